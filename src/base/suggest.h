@@ -1,0 +1,13 @@
+// "Did you mean": the candidate nearest to a misspelt word, if any is near enough.
+#pragma once
+
+#include <stddef.h>
+
+// Start one with `(Suggestion){.wanted = word}`, offer each candidate, then read `best`.
+typedef struct {
+    const char *wanted;
+    const char *best; // Null until a candidate is near enough. The first of equals wins.
+    size_t distance;
+} Suggestion;
+
+void suggestion_offer(Suggestion *suggestion, const char *candidate);
