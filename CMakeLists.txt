@@ -1,0 +1,76 @@
+# `./x build` configures and runs this.
+cmake_minimum_required(VERSION 3.25)
+
+if(NOT DEFINED CMAKE_C_COMPILER)
+  set(CMAKE_C_COMPILER clang-22)
+endif()
+project(cinch VERSION 0.1.0 LANGUAGES C)
+
+option(CINCH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # Relative paths let checkouts share results, and only the depend mode sees what `#embed` reads.
+  set(CMAKE_C_COMPILER_LAUNCHER
+    env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 ${CCACHE})
+endif()
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+# Linked statically, LLVM starts in a quarter of the time.
+llvm_map_components_to_libnames(LLVM_LIBRARIES
+  core analysis bitreader bitwriter linker object passes X86CodeGen X86AsmParser X86Desc X86Info)
+
+# Assertions stay on in every build: a compiler that stops is better than one that miscompiles.
+add_library(settings INTERFACE)
+target_compile_options(settings INTERFACE
+  -Wall -Wextra -Werror -Wimplicit-fallthrough -Wmissing-prototypes -Wno-missing-designated-field-initializers
+  -g -gdwarf-4 -fdebug-compilation-dir=build -fno-pie --embed-dir=.)
+target_compile_definitions(settings INTERFACE _GNU_SOURCE CINCH_VERSION="${PROJECT_VERSION}")
+target_include_directories(settings INTERFACE src ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(settings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_options(settings INTERFACE -fuse-ld=lld -no-pie -Wl,--gc-sections -Wl,--as-needed)
+if(CINCH_SANITIZE)
+  set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(settings INTERFACE -O1 -fno-omit-frame-pointer ${SANITIZERS})
+  target_link_options(settings INTERFACE ${SANITIZERS})
+else()
+  target_compile_options(settings INTERFACE -O2)
+endif()
+
+# The standard library is embedded, as rows of a table that src/driver/standard.c includes.
+file(GLOB_RECURSE STANDARD_FILES CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} std/*.cinch)
+set(STANDARD_ROWS "")
+foreach(file ${STANDARD_FILES})
+  string(APPEND STANDARD_ROWS "{\"${file}\", (const unsigned char[]){\n#embed <${file}> suffix(,)\n0}},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/standard_files.inc CONTENT "${STANDARD_ROWS}")
+
+file(GLOB_RECURSE COMPILER_SOURCES CONFIGURE_DEPENDS src/*.c)
+list(FILTER COMPILER_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
+add_library(compiler STATIC ${COMPILER_SOURCES})
+file(RELATIVE_PATH SOURCE_FROM_BUILD ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+target_compile_options(compiler PRIVATE --embed-dir=${SOURCE_FROM_BUILD})
+target_link_libraries(compiler PUBLIC settings ${LLVM_LIBRARIES} jansson utf8proc stdc++ m)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/runtime/CMakeLists.txt)
+  add_subdirectory(runtime)
+  add_dependencies(compiler runtime)
+endif()
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+  add_executable(cinch src/cli/main.c)
+  target_link_libraries(cinch PRIVATE compiler)
+endif()
+
+add_custom_target(unit-tests)
+file(GLOB UNIT_TESTS CONFIGURE_DEPENDS tests/unit/*.c)
+foreach(source ${UNIT_TESTS})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(unit-${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(unit-${name} PRIVATE compiler cmocka)
+  add_dependencies(unit-tests unit-${name})
+endforeach()
