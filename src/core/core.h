@@ -1,0 +1,220 @@
+// Core: the typed form that every stage after type checking reads and writes.
+//
+// A function is a graph of blocks. A block with parameters is a join point. A variable is either a value, which
+// never changes, or a slot, which is read and written through places. Each is defined once, by a parameter or an
+// instruction that dominates its uses. Types have no effects: any call may trap, loop or do input and output.
+//
+// One form serves four stages, each of which promises more than the last: see CoreStage.
+//
+// A tail call is a call that ends a block whose terminator returns its result. No pass may take a call within
+// a recursive group out of that position.
+#pragma once
+
+#include "core/primitive.h"
+#include "types/program.h"
+
+typedef enum {
+    STAGE_GENERIC,     // As lowered: type parameters, methods and closures.
+    STAGE_SPECIALISED, // Every type is ground and no callee is a method. The evaluator runs this or the next.
+    STAGE_FIRST_ORDER, // No function types, OP_CLOSURE or OP_APPLY: closures are data.
+    STAGE_COUNTED,     // Nothing is retained, released or unshared but by an instruction that says so.
+} CoreStage;
+
+typedef uint32_t VarId;   // Indexes Function.vars, from 1.
+typedef uint32_t BlockId; // Indexes Function.blocks; 0 is the entry, which nothing jumps to.
+enum { NO_VAR = 0 };
+
+typedef Vec(VarId) VarList;
+typedef struct Function Function;
+typedef struct Constant Constant;
+
+typedef struct {
+    const Type *type;
+    Symbol name; // Null for a temporary.
+    Span span;
+    Mode mode;    // Of a parameter, as declared. An inout parameter is a slot.
+    bool is_slot;
+    bool is_unique; // Declared `unique`.
+    bool owned;     // Of a parameter, from counting on: the callee consumes it.
+} Var;
+
+typedef enum {
+    CONSTANT_BITS,      // An integer extended by its sign, a Char, or an address.
+    CONSTANT_REAL,      // An F32 is already rounded.
+    CONSTANT_TEXT,      // A String or Bytes.
+    CONSTANT_CONSTRUCT, // `tag` and `items`; Bool and () are these.
+    CONSTANT_ELEMENTS,  // The `items` of a Fixed or a Slice.
+    CONSTANT_UNDEFINED, // A hole, filled before it is read.
+} ConstantKind;
+
+// Static data. Whatever it points to is immortal, and counts as shared.
+struct Constant {
+    ConstantKind kind;
+    const Type *type;
+    Literal value;
+    uint32_t tag;
+    Vec(const Constant *) items;
+};
+
+typedef enum {
+    STEP_FIELD, // Field `field` of constructor `tag`, which the value is known to have. It may enter a node.
+    STEP_INDEX, // Element `index` of an array, a slice or a fixed array.
+    // Elements `index ..< end` of the same, as a slice. Only last, in an inout argument, which the callee must
+    // not keep. If the callee leaves another slice there, it is copied back, and traps if its length differs.
+    STEP_CUT,
+} StepKind;
+
+typedef struct {
+    StepKind kind;
+    uint32_t tag, field;
+    VarId index, end;
+    Span span;
+    bool unchecked; // The bounds are known to hold.
+} Step;
+
+// A value; or, where `var` is a slot, the place that `steps` lead to from it.
+// Writing to a place, or lending it, first unshares each buffer and node on the way.
+typedef struct {
+    VarId var;
+    Span span;
+    Vec(Step) steps;
+} Operand;
+
+typedef Vec(Operand) OperandList;
+
+// Operands are values unless they are called places. Every instruction has a result, if only a ().
+typedef enum {
+    OP_CONSTANT,  // `constant`.
+    OP_COPY,      // (value): another name for it.
+    OP_CONSTRUCT, // (fields...) of constructor `tag`.
+    OP_FIELD,     // (value): field `field` of constructor `tag`, which it is known to have.
+    OP_ELEMENTS,  // (elements...): an Array or a Fixed.
+    OP_INDEX,     // (array, slice or fixed array; index).
+    // (array, slice or Fixed place; start; end): a slice. It shares a buffer; but it only borrows a Fixed, and
+    // must be done with before that changes or ends.
+    OP_CUT,
+    OP_PRIMITIVE, // (arguments...) of `primitive` at `type_args`; places for inout parameters.
+    OP_CALL,      // (arguments...) of `callee` at `type_args`, exactly as many as it takes; likewise places.
+    OP_GLOBAL,    // The value of the FUNCTION_CONSTANT `callee`, computed once.
+    // (arguments...): `callee` with its first parameters supplied and at least one left. A place is a captured
+    // slot: such a closure is only ever an argument that its callee does not keep, and specialising removes it.
+    OP_CLOSURE,
+    OP_APPLY,   // (function; arguments...): one or more, whatever the function's arity.
+    OP_FUN_PTR, // The address at which C can call `callee`.
+    OP_ASM,     // The text of `constant`.
+
+    OP_SLOT,   // (first value): its result is a new slot, each time that it runs.
+    OP_STATIC, // Its result is a slot that stands for the FUNCTION_STATIC or FUNCTION_REGISTER `callee`.
+    OP_READ,   // (place).
+    OP_WRITE,  // (place; value).
+
+    OP_SHARE,  // (value): a second owner, asked for.
+    OP_DROP,   // (value or whole slot): its ownership ends here.
+    OP_FORGET, // The same, without its Drop.
+
+    // Only in STAGE_COUNTED. There the instructions above move bits and nothing else: OP_FIELD, OP_INDEX, OP_CUT,
+    // OP_READ and OP_GLOBAL give borrowed views, and OP_WRITE leaves the old value alone.
+    OP_RETAIN,        // (value of any type): a further count on each node and buffer directly in it.
+    OP_RELEASE,       // (value of any type): the reverse, freeing in constant stack.
+    OP_UNSHARE,       // (place of an array, a slice or a boxed value): copies its buffer or node if shared.
+    OP_IS_UNIQUE,     // (node): whether it is on the heap with one owner.
+    OP_DECREMENT,     // (node that is not unique): a release that cannot be the last.
+    OP_TOKEN,         // (unique node): its memory, as a RawPtr (); its fields are now the code's to dispose of.
+    OP_FREE,          // (token, or null): frees the memory of a node of constructor `tag` of type_args[0].
+    OP_REUSE,         // (token, or null to allocate; fields...): OP_CONSTRUCT in memory of the same size.
+    OP_FIELD_ADDRESS, // (node): a RawPtr to field `field` of constructor `tag`.
+} Op;
+
+typedef struct {
+    Op op;
+    VarId result;
+    Span span;
+    OperandList args;
+    const Constant *constant;
+    Function *callee;
+    TypeList type_args; // Of a callee, until it is specialised; of a primitive, always.
+    Primitive primitive;
+    uint32_t tag, field;
+    uint64_t unchanged; // OP_REUSE: the fields that a token which is not null already holds, a bit each.
+    bool unchecked;     // It is known not to trap. On OP_REUSE and OP_FREE: the token is not null.
+} Instr;
+
+typedef enum { WEIGHT_NONE, WEIGHT_WRITTEN, WEIGHT_MARGINAL, WEIGHT_MERGED, WEIGHT_INFERRED } WeightOrigin;
+
+// Relative within one switch, in which every arm has one or none has.
+typedef struct {
+    WeightOrigin origin;
+    uint64_t value;
+} Weight;
+
+typedef struct {
+    Vec(uint64_t) keys; // Tags, or bits as in CONSTANT_BITS. Empty for the default, which comes last.
+    BlockId target;     // Has no parameters.
+    Weight weight;      // Stored with its arm, so rewrites move both.
+    Span span;
+} Arm;
+
+typedef enum {
+    END_UNREACHABLE, // After an instruction that does not return.
+    END_RETURN,      // (value).
+    END_JUMP,        // (one value for each parameter of `target`).
+    END_SWITCH,      // (value): on a constructor, an integer or a Char. The arms cover all that it can be.
+} EndKind;
+
+typedef struct {
+    EndKind kind;
+    Span span;
+    OperandList args;
+    BlockId target;
+    Vec(Arm) arms;
+} Terminator;
+
+typedef Vec(Instr) InstrList;
+
+typedef struct {
+    VarList params;
+    InstrList instrs;
+    Terminator end;
+} Block;
+
+typedef enum {
+    FUNCTION_BODY,
+    FUNCTION_CONSTANT, // No parameters; reached by OP_GLOBAL. `value` is set if the compiler has computed it.
+    FUNCTION_NAKED,    // Has the C convention, and nothing but OP_ASM.
+    FUNCTION_STATIC,   // Its body computes `value`, at compile time.
+    FUNCTION_METHOD,   // This and the rest have parameters but no blocks; `definition` tells of them.
+    FUNCTION_FOREIGN,
+    FUNCTION_REGISTER,
+} FunctionKind;
+
+struct Function {
+    FunctionKind kind;
+    Symbol name; // Qualified, and unique in its program: `List.map`, `Main.main.go`, `List.map__3fa90c`.
+    Span span;
+    uint32_t id;                  // Its index in CoreProgram.functions.
+    const Definition *definition; // What it was written in or cloned from; null if the compiler made it.
+    bool is_lifted;               // A lambda or a local function of `definition`, with its captures first.
+    Attributes attributes;
+    Symbol export_symbol; // Where C may call it by name.
+    NameList type_params;
+    TypeList type_args; // What it is a clone at.
+    VarList params;
+    const Type *result;
+    Vec(Var) vars;
+    Vec(Block *) blocks;
+    const Constant *value;
+};
+
+typedef Vec(Function *) FunctionList;
+
+typedef struct {
+    Context *context;
+    Program *source;
+    Types *types;
+    const Target *target;
+    CoreStage stage;
+    FunctionList functions;
+    Function *main;      // Null in a library. Its result is () or Int.
+    FunctionList roots;  // What must be kept: `main`, exports, and a library's `pub` functions.
+    struct Lowering *lowering;
+} CoreProgram;

@@ -1,0 +1,21 @@
+// The table of primitives, generated from primitive.def.
+#pragma once
+
+#include "base/symbol.h"
+
+typedef enum {
+#define PRIMITIVE(NAME, name, params, flags) PRIM_##NAME,
+#include "core/primitive.def"
+#undef PRIMITIVE
+} Primitive;
+
+enum { PRIM_TRAPS = 1, PRIM_EFFECT = 2, PRIM_ALLOCATES = 4, PRIM_NO_RETURN = 8 };
+
+typedef struct {
+    const char *name;
+    const char *params;
+    unsigned flags;
+} PrimitiveInfo;
+
+const PrimitiveInfo *primitive_info(Primitive primitive);
+bool primitive_find(Symbol name, Primitive *found);

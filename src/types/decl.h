@@ -1,0 +1,152 @@
+// Declarations, with their names resolved: modules, types, signatures, instances and definitions.
+#pragma once
+
+#include "syntax/attribute.h"
+#include "types/type.h"
+
+typedef struct Class Class;
+typedef struct Definition Definition;
+typedef struct Instance Instance;
+typedef struct Lambda Lambda;
+typedef struct Module Module;
+
+typedef struct {
+    Symbol name; // Null where the field is positional.
+    Span span;
+    const Type *type; // In terms of the declaration's parameters.
+    Attributes attributes;
+} Field;
+
+typedef struct {
+    Symbol name;
+    Span span;
+    const DataDecl *data;
+    uint32_t tag; // Its position in the declaration.
+    Vec(Field) fields;
+} Constructor;
+
+struct DataDecl {
+    Symbol name;
+    Span span;
+    const Module *module; // Null for a built-in type or a tuple.
+    NameList params;
+    Vec(Constructor) constructors;
+    Attributes attributes;
+    Builtin builtin;
+    uint32_t bits; // Of a number or a Char.
+    bool is_signed;
+    bool is_public, is_record, is_tuple, is_unique;
+    bool boxed; // Constructors with fields live in nodes: it is recursive, or it is Box.
+};
+
+typedef struct {
+    const Class *class;
+    TypeList args;
+} Constraint;
+
+typedef Vec(Constraint) ConstraintList;
+
+// `forall params. constraints => type`.
+typedef struct {
+    NameList params;
+    ConstraintList constraints;
+    const Type *type;
+    const Type *effect; // Of naming it: IO for a definition of type `IO a`, whose `type` is then `a`.
+} Scheme;
+
+// Sets of built-in types, which are signatures that no instance declaration extends.
+typedef enum { CLOSED_NOT, CLOSED_INTEGRAL, CLOSED_FLOATING, CLOSED_NUMERIC, CLOSED_SCALAR, CLOSED_PLAIN } Closed;
+
+// What the language calls a signature.
+struct Class {
+    Symbol name;
+    Span span;
+    const Module *module;
+    NameList params;
+    uint64_t determined; // The parameters that the others determine, a bit each.
+    ConstraintList supers;
+    Vec(Definition *) methods;
+    Vec(Instance *) instances;
+    Closed closed;
+    bool is_public;
+};
+
+struct Instance {
+    Span span;
+    const Module *module;
+    NameList params;
+    ConstraintList context;
+    Constraint head;
+    Vec(Definition *) methods; // In the signature's order; null where the default serves.
+    bool derived;
+};
+
+typedef enum {
+    DEFINITION_FUNCTION,  // Has a body. With no parameters and no effect it is a constant.
+    DEFINITION_METHOD,    // Of a signature: instance_resolve finds the function that it stands for.
+    DEFINITION_PRIMITIVE, // `symbol` names a row of core/primitive.def.
+    DEFINITION_FOREIGN,   // `symbol` is the C function.
+    DEFINITION_STATIC,    // `static var`: its body is its first value.
+    DEFINITION_REGISTER,  // A volatile value at `address`.
+} DefinitionKind;
+
+// What C does with a parameter or a result that holds an allocation.
+typedef enum {
+    FOREIGN_UNSTATED,
+    FOREIGN_BORROW,
+    FOREIGN_CONSUME,
+    FOREIGN_RETAIN,
+    FOREIGN_ALIAS,
+    FOREIGN_PRODUCE,
+} ForeignContract;
+
+typedef struct {
+    Vec(ForeignContract) params;
+    ForeignContract result;
+    Symbol free_function; // The C function that frees what `produce` returns.
+    bool variadic;
+    uint32_t fixed_params; // Of a variadic function: those before the `...`.
+} ForeignSignature;
+
+struct Definition {
+    DefinitionKind kind;
+    Symbol name; // An instance's method is named like `Show.List.show`.
+    Span span;   // Of its name, in its signature if it has one.
+    const Module *module;
+    uint32_t id; // Dense within the program.
+    Scheme scheme;
+    uint32_t arity;         // The parameters of its equations, or the arrows of a foreign type.
+    uint64_t unique_params; // Those declared `unique`, a bit each.
+    Attributes attributes;
+    bool is_public;
+
+    // The C symbol of an import or an export; null for others. A root module's `pub` function whose type can
+    // cross to C has its own name here, with `implicit_export` set.
+    Symbol symbol;
+    bool implicit_export;
+    ForeignSignature foreign;
+    uint64_t address;
+
+    const Class *class; // Of a method.
+    uint32_t method_index;
+    Definition *default_method;
+    const Instance *instance; // Of an instance's method.
+
+    struct DefinitionState *state; // The type checker's own.
+};
+
+struct Module {
+    Symbol name;
+    SourceId source;
+    bool standard;
+    Attributes attributes;
+    Vec(const DataDecl *) data;    // In source order.
+    Vec(Definition *) definitions; // Instances' methods and defaults too.
+    struct ModuleScope *scope;     // The type checker's own.
+};
+
+// A definition at some types.
+typedef struct {
+    const Definition *definition;
+    TypeList type_args; // One for each of its scheme's parameters.
+} Reference;

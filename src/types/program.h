@@ -1,0 +1,73 @@
+// Type checking: from a root file to the declarations and typed bodies of a whole program.
+//
+// Modules are loaded as names call for them. The user's modules are checked whole; a standard definition's
+// body is checked when it is first asked for, so a program pays only for the part of the library that it uses.
+//
+// The library's rules differ from the user's:
+//   - Its modules may import each other in cycles, and see each other's private names when qualified.
+//   - Every definition has a signature.
+//   - `Prelude` is made of the modules that Prelude.cinch imports, whose `pub` names are in scope everywhere.
+//     Each of them, and every other standard module, sees them all without importing.
+//   - The module `Primitive`, `foreign import prim` and `#[track-caller]` are for the library alone.
+//   - In a module named for a built-in number type, `Self` is that type.
+//   - An instance's head may be a bare variable under a closed signature: `instance Numeric a => Num a`.
+//   - An instance stands in the module of its type or of its signature, or in the prelude.
+#pragma once
+
+#include "syntax/ast.h"
+#include "target/target.h"
+#include "types/tree.h"
+
+typedef struct {
+    void *user;
+    // The parsed module of that dotted name, or null if there is none. A missing module is not reported here.
+    // With `standard` only the library is searched, and without it only the user's files.
+    const AstModule *(*load)(void *user, Symbol name, bool standard);
+    // The library's module names in order, then null: for suggestions.
+    const char *(*standard_name)(void *user, size_t index);
+} ModuleLoader;
+
+// What the prelude must declare, because the language's own constructs mean it.
+typedef struct {
+    const DataDecl *list;   // data List a = Nil | Cons a (List a)
+    const DataDecl *maybe;  // data Maybe a = Nothing | Just a
+    const DataDecl *result; // data Result e a = Err e | Ok a
+    const DataDecl *range;  // record Range a, with the fields `start` and `end`: the value of `a ..< b`
+    const DataDecl *box;    // data Box a = Box a, which the compiler boxes
+
+    const Class *num;        // Has `fromInt :: Int -> a`, for literals of other than built-in types, and `negate`.
+    const Class *fractional; // Has `fromF64 :: F64 -> a`.
+    const Class *iterable;   // Iterable c s a | c -> s a; `start :: c -> s`; `next :: c -> inout s -> Maybe a`
+    const Class *drop;       // `release :: a -> IO ()`
+    // Closed, with no methods but with any superclasses: Integral, Floating, Numeric (both), Scalar (those and
+    // Char), and Plain (what every bit pattern fits: numbers, and Fixed and repr records of them).
+    const Class *integral;
+
+    // "a\{x}b" is `do var t = textBegin (); textAppend &t "a"; textAppend &t x; textAppend &t "b"; textEnd t`,
+    // where `textAppend :: Show a => inout T -> a -> ()` adds a String or a Char as it is, and others as shown.
+    const Definition *text_begin, *text_append, *text_end;
+    const Definition *negate, *from_int, *from_f64, *start, *next, *release;
+} LanguageItems;
+
+// The checker itself supplies `&&`, `||`, `$`, `.`, `:`, `..<`, `otherwise`, `share`, `drop`, `forget`,
+// `FunPtr.of` and the type `Bytes`. An ambiguous type defaults to Int or F64 if it is a number, else to ().
+
+typedef struct {
+    Context *context;
+    const Target *target;
+    Types *types;
+    LanguageItems items;
+    const Module *root;
+    const Definition *main;      // Null where the root has none.
+    Vec(const Module *) modules; // The user's come after those that they import. It grows as bodies are checked.
+    struct Checker *checker;
+} Program;
+
+// Never null. Errors go to the context's diagnostics, and one definition's do not stop the others' checks.
+Program *program_check(Context *context, const Target *target, const AstModule *root, ModuleLoader loader);
+
+// The body of a function or a static; null if it, or a declaration that it uses, has an error.
+const Lambda *program_body(Program *program, const Definition *definition);
+
+// Loads a standard module; null if there is none. With program_body it lets a test check the whole library.
+const Module *program_standard_module(Program *program, Symbol name);
