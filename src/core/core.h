@@ -194,7 +194,7 @@ struct Function {
     uint32_t id;                  // Its index in CoreProgram.functions.
     const Definition *definition; // What it was written in or cloned from; null if the compiler made it.
     bool is_lifted;               // A lambda or a local function of `definition`, with its captures first.
-    Attributes attributes;
+    AstAttributes attributes;
     Symbol export_symbol; // Where C may call it by name.
     NameList type_params;
     TypeList type_args; // What it is a clone at.

@@ -14,7 +14,7 @@ typedef struct {
     Symbol name; // Null where the field is positional.
     Span span;
     const Type *type; // In terms of the declaration's parameters.
-    Attributes attributes;
+    AstAttributes attributes;
 } Field;
 
 typedef struct {
@@ -31,7 +31,7 @@ struct DataDecl {
     const Module *module; // Null for a built-in type or a tuple.
     NameList params;
     Vec(Constructor) constructors;
-    Attributes attributes;
+    AstAttributes attributes;
     Builtin builtin;
     uint32_t bits; // Of a number or a Char.
     bool is_signed;
@@ -117,7 +117,7 @@ struct Definition {
     Scheme scheme;
     uint32_t arity;         // The parameters of its equations, or the arrows of a foreign type.
     uint64_t unique_params; // Those declared `unique`, a bit each.
-    Attributes attributes;
+    AstAttributes attributes;
     bool is_public;
 
     // The C symbol of an import or an export; null for others. A root module's `pub` function whose type can
@@ -139,7 +139,7 @@ struct Module {
     Symbol name;
     SourceId source;
     bool standard;
-    Attributes attributes;
+    AstAttributes attributes;
     Vec(const DataDecl *) data;    // In source order.
     Vec(Definition *) definitions; // Instances' methods and defaults too.
     struct ModuleScope *scope;     // The type checker's own.

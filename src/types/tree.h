@@ -5,6 +5,7 @@
 // A tree that is handed out holds no error. Coverage and ownership are not yet checked.
 #pragma once
 
+#include "syntax/ast.h"
 #include "types/decl.h"
 
 typedef struct Expr Expr;
@@ -57,12 +58,6 @@ struct Pattern {
     PatternList children;
 };
 
-typedef struct {
-    bool present;
-    uint32_t value;
-    Span span;
-} WrittenWeight;
-
 typedef enum {
     STMT_EXPR,      // Its value is discarded.
     STMT_LET,       // The pattern must be irrefutable.
@@ -73,7 +68,7 @@ typedef enum {
 typedef struct {
     Local *local;
     Lambda *lambda; // With no parameters it is a `where` action, which runs wherever it is named.
-    Attributes attributes;
+    AstAttributes attributes;
 } LocalFunction;
 
 typedef struct {
@@ -81,8 +76,7 @@ typedef struct {
     Span span;
     Pattern *pattern;
     Expr *value;
-    bool is_unique;
-    Symbol pin; // The `T0` of `let pin(T0)`, or null.
+    AstStorage storage;
     Vec(LocalFunction) functions;
 } Stmt;
 
@@ -90,13 +84,13 @@ typedef Vec(Stmt) StmtList;
 
 typedef struct {
     Expr *condition; // Null where there is no guard, or it is `otherwise` or `True`.
-    WrittenWeight weight;
+    AstWeight weight;
     Expr *body;
 } Guarded;
 
 typedef struct {
     Span span;
-    WrittenWeight weight;
+    AstWeight weight;
     PatternList patterns; // One for each parameter or scrutinee.
     StmtList where;       // Run after the patterns match, before the guards.
     Vec(Guarded) bodies;  // If every condition fails, matching goes on with the next clause.
@@ -192,7 +186,7 @@ struct Expr {
         } match;
         struct {
             Expr *condition, *then, *otherwise;
-            WrittenWeight condition_weight, then_weight, else_weight; // As written, not yet paired.
+            AstWeight then_weight, else_weight; // As written: either may be absent.
         } branch;
         struct {
             Expr *left, *right;
@@ -216,11 +210,11 @@ struct Expr {
             Expr *end;            // Of the range.
             Expr *start, *next;   // Iterable's methods, as EXPR_GLOBALs.
             Expr *body;           // Its value is discarded.
+            AstAmount bound;      // Of a `while`, which traps beyond that many rounds.
         } loop;
         struct {
             Symbol name;
-            bool has_budget;
-            uint64_t budget;
+            AstAmount budget;
             Expr *body;
         } region;
     } as;
