@@ -1,0 +1,36 @@
+// The causes of traps. The evaluator and compiled code both print `trap: CAUSE at FILE:LINE:COLUMN`, without
+// the place where there is none, and exit with TRAP_STATUS. The cause of a `panic` is its message.
+//
+// The runtime may include this header too: it depends on nothing.
+#pragma once
+
+enum { TRAP_STATUS = 70 };
+
+#define TRAP_CAUSES(X)                                 \
+    X(OVERFLOW, "integer overflow")                    \
+    X(DIVISION, "division by zero")                    \
+    X(SHIFT, "shift count out of range")               \
+    X(CONVERSION, "conversion out of range")           \
+    X(INDEX, "index out of bounds")                    \
+    X(CUT, "slice out of bounds")                      \
+    X(CUT_LENGTH, "a lent slice changed its length")   \
+    X(NEGATIVE_LENGTH, "negative length")              \
+    X(EMPTY, "pop from an empty array")                \
+    X(CYCLIC_CONSTANT, "a constant depends on itself") \
+    X(STACK, "stack overflow")                         \
+    X(MEMORY, "out of memory")
+
+typedef enum {
+#define X(NAME, text) TRAP_##NAME,
+    TRAP_CAUSES(X)
+#undef X
+} Trap;
+
+static inline const char *trap_text(Trap trap) {
+    static const char *const TEXTS[] = {
+#define X(NAME, text) text,
+        TRAP_CAUSES(X)
+#undef X
+    };
+    return TEXTS[trap];
+}

@@ -1,0 +1,13 @@
+// The verifier: checks all that core.h promises of a program at its stage.
+//
+// Definitions dominate uses, types agree, places stand only where they may, switches cover their values and
+// have all weights or none, and no instruction or type outlives its stage. Unreachable blocks are ignored.
+#pragma once
+
+#include "core/core.h"
+
+// The first fault, or null if there is none.
+const char *core_find_fault(const CoreProgram *program, const Function *function);
+
+// Ends the compiler with an internal error, which names `pass` and prints the function, at the first fault.
+void core_verify(const CoreProgram *program, const char *pass);
