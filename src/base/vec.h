@@ -17,16 +17,22 @@
                                         size_t item_size);
 
 // The item is evaluated first, so computing it may itself push to the vector.
-#define VEC_PUSH(arena, vec, ...)                                                            \
-    do {                                                                                     \
-        typeof(*(vec)->items) vec_item_ = (__VA_ARGS__);                                     \
-        typeof(vec) vec_ = (vec);                                                            \
-        if (vec_->len >= vec_->cap)                                                          \
-            vec_->items = (typeof(vec_->items))vec_grow((arena), (const void *)vec_->items,  \
-                                                        vec_->len, &vec_->cap,               \
-                                                        sizeof(typeof(*vec_->items)));       \
-        vec_->items[vec_->len++] = vec_item_;                                                \
+#define VEC_PUSH(arena, vec, ...)                                                                      \
+    do {                                                                                               \
+        typeof(*(vec)->items) vec_item_ = (__VA_ARGS__);                                               \
+        typeof(vec) vec_ = (vec);                                                                      \
+        if (vec_->len >= vec_->cap)                                                                    \
+            vec_->items = (typeof(vec_->items))vec_grow((arena), (const void *)vec_->items, vec_->len, \
+                                                        &vec_->cap, sizeof(typeof(*vec_->items)));     \
+        vec_->items[vec_->len++] = vec_item_;                                                          \
     } while (0)
+
+// Gives the vector a block of its own, where it is a copy of another.
+#define VEC_UNSHARE(arena, vec)                                                                        \
+    ((vec)->cap = (vec)->len,                                                                          \
+     (vec)->items = (vec)->len ? (typeof((vec)->items))arena_copy((arena), (const void *)(vec)->items, \
+                                                                  (vec)->len * sizeof *(vec)->items)   \
+                               : nullptr)
 
 #define VEC_POP(vec) ((vec)->items[--(vec)->len])
 #define VEC_LAST(vec) ((vec).items[(vec).len - 1])
