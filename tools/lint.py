@@ -1,0 +1,82 @@
+"""Checks the formatting and style of the project's C, Python and shell."""
+
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tools import packages
+from tools.build import build
+from tools.common import BUILD, JOBS, ROOT, ToolError, call, files, shown
+
+RUFF = "ruff=0.16"
+C_FOLDERS = ["src", "runtime", "tests", "examples"]
+
+
+def ruff() -> str:
+    """Debian 12 has no ruff, so it comes from conda-forge unless it is on the path."""
+    if found := shutil.which("ruff"):
+        return found
+    prefix = BUILD / "ruff"
+    if not (prefix / "bin/ruff").exists():
+        if not shutil.which("micromamba"):
+            raise ToolError("linting needs `ruff`, or `micromamba` to install it")
+        call("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", RUFF)
+    return str(prefix / "bin/ruff")
+
+
+def passes(*command: str | Path) -> bool:
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    if result.returncode:
+        print(result.stdout + result.stderr, end="", flush=True)
+    return result.returncode == 0
+
+
+def tidy(source: Path) -> bool:
+    """Skips a file that has passed since its object was last built."""
+    if source.is_relative_to(ROOT / "runtime"):
+        return passes("clang-tidy-22", "--quiet", source, "--", "-std=c23", "-D_GNU_SOURCE")
+    stamp = BUILD / "tidy" / shown(source)
+    inputs = [source, ROOT / ".clang-tidy", *BUILD.glob(f"CMakeFiles/*.dir/{shown(source)}.o")]
+    if stamp.exists() and all(path.stat().st_mtime < stamp.stat().st_mtime for path in inputs):
+        return True
+    if not passes("clang-tidy-22", "--quiet", "-p", BUILD, source):
+        return False
+    stamp.parent.mkdir(parents=True, exist_ok=True)
+    stamp.touch()
+    return True
+
+
+def lint_c(chosen: list[Path], fix: bool) -> bool:
+    def among_chosen(paths: list[Path]) -> list[Path]:
+        return [path for path in paths if not chosen or any(map(path.is_relative_to, chosen))]
+
+    formatted = among_chosen(files(*(f"{folder}/**/*.[ch]" for folder in C_FOLDERS)))
+    if not formatted:
+        return True
+    results = [passes("clang-format-22", *(["-i"] if fix else ["--dry-run", "--Werror"]), *formatted)]
+    build("all", "unit-tests")
+    with ThreadPoolExecutor(JOBS) as pool:
+        results += pool.map(tidy, among_chosen(files("src/**/*.c", "runtime/**/*.c", "tests/unit/*.c")))
+    return all(results)
+
+
+def lint_scripts(fix: bool) -> bool:
+    python = [ROOT / "x", *files("tools/**/*.py", "tests/**/*.py", "bench/**/*.py")]
+    results = [
+        passes(ruff(), "format", *([] if fix else ["--diff"]), *python),
+        passes(ruff(), "check", *(["--fix"] if fix else []), *python),
+        passes("mypy", *python),
+        passes("shellcheck", *files(".ci/run", "tools/**/*.sh", "tests/**/*.sh", "examples/**/*.sh")),
+    ]
+    return all(results)
+
+
+def lint(paths: list[Path], fix: bool) -> int:
+    packages.install(packages.LINT)
+    chosen = [path.resolve() for path in paths]
+    scripts_pass = lint_scripts(fix) if not chosen or ROOT / "tools" in chosen else True
+    if not (lint_c(chosen, fix) and scripts_pass):
+        raise ToolError("lint found problems")
+    print("lint: clean")
+    return 0

@@ -1,0 +1,62 @@
+"""The command line of `./x`."""
+
+import argparse
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from tools.build import build, compiler
+from tools.common import ToolError
+from tools.lint import lint
+from tools.test import test
+
+
+def run_build(targets: list[str], sanitize: bool) -> int:
+    build(*targets, sanitize=sanitize)
+    return 0
+
+
+def run_program(arguments: list[str]) -> NoReturn:
+    cinch = compiler()
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.execv(cinch, [cinch, "run", *arguments])
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="./x", description="Each command first installs the packages it lacks.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    command = commands.add_parser("build", help="build the compiler, build/cinch")
+    command.add_argument("targets", nargs="*", metavar="TARGET", help="Ninja targets")
+    command.add_argument("--sanitize", action="store_true", help="build build/sanitize/cinch, with ASan and UBSan")
+    command.set_defaults(action=run_build)
+
+    commands.add_parser("run", help="build the compiler, then `cinch run` with these arguments")
+
+    command = commands.add_parser("test", help="run the tests")
+    command.add_argument("patterns", nargs="*", metavar="PATTERN", help="run only tests whose path contains one")
+    command.add_argument("--sanitize", action="store_true", help="use only the compiler built with ASan and UBSan")
+    command.add_argument("-v", "--verbose", action="store_true", help="also list the tests that pass")
+    command.set_defaults(action=test)
+
+    command = commands.add_parser("lint", help="check formatting and style")
+    command.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="check only these files or folders")
+    command.add_argument("--fix", action="store_true", help="reformat the files")
+    command.set_defaults(action=lint)
+    return parser
+
+
+def main() -> int:
+    try:
+        if sys.argv[1:2] == ["run"]:
+            run_program(sys.argv[2:])
+        arguments = vars(make_parser().parse_args())
+        status: int = arguments.pop("action")(**arguments)
+    except ToolError as error:
+        print(f"x: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return status

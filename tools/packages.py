@@ -1,0 +1,44 @@
+"""Installs the Debian packages that a command needs and the machine lacks."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+from tools.common import call
+
+BUILD = [
+    "ccache",
+    "clang-22",
+    "cmake",
+    "g++",
+    "libclang-rt-22-dev",
+    "libjansson-dev",
+    "libutf8proc-dev",
+    "libzstd-dev",
+    "lld-22",
+    "llvm-22-dev",
+    "ninja-build",
+    "zlib1g-dev",
+]
+TEST = ["gdb", "libcmocka-dev", "make", "valgrind"]
+LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "mypy", "shellcheck"]
+BENCH = ["libmimalloc-dev"]
+
+
+def missing(packages: list[str]) -> list[str]:
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n", *packages]
+    rows = subprocess.run(query, capture_output=True, text=True, check=False).stdout.splitlines()
+    return [package for package in packages if f"installed {package}" not in rows]
+
+
+def install(packages: list[str]) -> None:
+    """Does nothing on a system without apt, where the user installs the equivalents."""
+    if not shutil.which("apt-get") or not (wanted := missing(packages)):
+        return
+    print(f"installing {' '.join(wanted)}", file=sys.stderr)
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-o", "DPkg::Lock::Timeout=300"]
+    # One unreachable source must not stop the others from serving.
+    subprocess.run([*apt, "update"], stdout=2, check=False)
+    call(*apt, "install", "--yes", "--no-install-recommends", *wanted)

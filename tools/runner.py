@@ -1,0 +1,163 @@
+"""Runs one file test against a compiler."""
+
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import tempfile
+from dataclasses import dataclass, replace
+from difflib import unified_diff
+from pathlib import Path
+from typing import Any
+
+from tools.case import MAIN, Case, CaseError, Expected, Step
+from tools.common import ROOT
+
+STEP_SECONDS = 120
+TRAP_STATUS = 70
+SANITIZER_STATUS = 99
+LEDGER = re.compile(r"^\d+ allocated, \d+ released, (\d+) leaked, (\d+) violations?\n", re.MULTILINE)
+CRASH = re.compile(r"^cinch: internal error|ERROR: \w+Sanitizer|: runtime error: |Assertion `.*' failed", re.MULTILINE)
+
+Report = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """A folder that holds a test's files, with the compiler under test on the path."""
+
+    folder: Path
+    cinch: Path
+
+    def run(self, command: list[str], stdin: list[str]) -> Outcome:
+        environment = {
+            **os.environ,
+            "PATH": f"{self.cinch.parent}:{os.environ['PATH']}",
+            "PROJECT": str(ROOT),
+            "NO_COLOR": "1",
+            "CINCH_VERIFY_CORE": "1",
+            "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:detect_stack_use_after_return=0",
+            "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
+        }
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            command, cwd=self.folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        ) as process:
+            try:
+                out, err = process.communicate("".join(f"{line}\n" for line in stdin).encode(), STEP_SECONDS)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise CaseError(f"`{shlex.join(command)}` ran past {STEP_SECONDS} s") from None
+        outcome = Outcome(process.returncode, out.decode(errors="replace"), err.decode(errors="replace"))
+        if CRASH.search(outcome.err):
+            raise CaseError(f"`{shlex.join(command)}` crashed\n{outcome.err[:3000]}")
+        return outcome
+
+
+def matches(expected: Expected, report: Report) -> bool:
+    place = (os.path.normpath(report["file"]), report["line"], report["severity"], report["code"])
+    texts = [report["message"], *(label["message"] for label in report["labels"]), *report["notes"], *report["helps"]]
+    wanted = (expected.file, expected.line, expected.severity, expected.code)
+    return place == wanted and any(expected.text in text for text in texts)
+
+
+def check_diagnostics(case: Case, sandbox: Sandbox) -> None:
+    """Every annotation is reported, and every report is annotated."""
+    outcome = sandbox.run(["cinch", "check", MAIN, "--message-format", "json", *case.flags], [])
+    try:
+        reports: list[Report] = [json.loads(line) for line in outcome.out.split("\n") if line]
+    except ValueError:
+        raise CaseError(f"the diagnostics are not lines of JSON: {outcome.out[:300]!r}") from None
+    problems = [
+        f"missing:    {e.file}:{e.line}: {e.severity} {e.code} {e.text}"
+        for e in case.diagnostics
+        if not any(matches(e, report) for report in reports)
+    ]
+    problems += [
+        f"unexpected: {r['file']}:{r['line']}: {r['severity']} {r['code']} {r['message']}"
+        for r in reports
+        if not any(matches(expected, r) for expected in case.diagnostics)
+    ]
+    if problems or outcome.status != any(e.severity == "error" for e in case.diagnostics):
+        raise CaseError("\n".join([f"`cinch check` exited with {outcome.status}", *problems[:20], outcome.err[:1000]]))
+
+
+def sorted_weights(weights: list[str]) -> list[int]:
+    """Unsigned and without zeros, since a switch may have an unreachable default."""
+    return sorted(int(weight) % 2**32 for weight in weights if int(weight))
+
+
+def branch_weights(ir: str) -> list[list[int]]:
+    nodes = re.findall(r'!"branch_weights"(, i32[^}]*)\}', ir)
+    return [sorted_weights(re.findall(r"i32 (-?\d+)", node)) for node in nodes]
+
+
+def output_problems(step: Step, outcome: Outcome) -> list[str]:
+    both = f"{outcome.out}\n{outcome.err}"
+    problems = [f"exit status {outcome.status}, not {step.status}"] if outcome.status != step.status else []
+    printed = outcome.out.removesuffix("\n").split("\n") if outcome.out else []
+    if (step.stdout or step.command is None) and printed != step.stdout:
+        problems += list(unified_diff(step.stdout, printed, "expected", "printed", n=1, lineterm=""))[:40]
+    problems += [f"nothing matches /{p}/" for p in step.present if not re.search(p, both, re.MULTILINE)]
+    problems += [f"something matches /{p}/" for p in step.absent if re.search(p, both, re.MULTILINE)]
+    problems += [
+        f"no branch has the weights {ratio}"
+        for ratio in step.weights
+        if sorted_weights(ratio.split(":")) not in branch_weights(outcome.out)
+    ]
+    return problems
+
+
+def ledger_problems(outcome: Outcome) -> list[str]:
+    """A trap ends the program with its values still alive, so only then may it leak."""
+    ledger = LEDGER.search(outcome.err)
+    if not ledger:
+        return ["no ledger"] if outcome.status == 0 else []
+    leaked, violations = map(int, ledger.groups())
+    return ["the ledger is not clean"] if violations or (leaked and outcome.status != TRAP_STATUS) else []
+
+
+def fail_on(problems: list[str], command: str, outcome: Outcome) -> None:
+    if problems:
+        raise CaseError("\n".join([f"$ {command}", *problems, outcome.err[:1500]]))
+
+
+def run_program(case: Case, step: Step, sandbox: Sandbox, mode: list[str]) -> None:
+    command = ["cinch", "run", MAIN, *mode, *case.flags, "--", *step.arguments]
+    outcome = sandbox.run(command, step.stdin)
+    problems = output_problems(step, replace(outcome, err=LEDGER.sub("", outcome.err)))
+    if "--verify" in mode:
+        problems += ledger_problems(outcome)
+    fail_on(problems, shlex.join(command), outcome)
+
+
+def run_step(case: Case, step: Step, sandbox: Sandbox) -> None:
+    if step.command is not None:
+        outcome = sandbox.run(["bash", "-o", "pipefail", "-c", step.command], step.stdin)
+        fail_on(output_problems(step, outcome), step.command, outcome)
+        return
+    if not case.native:
+        run_program(case, step, sandbox, ["--eval"])
+    run_program(case, step, sandbox, ["-O0", "--verify"])
+    run_program(case, step, sandbox, ["-O2", "--verify"])
+
+
+def run_case(case: Case, cinch: Path) -> None:
+    with tempfile.TemporaryDirectory(prefix="cinch-test-") as scratch:
+        sandbox = Sandbox(Path(scratch), cinch)
+        for name in case.files:
+            (sandbox.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (sandbox.folder / name).write_bytes(case.text(name).encode(errors="surrogateescape"))
+        if case.diagnostics or not case.steps or any(step.command is None for step in case.steps):
+            check_diagnostics(case, sandbox)
+        for step in case.steps:
+            run_step(case, step, sandbox)
