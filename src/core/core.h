@@ -112,6 +112,15 @@ typedef enum {
     OP_DROP,   // (value or whole slot): its ownership ends here.
     OP_FORGET, // The same, without its Drop.
 
+    // (value or whole slot): what was just bound to it is asked to have the tier `tag`, an AstPin. Tier
+    // inference judges and removes it.
+    OP_PIN,
+    // Opens the arena of `region`. Its result, a Usize, is the mark that closing it goes back to. Arenas close
+    // in reverse order, on every path that returns, and nothing moves or merges across either instruction.
+    OP_ENTER,
+    // (mark; values...): closes it. The values lie wholly in the arena, so they end with it, unreleased.
+    OP_LEAVE,
+
     // Only in STAGE_COUNTED. There the instructions above move bits and nothing else: OP_FIELD, OP_INDEX, OP_CUT,
     // OP_READ and OP_GLOBAL give borrowed views, and OP_WRITE leaves the old value alone.
     OP_RETAIN,        // (value of any type): a further count on each node and buffer directly in it.
@@ -126,6 +135,18 @@ typedef enum {
 } Op;
 
 typedef struct {
+    Symbol name; // Null for an automatic arena.
+    AstAmount budget;
+} Region;
+
+// Where an instruction that allocates puts its node or buffer.
+typedef enum {
+    HOME_HEAP,
+    HOME_STACK, // In the frame: OP_CONSTRUCT or OP_ELEMENTS, whose last result is dead when it runs again.
+    HOME_ARENA, // In the innermost arena that is open when it runs.
+} Home;
+
+typedef struct {
     Op op;
     VarId result;
     Span span;
@@ -135,6 +156,8 @@ typedef struct {
     TypeList type_args; // Of a callee, until it is specialised; of a primitive, always.
     Primitive primitive;
     uint32_t tag, field;
+    Home home;
+    const Region *region;
     uint64_t unchanged; // OP_REUSE: the fields that a token which is not null already holds, a bit each.
     bool unchecked;     // It is known not to trap. On OP_REUSE and OP_FREE: the token is not null.
 } Instr;
@@ -175,6 +198,7 @@ typedef struct {
     VarList params;
     InstrList instrs;
     Terminator end;
+    AstAmount rounds; // Of a loop's header, until it is optimised: the most times that the body can start.
 } Block;
 
 typedef enum {
@@ -216,5 +240,7 @@ typedef struct {
     FunctionList functions;
     Function *main;      // Null in a library. Its result is () or Int.
     FunctionList roots;  // What must be kept: `main`, exports, and a library's `pub` functions.
+    // From counting on: the boxed types whose nodes are all on the heap with one owner, and need no count.
+    TypeList unshared;
     struct Lowering *lowering;
 } CoreProgram;
