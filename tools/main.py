@@ -21,7 +21,7 @@ def run_build(targets: list[str], sanitize: bool) -> int:
 def run_program(arguments: list[str]) -> NoReturn:
     cinch = compiler()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(cinch, [cinch, "run", *arguments])
+    os.execv(cinch, [str(cinch), "run", *arguments])
 
 
 def make_parser() -> argparse.ArgumentParser:

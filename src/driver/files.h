@@ -1,0 +1,20 @@
+// Reading and writing whole files. Each function that can fail returns 0 or an `errno` value.
+#pragma once
+
+#include "base/text.h"
+
+// EFBIG where it holds more than `limit` bytes.
+int file_read(Arena *arena, const char *path, size_t limit, Text *contents);
+
+// The file appears whole or not at all. A device or a pipe is written in place, and `-` is standard output.
+int file_write(Arena *arena, const char *path, Text contents, bool executable);
+
+int file_write_descriptor(int descriptor, Text contents);
+
+// Whether both paths lead to one regular file.
+bool file_same(const char *left, const char *right);
+
+// The last name in the path, without its extension.
+const char *path_stem(Arena *arena, const char *path);
+
+bool path_ends_with(const char *path, const char *suffix);

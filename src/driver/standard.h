@@ -1,0 +1,13 @@
+// The standard library's sources, which are embedded in the compiler.
+#pragma once
+
+#include "base/context.h"
+
+// Adds the source of that module to the context. Null where the library has none of that name.
+const Source *standard_source(Context *context, const char *module);
+
+// The library's module names in order, then null.
+const char *standard_module_name(Arena *arena, size_t index);
+
+// `A/B.cinch` for the module `A.B`.
+const char *module_path(Arena *arena, const char *module);
