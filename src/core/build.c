@@ -84,12 +84,6 @@ Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t i
     return letter == 'i' ? MODE_INOUT : letter == 'o' ? MODE_SINK : MODE_BORROW;
 }
 
-bool core_ends_in_tail_call(const Block *block) {
-    if (block->end.kind != END_RETURN || block->instrs.len == 0) return false;
-    const Instr *last = &VEC_LAST(block->instrs);
-    return (last->op == OP_CALL || last->op == OP_APPLY) && last->result == block->end.args.items[0].var;
-}
-
 const Constant *constant_bits(CoreProgram *program, const Type *type, uint64_t bits) {
     return ARENA_NEW(arena_of(program), Constant, .kind = CONSTANT_BITS, .type = type, .value.bits = bits);
 }

@@ -48,9 +48,6 @@ const Type *core_function_type(const CoreProgram *program, const Function *funct
 // MODE_SINK. MODE_BORROW for every other instruction.
 Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t index);
 
-// Whether the block's last instruction is a call or an application whose result it returns.
-bool core_ends_in_tail_call(const Block *block);
-
 const Constant *constant_bits(CoreProgram *program, const Type *type, uint64_t bits);
 const Constant *constant_literal(CoreProgram *program, const Type *type,
                                  Literal value); // Of a built-in type.

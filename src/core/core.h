@@ -1,8 +1,9 @@
 // Core: the typed form that every stage after type checking reads and writes.
 //
-// A function is a graph of blocks. A block with parameters is a join point. A variable is either a value, which
-// never changes, or a slot, which is read and written through places. Each is defined once, by a parameter or an
-// instruction that dominates its uses. Types have no effects: any call may trap, loop or do input and output.
+// A function is a graph of blocks. A block with parameters is a join point. A variable is either a value,
+// which never changes, or a slot, which is read and written through places. Each is defined once, by a
+// parameter or an instruction that dominates its uses. Types have no effects: any call may trap, loop or do
+// input and output.
 //
 // One form serves four stages, each of which promises more than the last: see CoreStage.
 //
@@ -32,10 +33,14 @@ typedef struct {
     const Type *type;
     Symbol name; // Null for a temporary.
     Span span;
-    Mode mode;    // Of a parameter, as declared. An inout parameter is a slot.
+    Mode mode; // Of a parameter, as declared. An inout parameter is a slot.
     bool is_slot;
     bool is_unique; // Declared `unique`.
     bool owned;     // Of a parameter, from counting on: the callee consumes it.
+    // Only as lowered, for the ownership check. Where it is not NO_VAR, the variable's scope is the
+    // instructions whose results lie between the variable and this number; and an OP_COPY that defines it is
+    // a `let`.
+    VarId scope_end;
 } Var;
 
 typedef enum {
@@ -59,8 +64,9 @@ struct Constant {
 typedef enum {
     STEP_FIELD, // Field `field` of constructor `tag`, which the value is known to have. It may enter a node.
     STEP_INDEX, // Element `index` of an array, a slice or a fixed array.
-    // Elements `index ..< end` of the same, as a slice. Only last, in an inout argument, which the callee must
-    // not keep. If the callee leaves another slice there, it is copied back, and traps if its length differs.
+    // Elements `index ..< end` of the same, as a slice. Only last, in an inout argument, which the callee
+    // must not keep. If the callee leaves another slice there, it is copied back, and traps if its length
+    // differs.
     STEP_CUT,
 } StepKind;
 
@@ -90,14 +96,15 @@ typedef enum {
     OP_FIELD,     // (value): field `field` of constructor `tag`, which it is known to have.
     OP_ELEMENTS,  // (elements...): an Array or a Fixed.
     OP_INDEX,     // (array, slice or fixed array; index).
-    // (array, slice or Fixed place; start; end): a slice. It shares a buffer; but it only borrows a Fixed, and
-    // must be done with before that changes or ends.
+    // (array, slice or Fixed place; start; end): a slice. It shares a buffer; but it only borrows a Fixed,
+    // and must be done with before that changes or ends.
     OP_CUT,
     OP_PRIMITIVE, // (arguments...) of `primitive` at `type_args`; places for inout parameters.
     OP_CALL,      // (arguments...) of `callee` at `type_args`, exactly as many as it takes; likewise places.
     OP_GLOBAL,    // The value of the FUNCTION_CONSTANT `callee`, computed once.
-    // (arguments...): `callee` with its first parameters supplied and at least one left. A place is a captured
-    // slot: such a closure is only ever an argument that its callee does not keep, and specialising removes it.
+    // (arguments...): `callee` with its first parameters supplied and at least one left. A place is a
+    // captured slot: such a closure is only ever an argument that its callee does not keep, and specialising
+    // removes it.
     OP_CLOSURE,
     OP_APPLY,   // (function; arguments...): one or more, whatever the function's arity.
     OP_FUN_PTR, // The address at which C can call `callee`.
@@ -115,22 +122,23 @@ typedef enum {
     // (value or whole slot): what was just bound to it is asked to have the tier `tag`, an AstPin. Tier
     // inference judges and removes it.
     OP_PIN,
-    // Opens the arena of `region`. Its result, a Usize, is the mark that closing it goes back to. Arenas close
-    // in reverse order, on every path that returns, and nothing moves or merges across either instruction.
+    // Opens the arena of `region`. Its result, a Usize, is the mark that closing it goes back to. Arenas
+    // close in reverse order, on every path that returns, and nothing moves or merges across either
+    // instruction.
     OP_ENTER,
     // (mark; values...): closes it. The values lie wholly in the arena, so they end with it, unreleased.
     OP_LEAVE,
 
-    // Only in STAGE_COUNTED. There the instructions above move bits and nothing else: OP_FIELD, OP_INDEX, OP_CUT,
-    // OP_READ and OP_GLOBAL give borrowed views, and OP_WRITE leaves the old value alone.
-    OP_RETAIN,        // (value of any type): a further count on each node and buffer directly in it.
-    OP_RELEASE,       // (value of any type): the reverse, freeing in constant stack.
-    OP_UNSHARE,       // (place of an array, a slice or a boxed value): copies its buffer or node if shared.
-    OP_IS_UNIQUE,     // (node): whether it is on the heap with one owner.
-    OP_DECREMENT,     // (node that is not unique): a release that cannot be the last.
-    OP_TOKEN,         // (unique node): its memory, as a RawPtr (); its fields are now the code's to dispose of.
-    OP_FREE,          // (token, or null): frees the memory of a node of constructor `tag` of type_args[0].
-    OP_REUSE,         // (token, or null to allocate; fields...): OP_CONSTRUCT in memory of the same size.
+    // Only in STAGE_COUNTED. There the instructions above move bits and nothing else: OP_FIELD, OP_INDEX,
+    // OP_CUT, OP_READ and OP_GLOBAL give borrowed views, and OP_WRITE leaves the old value alone.
+    OP_RETAIN,    // (value of any type): a further count on each node and buffer directly in it.
+    OP_RELEASE,   // (value of any type): the reverse, freeing in constant stack.
+    OP_UNSHARE,   // (place of an array, a slice or a boxed value): copies its buffer or node if shared.
+    OP_IS_UNIQUE, // (node): whether it is on the heap with one owner.
+    OP_DECREMENT, // (node that is not unique): a release that cannot be the last.
+    OP_TOKEN,     // (unique node): its memory, as a RawPtr (); its fields are now the code's to dispose of.
+    OP_FREE,      // (token, or null): frees the memory of a node of constructor `tag` of type_args[0].
+    OP_REUSE,     // (token, or null to allocate; fields...): OP_CONSTRUCT in memory of the same size.
     OP_FIELD_ADDRESS, // (node): a RawPtr to field `field` of constructor `tag`.
 } Op;
 
@@ -238,8 +246,8 @@ typedef struct {
     const Target *target;
     CoreStage stage;
     FunctionList functions;
-    Function *main;      // Null in a library. Its result is () or Int.
-    FunctionList roots;  // What must be kept: `main`, exports, and a library's `pub` functions.
+    Function *main;     // Null in a library. Its result is () or Int.
+    FunctionList roots; // What must be kept: `main`, exports, and a library's `pub` functions.
     // From counting on: the boxed types whose nodes are all on the heap with one owner, and need no count.
     TypeList unshared;
     struct Lowering *lowering;
