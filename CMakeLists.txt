@@ -27,7 +27,7 @@ llvm_map_components_to_libnames(LLVM_LIBRARIES
 # Assertions stay on in every build: a compiler that stops is better than one that miscompiles.
 add_library(settings INTERFACE)
 target_compile_options(settings INTERFACE
-  -Wall -Wextra -Werror -Wimplicit-fallthrough -Wmissing-prototypes -Wno-missing-designated-field-initializers
+  -Wall -Wextra -Werror -Wimplicit-fallthrough -Wmissing-prototypes -Wno-missing-field-initializers
   -g -gdwarf-4 -fdebug-compilation-dir=build -fno-pie --embed-dir=.)
 target_compile_definitions(settings INTERFACE _GNU_SOURCE CINCH_VERSION="${PROJECT_VERSION}")
 target_include_directories(settings INTERFACE src ${PROJECT_BINARY_DIR}/generated)
