@@ -1,6 +1,7 @@
 // Declarations, with their names resolved: modules, types, signatures, instances and definitions.
 #pragma once
 
+#include "base/map.h"
 #include "syntax/attribute.h"
 #include "types/type.h"
 
@@ -9,6 +10,12 @@ typedef struct Definition Definition;
 typedef struct Instance Instance;
 typedef struct Lambda Lambda;
 typedef struct Module Module;
+
+// The kind of a type: how many arguments it still takes, or that it is a number such as the 4 of `Fixed 4
+// U8`.
+typedef int32_t Arity;
+enum { ARITY_NUMBER = -1, ARITY_UNKNOWN = -2 };
+typedef Vec(Arity) ArityList;
 
 typedef struct {
     Symbol name; // Null where the field is positional.
@@ -30,13 +37,15 @@ struct DataDecl {
     Span span;
     const Module *module; // Null for a built-in type or a tuple.
     NameList params;
+    ArityList arities;
     Vec(Constructor) constructors;
     AstAttributes attributes;
     Builtin builtin;
     uint32_t bits; // Of a number or a Char.
     bool is_signed;
     bool is_public, is_record, is_tuple, is_unique;
-    bool boxed; // Constructors with fields live in nodes: it is recursive, or it is Box.
+    bool boxed;  // Constructors with fields live in nodes: it is recursive, or it is Box.
+    bool broken; // It, or a type that it mentions, has an error. No checked body uses it.
 };
 
 typedef struct {
@@ -46,16 +55,28 @@ typedef struct {
 
 typedef Vec(Constraint) ConstraintList;
 
+const char *constraint_show(Arena *arena, Constraint constraint, NameList names);
+
 // `forall params. constraints => type`.
 typedef struct {
     NameList params;
+    ArityList arities;
     ConstraintList constraints;
     const Type *type;
     const Type *effect; // Of naming it: IO for a definition of type `IO a`, whose `type` is then `a`.
 } Scheme;
 
 // Sets of built-in types, which are signatures that no instance declaration extends.
-typedef enum { CLOSED_NOT, CLOSED_INTEGRAL, CLOSED_FLOATING, CLOSED_NUMERIC, CLOSED_SCALAR, CLOSED_PLAIN } Closed;
+typedef enum {
+    CLOSED_NOT,
+    CLOSED_INTEGRAL,
+    CLOSED_FLOATING,
+    CLOSED_NUMERIC,
+    CLOSED_SCALAR,
+    CLOSED_PLAIN
+} Closed;
+
+typedef Vec(Instance *) InstanceList;
 
 // What the language calls a signature.
 struct Class {
@@ -63,10 +84,11 @@ struct Class {
     Span span;
     const Module *module;
     NameList params;
+    ArityList arities;
     uint64_t determined; // The parameters that the others determine, a bit each.
     ConstraintList supers;
     Vec(Definition *) methods;
-    Vec(Instance *) instances;
+    Map instances; // To an InstanceList, from the DataDecl of their first deciding argument, or from null.
     Closed closed;
     bool is_public;
 };
@@ -75,9 +97,11 @@ struct Instance {
     Span span;
     const Module *module;
     NameList params;
+    ArityList arities;
     ConstraintList context;
     Constraint head;
     Vec(Definition *) methods; // In the signature's order; null where the default serves.
+    Closed blanket;            // The set that it covers, if its head is a variable under a closed signature.
     bool derived;
 };
 

@@ -7,5 +7,24 @@
 // Fills `instance_args` with a type for each of the instance's parameters.
 const Instance *instance_find(Types *types, const Class *class, TypeList args, TypeList *instance_args);
 
-// The function for a method at some types. Its definition is null only where the types are too generic to tell.
+// The function for a method at some types. Its definition is null only where the types are too generic to
+// tell.
 Reference instance_resolve(Types *types, Reference method);
+
+// Whether a type without unknowns belongs to a closed set. A type parameter belongs to none.
+bool closed_admits(Types *types, Closed closed, const Type *type);
+
+// Whether every type in `narrow` is in `wide`.
+bool closed_within(Closed narrow, Closed wide);
+
+static inline bool class_determines(const Class *class, uint32_t param) {
+    return class->determined >> param & 1;
+}
+
+// The index of the first parameter that others do not determine.
+uint32_t class_deciding_param(const Class *class);
+
+// The instances filed under a data type. Those under null have a function or a variable in its place.
+InstanceList class_instances(const Class *class, const DataDecl *data);
+
+Constraint constraint_substitute(Types *types, Constraint constraint, TypeList args);

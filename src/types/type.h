@@ -72,6 +72,17 @@ enum { TAG_FALSE, TAG_TRUE };
 // `pointer_size` is the target's, and gives Usize and Isize their width.
 Types *types_create(Context *context, uint32_t pointer_size);
 const BuiltinTypes *types_builtin(const Types *types);
+Arena *types_arena(const Types *types);
+
+// A list that lasts until the end of the enclosing block.
+#define TYPE_LIST(...)                                                                                       \
+    ((TypeList){(const Type *[]){__VA_ARGS__}, sizeof((const Type *[]){__VA_ARGS__}) / sizeof(const Type *), \
+                0})
+
+TypeList type_list_copy(Arena *arena, TypeList list);
+
+// The parameters 0, 1 and so on.
+TypeList type_params(Types *types, uint32_t count);
 
 // Constructors copy the lists that they are given.
 const Type *type_data(Types *types, const DataDecl *data, TypeList args);
@@ -86,7 +97,14 @@ const Type *type_number(Types *types, uint64_t value);
 // `type` with other arguments in place of its own.
 const Type *type_with_args(Types *types, const Type *type, TypeList args);
 
-// Puts `args[i]` in place of each parameter `i`.
+typedef const Type *TypeMapper(void *state, const Type *type);
+const Type *type_map_args(Types *types, const Type *type, TypeMapper *map, void *state);
+
+// The reverse of type_apply: `type` without its `last` arguments, `count` of them. Null if it has too few, or
+// if they are not the types of values.
+const Type *type_split(Types *types, const Type *type, uint32_t count, TypeList *last);
+
+// Puts `args[i]` in place of each parameter `i`. Parameters past `args` stay.
 const Type *type_substitute(Types *types, const Type *type, TypeList args);
 
 // Makes every arrow pure. Core's types are all erased.
@@ -100,6 +118,9 @@ Builtin type_builtin(const Type *type);
 
 // The element of an array, a slice or a fixed array; otherwise null.
 const Type *type_element(const Type *type);
+
+// How many arguments a function takes before it runs: its arrows, up to the first that has an effect.
+uint32_t type_arrows(const Type *type);
 
 static inline const Type *function_param(const Type *function) {
     return function->args.items[0];
