@@ -124,6 +124,10 @@ VarId build_instr(Builder *builder, const Type *type, Instr instr) {
     return instr.result;
 }
 
+void build_append(Builder *builder, Instr instr) {
+    VEC_PUSH(arena_of(builder->program), &current_block(builder)->instrs, instr);
+}
+
 VarId build_op(Builder *builder, Op op, const Type *type, VarList args) {
     return build_instr(builder, type, (Instr){.op = op, .args = operands_of(builder, args)});
 }

@@ -67,6 +67,9 @@ typedef struct {
 // copied.
 VarId build_instr(Builder *builder, const Type *type, Instr instr);
 
+// Appends `instr` as it is, with the result that it already has.
+void build_append(Builder *builder, Instr instr);
+
 // These copy their lists.
 VarId build_op(Builder *builder, Op op, const Type *type, VarList args);
 VarId build_constant(Builder *builder, const Constant *constant);

@@ -163,6 +163,14 @@ void function_visit_uses(const Function *function, UseVisitor *visit, void *user
     }
 }
 
+static void rename_use(void *names, VarId *use) {
+    if (((VarId *)names)[*use] != NO_VAR) *use = ((VarId *)names)[*use];
+}
+
+void function_rename_uses(Function *function, VarId *names) {
+    function_visit_uses(function, rename_use, names);
+}
+
 // NOLINTNEXTLINE(readability-non-const-parameter): it is a UseVisitor.
 static void count_use(void *counts, VarId *use) {
     ((uint32_t *)counts)[*use]++;
@@ -177,8 +185,14 @@ uint32_t *function_count_uses(Arena *arena, const Function *function) {
 Instr *block_tail_call(const Block *block) {
     if (block->end.kind != END_RETURN || block->instrs.len == 0) return nullptr;
     Instr *last = &VEC_LAST(block->instrs);
-    bool is_call = last->op == OP_CALL || last->op == OP_APPLY;
+    bool is_call = (last->op == OP_CALL || last->op == OP_APPLY) && !last->keeps_frame;
     return is_call && last->result == block->end.args.items[0].var ? last : nullptr;
+}
+
+InstrList block_take_instrs(Arena *arena, Block *block) {
+    InstrList taken = block->instrs;
+    block->instrs = (InstrList){ARENA_ARRAY(arena, Instr, taken.len), 0, taken.len};
+    return taken;
 }
 
 OperandList operands_copy(Arena *arena, OperandList operands) {
@@ -195,16 +209,22 @@ Instr instr_copy(Arena *arena, const Instr *instr) {
     return copy;
 }
 
+Terminator terminator_copy(Arena *arena, const Terminator *end) {
+    Terminator copy = *end;
+    copy.args = operands_copy(arena, end->args);
+    VEC_UNSHARE(arena, &copy.arms);
+    VEC_EACH (arm, copy.arms)
+        VEC_UNSHARE(arena, &arm->keys);
+    return copy;
+}
+
 Block *block_copy(Arena *arena, const Block *block) {
     Block *copy = arena_copy(arena, block, sizeof *block);
     VEC_UNSHARE(arena, &copy->params);
     VEC_UNSHARE(arena, &copy->instrs);
     VEC_EACH (instr, copy->instrs)
         *instr = instr_copy(arena, instr);
-    copy->end.args = operands_copy(arena, block->end.args);
-    VEC_UNSHARE(arena, &copy->end.arms);
-    VEC_EACH (arm, copy->end.arms)
-        VEC_UNSHARE(arena, &arm->keys);
+    copy->end = terminator_copy(arena, &block->end);
     return copy;
 }
 

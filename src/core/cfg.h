@@ -39,15 +39,22 @@ typedef void UseVisitor(void *user, VarId *use);
 void operands_visit(OperandList operands, UseVisitor *visit, void *user);
 void function_visit_uses(const Function *function, UseVisitor *visit, void *user);
 
+// Puts `names[v]` in place of each use of `v`, unless that is NO_VAR.
+void function_rename_uses(Function *function, VarId *names);
+
 // How often each variable is used, by VarId.
 uint32_t *function_count_uses(Arena *arena, const Function *function);
 
-// The OP_CALL or OP_APPLY whose result the block returns at once; otherwise null.
+// The OP_CALL or OP_APPLY whose result the block returns at once, unless it keeps its frame; otherwise null.
 Instr *block_tail_call(const Block *block);
+
+// Empties a block that is about to be refilled, and returns what it held.
+InstrList block_take_instrs(Arena *arena, Block *block);
 
 // Deep copies: they share only types and constants with their originals.
 OperandList operands_copy(Arena *arena, OperandList operands);
 Instr instr_copy(Arena *arena, const Instr *instr);
+Terminator terminator_copy(Arena *arena, const Terminator *end);
 Block *block_copy(Arena *arena, const Block *block);
 
 // The copy has the original's name and id, and is in no program.

@@ -168,6 +168,9 @@ typedef struct {
     const Region *region;
     uint64_t unchanged; // OP_REUSE: the fields that a token which is not null already holds, a bit each.
     bool unchecked;     // It is known not to trap. On OP_REUSE and OP_FREE: the token is not null.
+    // OP_CALL: it was no tail call before optimising and must not become one, since its arguments may lie in
+    // the caller's frame.
+    bool keeps_frame;
 } Instr;
 
 typedef enum { WEIGHT_NONE, WEIGHT_WRITTEN, WEIGHT_MARGINAL, WEIGHT_MERGED, WEIGHT_INFERRED } WeightOrigin;
@@ -248,6 +251,9 @@ typedef struct {
     FunctionList functions;
     Function *main;     // Null in a library. Its result is () or Int.
     FunctionList roots; // What must be kept: `main`, exports, and a library's `pub` functions.
+    // From specialising until optimising: the user's functions that have no type parameters. They are kept
+    // too, so that one which nothing calls still gets its verdicts.
+    FunctionList written;
     // From counting on: the boxed types whose nodes are all on the heap with one owner, and need no count.
     TypeList unshared;
     struct Lowering *lowering;

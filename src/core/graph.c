@@ -83,6 +83,8 @@ void graph_prune(CoreProgram *program) {
     bool *reached = ARENA_ARRAY(program->context->arena, bool, program->functions.len);
     VEC_EACH (root, program->roots)
         mark_reached(*root, reached);
+    VEC_EACH (function, program->written)
+        mark_reached(*function, reached);
     uint32_t kept = 0;
     VEC_EACH (function, program->functions) {
         if (!reached[(*function)->id]) continue;

@@ -1,0 +1,56 @@
+#include "opt/constants.h"
+
+#include "core/build.h"
+#include "core/eval.h"
+#include "core/graph.h"
+
+enum { STEP_LIMIT = 1000000, STATIC_STEP_LIMIT = 100 * STEP_LIMIT };
+
+// Whether a value of the type can be without an allocation, which makes it worth running.
+static bool is_flat(Types *types, const Type *type) {
+    if (type->kind != TYPE_DATA) return false;
+    Builtin builtin = type_builtin(type);
+    if (builtin == BUILTIN_FIXED) return is_flat(types, type_element(type));
+    return builtin != BUILTIN_ARRAY && builtin != BUILTIN_CELL;
+}
+
+static void report_not_constant(Diags *diags, const Function *function) {
+    Diag *diag = diag_error(diags, "static-not-constant", function->span,
+                            "the first value of `%s` cannot be computed at compile time",
+                            function->definition->name->text);
+    diag_note(diag, "it must end within %d steps without a trap, and hold no array, cell or function",
+              STATIC_STEP_LIMIT);
+    diag_help(diag, "start it with a simple value, and assign the real one in `main`");
+}
+
+static void set_value(CoreProgram *program, Function *function, const Constant *value) {
+    function->value = value;
+    function->blocks.len = 0;
+    function->vars.len = 1;
+    Builder builder = {.program = program, .function = function, .span = function->span};
+    builder.block = build_block(&builder);
+    build_return(&builder, build_constant(&builder, value));
+}
+
+static bool evaluate(CoreProgram *program, Function *function) {
+    bool is_static = function->kind == FUNCTION_STATIC;
+    if (!is_static && (function->kind != FUNCTION_CONSTANT || !is_flat(program->types, function->result)))
+        return true;
+    const Constant *value = eval_constant(program, function, is_static ? STATIC_STEP_LIMIT : STEP_LIMIT);
+    if (value) set_value(program, function, value);
+    if (!value && is_static) report_not_constant(program->context->diags, function);
+    return value || !is_static;
+}
+
+bool constants_evaluate(CoreProgram *program) {
+    Arena *scratch = arena_create();
+    CallGraph graph = graph_build(scratch, program);
+    bool complete = true;
+    // Callees go first, so that each constant is computed once.
+    VEC_EACH (group, graph.groups)
+        VEC_EACH (function, group->members)
+            complete &= evaluate(program, *function);
+    arena_destroy(scratch);
+    graph_prune(program);
+    return complete;
+}

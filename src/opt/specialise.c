@@ -1,0 +1,274 @@
+#include "opt/specialise.h"
+
+#include "core/cfg.h"
+#include "core/graph.h"
+#include "core/lower.h"
+#include "opt/clone.h"
+#include "opt/splice.h"
+#include "types/instance.h"
+
+#include <assert.h>
+
+enum {
+    // How often a function or a data type may come back to itself at larger types than before.
+    MAX_GROWTH = 64,
+    MAX_CLONES = 20000, // Of one function.
+};
+
+// The innermost use of a generic function or data type that is still being worked on.
+typedef struct {
+    uint32_t nodes, growth;
+    uint32_t clones;
+} Expansion;
+
+typedef struct {
+    CoreProgram *program;
+    Arena *arena, *scratch;
+    CloneNames names;
+    Map clones;     // By the generic function and its types.
+    Map expansions; // By the generic function or the data type.
+    Map finished;   // The clones that call no generic function any more.
+    Map seen_types;
+    Span site; // The last place in the user's source on the way here.
+    uint32_t relocations;
+    bool failed;
+} Specialiser;
+
+static Expansion *expansion_of(Specialiser *specialiser, const void *generic) {
+    Expansion *expansion = map_get(&specialiser->expansions, map_key(generic));
+    if (expansion) return expansion;
+    expansion = ARENA_NEW(specialiser->scratch, Expansion);
+    map_put(specialiser->scratch, &specialiser->expansions, map_key(generic), expansion);
+    return expansion;
+}
+
+static void report_runaway(Specialiser *specialiser, Symbol name, const char *verb) {
+    Diag *diag = diag_error(specialiser->program->context->diags, "polymorphic-recursion", specialiser->site,
+                            "`%s` %s itself at ever larger types", name->text, verb);
+    diag_note(diag, "each type gets code of its own, and here the types never end");
+    diag_help(diag, "recurse at the same types, keeping what grows in a list or a tree");
+}
+
+static void report_too_large(Specialiser *specialiser, Symbol name) {
+    Diag *diag = diag_error(specialiser->program->context->diags, "type-too-large", specialiser->site,
+                            "`%s` is used at a type of more than %d nodes", name->text, TYPE_MAX_NODES);
+    diag_help(diag, "give a part of the type a name of its own, with `data` or `record`");
+}
+
+static void report_too_many(Specialiser *specialiser, Symbol name) {
+    Diag *diag = diag_error(specialiser->program->context->diags, "too-many-clones", specialiser->site,
+                            "`%s` is used at more than %d different types", name->text, MAX_CLONES);
+    diag_help(diag, "look for a chain of generic functions that each call the next at several types");
+}
+
+// Notes that `name` is now being expanded at types of `nodes` nodes. False if that must stop.
+static bool expansion_enter(Specialiser *specialiser, Expansion *expansion, uint32_t nodes, Symbol name,
+                            const char *verb) {
+    if (expansion->nodes > 0 && nodes > expansion->nodes) expansion->growth++;
+    expansion->nodes = nodes;
+    if (expansion->growth <= MAX_GROWTH && nodes <= TYPE_MAX_NODES) return true;
+    if (expansion->growth > 0)
+        report_runaway(specialiser, name, verb);
+    else
+        report_too_large(specialiser, name);
+    specialiser->failed = true;
+    return false;
+}
+
+static void expansion_leave(Expansion *expansion, Expansion outer) {
+    outer.clones = expansion->clones;
+    *expansion = outer;
+}
+
+// Later stages walk every type that a value can hold, so there must be an end to them.
+static void check_type(Specialiser *specialiser, const Type *type) {
+    if (specialiser->failed || map_get(&specialiser->seen_types, type->id)) return;
+    map_put(specialiser->scratch, &specialiser->seen_types, type->id, type);
+    VEC_EACH (arg, type->args)
+        check_type(specialiser, *arg);
+    if (specialiser->failed || type->kind != TYPE_DATA || type->args.len < type->data->params.len) return;
+
+    Expansion *expansion = expansion_of(specialiser, type->data);
+    Expansion outer = *expansion;
+    if (!expansion_enter(specialiser, expansion, type->nodes, type->data->name, "holds")) return;
+    VEC_EACH (constructor, type->data->constructors)
+        for (uint32_t i = 0; i < constructor->fields.len; i++)
+            check_type(specialiser, type_field(specialiser->program->types, type, constructor->tag, i));
+    expansion_leave(expansion, outer);
+}
+
+typedef struct {
+    Specialiser *specialiser;
+    TypeList args;
+} Substitution;
+
+static const Type *substitute(void *user, const Type *type) {
+    Substitution *substitution = user;
+    return type->has_param
+               ? type_substitute(substitution->specialiser->program->types, type, substitution->args)
+               : type;
+}
+
+static Function *specialise(Specialiser *specialiser, Function *generic, TypeList type_args);
+
+static Function *specialise_method(Specialiser *specialiser, const Function *method, TypeList type_args) {
+    CoreProgram *program = specialiser->program;
+    Reference found = instance_resolve(program->types, (Reference){method->definition, type_args});
+    if (!found.definition) internal_error("no instance for `%s`", method->name->text);
+    return specialise(specialiser, lower_declare(program, found.definition), found.type_args);
+}
+
+// A copy of a `#[track-caller]` function for one place at which it cannot be spliced.
+static Function *relocated(Specialiser *specialiser, const Function *function, Span span) {
+    Symbol name =
+        clone_name(&specialiser->names, function->name, hash_combine(0, ++specialiser->relocations));
+    Function *copy = clone_function(specialiser->program, function, name);
+    function_relocate(copy, span);
+    map_put(specialiser->scratch, &specialiser->finished, map_key(copy), copy);
+    return copy;
+}
+
+static bool tracks_caller(void *user, const Instr *instr) {
+    const Specialiser *specialiser = user;
+    return instr->callee && instr->callee->kind == FUNCTION_BODY
+           && instr->callee->attributes.track_caller.present
+           && map_get(&specialiser->finished, map_key(instr->callee));
+}
+
+static void track_callers(Specialiser *specialiser, Function *function) {
+    if (splice_calls(specialiser->program, function, tracks_caller, specialiser)) function_compact(function);
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (tracks_caller(specialiser, instr))
+                instr->callee = relocated(specialiser, instr->callee, instr->span);
+}
+
+static void specialise_instr(Specialiser *specialiser, Builder *builder, Instr instr) {
+    Span outer_site = specialiser->site;
+    if (instr.span.source && !source_get(specialiser->program->context->sources, instr.span.source)->standard)
+        specialiser->site = instr.span;
+
+    if (instr.callee && instr.callee->kind == FUNCTION_METHOD && instr.op != OP_FUN_PTR) {
+        Function *callee = specialise_method(specialiser, instr.callee, instr.type_args);
+        builder->span = instr.span;
+        if (callee) build_application(builder, callee, instr.args, instr.result);
+    } else {
+        if (instr.callee) {
+            instr.callee = specialise(specialiser, instr.callee, instr.type_args);
+            instr.type_args = (TypeList){};
+        }
+        build_append(builder, instr);
+    }
+    check_type(specialiser, core_var_type(builder->function, instr.result));
+    specialiser->site = outer_site;
+}
+
+static void specialise_body(Specialiser *specialiser, Function *clone) {
+    VEC_EACH (param, clone->params)
+        check_type(specialiser, core_var_type(clone, *param));
+    check_type(specialiser, clone->result);
+    for (BlockId id = 0; id < clone->blocks.len && !specialiser->failed; id++) {
+        Builder builder = {.program = specialiser->program, .function = clone, .block = id};
+        InstrList instrs = block_take_instrs(specialiser->arena, core_block(clone, id));
+        VEC_EACH (instr, instrs)
+            specialise_instr(specialiser, &builder, *instr);
+    }
+    if (specialiser->failed) return;
+    track_callers(specialiser, clone);
+    map_put(specialiser->scratch, &specialiser->finished, map_key(clone), clone);
+}
+
+// C calls a method through a function of the method's own arity.
+static void wrap_method(Specialiser *specialiser, Function *clone, Function *method) {
+    clone->kind = FUNCTION_BODY;
+    Builder builder = {.program = specialiser->program, .function = clone, .span = clone->span};
+    builder.block = build_block(&builder);
+    OperandList args = core_operands(specialiser->program, clone->params, clone->span);
+    Instr call = {.op = OP_CALL, .callee = method, .args = args, .type_args = clone->type_args};
+    build_return(&builder, build_instr(&builder, clone->result, call));
+}
+
+static Function *make_clone(Specialiser *specialiser, Function *generic, TypeList type_args) {
+    uint64_t hash = 0;
+    VEC_EACH (arg, type_args)
+        hash = hash_combine(hash, type_stable_hash(*arg));
+    Symbol name = type_args.len ? clone_name(&specialiser->names, generic->name, hash) : generic->name;
+
+    Function *clone = clone_function(specialiser->program, generic, name);
+    clone->export_symbol = generic->export_symbol;
+    clone->type_params = (NameList){};
+    clone->type_args = type_args;
+    function_compact(clone);
+    function_map_types(specialiser->program, clone, substitute, &(Substitution){specialiser, type_args});
+    if (generic->kind == FUNCTION_METHOD) wrap_method(specialiser, clone, generic);
+    return clone;
+}
+
+// Null once anything has failed.
+static Function *specialise(Specialiser *specialiser, Function *generic, TypeList type_args) {
+    if (specialiser->failed) return nullptr;
+    // Types are interned, so a chain of arrows identifies the list.
+    Types *types = specialiser->program->types;
+    const Type *chain = types_builtin(types)->unit;
+    uint32_t nodes = 0;
+    VEC_EACH (arg, type_args) {
+        chain = type_function(types, MODE_BORROW, *arg, chain, types_builtin(types)->pure);
+        nodes += (*arg)->nodes;
+    }
+    uint64_t key = map_key_pair(generic->id, chain->id);
+    Function *clone = map_get(&specialiser->clones, key);
+    if (clone) return clone;
+
+    Expansion *expansion = expansion_of(specialiser, generic);
+    Expansion outer = *expansion;
+    if (!expansion_enter(specialiser, expansion, nodes, generic->name, "calls")) return nullptr;
+    if (++expansion->clones > MAX_CLONES) report_too_many(specialiser, generic->name);
+    specialiser->failed = expansion->clones > MAX_CLONES || !lower_body(specialiser->program, generic);
+    if (specialiser->failed) return nullptr;
+
+    clone = make_clone(specialiser, generic, type_args);
+    map_put(specialiser->scratch, &specialiser->clones, key, clone);
+    specialise_body(specialiser, clone);
+    expansion_leave(expansion, outer);
+    return clone;
+}
+
+static FunctionList specialise_entries(Specialiser *specialiser, FunctionList generics) {
+    FunctionList clones = {};
+    VEC_EACH (generic, generics) {
+        if ((*generic)->type_params.len > 0) continue;
+        specialiser->site = (*generic)->span;
+        VEC_PUSH(specialiser->arena, &clones, specialise(specialiser, *generic, (TypeList){}));
+    }
+    return clones;
+}
+
+static FunctionList written_functions(Arena *arena, const CoreProgram *program) {
+    FunctionList written = {};
+    VEC_EACH (function, program->functions) {
+        const Definition *definition = (*function)->definition;
+        if (definition && !definition->module->standard && !(*function)->is_lifted && (*function)->blocks.len)
+            VEC_PUSH(arena, &written, *function);
+    }
+    return written;
+}
+
+bool specialise_types(CoreProgram *program) {
+    assert(program->stage == STAGE_GENERIC);
+    Specialiser specialiser = {
+        .program = program,
+        .arena = program->context->arena,
+        .scratch = arena_create(),
+        .names = clone_names(program),
+    };
+    FunctionList written = written_functions(specialiser.scratch, program);
+    program->roots = specialise_entries(&specialiser, program->roots);
+    program->written = specialise_entries(&specialiser, written);
+    if (program->main) program->main = specialise(&specialiser, program->main, (TypeList){});
+    arena_destroy(specialiser.scratch);
+    if (specialiser.failed) return false;
+
+    program->stage = STAGE_SPECIALISED;
+    graph_prune(program);
+    return true;
+}
