@@ -29,7 +29,7 @@ typedef enum {
     LAYOUT_POINTER, // RawPtr and FunPtr.
     LAYOUT_CLOSURE, // A function, reckoned as one pointer. Closures are data by the time that code is made.
     LAYOUT_ARRAY,   // A pointer to the elements, then an Int length.
-    LAYOUT_SLICE,   // The same, then a pointer to the count of the buffer. String too.
+    LAYOUT_SLICE,   // The same, then a pointer to the buffer that owns them. String too.
     LAYOUT_FIXED,
     LAYOUT_FLAT,
     LAYOUT_BOXED, // A Cell too, as a node of one field.
