@@ -61,10 +61,9 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/runtime/CMakeLists.txt)
   add_dependencies(compiler runtime)
 endif()
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)
-  add_executable(cinch src/cli/main.c)
-  target_link_libraries(cinch PRIVATE compiler)
-endif()
+add_executable(cinch src/cli/main.c)
+target_link_libraries(cinch PRIVATE compiler)
+include(../local.cmake OPTIONAL)
 
 add_custom_target(unit-tests)
 file(GLOB UNIT_TESTS CONFIGURE_DEPENDS tests/unit/*.c)

@@ -8,24 +8,37 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int read_descriptor(int descriptor, size_t limit, Buffer *out) {
+void signals_hold(sigset_t *before) {
+    sigset_t ending;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGHUP);
+    sigaddset(&ending, SIGINT);
+    sigaddset(&ending, SIGTERM);
+    sigaddset(&ending, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &ending, before);
+}
+
+void signals_release(const sigset_t *before) {
+    pthread_sigmask(SIG_SETMASK, before, nullptr);
+}
+
+int file_read_descriptor(Arena *arena, int descriptor, size_t limit, Text *contents) {
+    Buffer buffer = {.arena = arena};
     char chunk[1 << 16];
-    for (ssize_t size; (size = read(descriptor, chunk, sizeof chunk)) != 0;) {
-        if (size < 0) return errno;
-        if (out->len + (size_t)size > limit) return EFBIG;
-        buffer_append(out, (Text){chunk, (size_t)size});
-    }
-    return 0;
+    ssize_t size = 0;
+    while (buffer.len <= limit && (size = read(descriptor, chunk, sizeof chunk)) > 0)
+        buffer_append(&buffer, (Text){chunk, (size_t)size});
+    *contents = buffer_text(&buffer);
+    if (buffer.len > limit) return EFBIG;
+    return size < 0 ? errno : 0;
 }
 
 int file_read(Arena *arena, const char *path, size_t limit, Text *contents) {
-    Buffer buffer = {.arena = arena};
-    *contents = buffer_text(&buffer);
+    *contents = text_of("");
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return errno;
-    int error = read_descriptor(descriptor, limit, &buffer);
+    int error = file_read_descriptor(arena, descriptor, limit, contents);
     close(descriptor);
-    *contents = buffer_text(&buffer);
     return error;
 }
 
@@ -43,7 +56,7 @@ static int write_and_close(int descriptor, Text contents) {
     return close(descriptor) != 0 && !error ? errno : error;
 }
 
-static int replace(Arena *arena, const char *path, Text contents, bool executable) {
+static int write_and_rename(Arena *arena, const char *path, Text contents, bool executable) {
     char *temporary = arena_format(arena, "%.*s.cinch-XXXXXX", (int)(basename(path) - path), path);
     int descriptor = mkostemp(temporary, O_CLOEXEC);
     if (descriptor < 0) return errno;
@@ -53,6 +66,14 @@ static int replace(Arena *arena, const char *path, Text contents, bool executabl
     int error = write_and_close(descriptor, contents);
     if (!error && rename(temporary, path) != 0) error = errno;
     if (error) unlink(temporary);
+    return error;
+}
+
+static int replace(Arena *arena, const char *path, Text contents, bool executable) {
+    sigset_t before;
+    signals_hold(&before);
+    int error = write_and_rename(arena, path, contents, executable);
+    signals_release(&before);
     return error;
 }
 

@@ -3,8 +3,15 @@
 
 #include "base/text.h"
 
+#include <signal.h>
+
+// Between these two, a signal that would end the process waits, and so leaves no temporary file behind.
+void signals_hold(sigset_t *before);
+void signals_release(const sigset_t *before);
+
 // EFBIG where it holds more than `limit` bytes.
 int file_read(Arena *arena, const char *path, size_t limit, Text *contents);
+int file_read_descriptor(Arena *arena, int descriptor, size_t limit, Text *contents);
 
 // The file appears whole or not at all. A device or a pipe is written in place, and `-` is standard output.
 int file_write(Arena *arena, const char *path, Text contents, bool executable);

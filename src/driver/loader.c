@@ -11,8 +11,8 @@
 static const AstModule *report_unreadable(Context *context, const char *path, int error) {
     Span span = {source_add(context->sources, path, text_of(""), false)->id};
     if (error == EFBIG) {
-        Diag *diag = diag_error(context->diags, "file-too-large", span, "this file is larger than the limit of %d MiB",
-                                SOURCE_MAX_BYTES >> 20);
+        Diag *diag = diag_error(context->diags, "file-too-large", span,
+                                "this file is larger than the limit of %d MiB", SOURCE_MAX_BYTES >> 20);
         diag_help(diag, "split it into several modules");
     } else {
         diag_error(context->diags, "unreadable-file", span, "cannot read this file: %s", strerror(error));
@@ -41,13 +41,15 @@ static const char *module_folder(Arena *arena, const char *path, Symbol module) 
     return arena_format(arena, "%.*s", (int)length, path);
 }
 
-int loader_open(Loader *loader, Context *context, const char *path) {
-    *loader = (Loader){.context = context};
+int loader_open(Loader *loader, Context *context, const char *path, LoadObserver *observer) {
+    *loader = (Loader){context, observer};
     int error;
     loader->root = parse_file(loader, path, &error);
     if (error == EFBIG) loader->root = report_unreadable(context, path, error);
     if (!loader->root) return error;
-    loader->folder = module_folder(context->arena, path, loader->root->name.symbol);
+    Symbol name = loader->root->name.symbol;
+    loader->folder = module_folder(context->arena, path, name);
+    if (observer) observer(name ? name->text : "Main");
     return 0;
 }
 
@@ -58,9 +60,11 @@ static const AstModule *load(void *user, Symbol name, bool standard) {
         const Source *source = standard_source(context, name->text);
         return source ? parse_module(context, source) : nullptr;
     }
-    const char *path = arena_format(context->arena, "%s%s", loader->folder, module_path(context->arena, name->text));
+    const char *path =
+        arena_format(context->arena, "%s%s", loader->folder, module_path(context->arena, name->text));
     int error;
     const AstModule *module = parse_file(loader, path, &error);
+    if (module && loader->observer) loader->observer(name->text);
     if (module || error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG) return module;
     return report_unreadable(context, path, error);
 }

@@ -3,18 +3,21 @@
 // Reports: file-too-large, unreadable-file.
 #pragma once
 
+#include "driver/options.h"
 #include "types/program.h"
 
-typedef Vec(const char *) StringList;
+// Is told the name of each of the user's modules as it is read.
+typedef void LoadObserver(const char *module);
 
 typedef struct {
     Context *context;
-    const char *folder; // Where the user's modules are: empty, or ending in a slash.
+    LoadObserver *observer; // May be null.
+    const char *folder;     // Where the user's modules are: empty, or ending in a slash.
     const AstModule *root;
     StringList paths; // The user's files that were read, the root first.
 } Loader;
 
 // Reads and parses the root file. Returns an `errno` value if it cannot be read, and otherwise 0.
-int loader_open(Loader *loader, Context *context, const char *path);
+int loader_open(Loader *loader, Context *context, const char *path, LoadObserver *observer);
 
 ModuleLoader loader_interface(Loader *loader);

@@ -12,7 +12,8 @@ static const StandardFile FILES[] = {
     {},
 };
 
-// One text serves all the integer types and one both float types, since `Self` is the type of the module's name.
+// One text serves all the integer types and one both float types, since `Self` is the type of the module's
+// name.
 static const char INTEGER[] = "std/Numeric/Integer.cinch", FLOAT[] = "std/Numeric/Float.cinch";
 static const struct {
     const char *module, *path;

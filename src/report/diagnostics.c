@@ -45,7 +45,7 @@ void diagnostics_tidy(Context *context) {
     Entry *entries = ARENA_ARRAY(context->arena, Entry, diags->items.len);
     uint32_t count = 0;
     Map seen = {};
-    VEC_EACH(diag, diags->items) {
+    VEC_EACH (diag, diags->items) {
         if (is_advice_for_library(context, *diag) || is_repeat(context->arena, &seen, *diag)) continue;
         entries[count] = (Entry){*diag, count};
         count++;
@@ -79,14 +79,14 @@ static json_t *strings_json(const char *const *strings, uint32_t count) {
 static json_t *diag_json(const Sources *sources, const Diag *diag) {
     json_t *labels = json_array(), *fixes = json_array();
     if (diag->primary.text) json_array_append_new(labels, label_json(sources, diag->primary, "message"));
-    VEC_EACH(label, diag->labels) {
+    VEC_EACH (label, diag->labels) {
         json_array_append_new(labels, label_json(sources, *label, "message"));
     }
-    VEC_EACH(fix, diag->fixes) {
+    VEC_EACH (fix, diag->fixes) {
         json_array_append_new(fixes, label_json(sources, *fix, "replacement"));
     }
-    json_t *object = json_pack("{s:s, s:s, s:o}", "code", diag->code, "severity", severity_name(diag->severity),
-                               "message", json_text(diag->message));
+    json_t *object = json_pack("{s:s, s:s, s:o}", "code", diag->code, "severity",
+                               severity_name(diag->severity), "message", json_text(diag->message));
     set_range(object, sources, diag->primary.span);
     json_object_set_new(object, "labels", labels);
     json_object_set_new(object, "notes", strings_json(diag->notes.items, diag->notes.len));
@@ -96,7 +96,7 @@ static json_t *diag_json(const Sources *sources, const Diag *diag) {
 }
 
 void diagnostics_json(Buffer *out, const Context *context) {
-    VEC_EACH(diag, context->diags->items) {
+    VEC_EACH (diag, context->diags->items) {
         json_write(out, diag_json(context->sources, *diag), JSON_COMPACT);
     }
 }

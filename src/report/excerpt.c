@@ -58,7 +58,8 @@ static void print_message(const Printer *printer, const char *text, size_t inden
     for (;;) {
         size_t length = strcspn(text, "\n");
         bool cut = length > LONGEST_MESSAGE_LINE;
-        printable_append(printer->out, (Text){text, cut ? character_start(text, LONGEST_MESSAGE_LINE, 0) : length});
+        printable_append(printer->out,
+                         (Text){text, cut ? character_start(text, LONGEST_MESSAGE_LINE, 0) : length});
         if (cut) buffer_string(printer->out, "...");
         if (!text[length] || !text[length + 1]) return;
         buffer_byte(printer->out, '\n');
@@ -125,7 +126,8 @@ static size_t print_underlines(const Printer *printer, const Mark *marks, size_t
     char *row = memset(arena_alloc(printer->out->arena, width + 1), ' ', width);
     for (int primary = 0; primary <= 1; primary++)
         for (size_t i = 0; i < count; i++)
-            if (marks[i].primary == primary) memset(row + marks[i].column, primary ? '^' : '-', marks[i].width);
+            if (marks[i].primary == primary)
+                memset(row + marks[i].column, primary ? '^' : '-', marks[i].width);
 
     print_margin(printer, " | ");
     for (size_t i = 0; i < width; i++) {
@@ -224,8 +226,9 @@ static int compare_marks(const void *first, const void *second) {
 static void add_mark(Printer *printer, MarkList *marks, const Diag *diag, const Label *label) {
     if (!label->span.source) return;
     Position position = source_position(printer->sources, label->span.source, label->span.start);
-    VEC_PUSH(printer->out->arena, marks,
-             (Mark){*label, label == &diag->primary, label->span.source == diag->primary.span.source, position});
+    VEC_PUSH(
+        printer->out->arena, marks,
+        (Mark){*label, label == &diag->primary, label->span.source == diag->primary.span.source, position});
     int digits = snprintf(nullptr, 0, "%u", position.line);
     if (digits > printer->gutter) printer->gutter = digits;
 }
@@ -233,7 +236,7 @@ static void add_mark(Printer *printer, MarkList *marks, const Diag *diag, const 
 static void print_excerpts(Printer *printer, const Diag *diag) {
     MarkList marks = {};
     add_mark(printer, &marks, diag, &diag->primary);
-    VEC_EACH(label, diag->labels) {
+    VEC_EACH (label, diag->labels) {
         add_mark(printer, &marks, diag, label);
     }
     if (!marks.len) return;
@@ -259,7 +262,8 @@ static void print_footer(const Printer *printer, const char *kind, const char *t
 
 static void print_diag(Printer printer, const Diag *diag) {
     printer.accent = SEVERITY_STYLES[diag->severity];
-    print_styled(&printer, printer.accent, arena_format(diag->arena, "%s[%s]", severity_name(diag->severity), diag->code));
+    print_styled(&printer, printer.accent,
+                 arena_format(diag->arena, "%s[%s]", severity_name(diag->severity), diag->code));
     set_style(&printer, BOLD);
     buffer_string(printer.out, ": ");
     print_message(&printer, diag->message, 2);
@@ -267,13 +271,13 @@ static void print_diag(Printer printer, const Diag *diag) {
     end_line(&printer);
 
     print_excerpts(&printer, diag);
-    VEC_EACH(label, diag->labels) {
+    VEC_EACH (label, diag->labels) {
         if (!label->span.source) print_footer(&printer, "note: ", label->text);
     }
-    VEC_EACH(note, diag->notes) {
+    VEC_EACH (note, diag->notes) {
         print_footer(&printer, "note: ", *note);
     }
-    VEC_EACH(help, diag->helps) {
+    VEC_EACH (help, diag->helps) {
         print_footer(&printer, "help: ", *help);
     }
     end_line(&printer);
@@ -282,7 +286,7 @@ static void print_diag(Printer printer, const Diag *diag) {
 void diagnostics_text(Buffer *out, const Context *context, bool colour) {
     Printer printer = {out, context->sources, colour, .gutter = 1};
     uint32_t errors = 0, others = 0, hidden = 0;
-    VEC_EACH(diag, context->diags->items) {
+    VEC_EACH (diag, context->diags->items) {
         uint32_t *count = (*diag)->severity == SEVERITY_ERROR ? &errors : &others;
         if (++*count <= DIAGNOSTICS_SHOWN)
             print_diag(printer, *diag);

@@ -1,7 +1,7 @@
 // Users' text, made safe to show on a terminal.
 //
-// A tab becomes spaces. A control character, a change of writing direction or a byte that is not UTF-8 becomes a
-// visible sign, so that no text can move the cursor or hide what stands beside it.
+// A tab becomes spaces. A control character, a change of writing direction or a byte that is not UTF-8
+// becomes a visible sign, so that no text can move the cursor or hide what stands beside it.
 #pragma once
 
 #include "base/text.h"

@@ -1,0 +1,88 @@
+#include "cli/cli.h"
+
+#include "core/eval.h"
+#include "driver/artifact.h"
+#include "driver/files.h"
+#include "driver/process.h"
+#include "report/layout.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static int status_of(bool succeeded) {
+    return succeeded ? STATUS_OK : STATUS_ERRORS;
+}
+
+static int run_check(Compilation *compilation, const Request *) {
+    return status_of(compile(compilation, GOAL_VERDICTS));
+}
+
+static int run_build(Compilation *compilation, const Request *) {
+    Product product;
+    return status_of(artifact_make(compilation, &product) && artifact_save(compilation, product));
+}
+
+static void write_stream(void *, int stream, Text bytes) {
+    if (bytes.len) fwrite(bytes.bytes, 1, bytes.len, stream == STDOUT_FILENO ? stdout : stderr);
+}
+
+static void flush_output(void *) {
+    fflush(stdout);
+}
+
+static int read_input(void *) {
+    return getchar();
+}
+
+static int evaluate(Compilation *compilation, const Request *request) {
+    if (!compile(compilation, GOAL_VERDICTS) || !require_main(compilation)) return STATUS_ERRORS;
+    CoreProgram *core = compile_for_evaluator(compilation);
+    show_diagnostics(compilation->context, request);
+    EvalHost host = {.write = write_stream,
+                     .flush = flush_output,
+                     .read_byte = read_input,
+                     .args = request->arguments.items,
+                     .arg_count = request->arguments.len};
+    return eval_main(core, &host);
+}
+
+static int run_program(Compilation *compilation, const Request *request) {
+    if (request->evaluate) return evaluate(compilation, request);
+    Product product;
+    if (!artifact_make(compilation, &product)) return STATUS_ERRORS;
+    show_diagnostics(compilation->context, request);
+
+    Arena *arena = compilation->context->arena;
+    int error =
+        process_become(arena, product.bytes, path_stem(arena, request->options.path), request->arguments);
+    return status_of(complain(arena, "cannot start the program: %s", strerror(error)));
+}
+
+// Diagnostics come first, so that the report is what stays on the screen.
+static int print_report(const Compilation *compilation, const Request *request, const Buffer *report) {
+    show_diagnostics(compilation->context, request);
+    write_stream(nullptr, STDOUT_FILENO, buffer_text(report));
+    return STATUS_OK;
+}
+
+static int run_layout(Compilation *compilation, const Request *request) {
+    if (!compile(compilation, GOAL_TYPES)) return STATUS_ERRORS;
+    Buffer report = {.arena = compilation->context->arena};
+    (request->json ? layout_report_json : layout_report)(&report, compilation->program);
+    return print_report(compilation, request, &report);
+}
+
+static const Command COMMANDS[] = {
+    {"run", "FILE [C INPUTS] [FLAGS] [-- ARGUMENTS]", "build a program and run it", FLAGS_COMPILE | FLAGS_RUN,
+     run_program},
+    {"build", "FILE [C INPUTS] [FLAGS]", "make an executable, a library or a header",
+     FLAGS_COMPILE | FLAGS_OUTPUT, run_build},
+    {"check", "FILE [FLAGS]", "report every error, and make nothing", FLAGS_COMPILE, run_check},
+    {"layout", "FILE [FLAGS]", "show the size, offsets and padding of each type",
+     FLAGS_COMPILE | FLAGS_REPORT, run_layout},
+};
+
+const Command *command_at(size_t index) {
+    return index < sizeof COMMANDS / sizeof COMMANDS[0] ? &COMMANDS[index] : nullptr;
+}

@@ -1,0 +1,264 @@
+#include "cli/cli.h"
+
+#include "base/suggest.h"
+#include "driver/artifact.h"
+#include "driver/files.h"
+#include "driver/link.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// FLAG(NAME, group, letter or 0, long name, its value, help)
+// clang-format off
+#define FLAGS(FLAG) \
+    FLAG(OUTPUT,       OUTPUT,  'o', "output",         "FILE",   "where to write; `-` is standard output") \
+    FLAG(EMIT,         OUTPUT,  0,   "emit",           "KIND",   "exe, obj, staticlib, sharedlib, header, core, llvm or asm") \
+    FLAG(DEPFILE,      OUTPUT,  0,   "depfile",        "FILE",   "also write the files that were read, as a rule for Make") \
+    FLAG(EVAL,         RUN,     0,   "eval",           nullptr,  "use the reference evaluator") \
+    FLAG(JSON,         REPORT,  0,   "json",           nullptr,  "print the report as JSON") \
+    FLAG(SUMMARY,      AIF,     0,   "summary",        nullptr,  "count the sites in each tier") \
+    FLAG(MANIFEST,     AIF,     0,   "manifest",       nullptr,  "one stable row for each site") \
+    FLAG(WHY,          AIF,     0,   "why",            "SITE",   "explain one site's tier") \
+    FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, or 2 (the default)") \
+    FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
+    FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
+    FLAG(TARGET,       COMPILE, 0,   "target",         "NAME",   "the target profile") \
+    FLAG(FREESTANDING, COMPILE, 0,   "freestanding",   nullptr,  "make an object that needs no C library") \
+    FLAG(LIBRARY,      COMPILE, 'l', "library",        "NAME",   "link a C library") \
+    FLAG(LIBRARY_PATH, COMPILE, 'L', "library-path",   "FOLDER", "look for libraries there too") \
+    FLAG(INCLUDE_PATH, COMPILE, 'I', "include-path",   "FOLDER", "look for the headers of C files there too") \
+    FLAG(DEFINE,       COMPILE, 'D', "define",         "MACRO",  "define a macro in C files") \
+    FLAG(WARN,         COMPILE, 0,   "warn",           "CODE",   "turn on an optional warning: could-pack") \
+    FLAG(FORMAT,       COMPILE, 0,   "message-format", "FORMAT", "diagnostics as text (the default) or json") \
+    FLAG(VERBOSE,      COMPILE, 'v', "verbose",        nullptr,  "name each module as it is checked") \
+    FLAG(HELP,         COMPILE, 'h', "help",           nullptr,  "print this")
+// clang-format on
+
+typedef enum {
+#define FLAG(NAME, ...) FLAG_##NAME,
+    FLAGS(FLAG)
+#undef FLAG
+} FlagId;
+
+typedef struct {
+    FlagGroup group;
+    char letter;
+    const char *name, *value, *help;
+} Flag;
+
+static const Flag ALL_FLAGS[] = {
+#define FLAG(NAME, group, ...) {FLAGS_##group, __VA_ARGS__},
+    FLAGS(FLAG)
+#undef FLAG
+};
+
+// getopt_long returns OPERAND for a word that is no flag, and FIRST_LONG plus its id for a long flag.
+enum { FLAG_COUNT = sizeof ALL_FLAGS / sizeof ALL_FLAGS[0], OPERAND = 1, FIRST_LONG = 256 };
+
+typedef struct {
+    Arena *arena;
+    const Command *command;
+    Request *request;
+} Parser;
+
+void print_flags(const Command *command) {
+    for (const Flag *flag = ALL_FLAGS; flag < ALL_FLAGS + FLAG_COUNT; flag++) {
+        if (!(flag->group & command->groups)) continue;
+        int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
+        width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
+        printf("%*s%s\n", 31 - width, "", flag->help);
+    }
+}
+
+// Finds the value among the names that `choice` gives, from 0 until null.
+static bool choose(const Parser *parser, FlagId flag, const char *value, const char *(*choice)(size_t),
+                   size_t *index) {
+    Buffer choices = {.arena = parser->arena};
+    for (*index = 0; choice(*index); ++*index) {
+        if (strcmp(choice(*index), value) == 0) return true;
+        buffer_format(&choices, "%s%s",
+                      *index == 0          ? ""
+                      : choice(*index + 1) ? ", "
+                                           : " or ",
+                      choice(*index));
+    }
+    return complain(parser->arena, "`--%s` takes %s, not `%s`", ALL_FLAGS[flag].name,
+                    buffer_text(&choices).bytes, value);
+}
+
+static const char *artifact_choice(size_t index) {
+    return artifact_name((Artifact)(ARTIFACT_EXECUTABLE + index));
+}
+
+static const char *target_choice(size_t index) {
+    return target_at(index) ? target_at(index)->name : nullptr;
+}
+
+static const char *level_choice(size_t index) {
+    return (const char *[]){"0", "2", nullptr}[index];
+}
+
+static const char *format_choice(size_t index) {
+    return (const char *[]){"text", "json", nullptr}[index];
+}
+
+static const char *warning_choice(size_t index) {
+    return (const char *[]){"could-pack", nullptr}[index];
+}
+
+static bool pass_to_cc(const Parser *parser, StringList *list, FlagId flag, const char *value) {
+    VEC_PUSH(parser->arena, list, arena_format(parser->arena, "-%c%s", ALL_FLAGS[flag].letter, value));
+    return true;
+}
+
+static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
+    Request *request = parser->request;
+    Options *options = &request->options;
+    size_t index = 0;
+    bool valid = true;
+    // clang-format off
+    switch (flag) {
+    case FLAG_OUTPUT:       options->output = value; break;
+    case FLAG_DEPFILE:      options->depfile = value; break;
+    case FLAG_EVAL:         request->evaluate = true; break;
+    case FLAG_JSON:         request->json = true; break;
+    case FLAG_SUMMARY:      request->summary = true; break;
+    case FLAG_MANIFEST:     request->manifest = true; break;
+    case FLAG_WHY:          request->why = value; break;
+    case FLAG_DEBUG:        options->debug_info = true; break;
+    case FLAG_VERIFY:       options->verify = true; break;
+    case FLAG_FREESTANDING: options->freestanding = true; break;
+    case FLAG_VERBOSE:      request->verbose = true; break;
+    case FLAG_HELP:         request->help = true; break;
+    // clang-format on
+    case FLAG_LIBRARY:
+    case FLAG_LIBRARY_PATH:
+        return pass_to_cc(parser, &options->link_inputs, flag, value);
+    case FLAG_INCLUDE_PATH:
+    case FLAG_DEFINE:
+        return pass_to_cc(parser, &options->c_flags, flag, value);
+    case FLAG_EMIT:
+        valid = choose(parser, flag, value, artifact_choice, &index);
+        options->artifact = (Artifact)(ARTIFACT_EXECUTABLE + index);
+        break;
+    case FLAG_OPTIMISE:
+        valid = choose(parser, flag, value, level_choice, &index);
+        options->optimisation = index ? 2 : 0;
+        break;
+    case FLAG_TARGET:
+        valid = choose(parser, flag, value, target_choice, &index);
+        options->target = target_at(index);
+        break;
+    case FLAG_WARN:
+        valid = options->warn_could_pack = choose(parser, flag, value, warning_choice, &index);
+        break;
+    case FLAG_FORMAT:
+        valid = choose(parser, flag, value, format_choice, &index);
+        request->json_messages = index == 1;
+        break;
+    }
+    return valid;
+}
+
+static bool is_link_input(const char *path) {
+    return is_c_source(path) || path_ends_with(path, ".o") || path_ends_with(path, ".a")
+           || path_ends_with(path, ".so") || strstr(basename(path), ".so.");
+}
+
+static bool add_operand(const Parser *parser, const char *word) {
+    Options *options = &parser->request->options;
+    if (!path_ends_with(word, ".cinch") && is_link_input(word)) {
+        if (access(word, R_OK) != 0)
+            return complain(parser->arena, "cannot read `%s`: %s", word, strerror(errno));
+        VEC_PUSH(parser->arena, &options->link_inputs,
+                 word[0] == '-' ? arena_format(parser->arena, "./%s", word) : word);
+        return true;
+    }
+    if (!options->path) {
+        options->path = word;
+        return true;
+    }
+    bool is_argument = parser->command->groups & FLAGS_RUN && !path_ends_with(word, ".cinch");
+    return complain(parser->arena, "`%s` is one file too many: %s", word,
+                    is_argument ? "put the program's arguments after `--`"
+                                : "name the root file, which imports the others");
+}
+
+static bool refuse_unknown_flag(const Parser *parser, const char *word) {
+    if (optopt >= FIRST_LONG)
+        return complain(parser->arena, "`--%s` takes no value", ALL_FLAGS[optopt - FIRST_LONG].name);
+    if (optopt) word = arena_format(parser->arena, "-%c", optopt);
+    const char *name = word + strspn(word, "-");
+    Suggestion suggestion = {.wanted = arena_format(parser->arena, "%.*s", (int)strcspn(name, "="), name)};
+    for (size_t i = 0; i < FLAG_COUNT; i++)
+        if (ALL_FLAGS[i].group & parser->command->groups) suggestion_offer(&suggestion, ALL_FLAGS[i].name);
+    if (suggestion.best)
+        return complain(parser->arena, "there is no flag `%s`; did you mean `--%s`?", word, suggestion.best);
+    return complain(parser->arena, "there is no flag `%s`; `cinch help %s` lists them", word,
+                    parser->command->name);
+}
+
+static bool take_flag(const Parser *parser, int code, const char *word) {
+    if (code == OPERAND) return add_operand(parser, optarg);
+    if (code == ':') return complain(parser->arena, "`%s` needs a value", word);
+    for (FlagId id = 0; id < (FlagId)FLAG_COUNT; id++) {
+        const Flag *flag = &ALL_FLAGS[id];
+        if (code != flag->letter && code != FIRST_LONG + (int)id) continue;
+        if (!(flag->group & parser->command->groups))
+            return complain(parser->arena, "`cinch %s` does not take `--%s`", parser->command->name,
+                            flag->name);
+        if (flag->value && !optarg[0]) return complain(parser->arena, "`--%s` needs a value", flag->name);
+        return apply_flag(parser, id, optarg);
+    }
+    return refuse_unknown_flag(parser, word);
+}
+
+static bool check_request(const Parser *parser) {
+    const Request *request = parser->request;
+    const Options *options = &request->options;
+    const char *name = parser->command->name;
+    if (!options->path)
+        return complain(parser->arena, "which file? usage: cinch %s %s", name, parser->command->operands);
+    if (request->summary + request->manifest + (request->why != nullptr) > 1)
+        return complain(parser->arena, "choose one of `--summary`, `--manifest` and `--why`");
+    bool hosted = options->verify || parser->command->groups & FLAGS_RUN
+                  || options->artifact == ARTIFACT_EXECUTABLE || options->artifact == ARTIFACT_SHARED_LIBRARY;
+    if (options->freestanding && hosted)
+        return complain(
+            parser->arena,
+            "`--freestanding` makes an object for you to link: it cannot be run, verified or shared");
+    return true;
+}
+
+bool request_parse(Arena *arena, const Command *command, int argc, char **argv, Request *request) {
+    const char *verify_core = getenv("CINCH_VERIFY_CORE");
+    *request = (Request){.options = {.target = target_default(),
+                                     .optimisation = 2,
+                                     .verify_core = verify_core && *verify_core == '1'}};
+    Parser parser = {arena, command, request};
+
+    // The leading `-` keeps operands in their order, which matters to the linker.
+    Buffer letters = {.arena = arena};
+    buffer_string(&letters, "-:");
+    struct option long_flags[FLAG_COUNT + 1] = {};
+    for (int i = 0; i < FLAG_COUNT; i++) {
+        const Flag *flag = &ALL_FLAGS[i];
+        long_flags[i] = (struct option){flag->name, flag->value ? required_argument : no_argument, nullptr,
+                                        FIRST_LONG + i};
+        if (flag->letter) buffer_format(&letters, "%c%s", flag->letter, flag->value ? ":" : "");
+    }
+    for (int code; (code = getopt_long(argc, argv, letters.bytes, long_flags, nullptr)) != -1;)
+        if (!take_flag(&parser, code, argv[optind - 1])) return false;
+
+    for (int i = optind; i < argc; i++) {
+        if (command->groups & FLAGS_RUN && request->options.path)
+            VEC_PUSH(arena, &request->arguments, argv[i]);
+        else if (!add_operand(&parser, argv[i]))
+            return false;
+    }
+    return request->help || check_request(&parser);
+}

@@ -1,0 +1,159 @@
+#include "cli/cli.h"
+
+#include "base/suggest.h"
+#include "driver/files.h"
+#include "report/diagnostics.h"
+#include "report/printable.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// Passes recurse over programs of any length. Only the pages that are touched take memory.
+static const size_t STACK_SIZE = (size_t)4 << 30, GUARD_SIZE = 1 << 20;
+
+bool complain(Arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "cinch: %s\n", printable(arena, arena_vformat(arena, format, arguments)));
+    va_end(arguments);
+    return false;
+}
+
+static bool wants_colour(void) {
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(no_colour && *no_colour)
+           && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void show_diagnostics(Context *context, const Request *request) {
+    Buffer out = {.arena = context->arena};
+    diagnostics_tidy(context);
+    if (request->json_messages)
+        diagnostics_json(&out, context);
+    else
+        diagnostics_text(&out, context, wants_colour());
+    context->diags->items.len = 0;
+    fputs(buffer_text(&out).bytes, request->json_messages ? stdout : stderr);
+    fflush(stdout);
+}
+
+static void print_usage(FILE *stream) {
+    fputs("The Cinch compiler.\n\nusage: cinch COMMAND FILE [FLAGS]\n\n", stream);
+    for (size_t i = 0; command_at(i); i++)
+        fprintf(stream, "  %-9s%s\n", command_at(i)->name, command_at(i)->summary);
+    fputs("  help     list the commands, or the flags of one\n  version  print the version\n", stream);
+}
+
+static int print_help(const Command *command) {
+    printf("usage: cinch %s %s\n\nTo %s.\n\n", command->name, command->operands, command->summary);
+    print_flags(command);
+    return STATUS_OK;
+}
+
+// Null if it printed a complaint.
+static const Command *find_command(Arena *arena, const char *name) {
+    Suggestion suggestion = {.wanted = name};
+    for (size_t i = 0; command_at(i); i++) {
+        if (strcmp(command_at(i)->name, name) == 0) return command_at(i);
+        suggestion_offer(&suggestion, command_at(i)->name);
+    }
+    if (path_ends_with(name, ".cinch")) suggestion.best = arena_format(arena, "run %s", name);
+    if (suggestion.best)
+        complain(arena, "there is no command `%s`; did you mean `cinch %s`?", name, suggestion.best);
+    else
+        complain(arena, "there is no command `%s`; `cinch help` lists them", name);
+    return nullptr;
+}
+
+static void announce_module(const char *name) {
+    fprintf(stderr, "checking %s\n", name);
+}
+
+static int run_command(Context *context, const Command *command, int argc, char **argv) {
+    Request request;
+    if (!request_parse(context->arena, command, argc, argv, &request)) return STATUS_USAGE;
+    if (request.help) return print_help(command);
+    if (command->groups & FLAGS_RUN) request.options.artifact = ARTIFACT_EXECUTABLE;
+
+    Compilation compilation = {context, &request.options};
+    int error = loader_open(&compilation.loader, context, request.options.path,
+                            request.verbose ? announce_module : nullptr);
+    if (error) {
+        complain(context->arena, "cannot read `%s`: %s", request.options.path, strerror(error));
+        return STATUS_USAGE;
+    }
+    int status = command->run(&compilation, &request);
+    show_diagnostics(context, &request);
+    return status;
+}
+
+static bool is_word(const char *word, const char *name, const char *short_flag) {
+    return strcmp(word, short_flag) == 0 || strcmp(strncmp(word, "--", 2) == 0 ? word + 2 : word, name) == 0;
+}
+
+static int dispatch(Context *context, int argc, char **argv) {
+    bool help = argc > 1 && is_word(argv[1], "help", "-h");
+    if (argc <= 1 + help) {
+        print_usage(help ? stdout : stderr);
+        return help ? STATUS_OK : STATUS_USAGE;
+    }
+    if (is_word(argv[1], "version", "-V")) {
+        puts("cinch " CINCH_VERSION);
+        return STATUS_OK;
+    }
+    const Command *command = find_command(context->arena, argv[1 + help]);
+    if (!command) return STATUS_USAGE;
+    return help ? print_help(command) : run_command(context, command, argc - 1, argv + 1);
+}
+
+typedef struct {
+    int argc;
+    char **argv;
+    sigset_t signals;
+    int status;
+} Invocation;
+
+static void *compiler_thread(void *argument) {
+    Invocation *invocation = argument;
+    signals_release(&invocation->signals);
+    Context *context = context_create();
+    invocation->status = dispatch(context, invocation->argc, invocation->argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && invocation->status == STATUS_OK) {
+        complain(context->arena, "cannot write to standard output");
+        invocation->status = STATUS_ERRORS;
+    }
+    context_destroy(context);
+    return nullptr;
+}
+
+// The stack is mapped by hand, since the one that pthreads makes would count against the system's memory in
+// full.
+static int run_on_large_stack(Invocation *invocation) {
+    void *stack = mmap(nullptr, STACK_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (stack == MAP_FAILED || mprotect(stack, GUARD_SIZE, PROT_NONE) != 0) return errno;
+    madvise(stack, STACK_SIZE, MADV_NOHUGEPAGE);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stack, STACK_SIZE);
+    pthread_t thread;
+    int error = pthread_create(&thread, &attributes, compiler_thread, invocation);
+    pthread_attr_destroy(&attributes);
+    return error ? error : pthread_join(thread, nullptr);
+}
+
+int main(int argc, char **argv) {
+    // Signals go to the compiler's thread alone, which can then put them off.
+    Invocation invocation = {argc, argv};
+    signals_hold(&invocation.signals);
+    int error = run_on_large_stack(&invocation);
+    if (!error) return invocation.status;
+    fprintf(stderr, "cinch: cannot reserve 4 GiB of address space for the stack: %s\n", strerror(error));
+    return STATUS_ERRORS;
+}

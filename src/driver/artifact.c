@@ -1,0 +1,165 @@
+#include "driver/artifact.h"
+
+#include "core/print.h"
+#include "driver/files.h"
+#include "driver/link.h"
+#include "report/header.h"
+#include "llvm/emit.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name, *prefix, *suffix;
+} KINDS[] = {
+#define X(NAME, name, prefix, suffix) [ARTIFACT_##NAME] = {name, prefix, suffix},
+    ARTIFACTS(X)
+#undef X
+};
+
+const char *artifact_name(Artifact artifact) {
+    return artifact < sizeof KINDS / sizeof KINDS[0] ? KINDS[artifact].name : nullptr;
+}
+
+static Span root_start(const Compilation *compilation) {
+    return (Span){.source = compilation->loader.root->source};
+}
+
+bool require_main(const Compilation *compilation) {
+    if (compilation->program->main) return true;
+    Diag *diag = diag_error(compilation->context->diags, "no-main", root_start(compilation),
+                            "this program has no `main`");
+    diag_help(diag, "define `main :: IO ()`, or build a library with `cinch build --emit staticlib`");
+    return false;
+}
+
+static bool require_code_generation(const Compilation *compilation) {
+    const Target *target = compilation->options->target;
+    if (target->generates_code) return true;
+    Diag *diag = diag_error(compilation->context->diags, "unsupported-target", (Span){},
+                            "this compiler generates no code for `%s`", target->name);
+    diag_help(diag, "that target serves `cinch check`, the reports and `--emit header`");
+    return false;
+}
+
+// Without a `main` in Cinch, C inputs may supply one, unless the output's name asks for a library.
+static Artifact choose_kind(const Compilation *compilation) {
+    const Options *options = compilation->options;
+    if (options->artifact != ARTIFACT_DEFAULT) return options->artifact;
+    if (options->freestanding) return ARTIFACT_OBJECT;
+    if (compilation->program->main) return ARTIFACT_EXECUTABLE;
+    for (Artifact kind = ARTIFACT_OBJECT; options->output && kind <= ARTIFACT_SHARED_LIBRARY; kind++)
+        if (path_ends_with(options->output, KINDS[kind].suffix)) return kind;
+    return options->link_inputs.len && options->output ? ARTIFACT_EXECUTABLE : ARTIFACT_STATIC_LIBRARY;
+}
+
+static bool generate(const Compilation *compilation, EmitFormat format, Text *output) {
+    const Options *options = compilation->options;
+    EmitOptions emit = {.format = format,
+                        .optimise = options->optimisation > 0,
+                        .debug_info = options->debug_info,
+                        .verify = options->verify,
+                        .freestanding = options->freestanding};
+    return require_code_generation(compilation) && emit_program(compilation->core, emit, output);
+}
+
+static bool generate_and_link(const Compilation *compilation, Product *product) {
+    bool needs_main = product->kind == ARTIFACT_EXECUTABLE && !compilation->options->link_inputs.len;
+    if (needs_main && !require_main(compilation)) return false;
+    Text object;
+    return generate(compilation, EMIT_OBJECT, &object)
+           && link_program(compilation, product->kind, object, &product->bytes);
+}
+
+bool artifact_make(Compilation *compilation, Product *product) {
+    if (!compile(compilation,
+                 compilation->options->artifact == ARTIFACT_HEADER ? GOAL_VERDICTS : GOAL_COUNTED))
+        return false;
+    Buffer text = {.arena = compilation->context->arena};
+    product->kind = choose_kind(compilation);
+    switch (product->kind) {
+    case ARTIFACT_DEFAULT:
+    case ARTIFACT_EXECUTABLE:
+    case ARTIFACT_OBJECT:
+    case ARTIFACT_STATIC_LIBRARY:
+    case ARTIFACT_SHARED_LIBRARY:
+        return generate_and_link(compilation, product);
+    case ARTIFACT_LLVM:
+        return generate(compilation, EMIT_LLVM, &product->bytes);
+    case ARTIFACT_ASSEMBLY:
+        return generate(compilation, EMIT_ASSEMBLY, &product->bytes);
+    case ARTIFACT_HEADER:
+        header_write(&text, compilation->program);
+        break;
+    case ARTIFACT_CORE:
+        core_print_program(&text, compilation->core);
+        break;
+    }
+    product->bytes = buffer_text(&text);
+    return true;
+}
+
+static StringList input_files(const Compilation *compilation) {
+    Arena *arena = compilation->context->arena;
+    StringList files = {};
+    VEC_EACH (path, compilation->loader.paths) {
+        VEC_PUSH(arena, &files, *path);
+    }
+    VEC_EACH (input, compilation->options->link_inputs) {
+        if ((*input)[0] != '-') VEC_PUSH(arena, &files, *input);
+    }
+    return files;
+}
+
+static void append_for_make(Buffer *out, const char *path) {
+    for (; *path; path++) {
+        if (*path == '$') buffer_byte(out, '$');
+        if (strchr(" \t#:", *path)) buffer_byte(out, '\\');
+        buffer_byte(out, *path);
+    }
+}
+
+// Each input but the root also gets an empty rule, so that Make carries on when a module has been deleted.
+static Text dependency_rules(Arena *arena, const char *output, StringList inputs) {
+    Buffer out = {.arena = arena};
+    append_for_make(&out, output);
+    buffer_byte(&out, ':');
+    VEC_EACH (input, inputs) {
+        buffer_byte(&out, ' ');
+        append_for_make(&out, *input);
+    }
+    buffer_byte(&out, '\n');
+    for (uint32_t i = 1; i < inputs.len; i++) {
+        append_for_make(&out, inputs.items[i]);
+        buffer_string(&out, ":\n");
+    }
+    return buffer_text(&out);
+}
+
+static bool report_unwritable(const Compilation *compilation, const char *path, const char *reason) {
+    diag_error(compilation->context->diags, "cannot-write", (Span){}, "cannot write `%s`: %s", path, reason);
+    return false;
+}
+
+static bool save(const Compilation *compilation, StringList inputs, const char *path, Text bytes,
+                 bool executable) {
+    VEC_EACH (input, inputs) {
+        if (file_same(*input, path)) return report_unwritable(compilation, path, "it is one of the inputs");
+    }
+    int error = file_write(compilation->context->arena, path, bytes, executable);
+    return !error || report_unwritable(compilation, path, strerror(error));
+}
+
+bool artifact_save(const Compilation *compilation, Product product) {
+    const Options *options = compilation->options;
+    Arena *arena = compilation->context->arena;
+    const char *output = options->output;
+    if (!output)
+        output = arena_format(arena, "%s%s%s", KINDS[product.kind].prefix, path_stem(arena, options->path),
+                              KINDS[product.kind].suffix);
+    StringList inputs = input_files(compilation);
+    bool executable = product.kind == ARTIFACT_EXECUTABLE || product.kind == ARTIFACT_SHARED_LIBRARY;
+    if (options->depfile
+        && !save(compilation, inputs, options->depfile, dependency_rules(arena, output, inputs), false))
+        return false;
+    return save(compilation, inputs, output, product.bytes, executable);
+}

@@ -1,0 +1,23 @@
+// From a root file to the bytes of an output, and from there to the disk.
+//
+// Reports: no-main, unsupported-target, cannot-write.
+#pragma once
+
+#include "driver/pipeline.h"
+
+typedef struct {
+    Artifact kind; // Never the default.
+    Text bytes;
+} Product;
+
+// Compiles as far as the artifact that the options name needs. False if it reported an error.
+bool artifact_make(Compilation *compilation, Product *product);
+
+// Writes the product, and the depfile if one is asked for. False if it reported an error.
+bool artifact_save(const Compilation *compilation, Product product);
+
+// False if it reported that there is none.
+bool require_main(const Compilation *compilation);
+
+// The name that `--emit` takes; null past the last.
+const char *artifact_name(Artifact artifact);

@@ -1,0 +1,13 @@
+// The C symbols of a root module's `pub` functions.
+//
+// Reports: libc-name.
+#pragma once
+
+#include "core/core.h"
+#include "driver/options.h"
+
+// Warns of each symbol that would take the place of one of libc's.
+void exports_check(const Program *program, const Options *options);
+
+// Takes the symbols away where no C code could call them: in an executable made of Cinch alone.
+void exports_settle(CoreProgram *core, const Options *options);

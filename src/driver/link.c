@@ -1,0 +1,127 @@
+#include "driver/link.h"
+
+#include "driver/files.h"
+#include "driver/process.h"
+
+#include <string.h>
+
+typedef struct {
+    const Compilation *compilation;
+    const Options *options;
+    Arena *arena;
+    Diags *diags;
+    Scratch scratch;
+} Linker;
+
+#define ADD_WORDS(linker, command, ...) add_words((linker), (command), (const char *[]){__VA_ARGS__, nullptr})
+
+static void add_words(const Linker *linker, StringList *command, const char *const *words) {
+    for (; *words; words++)
+        VEC_PUSH(linker->arena, command, *words);
+}
+
+static bool report_scratch_error(const Linker *linker, int error) {
+    Diag *diag = diag_error(linker->diags, "link-error", (Span){}, "cannot use the temporary folder `%s`: %s",
+                            linker->scratch.path, strerror(error));
+    diag_help(diag, "set TMPDIR to a folder that has room");
+    return false;
+}
+
+bool is_c_source(const char *path) {
+    return path[0] != '-'
+           && (path_ends_with(path, ".c") || path_ends_with(path, ".s") || path_ends_with(path, ".S"));
+}
+
+// A tool would read a file whose name starts with `@` as a list of arguments.
+static const char *as_file(const Linker *linker, const char *input) {
+    return input[0] == '@' ? arena_format(linker->arena, "./%s", input) : input;
+}
+
+// Returns the path of the object, which is missing if an error was reported.
+static const char *compile_c(const Linker *linker, const char *source, uint32_t number) {
+    const Options *options = linker->options;
+    const char *object = arena_format(linker->arena, "%s/c%u.o", linker->scratch.path, number);
+    StringList command = {};
+    ADD_WORDS(linker, &command, "cc", "-c", "-fPIC", options->optimisation ? "-O2" : "-O0");
+    if (options->debug_info) ADD_WORDS(linker, &command, "-g");
+    if (options->freestanding) ADD_WORDS(linker, &command, "-ffreestanding");
+    VEC_EACH (flag, options->c_flags) {
+        ADD_WORDS(linker, &command, *flag);
+    }
+    ADD_WORDS(linker, &command, as_file(linker, source), "-o", object);
+
+    Text log;
+    Diag *diag = nullptr;
+    if (!process_run(linker->arena, command, &log))
+        diag = diag_error(linker->diags, "c-error", (Span){}, "the C compiler failed on `%s`", source);
+    else if (log.len)
+        diag = diag_warning(linker->diags, "c-warning", (Span){}, "the C compiler warns of `%s`", source);
+    if (diag) diag_note(diag, "%s", log.bytes);
+    return object;
+}
+
+static StringList start_command(const Linker *linker, Artifact artifact, const char *output) {
+    StringList command = {};
+    if (artifact == ARTIFACT_STATIC_LIBRARY) {
+        ADD_WORDS(linker, &command, "ar", "qcsD", output);
+        return command;
+    }
+    ADD_WORDS(linker, &command, "cc", "-o", output);
+    if (artifact == ARTIFACT_OBJECT) ADD_WORDS(linker, &command, "-r");
+    if (artifact == ARTIFACT_SHARED_LIBRARY) ADD_WORDS(linker, &command, "-shared");
+    return command;
+}
+
+static bool link_in_scratch(const Linker *linker, Artifact artifact, Text object, Text *linked) {
+    const char *own = arena_format(linker->arena, "%s/cinch.o", linker->scratch.path);
+    const char *output = arena_format(linker->arena, "%s/output", linker->scratch.path);
+    int error = file_write(linker->arena, own, object, false);
+    if (error) return report_scratch_error(linker, error);
+
+    StringList command = start_command(linker, artifact, output);
+    ADD_WORDS(linker, &command, own);
+    VEC_EACH (input, linker->options->link_inputs) {
+        const char *word =
+            is_c_source(*input) ? compile_c(linker, *input, command.len) : as_file(linker, *input);
+        ADD_WORDS(linker, &command, word);
+    }
+    if (linker->diags->errors) return false;
+    if (artifact == ARTIFACT_EXECUTABLE || artifact == ARTIFACT_SHARED_LIBRARY)
+        ADD_WORDS(linker, &command, "-Wl,--as-needed", "-lm");
+
+    Text log;
+    if (!process_run(linker->arena, command, &log)) {
+        link_explain(linker->compilation, log.bytes);
+        return false;
+    }
+    error = file_read(linker->arena, output, SIZE_MAX, linked);
+    return !error || report_scratch_error(linker, error);
+}
+
+// An archive or an object only gathers objects: libraries are named when it is itself linked.
+static bool check_inputs(const Linker *linker) {
+    VEC_EACH (input, linker->options->link_inputs) {
+        if (is_c_source(*input) || ((*input)[0] != '-' && path_ends_with(*input, ".o"))) continue;
+        Diag *diag = diag_error(linker->diags, "link-error", (Span){},
+                                "`%s` cannot become part of an object or a static library", *input);
+        diag_help(diag, "leave it out here, and name it when you link the final program");
+    }
+    return !linker->diags->errors;
+}
+
+bool link_program(const Compilation *compilation, Artifact artifact, Text object, Text *linked) {
+    Linker linker = {compilation, compilation->options, compilation->context->arena,
+                     compilation->context->diags};
+    if (artifact == ARTIFACT_OBJECT && !linker.options->link_inputs.len) {
+        *linked = object;
+        return true;
+    }
+    if ((artifact == ARTIFACT_OBJECT || artifact == ARTIFACT_STATIC_LIBRARY) && !check_inputs(&linker))
+        return false;
+
+    int error = scratch_open(linker.arena, &linker.scratch);
+    if (error) return report_scratch_error(&linker, error);
+    bool succeeded = link_in_scratch(&linker, artifact, object, linked);
+    scratch_close(&linker.scratch);
+    return succeeded;
+}

@@ -1,0 +1,14 @@
+// Linking: the program's object and the user's C files, objects and libraries, put together by `cc` or `ar`.
+//
+// Reports: c-error, c-warning, undefined-symbol, duplicate-symbol, missing-library, link-error.
+#pragma once
+
+#include "driver/pipeline.h"
+
+// `artifact` is an executable, an object or a library. False if it reported an error.
+bool link_program(const Compilation *compilation, Artifact artifact, Text object, Text *linked);
+
+bool is_c_source(const char *path);
+
+// Says in the program's terms why the linker, which printed `log`, failed. Always reports an error.
+void link_explain(const Compilation *compilation, const char *log);

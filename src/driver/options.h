@@ -1,0 +1,38 @@
+// What the user asked of a compilation.
+#pragma once
+
+#include "base/vec.h"
+#include "target/target.h"
+
+typedef Vec(const char *) StringList;
+
+// Each kind of output: its name after `--emit`, and what surrounds the source's name in its default file
+// name.
+#define ARTIFACTS(X)                             \
+    X(EXECUTABLE, "exe", "", "")                 \
+    X(OBJECT, "obj", "", ".o")                   \
+    X(STATIC_LIBRARY, "staticlib", "lib", ".a")  \
+    X(SHARED_LIBRARY, "sharedlib", "lib", ".so") \
+    X(HEADER, "header", "", ".h")                \
+    X(CORE, "core", "", ".core")                 \
+    X(LLVM, "llvm", "", ".ll")                   \
+    X(ASSEMBLY, "asm", "", ".s")
+
+typedef enum {
+    ARTIFACT_DEFAULT, // An executable if there is a `main`, and otherwise a library.
+#define X(NAME, name, prefix, suffix) ARTIFACT_##NAME,
+    ARTIFACTS(X)
+#undef X
+} Artifact;
+
+typedef struct {
+    const char *path; // The root file.
+    const Target *target;
+    Artifact artifact;
+    const char *output, *depfile; // Either may be null.
+    StringList link_inputs;       // C files, objects, libraries and `-l` and `-L` flags, in order.
+    StringList c_flags;           // `-I` and `-D`.
+    int optimisation;             // 0 or 2.
+    bool debug_info, verify, freestanding, warn_could_pack;
+    bool verify_core; // Run Core's verifier after every pass.
+} Options;

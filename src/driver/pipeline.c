@@ -1,0 +1,56 @@
+#include "driver/pipeline.h"
+
+#include "check/check.h"
+#include "core/lower.h"
+#include "core/verify.h"
+#include "driver/exports.h"
+#include "opt/closures.h"
+#include "opt/constants.h"
+#include "opt/optimise.h"
+#include "opt/specialise.h"
+#include "report/layout.h"
+
+// Ends a pass, and tells whether the next may run.
+static bool passed(const Compilation *compilation, const char *pass) {
+    if (compilation->context->diags->errors) return false;
+    if (compilation->options->verify_core) core_verify(compilation->core, pass);
+    return true;
+}
+
+bool compile(Compilation *c, Goal goal) {
+    const Options *options = c->options;
+    const Diags *diags = c->context->diags;
+
+    c->program = program_check(c->context, options->target, c->loader.root, loader_interface(&c->loader));
+    layout_advise(c->program, options->warn_could_pack);
+    exports_check(c->program, options);
+    if (goal == GOAL_TYPES) return !diags->errors;
+
+    // These two run despite type errors, so that one run reports the faults of every definition.
+    CoreProgram *core = c->core = lower_program(c->program);
+    check_program(core);
+    if (!passed(c, "lowering")) return false;
+
+    if (!specialise_types(core) || !passed(c, "specialising by type")) return false;
+    if (!constants_evaluate(core) || !passed(c, "evaluating constants")) return false;
+    if (!specialise_closures(core) || !passed(c, "specialising by closure")) return false;
+    defunctionalise(core);
+    if (!passed(c, "defunctionalising")) return false;
+    if (goal == GOAL_VERDICTS) return true;
+
+    exports_settle(core, options);
+    optimise(core, options->optimisation);
+    if (!passed(c, "optimising")) return false;
+    if (goal == GOAL_OPTIMISED) return true;
+
+    c->copies = memory_count(core);
+    return passed(c, "counting");
+}
+
+CoreProgram *compile_for_evaluator(const Compilation *compilation) {
+    CoreProgram *core = lower_program(compilation->program);
+    check_program(core);
+    if (!specialise_types(core) || !constants_evaluate(core))
+        internal_error("an accepted program was refused");
+    return core;
+}

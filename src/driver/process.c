@@ -1,0 +1,100 @@
+#include "driver/process.h"
+
+#include "driver/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char **terminated(Arena *arena, const char *first, const char *const *rest, size_t count) {
+    const char **vector = ARENA_ARRAY(arena, const char *, count + 2);
+    vector[0] = first;
+    for (size_t i = 0; i < count; i++)
+        vector[i + 1] = rest[i];
+    return (char **)vector;
+}
+
+static char **in_c_locale(Arena *arena) {
+    StringList others = {};
+    for (char **variable = environ; *variable; variable++)
+        if (strncmp(*variable, "LC_ALL=", strlen("LC_ALL=")) != 0) VEC_PUSH(arena, &others, *variable);
+    return terminated(arena, "LC_ALL=C", others.items, others.len);
+}
+
+static int spawn(Arena *arena, StringList command, int output, pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+
+    char **arguments = terminated(arena, command.items[0], command.items + 1, command.len - 1);
+    int error = posix_spawnp(child, command.items[0], &actions, &attributes, arguments, in_c_locale(arena));
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+static bool cannot_start(Arena *arena, StringList command, int error, Text *output) {
+    *output = text_of(arena_format(arena, "cannot start `%s`: %s", command.items[0], strerror(error)));
+    return false;
+}
+
+bool process_run(Arena *arena, StringList command, Text *output) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return cannot_start(arena, command, errno, output);
+    pid_t child;
+    int error = spawn(arena, command, ends[1], &child);
+    close(ends[1]);
+    file_read_descriptor(arena, ends[0], SIZE_MAX, output);
+    close(ends[0]);
+    if (error) return cannot_start(arena, command, error, output);
+    int status;
+    return waitpid(child, &status, 0) == child && status == 0;
+}
+
+// The image lives in memory, so there is no file to remove when the program ends.
+int process_become(Arena *arena, Text image, const char *name, StringList arguments) {
+    int descriptor = memfd_create("cinch-run", MFD_CLOEXEC);
+    if (descriptor < 0) return errno;
+    int error = file_write_descriptor(descriptor, image);
+    if (!error) {
+        fexecve(descriptor, terminated(arena, name, arguments.items, arguments.len), environ);
+        error = errno;
+    }
+    close(descriptor);
+    return error;
+}
+
+int scratch_open(Arena *arena, Scratch *scratch) {
+    const char *parent = getenv("TMPDIR");
+    char *path = arena_format(arena, "%s/cinch-XXXXXX", parent && parent[0] == '/' ? parent : P_tmpdir);
+    scratch->path = path;
+    signals_hold(&scratch->signals);
+    if (mkdtemp(path)) return 0;
+    int error = errno;
+    signals_release(&scratch->signals);
+    return error;
+}
+
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
+    return remove(path);
+}
+
+void scratch_close(const Scratch *scratch) {
+    nftw(scratch->path, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    signals_release(&scratch->signals);
+}

@@ -1,0 +1,25 @@
+// Other programs, started by argument vector and never through a shell.
+#pragma once
+
+#include "base/text.h"
+#include "driver/options.h"
+
+#include <signal.h>
+
+// Runs `command` in the C locale, and collects both its streams in `output`. If it cannot be started,
+// `output` says why. True if it exited with 0.
+bool process_run(Arena *arena, StringList command, Text *output);
+
+// Replaces this process with the executable `image`. Returns an `errno` value, and only on failure.
+int process_become(Arena *arena, Text image, const char *name, StringList arguments);
+
+// A private folder for tools' files. Signals wait until it is removed, so that an interrupt leaves nothing
+// behind.
+typedef struct {
+    const char *path;
+    sigset_t signals;
+} Scratch;
+
+// Returns 0 or an `errno` value.
+int scratch_open(Arena *arena, Scratch *scratch);
+void scratch_close(const Scratch *scratch);
