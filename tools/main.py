@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+from tools.abi.check import fuzz_abi
+from tools.bench import bench
 from tools.build import build, compiler
 from tools.common import ToolError
 from tools.lint import lint
@@ -22,6 +24,12 @@ def run_program(arguments: list[str]) -> NoReturn:
     cinch = compiler()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execv(cinch, [str(cinch), "run", *arguments])
+
+
+def positive(word: str) -> int:
+    if int(word) < 1:
+        raise ValueError(word)
+    return int(word)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -45,6 +53,18 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="check only these files or folders")
     command.add_argument("--fix", action="store_true", help="reformat the files")
     command.set_defaults(action=lint)
+
+    command = commands.add_parser("bench", help="measure the benchmarks beside C, Rust, OCaml and GHC")
+    command.add_argument("names", nargs="*", metavar="NAME", help="measure only these")
+    command.add_argument("--runs", type=positive, default=5, help="how many runs to take the median of (5)")
+    command.add_argument("--only-c", action="store_true", help="leave out the other peers")
+    command.set_defaults(action=bench)
+
+    fuzzers = commands.add_parser("fuzz", help="test on random programs").add_subparsers(required=True)
+    command = fuzzers.add_parser("abi", help="compare layouts and calls with gcc and clang")
+    command.add_argument("--count", type=positive, default=10000, help="how many signatures (10000)")
+    command.add_argument("--seed", type=int, default=1, help="the seed of the first batch (1)")
+    command.set_defaults(action=fuzz_abi)
     return parser
 
 

@@ -23,7 +23,7 @@ BUILD = [
 ]
 TEST = ["gdb", "libcmocka-dev", "make", "valgrind"]
 LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "mypy", "shellcheck"]
-BENCH = ["libmimalloc-dev"]
+BENCH = ["libmimalloc-dev", "time"]
 
 
 def missing(packages: list[str]) -> list[str]:

@@ -1,0 +1,78 @@
+"""Builds and runs batches of random signatures."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from tools.abi import c_side, cinch_side
+from tools.abi.model import Generator
+from tools.build import compiler
+from tools.case import CaseError
+from tools.common import BUILD, JOBS, shown
+
+BATCH_SIGNATURES = 50
+BATCH_STRUCTS = 40
+C_COMPILERS = ["gcc", "clang-22"]
+LEVELS = ["-O0", "-O2"]
+
+
+def output_of(folder: Path, *command: str | Path) -> str:
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if result.returncode:
+        words = " ".join(map(str, command))
+        raise CaseError(f"`{words}` exited with {result.returncode}\n{(result.stdout + result.stderr)[:2000]}")
+    return result.stdout
+
+
+def check_in(folder: Path, cinch: Path, seed: int, count: int) -> None:
+    generator = Generator(seed, BATCH_STRUCTS)
+    signatures = [generator.signature(number) for number in range(count)]
+    run = partial(output_of, folder)
+
+    (folder / "Main.cinch").write_text(cinch_side.program(generator.structs, signatures))
+    layouts = {entry["name"]: entry for entry in json.loads(run(cinch, "layout", "Main.cinch", "--json"))["types"]}
+    (folder / "host.c").write_text(c_side.program(generator.structs, signatures, layouts))
+    run(cinch, "build", "Main.cinch", "--emit", "header", "-o", "Main.h")
+    for level in LEVELS:
+        run(cinch, "build", "Main.cinch", "--emit", "obj", level, "-o", f"cinch{level}.o")
+
+    expected = f"{2 * sum(len(signature.arguments) + 1 for signature in signatures)} checked, 0 wrong\n"
+    for cc in C_COMPILERS:
+        run(cc, "-fsyntax-only", "-Wall", "-Werror", "-xc", "Main.h")
+        run(cc, "-O1", "-c", "host.c", "-o", f"{cc}.o")
+        for level in LEVELS:
+            run(cc, f"{cc}.o", f"cinch{level}.o", "-lm", "-o", f"{cc}{level}")
+            if (printed := run(f"./{cc}{level}")) != expected:
+                raise CaseError(f"Cinch at {level} disagrees with {cc}\n{printed}")
+
+
+def check_batch(cinch: Path, seed: int, count: int = BATCH_SIGNATURES) -> None:
+    """Keeps the files of a batch that fails."""
+    with tempfile.TemporaryDirectory(prefix="cinch-abi-") as scratch:
+        try:
+            check_in(Path(scratch), cinch, seed, count)
+        except CaseError as error:
+            kept = shutil.copytree(scratch, BUILD / "fuzz" / f"abi-{seed}", dirs_exist_ok=True)
+            raise CaseError(f"{str(error).strip()}\nThe files are in {shown(kept)}.") from None
+
+
+def fuzz_abi(count: int, seed: int) -> int:
+    cinch = compiler()
+
+    def agrees(first: int) -> bool:
+        batch_seed = seed + first // BATCH_SIGNATURES
+        try:
+            check_batch(cinch, batch_seed, min(BATCH_SIGNATURES, count - first))
+        except CaseError as error:
+            print(f"FAIL --seed {batch_seed}: {error}", flush=True)
+            return False
+        return True
+
+    with ThreadPoolExecutor(JOBS) as pool:
+        failures = list(pool.map(agrees, range(0, count, BATCH_SIGNATURES))).count(False)
+    print(f"{count} signatures against {' and '.join(C_COMPILERS)}: {failures or 'no'} batches with a mismatch")
+    return 1 if failures else 0
