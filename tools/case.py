@@ -47,6 +47,9 @@ class Case:
     flags: list[str] = field(default_factory=list)
     native: bool = False
 
+    def runs(self) -> list[Step]:
+        return [step for step in self.steps if step.command is None]
+
     def text(self, name: str) -> str:
         return "\n".join(self.files[name]).rstrip("\n") + "\n"
 

@@ -46,6 +46,7 @@ def make_parser() -> argparse.ArgumentParser:
     command = commands.add_parser("test", help="run the tests")
     command.add_argument("patterns", nargs="*", metavar="PATTERN", help="run only tests whose path contains one")
     command.add_argument("--sanitize", action="store_true", help="use only the compiler built with ASan and UBSan")
+    command.add_argument("--quick", action="store_true", help="leave out sanitizers, valgrind and the other hints")
     command.add_argument("-v", "--verbose", action="store_true", help="also list the tests that pass")
     command.set_defaults(action=test)
 

@@ -7,12 +7,16 @@ import shlex
 import signal
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import unified_diff
 from pathlib import Path
+from random import Random
 from typing import Any
 
-from tools.case import MAIN, Case, CaseError, Expected, Step
+from tools import hints
+from tools.case import MAIN, Case, CaseError, Expected, Step, parse_case
 from tools.common import ROOT
 
 STEP_SECONDS = 120
@@ -131,33 +135,82 @@ def fail_on(problems: list[str], command: str, outcome: Outcome) -> None:
         raise CaseError("\n".join([f"$ {command}", *problems, outcome.err[:1500]]))
 
 
-def run_program(case: Case, step: Step, sandbox: Sandbox, mode: list[str]) -> None:
-    command = ["cinch", "run", MAIN, *mode, *case.flags, "--", *step.arguments]
+def check_run(step: Step, sandbox: Sandbox, command: list[str], has_ledger: bool) -> None:
     outcome = sandbox.run(command, step.stdin)
     problems = output_problems(step, replace(outcome, err=LEDGER.sub("", outcome.err)))
-    if "--verify" in mode:
-        problems += ledger_problems(outcome)
-    fail_on(problems, shlex.join(command), outcome)
+    fail_on(problems + (ledger_problems(outcome) if has_ledger else []), shlex.join(command), outcome)
 
 
-def run_step(case: Case, step: Step, sandbox: Sandbox) -> None:
-    if step.command is not None:
-        outcome = sandbox.run(["bash", "-o", "pipefail", "-c", step.command], step.stdin)
-        fail_on(output_problems(step, outcome), step.command, outcome)
-        return
-    if not case.native:
-        run_program(case, step, sandbox, ["--eval"])
-    run_program(case, step, sandbox, ["-O0", "--verify"])
-    run_program(case, step, sandbox, ["-O2", "--verify"])
+def run_program(case: Case, step: Step, sandbox: Sandbox, mode: list[str], *environment: str) -> None:
+    command = ["env", *environment, "cinch", "run", MAIN, *mode, *case.flags, "--", *step.arguments]
+    check_run(step, sandbox, command if environment else command[1:], "--verify" in mode)
 
 
-def run_case(case: Case, cinch: Path) -> None:
+def run_command(step: Step, sandbox: Sandbox) -> None:
+    assert step.command is not None
+    outcome = sandbox.run(["bash", "-o", "pipefail", "-c", step.command], step.stdin)
+    fail_on(output_problems(step, outcome), step.command, outcome)
+
+
+@contextmanager
+def sandbox_for(case: Case, cinch: Path) -> Iterator[Sandbox]:
     with tempfile.TemporaryDirectory(prefix="cinch-test-") as scratch:
         sandbox = Sandbox(Path(scratch), cinch)
         for name in case.files:
             (sandbox.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (sandbox.folder / name).write_bytes(case.text(name).encode(errors="surrogateescape"))
-        if case.diagnostics or not case.steps or any(step.command is None for step in case.steps):
+        yield sandbox
+
+
+def run_case(case: Case, cinch: Path) -> None:
+    with sandbox_for(case, cinch) as sandbox:
+        if case.diagnostics or not case.steps or case.runs():
             check_diagnostics(case, sandbox)
         for step in case.steps:
-            run_step(case, step, sandbox)
+            if step.command is not None:
+                run_command(step, sandbox)
+                continue
+            if not case.native:
+                run_program(case, step, sandbox, ["--eval"])
+            run_program(case, step, sandbox, ["-O0", "--verify"])
+            run_program(case, step, sandbox, ["-O2", "--verify"])
+
+
+def runs_of(case: Case, sandbox: Sandbox) -> Iterator[Step]:
+    """Each run of the program, once the commands before it, which may make its inputs, are done.
+
+    It keeps only its output and its status: warnings about hints, and columns, may differ.
+    """
+    waiting: list[Step] = []
+    for step in case.steps:
+        if step.command is not None:
+            waiting.append(step)
+            continue
+        for command in waiting:
+            sandbox.run(["bash", "-c", str(command.command)], command.stdin)
+        waiting = []
+        yield replace(step, present=[], absent=[])
+
+
+def run_with_other_hints(source: str, cinch: Path) -> None:
+    """The hints are stripped, and then random: those in the text, and those of every function and decision in Core."""
+    random = Random(source.encode(errors="surrogateescape"))
+    variants = [
+        (hints.without_hints(source), 0),
+        (hints.with_random_weights(source, random), random.randrange(1, 10**6)),
+    ]
+    for text, seed in variants:
+        case = parse_case(text)
+        with sandbox_for(case, cinch) as sandbox:
+            for step in runs_of(case, sandbox):
+                run_program(case, step, sandbox, ["-O2", "--verify"], f"CINCH_SCRAMBLE_HINTS={seed}")
+
+
+def run_under_valgrind(source: str, cinch: Path) -> None:
+    case = parse_case(source)
+    with sandbox_for(case, cinch) as sandbox:
+        for number, step in enumerate(runs_of(case, sandbox)):
+            if number == 0:
+                run_command(Step(shlex.join(["cinch", "build", MAIN, "-O2", "-o", "program", *case.flags])), sandbox)
+            valgrind = ["valgrind", "--quiet", f"--error-exitcode={SANITIZER_STATUS}"]
+            check_run(step, sandbox, [*valgrind, "./program", *step.arguments], has_ledger=False)

@@ -238,7 +238,8 @@ bool request_parse(Arena *arena, const Command *command, int argc, char **argv, 
     const char *verify_core = getenv("CINCH_VERIFY_CORE");
     *request = (Request){.options = {.target = target_default(),
                                      .optimisation = 2,
-                                     .verify_core = verify_core && *verify_core == '1'}};
+                                     .verify_core = verify_core && *verify_core == '1',
+                                     .hint_seed = getenv("CINCH_SCRAMBLE_HINTS")}};
     Parser parser = {arena, command, request};
 
     // The leading `-` keeps operands in their order, which matters to the linker.

@@ -34,5 +34,8 @@ typedef struct {
     StringList c_flags;           // `-I` and `-D`.
     int optimisation;             // 0 or 2.
     bool debug_info, verify, freestanding, warn_could_pack;
-    bool verify_core; // Run Core's verifier after every pass.
+
+    // For the compiler's own tests.
+    bool verify_core;      // Run Core's verifier after every pass.
+    const char *hint_seed; // Unless it is null, the number that scramble_hints is given.
 } Options;

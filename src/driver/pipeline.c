@@ -7,8 +7,11 @@
 #include "opt/closures.h"
 #include "opt/constants.h"
 #include "opt/optimise.h"
+#include "opt/scramble.h"
 #include "opt/specialise.h"
 #include "report/layout.h"
+
+#include <stdlib.h>
 
 // Ends a pass, and tells whether the next may run.
 static bool passed(const Compilation *compilation, const char *pass) {
@@ -32,6 +35,7 @@ bool compile(Compilation *c, Goal goal) {
     if (!passed(c, "lowering")) return false;
 
     if (!specialise_types(core) || !passed(c, "specialising by type")) return false;
+    if (options->hint_seed) scramble_hints(core, strtoull(options->hint_seed, nullptr, 10));
     if (!constants_evaluate(core) || !passed(c, "evaluating constants")) return false;
     if (!specialise_closures(core) || !passed(c, "specialising by closure")) return false;
     defunctionalise(core);

@@ -52,7 +52,7 @@ Value = int | tuple["Value", ...]
 INTEGERS = [Scalar(f"I{n}", f"int{n}_t", -(2 ** (n - 1)), 2 ** (n - 1) - 1) for n in (8, 16, 32, 64)]
 INTEGERS += [Scalar(f"U{n}", f"uint{n}_t", 0, 2**n - 1) for n in (8, 16, 32, 64)]
 INTEGERS += [Scalar("Usize", "size_t", 0, 2**64 - 1), Scalar("Int", "int64_t", -(2**63), 2**63 - 1)]
-F32, F64 = FLOATS = [Scalar("F32", "float", -(2**23), 2**23), Scalar("F64", "double", -(2**52), 2**52)]
+FLOATS = [Scalar("F32", "float", -(2**23), 2**23), Scalar("F64", "double", -(2**52), 2**52)]
 BOOL = Scalar("Bool", "bool", 0, 1)
 ENUMERATIONS = [Enumeration(f"E{bits}", bits, 5) for bits in (8, 16, 32, 64)]
 
@@ -121,8 +121,8 @@ class Generator:
         return self.random.random() < probability
 
     def scalar(self) -> Type:
-        family: list[Type] = self.random.choices([[*INTEGERS], [*FLOATS], [BOOL, *ENUMERATIONS]], [5, 4, 1])[0]
-        return self.random.choice(family)
+        families: list[list[Type]] = [[*INTEGERS], [*FLOATS], [BOOL, *ENUMERATIONS]]
+        return self.random.choice(self.random.choices(families, [5, 4, 1])[0])
 
     def passable(self, struct_chance: float) -> Type:
         return self.random.choice(self.structs) if self.structs and self.chance(struct_chance) else self.scalar()

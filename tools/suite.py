@@ -1,0 +1,81 @@
+"""Finds the tests. docs/testing.md describes each kind."""
+
+import re
+import subprocess
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tools.abi.check import check_batch
+from tools.benchmarks import Benchmark, benchmarks
+from tools.case import CaseError, parse_case
+from tools.common import files, shown
+from tools.runner import STEP_SECONDS, run_case, run_under_valgrind, run_with_other_hints
+
+CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
+ABI_BATCHES = 4
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    run: Callable[[Path], None]  # Takes the compiler; raises CaseError.
+    target: str = "all"
+    thorough: bool = False  # Left out by --quick, and not repeated with the sanitizers.
+
+
+def run_unit(program: str, cinch: Path) -> None:
+    try:
+        result = subprocess.run([cinch.with_name(program)], capture_output=True, timeout=STEP_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        raise CaseError(f"ran past {STEP_SECONDS} s") from None
+    if result.returncode:
+        raise CaseError(result.stderr.decode(errors="replace")[-3000:])
+
+
+def read(path: Path) -> str:
+    return path.read_bytes().decode(errors="surrogateescape")
+
+
+def benchmark_source(benchmark: Benchmark) -> str:
+    lines = [read(benchmark.folder / "Main.cinch"), "-- native: it is long", f"-- run: {benchmark.argument('small')}"]
+    return "\n".join(lines + [f"-- > {line}" for line in benchmark.output("small").splitlines()])
+
+
+def sources() -> Iterator[tuple[str, str]]:
+    """The name and the text of each file test."""
+    for path in files("tests/*/*.cinch", "examples/*.cinch"):
+        yield shown(path), read(path)
+    for benchmark in benchmarks():
+        yield shown(benchmark.folder), benchmark_source(benchmark)
+    for path in files("README.md", "docs/**/*.md"):
+        text = read(path)
+        for block in CODE_BLOCK.finditer(text):
+            line = text.count("\n", 0, block.start()) + 1
+            yield f"{shown(path)}:{line}", block[1]
+
+
+def runs_program(source: str) -> bool:
+    try:
+        return bool(parse_case(source).runs())
+    except CaseError:
+        return False
+
+
+def file_tests(name: str, source: str) -> Iterator[Test]:
+    yield Test(name, lambda cinch: run_case(parse_case(source), cinch))
+    if runs_program(source):
+        yield Test(f"{name} (hints)", partial(run_with_other_hints, source), thorough=True)
+        if name.startswith(VALGRIND_PATHS):
+            yield Test(f"{name} (valgrind)", partial(run_under_valgrind, source), thorough=True)
+
+
+def all_tests() -> Iterator[Test]:
+    for seed in range(1, ABI_BATCHES + 1):
+        yield Test(f"fuzz/abi/{seed}", partial(check_batch, seed=seed), thorough=seed > 1)
+    for path in files("tests/unit/*.c"):
+        yield Test(shown(path), partial(run_unit, f"unit-{path.stem}"), f"unit-{path.stem}")
+    for name, source in sources():
+        yield from file_tests(name, source)
