@@ -167,6 +167,10 @@ static void rename_use(void *names, VarId *use) {
     if (((VarId *)names)[*use] != NO_VAR) *use = ((VarId *)names)[*use];
 }
 
+void operands_rename(OperandList operands, VarId *names) {
+    operands_visit(operands, rename_use, names);
+}
+
 void function_rename_uses(Function *function, VarId *names) {
     function_visit_uses(function, rename_use, names);
 }

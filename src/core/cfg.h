@@ -40,6 +40,7 @@ void operands_visit(OperandList operands, UseVisitor *visit, void *user);
 void function_visit_uses(const Function *function, UseVisitor *visit, void *user);
 
 // Puts `names[v]` in place of each use of `v`, unless that is NO_VAR.
+void operands_rename(OperandList operands, VarId *names);
 void function_rename_uses(Function *function, VarId *names);
 
 // How often each variable is used, by VarId.

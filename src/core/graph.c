@@ -1,5 +1,7 @@
 #include "core/graph.h"
 
+#include "base/components.h"
+
 static void find_edges(Arena *arena, const CoreProgram *program, CallGraph *graph) {
     const Function **last_caller = ARENA_ARRAY(arena, const Function *, program->functions.len);
     VEC_EACH (function, program->functions)
@@ -13,40 +15,20 @@ static void find_edges(Arena *arena, const CoreProgram *program, CallGraph *grap
             }
 }
 
-// Tarjan's search for strongly connected components.
-typedef struct {
-    Arena *arena;
-    CallGraph *graph;
-    FunctionList open;
-    uint32_t *depth; // One more than its place in `open`; 0 before its visit, and CLOSED once it has a group.
-} Search;
-
-#define CLOSED UINT32_MAX
-
-static void close_group(Search *search, uint32_t first, bool mentions_itself) {
-    CallGroup group = {.recursive = mentions_itself || search->open.len - first > 1};
-    while (search->open.len > first) {
-        Function *member = VEC_POP(&search->open);
-        search->depth[member->id] = CLOSED;
-        search->graph->group[member->id] = search->graph->groups.len;
-        VEC_PUSH(search->arena, &group.members, member);
+static void find_groups(Arena *arena, const CoreProgram *program, CallGraph *graph) {
+    NodeList *edges = ARENA_ARRAY(arena, NodeList, program->functions.len);
+    VEC_EACH (function, program->functions)
+        VEC_EACH (callee, graph->callees[(*function)->id])
+            VEC_PUSH(arena, &edges[(*function)->id], (*callee)->id);
+    ComponentList components = components_find(arena, edges, program->functions.len);
+    VEC_EACH (component, components) {
+        CallGroup group = {.recursive = component->cyclic};
+        VEC_EACH (id, component->nodes) {
+            graph->group[*id] = graph->groups.len;
+            VEC_PUSH(arena, &group.members, program->functions.items[*id]);
+        }
+        VEC_PUSH(arena, &graph->groups, group);
     }
-    VEC_PUSH(search->arena, &search->graph->groups, group);
-}
-
-// The least depth of an open function that this one reaches.
-static uint32_t visit(Search *search, Function *function) {
-    if (search->depth[function->id]) return search->depth[function->id];
-    VEC_PUSH(search->arena, &search->open, function);
-    uint32_t depth = search->depth[function->id] = search->open.len;
-    uint32_t least = CLOSED;
-    VEC_EACH (callee, search->graph->callees[function->id]) {
-        uint32_t reached = visit(search, *callee);
-        if (reached < least) least = reached;
-    }
-    if (least < depth) return least;
-    close_group(search, depth - 1, least == depth);
-    return CLOSED;
 }
 
 CallGraph graph_build(Arena *arena, const CoreProgram *program) {
@@ -57,9 +39,7 @@ CallGraph graph_build(Arena *arena, const CoreProgram *program) {
         .group = ARENA_ARRAY(arena, uint32_t, count),
     };
     find_edges(arena, program, &graph);
-    Search search = {.arena = arena, .graph = &graph, .depth = ARENA_ARRAY(arena, uint32_t, count)};
-    VEC_EACH (function, program->functions)
-        visit(&search, *function);
+    find_groups(arena, program, &graph);
     return graph;
 }
 

@@ -9,6 +9,10 @@ bool switch_is_weighted(const Terminator *decision) {
     return decision->arms.len > 0 && decision->arms.items[0].weight.origin != WEIGHT_NONE;
 }
 
+bool switch_is_stated(const Terminator *decision) {
+    return switch_is_weighted(decision) && decision->arms.items[0].weight.origin != WEIGHT_INFERRED;
+}
+
 void switch_drop_weights(Terminator *decision) {
     VEC_EACH (arm, decision->arms)
         arm->weight = (Weight){};
@@ -52,7 +56,7 @@ static void rescale(Terminator *decision, Wide factor, Wide divisor) {
 }
 
 void weights_merge(Terminator *outer, uint32_t through, Terminator *inner) {
-    if (!switch_is_weighted(outer) || !switch_is_weighted(inner)) {
+    if (!switch_is_stated(outer) || !switch_is_stated(inner)) {
         switch_drop_weights(outer);
         switch_drop_weights(inner);
         return;

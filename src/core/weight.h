@@ -14,6 +14,7 @@ enum {
 };
 
 bool switch_is_weighted(const Terminator *decision);
+bool switch_is_stated(const Terminator *decision); // It has weights, and they are not inferred.
 void switch_drop_weights(Terminator *decision);
 uint64_t switch_total_weight(const Terminator *decision);
 
@@ -25,7 +26,7 @@ Weight weight_sum(Weight left, Weight right);
 
 // Readies `inner`, which decides on the same value under arm `through` of `outer`, to take that arm's place.
 // Each outer weight is multiplied by the inner total, each inner one by the weight of `through`, and all are
-// divided by their greatest common divisor. Unless both switches have weights, neither keeps any.
+// divided by their greatest common divisor. Unless the weights of both are stated, neither keeps any.
 void weights_merge(Terminator *outer, uint32_t through, Terminator *inner);
 
 // Fills one number for each arm of a weighted switch. They are the weights themselves where their sum fits in

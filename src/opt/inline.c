@@ -1,0 +1,209 @@
+#include "opt/inline.h"
+
+#include "base/map.h"
+#include "core/build.h"
+#include "core/cfg.h"
+#include "core/weight.h"
+#include "opt/splice.h"
+
+// The largest callee that is inlined for each reason, as measured by function_size.
+enum {
+    CAP_COLD = 2,
+    CAP_DEFAULT = 5,
+    CAP_DECIDED = 30,    // It begins by deciding on a constructor that the caller knows.
+    CAP_HINTED = 200,    // #[inline].
+    CAP_ONLY_CALL = 200, // No copy is left behind.
+    CAP_REBUILDS = 200,  // It builds a node of a type that the caller takes apart, so it can reuse that node.
+};
+
+// A caller of this size takes only what is within CAP_DEFAULT, or required.
+enum { CALLER_LIMIT = 2000 };
+// Required inlining stops once it has added this many variables to one caller: each level can double them.
+enum { REQUIRED_LIMIT = 50000 };
+// A callee's size leaves out what costs nothing at run time, so its variables are limited too.
+enum { MAX_VARS_PER_SIZE = 16 };
+
+typedef struct {
+    bool inlinable; // It is finished, and does not call itself.
+    uint32_t size;
+    TypeList built; // The boxed types whose nodes it builds.
+} Summary;
+
+struct Inliner {
+    Arena *arena;
+    CoreProgram *program;
+    const CallGraph *graph;
+    bool only_required;
+    Summary *summaries; // By Function.id.
+};
+
+Inliner *inliner_create(Arena *arena, CoreProgram *program, const CallGraph *graph, bool only_required) {
+    Summary *summaries = ARENA_ARRAY(arena, Summary, program->functions.len);
+    return ARENA_NEW(arena, Inliner, arena, program, graph, only_required, summaries);
+}
+
+static bool is_boxed(const Type *type) {
+    return type->kind == TYPE_DATA && type->data->boxed;
+}
+
+static bool is_free(const Function *function, const Instr *instr) {
+    if (instr->op == OP_CONSTRUCT) return !is_boxed(core_var_type(function, instr->result));
+    if (instr->op == OP_READ) return instr->args.items[0].steps.len == 0;
+    return instr->op == OP_CONSTANT || instr->op == OP_COPY || instr->op == OP_FIELD || instr->op == OP_SLOT;
+}
+
+// One for each call, primitive, allocation, access to memory, and alternative after the first.
+static uint32_t function_size(const Function *function) {
+    uint32_t size = 0;
+    VEC_EACH (block, function->blocks) {
+        VEC_EACH (instr, (*block)->instrs)
+            size += !is_free(function, instr);
+        if ((*block)->end.arms.len > 0) size += (*block)->end.arms.len - 1;
+    }
+    return size;
+}
+
+static bool calls_itself(const Function *function) {
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->op == OP_CALL && instr->callee == function) return true;
+    return false;
+}
+
+void inliner_finish(Inliner *inliner, const Function *function) {
+    Summary *summary = &inliner->summaries[function->id];
+    summary->inlinable = !calls_itself(function);
+    summary->size = function_size(function);
+    if (summary->size > CAP_REBUILDS) return;
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs) {
+            const Type *type = core_var_type(function, instr->result);
+            if (instr->op == OP_CONSTRUCT && is_boxed(type)) VEC_PUSH(inliner->arena, &summary->built, type);
+        }
+}
+
+// The choices for one caller.
+typedef struct {
+    const Inliner *inliner;
+    const Function *caller;
+    uint32_t size, required_vars;
+    Map taken_apart; // The boxed types whose fields it reads.
+    bool *is_known;  // By variable: it is a constant, or has just been constructed.
+    bool *is_warm;   // By block: some path reaches it through no arm of weight 0.
+    bool *chosen;    // By the result of a call.
+} Plan;
+
+static void survey(Arena *scratch, Plan *plan) {
+    const Function *caller = plan->caller;
+    plan->is_warm[0] = !caller->attributes.cold.present;
+    for (BlockId id = 0; id < caller->blocks.len; id++) {
+        const Block *block = core_block(caller, id);
+        VEC_EACH (instr, block->instrs) {
+            plan->is_known[instr->result] = instr->op == OP_CONSTANT || instr->op == OP_CONSTRUCT;
+            const Type *whole =
+                instr->op == OP_FIELD ? core_var_type(caller, instr->args.items[0].var) : nullptr;
+            if (whole && is_boxed(whole)) map_put(scratch, &plan->taken_apart, whole->id, whole);
+        }
+        if (!plan->is_warm[id]) continue;
+        if (block->end.kind == END_JUMP) plan->is_warm[block->end.target] = true;
+        VEC_EACH (arm, block->end.arms)
+            plan->is_warm[arm->target] |= arm->weight.origin == WEIGHT_NONE || arm->weight.value > 0;
+    }
+}
+
+static bool rebuilds(const Plan *plan, const Summary *callee) {
+    VEC_EACH (type, callee->built)
+        if (map_get(&plan->taken_apart, (*type)->id)) return true;
+    return false;
+}
+
+static bool decides_on_known(const Plan *plan, const Instr *call) {
+    const Terminator *first = &core_block(call->callee, 0)->end;
+    for (uint32_t i = 0; i < call->args.len && first->kind == END_SWITCH; i++)
+        if (call->callee->params.items[i] == first->args.items[0].var)
+            return plan->is_known[call->args.items[i].var];
+    return false;
+}
+
+static uint32_t size_cap(const Plan *plan, const Instr *call, BlockId id) {
+    const Function *callee = call->callee;
+    if (!plan->is_warm[id] || core_block(plan->caller, id)->end.kind == END_UNREACHABLE) return CAP_COLD;
+    if (plan->size > CALLER_LIMIT) return CAP_DEFAULT;
+    if (callee->attributes.inline_hint == AST_INLINE_HINT) return CAP_HINTED;
+    if (plan->inliner->graph->mentions[callee->id] == 1 && !callee->export_symbol) return CAP_ONLY_CALL;
+    if (rebuilds(plan, &plan->inliner->summaries[callee->id])) return CAP_REBUILDS;
+    return decides_on_known(plan, call) ? CAP_DECIDED : CAP_DEFAULT;
+}
+
+static bool choose(Plan *plan, const Instr *call, BlockId id) {
+    const Function *callee = call->callee;
+    const Summary *summary = &plan->inliner->summaries[callee->id];
+    if (!summary->inlinable || callee->attributes.inline_hint == AST_INLINE_NEVER) return false;
+    if (callee->attributes.inline_hint == AST_INLINE_ALWAYS) {
+        if (summary->size > CAP_DEFAULT && plan->required_vars + callee->vars.len > REQUIRED_LIMIT)
+            return false;
+        plan->required_vars += callee->vars.len;
+        return true;
+    }
+    if (plan->inliner->only_required || callee->attributes.cold.present) return false;
+    uint32_t cap = size_cap(plan, call, id);
+    return summary->size <= cap && callee->vars.len <= cap * MAX_VARS_PER_SIZE;
+}
+
+static bool is_chosen(void *plan, const Instr *call) {
+    return ((const Plan *)plan)->chosen[call->result];
+}
+
+void inliner_expand(Inliner *inliner, Function *caller) {
+    Arena *scratch = arena_create();
+    Plan plan = {
+        .inliner = inliner,
+        .caller = caller,
+        .size = function_size(caller),
+        .is_known = ARENA_ARRAY(scratch, bool, caller->vars.len),
+        .is_warm = ARENA_ARRAY(scratch, bool, caller->blocks.len),
+        .chosen = ARENA_ARRAY(scratch, bool, caller->vars.len),
+    };
+    survey(scratch, &plan);
+    for (BlockId id = 0; id < caller->blocks.len; id++)
+        VEC_EACH (instr, core_block(caller, id)->instrs) {
+            if (!splice_is_possible(caller, instr) || !choose(&plan, instr, id)) continue;
+            plan.chosen[instr->result] = true;
+            plan.size += inliner->summaries[instr->callee->id].size;
+        }
+    if (splice_calls(inliner->program, caller, is_chosen, &plan)) function_compact(caller);
+    arena_destroy(scratch);
+}
+
+static const char *obstacle(const CallGraph *graph, const Function *caller, const Instr *call) {
+    if (call->callee->kind == FUNCTION_NAKED) return "it is naked, so it needs a call of its own";
+    if (graph_is_recursive(graph, call->callee)) return "it is recursive";
+    if (!splice_is_possible(caller, call)) return "it is lent part of an array, which a call must hand back";
+    return "the caller would grow too large";
+}
+
+static void report_impossible(Diags *diags, const Instr *call, const char *reason) {
+    const Function *callee = call->callee;
+    Diag *diag = diag_warning(diags, "inline-impossible", call->span, "`%s` cannot be inlined here: %s",
+                              callee->definition->name->text, reason);
+    diag_label(diag, callee->attributes.inline_span, "required here");
+    diag_help(diag, "write `#[inline]`, which leaves the choice to the optimiser");
+}
+
+void inliner_report(CoreProgram *program) {
+    Arena *scratch = arena_create();
+    CallGraph graph = graph_build(scratch, program);
+    Map reported = {};
+    VEC_EACH (caller, program->functions)
+        VEC_EACH (block, (*caller)->blocks)
+            VEC_EACH (call, (*block)->instrs) {
+                if (call->op != OP_CALL || call->callee->attributes.inline_hint != AST_INLINE_ALWAYS)
+                    continue;
+                const Definition *definition = call->callee->definition;
+                if (!definition || definition->module->standard || map_get(&reported, definition->id))
+                    continue;
+                map_put(scratch, &reported, definition->id, definition);
+                report_impossible(program->context->diags, call, obstacle(&graph, *caller, call));
+            }
+    arena_destroy(scratch);
+}

@@ -1,0 +1,71 @@
+#include "opt/optimise.h"
+
+#include "opt/infer.h"
+#include "opt/inline.h"
+#include "opt/simplify.h"
+#include "opt/tail.h"
+
+#include <assert.h>
+
+typedef struct {
+    CoreProgram *program;
+    bool simplifies;
+    CallGraph graph;
+    Layouts *layouts;
+    Inliner *inliner;
+    bool *never_returns; // By Function.id.
+    bool *started;       // Likewise.
+} Optimiser;
+
+static void optimise_function(Optimiser *optimiser, Function *function) {
+    CoreProgram *program = optimiser->program;
+    function_compact(function);
+    tail_guard_frame(function);
+    inliner_expand(optimiser->inliner, function);
+    if (optimiser->simplifies) simplify(program, optimiser->layouts, function);
+    // Inference goes before loops are made, while it can still see the recursion.
+    infer_weights(&optimiser->graph, optimiser->never_returns, function);
+    bool wants_loop = optimiser->simplifies || function->attributes.inline_hint == AST_INLINE_ALWAYS;
+    if (wants_loop && tail_make_loop(program, function) && optimiser->simplifies)
+        simplify(program, optimiser->layouts, function);
+    inliner_finish(optimiser->inliner, function);
+}
+
+static bool is_required(const Function *function) {
+    return function->attributes.inline_hint == AST_INLINE_ALWAYS;
+}
+
+// Callees go first. In a cycle one of them cannot, and that is never one that must be inlined unless all are.
+static void optimise_from(Optimiser *optimiser, Function *function, bool only_required) {
+    if (optimiser->started[function->id] || (only_required && !is_required(function))) return;
+    optimiser->started[function->id] = true;
+    VEC_EACH (callee, optimiser->graph.callees[function->id])
+        optimise_from(optimiser, *callee, only_required);
+    if (function->blocks.len > 0 && function->kind != FUNCTION_NAKED) optimise_function(optimiser, function);
+}
+
+void optimise(CoreProgram *program, int level) {
+    assert(program->stage == STAGE_FIRST_ORDER);
+    program->written = (FunctionList){};
+    graph_prune(program);
+
+    Arena *scratch = arena_create();
+    Optimiser optimiser = {
+        .program = program,
+        .simplifies = level > 0,
+        .graph = graph_build(scratch, program),
+        .layouts = layouts_create(scratch, program->types, program->target),
+        .never_returns = ARENA_ARRAY(scratch, bool, program->functions.len),
+        .started = ARENA_ARRAY(scratch, bool, program->functions.len),
+    };
+    optimiser.inliner = inliner_create(scratch, program, &optimiser.graph, level == 0);
+    VEC_EACH (group, optimiser.graph.groups) {
+        VEC_EACH (function, group->members)
+            optimise_from(&optimiser, *function, true);
+        VEC_EACH (function, group->members)
+            optimise_from(&optimiser, *function, false);
+    }
+    arena_destroy(scratch);
+    graph_prune(program);
+    inliner_report(program);
+}
