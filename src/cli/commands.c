@@ -5,6 +5,7 @@
 #include "driver/files.h"
 #include "driver/process.h"
 #include "report/layout.h"
+#include "report/weights.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -73,6 +74,13 @@ static int run_layout(Compilation *compilation, const Request *request) {
     return print_report(compilation, request, &report);
 }
 
+static int run_weights(Compilation *compilation, const Request *request) {
+    if (!compile(compilation, GOAL_WEIGHTS)) return STATUS_ERRORS;
+    Buffer report = {.arena = compilation->context->arena};
+    (request->json ? weights_report_json : weights_report)(&report, compilation->core);
+    return print_report(compilation, request, &report);
+}
+
 static const Command COMMANDS[] = {
     {"run", "FILE [C INPUTS] [FLAGS] [-- ARGUMENTS]", "build a program and run it", FLAGS_COMPILE | FLAGS_RUN,
      run_program},
@@ -81,6 +89,8 @@ static const Command COMMANDS[] = {
     {"check", "FILE [FLAGS]", "report every error, and make nothing", FLAGS_COMPILE, run_check},
     {"layout", "FILE [FLAGS]", "show the size, offsets and padding of each type",
      FLAGS_COMPILE | FLAGS_REPORT, run_layout},
+    {"weights", "FILE [FLAGS]", "show how likely each branch is taken to be, and why",
+     FLAGS_COMPILE | FLAGS_REPORT, run_weights},
 };
 
 const Command *command_at(size_t index) {

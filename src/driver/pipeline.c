@@ -43,9 +43,10 @@ bool compile(Compilation *c, Goal goal) {
     if (goal == GOAL_VERDICTS) return true;
 
     exports_settle(core, options);
+    if (goal != GOAL_WEIGHTS) core->written = (FunctionList){};
     optimise(core, options->optimisation);
     if (!passed(c, "optimising")) return false;
-    if (goal == GOAL_OPTIMISED) return true;
+    if (goal == GOAL_WEIGHTS) return true;
 
     c->copies = memory_count(core);
     return passed(c, "counting");

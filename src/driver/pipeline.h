@@ -9,7 +9,7 @@
 typedef enum {
     GOAL_TYPES,
     GOAL_VERDICTS, // Every error has been reported, and nothing has read a hint or `-O`.
-    GOAL_OPTIMISED,
+    GOAL_WEIGHTS,  // Optimised, keeping each of the user's functions even if nothing calls it any more.
     GOAL_COUNTED,
 } Goal;
 

@@ -46,7 +46,6 @@ static void optimise_from(Optimiser *optimiser, Function *function, bool only_re
 
 void optimise(CoreProgram *program, int level) {
     assert(program->stage == STAGE_FIRST_ORDER);
-    program->written = (FunctionList){};
     graph_prune(program);
 
     Arena *scratch = arena_create();
