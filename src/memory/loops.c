@@ -1,0 +1,36 @@
+#include "memory/loops.h"
+
+// The header of the outermost loop found so far around `block`, or else the block itself.
+static BlockId outermost(const Loops *loops, BlockId block) {
+    if (loops->innermost[block] != NO_BLOCK) block = loops->innermost[block];
+    while (loops->outer[block] != NO_BLOCK)
+        block = loops->outer[block];
+    return block;
+}
+
+static void collect(Arena *arena, Loops *loops, const Cfg *cfg, BlockId header) {
+    BlockList pending = {};
+    VEC_EACH(latch, cfg->predecessors[header]) {
+        if (cfg_dominates(cfg, header, *latch)) VEC_PUSH(arena, &pending, *latch);
+    }
+    if (pending.len) loops->innermost[header] = header;
+    while (pending.len) {
+        BlockId block = outermost(loops, VEC_POP(&pending));
+        if (block == header) continue;
+        if (loops->innermost[block] == NO_BLOCK)
+            loops->innermost[block] = header;
+        else
+            loops->outer[block] = header;
+        VEC_EACH(before, cfg->predecessors[block]) VEC_PUSH(arena, &pending, *before);
+    }
+}
+
+Loops loops_build(Arena *arena, const Function *function, const Cfg *cfg) {
+    uint32_t count = function->blocks.len;
+    Loops loops = {ARENA_ARRAY(arena, BlockId, count), ARENA_ARRAY(arena, BlockId, count)};
+    for (BlockId block = 0; block < count; block++)
+        loops.innermost[block] = loops.outer[block] = NO_BLOCK;
+    for (uint32_t i = cfg->order.len; i-- > 0;)
+        collect(arena, &loops, cfg, cfg->order.items[i]);
+    return loops;
+}

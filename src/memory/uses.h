@@ -1,0 +1,88 @@
+// What instructions do with the values that they are given: the vocabulary of every pass in this folder.
+#pragma once
+
+#include "core/build.h"
+#include "core/cfg.h"
+#include "types/layout.h"
+
+#define NO_TAG UINT32_MAX
+
+typedef enum {
+    USE_BORROW,  // Reads it. The owner keeps it.
+    USE_CONSUME, // Takes over one owner's share.
+    USE_MUTATE,  // A place that may hold something else afterwards.
+} Use;
+
+// A call consumes what its callee's parameters say that they own.
+Use use_of(const Instr *instr, uint32_t index);
+
+// How a result stands to the first operand.
+typedef enum {
+    PART_NONE,    // It is a value of its own.
+    PART_WHOLE,   // It holds the very same allocations.
+    PART_INLINE,  // It holds some of them: a field of a flat value, or a cut of a buffer.
+    PART_NODE,    // It lies in the operand's node.
+    PART_ELEMENT, // It lies in the operand's buffer.
+} Part;
+
+Part part_of(const CoreProgram *program, const Function *function, const Instr *instr);
+
+// Whether it is an OP_CUT of a Fixed, whose slice owns nothing.
+bool cuts_fixed(const CoreProgram *program, const Function *function, const Instr *instr);
+
+// Whether it is an OP_WRITE of a whole slot.
+static inline bool writes_whole(const Instr *instr) {
+    return instr->op == OP_WRITE && instr->args.items[0].steps.len == 0;
+}
+
+static inline bool is_primitive(const Instr *instr, Primitive primitive) {
+    return instr->op == OP_PRIMITIVE && instr->primitive == primitive;
+}
+
+static inline VarId first_operand(const Instr *instr) {
+    return instr->args.items[0].var;
+}
+
+static inline bool type_is_boxed(const Type *type) {
+    return type->kind == TYPE_DATA && type->data->boxed;
+}
+
+// An array, a slice or a string.
+bool type_has_buffer(const Type *type);
+
+static inline uint32_t type_field_count(const Type *type, uint32_t tag) {
+    return type->data->constructors.items[tag].fields.len;
+}
+
+// Whether it is an OP_CONSTRUCT that makes a node.
+bool builds_node(const Function *function, const Instr *instr);
+
+// The tag of every value of the type, if it has one constructor; otherwise NO_TAG.
+uint32_t only_tag(const Type *type);
+
+// The tag that the switch of `block`'s one predecessor has found its subject to have, or NO_TAG.
+uint32_t entry_tag(const Function *function, const Cfg *cfg, BlockId block, VarId *subject);
+
+// Where each variable is defined, by VarId. A snapshot, which editing a block outdates.
+typedef struct {
+    BlockId block;
+    Instr *instr; // Null for a parameter.
+} Origin;
+
+Origin *origins_build(Arena *arena, const Function *function);
+
+// By VarId: whether it holds allocations. The slot of a static does not count, since it never ends.
+bool *counted_variables(Arena *arena, Layouts *layouts, const Function *function);
+
+// The reachable blocks, each before those that it dominates and with nothing else between them.
+BlockList dominator_order(Arena *arena, const Cfg *cfg);
+
+// Gives each arm a block that nothing else enters, so that there is somewhere to put code for every edge.
+void split_edges(CoreProgram *program, Function *function);
+
+// Empties the builder's block and returns what it held, for a pass to put back with additions.
+InstrList builder_take_instrs(Builder *builder);
+void builder_keep(Builder *builder, Instr instr);
+
+// An instruction whose result is a ().
+void build_statement(Builder *builder, Instr instr, VarList args);
