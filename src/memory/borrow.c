@@ -38,7 +38,7 @@ typedef struct {
     Borrows *borrows;
     const Function *function;
     const bool *counted;
-    Map last_built; // For each boxed type: the last block that builds one on the heap, plus one.
+    Map last_built; // For each boxed declaration: the last block that builds one on the heap, plus one.
 } Body;
 
 static uint32_t vertex_of(const Borrows *borrows, const Function *function, VarId var) {
@@ -76,7 +76,7 @@ static void supply(const Body *body, VarId from, uint32_t to, Part part, bool in
 static bool writes_in_place(const Body *body, const Instr *instr, const Operand *place) {
     if (instr->op != OP_WRITE) return true;
     const Type *type = core_var_type(body->function, place->var);
-    VEC_EACH(step, place->steps) {
+    VEC_EACH (step, place->steps) {
         if (type_has_buffer(type) || type_is_boxed(type)) return true;
         type = core_step_type(body->borrows->program, type, step);
     }
@@ -97,7 +97,7 @@ static void visit_operand(const Body *body, const Instr *instr, uint32_t index, 
             VarId slot = instr->op == OP_SLOT ? instr->result : first_operand(instr);
             supply(body, operand->var, local(body, slot), PART_WHOLE, false);
         }
-    } else if (is_primitive(instr, PRIM_ARRAY_FILLED) || is_primitive(instr, PRIM_FIXED_FILLED)) {
+    } else if (repeats_operand(instr)) {
         demand(body, operand->var, DEMAND_PART);
     }
 }
@@ -107,21 +107,20 @@ static void visit_result(const Body *body, const Instr *instr, BlockId block) {
     Part part = part_of(program, body->function, instr);
     if (instr->op == OP_FIELD && part == PART_NODE) {
         const Type *type = core_var_type(body->function, first_operand(instr));
-        if ((uintptr_t)map_get(&body->last_built, type->id) > block)
+        if ((uintptr_t)map_get(&body->last_built, map_key(type->data)) > block)
             demand(body, first_operand(instr), DEMAND_REBUILT);
     }
-    if (!body->counted[instr->result] || instr->op == OP_CONSTANT || instr->op == OP_GLOBAL
-        || cuts_fixed(program, body->function, instr))
-        return;
+    if (!body->counted[instr->result] || gives_unowned(program, body->function, instr)) return;
     if (part != PART_NONE) supply(body, first_operand(instr), local(body, instr->result), part, true);
-    if (part == PART_NONE || !body->counted[first_operand(instr)]) hold(body->borrows, local(body, instr->result));
+    if (part == PART_NONE || !body->counted[first_operand(instr)])
+        hold(body->borrows, local(body, instr->result));
 }
 
 static void visit_block(const Body *body, BlockId id) {
     const Block *block = core_block(body->function, id);
     const Instr *tail = block_tail_call(block);
     if (tail && !graph_same_group(body->borrows->graph, body->function, tail->callee)) tail = nullptr;
-    VEC_EACH(instr, block->instrs) {
+    VEC_EACH (instr, block->instrs) {
         for (uint32_t i = 0; i < instr->args.len; i++)
             visit_operand(body, instr, i, instr == tail);
         visit_result(body, instr, id);
@@ -137,17 +136,17 @@ static void visit_block(const Body *body, BlockId id) {
 static void visit_function(Borrows *borrows, Layouts *layouts, const Function *function) {
     if (function->blocks.len == 0) return;
     Body body = {borrows, function, counted_variables(borrows->arena, layouts, function), {}};
-    VEC_EACH(param, function->params) {
+    VEC_EACH (param, function->params) {
         Mode mode = core_var(function, *param)->mode;
         if (mode == MODE_SINK) demand(&body, *param, DEMAND_KEPT);
         if (mode == MODE_INOUT) hold(borrows, local(&body, *param));
     }
     // Blocks are in reverse postorder, so a later one has a higher number.
     for (BlockId id = 0; id < function->blocks.len; id++) {
-        VEC_EACH(instr, core_block(function, id)->instrs) {
+        VEC_EACH (instr, core_block(function, id)->instrs) {
             if (builds_node(function, instr) && instr->home == HOME_HEAP)
-                map_put(borrows->arena, &body.last_built, core_var_type(function, instr->result)->id,
-                        (void *)((uintptr_t)id + 1));
+                map_put(borrows->arena, &body.last_built,
+                        map_key(core_var_type(function, instr->result)->data), (void *)((uintptr_t)id + 1));
         }
     }
     for (BlockId id = 0; id < function->blocks.len; id++)
@@ -165,21 +164,22 @@ static Demand demand_on_whole(Demand demand, Part part) {
 static void spread_demands(Borrows *borrows) {
     while (borrows->demanded.len) {
         const Vertex *vertex = &borrows->vertices[VEC_POP(&borrows->demanded)];
-        VEC_EACH(source, vertex->sources)
-        raise_demand(borrows, source->from, demand_on_whole(vertex->demand, source->part));
+        VEC_EACH (source, vertex->sources)
+            raise_demand(borrows, source->from, demand_on_whole(vertex->demand, source->part));
     }
 }
 
 static void spread_holds(Borrows *borrows) {
-    VEC_EACH(function, borrows->program->functions) {
-        VEC_EACH(param, (*function)->params) {
+    VEC_EACH (function, borrows->program->functions) {
+        VEC_EACH (param, (*function)->params) {
             uint32_t vertex = vertex_of(borrows, *function, *param);
             if (borrows->vertices[vertex].demand >= DEMAND_KEPT) hold(borrows, vertex);
         }
     }
     while (borrows->held.len) {
         const Vertex *vertex = &borrows->vertices[VEC_POP(&borrows->held)];
-        VEC_EACH(heir, vertex->heirs) hold(borrows, *heir);
+        VEC_EACH (heir, vertex->heirs)
+            hold(borrows, *heir);
     }
 }
 
@@ -187,16 +187,17 @@ Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, con
     Borrows *borrows = ARENA_NEW(arena, Borrows, .arena = arena, .program = program, .graph = graph,
                                  .first = ARENA_ARRAY(arena, uint32_t, program->functions.len));
     uint32_t count = 0;
-    VEC_EACH(function, program->functions) {
+    VEC_EACH (function, program->functions) {
         borrows->first[(*function)->id] = count;
         count += (*function)->vars.len;
     }
     borrows->vertices = ARENA_ARRAY(arena, Vertex, count);
-    VEC_EACH(function, program->functions) visit_function(borrows, layouts, *function);
+    VEC_EACH (function, program->functions)
+        visit_function(borrows, layouts, *function);
     spread_demands(borrows);
     spread_holds(borrows);
-    VEC_EACH(function, program->functions) {
-        VEC_EACH(id, (*function)->params) {
+    VEC_EACH (function, program->functions) {
+        VEC_EACH (id, (*function)->params) {
             Var *param = core_var(*function, *id);
             param->owned = !param->is_slot && borrows->vertices[vertex_of(borrows, *function, *id)].held;
         }
@@ -205,6 +206,6 @@ Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, con
 }
 
 bool borrows_may_keep(const Borrows *borrows, const Function *callee, uint32_t param) {
-    return callee->kind != FUNCTION_BODY
-           || borrows->vertices[vertex_of(borrows, callee, callee->params.items[param])].demand != DEMAND_NONE;
+    if (callee->kind == FUNCTION_FOREIGN) return foreign_may_keep(callee, param);
+    return borrows->vertices[vertex_of(borrows, callee, callee->params.items[param])].demand != DEMAND_NONE;
 }

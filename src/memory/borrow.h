@@ -1,8 +1,8 @@
 // Borrow inference: chooses the parameters that a callee takes over.
 //
-// A parameter is borrowed unless owning it saves something: the callee keeps it, or can rebuild it or a part of it
-// in place. One that a tail call within a recursive group passes an owned value is owned too, since nothing can be
-// released after that call. Both facts spread over one graph of the whole program's variables.
+// A parameter is borrowed unless owning it saves something: the callee keeps it, or can rebuild it or a part
+// of it in place. One that a tail call within a recursive group passes an owned value is owned too, since
+// nothing can be released after that call. Both facts spread over one graph of the whole program's variables.
 //
 // Ensures: Var.owned is set on parameters.
 #pragma once

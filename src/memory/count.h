@@ -5,7 +5,8 @@
 // as long as the whole is alive, so code that only reads counts nothing.
 //
 // Requires: STAGE_FIRST_ORDER.
-// Ensures:  STAGE_COUNTED, without OP_SHARE, OP_DROP, OP_FORGET or OP_PIN. Tail calls within a recursive group
+// Ensures:  STAGE_COUNTED, without OP_SHARE, OP_DROP, OP_FORGET or OP_PIN. Tail calls within a recursive
+// group
 //           are still tail calls, and a call of the group directly under a constructor has become one.
 #pragma once
 

@@ -7,6 +7,7 @@ typedef struct {
     Arena *scratch;
     CoreProgram *program;
     CallGraph graph;
+    uint32_t **uses;      // By the id of the original: its function_count_uses, which fit its twin too.
     Function **twins;     // By the id of the original.
     FunctionList pending; // Originals whose twins have no body yet.
 } Passing;
@@ -21,10 +22,11 @@ static bool is_movable(const Instr *instr) {
     return instr->op == OP_CONSTANT || instr->op == OP_CONSTRUCT || instr->op == OP_FIELD;
 }
 
-static uint32_t count_uses(const Instr *instr, VarId var) {
-    uint32_t uses = 0;
-    VEC_EACH(operand, instr->args) uses += operand->var == var;
-    return uses;
+static bool has_operand(const Instr *instr, VarId var) {
+    VEC_EACH (operand, instr->args) {
+        if (operand->var == var) return true;
+    }
+    return false;
 }
 
 // The recursive call whose result goes, through nodes alone, into what the block returns; or null.
@@ -38,19 +40,13 @@ static const Instr *call_under_constructor(const Passing *passing, const Functio
     const Instr *call = &block->instrs.items[after - 1];
     if (!is_recursive_call(passing, original, call) || !type_is_boxed(call->callee->result)) return nullptr;
     VarId inner = call->result;
-    uint32_t wrappers = 0;
     for (uint32_t i = after; i < block->instrs.len; i++) {
         const Instr *instr = &block->instrs.items[i];
-        if (count_uses(instr, inner) == 0) continue;
-        if (!builds_node(body, instr)) return nullptr;
+        if (!has_operand(instr, inner)) continue;
+        if (!builds_node(body, instr) || passing->uses[original->id][inner] != 1) return nullptr;
         inner = instr->result;
-        wrappers++;
     }
-    // Each node of the chain is used by the next alone.
-    uint32_t uses = 0;
-    for (uint32_t i = after; i < block->instrs.len; i++)
-        uses += count_uses(&block->instrs.items[i], call->result);
-    return wrappers > 0 && uses == 1 && inner == block->end.args.items[0].var ? call : nullptr;
+    return inner != call->result && inner == block->end.args.items[0].var ? call : nullptr;
 }
 
 static const Type *pointer_to(const CoreProgram *program, const Type *type) {
@@ -74,6 +70,7 @@ static Function *twin_of(Passing *passing, Function *original) {
 
 static VarId call_twin(Passing *passing, Builder *builder, Instr call, VarId destination) {
     call.callee = passing->twins[call.callee->id];
+    VEC_UNSHARE(builder->program->context->arena, &call.args);
     VEC_PUSH(builder->program->context->arena, &call.args, core_operand(destination, call.span));
     return build_instr(builder, call.callee->result, call);
 }
@@ -89,15 +86,16 @@ static VarId build_with_hole(Builder *builder, const Instr *call) {
     InstrList instrs = builder_take_instrs(builder);
     const Type *type = call->callee->result;
     VarId address = NO_VAR;
-    VEC_EACH(instr, instrs) {
+    VEC_EACH (instr, instrs) {
         if (instr == call) continue;
         uint32_t field = 0;
         while (field < instr->args.len && instr->args.items[field].var != call->result)
             field++;
         bool has_hole = field < instr->args.len;
         if (has_hole)
-            instr->args.items[field].var = build_constant(builder, constant_undefined(builder->program, type));
-        builder_keep(builder, *instr);
+            instr->args.items[field].var =
+                build_constant(builder, constant_undefined(builder->program, type));
+        build_append(builder, *instr);
         if (!has_hole) continue;
         Instr hole = {.op = OP_FIELD_ADDRESS, .tag = instr->tag, .field = field};
         hole.args = core_operands(builder->program, CORE_VARS(instr->result), instr->span);
@@ -135,15 +133,16 @@ static void rewrite_returns(Passing *passing, const Function *original, Function
 
 // Twins are copied before any body is rewritten.
 static void make_twins(Passing *passing, FunctionList originals) {
-    VEC_EACH(function, originals) {
-        VEC_EACH(block, (*function)->blocks) {
+    VEC_EACH (function, originals) {
+        passing->uses[(*function)->id] = function_count_uses(passing->scratch, *function);
+        VEC_EACH (block, (*function)->blocks) {
             const Instr *call = call_under_constructor(passing, *function, *function, *block);
             if (call) twin_of(passing, call->callee);
         }
     }
     while (passing->pending.len) {
         const Function *function = VEC_POP(&passing->pending);
-        VEC_EACH(block, function->blocks) {
+        VEC_EACH (block, function->blocks) {
             const Instr *call = block_tail_call(*block);
             if (call && is_recursive_call(passing, function, call)) twin_of(passing, call->callee);
         }
@@ -157,12 +156,14 @@ void pass_destinations(CoreProgram *program) {
         .scratch = scratch,
         .program = program,
         .graph = graph_build(scratch, program),
+        .uses = ARENA_ARRAY(scratch, uint32_t *, originals.len),
         .twins = ARENA_ARRAY(scratch, Function *, originals.len),
     };
     make_twins(&passing, originals);
-    VEC_EACH(function, originals) {
+    VEC_EACH (function, originals) {
         rewrite_returns(&passing, *function, *function);
-        if (passing.twins[(*function)->id]) rewrite_returns(&passing, *function, passing.twins[(*function)->id]);
+        if (passing.twins[(*function)->id])
+            rewrite_returns(&passing, *function, passing.twins[(*function)->id]);
     }
     arena_destroy(scratch);
 }

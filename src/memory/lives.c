@@ -14,11 +14,12 @@ static bool is_raw_pointer(const Function *function, VarId var) {
 static VarId leash_of_result(const Lives *lives, const Instr *instr) {
     const Function *function = lives->function;
     if (instr->op == OP_FIELD_ADDRESS || instr->args.len == 0) return NO_VAR;
-    bool points = is_raw_pointer(function, instr->result) && (instr->op == OP_PRIMITIVE || instr->op == OP_CALL);
+    bool points =
+        is_raw_pointer(function, instr->result) && (instr->op == OP_PRIMITIVE || instr->op == OP_CALL);
     if (!points && !cuts_fixed(lives->program, function, instr))
         return part_of(lives->program, function, instr) != PART_NONE ? lives->leash[first_operand(instr)]
                                                                      : NO_VAR;
-    VEC_EACH(operand, instr->args) {
+    VEC_EACH (operand, instr->args) {
         if (lives->leash[operand->var]) return lives->leash[operand->var];
         if (lives->counted[operand->var]) return operand->var;
     }
@@ -26,9 +27,10 @@ static VarId leash_of_result(const Lives *lives, const Instr *instr) {
 }
 
 static void find_leashes(Lives *lives) {
-    VEC_EACH(id, lives->cfg.order) {
+    VEC_EACH (id, lives->cfg.order) {
         const Block *block = core_block(lives->function, *id);
-        VEC_EACH(instr, block->instrs) lives->leash[instr->result] = leash_of_result(lives, instr);
+        VEC_EACH (instr, block->instrs)
+            lives->leash[instr->result] = leash_of_result(lives, instr);
         if (block->end.kind != END_JUMP) continue;
         BlockId target = block->end.target;
         if (lives->cfg.position[target] <= lives->cfg.position[*id]) continue;
@@ -62,7 +64,8 @@ static VarList read_by_instr(Analysis *analysis, const Instr *instr) {
 static VarList read_by_end(Analysis *analysis, const Terminator *end) {
     name_operands(analysis, end->args, 0);
     if (successor_count(end) == 0)
-        VEC_EACH(slot, analysis->inouts) VEC_PUSH(analysis->arena, &analysis->named, *slot);
+        VEC_EACH (slot, analysis->inouts)
+            VEC_PUSH(analysis->arena, &analysis->named, *slot);
     return analysis->named;
 }
 
@@ -80,7 +83,7 @@ static bool ends_with(BlockList blocks, BlockId block) {
 }
 
 static void note_reads(Analysis *analysis, Mentions *mentions, VarList vars, BlockId block) {
-    VEC_EACH(var, vars) {
+    VEC_EACH (var, vars) {
         Mentions *own = &mentions[*var];
         if (!ends_with(own->defined, block) && !ends_with(own->exposed, block))
             VEC_PUSH(analysis->arena, &own->exposed, block);
@@ -95,11 +98,13 @@ static void note_definition(Analysis *analysis, Mentions *mentions, VarId var, B
 static Mentions *find_mentions(Analysis *analysis) {
     const Function *function = analysis->lives->function;
     Mentions *mentions = ARENA_ARRAY(analysis->arena, Mentions, function->vars.len);
-    VEC_EACH(param, function->params) note_definition(analysis, mentions, *param, 0);
-    VEC_EACH(id, analysis->lives->cfg.order) {
+    VEC_EACH (param, function->params)
+        note_definition(analysis, mentions, *param, 0);
+    VEC_EACH (id, analysis->lives->cfg.order) {
         const Block *block = core_block(function, *id);
-        VEC_EACH(param, block->params) note_definition(analysis, mentions, *param, *id);
-        VEC_EACH(instr, block->instrs) {
+        VEC_EACH (param, block->params)
+            note_definition(analysis, mentions, *param, *id);
+        VEC_EACH (instr, block->instrs) {
             note_reads(analysis, mentions, read_by_instr(analysis, instr), *id);
             note_definition(analysis, mentions, defined_by(instr), *id);
         }
@@ -118,11 +123,13 @@ static VarList *find_live_out(Analysis *analysis) {
     VarId *stops = ARENA_ARRAY(arena, VarId, blocks); // The walk for this variable goes no further back.
     for (VarId var = 1; var < lives->function->vars.len; var++) {
         BlockList pending = mentions[var].exposed;
-        VEC_EACH(block, mentions[var].defined) stops[*block] = var;
-        VEC_EACH(block, pending) stops[*block] = var;
+        VEC_EACH (block, mentions[var].defined)
+            stops[*block] = var;
+        VEC_EACH (block, pending)
+            stops[*block] = var;
         while (pending.len) {
             BlockId block = VEC_POP(&pending);
-            VEC_EACH(before, lives->cfg.predecessors[block]) {
+            VEC_EACH (before, lives->cfg.predecessors[block]) {
                 if (live_out[*before].len && VEC_LAST(live_out[*before]) == var) continue;
                 VEC_PUSH(arena, &live_out[*before], var);
                 if (stops[*before] != var) VEC_PUSH(arena, &pending, *before);
@@ -141,7 +148,7 @@ typedef struct {
 } Scan;
 
 static void scan_reads(Scan *scan, VarList vars, VarList *deaths) {
-    VEC_EACH(var, vars) {
+    VEC_EACH (var, vars) {
         if (live_set_has(&scan->live, *var)) continue;
         live_set_add(&scan->live, *var);
         VEC_PUSH(scan->arena, &scan->seen, *var);
@@ -165,7 +172,7 @@ static void scan_block(Analysis *analysis, Scan *scan, BlockId id, VarList live_
         live_set_remove(&scan->live, defined);
         scan_reads(scan, read_by_instr(analysis, instr), &lives->deaths[i]);
     }
-    VEC_EACH(var, scan->seen) {
+    VEC_EACH (var, scan->seen) {
         if (live_set_has(&scan->live, *var)) VEC_PUSH(scan->arena, &lives->entry, *var);
         live_set_remove(&scan->live, *var);
     }
@@ -174,7 +181,7 @@ static void scan_block(Analysis *analysis, Scan *scan, BlockId id, VarList live_
 static void find_lost(Analysis *analysis, LiveSet *live, BlockId id, VarList before) {
     BlockLives *block = &analysis->lives->blocks[id];
     live_set_enter(live, block);
-    VEC_EACH(var, before) {
+    VEC_EACH (var, before) {
         if (analysis->lives->counted[*var] && !live_set_has(live, *var)) {
             VEC_PUSH(analysis->arena, &block->lost, *var);
             live_set_add(live, *var);
@@ -186,9 +193,11 @@ static void find_lost(Analysis *analysis, LiveSet *live, BlockId id, VarList bef
 static void find_lost_by_arms(Analysis *analysis, LiveSet *live, BlockId id, VarList live_out) {
     const Block *block = core_block(analysis->lives->function, id);
     VarList *read = &analysis->lives->blocks[id].deaths[block->instrs.len];
-    VEC_EACH(var, *read) VEC_PUSH(analysis->arena, &live_out, *var);
+    VEC_EACH (var, *read)
+        VEC_PUSH(analysis->arena, &live_out, *var);
     *read = (VarList){};
-    VEC_EACH(arm, block->end.arms) find_lost(analysis, live, arm->target, live_out);
+    VEC_EACH (arm, block->end.arms)
+        find_lost(analysis, live, arm->target, live_out);
 }
 
 Lives lives_build(Arena *arena, const CoreProgram *program, Layouts *layouts, Function *function) {
@@ -203,15 +212,16 @@ Lives lives_build(Arena *arena, const CoreProgram *program, Layouts *layouts, Fu
     };
     find_leashes(&lives);
     Analysis analysis = {.arena = arena, .lives = &lives};
-    VEC_EACH(param, function->params) {
+    VEC_EACH (param, function->params) {
         if (lives.counted[*param] && core_var(function, *param)->is_slot)
             VEC_PUSH(arena, &analysis.inouts, *param);
     }
     VarList *live_out = find_live_out(&analysis);
     Scan scan = {.arena = arena, .live = live_set_create(arena, function)};
-    VEC_EACH(id, lives.cfg.order) scan_block(&analysis, &scan, *id, live_out[*id]);
+    VEC_EACH (id, lives.cfg.order)
+        scan_block(&analysis, &scan, *id, live_out[*id]);
     find_lost(&analysis, &scan.live, 0, function->params);
-    VEC_EACH(id, lives.cfg.order) {
+    VEC_EACH (id, lives.cfg.order) {
         if (core_block(function, *id)->end.kind == END_SWITCH)
             find_lost_by_arms(&analysis, &scan.live, *id, live_out[*id]);
     }
@@ -224,10 +234,12 @@ LiveSet live_set_create(Arena *arena, const Function *function) {
 
 void live_set_enter(LiveSet *set, const BlockLives *block) {
     set->stamp++;
-    VEC_EACH(var, block->entry) live_set_add(set, *var);
+    VEC_EACH (var, block->entry)
+        live_set_add(set, *var);
 }
 
 void live_set_step(LiveSet *set, const BlockLives *block, const Instr *instr, uint32_t index) {
     live_set_add(set, defined_by(instr));
-    VEC_EACH(var, block->deaths[index]) live_set_remove(set, *var);
+    VEC_EACH (var, block->deaths[index])
+        live_set_remove(set, *var);
 }

@@ -1,7 +1,8 @@
 // Liveness: where each variable that holds allocations is needed for the last time.
 //
-// A slot is live while what it now holds is needed, so writing it whole starts a new life. An inout parameter is
-// needed by the caller. A raw pointer, or a slice of a Fixed, keeps alive the variable that it points into.
+// A slot is live while what it now holds is needed, so writing it whole starts a new life. An inout parameter
+// is needed by the caller. A raw pointer, or a slice of a Fixed, keeps alive the variable that it points
+// into.
 //
 // Each variable is followed back from its uses, so the cost is the total length of all lives.
 //

@@ -10,7 +10,7 @@ static BlockId outermost(const Loops *loops, BlockId block) {
 
 static void collect(Arena *arena, Loops *loops, const Cfg *cfg, BlockId header) {
     BlockList pending = {};
-    VEC_EACH(latch, cfg->predecessors[header]) {
+    VEC_EACH (latch, cfg->predecessors[header]) {
         if (cfg_dominates(cfg, header, *latch)) VEC_PUSH(arena, &pending, *latch);
     }
     if (pending.len) loops->innermost[header] = header;
@@ -21,7 +21,8 @@ static void collect(Arena *arena, Loops *loops, const Cfg *cfg, BlockId header) 
             loops->innermost[block] = header;
         else
             loops->outer[block] = header;
-        VEC_EACH(before, cfg->predecessors[block]) VEC_PUSH(arena, &pending, *before);
+        VEC_EACH (before, cfg->predecessors[block])
+            VEC_PUSH(arena, &pending, *before);
     }
 }
 

@@ -69,7 +69,8 @@ static void visit_block(Unpacking *unpacking, BlockId id) {
     uint32_t tag = entry_tag(unpacking->function, &unpacking->cfg, id, &subject);
     if (tag != NO_TAG) point_for(unpacking, subject, tag, id, &reads[0]);
     VarList params = id == 0 ? unpacking->function->params : block->params;
-    VEC_EACH(param, params) note_definition(unpacking, *param, id, &reads[0]);
+    VEC_EACH (param, params)
+        note_definition(unpacking, *param, id, &reads[0]);
     for (uint32_t i = 0; i < block->instrs.len; i++) {
         Instr *instr = &block->instrs.items[i];
         operands_visit(instr->args, rename_use, unpacking);
@@ -86,9 +87,11 @@ static void visit_block(Unpacking *unpacking, BlockId id) {
 static void rebuild_block(const Unpacking *unpacking, Builder *builder) {
     InstrList instrs = builder_take_instrs(builder);
     for (uint32_t i = 0; i <= instrs.len; i++) {
-        VEC_EACH(read, unpacking->reads[builder->block][i]) builder_keep(builder, *read);
-        if (i < instrs.len && !is_renaming(&instrs.items[i]) && !keeps_value_alive(unpacking, &instrs.items[i]))
-            builder_keep(builder, instrs.items[i]);
+        VEC_EACH (read, unpacking->reads[builder->block][i])
+            build_append(builder, *read);
+        if (i < instrs.len && !is_renaming(&instrs.items[i])
+            && !keeps_value_alive(unpacking, &instrs.items[i]))
+            build_append(builder, instrs.items[i]);
     }
 }
 
@@ -120,7 +123,9 @@ void unpack_fields(CoreProgram *program, Layouts *layouts, Function *function) {
         .reads = ARENA_ARRAY(arena, InstrList *, function->blocks.len),
     };
     BlockList order = dominator_order(arena, &unpacking.cfg);
-    VEC_EACH(id, order) visit_block(&unpacking, *id);
-    VEC_EACH(id, order) rebuild_block(&unpacking, &(Builder){program, function, *id, function->span});
+    VEC_EACH (id, order)
+        visit_block(&unpacking, *id);
+    VEC_EACH (id, order)
+        rebuild_block(&unpacking, &(Builder){program, function, *id, function->span});
     arena_destroy(arena);
 }

@@ -47,7 +47,7 @@ static Part part_by_step(const Type *type, StepKind kind) {
 static Part part_of_place(const CoreProgram *program, const Function *function, const Operand *place) {
     const Type *type = core_var_type(function, place->var);
     Part deepest = PART_WHOLE;
-    VEC_EACH(step, place->steps) {
+    VEC_EACH (step, place->steps) {
         Part part = part_by_step(type, step->kind);
         if (part > deepest) deepest = part;
         type = core_step_type(program, type, step);
@@ -56,7 +56,28 @@ static Part part_of_place(const CoreProgram *program, const Function *function, 
 }
 
 bool cuts_fixed(const CoreProgram *program, const Function *function, const Instr *instr) {
-    return instr->op == OP_CUT && !type_has_buffer(core_operand_type(program, function, &instr->args.items[0]));
+    return instr->op == OP_CUT
+           && !type_has_buffer(core_operand_type(program, function, &instr->args.items[0]));
+}
+
+bool gives_unowned(const CoreProgram *program, const Function *function, const Instr *instr) {
+    return instr->op == OP_CONSTANT || instr->op == OP_GLOBAL
+           || (instr->op == OP_CONSTRUCT && instr->args.len == 0) || cuts_fixed(program, function, instr);
+}
+
+bool passes_whole(const Function *function, const Instr *instr) {
+    if (instr->op != OP_READ && instr->op != OP_CUT) return is_conversion(instr);
+    return instr->args.items[0].steps.len == 0
+           && (instr->op == OP_READ || type_has_buffer(core_var_type(function, first_operand(instr))));
+}
+
+bool changes_array(const Instr *instr) {
+    return instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->params[0] == 'i'
+           && instr->primitive != PRIM_EXCHANGE && instr->primitive != PRIM_RAW_ADDRESS;
+}
+
+bool repeats_operand(const Instr *instr) {
+    return is_primitive(instr, PRIM_ARRAY_FILLED) || is_primitive(instr, PRIM_FIXED_FILLED);
 }
 
 Part part_of(const CoreProgram *program, const Function *function, const Instr *instr) {
@@ -79,6 +100,13 @@ Part part_of(const CoreProgram *program, const Function *function, const Instr *
     }
 }
 
+bool foreign_may_keep(const Function *callee, uint32_t param) {
+    const ForeignSignature *signature = &callee->definition->foreign;
+    ForeignContract contract =
+        param < signature->params.len ? signature->params.items[param] : FOREIGN_UNSTATED;
+    return contract == FOREIGN_UNSTATED || contract == FOREIGN_RETAIN;
+}
+
 bool type_has_buffer(const Type *type) {
     Builtin builtin = type_builtin(type);
     return builtin == BUILTIN_ARRAY || builtin == BUILTIN_SLICE || builtin == BUILTIN_STRING;
@@ -96,9 +124,10 @@ uint32_t only_tag(const Type *type) {
 // A default arm stands for one constructor where the other arms name all the rest.
 static uint32_t remaining_tag(const Terminator *end, uint64_t constructors) {
     uint64_t named = 0, sum = 0;
-    VEC_EACH(arm, end->arms) {
+    VEC_EACH (arm, end->arms) {
         named += arm->keys.len;
-        VEC_EACH(key, arm->keys) sum += *key;
+        VEC_EACH (key, arm->keys)
+            sum += *key;
     }
     return named + 1 == constructors ? (uint32_t)(constructors * named / 2 - sum) : NO_TAG;
 }
@@ -110,7 +139,7 @@ uint32_t entry_tag(const Function *function, const Cfg *cfg, BlockId block, VarI
     *subject = end->args.items[0].var;
     const Type *type = core_var_type(function, *subject);
     if (type_builtin(type) != BUILTIN_NONE) return NO_TAG;
-    VEC_EACH(arm, end->arms) {
+    VEC_EACH (arm, end->arms) {
         if (arm->target != block) continue;
         if (arm->keys.len == 0) return remaining_tag(end, type->data->constructors.len);
         return arm->keys.len == 1 ? (uint32_t)arm->keys.items[0] : NO_TAG;
@@ -122,8 +151,10 @@ Origin *origins_build(Arena *arena, const Function *function) {
     Origin *origins = ARENA_ARRAY(arena, Origin, function->vars.len);
     for (BlockId id = 0; id < function->blocks.len; id++) {
         Block *block = core_block(function, id);
-        VEC_EACH(param, block->params) origins[*param].block = id;
-        VEC_EACH(instr, block->instrs) origins[instr->result] = (Origin){id, instr};
+        VEC_EACH (param, block->params)
+            origins[*param].block = id;
+        VEC_EACH (instr, block->instrs)
+            origins[instr->result] = (Origin){id, instr};
     }
     return origins;
 }
@@ -132,8 +163,8 @@ bool *counted_variables(Arena *arena, Layouts *layouts, const Function *function
     bool *counted = ARENA_ARRAY(arena, bool, function->vars.len);
     for (VarId var = 1; var < function->vars.len; var++)
         counted[var] = layout_of(layouts, core_var_type(function, var))->counted;
-    VEC_EACH(block, function->blocks) {
-        VEC_EACH(instr, (*block)->instrs) {
+    VEC_EACH (block, function->blocks) {
+        VEC_EACH (instr, (*block)->instrs) {
             if (instr->op == OP_STATIC) counted[instr->result] = false;
         }
     }
@@ -155,10 +186,10 @@ BlockList dominator_order(Arena *arena, const Cfg *cfg) {
 void split_edges(CoreProgram *program, Function *function) {
     Arena *scratch = arena_create();
     Cfg cfg = cfg_build(scratch, function);
-    VEC_EACH(id, cfg.order) {
+    VEC_EACH (id, cfg.order) {
         Terminator *end = &core_block(function, *id)->end;
         if (end->kind != END_SWITCH) continue;
-        VEC_EACH(arm, end->arms) {
+        VEC_EACH (arm, end->arms) {
             if (cfg.predecessors[arm->target].len == 1) continue;
             Builder builder = {program, function, core_add_block(program, function), end->span};
             build_jump(&builder, arm->target, (VarList){});
@@ -174,10 +205,6 @@ InstrList builder_take_instrs(Builder *builder) {
     InstrList instrs = block->instrs;
     block->instrs = (InstrList){};
     return instrs;
-}
-
-void builder_keep(Builder *builder, Instr instr) {
-    VEC_PUSH(builder->program->context->arena, &core_block(builder->function, builder->block)->instrs, instr);
 }
 
 void build_statement(Builder *builder, Instr instr, VarList args) {

@@ -30,6 +30,18 @@ Part part_of(const CoreProgram *program, const Function *function, const Instr *
 // Whether it is an OP_CUT of a Fixed, whose slice owns nothing.
 bool cuts_fixed(const CoreProgram *program, const Function *function, const Instr *instr);
 
+// Whether its result outlives any use that the function can make of it, and so needs no count.
+bool gives_unowned(const CoreProgram *program, const Function *function, const Instr *instr);
+
+// Whether a count on its result is the same thing as a count on its first operand.
+bool passes_whole(const Function *function, const Instr *instr);
+
+// Whether it is a primitive that works within the buffer of an inout array.
+bool changes_array(const Instr *instr);
+
+// Whether it fills its result with copies of an operand that it borrows.
+bool repeats_operand(const Instr *instr);
+
 // Whether it is an OP_WRITE of a whole slot.
 static inline bool writes_whole(const Instr *instr) {
     return instr->op == OP_WRITE && instr->args.items[0].steps.len == 0;
@@ -46,6 +58,9 @@ static inline VarId first_operand(const Instr *instr) {
 static inline bool type_is_boxed(const Type *type) {
     return type->kind == TYPE_DATA && type->data->boxed;
 }
+
+// Whether C may still use the argument's own memory after the call. What it consumes is a copy.
+bool foreign_may_keep(const Function *callee, uint32_t param);
 
 // An array, a slice or a string.
 bool type_has_buffer(const Type *type);
@@ -82,7 +97,6 @@ void split_edges(CoreProgram *program, Function *function);
 
 // Empties the builder's block and returns what it held, for a pass to put back with additions.
 InstrList builder_take_instrs(Builder *builder);
-void builder_keep(Builder *builder, Instr instr);
 
 // An instruction whose result is a ().
 void build_statement(Builder *builder, Instr instr, VarList args);

@@ -38,7 +38,7 @@ static void place_param(Forest *forest, BlockId block, uint32_t index) {
     VarId param = core_block(lives->function, block)->params.items[index];
     VarId ancestor = NO_VAR;
     bool held = false;
-    VEC_EACH(before, lives->cfg.predecessors[block]) {
+    VEC_EACH (before, lives->cfg.predecessors[block]) {
         VarId argument = core_block(lives->function, *before)->end.args.items[index].var;
         if (forest->views.lent[argument]) continue;
         ancestor = held ? common_ancestor(forest, ancestor, argument) : argument;
@@ -51,8 +51,7 @@ static void place_param(Forest *forest, BlockId block, uint32_t index) {
 
 static void place_result(Forest *forest, const Instr *instr) {
     const Lives *lives = forest->lives;
-    if (instr->op == OP_CONSTANT || instr->op == OP_GLOBAL || cuts_fixed(lives->program, lives->function, instr))
-        return;
+    if (gives_unowned(lives->program, lives->function, instr)) return;
     if (part_of(lives->program, lives->function, instr) == PART_NONE || !lives->counted[first_operand(instr)])
         set_parent(forest, instr->result, NO_VAR);
     else if (!forest->views.lent[first_operand(instr)])
@@ -67,17 +66,17 @@ static void grow(Forest *forest) {
         forest->views.lent[var] = true;
         forest->views.parent[var] = NO_VAR;
     }
-    VEC_EACH(id, function->params) {
+    VEC_EACH (id, function->params) {
         const Var *param = core_var(function, *id);
         if (lives->counted[*id] && (param->owned || param->is_slot)) set_parent(forest, *id, NO_VAR);
     }
     do {
         forest->changed = false;
-        VEC_EACH(id, lives->cfg.order) {
+        VEC_EACH (id, lives->cfg.order) {
             const Block *block = core_block(function, *id);
             for (uint32_t i = 0; i < block->params.len; i++)
                 if (lives->counted[block->params.items[i]]) place_param(forest, *id, i);
-            VEC_EACH(instr, block->instrs) {
+            VEC_EACH (instr, block->instrs) {
                 if (lives->counted[instr->result]) place_result(forest, instr);
             }
         }
@@ -105,7 +104,7 @@ static void note_view(Cutting *cutting, VarId var) {
 static bool disturbs_views(const Lives *lives, const Instr *instr) {
     if (instr->op != OP_WRITE || lives->counted[instr->args.items[1].var]) return true;
     const Type *type = core_var_type(lives->function, first_operand(instr));
-    VEC_EACH(step, instr->args.items[0].steps) {
+    VEC_EACH (step, instr->args.items[0].steps) {
         if (type_has_buffer(type) || type_is_boxed(type)) return true;
         type = core_step_type(lives->program, type, step);
     }
@@ -116,7 +115,7 @@ static void cut_at(Cutting *cutting, const Instr *instr) {
     for (uint32_t i = 0; i < instr->args.len; i++) {
         if (use_of(instr, i) != USE_MUTATE || !disturbs_views(cutting->forest->lives, instr)) continue;
         VarList *views = &cutting->views[instr->args.items[i].var];
-        VEC_EACH(view, *views) {
+        VEC_EACH (view, *views) {
             if (live_set_has(&cutting->live, *view)) cutting->cut = cutting->forest->rooted[*view] = true;
         }
         views->len = 0;
@@ -130,10 +129,11 @@ static bool cut_from_slots(Forest *forest) {
         .live = live_set_create(forest->arena, lives->function),
         .views = ARENA_ARRAY(forest->arena, VarList, lives->function->vars.len),
     };
-    VEC_EACH(id, lives->cfg.order) {
+    VEC_EACH (id, lives->cfg.order) {
         const Block *block = core_block(lives->function, *id);
         live_set_enter(&cutting.live, &lives->blocks[*id]);
-        VEC_EACH(var, lives->blocks[*id].entry) note_view(&cutting, *var);
+        VEC_EACH (var, lives->blocks[*id].entry)
+            note_view(&cutting, *var);
         for (uint32_t i = 0; i < block->instrs.len; i++) {
             cut_at(&cutting, &block->instrs.items[i]);
             live_set_step(&cutting.live, &lives->blocks[*id], &block->instrs.items[i], i);
