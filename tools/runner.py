@@ -207,10 +207,11 @@ def run_with_other_hints(source: str, cinch: Path) -> None:
 
 
 def run_under_valgrind(source: str, cinch: Path) -> None:
+    """Both as the program ships, and with --verify, where valgrind sees each allocation apart."""
     case = parse_case(source)
+    valgrind = ["valgrind", "--quiet", f"--error-exitcode={SANITIZER_STATUS}", "./program"]
     with sandbox_for(case, cinch) as sandbox:
-        for number, step in enumerate(runs_of(case, sandbox)):
-            if number == 0:
-                run_command(Step(shlex.join(["cinch", "build", MAIN, "-O2", "-o", "program", *case.flags])), sandbox)
-            valgrind = ["valgrind", "--quiet", f"--error-exitcode={SANITIZER_STATUS}"]
-            check_run(step, sandbox, [*valgrind, "./program", *step.arguments], has_ledger=False)
+        for step in runs_of(case, sandbox):
+            for mode in ["-O2"], ["-O2", "--verify"]:
+                run_command(Step(shlex.join(["cinch", "build", MAIN, *mode, "-o", "program", *case.flags])), sandbox)
+                check_run(step, sandbox, [*valgrind, *step.arguments], "--verify" in mode)
