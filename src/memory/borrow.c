@@ -14,14 +14,14 @@ typedef enum : uint8_t {
 typedef struct {
     uint32_t from;
     Part part;
-} Source;
+} Supply;
 
 typedef Vec(uint32_t) Vertices;
 
 typedef struct {
     Demand demand;
     bool held; // It may hold something that this call must release, or that may change under it.
-    Vec(Source) sources;
+    Vec(Supply) sources;
     Vertices heirs; // What is held if this is.
 } Vertex;
 
@@ -68,7 +68,7 @@ static void demand(const Body *body, VarId var, Demand level) {
 static void supply(const Body *body, VarId from, uint32_t to, Part part, bool inherits) {
     if (!body->counted[from]) return;
     Borrows *borrows = body->borrows;
-    VEC_PUSH(borrows->arena, &borrows->vertices[to].sources, (Source){local(body, from), part});
+    VEC_PUSH(borrows->arena, &borrows->vertices[to].sources, (Supply){local(body, from), part});
     if (inherits) VEC_PUSH(borrows->arena, &borrows->vertices[local(body, from)].heirs, to);
 }
 

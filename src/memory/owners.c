@@ -17,6 +17,7 @@ typedef struct {
     Builder builder;
     Dismantler dismantler;
     BlockId block; // As it was numbered before any was split.
+    bool ends_at_once;
     LiveSet live;
     Descendants *descendants; // By VarId.
     VarList dying;            // The owners that die at the point in hand.
@@ -73,7 +74,9 @@ static void begin_deaths(Walk *walk, VarList deaths) {
 
 static void finish_deaths(Walk *walk) {
     VEC_EACH (var, walk->dying) {
-        if (!live_set_has(&walk->moved, *var)) dismantle(&walk->dismantler, *var, take_heirs(walk, *var));
+        if (live_set_has(&walk->moved, *var)) continue;
+        VarList heirs = take_heirs(walk, *var);
+        if (heirs.len || !walk->ends_at_once) dismantle(&walk->dismantler, *var, heirs);
     }
 }
 
@@ -234,6 +237,7 @@ static void enter_block(Walk *walk, BlockId id) {
     shapes_enter(walk->shapes, id);
     reuse_enter(walk->dismantler.reuse, id);
     begin_deaths(walk, lives->lost);
+    finish_deaths(walk);
 }
 
 static void count_block(Walk *walk, BlockId id, LiveSet *spare) {
@@ -243,8 +247,8 @@ static void count_block(Walk *walk, BlockId id, LiveSet *spare) {
     walk->builder.block = id;
     InstrList instrs = builder_take_instrs(&walk->builder);
     walk->builder.span = instrs.len ? instrs.items[0].span : end.span;
+    walk->ends_at_once = ends_at_once(instrs, &end);
     enter_block(walk, id);
-    if (!ends_at_once(instrs, &end)) finish_deaths(walk);
     for (uint32_t i = 0; i < instrs.len; i++)
         count_instr(walk, &instrs.items[i], deaths[i]);
     walk->builder.span = end.span;

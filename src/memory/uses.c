@@ -29,6 +29,7 @@ Use use_of(const Instr *instr, uint32_t index) {
     case OP_UNSHARE:
         return USE_MUTATE;
     case OP_LEAVE:
+    case OP_REUSE:
         return index == 0 ? USE_BORROW : USE_CONSUME;
     case OP_CALL:
         return use_by_call(instr, index);
