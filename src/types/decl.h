@@ -43,9 +43,10 @@ struct DataDecl {
     Builtin builtin;
     uint32_t bits; // Of a number or a Char.
     bool is_signed;
-    bool is_public, is_record, is_tuple, is_unique;
+    bool is_public, is_record, is_tuple, is_unique, is_box;
     bool boxed;  // Constructors with fields live in nodes: it is recursive, or it is Box.
     bool broken; // It, or a type that it mentions, has an error. No checked body uses it.
+    uint64_t indirect_params; // Those whose values never lie within its own bytes, a bit each.
 };
 
 typedef struct {
@@ -88,9 +89,11 @@ struct Class {
     uint64_t determined; // The parameters that the others determine, a bit each.
     ConstraintList supers;
     Vec(Definition *) methods;
+    InstanceList all_instances;
     Map instances; // To an InstanceList, from the DataDecl of their first deciding argument, or from null.
     Closed closed;
     bool is_public;
+    bool broken; // It, or an instance of it, has an error, so a method or an instance may only seem to be missing.
 };
 
 struct Instance {

@@ -46,7 +46,7 @@ typedef struct {
     // "a\{x}b" is `do var t = textBegin (); textAppend &t "a"; textAppend &t x; textAppend &t "b"; textEnd t`,
     // where `textAppend :: Show a => inout T -> a -> ()` adds a String or a Char as it is, and others as shown.
     const Definition *text_begin, *text_append, *text_end;
-    const Definition *negate, *from_int, *from_f64, *start, *next, *release;
+    const Definition *equal, *negate, *from_int, *from_f64, *start, *next, *release;
 } LanguageItems;
 
 // The checker itself supplies `&&`, `||`, `$`, `.`, `:`, `..<`, `otherwise`, `share`, `drop`, `forget`,
@@ -69,5 +69,5 @@ Program *program_check(Context *context, const Target *target, const AstModule *
 // The body of a function or a static; null if it, or a declaration that it uses, has an error.
 const Lambda *program_body(Program *program, const Definition *definition);
 
-// Loads a standard module; null if there is none. With program_body it lets a test check the whole library.
+// Loads a standard module and checks it whole; null if there is none.
 const Module *program_standard_module(Program *program, Symbol name);

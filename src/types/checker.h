@@ -1,0 +1,112 @@
+// What the parts of the type checker share. Nothing outside this folder includes it.
+//
+// A module goes through three steps. Loading gives each declaration a name and an empty shell (module.c).
+// Declaring fills the shells, for a batch of modules at once since they may mention each other (declare_*.c).
+// Then each body is inferred on its own (infer.h).
+#pragma once
+
+#include "types/layout.h"
+#include "types/names.h"
+
+typedef enum { BODY_UNCHECKED, BODY_CHECKING, BODY_CHECKED } BodyProgress;
+
+typedef struct DefinitionState {
+    const AstBinding *binding; // Null unless it has equations.
+    const AstForeign *foreign; // Of an import.
+    const AstGlobal *global;   // Of a static or a register.
+    bool has_scheme;           // Otherwise its type is still to be inferred.
+    BodyProgress progress;
+    struct Infer *infer; // While it is being checked.
+    const Lambda *body;
+} DefinitionState;
+
+struct Checker {
+    Program *program;
+    Arena *arena;
+    Diags *diags;
+    Types *types;
+    const BuiltinTypes *builtin;
+    Layouts *layouts;
+    ModuleLoader loader;
+
+    Map user_modules, standard_modules; // By name.
+    Vec(const Module *) loading;        // The chain of imports being followed.
+    Vec(Module *) undeclared;
+    bool gathering; // A module loaded now joins `undeclared` and is declared with it.
+
+    const Module *prelude_module;
+    Names prelude;
+    uint32_t definition_count;
+    uint32_t suggestions; // Searches made for "did you mean", which are rationed.
+    bool has_broken_data;
+    struct Solver *solver;
+};
+
+static inline Symbol checker_symbol(const Checker *checker, const char *text) {
+    return symbol_of(checker->program->context->symbols, text);
+}
+
+static inline const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+// module.c
+
+// Names the declarations of a module, and loads what it imports.
+Module *module_load(Checker *checker, const AstModule *ast, Symbol name, bool standard);
+
+// A module of the library, declared unless a batch is being gathered. Null if there is none.
+const Module *module_standard(Checker *checker, Symbol name);
+
+// The best of `nearest` and the library's module names.
+const char *module_nearest_standard(const Checker *checker, Suggestion nearest);
+
+Definition *module_add_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name, Span span);
+
+// Gives a definition its equations.
+void definition_set_binding(Definition *definition, const AstBinding *binding);
+
+// Gives a definition its written type, and with it the arity that the type and the equations call for.
+void definition_set_scheme(Definition *definition, Scheme scheme);
+
+// declare.c
+
+// Fills the shells of every module that has been loaded since the last call.
+void declare_modules(Checker *checker);
+
+// declare_data.c
+
+void declare_fields(Checker *checker, const Module *module);
+
+// Decides which of some new types are boxed and which are broken, and refuses those that have no finite layout.
+void declare_recursion(Checker *checker, Module **modules, uint32_t module_count);
+
+// Whether the type mentions a broken declaration, or holds an error.
+bool type_is_broken(const Checker *checker, const Type *type);
+
+// declare_class.c
+
+void declare_classes(Checker *checker, const Module *module);
+void declare_superclasses_acyclic(Checker *checker, const Module *module);
+void declare_instances(Checker *checker, Module *module);
+
+// declare_foreign.c
+
+void declare_import(Checker *checker, Definition *definition);
+void declare_global(Checker *checker, Definition *definition);
+
+// Gives C symbols to a module's exports, whose bodies have been checked.
+void declare_exports(Checker *checker, const Module *module, Map *taken_symbols);
+
+// infer_definition.c
+
+// Infers the body, if it has not been, and the type too where none is written.
+void definition_check(Checker *checker, Definition *definition);
+
+// Reports the superclasses that an instance's types lack.
+void instance_check_supers(Checker *checker, const Instance *instance);
+
+// eta.c
+
+// Gives a checked body at least `arity` parameters, as far as its type has arrows.
+void definition_widen(Checker *checker, Definition *definition, uint32_t arity);

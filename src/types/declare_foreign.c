@@ -1,0 +1,200 @@
+// The declarations that reach outside Cinch: imports, exports, registers and statics.
+#include "types/ffi.h"
+#include "types/instance.h"
+#include "types/written.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+static bool is_c_identifier(Text name) {
+    for (size_t i = 0; i < name.len; i++)
+        if (!isalnum((unsigned char)name.bytes[i]) && name.bytes[i] != '_') return false;
+    return name.len > 0 && !isdigit((unsigned char)name.bytes[0]);
+}
+
+static bool check_linkage(Checker *checker, const AstForeign *written) {
+    if (!symbol_is(written->convention.symbol, "ccall")) {
+        Diag *diag = diag_error(checker->diags, "foreign-declaration", written->convention.span,
+                                "unknown calling convention `%s`", written->convention.symbol->text);
+        diag_suggest(diag, written->convention.span, "ccall");
+        return false;
+    }
+    if (is_c_identifier(written->symbol)) return true;
+    Diag *diag = diag_error(checker->diags, "foreign-declaration", written->symbol_span, "this is not a name that C can have");
+    diag_help(diag, "write the symbol alone, in ASCII letters, digits and underscores: `ccall \"name\"`");
+    return false;
+}
+
+static bool check_crossing(Checker *checker, const Definition *definition, FfiDirection direction, Span span) {
+    const Scheme *scheme = &definition->scheme;
+    if (scheme->constraints.len > 0 || (direction == FFI_EXPORT && scheme->params.len > 0)) {
+        Diag *diag = diag_error(checker->diags, "ffi-type", span, "a generic function cannot cross to C");
+        diag_help(diag, "declare one for each type that C needs");
+        return false;
+    }
+    // An action of function type returns a closure.
+    FfiProblem problem = scheme->effect->has_io && scheme->type->kind == TYPE_FUNCTION
+                             ? ffi_check_stored(checker->types, scheme->type)
+                             : ffi_check_signature(checker->types, scheme->type, direction);
+    if (problem.type) ffi_report(checker->diags, problem, scheme->params, span);
+    return !problem.type;
+}
+
+// Contracts
+
+static ForeignContract contract_of(const AstType *written) {
+    static const ForeignContract contracts[] = {
+        [AST_MODE_BORROW] = FOREIGN_BORROW, [AST_MODE_CONSUME] = FOREIGN_CONSUME, [AST_MODE_RETAIN] = FOREIGN_RETAIN,
+        [AST_MODE_ALIAS] = FOREIGN_ALIAS,   [AST_MODE_PRODUCE] = FOREIGN_PRODUCE};
+    return written->kind == AST_TYPE_MODE ? contracts[written->as.mode.mode] : FOREIGN_UNSTATED;
+}
+
+static ForeignContract read_contract(Checker *checker, const AstType *written, bool is_result) {
+    ForeignContract contract = contract_of(written);
+    bool for_result = contract == FOREIGN_ALIAS || contract == FOREIGN_PRODUCE;
+    if (contract == FOREIGN_UNSTATED || for_result == is_result) return contract;
+    Diag *diag = diag_error(checker->diags, "foreign-declaration", written->span, "this contract does not apply to a %s",
+                            is_result ? "result" : "parameter");
+    diag_help(diag, "a parameter takes `borrow`, `consume` or `retain`, and a result `alias` or `produce(freeFn)`");
+    return FOREIGN_UNSTATED;
+}
+
+// `produce` names an import of this module, or else the C function itself.
+static Symbol free_function(Checker *checker, const Module *module, const AstName *name) {
+    const Entity *entity = names_find(checker, module, SPACE_VALUES, name);
+    const AstForeign *import = entity && entity->kind == ENTITY_DEFINITION ? entity->as.definition->state->foreign : nullptr;
+    if (import) return symbol_intern(checker->program->context->symbols, import->symbol);
+    if (entity || name->qualifier || !is_c_identifier(text_of(name->symbol->text)))
+        diag_error(checker->diags, "foreign-declaration", name->span, "`produce` names the C function that frees the result");
+    return name->symbol;
+}
+
+static void read_contracts(Checker *checker, Definition *definition, const AstType *written) {
+    ForeignSignature *signature = &definition->foreign;
+    for (; written->kind == AST_TYPE_FUNCTION; written = written->as.function.result) {
+        const AstType *param = written->as.function.parameter;
+        if (param->kind != AST_TYPE_ELLIPSIS) {
+            VEC_PUSH(checker->arena, &signature->params, read_contract(checker, param, false));
+        } else if (!signature->variadic) {
+            signature->variadic = true;
+            signature->fixed_params = signature->params.len;
+        }
+    }
+    // An alias may have hidden some of the arrows.
+    while (signature->params.len < definition->arity)
+        VEC_PUSH(checker->arena, &signature->params, FOREIGN_UNSTATED);
+    if (written->kind == AST_TYPE_APPLY) written = VEC_LAST(written->as.apply.arguments);
+    signature->result = read_contract(checker, written, true);
+    if (signature->result == FOREIGN_PRODUCE)
+        signature->free_function = free_function(checker, definition->module, &written->as.mode.release);
+}
+
+void declare_import(Checker *checker, Definition *definition) {
+    const AstForeign *written = definition->state->foreign;
+    TypeScope scope = {.checker = checker, .module = definition->module, .foreign = true};
+    definition->attributes = written->attributes;
+    definition->symbol = symbol_intern(checker->program->context->symbols, written->symbol);
+    definition_set_scheme(definition, written_scheme(scope, written->signature));
+    if (definition->module->standard && symbol_is(written->convention.symbol, "prim")) {
+        definition->kind = DEFINITION_PRIMITIVE;
+        return;
+    }
+    read_contracts(checker, definition, written->signature->type);
+    if (!check_linkage(checker, written) || !check_crossing(checker, definition, FFI_IMPORT, written->signature->span))
+        definition->scheme.type = checker->builtin->error;
+}
+
+// Exports
+
+static bool claim_symbol(Checker *checker, Map *taken, Definition *definition, Symbol symbol, Span span) {
+    const Definition *first = map_get(taken, symbol->id);
+    if (first) {
+        report_duplicate(checker->diags, "C symbol", symbol, first->span, span);
+        return false;
+    }
+    map_put(checker->arena, taken, symbol->id, definition);
+    definition->symbol = symbol;
+    definition_widen(checker, definition, type_arrows(definition->scheme.type));
+    return true;
+}
+
+static void declare_export(Checker *checker, const Module *module, const AstForeign *written, Map *taken) {
+    const Entity *entity = names_get(&module->scope->names, SPACE_VALUES, written->name.symbol);
+    Definition *definition = entity && entity->kind == ENTITY_DEFINITION ? entity->as.definition : nullptr;
+    if (!definition || definition->kind != DEFINITION_FUNCTION || definition->symbol) {
+        if (!module->scope->ast->incomplete)
+            diag_error(checker->diags, "foreign-declaration", written->name.span,
+                       "an export names a function of this module, and each function is exported once");
+        return;
+    }
+    const Scheme *scheme = &definition->scheme;
+    if (scheme->type->has_error || !check_linkage(checker, written)) return;
+    Scheme stated = written_scheme((TypeScope){.checker = checker, .module = module}, written->signature);
+    if (stated.type->has_error) return;
+    if (stated.type != scheme->type || stated.effect != scheme->effect) {
+        diag_error(checker->diags, "type-mismatch", written->signature->span, "`%s` has the type `%s`",
+                   definition->name->text, type_show(checker->arena, scheme->type, scheme->params));
+    } else if (scheme->type->kind != TYPE_FUNCTION && !scheme->effect->has_io) {
+        Diag *diag = diag_error(checker->diags, "ffi-type", written->signature->span, "only a function can be exported");
+        diag_help(diag, "give it a parameter of type `()`, which C does not see");
+    } else if (check_crossing(checker, definition, FFI_EXPORT, written->signature->span)) {
+        claim_symbol(checker, taken, definition, symbol_intern(checker->program->context->symbols, written->symbol),
+                     written->symbol_span);
+    }
+}
+
+static bool exports_itself(Checker *checker, const Definition *definition) {
+    const Scheme *scheme = &definition->scheme;
+    return definition->kind == DEFINITION_FUNCTION && definition->is_public && !definition->symbol
+           && !symbol_is(definition->name, "main") && is_c_identifier(text_of(definition->name->text))
+           && (scheme->type->kind == TYPE_FUNCTION) != scheme->effect->has_io && scheme->params.len == 0
+           && !type_is_broken(checker, scheme->type)
+           && !ffi_check_signature(checker->types, scheme->type, FFI_EXPORT).type;
+}
+
+void declare_exports(Checker *checker, const Module *module, Map *taken_symbols) {
+    VEC_EACH (written, module->scope->ast->foreign_exports)
+        declare_export(checker, module, *written, taken_symbols);
+    VEC_EACH (it, module->definitions) {
+        Definition *definition = *it;
+        if (module == checker->program->root && exports_itself(checker, definition))
+            definition->implicit_export = claim_symbol(checker, taken_symbols, definition, definition->name, definition->span);
+        // Its body is written for the C convention, whether or not C calls it.
+        if (definition->attributes.naked.present && !definition->symbol && !definition->scheme.type->has_error)
+            check_crossing(checker, definition, FFI_EXPORT, definition->span);
+    }
+}
+
+// Registers and statics
+
+static bool check_register(Checker *checker, const AstGlobal *written, const Type *type, const Layout *layout) {
+    if (!closed_admits(checker->types, CLOSED_PLAIN, type)) {
+        Diag *diag = diag_error(checker->diags, "global-type", written->type->span,
+                                "a register's type must fit every bit pattern");
+        diag_help(diag, "use a number, or a `Fixed` or a `#[repr(C)]` record of numbers");
+        return false;
+    }
+    uint64_t highest = UINT64_MAX >> (64 - 8 * checker->program->target->pointer_size);
+    if (written->address % layout->align == 0 && written->address <= highest) return true;
+    diag_error(checker->diags, "global-type", written->span,
+               "the address 0x%" PRIx64 " must be one that the target has, and a multiple of %" PRIu64, written->address, layout->align);
+    return false;
+}
+
+static bool check_global(Checker *checker, const AstGlobal *written, const Type *type) {
+    if (type_is_broken(checker, type) || !layout_check(checker->layouts, checker->diags, type, written->type->span)) return false;
+    const Layout *layout = layout_of(checker->layouts, type_erase_effects(checker->types, type));
+    if (written->kind == AST_GLOBAL_REGISTER) return check_register(checker, written, type, layout);
+    if (layout_is_sized(layout) && !layout->counted && layout->kind != LAYOUT_CLOSURE) return true;
+    Diag *diag = diag_error(checker->diags, "global-type", written->type->span, "a `static var` cannot hold an allocation");
+    diag_help(diag, "use numbers, records and `Fixed n a`, which are stored in place");
+    return false;
+}
+
+void declare_global(Checker *checker, Definition *definition) {
+    const AstGlobal *written = definition->state->global;
+    const Type *type = written_type(&(TypeScope){.checker = checker, .module = definition->module}, written->type, 0);
+    if (!check_global(checker, written, type)) type = checker->builtin->error;
+    definition->address = written->address;
+    definition_set_scheme(definition, (Scheme){.type = type, .effect = checker->builtin->io});
+}

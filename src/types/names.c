@@ -1,0 +1,343 @@
+#include "types/names.h"
+
+#include "types/checker.h"
+
+#include <ctype.h>
+
+// Each search reads every name in scope, so a file of nothing but unknown names would take quadratic time.
+enum { MAX_SUGGESTION_SEARCHES = 200 };
+
+Entity *names_get(const Names *names, Space space, Symbol name) {
+    return map_get(&names->by_name[space], name->id);
+}
+
+Diag *report_duplicate(Diags *diags, const char *what, Symbol name, Span first, Span again) {
+    if (first.source == again.source && first.start > again.start)
+        return report_duplicate(diags, what, name, again, first);
+    Diag *diag = diag_error(diags, "duplicate-name", again, "the %s `%s` is defined twice", what, name->text);
+    diag_primary(diag, "defined again here");
+    if (first.source) diag_label(diag, first, "first defined here");
+    diag_help(diag, "rename one of them");
+    return diag;
+}
+
+static Entity *insert(Checker *checker, Names *names, Space space, Entity *entity) {
+    const Entity *known = names_get(names, space, entity->name);
+    if (known) {
+        const char *what = space == SPACE_TYPES ? "type" : known->kind == ENTITY_CONSTRUCTOR ? "constructor" : "name";
+        report_duplicate(checker->diags, what, entity->name, known->span, entity->span);
+        return nullptr;
+    }
+    map_put(checker->arena, &names->by_name[space], entity->name->id, entity);
+    VEC_PUSH(checker->arena, &names->in_order[space], entity);
+    return entity;
+}
+
+Entity *names_add(Checker *checker, Names *names, Space space, Entity entity) {
+    entity.fixity = DEFAULT_FIXITY;
+    return insert(checker, names, space, arena_copy(checker->arena, &entity, sizeof entity));
+}
+
+const char *name_show(Arena *arena, const AstName *name) {
+    if (!name->qualifier) return name->symbol->text;
+    return arena_format(arena, "%s.%s", name->qualifier->text, name->symbol->text);
+}
+
+// The prelude
+
+static Entity *supply(Checker *checker, Space space, const char *name, Entity entity) {
+    entity.name = checker_symbol(checker, name);
+    entity.is_public = true;
+    Entity *added = names_add(checker, &checker->prelude, space, entity);
+    if (!added) internal_error("the prelude defines `%s`, which the compiler supplies", name);
+    return added;
+}
+
+static void supply_constructor(Checker *checker, const char *name, const DataDecl *data, uint32_t tag,
+                               AstFixity fixity) {
+    Entity entity = {.kind = ENTITY_CONSTRUCTOR, .as.constructor = &data->constructors.items[tag]};
+    supply(checker, SPACE_VALUES, name, entity)->fixity = fixity;
+}
+
+static void supply_values(Checker *checker) {
+    static const struct {
+        const char *name;
+        Intrinsic intrinsic;
+        AstFixity fixity;
+    } intrinsics[] = {
+        {"&&", INTRINSIC_AND, {AST_INFIX_RIGHT, 3}},   {"||", INTRINSIC_OR, {AST_INFIX_RIGHT, 2}},
+        {"$", INTRINSIC_APPLY, {AST_INFIX_RIGHT, 0}},  {".", INTRINSIC_COMPOSE, {AST_INFIX_RIGHT, 9}},
+        {"..<", INTRINSIC_RANGE, {AST_INFIX_NONE, 4}}, {"share", INTRINSIC_SHARE, {AST_INFIX_LEFT, 9}},
+        {"drop", INTRINSIC_DROP, {AST_INFIX_LEFT, 9}}, {"forget", INTRINSIC_FORGET, {AST_INFIX_LEFT, 9}},
+        {"FunPtr.of", INTRINSIC_FUN_PTR, {AST_INFIX_LEFT, 9}},
+    };
+    for (size_t i = 0; i < sizeof intrinsics / sizeof *intrinsics; i++) {
+        Entity entity = {.kind = ENTITY_INTRINSIC, .as.intrinsic = intrinsics[i].intrinsic};
+        supply(checker, SPACE_VALUES, intrinsics[i].name, entity)->fixity = intrinsics[i].fixity;
+    }
+    const DataDecl *boolean = checker->builtin->boolean->data;
+    supply_constructor(checker, "False", boolean, TAG_FALSE, DEFAULT_FIXITY);
+    supply_constructor(checker, "True", boolean, TAG_TRUE, DEFAULT_FIXITY);
+    supply_constructor(checker, "otherwise", boolean, TAG_TRUE, DEFAULT_FIXITY);
+    const DataDecl *list = names_required(checker, SPACE_TYPES, "List")->as.data;
+    supply_constructor(checker, ":", list, 1, (AstFixity){AST_INFIX_RIGHT, 5});
+}
+
+static void supply_types(Checker *checker) {
+    const BuiltinTypes *builtin = checker->builtin;
+    VEC_EACH (data, builtin->named)
+        supply(checker, SPACE_TYPES, (*data)->name->text, (Entity){.kind = ENTITY_DATA, .as.data = (DataDecl *)*data});
+    Alias *bytes = ARENA_NEW(checker->arena, Alias, .type = builtin->bytes, .effect = builtin->pure);
+    supply(checker, SPACE_TYPES, "Bytes", (Entity){.kind = ENTITY_ALIAS, .as.alias = bytes});
+    supply(checker, SPACE_TYPES, "IO", (Entity){.kind = ENTITY_IO});
+    supply(checker, SPACE_TYPES, "Ref", (Entity){.kind = ENTITY_BORROW, .as.mode = MODE_REF});
+    supply(checker, SPACE_TYPES, "Mut", (Entity){.kind = ENTITY_BORROW, .as.mode = MODE_INOUT});
+}
+
+static void add_to_prelude(Checker *checker, const Module *module) {
+    for (Space space = 0; space < SPACE_COUNT; space++)
+        VEC_EACH (entity, module->scope->names.in_order[space])
+            if ((*entity)->is_public) insert(checker, &checker->prelude, space, *entity);
+}
+
+void names_create_prelude(Checker *checker, const Module *prelude) {
+    checker->prelude_module = prelude;
+    supply_types(checker);
+    supply_values(checker);
+    add_to_prelude(checker, prelude);
+    VEC_EACH (import, prelude->scope->imports)
+        if (import->module) add_to_prelude(checker, import->module);
+}
+
+static const Entity *prelude_find_any(const Checker *checker, Space space, Symbol name) {
+    const ModuleScope *scope = checker->prelude_module->scope;
+    const Entity *found = names_get(&checker->prelude, space, name);
+    if (!found) found = names_get(&scope->names, space, name);
+    VEC_EACH (import, scope->imports)
+        if (!found && import->module) found = names_get(&import->module->scope->names, space, name);
+    return found;
+}
+
+const Entity *names_required(Checker *checker, Space space, const char *name) {
+    const Entity *entity = prelude_find_any(checker, space, checker_symbol(checker, name));
+    if (!entity) internal_error("the prelude does not declare `%s`", name);
+    return entity;
+}
+
+// Finding
+
+// What a search came across. Only `found` alone is a success.
+typedef struct {
+    const Entity *found, *rival, *private;
+    const Module *found_in, *rival_in, *private_in;
+    bool knows_qualifier;
+    bool doubtful; // It looked where an error may have swallowed the name.
+    Suggestion *nearest;
+} Search;
+
+static void offer_names(Suggestion *nearest, const Names *names, Space space, bool private_too) {
+    if (!nearest) return;
+    VEC_EACH (entity, names->in_order[space])
+        if (private_too || (*entity)->is_public) suggestion_offer(nearest, (*entity)->name->text);
+}
+
+static void search_module(Search *search, const Module *module, Space space, Symbol name, bool private_too) {
+    search->doubtful |= module->scope->ast->incomplete;
+    offer_names(search->nearest, &module->scope->names, space, private_too);
+    const Entity *entity = names_get(&module->scope->names, space, name);
+    if (!entity || entity == search->found) return;
+    if (!entity->is_public && !private_too) {
+        search->private = entity;
+        search->private_in = module;
+    } else if (!search->found || (search->found_in->standard && !module->standard)) {
+        search->found = entity;
+        search->found_in = module;
+        search->rival = nullptr;
+    } else if (search->found_in->standard == module->standard) {
+        search->rival = entity;
+        search->rival_in = module;
+    }
+}
+
+static bool brings_unqualified(const Import *import, Space space, Symbol name) {
+    if (import->written->qualified) return false;
+    if (!import->written->has_list) return true;
+    const Entity *entity = import->module ? names_get(&import->module->scope->names, space, name) : nullptr;
+    bool listed = map_get(&import->listed, name->id)
+                  || (entity && entity->owner && map_get(&import->listed, entity->owner->id));
+    return listed != import->written->hiding;
+}
+
+static void search_import(Search *search, const Import *import, Space space, Symbol name, bool private_too) {
+    if (import->module) search_module(search, import->module, space, name, private_too);
+    else search->doubtful = true;
+}
+
+static void search_prelude(Search *search, const Checker *checker, Space space, Symbol name) {
+    offer_names(search->nearest, &checker->prelude, space, false);
+    search->found = names_get(&checker->prelude, space, name);
+}
+
+static void search_unqualified(Search *search, Checker *checker, const Module *module, Space space, Symbol name) {
+    search_module(search, module, space, name, true);
+    if (search->found) return;
+    VEC_EACH (import, module->scope->imports) {
+        // A constructor of a type listed in a failed import cannot be told from a mistake.
+        if (!import->module && isupper((unsigned char)name->text[0])) search->doubtful = true;
+        if (brings_unqualified(import, space, name)) search_import(search, import, space, name, false);
+    }
+    if (search->found) return;
+    if (module->standard && space == SPACE_TYPES && symbol_is(name, "Self")) name = module->name;
+    search_prelude(search, checker, space, name);
+}
+
+static void search_qualified(Search *search, Checker *checker, const Module *module, Space space,
+                             const AstName *name) {
+    Symbol qualifier = name->qualifier, symbol = name->symbol;
+    bool private_too = module->standard || name->generated;
+    search->knows_qualifier = true;
+    if (name->generated && symbol_is(qualifier, "Prelude")) {
+        search->found = prelude_find_any(checker, space, symbol);
+        return;
+    }
+    // A user's `List.cinch` still reaches the library's `List`, for the names that it does not define.
+    if (qualifier == module->name) search_module(search, module, space, symbol, true);
+    if (search->found) return;
+
+    bool imported = false;
+    VEC_EACH (import, module->scope->imports) {
+        if (import->written->module.symbol != qualifier && import->written->alias.symbol != qualifier) continue;
+        imported = true;
+        search_import(search, import, space, symbol, module->standard);
+    }
+    if (imported) return;
+
+    if (symbol_is(qualifier, "Prelude")) {
+        search_prelude(search, checker, space, symbol);
+    } else if (symbol_is(qualifier, "FunPtr") && symbol_is(symbol, "of")) {
+        search->found = names_required(checker, space, "FunPtr.of");
+    } else {
+        bool hidden = symbol_is(qualifier, "Primitive") && !private_too;
+        const Module *standard = hidden ? nullptr : module_standard(checker, qualifier);
+        if (standard) search_module(search, standard, space, symbol, private_too);
+        search->knows_qualifier = standard || qualifier == module->name;
+    }
+}
+
+static Search search_for(Checker *checker, const Module *module, Space space, const AstName *name,
+                         Suggestion *nearest) {
+    Search search = {.nearest = nearest};
+    if (name->qualifier) search_qualified(&search, checker, module, space, name);
+    else search_unqualified(&search, checker, module, space, name->symbol);
+    return search;
+}
+
+const Entity *names_find(Checker *checker, const Module *module, Space space, const AstName *name) {
+    Search search = search_for(checker, module, space, name, nullptr);
+    return search.rival ? nullptr : search.found;
+}
+
+const Entity *names_resolve(Checker *checker, const Module *module, Space space, const AstName *name) {
+    const Entity *entity = names_find(checker, module, space, name);
+    if (!entity) names_report(checker, module, space, name, (Suggestion){.wanted = name->symbol->text});
+    return entity;
+}
+
+// Reports
+
+static Diag *report_ambiguous(Checker *checker, const Search *search, const AstName *name) {
+    const char *text = name->symbol->text, *first = search->found_in->name->text, *second = search->rival_in->name->text;
+    Diag *diag = diag_error(checker->diags, "ambiguous-name", name->span, "`%s` is imported from both `%s` and `%s`",
+                            text, first, second);
+    diag_help(diag, "write `%s.%s` or `%s.%s`", first, text, second, text);
+    return diag;
+}
+
+static Diag *report_private(Checker *checker, const Entity *entity, const Module *owner, Span use) {
+    Diag *diag = diag_error(checker->diags, "private-name", use, "`%s` is private to the module `%s`",
+                            entity->name->text, owner->name->text);
+    if (owner->standard) return diag;
+    diag_label(diag, entity->span, "declared here without `pub`");
+    diag_help(diag, "start the declaration of `%s` with `pub`", (entity->owner ? entity->owner : entity->name)->text);
+    return diag;
+}
+
+static Diag *report_qualifier(Checker *checker, const Module *module, const AstName *name) {
+    const char *qualifier = name->qualifier->text;
+    Diag *diag = diag_error(checker->diags, "unknown-module", name->span, "no module `%s` is in scope", qualifier);
+    Suggestion nearest = {.wanted = qualifier};
+    VEC_EACH (import, module->scope->imports) {
+        const AstImport *written = import->written;
+        suggestion_offer(&nearest, (written->alias.symbol ? written->alias : written->module).symbol->text);
+    }
+    const char *best = module_nearest_standard(checker, nearest);
+    if (best)
+        diag_suggest(diag, name->span, arena_format(checker->arena, "%s.%s", best, name->symbol->text));
+    else diag_help(diag, "if it is a module of yours, add `import %s`", qualifier);
+    return diag;
+}
+
+// Haskell's prelude has many names that are qualified here.
+static bool suggest_qualified(Checker *checker, Diag *diag, const Module *module, Space space, const AstName *name) {
+    static const char *const likely[] = {"List", "Array", "String", "Maybe", "Map", "Int", "F64", "Char"};
+    Vec(const Module *) candidates = {};
+    VEC_EACH (import, module->scope->imports)
+        if (import->module) VEC_PUSH(checker->arena, &candidates, import->module);
+    for (size_t i = 0; i < sizeof likely / sizeof *likely && !checker->gathering; i++) {
+        const Module *standard = module_standard(checker, checker_symbol(checker, likely[i]));
+        if (standard) VEC_PUSH(checker->arena, &candidates, standard);
+    }
+    VEC_EACH (candidate, candidates) {
+        const Entity *entity = names_get(&(*candidate)->scope->names, space, name->symbol);
+        if (!entity || !entity->is_public) continue;
+        diag_suggest(diag, name->span, arena_format(checker->arena, "%s.%s", (*candidate)->name->text, name->symbol->text));
+        return true;
+    }
+    return false;
+}
+
+static const char *describe(Space space, Symbol name) {
+    if (space == SPACE_TYPES) return "type";
+    if (isupper((unsigned char)name->text[0])) return "constructor";
+    return ispunct((unsigned char)name->text[0]) && name->text[0] != '_' ? "operator" : "name";
+}
+
+Diag *names_report(Checker *checker, const Module *module, Space space, const AstName *name, Suggestion nearest) {
+    bool suggests = checker->suggestions++ < MAX_SUGGESTION_SEARCHES;
+    Search search = search_for(checker, module, space, name, suggests ? &nearest : nullptr);
+    if (search.rival) return report_ambiguous(checker, &search, name);
+    if (search.private) return report_private(checker, search.private, search.private_in, name->span);
+    if (search.doubtful && checker->diags->errors > 0) return nullptr;
+    if (name->qualifier && !search.knows_qualifier) return report_qualifier(checker, module, name);
+
+    const char *what = describe(space, name->symbol);
+    if (name->qualifier) {
+        Diag *diag = diag_error(checker->diags, "unknown-name", name->span, "the module `%s` has no %s `%s`",
+                                name->qualifier->text, what, name->symbol->text);
+        if (nearest.best)
+            diag_suggest(diag, name->span, arena_format(checker->arena, "%s.%s", name->qualifier->text, nearest.best));
+        return diag;
+    }
+    Diag *diag = diag_error(checker->diags, "unknown-name", name->span, "unknown %s `%s`", what, name->symbol->text);
+    diag_primary(diag, "not found in this scope");
+    if (suggests && !suggest_qualified(checker, diag, module, space, name)) diag_suggest(diag, name->span, nearest.best);
+    return diag;
+}
+
+void names_check_import(Checker *checker, const Import *import) {
+    const ModuleScope *scope = import->module->scope;
+    VEC_EACH (name, import->written->names) {
+        const Entity *entity = names_get(&scope->names, SPACE_TYPES, name->symbol);
+        if (!entity) entity = names_get(&scope->names, SPACE_VALUES, name->symbol);
+        if (entity && !entity->is_public) report_private(checker, entity, import->module, name->span);
+        if (entity || scope->ast->incomplete) continue;
+        if (import->module->standard && names_get(&checker->prelude, SPACE_TYPES, name->symbol)) continue;
+
+        Diag *diag = diag_error(checker->diags, "unknown-name", name->span, "the module `%s` has no `%s`",
+                                import->module->name->text, name->symbol->text);
+        Suggestion nearest = {.wanted = name->symbol->text};
+        for (Space space = 0; space < SPACE_COUNT; space++)
+            offer_names(&nearest, &scope->names, space, false);
+        diag_suggest(diag, name->span, nearest.best);
+    }
+}

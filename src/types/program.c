@@ -1,0 +1,112 @@
+#include "types/program.h"
+
+#include "types/checker.h"
+#include "types/solver.h"
+
+static DataDecl *required_data(Checker *checker, const char *name) {
+    return names_required(checker, SPACE_TYPES, name)->as.data;
+}
+
+static Class *required_class(Checker *checker, const char *name, Closed closed) {
+    Class *class = names_required(checker, SPACE_TYPES, name)->as.class;
+    class->closed = closed;
+    return class;
+}
+
+static const Definition *required_value(Checker *checker, const char *name) {
+    return names_required(checker, SPACE_VALUES, name)->as.definition;
+}
+
+static LanguageItems find_items(Checker *checker) {
+    DataDecl *box = required_data(checker, "Box");
+    box->boxed = box->is_box = true;
+    required_class(checker, "Floating", CLOSED_FLOATING);
+    required_class(checker, "Numeric", CLOSED_NUMERIC);
+    required_class(checker, "Scalar", CLOSED_SCALAR);
+    required_class(checker, "Plain", CLOSED_PLAIN);
+    return (LanguageItems){
+        .list = required_data(checker, "List"),
+        .maybe = required_data(checker, "Maybe"),
+        .result = required_data(checker, "Result"),
+        .range = required_data(checker, "Range"),
+        .box = box,
+        .num = required_class(checker, "Num", CLOSED_NOT),
+        .fractional = required_class(checker, "Fractional", CLOSED_NOT),
+        .iterable = required_class(checker, "Iterable", CLOSED_NOT),
+        .drop = required_class(checker, "Drop", CLOSED_NOT),
+        .integral = required_class(checker, "Integral", CLOSED_INTEGRAL),
+        .text_begin = required_value(checker, "textBegin"),
+        .text_append = required_value(checker, "textAppend"),
+        .text_end = required_value(checker, "textEnd"),
+        .equal = required_value(checker, "=="),
+        .negate = required_value(checker, "negate"),
+        .from_int = required_value(checker, "fromInt"),
+        .from_f64 = required_value(checker, "fromF64"),
+        .start = required_value(checker, "start"),
+        .next = required_value(checker, "next"),
+        .release = required_value(checker, "release"),
+    };
+}
+
+static void load_prelude(Checker *checker) {
+    checker->gathering = true;
+    const Module *prelude = module_standard(checker, checker_symbol(checker, "Prelude"));
+    if (!prelude) internal_error("the standard library has no prelude");
+    names_create_prelude(checker, prelude);
+    checker->program->items = find_items(checker);
+    declare_modules(checker);
+}
+
+static void check_module(Checker *checker, const Module *module) {
+    VEC_EACH (instance, module->scope->instances)
+        instance_check_supers(checker, *instance);
+    VEC_EACH (definition, module->definitions)
+        definition_check(checker, *definition);
+}
+
+static const Definition *find_main(Checker *checker, const Module *root) {
+    const Entity *entity = names_get(&root->scope->names, SPACE_VALUES, checker_symbol(checker, "main"));
+    if (!entity) return nullptr;
+    const Definition *main = entity->as.definition;
+    const Scheme *scheme = &main->scheme;
+    bool fits = scheme->type == checker->builtin->integer || (scheme->type == checker->builtin->unit && scheme->effect->has_io);
+    if (scheme->type->has_error || (fits && main->kind == DEFINITION_FUNCTION && scheme->params.len == 0)) return main;
+    Diag *diag = diag_error(checker->diags, "main-type", main->span, "`main` must be defined with the type `IO ()`, `IO Int` or `Int`");
+    diag_primary(diag, "its type is `%s%s`", scheme->effect->has_io ? "IO " : "", type_show(checker->arena, scheme->type, scheme->params));
+    if (scheme->type->kind == TYPE_FUNCTION) diag_help(diag, "the program's arguments come from `getArgs`");
+    return main;
+}
+
+Program *program_check(Context *context, const Target *target, const AstModule *root, ModuleLoader loader) {
+    Arena *arena = context->arena;
+    Types *types = types_create(context, target->pointer_size);
+    Program *program = ARENA_NEW(arena, Program, .context = context, .target = target, .types = types);
+    Checker *checker = program->checker =
+        ARENA_NEW(arena, Checker, .program = program, .arena = arena, .diags = context->diags, .types = types,
+                  .builtin = types_builtin(types), .layouts = layouts_create(arena, types, target), .loader = loader);
+    checker->solver = ARENA_NEW(arena, Solver, .checker = checker);
+
+    load_prelude(checker);
+    program->root = module_load(checker, root, root->name.symbol ? root->name.symbol : checker_symbol(checker, "Main"), false);
+    declare_modules(checker);
+
+    Map taken_symbols = {};
+    VEC_EACH (module, program->modules) {
+        if ((*module)->standard) continue;
+        check_module(checker, *module);
+        declare_exports(checker, *module, &taken_symbols);
+    }
+    program->main = find_main(checker, program->root);
+    return program;
+}
+
+const Lambda *program_body(Program *program, const Definition *definition) {
+    definition_check(program->checker, (Definition *)definition);
+    return definition->state->body;
+}
+
+const Module *program_standard_module(Program *program, Symbol name) {
+    const Module *module = module_standard(program->checker, name);
+    if (module) check_module(program->checker, module);
+    return module;
+}
