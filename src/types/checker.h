@@ -18,6 +18,7 @@ typedef struct DefinitionState {
     BodyProgress progress;
     struct Infer *infer; // While it is being checked.
     const Lambda *body;
+    uint32_t local_count;
 } DefinitionState;
 
 struct Checker {
@@ -61,7 +62,8 @@ const Module *module_standard(Checker *checker, Symbol name);
 // The best of `nearest` and the library's module names.
 const char *module_nearest_standard(const Checker *checker, Suggestion nearest);
 
-Definition *module_add_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name, Span span);
+Definition *module_add_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name,
+                                  Span span);
 
 // Gives a definition its equations.
 void definition_set_binding(Definition *definition, const AstBinding *binding);
@@ -78,7 +80,8 @@ void declare_modules(Checker *checker);
 
 void declare_fields(Checker *checker, const Module *module);
 
-// Decides which of some new types are boxed and which are broken, and refuses those that have no finite layout.
+// Decides which of some new types are boxed and which are broken, and refuses those that have no finite
+// layout.
 void declare_recursion(Checker *checker, Module **modules, uint32_t module_count);
 
 // Whether the type mentions a broken declaration, or holds an error.

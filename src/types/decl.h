@@ -44,8 +44,8 @@ struct DataDecl {
     uint32_t bits; // Of a number or a Char.
     bool is_signed;
     bool is_public, is_record, is_tuple, is_unique, is_box;
-    bool boxed;  // Constructors with fields live in nodes: it is recursive, or it is Box.
-    bool broken; // It, or a type that it mentions, has an error. No checked body uses it.
+    bool boxed;               // Constructors with fields live in nodes: it is recursive, or it is Box.
+    bool broken;              // It, or a type that it mentions, has an error. No checked body uses it.
     uint64_t indirect_params; // Those whose values never lie within its own bytes, a bit each.
 };
 
@@ -93,7 +93,8 @@ struct Class {
     Map instances; // To an InstanceList, from the DataDecl of their first deciding argument, or from null.
     Closed closed;
     bool is_public;
-    bool broken; // It, or an instance of it, has an error, so a method or an instance may only seem to be missing.
+    bool broken; // It, or an instance of it, has an error, so a method or an instance may only seem to be
+                 // missing.
 };
 
 struct Instance {

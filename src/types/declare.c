@@ -103,7 +103,8 @@ static bool learn_kinds(Checker *checker, const Module *module) {
     const ModuleScope *scope = module->scope;
     KindSearch search = {.checker = checker, .module = module};
     for (uint32_t i = 0; i < scope->data.len; i++)
-        note_type_declaration(&search, scope->ast->types.items[i], scope->data.items[i], scope->aliases.items[i]);
+        note_type_declaration(&search, scope->ast->types.items[i], scope->data.items[i],
+                              scope->aliases.items[i]);
     for (uint32_t i = 0; i < scope->classes.len; i++)
         note_class(&search, scope->ast->signatures.items[i], scope->classes.items[i]);
     return search.learnt;
@@ -116,7 +117,8 @@ static void default_arities(ArityList arities) {
 
 static void default_kinds(const ModuleScope *scope) {
     for (uint32_t i = 0; i < scope->data.len; i++)
-        default_arities(scope->data.items[i] ? scope->data.items[i]->arities : scope->aliases.items[i]->arities);
+        default_arities(scope->data.items[i] ? scope->data.items[i]->arities
+                                             : scope->aliases.items[i]->arities);
     VEC_EACH (class, scope->classes)
         default_arities((*class)->arities);
 }
@@ -137,7 +139,8 @@ static void infer_kinds(Checker *checker) {
 static void declare_function(Checker *checker, Definition *definition) {
     const AstBinding *binding = definition->state->binding;
     if (!binding->signature) return;
-    TypeScope scope = {.checker = checker, .module = definition->module, .unique_params = &definition->unique_params};
+    TypeScope scope = {
+        .checker = checker, .module = definition->module, .unique_params = &definition->unique_params};
     definition_set_scheme(definition, written_scheme(scope, binding->signature));
 }
 
@@ -145,9 +148,12 @@ static void declare_values(Checker *checker, const Module *module) {
     VEC_EACH (it, module->definitions) {
         Definition *definition = *it;
         if (definition->state->has_scheme) continue;
-        if (definition->state->foreign) declare_import(checker, definition);
-        else if (definition->state->global) declare_global(checker, definition);
-        else if (definition->state->binding) declare_function(checker, definition);
+        if (definition->state->foreign)
+            declare_import(checker, definition);
+        else if (definition->state->global)
+            declare_global(checker, definition);
+        else if (definition->state->binding)
+            declare_function(checker, definition);
     }
 }
 

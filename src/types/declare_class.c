@@ -13,9 +13,11 @@ static uint64_t param_bits(Checker *checker, Class *class, AstNameList names) {
         uint32_t index = 0;
         while (index < class->params.len && class->params.items[index] != name->symbol)
             index++;
-        if (index < class->params.len) bits |= 1ull << index;
-        else diag_error(checker->diags, "unknown-name", name->span, "`%s` is not a parameter of `%s`",
-                        name->symbol->text, class->name->text);
+        if (index < class->params.len)
+            bits |= 1ull << index;
+        else
+            diag_error(checker->diags, "unknown-name", name->span, "`%s` is not a parameter of `%s`",
+                       name->symbol->text, class->name->text);
     }
     return bits;
 }
@@ -23,7 +25,8 @@ static uint64_t param_bits(Checker *checker, Class *class, AstNameList names) {
 static void declare_dependencies(Checker *checker, Class *class, const AstSignatureDecl *written) {
     if (class->params.len == 0 || class->params.len > MAX_CLASS_PARAMS) {
         if (!class->broken)
-            diag_error(checker->diags, "bad-signature", class->span, "a signature takes from 1 to %d parameters", MAX_CLASS_PARAMS);
+            diag_error(checker->diags, "bad-signature", class->span,
+                       "a signature takes from 1 to %d parameters", MAX_CLASS_PARAMS);
         class->broken = true;
         class->params.len = class->arities.len = 0;
         return;
@@ -34,8 +37,9 @@ static void declare_dependencies(Checker *checker, Class *class, const AstSignat
         class->determined |= param_bits(checker, class, dependency->to);
     }
     if (!(from & class->determined) && class->determined != (1ull << class->params.len) - 1) return;
-    Diag *diag = diag_error(checker->diags, "bad-signature", class->span,
-                            "a parameter of `%s` both determines others and is determined", class->name->text);
+    Diag *diag =
+        diag_error(checker->diags, "bad-signature", class->span,
+                   "a parameter of `%s` both determines others and is determined", class->name->text);
     diag_help(diag, "keep one direction, as in `| c -> a`");
     class->determined = 0;
 }
@@ -53,20 +57,25 @@ static ConstraintList joined(Arena *arena, ConstraintList first, ConstraintList 
     return all;
 }
 
-static void declare_method(Checker *checker, const Class *class, Definition *method, const AstBinding *written) {
+static void declare_method(Checker *checker, const Class *class, Definition *method,
+                           const AstBinding *written) {
     Scheme scheme = method->scheme;
     scheme.params = class->params;
     scheme.arities = class->arities;
     if (written->signature)
-        scheme = written_scheme(type_scope(checker, class->module, class->params, class->arities), written->signature);
+        scheme = written_scheme(type_scope(checker, class->module, class->params, class->arities),
+                                written->signature);
     Constraint itself = {class, type_params(checker->types, class->params.len)};
-    if (class->params.len == 0) scheme.type = checker->builtin->error;
-    else scheme.constraints = joined(checker->arena, (ConstraintList){&itself, 1, 0}, scheme.constraints);
+    if (class->params.len == 0)
+        scheme.type = checker->builtin->error;
+    else
+        scheme.constraints = joined(checker->arena, (ConstraintList){&itself, 1, 0}, scheme.constraints);
     definition_set_scheme(method, scheme);
     if (written->clauses.len == 0) return;
 
-    method->default_method = module_add_definition(checker, (Module *)class->module, DEFINITION_FUNCTION,
-                                                   member_name(checker, class->name->text, method->name), method->span);
+    method->default_method =
+        module_add_definition(checker, (Module *)class->module, DEFINITION_FUNCTION,
+                              member_name(checker, class->name->text, method->name), method->span);
     definition_set_binding(method->default_method, written);
     definition_set_scheme(method->default_method, scheme);
 }
@@ -100,7 +109,8 @@ static bool reaches_class(Arena *arena, Map *seen, const Class *from, const Clas
 void declare_superclasses_acyclic(Checker *checker, const Module *module) {
     VEC_EACH (class, module->scope->classes) {
         if (!reaches_class(checker->arena, &(Map){}, *class, *class)) continue;
-        diag_error(checker->diags, "cyclic-type", (*class)->span, "`%s` is its own superclass", (*class)->name->text);
+        diag_error(checker->diags, "cyclic-type", (*class)->span, "`%s` is its own superclass",
+                   (*class)->name->text);
         (*class)->supers.len = 0;
     }
 }
@@ -109,8 +119,10 @@ void declare_superclasses_acyclic(Checker *checker, const Module *module) {
 
 // Whether two heads could match one type. A variable matches anything, even where it is repeated.
 static bool may_overlap(const Type *left, const Type *right) {
-    if (left == right || left->kind == TYPE_PARAM || right->kind == TYPE_PARAM || left->kind == TYPE_EFFECT) return true;
-    if (left->kind != right->kind || left->data != right->data || left->index != right->index || left->mode != right->mode)
+    if (left == right || left->kind == TYPE_PARAM || right->kind == TYPE_PARAM || left->kind == TYPE_EFFECT)
+        return true;
+    if (left->kind != right->kind || left->data != right->data || left->index != right->index
+        || left->mode != right->mode)
         return false;
     for (uint32_t i = 0; i < left->args.len; i++)
         if (!may_overlap(left->args.items[i], right->args.items[i])) return false;
@@ -118,11 +130,14 @@ static bool may_overlap(const Type *left, const Type *right) {
 }
 
 static bool overlaps(Checker *checker, const Instance *known, const Instance *added) {
-    if (known->module->standard && added->module->standard && (known->blanket || added->blanket)) return false;
+    if (known->module->standard && added->module->standard && (known->blanket || added->blanket))
+        return false;
     const Type *first = added->head.args.items[0];
-    if (known->blanket && first->kind != TYPE_PARAM) return closed_admits(checker->types, known->blanket, first);
+    if (known->blanket && first->kind != TYPE_PARAM)
+        return closed_admits(checker->types, known->blanket, first);
     for (uint32_t i = 0; i < added->head.args.len; i++)
-        if (!class_determines(added->head.class, i) && !may_overlap(known->head.args.items[i], added->head.args.items[i]))
+        if (!class_determines(added->head.class, i)
+            && !may_overlap(known->head.args.items[i], added->head.args.items[i]))
             return false;
     return true;
 }
@@ -136,18 +151,24 @@ static const Instance *first_overlap(Checker *checker, InstanceList known, const
 static bool file_instance(Checker *checker, Instance *instance) {
     Class *class = (Class *)instance->head.class;
     const DataDecl *data = instance->head.args.items[class_deciding_param(class)]->data;
-    const Instance *rival = first_overlap(checker, data ? class_instances(class, data) : class->all_instances, instance);
+    const Instance *rival =
+        first_overlap(checker, data ? class_instances(class, data) : class->all_instances, instance);
     if (!rival) rival = first_overlap(checker, class_instances(class, nullptr), instance);
     if (rival) {
-        Diag *diag = diag_error(checker->diags, "duplicate-instance", instance->span, "`%s` overlaps another instance",
-                                constraint_show(checker->arena, instance->head, instance->params));
-        if (rival->module->standard) diag_note(diag, "the standard library has one already");
-        else diag_label(diag, rival->span, "the other one%s", rival->derived ? ", which is derived" : "");
+        Diag *diag =
+            diag_error(checker->diags, "duplicate-instance", instance->span, "`%s` overlaps another instance",
+                       constraint_show(checker->arena, instance->head, instance->params));
+        if (rival->module->standard)
+            diag_note(diag, "the standard library has one already");
+        else
+            diag_label(diag, rival->span, "the other one%s", rival->derived ? ", which is derived" : "");
         diag_help(diag, "for different behaviour, wrap the type in a `record` of its own");
         return false;
     }
     InstanceList *list = map_get(&class->instances, map_key(data));
-    if (!list) map_put(checker->arena, &class->instances, map_key(data), list = ARENA_NEW(checker->arena, InstanceList));
+    if (!list)
+        map_put(checker->arena, &class->instances, map_key(data),
+                list = ARENA_NEW(checker->arena, InstanceList));
     VEC_PUSH(checker->arena, list, instance);
     VEC_PUSH(checker->arena, &class->all_instances, instance);
     return true;
@@ -168,7 +189,8 @@ static bool check_head(Checker *checker, const Instance *instance) {
     if (class == checker->program->items.drop && (!data || !data->is_unique))
         problem = "only a `unique record` or a `unique data` can have an instance of `Drop`";
     if (class->closed)
-        problem = arena_format(checker->arena, "`%s` is a fixed set of types, which no instance extends", class->name->text);
+        problem = arena_format(checker->arena, "`%s` is a fixed set of types, which no instance extends",
+                               class->name->text);
     if (problem) diag_error(checker->diags, "bad-instance", instance->span, "%s", problem);
     return !problem;
 }
@@ -190,7 +212,8 @@ static bool declare_context(TypeScope *scope, Instance *instance, const AstInsta
         if (!constraint.class) continue;
         VEC_PUSH(scope->checker->arena, &instance->context, constraint);
         const Type *first = instance->head.args.items[0];
-        if (instance->module->standard && first->kind == TYPE_PARAM && constraint.args.items[0] == first && constraint.class->closed)
+        if (instance->module->standard && first->kind == TYPE_PARAM && constraint.args.items[0] == first
+            && constraint.class->closed)
             instance->blanket = constraint.class->closed;
     }
     return sound;
@@ -206,19 +229,24 @@ static Scheme method_scheme(Checker *checker, const Instance *instance, const Sc
         // A prime keeps it apart from the instance's own variable of that name.
         Symbol name = declared->params.items[i];
         VEC_EACH (taken, instance->params)
-            if (*taken == name) name = checker_symbol(checker, arena_format(checker->arena, "%s'", name->text));
+            if (*taken == name)
+                name = checker_symbol(checker, arena_format(checker->arena, "%s'", name->text));
         VEC_PUSH(checker->arena, &scope.names, name);
         VEC_PUSH(checker->arena, &scope.arities, declared->arities.items[i]);
     }
-    Scheme scheme = {scope.names, scope.arities, joined(checker->arena, instance->context, (ConstraintList){}),
+    Scheme scheme = {scope.names, scope.arities,
+                     joined(checker->arena, instance->context, (ConstraintList){}),
                      type_substitute(types, declared->type, args), declared->effect};
     for (uint32_t i = 1; i < declared->constraints.len; i++)
-        VEC_PUSH(checker->arena, &scheme.constraints, constraint_substitute(types, declared->constraints.items[i], args));
+        VEC_PUSH(checker->arena, &scheme.constraints,
+                 constraint_substitute(types, declared->constraints.items[i], args));
     return scheme;
 }
 
-static void check_restated(Checker *checker, const Instance *instance, const Scheme *scheme, const AstScheme *written) {
-    Scheme stated = written_scheme(type_scope(checker, instance->module, instance->params, instance->arities), written);
+static void check_restated(Checker *checker, const Instance *instance, const Scheme *scheme,
+                           const AstScheme *written) {
+    Scheme stated =
+        written_scheme(type_scope(checker, instance->module, instance->params, instance->arities), written);
     if (stated.type->has_error || scheme->type->has_error) return;
     if (stated.type == scheme->type && stated.effect == scheme->effect) return;
     diag_error(checker->diags, "type-mismatch", written->span, "in this instance the method's type is `%s`",
@@ -239,9 +267,12 @@ static const char *instance_name(Checker *checker, const Instance *instance) {
     Buffer name = {.arena = checker->arena};
     buffer_string(&name, instance->head.class->name->text);
     const Type *type = instance->head.args.items[class_deciding_param(instance->head.class)];
-    if (type->data && type->data->is_tuple) buffer_format(&name, ".Tuple%u", type->data->params.len);
-    else if (type->data) buffer_format(&name, ".%s", type->data->name->text);
-    else if (instance->context.len > 0) buffer_format(&name, ".%s", instance->context.items[0].class->name->text);
+    if (type->data && type->data->is_tuple)
+        buffer_format(&name, ".Tuple%u", type->data->params.len);
+    else if (type->data)
+        buffer_format(&name, ".%s", type->data->name->text);
+    else if (instance->context.len > 0)
+        buffer_format(&name, ".%s", instance->context.items[0].class->name->text);
     return buffer_text(&name).bytes;
 }
 
@@ -254,7 +285,8 @@ static bool define_method(Checker *checker, Module *module, Instance *instance, 
     }
     const Definition *declared = entity->as.definition;
     Symbol name = member_name(checker, instance_name(checker, instance), declared->name);
-    Definition *method = module_add_definition(checker, module, DEFINITION_FUNCTION, name, binding->name.span);
+    Definition *method =
+        module_add_definition(checker, module, DEFINITION_FUNCTION, name, binding->name.span);
     method->instance = instance;
     definition_set_binding(method, binding);
     definition_set_scheme(method, method_scheme(checker, instance, &declared->scheme));
@@ -275,21 +307,25 @@ static void define_methods(Checker *checker, Module *module, Instance *instance,
     for (uint32_t i = 0; i < class->methods.len && complete; i++) {
         const Definition *declared = class->methods.items[i];
         if (instance->methods.items[i] || declared->default_method) continue;
-        Diag *diag = diag_error(checker->diags, "missing-method", instance->span, "this instance of `%s` does not define `%s`",
-                                class->name->text, declared->name->text);
+        Diag *diag =
+            diag_error(checker->diags, "missing-method", instance->span,
+                       "this instance of `%s` does not define `%s`", class->name->text, declared->name->text);
         Scheme scheme = method_scheme(checker, instance, &declared->scheme);
-        diag_help(diag, "add `%s`, of type `%s`", declared->name->text, type_show(checker->arena, scheme.type, scheme.params));
+        diag_help(diag, "add `%s`, of type `%s`", declared->name->text,
+                  type_show(checker->arena, scheme.type, scheme.params));
     }
 }
 
 static void declare_instance(Checker *checker, Module *module, const AstInstance *written) {
     TypeScope scope = {.checker = checker, .module = module, .binds = true};
-    Instance *instance = ARENA_NEW(checker->arena, Instance, .span = written->head.span, .module = module, .derived = written->derived);
+    Instance *instance = ARENA_NEW(checker->arena, Instance, .span = written->head.span, .module = module,
+                                   .derived = written->derived);
     instance->head = written_constraint(&scope, &written->head);
     scope.binds = false;
     instance->params = scope.names;
     instance->arities = scope.arities;
-    if (!instance->head.class || !declare_context(&scope, instance, written) || !check_head(checker, instance)) {
+    if (!instance->head.class || !declare_context(&scope, instance, written)
+        || !check_head(checker, instance)) {
         const Entity *named = names_find(checker, module, SPACE_TYPES, &written->head.signature);
         if (named && named->kind == ENTITY_CLASS && !named->as.class->closed) named->as.class->broken = true;
         return;

@@ -6,7 +6,8 @@
 
 #include <inttypes.h>
 
-static void declare_constructor(TypeScope *scope, DataDecl *data, Constructor *constructor, const AstConstructor *written) {
+static void declare_constructor(TypeScope *scope, DataDecl *data, Constructor *constructor,
+                                const AstConstructor *written) {
     Checker *checker = scope->checker;
     Map seen = {};
     for (uint32_t i = 0; i < constructor->fields.len; i++) {
@@ -55,8 +56,8 @@ typedef struct {
     uint32_t *component; // Of each node, by mention.
 } Graph;
 
-#define EACH_FIELD(field, data)                       \
-    VEC_EACH (constructor_, (data)->constructors)     \
+#define EACH_FIELD(field, data)                   \
+    VEC_EACH (constructor_, (data)->constructors) \
         VEC_EACH (field, constructor_->fields)
 
 static bool find_node(const Graph *graph, const DataDecl *data, uint32_t *node) {
@@ -86,13 +87,14 @@ static void add_edges(Graph *graph, NodeList *edges, const Type *type, Mention m
         VEC_PUSH(graph->checker->arena, edges, node);
     if (mention == OWNED_MENTION && is_pointer(type)) return;
     for (uint32_t i = 0; i < type->args.len; i++)
-        if (mention != INLINE_MENTION || holds_inline(type, i)) add_edges(graph, edges, type->args.items[i], mention);
+        if (mention != INLINE_MENTION || holds_inline(type, i))
+            add_edges(graph, edges, type->args.items[i], mention);
 }
 
 static ComponentList components_by(Graph *graph, Mention mention) {
     NodeList *edges = ARENA_ARRAY(graph->checker->arena, NodeList, graph->nodes.len);
     for (uint32_t node = 0; node < graph->nodes.len; node++)
-        EACH_FIELD(field, graph->nodes.items[node])
+        EACH_FIELD (field, graph->nodes.items[node])
             add_edges(graph, &edges[node], field->type, mention);
     return components_find(graph->checker->arena, edges, graph->nodes.len);
 }
@@ -110,14 +112,15 @@ static bool grows(const Graph *graph, uint32_t component, const Type *type) {
     uint32_t node;
     bool recurs = find_node(graph, type->data, &node) && graph->component[node] == component;
     VEC_EACH (arg, type->args)
-        if ((recurs && (*arg)->has_param && (*arg)->kind != TYPE_PARAM) || grows(graph, component, *arg)) return true;
+        if ((recurs && (*arg)->has_param && (*arg)->kind != TYPE_PARAM) || grows(graph, component, *arg))
+            return true;
     return false;
 }
 
 static bool check_fields(const Graph *graph, uint32_t node) {
     const DataDecl *data = graph->nodes.items[node];
     bool sound = !data->broken;
-    EACH_FIELD(field, data) {
+    EACH_FIELD (field, data) {
         if (mentions_broken(field->type)) sound = false;
         if (!grows(graph, graph->component[node], field->type)) continue;
         Diag *diag = diag_error(graph->checker->diags, "polymorphic-recursion", field->span,
@@ -156,11 +159,12 @@ static void choose_boxes(Graph *graph) {
     ComponentList owned = components_by(graph, OWNED_MENTION);
     VEC_EACH (component, owned) {
         VEC_EACH (node, component->nodes)
-            if (component->cyclic && !graph->nodes.items[*node]->is_record) box(graph->checker, graph->nodes.items[*node]);
+            if (component->cyclic && !graph->nodes.items[*node]->is_record)
+                box(graph->checker, graph->nodes.items[*node]);
         VEC_EACH (node, component->nodes) {
             DataDecl *data = graph->nodes.items[*node];
             uint64_t held = 0;
-            EACH_FIELD(field, data)
+            EACH_FIELD (field, data)
                 held |= inline_params(field->type);
             data->indirect_params = ~held;
         }
@@ -173,22 +177,25 @@ static void choose_boxes(Graph *graph) {
 
 static void check_alignment(Checker *checker, AstRepr repr, uint64_t natural) {
     if (repr.align == 0 || repr.align >= natural) return;
-    Diag *diag = diag_error(checker->diags, "attribute-argument", repr.span,
-                            "`align(%u)` is below the natural alignment, which is %" PRIu64, repr.align, natural);
-    diag_help(diag, "`align` only raises an alignment; `packed(%u)` on a record lowers those of its fields", repr.align);
+    Diag *diag =
+        diag_error(checker->diags, "attribute-argument", repr.span,
+                   "`align(%u)` is below the natural alignment, which is %" PRIu64, repr.align, natural);
+    diag_help(diag, "`align` only raises an alignment; `packed(%u)` on a record lowers those of its fields",
+              repr.align);
 }
 
 static void check_layout(Checker *checker, DataDecl *data) {
-    EACH_FIELD(field, data) {
+    EACH_FIELD (field, data) {
         const Layout *layout = layout_of(checker->layouts, type_erase_effects(checker->types, field->type));
         if (layout_is_sized(layout)) check_alignment(checker, field->attributes.repr, layout->align);
         if (type_builtin(field->type) != BUILTIN_OPAQUE) continue;
-        Diag *diag = diag_error(checker->diags, "opaque-value", field->span, "the opaque type `%s` has no size",
-                                field->type->data->name->text);
+        Diag *diag = diag_error(checker->diags, "opaque-value", field->span,
+                                "the opaque type `%s` has no size", field->type->data->name->text);
         diag_help(diag, "hold a pointer to it: `RawPtr %s`", field->type->data->name->text);
     }
     const Type *type = type_data(checker->types, data, type_params(checker->types, data->params.len));
-    if (!layout_check(checker->layouts, checker->diags, type, data->span)) data->broken = checker->has_broken_data = true;
+    if (!layout_check(checker->layouts, checker->diags, type, data->span))
+        data->broken = checker->has_broken_data = true;
     const Layout *layout = layout_of(checker->layouts, type);
     if (layout_is_sized(layout)) check_alignment(checker, data->attributes.repr, layout->natural_align);
 }

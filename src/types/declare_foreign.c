@@ -20,12 +20,14 @@ static bool check_linkage(Checker *checker, const AstForeign *written) {
         return false;
     }
     if (is_c_identifier(written->symbol)) return true;
-    Diag *diag = diag_error(checker->diags, "foreign-declaration", written->symbol_span, "this is not a name that C can have");
+    Diag *diag = diag_error(checker->diags, "foreign-declaration", written->symbol_span,
+                            "this is not a name that C can have");
     diag_help(diag, "write the symbol alone, in ASCII letters, digits and underscores: `ccall \"name\"`");
     return false;
 }
 
-static bool check_crossing(Checker *checker, const Definition *definition, FfiDirection direction, Span span) {
+static bool check_crossing(Checker *checker, const Definition *definition, FfiDirection direction,
+                           Span span) {
     const Scheme *scheme = &definition->scheme;
     if (scheme->constraints.len > 0 || (direction == FFI_EXPORT && scheme->params.len > 0)) {
         Diag *diag = diag_error(checker->diags, "ffi-type", span, "a generic function cannot cross to C");
@@ -43,9 +45,11 @@ static bool check_crossing(Checker *checker, const Definition *definition, FfiDi
 // Contracts
 
 static ForeignContract contract_of(const AstType *written) {
-    static const ForeignContract contracts[] = {
-        [AST_MODE_BORROW] = FOREIGN_BORROW, [AST_MODE_CONSUME] = FOREIGN_CONSUME, [AST_MODE_RETAIN] = FOREIGN_RETAIN,
-        [AST_MODE_ALIAS] = FOREIGN_ALIAS,   [AST_MODE_PRODUCE] = FOREIGN_PRODUCE};
+    static const ForeignContract contracts[] = {[AST_MODE_BORROW] = FOREIGN_BORROW,
+                                                [AST_MODE_CONSUME] = FOREIGN_CONSUME,
+                                                [AST_MODE_RETAIN] = FOREIGN_RETAIN,
+                                                [AST_MODE_ALIAS] = FOREIGN_ALIAS,
+                                                [AST_MODE_PRODUCE] = FOREIGN_PRODUCE};
     return written->kind == AST_TYPE_MODE ? contracts[written->as.mode.mode] : FOREIGN_UNSTATED;
 }
 
@@ -53,19 +57,22 @@ static ForeignContract read_contract(Checker *checker, const AstType *written, b
     ForeignContract contract = contract_of(written);
     bool for_result = contract == FOREIGN_ALIAS || contract == FOREIGN_PRODUCE;
     if (contract == FOREIGN_UNSTATED || for_result == is_result) return contract;
-    Diag *diag = diag_error(checker->diags, "foreign-declaration", written->span, "this contract does not apply to a %s",
-                            is_result ? "result" : "parameter");
-    diag_help(diag, "a parameter takes `borrow`, `consume` or `retain`, and a result `alias` or `produce(freeFn)`");
+    Diag *diag = diag_error(checker->diags, "foreign-declaration", written->span,
+                            "this contract does not apply to a %s", is_result ? "result" : "parameter");
+    diag_help(diag,
+              "a parameter takes `borrow`, `consume` or `retain`, and a result `alias` or `produce(freeFn)`");
     return FOREIGN_UNSTATED;
 }
 
 // `produce` names an import of this module, or else the C function itself.
 static Symbol free_function(Checker *checker, const Module *module, const AstName *name) {
     const Entity *entity = names_find(checker, module, SPACE_VALUES, name);
-    const AstForeign *import = entity && entity->kind == ENTITY_DEFINITION ? entity->as.definition->state->foreign : nullptr;
+    const AstForeign *import =
+        entity && entity->kind == ENTITY_DEFINITION ? entity->as.definition->state->foreign : nullptr;
     if (import) return symbol_intern(checker->program->context->symbols, import->symbol);
     if (entity || name->qualifier || !is_c_identifier(text_of(name->symbol->text)))
-        diag_error(checker->diags, "foreign-declaration", name->span, "`produce` names the C function that frees the result");
+        diag_error(checker->diags, "foreign-declaration", name->span,
+                   "`produce` names the C function that frees the result");
     return name->symbol;
 }
 
@@ -100,7 +107,8 @@ void declare_import(Checker *checker, Definition *definition) {
         return;
     }
     read_contracts(checker, definition, written->signature->type);
-    if (!check_linkage(checker, written) || !check_crossing(checker, definition, FFI_IMPORT, written->signature->span))
+    if (!check_linkage(checker, written)
+        || !check_crossing(checker, definition, FFI_IMPORT, written->signature->span))
         definition->scheme.type = checker->builtin->error;
 }
 
@@ -135,10 +143,12 @@ static void declare_export(Checker *checker, const Module *module, const AstFore
         diag_error(checker->diags, "type-mismatch", written->signature->span, "`%s` has the type `%s`",
                    definition->name->text, type_show(checker->arena, scheme->type, scheme->params));
     } else if (scheme->type->kind != TYPE_FUNCTION && !scheme->effect->has_io) {
-        Diag *diag = diag_error(checker->diags, "ffi-type", written->signature->span, "only a function can be exported");
+        Diag *diag = diag_error(checker->diags, "ffi-type", written->signature->span,
+                                "only a function can be exported");
         diag_help(diag, "give it a parameter of type `()`, which C does not see");
     } else if (check_crossing(checker, definition, FFI_EXPORT, written->signature->span)) {
-        claim_symbol(checker, taken, definition, symbol_intern(checker->program->context->symbols, written->symbol),
+        claim_symbol(checker, taken, definition,
+                     symbol_intern(checker->program->context->symbols, written->symbol),
                      written->symbol_span);
     }
 }
@@ -158,16 +168,19 @@ void declare_exports(Checker *checker, const Module *module, Map *taken_symbols)
     VEC_EACH (it, module->definitions) {
         Definition *definition = *it;
         if (module == checker->program->root && exports_itself(checker, definition))
-            definition->implicit_export = claim_symbol(checker, taken_symbols, definition, definition->name, definition->span);
+            definition->implicit_export =
+                claim_symbol(checker, taken_symbols, definition, definition->name, definition->span);
         // Its body is written for the C convention, whether or not C calls it.
-        if (definition->attributes.naked.present && !definition->symbol && !definition->scheme.type->has_error)
+        if (definition->attributes.naked.present && !definition->symbol
+            && !definition->scheme.type->has_error)
             check_crossing(checker, definition, FFI_EXPORT, definition->span);
     }
 }
 
 // Registers and statics
 
-static bool check_register(Checker *checker, const AstGlobal *written, const Type *type, const Layout *layout) {
+static bool check_register(Checker *checker, const AstGlobal *written, const Type *type,
+                           const Layout *layout) {
     if (!closed_admits(checker->types, CLOSED_PLAIN, type)) {
         Diag *diag = diag_error(checker->diags, "global-type", written->type->span,
                                 "a register's type must fit every bit pattern");
@@ -177,23 +190,28 @@ static bool check_register(Checker *checker, const AstGlobal *written, const Typ
     uint64_t highest = UINT64_MAX >> (64 - 8 * checker->program->target->pointer_size);
     if (written->address % layout->align == 0 && written->address <= highest) return true;
     diag_error(checker->diags, "global-type", written->span,
-               "the address 0x%" PRIx64 " must be one that the target has, and a multiple of %" PRIu64, written->address, layout->align);
+               "the address 0x%" PRIx64 " must be one that the target has, and a multiple of %" PRIu64,
+               written->address, layout->align);
     return false;
 }
 
 static bool check_global(Checker *checker, const AstGlobal *written, const Type *type) {
-    if (type_is_broken(checker, type) || !layout_check(checker->layouts, checker->diags, type, written->type->span)) return false;
+    if (type_is_broken(checker, type)
+        || !layout_check(checker->layouts, checker->diags, type, written->type->span))
+        return false;
     const Layout *layout = layout_of(checker->layouts, type_erase_effects(checker->types, type));
     if (written->kind == AST_GLOBAL_REGISTER) return check_register(checker, written, type, layout);
     if (layout_is_sized(layout) && !layout->counted && layout->kind != LAYOUT_CLOSURE) return true;
-    Diag *diag = diag_error(checker->diags, "global-type", written->type->span, "a `static var` cannot hold an allocation");
+    Diag *diag = diag_error(checker->diags, "global-type", written->type->span,
+                            "a `static var` cannot hold an allocation");
     diag_help(diag, "use numbers, records and `Fixed n a`, which are stored in place");
     return false;
 }
 
 void declare_global(Checker *checker, Definition *definition) {
     const AstGlobal *written = definition->state->global;
-    const Type *type = written_type(&(TypeScope){.checker = checker, .module = definition->module}, written->type, 0);
+    const Type *type =
+        written_type(&(TypeScope){.checker = checker, .module = definition->module}, written->type, 0);
     if (!check_global(checker, written, type)) type = checker->builtin->error;
     definition->address = written->address;
     definition_set_scheme(definition, (Scheme){.type = type, .effect = checker->builtin->io});

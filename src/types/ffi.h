@@ -1,8 +1,8 @@
 // Which types can cross to C.
 //
 // Numbers, Bool, Char, pointers, and types whose `repr` fixes their layout cross by value. A borrow of any of
-// those crosses as a pointer. A String or a Box crosses as a pointer too, and a slice or an array as a pointer to
-// its elements, in the places where C needs no length to make sense of it.
+// those crosses as a pointer. A String or a Box crosses as a pointer too, and a slice or an array as a
+// pointer to its elements, in the places where C needs no length to make sense of it.
 #pragma once
 
 #include "types/decl.h"
@@ -11,8 +11,8 @@ typedef enum { FFI_IMPORT, FFI_EXPORT } FfiDirection;
 
 // Why a type cannot cross. The zero value says that it can.
 typedef struct {
-    const Type *type;   // The part at fault.
-    const Field *field; // The field that holds it, if any,
+    const Type *type;       // The part at fault.
+    const Field *field;     // The field that holds it, if any,
     const DataDecl *holder; // and whose field that is.
     const char *reason, *help;
 } FfiProblem;

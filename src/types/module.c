@@ -1,7 +1,8 @@
 // Loading modules: each declaration gets a name and an empty shell, and the imports are followed.
 #include "types/checker.h"
 
-Definition *module_add_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name, Span span) {
+Definition *module_add_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name,
+                                  Span span) {
     Definition *definition =
         ARENA_NEW(checker->arena, Definition, .kind = kind, .name = name, .span = span, .module = module,
                   .id = checker->definition_count++, .state = ARENA_NEW(checker->arena, DefinitionState),
@@ -28,7 +29,7 @@ void definition_set_scheme(Definition *definition, Scheme scheme) {
     // `f = g` and `f = \x -> e` are functions, not constants that hold one.
     const AstClause *clause = binding->clauses.items;
     const AstExpr *body = clause->guards.items[0].body;
-    if (clause->guards.items[0].condition) return;
+    if (clause->guards.items[0].condition || clause->where.len > 0) return;
     uint32_t arrows = type_arrows(scheme.type);
     if (body->kind == AST_EXPR_VARIABLE || body->kind == AST_EXPR_CONSTRUCTOR) definition->arity = arrows;
     if (body->kind == AST_EXPR_LAMBDA && body->as.lambda.parameters.len <= arrows)
@@ -40,8 +41,12 @@ static Definition *name_definition(Checker *checker, Module *module, DefinitionK
     Definition *definition = module_add_definition(checker, module, kind, name.symbol, name.span);
     definition->is_public = is_public;
     names_add(checker, &module->scope->names, SPACE_VALUES,
-              (Entity){.kind = ENTITY_DEFINITION, .name = name.symbol, .owner = owner, .span = name.span,
-                       .is_public = is_public, .as.definition = definition});
+              (Entity){.kind = ENTITY_DEFINITION,
+                       .name = name.symbol,
+                       .owner = owner,
+                       .span = name.span,
+                       .is_public = is_public,
+                       .as.definition = definition});
     return definition;
 }
 
@@ -49,7 +54,8 @@ static void name_parameters(Checker *checker, AstNameList written, NameList *par
     Map seen = {};
     VEC_EACH (param, written) {
         const AstName *first = map_get(&seen, param->symbol->id);
-        if (first) report_duplicate(checker->diags, "type parameter", param->symbol, first->span, param->span);
+        if (first)
+            report_duplicate(checker->diags, "type parameter", param->symbol, first->span, param->span);
         map_put(checker->arena, &seen, param->symbol->id, param);
         VEC_PUSH(checker->arena, params, param->symbol);
         VEC_PUSH(checker->arena, arities, ARITY_UNKNOWN);
@@ -58,11 +64,15 @@ static void name_parameters(Checker *checker, AstNameList written, NameList *par
 
 static void name_constructors(Checker *checker, Module *module, const AstTypeDecl *written, DataDecl *data) {
     VEC_EACH (source, written->constructors) {
-        Constructor constructor = {
-            .name = source->name.symbol, .span = source->name.span, .data = data, .tag = data->constructors.len};
+        Constructor constructor = {.name = source->name.symbol,
+                                   .span = source->name.span,
+                                   .data = data,
+                                   .tag = data->constructors.len};
         VEC_EACH (field, source->fields)
             VEC_PUSH(checker->arena, &constructor.fields,
-                     (Field){.name = field->name.symbol, .span = field->span, .type = checker->builtin->error,
+                     (Field){.name = field->name.symbol,
+                             .span = field->span,
+                             .type = checker->builtin->error,
                              .attributes = field->attributes});
         VEC_PUSH(checker->arena, &data->constructors, constructor);
     }
@@ -70,18 +80,24 @@ static void name_constructors(Checker *checker, Module *module, const AstTypeDec
     if (data->is_record && data->broken) return;
     VEC_EACH (constructor, data->constructors)
         names_add(checker, &module->scope->names, SPACE_VALUES,
-                  (Entity){.kind = ENTITY_CONSTRUCTOR, .name = constructor->name, .owner = data->name,
-                           .span = constructor->span, .is_public = data->is_public, .as.constructor = constructor});
+                  (Entity){.kind = ENTITY_CONSTRUCTOR,
+                           .name = constructor->name,
+                           .owner = data->name,
+                           .span = constructor->span,
+                           .is_public = data->is_public,
+                           .as.constructor = constructor});
 }
 
 static void name_type(Checker *checker, Module *module, const AstTypeDecl *written) {
     ModuleScope *scope = module->scope;
-    Entity entity = {.name = written->name.symbol, .span = written->name.span, .is_public = written->is_public};
+    Entity entity = {
+        .name = written->name.symbol, .span = written->name.span, .is_public = written->is_public};
     DataDecl *data = nullptr;
     Alias *alias = nullptr;
     if (written->kind == AST_ALIAS) {
         entity.kind = ENTITY_ALIAS;
-        entity.as.alias = alias = ARENA_NEW(checker->arena, Alias, .written = written->aliased, .module = module);
+        entity.as.alias = alias =
+            ARENA_NEW(checker->arena, Alias, .written = written->aliased, .module = module);
         name_parameters(checker, written->parameters, &alias->params, &alias->arities);
     } else {
         entity.kind = ENTITY_DATA;
@@ -108,11 +124,14 @@ static void name_class(Checker *checker, Module *module, const AstSignatureDecl 
                              .module = module, .is_public = written->is_public, .broken = written->broken);
     name_parameters(checker, written->parameters, &class->params, &class->arities);
     names_add(checker, &module->scope->names, SPACE_TYPES,
-              (Entity){.kind = ENTITY_CLASS, .name = class->name, .span = class->span,
-                       .is_public = class->is_public, .as.class = class});
+              (Entity){.kind = ENTITY_CLASS,
+                       .name = class->name,
+                       .span = class->span,
+                       .is_public = class->is_public,
+                       .as.class = class});
     VEC_EACH (binding, written->methods) {
-        Definition *method =
-            name_definition(checker, module, DEFINITION_METHOD, (*binding)->name, class->is_public, class->name);
+        Definition *method = name_definition(checker, module, DEFINITION_METHOD, (*binding)->name,
+                                             class->is_public, class->name);
         method->attributes = (*binding)->attributes;
         method->class = class;
         method->method_index = class->methods.len;
@@ -124,14 +143,16 @@ static void name_class(Checker *checker, Module *module, const AstSignatureDecl 
 static void name_values(Checker *checker, Module *module) {
     const AstModule *ast = module->scope->ast;
     VEC_EACH (it, ast->foreign_imports)
-        name_definition(checker, module, DEFINITION_FOREIGN, (*it)->name, (*it)->is_public, nullptr)->state->foreign = *it;
+        name_definition(checker, module, DEFINITION_FOREIGN, (*it)->name, (*it)->is_public, nullptr)
+            ->state->foreign = *it;
     VEC_EACH (it, ast->globals) {
         DefinitionKind kind = (*it)->kind == AST_GLOBAL_STATIC ? DEFINITION_STATIC : DEFINITION_REGISTER;
         name_definition(checker, module, kind, (*it)->name, (*it)->is_public, nullptr)->state->global = *it;
     }
     VEC_EACH (it, ast->bindings)
         definition_set_binding(
-            name_definition(checker, module, DEFINITION_FUNCTION, (*it)->name, (*it)->is_public, nullptr), *it);
+            name_definition(checker, module, DEFINITION_FUNCTION, (*it)->name, (*it)->is_public, nullptr),
+            *it);
 }
 
 static void apply_fixities(Checker *checker, const Module *module) {
@@ -154,8 +175,8 @@ static void report_cycle(Checker *checker, const AstImport *import, const Module
     Buffer chain = {.arena = checker->arena};
     VEC_EACH (module, checker->loading)
         if (*module == again || chain.len > 0) buffer_format(&chain, "`%s` imports ", (*module)->name->text);
-    Diag *diag = diag_error(checker->diags, "import-cycle", import->module.span, "the module `%s` imports itself",
-                            again->name->text);
+    Diag *diag = diag_error(checker->diags, "import-cycle", import->module.span,
+                            "the module `%s` imports itself", again->name->text);
     diag_note(diag, "%s`%s`", buffer_text(&chain).bytes, again->name->text);
     diag_help(diag, "move what both sides need into a module of its own");
 }
@@ -165,9 +186,11 @@ static void report_missing(Checker *checker, const AstImport *import) {
     char *path = arena_format(checker->arena, "%s", name->text);
     for (char *letter = path; *letter; letter++)
         if (*letter == '.') *letter = '/';
-    Diag *diag = diag_error(checker->diags, "unknown-module", import->module.span, "there is no module `%s`", name->text);
+    Diag *diag = diag_error(checker->diags, "unknown-module", import->module.span, "there is no module `%s`",
+                            name->text);
     diag_note(diag, "it would be the file `%s.cinch`, relative to the folder of the root file", path);
-    diag_suggest(diag, import->module.span, module_nearest_standard(checker, (Suggestion){.wanted = name->text}));
+    diag_suggest(diag, import->module.span,
+                 module_nearest_standard(checker, (Suggestion){.wanted = name->text}));
 }
 
 const char *module_nearest_standard(const Checker *checker, Suggestion nearest) {
@@ -191,7 +214,8 @@ static const Module *load_import(Checker *checker, const Module *importer, const
         report_cycle(checker, import, module);
         return nullptr;
     }
-    if (!module && (importer->standard || !symbol_is(name, "Primitive"))) module = find_or_load(checker, name, true);
+    if (!module && (importer->standard || !symbol_is(name, "Primitive")))
+        module = find_or_load(checker, name, true);
     if (!module) report_missing(checker, import);
     return module;
 }
@@ -216,14 +240,16 @@ static void load_imports(Checker *checker, Module *module) {
 static void check_header(Checker *checker, const AstModule *ast, Symbol name) {
     if (!ast->name.symbol || ast->name.symbol == name) return;
     Diag *diag = diag_error(checker->diags, "module-name", ast->name.span,
-                            "this file is imported as `%s`, but calls itself `%s`", name->text, ast->name.symbol->text);
+                            "this file is imported as `%s`, but calls itself `%s`", name->text,
+                            ast->name.symbol->text);
     diag_help(diag, "a module's name is its file's path: write `module %s where`", name->text);
     diag_fix(diag, ast->name.span, name->text);
 }
 
 Module *module_load(Checker *checker, const AstModule *ast, Symbol name, bool standard) {
-    Module *module = ARENA_NEW(checker->arena, Module, .name = name, .source = ast->source, .standard = standard,
-                               .attributes = ast->attributes, .scope = ARENA_NEW(checker->arena, ModuleScope, .ast = ast));
+    Module *module =
+        ARENA_NEW(checker->arena, Module, .name = name, .source = ast->source, .standard = standard,
+                  .attributes = ast->attributes, .scope = ARENA_NEW(checker->arena, ModuleScope, .ast = ast));
     map_put(checker->arena, standard ? &checker->standard_modules : &checker->user_modules, name->id, module);
     if (!standard) check_header(checker, ast, name);
     VEC_EACH (type, ast->types)

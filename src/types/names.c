@@ -24,7 +24,9 @@ Diag *report_duplicate(Diags *diags, const char *what, Symbol name, Span first, 
 static Entity *insert(Checker *checker, Names *names, Space space, Entity *entity) {
     const Entity *known = names_get(names, space, entity->name);
     if (known) {
-        const char *what = space == SPACE_TYPES ? "type" : known->kind == ENTITY_CONSTRUCTOR ? "constructor" : "name";
+        const char *what = space == SPACE_TYPES                ? "type"
+                           : known->kind == ENTITY_CONSTRUCTOR ? "constructor"
+                                                               : "name";
         report_duplicate(checker->diags, what, entity->name, known->span, entity->span);
         return nullptr;
     }
@@ -65,10 +67,14 @@ static void supply_values(Checker *checker) {
         Intrinsic intrinsic;
         AstFixity fixity;
     } intrinsics[] = {
-        {"&&", INTRINSIC_AND, {AST_INFIX_RIGHT, 3}},   {"||", INTRINSIC_OR, {AST_INFIX_RIGHT, 2}},
-        {"$", INTRINSIC_APPLY, {AST_INFIX_RIGHT, 0}},  {".", INTRINSIC_COMPOSE, {AST_INFIX_RIGHT, 9}},
-        {"..<", INTRINSIC_RANGE, {AST_INFIX_NONE, 4}}, {"share", INTRINSIC_SHARE, {AST_INFIX_LEFT, 9}},
-        {"drop", INTRINSIC_DROP, {AST_INFIX_LEFT, 9}}, {"forget", INTRINSIC_FORGET, {AST_INFIX_LEFT, 9}},
+        {"&&", INTRINSIC_AND, {AST_INFIX_RIGHT, 3}},
+        {"||", INTRINSIC_OR, {AST_INFIX_RIGHT, 2}},
+        {"$", INTRINSIC_APPLY, {AST_INFIX_RIGHT, 0}},
+        {".", INTRINSIC_COMPOSE, {AST_INFIX_RIGHT, 9}},
+        {"..<", INTRINSIC_RANGE, {AST_INFIX_NONE, 4}},
+        {"share", INTRINSIC_SHARE, {AST_INFIX_LEFT, 9}},
+        {"drop", INTRINSIC_DROP, {AST_INFIX_LEFT, 9}},
+        {"forget", INTRINSIC_FORGET, {AST_INFIX_LEFT, 9}},
         {"FunPtr.of", INTRINSIC_FUN_PTR, {AST_INFIX_LEFT, 9}},
     };
     for (size_t i = 0; i < sizeof intrinsics / sizeof *intrinsics; i++) {
@@ -86,7 +92,8 @@ static void supply_values(Checker *checker) {
 static void supply_types(Checker *checker) {
     const BuiltinTypes *builtin = checker->builtin;
     VEC_EACH (data, builtin->named)
-        supply(checker, SPACE_TYPES, (*data)->name->text, (Entity){.kind = ENTITY_DATA, .as.data = (DataDecl *)*data});
+        supply(checker, SPACE_TYPES, (*data)->name->text,
+               (Entity){.kind = ENTITY_DATA, .as.data = (DataDecl *)*data});
     Alias *bytes = ARENA_NEW(checker->arena, Alias, .type = builtin->bytes, .effect = builtin->pure);
     supply(checker, SPACE_TYPES, "Bytes", (Entity){.kind = ENTITY_ALIAS, .as.alias = bytes});
     supply(checker, SPACE_TYPES, "IO", (Entity){.kind = ENTITY_IO});
@@ -169,8 +176,10 @@ static bool brings_unqualified(const Import *import, Space space, Symbol name) {
 }
 
 static void search_import(Search *search, const Import *import, Space space, Symbol name, bool private_too) {
-    if (import->module) search_module(search, import->module, space, name, private_too);
-    else search->doubtful = true;
+    if (import->module)
+        search_module(search, import->module, space, name, private_too);
+    else
+        search->doubtful = true;
 }
 
 static void search_prelude(Search *search, const Checker *checker, Space space, Symbol name) {
@@ -178,7 +187,8 @@ static void search_prelude(Search *search, const Checker *checker, Space space, 
     search->found = names_get(&checker->prelude, space, name);
 }
 
-static void search_unqualified(Search *search, Checker *checker, const Module *module, Space space, Symbol name) {
+static void search_unqualified(Search *search, Checker *checker, const Module *module, Space space,
+                               Symbol name) {
     search_module(search, module, space, name, true);
     if (search->found) return;
     VEC_EACH (import, module->scope->imports) {
@@ -206,7 +216,8 @@ static void search_qualified(Search *search, Checker *checker, const Module *mod
 
     bool imported = false;
     VEC_EACH (import, module->scope->imports) {
-        if (import->written->module.symbol != qualifier && import->written->alias.symbol != qualifier) continue;
+        if (import->written->module.symbol != qualifier && import->written->alias.symbol != qualifier)
+            continue;
         imported = true;
         search_import(search, import, space, symbol, module->standard);
     }
@@ -227,8 +238,10 @@ static void search_qualified(Search *search, Checker *checker, const Module *mod
 static Search search_for(Checker *checker, const Module *module, Space space, const AstName *name,
                          Suggestion *nearest) {
     Search search = {.nearest = nearest};
-    if (name->qualifier) search_qualified(&search, checker, module, space, name);
-    else search_unqualified(&search, checker, module, space, name->symbol);
+    if (name->qualifier)
+        search_qualified(&search, checker, module, space, name);
+    else
+        search_unqualified(&search, checker, module, space, name->symbol);
     return search;
 }
 
@@ -246,9 +259,10 @@ const Entity *names_resolve(Checker *checker, const Module *module, Space space,
 // Reports
 
 static Diag *report_ambiguous(Checker *checker, const Search *search, const AstName *name) {
-    const char *text = name->symbol->text, *first = search->found_in->name->text, *second = search->rival_in->name->text;
-    Diag *diag = diag_error(checker->diags, "ambiguous-name", name->span, "`%s` is imported from both `%s` and `%s`",
-                            text, first, second);
+    const char *text = name->symbol->text, *first = search->found_in->name->text,
+               *second = search->rival_in->name->text;
+    Diag *diag = diag_error(checker->diags, "ambiguous-name", name->span,
+                            "`%s` is imported from both `%s` and `%s`", text, first, second);
     diag_help(diag, "write `%s.%s` or `%s.%s`", first, text, second, text);
     return diag;
 }
@@ -258,13 +272,15 @@ static Diag *report_private(Checker *checker, const Entity *entity, const Module
                             entity->name->text, owner->name->text);
     if (owner->standard) return diag;
     diag_label(diag, entity->span, "declared here without `pub`");
-    diag_help(diag, "start the declaration of `%s` with `pub`", (entity->owner ? entity->owner : entity->name)->text);
+    diag_help(diag, "start the declaration of `%s` with `pub`",
+              (entity->owner ? entity->owner : entity->name)->text);
     return diag;
 }
 
 static Diag *report_qualifier(Checker *checker, const Module *module, const AstName *name) {
     const char *qualifier = name->qualifier->text;
-    Diag *diag = diag_error(checker->diags, "unknown-module", name->span, "no module `%s` is in scope", qualifier);
+    Diag *diag =
+        diag_error(checker->diags, "unknown-module", name->span, "no module `%s` is in scope", qualifier);
     Suggestion nearest = {.wanted = qualifier};
     VEC_EACH (import, module->scope->imports) {
         const AstImport *written = import->written;
@@ -273,12 +289,14 @@ static Diag *report_qualifier(Checker *checker, const Module *module, const AstN
     const char *best = module_nearest_standard(checker, nearest);
     if (best)
         diag_suggest(diag, name->span, arena_format(checker->arena, "%s.%s", best, name->symbol->text));
-    else diag_help(diag, "if it is a module of yours, add `import %s`", qualifier);
+    else
+        diag_help(diag, "if it is a module of yours, add `import %s`", qualifier);
     return diag;
 }
 
 // Haskell's prelude has many names that are qualified here.
-static bool suggest_qualified(Checker *checker, Diag *diag, const Module *module, Space space, const AstName *name) {
+static bool suggest_qualified(Checker *checker, Diag *diag, const Module *module, Space space,
+                              const AstName *name) {
     static const char *const likely[] = {"List", "Array", "String", "Maybe", "Map", "Int", "F64", "Char"};
     Vec(const Module *) candidates = {};
     VEC_EACH (import, module->scope->imports)
@@ -290,7 +308,8 @@ static bool suggest_qualified(Checker *checker, Diag *diag, const Module *module
     VEC_EACH (candidate, candidates) {
         const Entity *entity = names_get(&(*candidate)->scope->names, space, name->symbol);
         if (!entity || !entity->is_public) continue;
-        diag_suggest(diag, name->span, arena_format(checker->arena, "%s.%s", (*candidate)->name->text, name->symbol->text));
+        diag_suggest(diag, name->span,
+                     arena_format(checker->arena, "%s.%s", (*candidate)->name->text, name->symbol->text));
         return true;
     }
     return false;
@@ -302,7 +321,8 @@ static const char *describe(Space space, Symbol name) {
     return ispunct((unsigned char)name->text[0]) && name->text[0] != '_' ? "operator" : "name";
 }
 
-Diag *names_report(Checker *checker, const Module *module, Space space, const AstName *name, Suggestion nearest) {
+Diag *names_report(Checker *checker, const Module *module, Space space, const AstName *name,
+                   Suggestion nearest) {
     bool suggests = checker->suggestions++ < MAX_SUGGESTION_SEARCHES;
     Search search = search_for(checker, module, space, name, suggests ? &nearest : nullptr);
     if (search.rival) return report_ambiguous(checker, &search, name);
@@ -315,12 +335,15 @@ Diag *names_report(Checker *checker, const Module *module, Space space, const As
         Diag *diag = diag_error(checker->diags, "unknown-name", name->span, "the module `%s` has no %s `%s`",
                                 name->qualifier->text, what, name->symbol->text);
         if (nearest.best)
-            diag_suggest(diag, name->span, arena_format(checker->arena, "%s.%s", name->qualifier->text, nearest.best));
+            diag_suggest(diag, name->span,
+                         arena_format(checker->arena, "%s.%s", name->qualifier->text, nearest.best));
         return diag;
     }
-    Diag *diag = diag_error(checker->diags, "unknown-name", name->span, "unknown %s `%s`", what, name->symbol->text);
+    Diag *diag =
+        diag_error(checker->diags, "unknown-name", name->span, "unknown %s `%s`", what, name->symbol->text);
     diag_primary(diag, "not found in this scope");
-    if (suggests && !suggest_qualified(checker, diag, module, space, name)) diag_suggest(diag, name->span, nearest.best);
+    if (suggests && !suggest_qualified(checker, diag, module, space, name))
+        diag_suggest(diag, name->span, nearest.best);
     return diag;
 }
 

@@ -1,7 +1,7 @@
 // Top-level names: what each module declares, and what a name means where it is written.
 //
-// An unqualified name is sought in the module itself, then in its imports (the user's before the library's), then
-// in the prelude. So a name that the library gains never changes the meaning of a program.
+// An unqualified name is sought in the module itself, then in its imports (the user's before the library's),
+// then in the prelude. So a name that the library gains never changes the meaning of a program.
 //
 // Reports: unknown-name, unknown-module, private-name, ambiguous-name and duplicate-name.
 #pragma once
@@ -47,7 +47,8 @@ typedef enum {
 typedef struct {
     EntityKind kind;
     Symbol name;
-    Symbol owner; // The type of a constructor or the signature of a method, which brings it along in an import.
+    Symbol
+        owner; // The type of a constructor or the signature of a method, which brings it along in an import.
     Span span;
     bool is_public;
     AstFixity fixity;
@@ -81,9 +82,9 @@ typedef struct ModuleScope {
     const AstModule *ast;
     Names names;
     Vec(Import) imports;
-    Vec(DataDecl *) data;  // One for each of the tree's types; null for an alias.
-    Vec(Alias *) aliases;  // Likewise, but null for all else.
-    Vec(Class *) classes;  // One for each of its signatures.
+    Vec(DataDecl *) data;   // One for each of the tree's types; null for an alias.
+    Vec(Alias *) aliases;   // Likewise, but null for all else.
+    Vec(Class *) classes;   // One for each of its signatures.
     InstanceList instances; // Those without errors.
     bool loading;           // Its imports are being loaded.
 } ModuleScope;
@@ -102,9 +103,10 @@ const Entity *names_required(Checker *checker, Space space, const char *name);
 // Null unless the name means exactly one thing. It may load a standard module.
 const Entity *names_find(Checker *checker, const Module *module, Space space, const AstName *name);
 
-// Says why names_find failed. `nearest` may already hold a suggestion from among the local names. Returns null
-// where an error elsewhere already explains it.
-Diag *names_report(Checker *checker, const Module *module, Space space, const AstName *name, Suggestion nearest);
+// Says why names_find failed. `nearest` may already hold a suggestion from among the local names. Returns
+// null where an error elsewhere already explains it.
+Diag *names_report(Checker *checker, const Module *module, Space space, const AstName *name,
+                   Suggestion nearest);
 
 // names_find, with a report if it fails.
 const Entity *names_resolve(Checker *checker, const Module *module, Space space, const AstName *name);

@@ -69,10 +69,14 @@ static const Definition *find_main(Checker *checker, const Module *root) {
     if (!entity) return nullptr;
     const Definition *main = entity->as.definition;
     const Scheme *scheme = &main->scheme;
-    bool fits = scheme->type == checker->builtin->integer || (scheme->type == checker->builtin->unit && scheme->effect->has_io);
-    if (scheme->type->has_error || (fits && main->kind == DEFINITION_FUNCTION && scheme->params.len == 0)) return main;
-    Diag *diag = diag_error(checker->diags, "main-type", main->span, "`main` must be defined with the type `IO ()`, `IO Int` or `Int`");
-    diag_primary(diag, "its type is `%s%s`", scheme->effect->has_io ? "IO " : "", type_show(checker->arena, scheme->type, scheme->params));
+    bool fits = scheme->type == checker->builtin->integer
+                || (scheme->type == checker->builtin->unit && scheme->effect->has_io);
+    if (scheme->type->has_error || (fits && main->kind == DEFINITION_FUNCTION && scheme->params.len == 0))
+        return main;
+    Diag *diag = diag_error(checker->diags, "main-type", main->span,
+                            "`main` must be defined with the type `IO ()`, `IO Int` or `Int`");
+    diag_primary(diag, "its type is `%s%s`", scheme->effect->has_io ? "IO " : "",
+                 type_show(checker->arena, scheme->type, scheme->params));
     if (scheme->type->kind == TYPE_FUNCTION) diag_help(diag, "the program's arguments come from `getArgs`");
     return main;
 }
@@ -81,13 +85,14 @@ Program *program_check(Context *context, const Target *target, const AstModule *
     Arena *arena = context->arena;
     Types *types = types_create(context, target->pointer_size);
     Program *program = ARENA_NEW(arena, Program, .context = context, .target = target, .types = types);
-    Checker *checker = program->checker =
-        ARENA_NEW(arena, Checker, .program = program, .arena = arena, .diags = context->diags, .types = types,
-                  .builtin = types_builtin(types), .layouts = layouts_create(arena, types, target), .loader = loader);
-    checker->solver = ARENA_NEW(arena, Solver, .checker = checker);
+    Checker *checker = program->checker = ARENA_NEW(
+        arena, Checker, .program = program, .arena = arena, .diags = context->diags, .types = types,
+        .builtin = types_builtin(types), .layouts = layouts_create(arena, types, target), .loader = loader);
+    checker->solver = ARENA_NEW(arena, Solver);
 
     load_prelude(checker);
-    program->root = module_load(checker, root, root->name.symbol ? root->name.symbol : checker_symbol(checker, "Main"), false);
+    program->root = module_load(
+        checker, root, root->name.symbol ? root->name.symbol : checker_symbol(checker, "Main"), false);
     declare_modules(checker);
 
     Map taken_symbols = {};

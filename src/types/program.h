@@ -1,7 +1,8 @@
 // Type checking: from a root file to the declarations and typed bodies of a whole program.
 //
 // Modules are loaded as names call for them. The user's modules are checked whole; a standard definition's
-// body is checked when it is first asked for, so a program pays only for the part of the library that it uses.
+// body is checked when it is first asked for, so a program pays only for the part of the library that it
+// uses.
 //
 // The library's rules differ from the user's:
 //   - Its modules may import each other in cycles, and see each other's private names when qualified.
@@ -35,16 +36,17 @@ typedef struct {
     const DataDecl *range;  // record Range a, with the fields `start` and `end`: the value of `a ..< b`
     const DataDecl *box;    // data Box a = Box a, which the compiler boxes
 
-    const Class *num;        // Has `fromInt :: Int -> a`, for literals of other than built-in types, and `negate`.
+    const Class *num; // Has `fromInt :: Int -> a`, for literals of other than built-in types, and `negate`.
     const Class *fractional; // Has `fromF64 :: F64 -> a`.
-    const Class *iterable;   // Iterable c s a | c -> s a; `start :: c -> s`; `next :: c -> inout s -> Maybe a`
-    const Class *drop;       // `release :: a -> IO ()`
-    // Closed, with no methods but with any superclasses: Integral, Floating, Numeric (both), Scalar (those and
-    // Char), and Plain (what every bit pattern fits: numbers, and Fixed and repr records of them).
+    const Class *iterable; // Iterable c s a | c -> s a; `start :: c -> s`; `next :: c -> inout s -> Maybe a`
+    const Class *drop;     // `release :: a -> IO ()`
+    // Closed, with no methods but with any superclasses: Integral, Floating, Numeric (both), Scalar (those
+    // and Char), and Plain (what every bit pattern fits: numbers, and Fixed and repr records of them).
     const Class *integral;
 
-    // "a\{x}b" is `do var t = textBegin (); textAppend &t "a"; textAppend &t x; textAppend &t "b"; textEnd t`,
-    // where `textAppend :: Show a => inout T -> a -> ()` adds a String or a Char as it is, and others as shown.
+    // "a\{x}b" is `do var t = textBegin (); textAppend &t "a"; textAppend &t x; textAppend &t "b"; textEnd
+    // t`, where `textAppend :: Show a => inout T -> a -> ()` adds a String or a Char as it is, and others as
+    // shown.
     const Definition *text_begin, *text_append, *text_end;
     const Definition *equal, *negate, *from_int, *from_f64, *start, *next, *release;
 } LanguageItems;
@@ -58,8 +60,9 @@ typedef struct {
     Types *types;
     LanguageItems items;
     const Module *root;
-    const Definition *main;      // Null where the root has none.
-    Vec(const Module *) modules; // The user's come after those that they import. It grows as bodies are checked.
+    const Definition *main; // Null where the root has none.
+    Vec(const Module *)
+        modules; // The user's come after those that they import. It grows as bodies are checked.
     struct Checker *checker;
 } Program;
 

@@ -117,8 +117,8 @@ typedef struct {
     Expr *value;
 } FieldValue;
 
-// A place is a LOCAL_VAR, LOCAL_INOUT or LOCAL_ALIAS, or a static or register EXPR_GLOBAL, under any number of
-// EXPR_FIELD and EXPR_INDEX; directly under EXPR_INOUT it may end in an EXPR_CUT.
+// A place is a LOCAL_VAR, LOCAL_INOUT or LOCAL_ALIAS, or a static or register EXPR_GLOBAL, under any number
+// of EXPR_FIELD and EXPR_INDEX; directly under EXPR_INOUT it may end in an EXPR_CUT.
 typedef enum {
     EXPR_LITERAL,   // Always of a built-in type.
     EXPR_LOCAL,     // With type arguments for a local function's own parameters.
@@ -132,9 +132,9 @@ typedef enum {
     EXPR_AND,
     EXPR_OR,
     EXPR_BLOCK,
-    EXPR_FIELD, // Of a record.
-    EXPR_INDEX, // Of an array, a slice or a fixed array.
-    EXPR_CUT,   // `base[index ..< end]` of the same: a slice.
+    EXPR_FIELD,    // Of a record.
+    EXPR_INDEX,    // Of an array, a slice or a fixed array.
+    EXPR_CUT,      // `base[index ..< end]` of the same: a slice.
     EXPR_ELEMENTS, // A literal List, Array, Slice or Fixed.
     EXPR_INOUT,    // `&place`, as an argument or a scrutinee; it has the place's type.
     EXPR_BORROW,   // `borrow e`.
@@ -149,7 +149,7 @@ typedef enum {
     EXPR_CONTINUE,
     EXPR_RETURN,
     EXPR_TRY,   // Unwraps constructor 1 of a Maybe or a Result; returns constructor 0 at the function's type.
-    EXPR_NEVER, // Its operand is a call that does not return; this node has any type.
+    EXPR_NEVER, // Its operand, a call or a `while True`, does not return; this node has any type.
     EXPR_REGION,
     EXPR_ASM,
     EXPR_FUN_PTR, // `FunPtr.of f`: `global` is a function whose type can cross to C.
@@ -202,15 +202,16 @@ struct Expr {
         } part; // EXPR_FIELD, EXPR_INDEX and EXPR_CUT.
         struct {
             Expr *place, *value;
-            Expr *combine; // For `+=`: the EXPR_GLOBAL of `+`. The old value is read after `value` is computed.
+            Expr *
+                combine; // For `+=`: the EXPR_GLOBAL of `+`. The old value is read after `value` is computed.
         } assign;
         struct {
-            Pattern *pattern;     // Irrefutable; null in a `while`.
-            Expr *subject;        // The condition, the range's start or the collection.
-            Expr *end;            // Of the range.
-            Expr *start, *next;   // Iterable's methods, as EXPR_GLOBALs.
-            Expr *body;           // Its value is discarded.
-            AstAmount bound;      // Of a `while`, which traps beyond that many rounds.
+            Pattern *pattern;   // Irrefutable; null in a `while`.
+            Expr *subject;      // The condition, the range's start or the collection.
+            Expr *end;          // Of the range.
+            Expr *start, *next; // Iterable's methods, as EXPR_GLOBALs.
+            Expr *body;         // Its value is discarded.
+            AstAmount bound;    // Of a `while`, which traps beyond that many rounds.
         } loop;
         struct {
             Symbol name;

@@ -16,7 +16,8 @@ static const Type *error_type(const TypeScope *scope) {
 }
 
 void report_type_too_large(Diags *diags, Span span) {
-    Diag *diag = diag_error(diags, "type-too-large", span, "this type has more than %d parts", TYPE_MAX_NODES);
+    Diag *diag =
+        diag_error(diags, "type-too-large", span, "this type has more than %d parts", TYPE_MAX_NODES);
     diag_help(diag, "give some of its parts names of their own, with `record` or `data`");
 }
 
@@ -56,7 +57,8 @@ static const Type *report_arity(const TypeScope *scope, Span span, Arity expecte
     Diag *diag = diag_error(checker->diags, "kind-mismatch", span, "expected %s, found %s",
                             describe_arity(checker->arena, expected), describe_arity(checker->arena, found));
     if (found > expected && expected >= 0)
-        diag_help(diag, "add %d more type argument%s", found - expected, plural((uint64_t)(found - expected)));
+        diag_help(diag, "add %d more type argument%s", found - expected,
+                  plural((uint64_t)(found - expected)));
     return error_type(scope);
 }
 
@@ -64,8 +66,8 @@ static const Type *report_count(const TypeScope *scope, Application application,
     Checker *checker = scope->checker;
     Text head = span_text(checker->program->context->sources, application.head->span);
     Diag *diag = diag_error(checker->diags, "kind-mismatch", application.span,
-                            "`%.*s` takes %u type argument%s, but is given %u", (int)head.len, head.bytes, takes,
-                            plural(takes), application.args.len);
+                            "`%.*s` takes %u type argument%s, but is given %u", (int)head.len, head.bytes,
+                            takes, plural(takes), application.args.len);
     if (takes > 0 && application.args.len > takes)
         diag_help(diag, "an argument of several words needs parentheses, as in `Maybe (List Int)`");
     return error_type(scope);
@@ -93,12 +95,14 @@ static const Type *apply_written(TypeScope *scope, const Type *head, Application
     if (head->has_error) return error_type(scope);
     Arity takes = arity_of(scope, head);
     uint32_t count = application.args.len - first;
-    if (count > 0 && (Arity)count > takes) return report_count(scope, application, first + (takes > 0 ? (uint32_t)takes : 0));
+    if (count > 0 && (Arity)count > takes)
+        return report_count(scope, application, first + (takes > 0 ? (uint32_t)takes : 0));
 
     TypeList args = {};
     for (uint32_t i = 0; i < count; i++) {
         Arity wanted = head->data ? head->data->arities.items[head->args.len + i] : 0;
-        VEC_PUSH(scope->checker->arena, &args, written_type(scope, application.args.items[first + i], wanted));
+        VEC_PUSH(scope->checker->arena, &args,
+                 written_type(scope, application.args.items[first + i], wanted));
     }
     const Type *type = type_apply(scope->checker->types, head, args);
     Arity left = takes - (Arity)count;
@@ -128,8 +132,10 @@ static const Type *report_variable(const TypeScope *scope, const AstName *name) 
         suggestion_offer(&nearest, (*known)->text);
     VEC_EACH (entity, scope->checker->prelude.in_order[SPACE_TYPES])
         suggestion_offer(&nearest, (*entity)->name->text);
-    if (nearest.best) diag_suggest(diag, name->span, nearest.best);
-    else diag_help(diag, "a type variable must be introduced by the declaration or the signature around it");
+    if (nearest.best)
+        diag_suggest(diag, name->span, nearest.best);
+    else
+        diag_help(diag, "a type variable must be introduced by the declaration or the signature around it");
     return error_type(scope);
 }
 
@@ -149,7 +155,8 @@ void written_expand_alias(Checker *checker, Alias *alias) {
     if (alias->type) return;
     const Type *type = checker->builtin->error, *effect = checker->builtin->pure;
     if (alias->expanding) {
-        Diag *diag = diag_error(checker->diags, "cyclic-type", alias->written->span, "this alias is defined by itself");
+        Diag *diag = diag_error(checker->diags, "cyclic-type", alias->written->span,
+                                "this alias is defined by itself");
         diag_help(diag, "a recursive type is declared with `data`");
     } else if (alias->written) {
         alias->expanding = true;
@@ -169,7 +176,8 @@ static const Type *apply_alias(TypeScope *scope, Alias *alias, Application appli
     if (application.args.len < alias->params.len) return report_count(scope, application, alias->params.len);
     TypeList args = {};
     for (uint32_t i = 0; i < alias->params.len; i++)
-        VEC_PUSH(checker->arena, &args, written_type(scope, application.args.items[i], alias->arities.items[i]));
+        VEC_PUSH(checker->arena, &args,
+                 written_type(scope, application.args.items[i], alias->arities.items[i]));
     const Type *head = type_substitute(checker->types, alias->type, args);
     return apply_written(scope, head, application, alias->params.len, expected);
 }
@@ -187,7 +195,8 @@ static bool is_contract(AstMode mode) {
 }
 
 static const AstType *under_contract(const TypeScope *scope, const AstType *written) {
-    bool has_contract = scope->foreign && written->kind == AST_TYPE_MODE && is_contract(written->as.mode.mode);
+    bool has_contract =
+        scope->foreign && written->kind == AST_TYPE_MODE && is_contract(written->as.mode.mode);
     return has_contract ? written->as.mode.type : written;
 }
 
@@ -216,7 +225,8 @@ static const Type *parameter(TypeScope *scope, const AstType *written, Mode *mod
         *unique_params |= 1ull << position;
         written = written->as.mode.type;
     }
-    if (written->kind == AST_TYPE_MODE && written->as.mode.mode != AST_MODE_UNIQUE && !is_contract(written->as.mode.mode)) {
+    if (written->kind == AST_TYPE_MODE && written->as.mode.mode != AST_MODE_UNIQUE
+        && !is_contract(written->as.mode.mode)) {
         *mode = written->as.mode.mode == AST_MODE_INOUT ? MODE_INOUT : MODE_SINK;
         return written_type(scope, written->as.mode.type, 0);
     }
@@ -229,11 +239,13 @@ static const Type *parameter(TypeScope *scope, const AstType *written, Mode *mod
     return written_type(scope, application.args.items[1], 0);
 }
 
-static const Type *function(TypeScope *scope, const AstType *written, uint32_t position, uint64_t *unique_params) {
+static const Type *function(TypeScope *scope, const AstType *written, uint32_t position,
+                            uint64_t *unique_params) {
     const AstType *param = written->as.function.parameter, *rest = written->as.function.result;
     Mode mode;
     const Type *param_type = parameter(scope, param, &mode, position, unique_params);
-    while (scope->foreign && rest->kind == AST_TYPE_FUNCTION && rest->as.function.parameter->kind == AST_TYPE_ELLIPSIS)
+    while (scope->foreign && rest->kind == AST_TYPE_FUNCTION
+           && rest->as.function.parameter->kind == AST_TYPE_ELLIPSIS)
         rest = rest->as.function.result;
     const Type *effect = scope->checker->builtin->pure;
     const Type *result = rest->kind == AST_TYPE_FUNCTION ? function(scope, rest, position + 1, unique_params)
@@ -244,7 +256,8 @@ static const Type *function(TypeScope *scope, const AstType *written, uint32_t p
 // Types
 
 static const Type *report_misplaced_io(const TypeScope *scope, Span span) {
-    Diag *diag = diag_error(scope->checker->diags, "misplaced-io", span, "`IO` marks a function's result, and is no value");
+    Diag *diag = diag_error(scope->checker->diags, "misplaced-io", span,
+                            "`IO` marks a function's result, and is no value");
     diag_help(diag, "an action that runs later is a function: `() -> IO a`");
     return error_type(scope);
 }
@@ -252,15 +265,19 @@ static const Type *report_misplaced_io(const TypeScope *scope, Span span) {
 static const Type *report_misplaced_mode(const TypeScope *scope, const AstType *written, bool is_borrow) {
     Diags *diags = scope->checker->diags;
     if (is_borrow) {
-        Diag *diag = diag_error(diags, "escaping-borrow", written->span, "a borrow can only be a function's parameter");
+        Diag *diag = diag_error(diags, "escaping-borrow", written->span,
+                                "a borrow can only be a function's parameter");
         diag_help(diag, "a borrow is never stored or returned: use the type itself");
     } else if (written->kind == AST_TYPE_ELLIPSIS) {
-        diag_error(diags, "misplaced-mode", written->span, "`...` stands only after a parameter of a foreign import");
+        diag_error(diags, "misplaced-mode", written->span,
+                   "`...` stands only after a parameter of a foreign import");
     } else if (written->as.mode.mode == AST_MODE_UNIQUE) {
         diag_error(diags, "misplaced-mode", written->span,
-                   "`unique` marks one of the first %d parameters of a top-level function", UNIQUE_PARAM_LIMIT);
+                   "`unique` marks one of the first %d parameters of a top-level function",
+                   UNIQUE_PARAM_LIMIT);
     } else {
-        diag_error(diags, "misplaced-mode", written->span, "this word marks a function's parameter, and only one may");
+        diag_error(diags, "misplaced-mode", written->span,
+                   "this word marks a function's parameter, and only one may");
     }
     return error_type(scope);
 }
@@ -270,13 +287,16 @@ static const Type *named(TypeScope *scope, const AstType *written, Application a
     const AstName *name = &application.head->as.name;
     const Entity *entity = names_resolve(checker, scope->module, SPACE_TYPES, name);
     if (!entity) return error_type(scope);
-    if (entity->kind == ENTITY_IO || is_io_alias(checker, entity)) return report_misplaced_io(scope, written->span);
+    if (entity->kind == ENTITY_IO || is_io_alias(checker, entity))
+        return report_misplaced_io(scope, written->span);
     if (entity->kind == ENTITY_BORROW) return report_misplaced_mode(scope, written, true);
     if (entity->kind == ENTITY_ALIAS) return apply_alias(scope, entity->as.alias, application, expected);
     if (entity->kind == ENTITY_DATA)
-        return apply_written(scope, type_data(checker->types, entity->as.data, (TypeList){}), application, 0, expected);
+        return apply_written(scope, type_data(checker->types, entity->as.data, (TypeList){}), application, 0,
+                             expected);
 
-    Diag *diag = diag_error(checker->diags, "kind-mismatch", name->span, "`%s` is a signature, not a type", name->symbol->text);
+    Diag *diag = diag_error(checker->diags, "kind-mismatch", name->span, "`%s` is a signature, not a type",
+                            name->symbol->text);
     diag_help(diag, "constrain a variable with it: `%s a => ...`", name->symbol->text);
     return error_type(scope);
 }
@@ -289,7 +309,8 @@ static const Type *unapplied(TypeScope *scope, const AstType *written, uint64_t 
     case AST_TYPE_FUNCTION:
         return function(scope, written, 0, unique_params);
     case AST_TYPE_LIST:
-        return type_data_of(checker->types, checker->program->items.list, written_type(scope, written->as.element, 0));
+        return type_data_of(checker->types, checker->program->items.list,
+                            written_type(scope, written->as.element, 0));
     case AST_TYPE_TUPLE: {
         TypeList items = {};
         VEC_EACH (item, written->as.tuple)
@@ -298,7 +319,8 @@ static const Type *unapplied(TypeScope *scope, const AstType *written, uint64_t 
     }
     case AST_TYPE_MODE:
     case AST_TYPE_ELLIPSIS:
-        return report_misplaced_mode(scope, written, written->kind == AST_TYPE_MODE && written->as.mode.mode == AST_MODE_INOUT);
+        return report_misplaced_mode(
+            scope, written, written->kind == AST_TYPE_MODE && written->as.mode.mode == AST_MODE_INOUT);
     default:
         return error_type(scope);
     }
@@ -309,13 +331,16 @@ const Type *written_type(TypeScope *scope, const AstType *written, Arity arity) 
     scope->unique_params = nullptr;
     Application application = application_of(written);
     const AstType *head = application.head;
-    if (head->kind == AST_TYPE_NAME) return within_limit(scope, named(scope, written, application, arity), written->span);
+    if (head->kind == AST_TYPE_NAME)
+        return within_limit(scope, named(scope, written, application, arity), written->span);
 
-    Arity arity_here = application.args.len > 0 ? (Arity)application.args.len + (arity > 0 ? arity : 0) : arity;
+    Arity arity_here =
+        application.args.len > 0 ? (Arity)application.args.len + (arity > 0 ? arity : 0) : arity;
     const Type *type = head->kind == AST_TYPE_VARIABLE ? variable(scope, &head->as.name, arity_here)
                                                        : unapplied(scope, head, unique_params);
     // A function or a tuple keeps its shape around an error, so that the rest of it is still checked.
-    if (type->has_error && application.args.len == 0 && arity == 0) return within_limit(scope, type, written->span);
+    if (type->has_error && application.args.len == 0 && arity == 0)
+        return within_limit(scope, type, written->span);
     return within_limit(scope, apply_written(scope, type, application, 0, arity), written->span);
 }
 
@@ -325,13 +350,15 @@ Constraint written_constraint(TypeScope *scope, const AstConstraint *written) {
     const Entity *entity = names_resolve(checker, scope->module, SPACE_TYPES, &written->signature);
     if (!entity) return (Constraint){};
     if (entity->kind != ENTITY_CLASS) {
-        diag_error(checker->diags, "kind-mismatch", written->signature.span, "`%s` is a type, not a signature", name);
+        diag_error(checker->diags, "kind-mismatch", written->signature.span,
+                   "`%s` is a type, not a signature", name);
         return (Constraint){};
     }
     const Class *class = entity->as.class;
     if (written->arguments.len != class->params.len) {
-        diag_error(checker->diags, "kind-mismatch", written->span, "`%s` takes %u type argument%s, but is given %u", name,
-                   class->params.len, plural(class->params.len), written->arguments.len);
+        diag_error(checker->diags, "kind-mismatch", written->span,
+                   "`%s` takes %u type argument%s, but is given %u", name, class->params.len,
+                   plural(class->params.len), written->arguments.len);
         return (Constraint){};
     }
     Constraint constraint = {.class = class};
@@ -351,8 +378,10 @@ Scheme written_scheme(TypeScope scope, const AstScheme *written) {
     scheme.type = written_result(&scope, written->type, &scheme.effect);
     VEC_EACH (it, written->context) {
         Constraint constraint = written_constraint(&scope, it);
-        if (constraint.class) VEC_PUSH(scope.checker->arena, &scheme.constraints, constraint);
-        else scheme.type = error_type(&scope);
+        if (constraint.class)
+            VEC_PUSH(scope.checker->arena, &scheme.constraints, constraint);
+        else
+            scheme.type = error_type(&scope);
     }
     VEC_EACH (arity, scope.arities)
         if (*arity == ARITY_UNKNOWN) *arity = 0;

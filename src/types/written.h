@@ -13,8 +13,8 @@ typedef struct {
     const Module *module;
     NameList names;
     ArityList arities;
-    bool binds;   // A variable that is not in scope is added to it.
-    bool foreign; // Contracts and `...` are passed over, for the caller to read.
+    bool binds;              // A variable that is not in scope is added to it.
+    bool foreign;            // Contracts and `...` are passed over, for the caller to read.
     uint64_t *unique_params; // Where to note the outermost `unique` parameters; null if they are not allowed.
 } TypeScope;
 

@@ -1,0 +1,199 @@
+// The bindings of a `let` or a `where`.
+//
+// They may name each other in any order. Evaluation is strict, so they are then sorted: each value is
+// computed after those that it needs, and otherwise in the order written.
+#include "types/infer.h"
+#include "types/written.h"
+
+typedef enum {
+    ROLE_VALUE,
+    ROLE_FUNCTION,
+    ROLE_UNDECIDED, // See PendingAction.
+} Role;
+
+typedef struct {
+    const AstBinding *written;
+    Role role;
+    AstClauseList clauses;
+    const Scheme *scheme; // May be null.
+    const Type *type, *effect;
+    Pattern *pattern;
+    Expr *value;
+    LocalFunction function;
+    bool is_left;
+} Member;
+
+// `f = \x -> e` is `f x = e`, so that it may recurse.
+static AstClauseList equations_of(Infer *infer, const AstBinding *written) {
+    const AstClause *clause = written->clauses.items;
+    const AstGuard *guard = clause->guards.items;
+    bool is_plain = clause->patterns.len == 0 && clause->where.len == 0 && !guard->condition;
+    bool has_storage = written->storage.unique.present || written->storage.pin != AST_PIN_NONE;
+    if (written->pattern || has_storage || !is_plain || guard->body->kind != AST_EXPR_LAMBDA)
+        return written->clauses;
+    return clause_of(infer, guard->body->as.lambda.parameters, guard->body->as.lambda.body);
+}
+
+static Role role_of(const Infer *infer, const Member *member, bool is_where) {
+    const Scheme *scheme = member->scheme;
+    if (member->clauses.items[0].patterns.len > 0) return ROLE_FUNCTION;
+    if (!scheme) return is_where && !member->written->pattern ? ROLE_UNDECIDED : ROLE_VALUE;
+    bool is_generic = scheme->params.len > infer->generics->names.len;
+    return scheme->effect->has_io || is_generic ? ROLE_FUNCTION : ROLE_VALUE;
+}
+
+static Member outline(Infer *infer, const AstBinding *written, bool is_where) {
+    Member member = {
+        .written = written, .clauses = equations_of(infer, written), .effect = infer->builtin->pure};
+    if (written->signature) {
+        TypeScope scope =
+            type_scope(infer->checker, infer->module, infer->generics->names, infer->generics->arities);
+        Scheme scheme = written_scheme(scope, written->signature);
+        member.scheme = arena_copy(infer->arena, &scheme, sizeof scheme);
+        member.effect = scheme.effect;
+    }
+    member.type =
+        member.scheme ? member.scheme->type : function_outline(infer, member.clauses.items[0].patterns);
+    member.role = role_of(infer, &member, is_where);
+    if (member.role == ROLE_UNDECIDED) member.effect = fresh_effect(infer);
+    return member;
+}
+
+static Binding *enter(Infer *infer, Local *local, BindingGroup *group, uint32_t node,
+                      bool hidden_from_itself) {
+    const Binding *rival = map_get(&infer->bindings, local->name->id);
+    if (rival && rival->group == group)
+        report_duplicate(errors_at(infer, local->span), "variable", local->name, rival->local->span,
+                         local->span);
+    Binding *binding = scope_add(infer, local->name, local);
+    binding->group = group;
+    binding->node = node;
+    binding->hidden_from_itself = hidden_from_itself;
+    return binding;
+}
+
+static void declare(Infer *infer, Member *member, BindingGroup *group, uint32_t node, bool is_where) {
+    const AstBinding *written = member->written;
+    if (written->pattern) {
+        Binder binder = {LOCAL_VALUE};
+        member->pattern = check_pattern(infer, &binder, written->pattern, member->type);
+        VEC_EACH (local, binder.locals)
+            enter(infer, *local, group, node, !is_where);
+        return;
+    }
+    bool is_function = member->role == ROLE_FUNCTION;
+    Local *local = local_new(infer, is_function ? LOCAL_FUNCTION : LOCAL_VALUE, written->name.symbol,
+                             written->name.span, member->type);
+    member->function = (LocalFunction){local, .attributes = written->attributes};
+    member->pattern = pattern_bind(infer, local);
+    Binding *binding = enter(infer, local, group, node, !is_function && !is_where);
+    binding->no_return = is_function && written->attributes.no_return.present;
+    if (member->role == ROLE_UNDECIDED) binding->effect = member->effect;
+    if (!is_function || !member->scheme) return;
+    binding->scheme = member->scheme;
+    for (uint32_t i = local->first_type_param; i < member->scheme->params.len; i++)
+        VEC_PUSH(infer->arena, &local->type_params, member->scheme->params.items[i]);
+}
+
+// A value with guards or a `where` is a match on nothing.
+static Expr *check_value(Infer *infer, const Member *member) {
+    const AstClause *clause = member->clauses.items;
+    if (clause->where.len == 0 && !clause->guards.items[0].condition)
+        return check_expr(infer, clause->guards.items[0].body, member->type);
+    Expr *expr = expr_new(infer, EXPR_MATCH, clause->span, member->type);
+    expr->as.match.scrutinee = expr_unit(infer, clause->span);
+    expr->as.match.clauses = check_clauses(infer, member->clauses, nullptr, LOCAL_VALUE, member->type);
+    VEC_EACH (checked, expr->as.match.clauses)
+        VEC_PUSH(infer->arena, &checked->patterns,
+                 pattern_new(infer, PATTERN_WILDCARD, clause->span, infer->builtin->unit));
+    return expr;
+}
+
+// Its effect is kept apart until it is known. If it leaves the function around it, it can only be a value.
+static void check_undecided(Infer *infer, Member *member) {
+    Frame *outer = infer->frame;
+    infer->frame = ARENA_NEW(infer->arena, Frame, outer->result, member->effect, outer->name, outer->span,
+                             outer->loop, outer->loop);
+    member->value = check_value(infer, member);
+    member->is_left = infer->frame->is_left;
+    infer->frame = outer;
+    outer->is_left |= member->is_left;
+    if (member->is_left) perform(infer, member->effect, member->value->span, nullptr);
+    member->function.lambda = lambda_of(infer, (PatternList){}, member->value, member->effect);
+}
+
+static void check_member(Infer *infer, Member *member) {
+    const AstBinding *written = member->written;
+    if (member->role == ROLE_UNDECIDED) {
+        check_undecided(infer, member);
+    } else if (member->role == ROLE_VALUE) {
+        member->value = check_value(infer, member);
+        if (member->pattern->kind == PATTERN_WILDCARD)
+            VEC_PUSH(infer->arena, &infer->discards, (Discard){member->value, true});
+    } else {
+        const Generics *outer = infer->generics;
+        if (member->scheme) infer->generics = generics_extend(infer->checker, outer, member->scheme);
+        member->function.lambda = check_function(infer, member->clauses, member->type, member->effect,
+                                                 written->name.symbol, written->span);
+        infer->generics = outer;
+    }
+}
+
+static void report_cycle(Infer *infer, Span span) {
+    Diag *diag = INFER_ERROR(infer, "cyclic-value", span, "this value is needed to compute itself");
+    diag_help(diag,
+              "evaluation is strict, so only a function, or an action with a signature, can refer to itself");
+}
+
+static Stmt statement_of(Infer *infer, Component component, const Member *members) {
+    const Member *first = &members[component.nodes.items[0]];
+    if (!component.cyclic && first->role != ROLE_FUNCTION)
+        return (Stmt){STMT_LET, first->written->span, first->pattern, first->value, first->written->storage};
+    Stmt stmt = {STMT_FUNCTIONS, first->written->span};
+    VEC_EACH (node, component.nodes) {
+        if (members[*node].role == ROLE_VALUE) report_cycle(infer, members[*node].pattern->span);
+        VEC_PUSH(infer->arena, &stmt.functions, members[*node].function);
+    }
+    return stmt;
+}
+
+void check_bindings(Infer *infer, AstBindingList written, bool is_where, StmtList *statements) {
+    if (written.len == 0) return;
+    NodeList *uses = ARENA_ARRAY(infer->arena, NodeList, written.len);
+    BindingGroup *group = ARENA_NEW(infer->arena, BindingGroup, uses);
+    Member *members = ARENA_ARRAY(infer->arena, Member, written.len);
+    for (uint32_t i = 0; i < written.len; i++) {
+        members[i] = outline(infer, written.items[i], is_where);
+        declare(infer, &members[i], group, i, is_where);
+    }
+    for (; group->current < written.len; group->current++)
+        check_member(infer, &members[group->current]);
+    group->uses = nullptr;
+
+    ComponentList components = components_find(infer->arena, uses, written.len);
+    uint32_t first = statements->len;
+    VEC_EACH (component, components)
+        VEC_PUSH(infer->arena, statements, statement_of(infer, *component, members));
+    // Nothing is added to a `where` after this, so its statements stay where they are.
+    for (uint32_t i = 0; i < components.len; i++)
+        VEC_EACH (node, components.items[i].nodes)
+            if (members[*node].role == ROLE_UNDECIDED)
+                VEC_PUSH(infer->arena, &infer->actions,
+                         (PendingAction){&statements->items[first + i], members[*node].function,
+                                         components.items[i].cyclic, members[*node].is_left});
+}
+
+void finish_actions(Infer *infer) {
+    VEC_EACH (pending, infer->actions) {
+        LocalFunction action = pending->as_action;
+        bool is_action = resolve(infer, action.lambda->effect)->has_io && !pending->is_left;
+        if (!is_action) {
+            if (pending->cyclic) report_cycle(infer, action.local->span);
+            continue;
+        }
+        action.local->kind = LOCAL_FUNCTION;
+        if (pending->cyclic) continue;
+        *pending->stmt = (Stmt){STMT_FUNCTIONS, pending->stmt->span};
+        VEC_PUSH(infer->arena, &pending->stmt->functions, action);
+    }
+}

@@ -1,0 +1,109 @@
+// Top-level definitions.
+//
+// One without a signature is inferred when it is first named. Those that turn out to name each other form a
+// group, found as in Tarjan's algorithm, which is generalised as a whole.
+#include "types/infer.h"
+#include "types/instance.h"
+
+static bool is_main(const Infer *infer) {
+    return infer->module == infer->checker->program->root && symbol_is(infer->definition->name, "main");
+}
+
+// A constant is computed once, so it has one type, unless nothing at all is asked of it.
+static bool may_generalise(const Infer *infer) {
+    if (is_main(infer)) return false;
+    if (infer->definition->arity > 0
+        || infer->body->clauses.items[0].bodies.items[0].body->kind == EXPR_LAMBDA)
+        return true;
+    VEC_EACH (wanted, infer->wanted)
+        if (!(*wanted)->settled && (*wanted)->kind == WANTED_INSTANCE) return false;
+    return true;
+}
+
+static void give_scheme(Infer *infer, Scheme shared) {
+    Definition *definition = infer->definition;
+    Scheme scheme = shared;
+    scheme.type = finish_type(infer, infer->type, shared.params.len, definition->span);
+    scheme.effect = finish_type(infer, infer->effect, shared.params.len, definition->span);
+    if (infer->failed) scheme = (Scheme){.type = infer->builtin->error, .effect = infer->builtin->pure};
+    definition_set_scheme(definition, scheme);
+    VEC_EACH (reference, infer->group_references)
+        for (uint32_t i = 0; i < shared.params.len; i++)
+            VEC_PUSH(infer->arena, &(*reference)->as.global.type_args,
+                     type_param(infer->types, FIRST_GENERALISED + i));
+}
+
+static void conclude(Infer **group, uint32_t count) {
+    Infer *first = group[0];
+    bool is_inferred = !first->definition->state->has_scheme, generalise = is_inferred, failed = false;
+    for (uint32_t i = 0; i < count; i++)
+        generalise = generalise && may_generalise(group[i]);
+    Scheme shared = solver_conclude(group, count, generalise);
+    VEC_EACH (constraint, shared.constraints)
+        VEC_EACH (arg, constraint->args)
+            *arg = finish_type(first, *arg, shared.params.len, first->definition->span);
+    for (uint32_t i = 0; i < count; i++)
+        failed |= group[i]->failed;
+    for (uint32_t i = 0; i < count && is_inferred; i++) {
+        group[i]->failed = failed;
+        give_scheme(group[i], shared);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        Infer *infer = group[i];
+        DefinitionState *state = infer->definition->state;
+        infer_finish(infer, shared.params.len);
+        state->progress = BODY_CHECKED;
+        state->body = infer->failed ? nullptr : infer->body;
+        state->local_count = infer->locals.len;
+        state->infer = nullptr;
+        definition_widen(infer->checker, infer->definition, 0);
+    }
+}
+
+static void check_body(Infer *infer) {
+    Definition *definition = infer->definition;
+    const DefinitionState *state = definition->state;
+    const AstBinding *binding = state->binding;
+    AstClauseList clauses =
+        binding ? binding->clauses : clause_of(infer, (AstPatternList){}, state->global->value);
+    if (state->has_scheme) {
+        infer->generics = generics_extend(infer->checker, infer->generics, &definition->scheme);
+        infer->type = definition->scheme.type;
+        infer->effect = binding ? definition->scheme.effect : infer->builtin->pure;
+    } else {
+        infer->type = function_outline(infer, clauses.items[0].patterns);
+        infer->effect = definition->arity == 0 ? fresh_effect(infer) : infer->builtin->pure;
+    }
+    if (infer->effect->has_io && clauses.items[0].patterns.len > 0 && infer->type->kind == TYPE_FUNCTION)
+        INFER_ERROR(infer, "type-mismatch", definition->span, "`%s` is an action, so it has no parameters",
+                    definition->name->text);
+    infer->body =
+        check_function(infer, clauses, infer->type, infer->effect, definition->name, definition->span);
+    if (binding) infer->body->span = binding->span;
+}
+
+void definition_check(Checker *checker, Definition *definition) {
+    DefinitionState *state = definition->state;
+    bool has_body = state->binding || (state->global && state->global->value);
+    if (!has_body || state->progress != BODY_UNCHECKED) return;
+    Solver *solver = checker->solver;
+    Infer *infer = state->infer = infer_create(checker, definition->module, definition);
+    state->progress = BODY_CHECKING;
+    infer->depth = infer->reaches = solver->open.len;
+    VEC_PUSH(checker->arena, &solver->open, infer);
+    check_body(infer);
+    if (infer->reaches < infer->depth) return;
+    conclude(solver->open.items + infer->depth, solver->open.len - infer->depth);
+    solver->open.len = infer->depth;
+}
+
+void instance_check_supers(Checker *checker, const Instance *instance) {
+    Infer *infer = infer_create(checker, instance->module, nullptr);
+    infer->generics = generics_extend(checker, infer->generics,
+                                      &(Scheme){instance->params, instance->arities, instance->context});
+    const Class *class = instance->head.class;
+    VEC_EACH (super, class->supers)
+        want_instance(infer, constraint_substitute(checker->types, *super, instance->head.args),
+                      instance->span, class->name);
+    solver_conclude(&infer, 1, false);
+}
