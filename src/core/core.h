@@ -37,10 +37,7 @@ typedef struct {
     bool is_slot;
     bool is_unique; // Declared `unique`.
     bool owned;     // Of a parameter, from counting on: the callee consumes it.
-    // Only as lowered, for the ownership check. Where it is not NO_VAR, the variable's scope is the
-    // instructions whose results lie between the variable and this number; and an OP_COPY that defines it is
-    // a `let`.
-    VarId scope_end;
+    bool is_lent;   // Made by `borrow`.
 } Var;
 
 typedef enum {
@@ -84,6 +81,7 @@ typedef struct {
     VarId var;
     Span span;
     Vec(Step) steps;
+    uint32_t loan; // As lowered: which `case &place of` bound the name that this place starts from, or 0.
 } Operand;
 
 typedef Vec(Operand) OperandList;
@@ -112,7 +110,7 @@ typedef enum {
 
     OP_SLOT,   // (first value): its result is a new slot, each time that it runs.
     OP_STATIC, // Its result is a slot that stands for the FUNCTION_STATIC or FUNCTION_REGISTER `callee`.
-    OP_READ,   // (place).
+    OP_READ,   // (place). As lowered, a `tag` that is not 0 is the loan that starts here.
     OP_WRITE,  // (place; value).
 
     OP_SHARE,  // (value): a second owner, asked for.
@@ -229,6 +227,7 @@ struct Function {
     uint32_t id;                  // Its index in CoreProgram.functions.
     const Definition *definition; // What it was written in or cloned from; null if the compiler made it.
     bool is_lifted;               // A lambda or a local function of `definition`, with its captures first.
+    uint32_t capture_count;       // As lowered.
     AstAttributes attributes;
     Symbol export_symbol; // Where C may call it by name.
     NameList type_params;

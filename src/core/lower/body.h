@@ -1,0 +1,165 @@
+// What the files of lowering share: the state of one function's body as it is being lowered.
+#pragma once
+
+#include "core/build.h"
+
+// The constructors of the prelude that the language itself uses: of a List, and of a Maybe or a Result.
+enum { TAG_NIL, TAG_CONS };
+enum { TAG_FAILURE, TAG_SUCCESS };
+
+typedef Vec(const Local *) LocalList;
+
+// One top-level definition, with the functions that are lifted out of it.
+typedef struct {
+    CoreProgram *program;
+    const Definition *definition;
+    Arena *arena, *scratch;
+    Diags *errors, *warnings; // The warnings about derived code go nowhere.
+    Map lifted;               // From a LOCAL_FUNCTION to its Lifted.
+    uint32_t loans;
+} Unit;
+
+typedef struct {
+    Function *function;
+    LocalList captures;        // Its first parameters.
+    uint32_t inherited_params; // The type parameters that it has from the function around it.
+} Lifted;
+
+// A way that control takes to a join point, left open until all of them are known.
+typedef struct {
+    BlockId block;
+    Operand value;
+} Arrival;
+
+typedef enum { DESTINATION_RETURN, DESTINATION_VALUE, DESTINATION_DISCARD } DestinationKind;
+
+// Where the value of an expression goes.
+typedef struct {
+    DestinationKind kind;
+    uint32_t depth; // The cleanups that outlive it.
+    Vec(Arrival) arrivals;
+} Destination;
+
+typedef struct {
+    Destination exit, next;
+} Loop;
+
+// What must happen however control leaves a scope.
+typedef struct {
+    Op op;
+    VarId var;
+} Cleanup;
+
+// How control last left for good. What is lowered after that goes to blocks that nothing reaches.
+typedef struct {
+    bool is_dead;
+    Span cause; // Nowhere, if what follows deserves no warning.
+} Reach;
+
+typedef struct {
+    Unit *unit;
+    Builder builder;
+    Reach reach;
+    Map bindings;  // From a Local to its Operand.
+    Map constants; // From a variable to its Constant.
+    Vec(Cleanup) cleanups;
+    Loop *loop;
+} Body;
+
+static inline const Type *erased(const Body *body, const Type *type) {
+    return type_erase_effects(body->unit->program->types, type);
+}
+
+static inline const BuiltinTypes *builtins(const Body *body) {
+    return types_builtin(body->unit->program->types);
+}
+
+static inline Var *body_var(const Body *body, VarId var) {
+    return core_var(body->builder.function, var);
+}
+
+static inline Builder *builder_at(Body *body, Span span) {
+    body->builder.span = span;
+    return &body->builder;
+}
+
+// definition.c
+
+// `base`, numbered if a function has that name already.
+Symbol lower_unique_name(CoreProgram *program, const char *base);
+
+// Fills the blocks of `function`, whose parameters are `captures` and then those of `lambda`.
+void lower_function(Unit *unit, Function *function, LocalList captures, const Lambda *lambda);
+
+// lift.c
+
+Lifted lift_lambda(Body *body, const Lambda *lambda);
+void lift_functions(Body *body, const Stmt *statement);
+
+// flow.c
+
+void body_bind(Body *body, const Local *local, Operand operand);
+Operand body_lookup(const Body *body, const Local *local, Span span);
+
+// Goes on in `block`, which control reaches unless `is_dead`.
+void body_resume(Body *body, BlockId block, bool is_dead);
+
+// Control does not come back from what ended the current block.
+void body_diverge(Body *body, Span cause);
+
+Destination destination_new(const Body *body, DestinationKind kind);
+
+// Leaves the scopes within the destination, and ends the current block by going there.
+void body_finish(Body *body, Destination *destination, Operand value);
+
+// Goes on where everything that was sent to the destination meets, and returns its value.
+Operand body_join(Body *body, Destination *destination, const Type *type, Span span);
+
+// Starts the scope of a variable that may own something.
+void body_declare(Body *body, VarId var);
+
+// value.c
+
+Operand lower_value(Body *body, const Expr *expr);
+Operand lower_place(Body *body, const Expr *expr);
+VarId lower_literal(Body *body, const Type *type, Literal literal, Span span);
+VarId lower_op(Body *body, Op op, const Type *type, Operand operand);
+VarId lower_undefined(Body *body, const Type *type, Span span);
+
+// call.c
+
+// Applies any expression to arguments that are already lowered.
+VarId lower_application(Body *body, const Expr *callee, OperandList args, const Type *result, Span site);
+VarId lower_call(Body *body, const Expr *expr);
+TypeList lower_type_args(const Body *body, TypeList type_args);
+
+// control.c
+
+// Ends the current block: the caller must resume another.
+void lower_to(Body *body, const Expr *expr, Destination *destination);
+void lower_statements(Body *body, StmtList statements);
+
+// One way out of a condition.
+typedef struct {
+    BlockId block;
+    Weight weight;
+    bool is_reached;
+} Outcome;
+
+Outcome outcome_new(Body *body, Weight weight);
+void outcome_resume(Body *body, const Outcome *outcome);
+void lower_branch(Body *body, Operand condition, Outcome *yes, Outcome *no);
+void lower_condition(Body *body, const Expr *condition, Outcome *yes, Outcome *no);
+
+// loop.c
+
+void lower_loop(Body *body, const Expr *expr);
+
+// match.c
+
+// Each subject is a value or a place.
+void lower_clauses(Body *body, OperandList subjects, ClauseList clauses, Span span, Destination *destination);
+void lower_match(Body *body, const Expr *expr, Destination *destination);
+
+// Binds the names of a pattern that must not fail. The value's own name is the pattern's, if it has one.
+void lower_binding(Body *body, Pattern *pattern, Operand value);

@@ -1,0 +1,217 @@
+// Top-level definitions: one generic function for each, lowered when it is first needed.
+#include "core/cfg.h"
+#include "core/lower.h"
+#include "core/lower/body.h"
+
+typedef struct {
+    Function *function;
+    bool is_lowered, failed;
+} Declared;
+
+struct Lowering {
+    Map declared; // From a Definition to its Declared.
+    Map names;    // From a symbol to the number of functions that wanted it.
+};
+
+Symbol lower_unique_name(CoreProgram *program, const char *base) {
+    Context *context = program->context;
+    Symbol name = symbol_of(context->symbols, base);
+    uintptr_t count = (uintptr_t)map_get(&program->lowering->names, name->id) + 1;
+    map_put(context->arena, &program->lowering->names, name->id, (void *)count);
+    if (count == 1) return name;
+    return symbol_of(context->symbols, arena_format(context->arena, "%s.%u", base, (unsigned)count));
+}
+
+static FunctionKind kind_of(const CoreProgram *program, const Definition *definition) {
+    switch (definition->kind) {
+    case DEFINITION_FUNCTION:
+        if (definition->attributes.naked.present) return FUNCTION_NAKED;
+        if (definition->arity > 0 || definition == program->source->main) return FUNCTION_BODY;
+        if (definition->scheme.effect && definition->scheme.effect->has_io) return FUNCTION_BODY;
+        return definition->attributes.no_return.present ? FUNCTION_BODY : FUNCTION_CONSTANT;
+    case DEFINITION_PRIMITIVE:
+        return FUNCTION_BODY;
+    case DEFINITION_METHOD:
+        return FUNCTION_METHOD;
+    case DEFINITION_FOREIGN:
+        return FUNCTION_FOREIGN;
+    case DEFINITION_STATIC:
+        return FUNCTION_STATIC;
+    case DEFINITION_REGISTER:
+        return FUNCTION_REGISTER;
+    }
+    internal_error("corrupt definition kind %d", (int)definition->kind);
+}
+
+static void declare_params(CoreProgram *program, Function *function, const Definition *definition) {
+    const Type *type = definition->scheme.type;
+    if (!type) type = types_builtin(program->types)->error;
+    bool has_equations = definition->kind == DEFINITION_FUNCTION || definition->kind == DEFINITION_STATIC;
+    uint32_t arity = has_equations ? definition->arity : type_arrows(type);
+    type = type_erase_effects(program->types, type);
+    for (uint32_t i = 0; i < arity && type->kind == TYPE_FUNCTION; i++, type = function_result(type)) {
+        Var param = {.type = function_param(type), .span = definition->span, .mode = type->mode};
+        param.is_unique = i < 64 && (definition->unique_params >> i & 1);
+        core_add_param(program, function, param);
+    }
+    function->result = type;
+}
+
+Function *lower_declare(CoreProgram *program, const Definition *definition) {
+    Declared *declared = map_get(&program->lowering->declared, map_key(definition));
+    if (declared) return declared->function;
+
+    Arena *arena = program->context->arena;
+    const char *name = arena_format(arena, "%s.%s", definition->module->name->text, definition->name->text);
+    Function *function = core_add_function(program, kind_of(program, definition),
+                                           lower_unique_name(program, name), definition->span);
+    function->definition = definition;
+    function->attributes = definition->attributes;
+    function->attributes.track_caller.present |= definition->kind == DEFINITION_PRIMITIVE;
+    function->type_params = definition->scheme.params;
+    if (definition->kind == DEFINITION_FUNCTION) function->export_symbol = definition->symbol;
+    declare_params(program, function, definition);
+    map_put(arena, &program->lowering->declared, map_key(definition), ARENA_NEW(arena, Declared, function));
+    return function;
+}
+
+static Body body_begin(Unit *unit, Function *function, Span span) {
+    Body body = {.unit = unit, .builder = {.program = unit->program, .function = function, .span = span}};
+    body.builder.block = build_block(&body.builder);
+    return body;
+}
+
+void lower_function(Unit *unit, Function *function, LocalList captures, const Lambda *lambda) {
+    Body body = body_begin(unit, function, lambda->span);
+    OperandList subjects = {};
+    for (uint32_t i = 0; i < function->params.len; i++) {
+        VarId param = function->params.items[i];
+        if (i < captures.len) {
+            body_bind(&body, captures.items[i], core_operand(param, captures.items[i]->span));
+            continue;
+        }
+        Span span = body_var(&body, param)->span = lambda->params.items[i - captures.len].span;
+        VEC_PUSH(unit->scratch, &subjects, core_operand(param, span));
+    }
+    Destination result = destination_new(&body, DESTINATION_RETURN);
+    lower_clauses(&body, subjects, lambda->clauses, function->span, &result);
+    function_compact(function);
+}
+
+static void wrap_primitive(Unit *unit, Function *function) {
+    CoreProgram *program = unit->program;
+    Body body = body_begin(unit, function, function->span);
+    Expr callee = {.kind = EXPR_GLOBAL, .span = function->span};
+    callee.as.global = (Reference){unit->definition, type_params(program->types, function->type_params.len)};
+    OperandList args = core_operands(program, function->params, function->span);
+    build_return(&body.builder, lower_application(&body, &callee, args, function->result, function->span));
+    function_compact(function);
+}
+
+static void report_naked_body(Unit *unit, Span span) {
+    Diag *diag =
+        diag_error(unit->errors, "naked-body", span, "the naked function `%s` may hold only `asm` statements",
+                   unit->definition->name->text);
+    diag_primary(diag, "this would need code from the compiler");
+    diag_label(diag, unit->definition->attributes.naked.span, "declared naked here");
+    diag_help(diag, "take the arguments from the registers of the C convention, or remove `#[naked]`");
+}
+
+static bool lower_assembly(Body *body, const Expr *expr) {
+    if (expr->kind == EXPR_ASM) {
+        Expr statement = *expr;
+        statement.type = builtins(body)->unit;
+        lower_value(body, &statement);
+        return true;
+    }
+    if (expr->kind == EXPR_NEVER) return lower_assembly(body, expr->as.operand);
+    if (expr->kind != EXPR_BLOCK) {
+        report_naked_body(body->unit, expr->span);
+        return false;
+    }
+    VEC_EACH (statement, expr->as.block.statements) {
+        if (statement->kind != STMT_EXPR) report_naked_body(body->unit, statement->span);
+        if (statement->kind != STMT_EXPR || !lower_assembly(body, statement->value)) return false;
+    }
+    return lower_assembly(body, expr->as.block.result);
+}
+
+static bool is_plain_clause(const Clause *clause) {
+    VEC_EACH (pattern, clause->patterns)
+        if ((*pattern)->kind > PATTERN_BIND || (*pattern)->children.len > 0) return false;
+    return clause->where.len == 0 && !clause->bodies.items[0].condition;
+}
+
+static void lower_naked(Unit *unit, Function *function, const Lambda *lambda) {
+    Body body = body_begin(unit, function, lambda->span);
+    const Clause *clause = &VEC_LAST(lambda->clauses);
+    if (lambda->clauses.len > 1 || !is_plain_clause(clause))
+        report_naked_body(unit, clause->span);
+    else
+        lower_assembly(&body, clause->bodies.items[0].body);
+}
+
+static bool lower_definition(Unit *unit, Function *function) {
+    const Definition *definition = unit->definition;
+    if (definition->kind == DEFINITION_PRIMITIVE) {
+        wrap_primitive(unit, function);
+        return true;
+    }
+    const Lambda *lambda = program_body(unit->program->source, definition);
+    if (!lambda) {
+        core_add_block(unit->program, function);
+        return false;
+    }
+    uint32_t errors = unit->errors->errors;
+    if (function->kind == FUNCTION_NAKED)
+        lower_naked(unit, function, lambda);
+    else
+        lower_function(unit, function, (LocalList){}, lambda);
+    return unit->errors->errors == errors;
+}
+
+bool lower_body(CoreProgram *program, Function *function) {
+    const Definition *definition = function->definition;
+    Declared *declared = map_get(&program->lowering->declared, map_key(definition));
+    if (!declared || declared->function != function || function->kind >= FUNCTION_METHOD) return true;
+    if (declared->is_lowered) return !declared->failed;
+
+    Context *context = program->context;
+    Unit unit = {program, definition, context->arena, arena_create(), context->diags, context->diags};
+    Diags unheard = {.arena = unit.scratch};
+    if (definition->instance && definition->instance->derived) unit.warnings = &unheard;
+    declared->is_lowered = true;
+    declared->failed = !lower_definition(&unit, function);
+    arena_destroy(unit.scratch);
+    return !declared->failed;
+}
+
+static bool is_root(const Program *source, const Definition *definition) {
+    if (definition->kind != DEFINITION_FUNCTION) return false;
+    if (definition == source->main || definition->symbol) return true;
+    return !source->main && definition->is_public && definition->module == source->root;
+}
+
+static void lower_module(CoreProgram *program, const Module *module) {
+    for (uint32_t i = 0; i < module->definitions.len; i++) {
+        const Definition *definition = module->definitions.items[i];
+        if (definition->kind == DEFINITION_METHOD) continue;
+        Function *function = lower_declare(program, definition);
+        lower_body(program, function);
+        if (definition == program->source->main) program->main = function;
+        if (is_root(program->source, definition))
+            VEC_PUSH(program->context->arena, &program->roots, function);
+    }
+}
+
+CoreProgram *lower_program(Program *source) {
+    Arena *arena = source->context->arena;
+    CoreProgram *program =
+        ARENA_NEW(arena, CoreProgram, .context = source->context, .source = source, .types = source->types,
+                  .target = source->target, .lowering = ARENA_NEW(arena, struct Lowering));
+    for (uint32_t i = 0; i < source->modules.len; i++) {
+        const Module *module = source->modules.items[i];
+        if (!module->standard || module == source->root) lower_module(program, module);
+    }
+    return program;
+}

@@ -1,0 +1,81 @@
+// Names, scopes and the meeting of paths.
+#include "core/lower/body.h"
+
+void body_bind(Body *body, const Local *local, Operand operand) {
+    Arena *scratch = body->unit->scratch;
+    Var *var = body_var(body, operand.var);
+    if (!var->name && operand.steps.len == 0 && local->name) {
+        var->name = local->name;
+        var->span = local->span;
+    }
+    map_put(scratch, &body->bindings, map_key(local), arena_copy(scratch, &operand, sizeof operand));
+}
+
+Operand body_lookup(const Body *body, const Local *local, Span span) {
+    const Operand *bound = map_get(&body->bindings, map_key(local));
+    if (!bound)
+        internal_error("`%s` is not bound in `%s`", local->name ? local->name->text : "_",
+                       body->builder.function->name->text);
+    Operand operand = *bound;
+    operand.span = span;
+    VEC_UNSHARE(body->unit->arena, &operand.steps);
+    return operand;
+}
+
+void body_resume(Body *body, BlockId block, bool is_dead) {
+    body->builder.block = block;
+    body->reach = (Reach){.is_dead = is_dead};
+}
+
+void body_diverge(Body *body, Span cause) {
+    if (body->reach.is_dead) cause = body->reach.cause;
+    body_resume(body, build_block(&body->builder), true);
+    body->reach.cause = cause;
+}
+
+void body_declare(Body *body, VarId var) {
+    (void)body;
+    (void)var;
+}
+
+Destination destination_new(const Body *body, DestinationKind kind) {
+    return (Destination){.kind = kind, .depth = kind == DESTINATION_RETURN ? 0 : body->cleanups.len};
+}
+
+static void run_cleanups(Body *body, uint32_t depth) {
+    for (uint32_t i = body->cleanups.len; i-- > depth;) {
+        Cleanup cleanup = body->cleanups.items[i];
+        build_op(&body->builder, cleanup.op, builtins(body)->unit, CORE_VARS(cleanup.var));
+    }
+}
+
+void body_finish(Body *body, Destination *destination, Operand value) {
+    if (body->reach.is_dead) return;
+    Builder *builder = builder_at(body, value.span);
+    run_cleanups(body, destination->depth);
+    if (destination->kind == DESTINATION_RETURN)
+        build_return(builder, value.var);
+    else
+        VEC_PUSH(body->unit->scratch, &destination->arrivals, (Arrival){builder->block, value});
+}
+
+Operand body_join(Body *body, Destination *destination, const Type *type, Span span) {
+    bool has_value = destination->kind == DESTINATION_VALUE;
+    if (destination->arrivals.len == 0) {
+        body_diverge(body, (Span){});
+        return core_operand(has_value ? lower_undefined(body, type, span) : NO_VAR, span);
+    }
+    if (destination->arrivals.len == 1) {
+        body_resume(body, destination->arrivals.items[0].block, false);
+        return destination->arrivals.items[0].value;
+    }
+    BlockId join = build_block(&body->builder);
+    VEC_EACH (arrival, destination->arrivals) {
+        body->builder.block = arrival->block;
+        build_jump(builder_at(body, arrival->value.span), join,
+                   has_value ? CORE_VARS(arrival->value.var) : (VarList){});
+    }
+    body_resume(body, join, false);
+    Builder *builder = builder_at(body, span);
+    return core_operand(has_value ? build_block_param(builder, join, erased(body, type)) : NO_VAR, span);
+}

@@ -1,0 +1,235 @@
+// Lambda lifting: each lambda and local function becomes a function whose first parameters are its captures.
+//
+// A captured `var` becomes an inout parameter. A local function is never captured itself: whoever names it
+// captures what it captures.
+#include "core/lower/body.h"
+
+typedef struct {
+    const Body *outer;
+    LocalList captures;
+    LocalList functions; // The local functions that it names and that are not lifted yet.
+    Map seen;
+} Captures;
+
+static void capture(Captures *found, const Local *local) {
+    Unit *unit = found->outer->unit;
+    if (map_get(&found->seen, map_key(local))) return;
+    map_put(unit->scratch, &found->seen, map_key(local), local);
+    if (local->kind != LOCAL_FUNCTION) {
+        // What the function binds for itself is not bound outside it.
+        if (map_get(&found->outer->bindings, map_key(local)))
+            VEC_PUSH(unit->scratch, &found->captures, local);
+        return;
+    }
+    const Lifted *lifted = map_get(&unit->lifted, map_key(local));
+    if (!lifted) {
+        VEC_PUSH(unit->scratch, &found->functions, local);
+        return;
+    }
+    VEC_EACH (indirect, lifted->captures)
+        capture(found, *indirect);
+}
+
+static void scan(Captures *found, const Expr *expr);
+static void scan_clauses(Captures *found, ClauseList clauses);
+
+static void scan_statements(Captures *found, StmtList statements) {
+    VEC_EACH (statement, statements) {
+        scan(found, statement->value);
+        VEC_EACH (function, statement->functions)
+            scan_clauses(found, function->lambda->clauses);
+    }
+}
+
+static void scan_clauses(Captures *found, ClauseList clauses) {
+    VEC_EACH (clause, clauses) {
+        scan_statements(found, clause->where);
+        VEC_EACH (guarded, clause->bodies) {
+            scan(found, guarded->condition);
+            scan(found, guarded->body);
+        }
+    }
+}
+
+static void scan_all(Captures *found, ExprList exprs) {
+    VEC_EACH (expr, exprs)
+        scan(found, *expr);
+}
+
+static void scan_three(Captures *found, const Expr *first, const Expr *second, const Expr *third) {
+    scan(found, first);
+    scan(found, second);
+    scan(found, third);
+}
+
+static void scan(Captures *found, const Expr *expr) {
+    if (!expr) return;
+    switch (expr->kind) {
+    case EXPR_LITERAL:
+    case EXPR_GLOBAL:
+    case EXPR_BREAK:
+    case EXPR_CONTINUE:
+    case EXPR_ASM:
+    case EXPR_FUN_PTR:
+        break;
+    case EXPR_LOCAL:
+        capture(found, expr->as.local.local);
+        break;
+    case EXPR_CONSTRUCT:
+    case EXPR_UPDATE:
+        scan(found, expr->as.construct.base);
+        VEC_EACH (field, expr->as.construct.fields)
+            scan(found, field->value);
+        break;
+    case EXPR_CALL:
+        scan(found, expr->as.call.callee);
+        scan_all(found, expr->as.call.args);
+        break;
+    case EXPR_LAMBDA:
+        scan_clauses(found, expr->as.lambda->clauses);
+        break;
+    case EXPR_MATCH:
+        scan(found, expr->as.match.scrutinee);
+        scan_clauses(found, expr->as.match.clauses);
+        break;
+    case EXPR_IF:
+        scan_three(found, expr->as.branch.condition, expr->as.branch.then, expr->as.branch.otherwise);
+        break;
+    case EXPR_AND:
+    case EXPR_OR:
+        scan(found, expr->as.logic.left);
+        scan(found, expr->as.logic.right);
+        break;
+    case EXPR_BLOCK:
+        scan_statements(found, expr->as.block.statements);
+        scan(found, expr->as.block.result);
+        break;
+    case EXPR_FIELD:
+    case EXPR_INDEX:
+    case EXPR_CUT:
+        scan_three(found, expr->as.part.base, expr->as.part.index, expr->as.part.end);
+        break;
+    case EXPR_ELEMENTS:
+        scan_all(found, expr->as.elements);
+        break;
+    case EXPR_INOUT:
+    case EXPR_BORROW:
+    case EXPR_SHARE:
+    case EXPR_DROP:
+    case EXPR_FORGET:
+    case EXPR_RETURN:
+    case EXPR_TRY:
+    case EXPR_NEVER:
+        scan(found, expr->as.operand);
+        break;
+    case EXPR_ASSIGN:
+        scan(found, expr->as.assign.place);
+        scan(found, expr->as.assign.value);
+        break;
+    case EXPR_WHILE:
+    case EXPR_FOR_RANGE:
+    case EXPR_FOR:
+        scan_three(found, expr->as.loop.subject, expr->as.loop.end, expr->as.loop.body);
+        break;
+    case EXPR_REGION:
+        scan(found, expr->as.region.body);
+        break;
+    }
+}
+
+static Captures captures_of(const Body *outer, const Lambda *lambda) {
+    Captures found = {.outer = outer};
+    scan_clauses(&found, lambda->clauses);
+    return found;
+}
+
+static Var captured_param(const Body *outer, const Local *local) {
+    const Var *var = body_var(outer, body_lookup(outer, local, local->span).var);
+    bool is_lent = var->is_lent || var->mode == MODE_REF;
+    return (Var){.type = erased(outer, local->type),
+                 .name = local->name,
+                 .span = local->span,
+                 .mode = var->is_slot ? MODE_INOUT
+                         : is_lent    ? MODE_REF
+                                      : MODE_BORROW,
+                 .is_unique = var->is_unique};
+}
+
+static Lifted declare_lifted(Body *outer, const char *name, LocalList captures, const Lambda *lambda) {
+    Unit *unit = outer->unit;
+    CoreProgram *program = unit->program;
+    const Function *parent = outer->builder.function;
+    // Named after the definition alone, since a name that spelt out its nesting could be quadratic in it.
+    const char *base = arena_format(unit->scratch, "%s.%s.%s", unit->definition->module->name->text,
+                                    unit->definition->name->text, name);
+    Function *function =
+        core_add_function(program, FUNCTION_BODY, lower_unique_name(program, base), lambda->span);
+    function->definition = unit->definition;
+    function->is_lifted = true;
+    function->capture_count = captures.len;
+    function->attributes.move_only = parent->attributes.move_only;
+    function->type_params = parent->type_params;
+    VEC_UNSHARE(unit->arena, &function->type_params);
+    function->result = erased(outer, lambda->result);
+    VEC_EACH (local, captures)
+        core_add_param(program, function, captured_param(outer, *local));
+    VEC_EACH (param, lambda->params)
+        core_add_param(program, function,
+                       (Var){.type = erased(outer, param->type), .span = param->span, .mode = param->mode});
+    return (Lifted){function, captures, parent->type_params.len};
+}
+
+Lifted lift_lambda(Body *body, const Lambda *lambda) {
+    Lifted lifted = declare_lifted(body, "lambda", captures_of(body, lambda).captures, lambda);
+    lower_function(body->unit, lifted.function, lifted.captures, lambda);
+    return lifted;
+}
+
+// Gives each function of a group the captures of those that it can reach.
+static void close_captures(Arena *scratch, Captures *found, const Stmt *statement) {
+    Map siblings = {};
+    for (uint32_t i = 0; i < statement->functions.len; i++)
+        map_put(scratch, &siblings, map_key(statement->functions.items[i].local), &found[i]);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t i = statement->functions.len; i-- > 0;) {
+            uint32_t known = found[i].captures.len;
+            VEC_EACH (named, found[i].functions) {
+                const Captures *sibling = map_get(&siblings, map_key(*named));
+                if (!sibling) continue;
+                VEC_EACH (local, sibling->captures)
+                    capture(&found[i], *local);
+            }
+            changed |= found[i].captures.len > known;
+        }
+    }
+}
+
+static void declare_function(Body *body, const LocalFunction *source, LocalList captures) {
+    Unit *unit = body->unit;
+    const Local *local = source->local;
+    Lifted lifted = declare_lifted(body, local->name ? local->name->text : "local", captures, source->lambda);
+    Function *function = lifted.function;
+    AstFlag inherited = function->attributes.move_only;
+    function->attributes = source->attributes;
+    if (inherited.present) function->attributes.move_only = inherited;
+    function->span = local->span;
+    VEC_EACH (name, local->type_params)
+        VEC_PUSH(unit->arena, &function->type_params, *name);
+    map_put(unit->scratch, &unit->lifted, map_key(local), arena_copy(unit->scratch, &lifted, sizeof lifted));
+}
+
+void lift_functions(Body *body, const Stmt *statement) {
+    Unit *unit = body->unit;
+    uint32_t count = statement->functions.len;
+    Captures *found = ARENA_ARRAY(unit->scratch, Captures, count);
+    for (uint32_t i = 0; i < count; i++)
+        found[i] = captures_of(body, statement->functions.items[i].lambda);
+    close_captures(unit->scratch, found, statement);
+    for (uint32_t i = 0; i < count; i++)
+        declare_function(body, &statement->functions.items[i], found[i].captures);
+    VEC_EACH (source, statement->functions) {
+        const Lifted *lifted = map_get(&unit->lifted, map_key(source->local));
+        lower_function(unit, lifted->function, lifted->captures, source->lambda);
+    }
+}
