@@ -6,3 +6,5 @@
 // Every function that has been given a body, and every foreign one.
 void core_print_program(Buffer *out, const CoreProgram *program);
 void core_print_function(Buffer *out, const CoreProgram *program, const Function *function);
+
+const char *op_name(Op op);

@@ -1,0 +1,8 @@
+// When the evaluator may let go of each variable. A value that lingered would count as a second owner, and
+// make every write to its array a copy.
+#pragma once
+
+#include "core/core.h"
+
+// For each variable, the result of the instruction after which it is surely dead, or NO_VAR.
+const VarId *plan_last_uses(Arena *arena, const Function *function);

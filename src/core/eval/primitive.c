@@ -1,0 +1,232 @@
+// The primitives on arrays, text, cells and the outside world.
+#include "core/build.h"
+#include "core/eval/machine.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const Value UNIT = {};
+
+static Value run_scalar(Machine *machine, const Function *function, const Instr *instr, const Value *args) {
+    ScalarCall call = {instr->primitive, core_var_type(function, instr->result)};
+    for (uint32_t i = 0; i < instr->args.len; i++) {
+        call.types[i] = core_var_type(function, instr->args.items[i].var);
+        call.args[i].bits = args[i].bits;
+    }
+    ScalarResult result = scalar_evaluate(&call);
+    if (result.traps) machine_trap(machine, result.trap);
+    return value_of_bits(result.value.bits);
+}
+
+static double parse_float(const Type *type, const char *text) {
+    return type->data->bits == 32 ? strtof(text, nullptr) : strtod(text, nullptr);
+}
+
+static Value float_digits(Machine *machine, const Type *type, double real) {
+    char digits[32];
+    for (int precision = 0; precision < 17; precision++) {
+        (void)snprintf(digits, sizeof digits, "%.*e", precision, real);
+        if (parse_float(type, digits) == real) break;
+    }
+    return sequence_of_text(machine, text_of(digits));
+}
+
+static Value float_of_bytes(const Type *type, Value bytes) {
+    Arena *scratch = arena_create();
+    double real = parse_float(type, sequence_text(scratch, bytes).bytes);
+    arena_destroy(scratch);
+    return (Value){.real = real};
+}
+
+static Value filled(Machine *machine, uint64_t length, Value item) {
+    if ((int64_t)length < 0) machine_trap(machine, TRAP_NEGATIVE_LENGTH);
+    Value sequence = sequence_new(machine, length);
+    for (uint32_t i = 0; i < sequence.length; i++)
+        sequence.object->items[i] = value_retain(item);
+    return sequence;
+}
+
+static Value append(Machine *machine, Value *array, const Value *items, uint32_t count) {
+    machine_spend(machine, count / 8);
+    sequence_reserve(machine, array, count);
+    for (uint32_t i = 0; i < count; i++)
+        array->object->items[array->length++] = value_retain(items[i]);
+    array->object->length = array->length;
+    return UNIT;
+}
+
+static Value pop(Machine *machine, Value *array) {
+    if (array->length == 0) machine_trap(machine, TRAP_EMPTY);
+    sequence_reserve(machine, array, 0);
+    array->object->length = --array->length;
+    return array->object->items[array->length];
+}
+
+static Value swap(Machine *machine, Value *array, uint64_t left, uint64_t right) {
+    if (left >= array->length || right >= array->length) machine_trap(machine, TRAP_INDEX);
+    sequence_reserve(machine, array, 0);
+    Value *items = array->object->items, old = items[left];
+    items[left] = items[right];
+    items[right] = old;
+    return UNIT;
+}
+
+static Value exchange(Value *place, Value value) {
+    Value old = *place;
+    *place = value_retain(value);
+    return old;
+}
+
+static int compare_bytes(Machine *machine, Value left, Value right) {
+    uint32_t shorter = left.length < right.length ? left.length : right.length;
+    machine_spend(machine, shorter / 8);
+    for (uint32_t i = 0; i < shorter; i++) {
+        uint64_t a = sequence_items(left)[i].bits, b = sequence_items(right)[i].bits;
+        if (a != b) return a < b ? -1 : 1;
+    }
+    return (left.length > right.length) - (left.length < right.length);
+}
+
+// Every target is little-endian.
+static Value decode_number(const Layout *layout, const Value *bytes) {
+    uint64_t bits = 0;
+    for (uint64_t i = layout->size; i-- > 0;)
+        bits = bits << 8 | bytes[i].bits;
+    if (layout->kind == LAYOUT_FLOAT) return (Value){.real = scalar_from_float_bits(layout->type, bits)};
+    return value_of_bits(layout->kind == LAYOUT_INTEGER ? scalar_wrap(layout->type, bits) : bits);
+}
+
+static Value decode(Machine *machine, const Layout *layout, const Value *bytes) {
+    if (layout->kind == LAYOUT_FIXED) {
+        Value fixed = sequence_new(machine, layout->length);
+        for (uint32_t i = 0; i < fixed.length; i++)
+            fixed.object->items[i] = decode(machine, layout->element, bytes + i * layout->element->size);
+        return fixed;
+    }
+    if (layout->kind != LAYOUT_FLAT) return decode_number(layout, bytes);
+    Value record = {object_new(machine, layout->variants[0].fields.len)};
+    Value *item = record.object->items;
+    VEC_EACH (field, layout->variants[0].fields)
+        *item++ = decode(machine, field->layout, bytes + field->offset);
+    return record;
+}
+
+static const Layout *layout_in(Machine *machine, const Type *type) {
+    CoreProgram *program = machine->program;
+    if (!machine->layouts) machine->layouts = layouts_create(machine->arena, program->types, program->target);
+    return layout_of(machine->layouts, type);
+}
+
+static Value load(Machine *machine, const Type *type, uint64_t offset, Value bytes) {
+    const Layout *layout = layout_in(machine, type);
+    if (offset > bytes.length || layout->size > bytes.length - offset) machine_trap(machine, TRAP_INDEX);
+    return decode(machine, layout, sequence_items(bytes) + offset);
+}
+
+static Value write_bytes(Machine *machine, int stream, Value bytes) {
+    const EvalHost *host = machine_host(machine);
+    Arena *scratch = arena_create();
+    host->write(host->user, stream, sequence_text(scratch, bytes));
+    arena_destroy(scratch);
+    return UNIT;
+}
+
+static Value argument(Machine *machine, uint64_t index) {
+    const EvalHost *host = machine_host(machine);
+    if (index >= host->arg_count) machine_trap(machine, TRAP_INDEX);
+    return sequence_of_text(machine, text_of(host->args[index]));
+}
+
+static Value run_effect(Machine *machine, Primitive primitive, const Value *args) {
+    const EvalHost *host = machine_host(machine);
+    switch (primitive) {
+    case PRIM_CELL_NEW:
+        return filled(machine, 1, args[0]);
+    case PRIM_CELL_GET:
+        return value_retain(args[0].object->items[0]);
+    case PRIM_CELL_EXCHANGE:
+        return exchange(args[0].object->items, args[1]);
+    case PRIM_WRITE_OUT:
+        return write_bytes(machine, 1, args[0]);
+    case PRIM_WRITE_ERR:
+        return write_bytes(machine, 2, args[0]);
+    case PRIM_FLUSH:
+        host->flush(host->user);
+        return UNIT;
+    case PRIM_READ_BYTE:
+        return value_of_bits((uint64_t)(int64_t)host->read_byte(host->user));
+    case PRIM_ARG_COUNT:
+        return value_of_bits(host->arg_count);
+    case PRIM_ARG_BYTES:
+        return argument(machine, args[0].bits);
+    case PRIM_EXIT:
+        machine_exit(machine, (int)(args[0].bits & UINT8_MAX));
+    default:
+        machine_refuse(machine, "reach raw memory");
+    }
+}
+
+static Value thaw(Machine *machine, Value slice) {
+    Value array = value_retain(slice);
+    if (array.length != array.object->length) sequence_reserve(machine, &array, 0);
+    return array;
+}
+
+Value primitive_evaluate(Machine *machine, const Function *function, const Instr *instr, const Value *args) {
+    if (primitive_is_scalar(instr->primitive)) return run_scalar(machine, function, instr, args);
+    const Type *result = core_var_type(function, instr->result);
+    const Type *first = instr->args.len ? core_var_type(function, instr->args.items[0].var) : result;
+    switch (instr->primitive) {
+    case PRIM_FLOAT_DIGITS:
+        return float_digits(machine, first, args[0].real);
+    case PRIM_FLOAT_PARSE:
+        return float_of_bytes(result, args[0]);
+    case PRIM_ARRAY_EMPTY:
+        return sequence_new(machine, 0);
+    case PRIM_ARRAY_LENGTH:
+    case PRIM_SLICE_LENGTH:
+    case PRIM_FIXED_LENGTH:
+        return value_of_bits(args[0].length);
+    case PRIM_ARRAY_FILLED:
+        return filled(machine, args[0].bits, args[1]);
+    case PRIM_FIXED_FILLED:
+        return filled(machine, result->args.items[0]->index, args[0]);
+    case PRIM_ARRAY_RESERVE:
+        return UNIT;
+    case PRIM_ARRAY_PUSH:
+        return append(machine, args[0].place, &args[1], 1);
+    case PRIM_ARRAY_APPEND:
+        return append(machine, args[0].place, sequence_items(args[1]), args[1].length);
+    case PRIM_ARRAY_POP:
+        return pop(machine, args[0].place);
+    case PRIM_ARRAY_SWAP:
+        return swap(machine, args[0].place, args[1].bits, args[2].bits);
+    case PRIM_SLICE_THAW:
+        return thaw(machine, args[0]);
+    case PRIM_ARRAY_FREEZE:
+    case PRIM_STRING_BYTES:
+    case PRIM_BYTES_STRING:
+    case PRIM_RAW_FROM_INT:
+    case PRIM_RAW_TO_INT:
+    case PRIM_RAW_CAST:
+        return value_retain(args[0]);
+    case PRIM_BYTES_COMPARE:
+        return value_of_bits((uint64_t)(int64_t)compare_bytes(machine, args[0], args[1]));
+    case PRIM_BYTES_EQUAL:
+        return value_of_bits(compare_bytes(machine, args[0], args[1]) == 0);
+    case PRIM_BYTES_LOAD:
+        return load(machine, result, args[0].bits, args[1]);
+    case PRIM_EXCHANGE:
+        return exchange(args[0].place, args[1]);
+    case PRIM_PANIC:
+        machine_panic(machine, sequence_text(machine->arena, args[0]), machine->span);
+    case PRIM_SIZE_OF:
+        return value_of_bits(layout_in(machine, first->args.items[0])->size);
+    case PRIM_ALIGN_OF:
+        return value_of_bits(layout_in(machine, first->args.items[0])->align);
+    case PRIM_RAW_OFFSET:
+        return value_of_bits(args[1].bits + args[0].bits * layout_in(machine, result->args.items[0])->size);
+    default:
+        return run_effect(machine, instr->primitive, args);
+    }
+}

@@ -1,0 +1,402 @@
+// Runs functions, one instruction at a time. A call recurses on the compiler's own stack, unless it is a tail
+// call or stands directly under the constructor that is returned.
+#include "core/build.h"
+#include "core/cfg.h"
+#include "core/eval/machine.h"
+#include "core/eval/plan.h"
+
+#include <string.h>
+
+static const int64_t RUN_BYTES = INT64_C(8) << 30, CONSTANT_BYTES = INT64_C(1) << 30;
+static const uintptr_t RUN_STACK = (uintptr_t)1 << 30, CONSTANT_STACK = (uintptr_t)1 << 26;
+
+// What is known of a function across its calls.
+typedef struct {
+    const VarId *last_uses;
+    Value value; // Of a constant or a static.
+    bool is_computed, is_being_computed;
+} Plan;
+
+// A function with some of its arguments, as a closure holds them.
+typedef Value Call;
+
+typedef struct {
+    Machine *machine;
+    const Function *function;
+    const Plan *plan;
+    Value *vars; // A slot's is a place. What a slot of this frame holds is in `held`.
+    Value *held;
+    Value *result; // Where the value that is returned goes.
+    Call next;     // What runs in this frame's stead.
+} Frame;
+
+static Value run(Machine *machine, Call call);
+
+static Plan *plan_of(Machine *machine, const Function *function) {
+    Plan *plan = map_get(&machine->plans, map_key(function));
+    if (plan) return plan;
+    plan = ARENA_NEW(machine->arena, Plan, plan_last_uses(machine->arena, function));
+    map_put(machine->arena, &machine->plans, map_key(function), plan);
+    return plan;
+}
+
+static Value *global_value(Machine *machine, const Function *function) {
+    if (function->kind == FUNCTION_REGISTER) machine_refuse(machine, "reach a register");
+    Plan *plan = plan_of(machine, function);
+    if (plan->is_computed) return &plan->value;
+    if (plan->is_being_computed) {
+        machine->span = function->span;
+        machine_trap(machine, TRAP_CYCLIC_CONSTANT);
+    }
+    plan->is_being_computed = true;
+    plan->value = run(machine, (Call){object_new(machine, 0), .function = function});
+    plan->is_computed = true;
+    return &plan->value;
+}
+
+// Places
+
+static Value *element_at(Frame *frame, Value sequence, VarId index) {
+    if (frame->vars[index].bits >= sequence.length) machine_trap(frame->machine, TRAP_INDEX);
+    return sequence_items(sequence) + frame->vars[index].bits;
+}
+
+static Value cut(Frame *frame, Value sequence, VarId from, VarId to) {
+    uint64_t start = frame->vars[from].bits, end = frame->vars[to].bits;
+    if (start > end || end > sequence.length) machine_trap(frame->machine, TRAP_CUT);
+    sequence.start += (uint32_t)start;
+    sequence.length = (uint32_t)(end - start);
+    return sequence;
+}
+
+// Stops before a cut.
+static Value *locate(Frame *frame, const Operand *operand, bool for_writing) {
+    Machine *machine = frame->machine;
+    Span span = machine->span;
+    Value *value = &frame->vars[operand->var];
+    if (core_var(frame->function, operand->var)->is_slot) value = value->place;
+    VEC_EACH (step, operand->steps) {
+        if (step->kind == STEP_FIELD) {
+            value = (for_writing ? fields_unshare(machine, value) : value->object->items) + step->field;
+            continue;
+        }
+        if (for_writing) sequence_reserve(machine, value, 0);
+        machine->span = step->span;
+        if (step->kind == STEP_INDEX) value = element_at(frame, *value, step->index);
+        if (step->kind == STEP_CUT) cut(frame, *value, step->index, step->end);
+    }
+    machine->span = span;
+    return value;
+}
+
+static Value borrowed(Frame *frame, const Instr *instr, uint32_t index) {
+    return *locate(frame, &instr->args.items[index], false);
+}
+
+static Value owned(Frame *frame, const Instr *instr, uint32_t index) {
+    return value_retain(borrowed(frame, instr, index));
+}
+
+static const Step *cut_of(const Operand *operand) {
+    return operand->steps.len > 0 && VEC_LAST(operand->steps).kind == STEP_CUT ? &VEC_LAST(operand->steps)
+                                                                               : nullptr;
+}
+
+// A cut is lent as a copy, which the argument itself holds.
+static Value lend(Frame *frame, const Operand *operand) {
+    Value *place = locate(frame, operand, true);
+    const Step *step = cut_of(operand);
+    if (!step) return (Value){.place = place};
+    Object *holder = object_new(frame->machine, 1);
+    holder->items[0] = value_retain(cut(frame, *place, step->index, step->end));
+    sequence_reserve(frame->machine, holder->items, 0);
+    return (Value){holder, .place = holder->items};
+}
+
+static void take_back(Frame *frame, const Operand *operand, Value lent) {
+    const Step *step = cut_of(operand);
+    Value original = cut(frame, *locate(frame, operand, true), step->index, step->end);
+    if (lent.length != original.length) machine_trap(frame->machine, TRAP_CUT_LENGTH);
+    for (uint32_t i = 0; i < lent.length; i++)
+        value_assign(frame->machine, sequence_items(original) + i, value_retain(sequence_items(lent)[i]));
+}
+
+static uint64_t lender_of(const Frame *frame, const Operand *operand) {
+    Value value = frame->vars[operand->var];
+    if (!core_var(frame->function, operand->var)->is_slot) return value.object ? value.object->lender : 0;
+    return value.place == &frame->held[operand->var] || cut_of(operand) ? frame->machine->depth : 0;
+}
+
+static void release_if_dead(Frame *frame, const Instr *instr, VarId var) {
+    if (frame->plan->last_uses[var] == instr->result)
+        value_assign(frame->machine, &frame->vars[var], (Value){});
+}
+
+static void release_dead_operands(Frame *frame, const Instr *instr) {
+    VEC_EACH (arg, instr->args)
+        release_if_dead(frame, instr, arg->var);
+}
+
+static Object *gather(Frame *frame, const Instr *instr) {
+    Object *args = object_new(frame->machine, instr->args.len);
+    for (uint32_t i = 0; i < instr->args.len; i++) {
+        const Operand *arg = &instr->args.items[i];
+        bool is_place = core_var(frame->function, arg->var)->is_slot;
+        args->items[i] = is_place ? lend(frame, arg) : owned(frame, instr, i);
+        if (lender_of(frame, arg) > args->lender) args->lender = lender_of(frame, arg);
+    }
+    return args;
+}
+
+// Calls
+
+static Call supply(Machine *machine, Call closure, const Value *args, uint32_t count) {
+    const Object *captures = closure.object;
+    Object *all = object_new(machine, captures->length + count);
+    for (uint32_t i = 0; i < all->length; i++)
+        all->items[i] = value_retain(i < captures->length ? captures->items[i] : args[i - captures->length]);
+    Call call = {all, .function = closure.function};
+    value_release(machine, closure);
+    return call;
+}
+
+// Runs all but the last of the calls that an application makes, and returns that.
+static Call prepare(Machine *machine, const Instr *instr, Object *args) {
+    if (instr->op == OP_CALL) return value_retain((Call){args, .function = instr->callee});
+    Call call = value_retain(args->items[0]);
+    for (uint32_t next = 1;;) {
+        uint32_t count = call.function->params.len - call.object->length;
+        if (count > args->length - next) count = args->length - next;
+        call = supply(machine, call, args->items + next, count);
+        call.object->lender = args->lender;
+        next += count;
+        if (next == args->length) return call;
+        call = run(machine, call);
+    }
+}
+
+static bool lends_cut(const Instr *instr) {
+    VEC_EACH (arg, instr->args)
+        if (cut_of(arg)) return true;
+    return false;
+}
+
+static void take_back_cuts(Frame *frame, const Instr *instr, Object *args) {
+    frame->machine->span = instr->span;
+    for (uint32_t i = 0; i < instr->args.len; i++)
+        if (cut_of(&instr->args.items[i])) take_back(frame, &instr->args.items[i], *args->items[i].place);
+    value_release(frame->machine, (Value){args});
+}
+
+// The OP_CONSTRUCT that ends the block, if the result of `call` is its last computed field.
+static const Instr *enclosing_constructor(const Block *block, const Instr *call) {
+    const Instr *last = &VEC_LAST(block->instrs);
+    if (block->end.kind != END_RETURN || last != call + 1 || last->op != OP_CONSTRUCT) return nullptr;
+    uint32_t uses = 0;
+    VEC_EACH (field, last->args)
+        uses += field->var == call->result;
+    return uses == 1 && block->end.args.items[0].var == last->result ? last : nullptr;
+}
+
+// Returns the constructor at once, with a hole that the call will fill.
+static void return_with_hole(Frame *frame, const Instr *constructor, VarId hole) {
+    value_assign(frame->machine, &frame->vars[hole], (Value){});
+    Object *fields = gather(frame, constructor);
+    *frame->result = (Value){fields, .bits = constructor->tag};
+    for (uint32_t i = 0; i < constructor->args.len; i++)
+        if (constructor->args.items[i].var == hole) frame->result = &fields->items[i];
+}
+
+static Value finish_call(Machine *machine, Call call) {
+    return call.object->length < call.function->params.len ? call : run(machine, call);
+}
+
+// Sets `frame->next` instead, if the frame is not needed any more.
+static Value run_call(Frame *frame, const Block *block, const Instr *instr) {
+    Machine *machine = frame->machine;
+    Object *args = gather(frame, instr);
+    release_dead_operands(frame, instr);
+    Call call = prepare(machine, instr, args);
+    if (lends_cut(instr)) {
+        Value result = finish_call(machine, call);
+        take_back_cuts(frame, instr, args);
+        return result;
+    }
+    value_release(machine, (Value){args});
+    const Instr *constructor = enclosing_constructor(block, instr);
+    bool is_last = constructor || instr == block_tail_call(block);
+    if (!is_last || call.object->lender == machine->depth || call.object->length < call.function->params.len)
+        return finish_call(machine, call);
+    if (constructor) return_with_hole(frame, constructor, instr->result);
+    frame->next = call;
+    return (Value){};
+}
+
+// Instructions
+
+static Value run_primitive(Frame *frame, const Instr *instr) {
+    Object *args = gather(frame, instr);
+    Value result = primitive_evaluate(frame->machine, frame->function, instr, args->items);
+    take_back_cuts(frame, instr, args);
+    return result;
+}
+
+static Value new_slot(Frame *frame, const Instr *instr) {
+    value_assign(frame->machine, &frame->held[instr->result], owned(frame, instr, 0));
+    return (Value){.place = &frame->held[instr->result]};
+}
+
+static Value run_instr(Frame *frame, const Block *block, const Instr *instr) {
+    Machine *machine = frame->machine;
+    const Operand *args = instr->args.items;
+    switch (instr->op) {
+    case OP_CONSTANT:
+        return value_retain(value_of_constant(machine, instr->constant));
+    case OP_COPY:
+    case OP_SHARE:
+    case OP_READ:
+        return owned(frame, instr, 0);
+    case OP_CONSTRUCT:
+        return (Value){gather(frame, instr), .bits = instr->tag};
+    case OP_ELEMENTS:
+        return (Value){gather(frame, instr), .length = instr->args.len};
+    case OP_CLOSURE:
+        return (Value){gather(frame, instr), .function = instr->callee};
+    case OP_FIELD:
+        return value_retain(borrowed(frame, instr, 0).object->items[instr->field]);
+    case OP_INDEX:
+        return value_retain(*element_at(frame, borrowed(frame, instr, 0), args[1].var));
+    case OP_CUT:
+        return value_retain(cut(frame, borrowed(frame, instr, 0), args[1].var, args[2].var));
+    case OP_PRIMITIVE:
+        return run_primitive(frame, instr);
+    case OP_CALL:
+    case OP_APPLY:
+        return run_call(frame, block, instr);
+    case OP_GLOBAL:
+        return value_retain(*global_value(machine, instr->callee));
+    case OP_SLOT:
+        return new_slot(frame, instr);
+    case OP_STATIC:
+        machine_host(machine);
+        return (Value){.place = global_value(machine, instr->callee)};
+    case OP_WRITE:
+        value_assign(machine, locate(frame, &args[0], true), owned(frame, instr, 1));
+        return (Value){};
+    case OP_FUN_PTR:
+        machine_refuse(machine, "give a function to C");
+    case OP_ASM:
+        machine_refuse(machine, "run assembly");
+    case OP_DROP:
+    case OP_FORGET:
+    case OP_PIN:
+    case OP_ENTER:
+    case OP_LEAVE:
+        return (Value){};
+    default:
+        internal_error("the evaluator was given counted Core");
+    }
+}
+
+static BlockId chosen_arm(const Terminator *end, uint64_t key) {
+    VEC_EACH (arm, end->arms)
+        VEC_EACH (candidate, arm->keys)
+            if (*candidate == key) return arm->target;
+    return VEC_LAST(end->arms).target;
+}
+
+static void pass_values(Frame *frame, Object *values, VarList params) {
+    for (uint32_t i = 0; i < params.len; i++)
+        value_assign(frame->machine, &frame->vars[params.items[i]], value_retain(values->items[i]));
+    value_release(frame->machine, (Value){values});
+}
+
+// Returns the next block, or NO_BLOCK if the frame is finished.
+static BlockId run_block(Frame *frame, const Block *block) {
+    Machine *machine = frame->machine;
+    machine_spend(machine, block->instrs.len + 1);
+    VEC_EACH (instr, block->instrs) {
+        machine->span = instr->span;
+        Value result = run_instr(frame, block, instr);
+        if (frame->next.object) return NO_BLOCK;
+        value_assign(machine, &frame->vars[instr->result], result);
+        release_dead_operands(frame, instr);
+        release_if_dead(frame, instr, instr->result);
+    }
+    const Terminator *end = &block->end;
+    switch (end->kind) {
+    case END_UNREACHABLE:
+        break;
+    case END_RETURN:
+        *frame->result = value_retain(frame->vars[end->args.items[0].var]);
+        return NO_BLOCK;
+    case END_JUMP:
+        pass_values(frame, gather(frame, &(Instr){.args = end->args}),
+                    core_block(frame->function, end->target)->params);
+        return end->target;
+    case END_SWITCH:
+        return chosen_arm(end, frame->vars[end->args.items[0].var].bits);
+    }
+    internal_error("`%s` reached code that is unreachable", frame->function->name->text);
+}
+
+static void run_frame(Frame *frame) {
+    Machine *machine = frame->machine;
+    Call call = frame->next;
+    const Function *function = call.function;
+    if (function->kind == FUNCTION_FOREIGN) machine_refuse(machine, "call C");
+    size_t count = 2 * (size_t)function->vars.len;
+    if ((uintptr_t)__builtin_frame_address(0) - count * sizeof(Value) < machine->stack_limit)
+        machine_trap(machine, TRAP_STACK);
+
+    Value values[count];
+    memset(values, 0, sizeof values);
+    *frame = (Frame){machine,      function, plan_of(machine, function), values, values + function->vars.len,
+                     frame->result};
+    pass_values(frame, call.object, function->params);
+    for (BlockId block = 0; block != NO_BLOCK;)
+        block = run_block(frame, core_block(function, block));
+    for (size_t i = 0; i < count; i++)
+        value_release(machine, values[i]);
+    frame->vars = frame->held = nullptr;
+}
+
+static Value run(Machine *machine, Call call) {
+    Value result = {};
+    Frame frame = {.machine = machine, .result = &result, .next = call};
+    machine->depth++;
+    while (frame.next.object)
+        run_frame(&frame);
+    machine->depth--;
+    return result;
+}
+
+static Machine *machine_create(CoreProgram *program, const EvalHost *host, int64_t steps) {
+    Arena *arena = arena_create();
+    return ARENA_NEW(arena, Machine, program, host, arena, .steps_left = steps,
+                     .bytes_left = host ? RUN_BYTES : CONSTANT_BYTES,
+                     .stack_limit =
+                         (uintptr_t)__builtin_frame_address(0) - (host ? RUN_STACK : CONSTANT_STACK));
+}
+
+int eval_main(CoreProgram *program, const EvalHost *host) {
+    Machine *machine = machine_create(program, host, INT64_MAX);
+    jmp_buf stop;
+    machine->stop = &stop;
+    if (!setjmp(stop)) machine->status = (int)(global_value(machine, program->main)->bits & UINT8_MAX);
+    host->flush(host->user);
+    int status = machine->status;
+    arena_destroy(machine->arena);
+    return status;
+}
+
+const Constant *eval_constant(CoreProgram *program, const Function *function, uint64_t step_limit) {
+    Machine *machine = machine_create(program, nullptr, (int64_t)step_limit);
+    const Constant *volatile constant = nullptr;
+    jmp_buf stop;
+    machine->stop = &stop;
+    if (!setjmp(stop))
+        constant = value_to_constant(machine, *global_value(machine, function), function->result);
+    arena_destroy(machine->arena);
+    return constant;
+}
