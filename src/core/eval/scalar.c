@@ -169,7 +169,7 @@ static ScalarResult floating(const ScalarCall *call) {
     case PRIM_SQRT:
         return LIBM(sqrt, x);
     case PRIM_FABS:
-        return LIBM(fabs, x);
+        return real_of(type, fabs(x));
     case PRIM_FLOOR:
         return LIBM(floor, x);
     case PRIM_CEIL:
