@@ -1,0 +1,265 @@
+#include "syntax/attribute_table.h"
+
+#include "base/suggest.h"
+
+#include <string.h>
+
+// Attributes that share a slot say the same kind of thing, so a construct takes at most one of them.
+typedef enum {
+    SLOT_WEIGHT,
+    SLOT_INLINE,
+    SLOT_COLD,
+    SLOT_REPR,
+    SLOT_NAKED,
+    SLOT_NO_RETURN,
+    SLOT_MOVE_ONLY,
+    SLOT_TRACK_CALLER,
+    SLOT_BOUND,
+    SLOT_META,
+    SLOT_COUNT,
+} Slot;
+
+typedef enum { TAKES_NOTHING, TAKES_NUMBER, TAKES_INLINE_MODE, TAKES_REPRESENTATIONS, TAKES_ANYTHING } Takes;
+
+typedef struct {
+    const char *name;
+    AttributeClass class;
+    unsigned places;
+    Slot slot;
+    Takes takes;
+    uint64_t value; // What it means without an argument, or the largest number that it takes.
+} AttributeRule;
+
+enum { ANY_FUNCTION = PLACE_FUNCTION | PLACE_METHOD | PLACE_LOCAL };
+
+// A name has one row for each of its meanings.
+static const AttributeRule RULES[] = {
+    {"weight", ATTRIBUTE_HINT, PLACE_ALTERNATIVE, SLOT_WEIGHT, TAKES_NUMBER, UINT32_MAX},
+    {"likely", ATTRIBUTE_HINT, PLACE_ALTERNATIVE, SLOT_WEIGHT, TAKES_NOTHING, AST_WEIGHT_LIKELY},
+    {"unlikely", ATTRIBUTE_HINT, PLACE_ALTERNATIVE, SLOT_WEIGHT, TAKES_NOTHING, AST_WEIGHT_UNLIKELY},
+    {"cold", ATTRIBUTE_HINT, PLACE_ALTERNATIVE, SLOT_WEIGHT, TAKES_NOTHING, AST_WEIGHT_COLD},
+    {"cold", ATTRIBUTE_HINT, ANY_FUNCTION | PLACE_FOREIGN, SLOT_COLD, TAKES_NOTHING},
+    {"inline", ATTRIBUTE_HINT, ANY_FUNCTION, SLOT_INLINE, TAKES_INLINE_MODE, AST_INLINE_HINT},
+    {"noinline", ATTRIBUTE_HINT, ANY_FUNCTION, SLOT_INLINE, TAKES_NOTHING, AST_INLINE_NEVER},
+    {"repr", ATTRIBUTE_SEMANTIC, PLACE_TYPE | PLACE_FIELD, SLOT_REPR, TAKES_REPRESENTATIONS},
+    {"naked", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION, SLOT_NAKED, TAKES_NOTHING},
+    {"bound", ATTRIBUTE_SEMANTIC, PLACE_LOOP, SLOT_BOUND, TAKES_NUMBER, INT64_MAX},
+    {"track-caller", ATTRIBUTE_SEMANTIC, ANY_FUNCTION | PLACE_FOREIGN, SLOT_TRACK_CALLER, TAKES_NOTHING},
+    {"no-return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
+    {"no_return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
+    {"move-only", ATTRIBUTE_ASSERTION, PLACE_MODULE | PLACE_FUNCTION | PLACE_METHOD, SLOT_MOVE_ONLY,
+     TAKES_NOTHING},
+    {"meta", ATTRIBUTE_TOOLING, ~0U, SLOT_META, TAKES_ANYTHING},
+};
+
+static const AttributeRule *const RULES_END = RULES + sizeof RULES / sizeof *RULES;
+
+// In the order of AttributePlace's bits.
+static const char *const PLACE_NAMES[] = {
+    "a module",         "a `data` or `record` declaration",
+    "a field",          "a top-level function",
+    "a method",         "a local function",
+    "a foreign import", "an alternative, an equation with patterns, a guard or a branch of `if`",
+    "a `while` loop",
+};
+
+static const char *const CLASS_NAMES[] = {
+    [ATTRIBUTE_SEMANTIC] = "semantic attribute",
+    [ATTRIBUTE_HINT] = "hint",
+    [ATTRIBUTE_ASSERTION] = "assertion",
+    [ATTRIBUTE_TOOLING] = "annotation",
+};
+
+typedef struct {
+    Diags *diags;
+    AttributePlace place;
+    bool standard;
+    const WrittenAttribute *filled[SLOT_COUNT];
+    AstAttributes result;
+} Decoder;
+
+static bool rule_names(const AttributeRule *rule, const char *name) {
+    if (rule->slot == SLOT_META && strncmp(name, "meta.", strlen("meta.")) == 0) return true;
+    return strcmp(rule->name, name) == 0;
+}
+
+static bool rule_visible(const Decoder *decoder, const AttributeRule *rule) {
+    return decoder->standard || rule->slot != SLOT_TRACK_CALLER;
+}
+
+bool attribute_is_weight(const WrittenAttribute *attribute) {
+    for (const AttributeRule *rule = RULES; rule < RULES_END; rule++)
+        if (rule->slot == SLOT_WEIGHT && rule_names(rule, attribute->name)) return true;
+    return false;
+}
+
+static void report_unknown(const Decoder *decoder, const WrittenAttribute *attribute) {
+    const char *name = attribute->name;
+    Diag *diag = diag_error(decoder->diags, "unknown-attribute", attribute->name_span,
+                            "there is no attribute `%s`", name);
+    Suggestion suggestion = {.wanted = name};
+    for (const AttributeRule *rule = RULES; rule < RULES_END; rule++)
+        if (rule_visible(decoder, rule)) suggestion_offer(&suggestion, rule->name);
+    if (strcmp(name, "derive") == 0)
+        diag_help(diag, "write `deriving (Eq, Show)` at the end of the declaration");
+    else if (strcmp(name, "packed") == 0 || strcmp(name, "reorder") == 0 || strcmp(name, "align") == 0)
+        diag_help(diag, "it is a representation: write it inside `#[repr(...)]`");
+    else if (suggestion.best)
+        diag_suggest(diag, attribute->name_span, suggestion.best);
+    else
+        diag_help(diag, "a note for other tools goes in `#[meta(...)]`");
+}
+
+static void report_misplaced(const Decoder *decoder, const WrittenAttribute *attribute, AttributeClass class,
+                             unsigned places) {
+    Diag *diag = diag_error(decoder->diags, "misplaced-attribute", attribute->span,
+                            "the %s `%s` cannot stand here", CLASS_NAMES[class], attribute->name);
+    Buffer list = {.arena = decoder->diags->arena};
+    for (size_t bit = 0; bit < sizeof PLACE_NAMES / sizeof *PLACE_NAMES; bit++) {
+        if (!(places >> bit & 1)) continue;
+        if (list.len) buffer_string(&list, places >> bit == 1 ? " or " : ", ");
+        buffer_string(&list, PLACE_NAMES[bit]);
+    }
+    diag_help(diag, "it belongs on %s", buffer_text(&list).bytes);
+}
+
+// Null, after a report, if the attribute means nothing in this place.
+static const AttributeRule *find_rule(const Decoder *decoder, const WrittenAttribute *attribute) {
+    const AttributeRule *named = nullptr;
+    unsigned places = 0;
+    for (const AttributeRule *rule = RULES; rule < RULES_END; rule++) {
+        if (!rule_names(rule, attribute->name) || !rule_visible(decoder, rule)) continue;
+        if (rule->places & decoder->place) return rule;
+        named = rule;
+        places |= rule->places;
+    }
+    if (named)
+        report_misplaced(decoder, attribute, named->class, places);
+    else
+        report_unknown(decoder, attribute);
+    return nullptr;
+}
+
+static bool claim_slot(Decoder *decoder, const AttributeRule *rule, const WrittenAttribute *attribute) {
+    const WrittenAttribute *earlier = decoder->filled[rule->slot];
+    if (!earlier || rule->slot == SLOT_META) {
+        decoder->filled[rule->slot] = attribute;
+        return true;
+    }
+    const char *what = rule->slot == SLOT_WEIGHT   ? "a weight"
+                       : rule->slot == SLOT_INLINE ? "an inline hint"
+                                                   : arena_format(decoder->diags->arena, "`%s`", rule->name);
+    Diag *diag =
+        diag_error(decoder->diags, "duplicate-attribute", attribute->span, "%s is given twice", what);
+    diag_label(diag, earlier->span, "first given here");
+    diag_help(diag,
+              rule->slot == SLOT_REPR ? "join them, as in `#[repr(C, align(16))]`" : "keep one of them");
+    return false;
+}
+
+// Arguments
+
+static Span arguments_span(const WrittenAttribute *attribute) {
+    AttributeArguments arguments = attribute->arguments;
+    return arguments.len ? span_join(arguments.items[0].span, VEC_LAST(arguments).span) : attribute->span;
+}
+
+static bool decode_nothing(Diags *diags, const WrittenAttribute *attribute) {
+    if (!attribute->arguments.len) return true;
+    Diag *diag = diag_error(diags, "attribute-argument", arguments_span(attribute), "`%s` takes no arguments",
+                            attribute->name);
+    diag_help(diag, "write `#[%s]`", attribute->name);
+    return false;
+}
+
+static bool decode_number(Diags *diags, const WrittenAttribute *attribute, uint64_t *value) {
+    const AttributeArgument *argument = attribute->arguments.items;
+    if (attribute->arguments.len == 1 && argument->kind == ARGUMENT_NUMBER && argument->number <= *value) {
+        *value = argument->number;
+        return true;
+    }
+    Diag *diag =
+        diag_error(diags, "attribute-argument", arguments_span(attribute),
+                   "`%s` takes one whole number from 0 to %llu", attribute->name, (unsigned long long)*value);
+    diag_help(diag, "write it as in `#[%s(100)]`", attribute->name);
+    return false;
+}
+
+static bool decode_inline_mode(Diags *diags, const WrittenAttribute *attribute, uint64_t *value) {
+    if (!attribute->arguments.len) return true;
+    const AttributeArgument *argument = attribute->arguments.items;
+    if (attribute->arguments.len == 1 && argument->kind == ARGUMENT_WORD && !argument->arguments.len) {
+        bool always = strcmp(argument->word, "always") == 0;
+        *value = always ? AST_INLINE_ALWAYS : AST_INLINE_NEVER;
+        if (always || strcmp(argument->word, "never") == 0) return true;
+    }
+    Diag *diag = diag_error(diags, "attribute-argument", arguments_span(attribute),
+                            "`inline` takes `always`, `never` or nothing");
+    diag_help(diag, "write `#[inline]`, `#[inline(always)]` or `#[inline(never)]`");
+    return false;
+}
+
+static bool decode_arguments(Decoder *decoder, const AttributeRule *rule, const WrittenAttribute *attribute,
+                             uint64_t *value) {
+    switch (rule->takes) {
+    case TAKES_NOTHING:
+        return decode_nothing(decoder->diags, attribute);
+    case TAKES_NUMBER:
+        return decode_number(decoder->diags, attribute, value);
+    case TAKES_INLINE_MODE:
+        return decode_inline_mode(decoder->diags, attribute, value);
+    case TAKES_REPRESENTATIONS:
+        return repr_decode(decoder->diags, attribute, decoder->place, &decoder->result.repr);
+    case TAKES_ANYTHING:
+        break;
+    }
+    return true;
+}
+
+static void store(AstAttributes *result, Slot slot, uint64_t value, Span span) {
+    AstFlag flag = {true, span};
+    switch (slot) {
+    case SLOT_WEIGHT:
+        result->weight = (AstWeight){true, (uint32_t)value, span};
+        break;
+    case SLOT_INLINE:
+        result->inline_hint = (AstInline)value;
+        result->inline_span = span;
+        break;
+    case SLOT_COLD:
+        result->cold = flag;
+        break;
+    case SLOT_NAKED:
+        result->naked = flag;
+        break;
+    case SLOT_NO_RETURN:
+        result->no_return = flag;
+        break;
+    case SLOT_MOVE_ONLY:
+        result->move_only = flag;
+        break;
+    case SLOT_TRACK_CALLER:
+        result->track_caller = flag;
+        break;
+    case SLOT_BOUND:
+        result->bound = (AstAmount){true, value, span};
+        break;
+    case SLOT_REPR:
+    case SLOT_META:
+    case SLOT_COUNT:
+        break;
+    }
+}
+
+AstAttributes attributes_decode(Diags *diags, WrittenAttributes written, AttributePlace place,
+                                bool standard) {
+    Decoder decoder = {diags, place, standard};
+    VEC_EACH (attribute, written) {
+        const AttributeRule *rule = find_rule(&decoder, attribute);
+        if (!rule || !claim_slot(&decoder, rule, attribute)) continue;
+        uint64_t value = rule->value;
+        if (decode_arguments(&decoder, rule, attribute, &value))
+            store(&decoder.result, rule->slot, value, attribute->span);
+    }
+    return decoder.result;
+}

@@ -1,0 +1,162 @@
+#include "syntax/derive.h"
+
+#include "base/map.h"
+#include "base/suggest.h"
+
+// Fields are bound to `a0`, `a1`, ... and, in a second argument, `b0`, `b1`, ...
+static void write_pattern(Buffer *out, const AstTypeDecl *type, const AstConstructor *constructor,
+                          char letter) {
+    bool named = type->kind == AST_RECORD;
+    buffer_format(out, " (%s%s", constructor->name.symbol->text, named ? " {" : "");
+    for (uint32_t i = 0; i < constructor->fields.len; i++) {
+        if (named)
+            buffer_format(out, "%s %s =", i ? "," : "", constructor->fields.items[i].name.symbol->text);
+        buffer_format(out, " %c%u", letter, i);
+    }
+    buffer_string(out, named ? " })" : ")");
+}
+
+static void write_comparison_head(Buffer *out, const char *method, const AstTypeDecl *type,
+                                  const AstConstructor *constructor) {
+    buffer_format(out, "  %s", method);
+    write_pattern(out, type, constructor, 'a');
+    write_pattern(out, type, constructor, 'b');
+    buffer_string(out, " =");
+}
+
+static void write_position(Buffer *out, const AstTypeDecl *type, char argument) {
+    buffer_format(out, " (case %c of {", argument);
+    for (uint32_t i = 0; i < type->constructors.len; i++) {
+        write_pattern(out, type, &type->constructors.items[i], '_');
+        buffer_format(out, " -> %u;", i);
+    }
+    buffer_string(out, " } :: Prelude.Int)");
+}
+
+// A pair that no equation for fields has matched is compared by the positions of its constructors.
+static void write_last_equation(Buffer *out, const AstTypeDecl *type, const char *method,
+                                const char *function) {
+    if (type->constructors.len == 1 && type->constructors.items[0].fields.len) return;
+    buffer_format(out, "  %s a b = %s", method, function);
+    write_position(out, type, 'a');
+    write_position(out, type, 'b');
+    buffer_byte(out, '\n');
+}
+
+static void write_eq(Buffer *out, const AstTypeDecl *type) {
+    VEC_EACH (constructor, type->constructors) {
+        if (!constructor->fields.len) continue;
+        write_comparison_head(out, "(==)", type, constructor);
+        for (uint32_t i = 0; i < constructor->fields.len; i++)
+            buffer_format(out, "%s a%u Prelude.== b%u", i ? " Prelude.&&" : "", i, i);
+        buffer_byte(out, '\n');
+    }
+    write_last_equation(out, type, "(==)", "(Prelude.==)");
+}
+
+// The last field is compared by a tail call, so that a long list takes no stack.
+static void write_ord(Buffer *out, const AstTypeDecl *type) {
+    VEC_EACH (constructor, type->constructors) {
+        if (!constructor->fields.len) continue;
+        write_comparison_head(out, "compare", type, constructor);
+        buffer_string(out, " do\n");
+        uint32_t last = constructor->fields.len - 1;
+        for (uint32_t i = 0; i < last; i++)
+            buffer_format(out,
+                          "    case Prelude.compare a%u b%u of { Prelude.EQ -> (); order -> return order }\n",
+                          i, i);
+        buffer_format(out, "    Prelude.compare a%u b%u\n", last, last);
+    }
+    write_last_equation(out, type, "compare", "Prelude.compare");
+}
+
+static void write_hash(Buffer *out, const AstTypeDecl *type) {
+    for (uint32_t tag = 0; tag < type->constructors.len; tag++) {
+        const AstConstructor *constructor = &type->constructors.items[tag];
+        buffer_string(out, "  hash");
+        write_pattern(out, type, constructor, 'a');
+        buffer_format(out, " = do\n    h <- (%u :: Prelude.U64)\n", tag);
+        for (uint32_t i = 0; i < constructor->fields.len; i++)
+            buffer_format(out, "    h <- Prelude.hashCombine h a%u\n", i);
+        buffer_string(out, "    h\n");
+    }
+}
+
+static void write_shown_fields(Buffer *out, const AstTypeDecl *type, const AstConstructor *constructor) {
+    for (uint32_t i = 0; i < constructor->fields.len; i++) {
+        if (type->kind == AST_RECORD)
+            buffer_format(out, "    Prelude.showField &out \"%s%s = \" a%u\n", i ? ", " : " {",
+                          constructor->fields.items[i].name.symbol->text, i);
+        else
+            buffer_format(out, "    Prelude.showArgument &out a%u\n", i);
+    }
+    if (type->kind == AST_RECORD) buffer_string(out, "    Prelude.showText &out \"}\"\n");
+}
+
+static void write_show(Buffer *out, const AstTypeDecl *type) {
+    VEC_EACH (constructor, type->constructors) {
+        const char *name = constructor->name.symbol->text;
+        buffer_string(out, "  showTo out precedence");
+        write_pattern(out, type, constructor, 'a');
+        if (!constructor->fields.len) {
+            buffer_format(out, " = Prelude.showText &out \"%s\"\n", name);
+            continue;
+        }
+        buffer_format(out, " = do\n    Prelude.showOpen &out precedence \"%s\"\n", name);
+        write_shown_fields(out, type, constructor);
+        buffer_string(out, "    Prelude.showClose &out precedence\n");
+    }
+}
+
+// The head
+
+static void collect_variables(Arena *arena, const AstType *type, Map *found) {
+    if (type->kind == AST_TYPE_VARIABLE) map_put(arena, found, type->as.name.symbol->id, type);
+    if (type->kind == AST_TYPE_LIST) collect_variables(arena, type->as.element, found);
+    if (type->kind != AST_TYPE_APPLY && type->kind != AST_TYPE_TUPLE) return;
+    AstTypeList parts = type->kind == AST_TYPE_APPLY ? type->as.apply.arguments : type->as.tuple;
+    VEC_EACH (part, parts)
+        collect_variables(arena, *part, found);
+}
+
+static void write_head(Buffer *out, const AstTypeDecl *type, const char *signature) {
+    Map mentioned = {};
+    VEC_EACH (constructor, type->constructors)
+        VEC_EACH (field, constructor->fields)
+            collect_variables(out->arena, field->type, &mentioned);
+    buffer_string(out, "instance");
+    for (uint32_t i = 0; i < type->parameters.len; i++)
+        if (map_get(&mentioned, type->parameters.items[i].symbol->id))
+            buffer_format(out, " Prelude.%s t%u =>", signature, i);
+    buffer_format(out, " Prelude.%s (%s", signature, type->name.symbol->text);
+    for (uint32_t i = 0; i < type->parameters.len; i++)
+        buffer_format(out, " t%u", i);
+    buffer_string(out, ") where\n");
+}
+
+static const struct {
+    const char *signature;
+    void (*write_methods)(Buffer *out, const AstTypeDecl *type);
+} DERIVABLE[] = {{"Eq", write_eq}, {"Ord", write_ord}, {"Show", write_show}, {"Hash", write_hash}};
+
+Text derive_instance(Arena *arena, Diags *diags, const AstTypeDecl *type, AstName signature) {
+    if (!type->constructors.len) {
+        diag_error(diags, "cannot-derive", signature.span, "`%s` has no constructors to derive anything from",
+                   type->name.symbol->text);
+        return (Text){};
+    }
+    Suggestion suggestion = {.wanted = signature.symbol->text};
+    for (size_t i = 0; i < sizeof DERIVABLE / sizeof *DERIVABLE; i++) {
+        suggestion_offer(&suggestion, DERIVABLE[i].signature);
+        if (!symbol_is(signature.symbol, DERIVABLE[i].signature)) continue;
+        Buffer out = {.arena = arena};
+        write_head(&out, type, DERIVABLE[i].signature);
+        DERIVABLE[i].write_methods(&out, type);
+        return buffer_text(&out);
+    }
+    Diag *diag =
+        diag_error(diags, "cannot-derive", signature.span, "`%s` cannot be derived", signature.symbol->text);
+    diag_note(diag, "`Eq`, `Ord`, `Show` and `Hash` can; write any other as an `instance`");
+    diag_suggest(diag, signature.span, suggestion.best);
+    return (Text){};
+}

@@ -1,0 +1,105 @@
+// The rules that the parts of the parser call in one another. Each is written above its definition.
+#pragma once
+
+#include "syntax/attribute_table.h"
+#include "syntax/parser.h"
+
+// parse_attribute.c
+WrittenAttributes parse_attributes(Parser *p);
+
+// The same where they start an item of a block, and so may have a line to themselves.
+WrittenAttributes parse_leading_attributes(Parser *p);
+AstAttributes decode_attributes(Parser *p, WrittenAttributes written, AttributePlace place);
+
+// The token after any attributes that start at `token`.
+const Token *skip_attributes(const Token *token);
+
+// parse_type.c
+AstType *parse_type(Parser *p);
+AstType *parse_type_atom(Parser *p);
+bool at_type_atom(const Parser *p);
+AstScheme *parse_scheme(Parser *p);
+
+// [context "=>"] constraint
+AstConstraint parse_head(Parser *p, AstContext *context);
+
+// parse_pattern.c
+AstPattern *parse_pattern(Parser *p);
+AstPattern *parse_pattern_atom(Parser *p);
+AstPattern *parse_lambda_parameter(Parser *p);
+bool at_pattern_atom(const Parser *p);
+
+// The pattern, with its type if ":: type" follows.
+AstPattern *parse_pattern_annotation(Parser *p, AstPattern *pattern);
+
+// parse_expr.c
+AstExpr *parse_expr(Parser *p);
+AstExpr *parse_application(Parser *p);
+bool at_expr(const Parser *p);
+bool at_operator(const Parser *p);
+AstOperator parse_operator(Parser *p);
+AstExpr *expr_new(Parser *p, AstExprKind kind, const Token *start);
+
+// Stretches the expression's span to the last token taken.
+AstExpr *expr_finish(Parser *p, AstExpr *expr);
+
+// parse_control.c
+// An operand that starts with a keyword, or null if there is none here.
+AstExpr *parse_keyword_expr(Parser *p);
+AstExpr *parse_lambda(Parser *p);
+
+// A weight that stands against an implicit 1, as in a condition or a guard. `remedy` ends the warning
+// about one that changes nothing; null where the 1 is overridden.
+AstWeight decode_pair_weight(Parser *p, WrittenAttributes written, const char *remedy);
+
+// parse_statement.c
+AstExpr *parse_do(Parser *p);
+
+// Reports an expression whose value is thrown away where an assignment was surely meant.
+void check_discarded(Parser *p, const AstExpr *expr);
+
+// parse_binding.c
+typedef enum { SCOPE_MODULE, SCOPE_SIGNATURE, SCOPE_INSTANCE, SCOPE_LET, SCOPE_WHERE } BindingScope;
+typedef enum { PART_SIGNATURE, PART_EQUATION, PART_PATTERN, PART_EXPORT, PART_BROKEN } BindingPartKind;
+
+// One line's contribution to a binding.
+typedef struct {
+    BindingPartKind kind;
+    AstName name;        // Unset in a PART_PATTERN, and in a PART_BROKEN that failed before it.
+    AstPattern *pattern; // PART_PATTERN
+    AstScheme *signature;
+    AstClause clause;
+    WrittenAttributes attributes;        // Before the line.
+    WrittenAttributes clause_attributes; // Between the name and the patterns.
+    AstStorage storage;
+    bool is_public;
+} BindingPart;
+
+typedef Vec(BindingPart) BindingParts;
+
+// What may stand before any declaration.
+typedef struct {
+    const Token *start;
+    WrittenAttributes attributes;
+    AstFlag public;
+} Preamble;
+
+Preamble parse_preamble(Parser *p);
+void refuse_public(Parser *p, const Preamble *preamble, const char *what, const char *help);
+
+// Appends a signature or an equation. In a block that recovers, one that fails is PART_BROKEN.
+void parse_binding_part(Parser *p, const Block *block, BindingScope scope, const Preamble *preamble,
+                        BindingParts *parts);
+AstBindingList parse_local_bindings(Parser *p, BindingScope scope);
+AstClause parse_alternative(Parser *p);
+AstStorage parse_storage(Parser *p);
+bool at_storage(const Parser *p, uint32_t distance);
+
+// group.c
+AstBindingList group_bindings(Parser *p, BindingParts parts, BindingScope scope);
+
+// parse_data.c
+void parse_type_declaration(Parser *p, const Block *block, const Preamble *preamble);
+
+// parse_declaration.c
+void parse_declarations(Parser *p);

@@ -1,0 +1,73 @@
+#include "syntax/parse.h"
+
+#include "syntax/derive.h"
+#include "syntax/grammar.h"
+
+#include <string.h>
+#include <utf8proc.h>
+
+// What is wrong with the bytes at `at`, or null. `length` becomes that of the character there.
+static const char *encoding_fault(const char *at, const char *end, size_t *length) {
+    *length = 1;
+    if (*at == '\0') return "this file holds a zero byte, so it is not UTF-8 text";
+    if (*at == '\r' && at + 1 < end && at[1] != '\n') return "this line ends in a carriage return alone";
+    if ((unsigned char)*at < 0x80) return nullptr;
+    utf8proc_int32_t code_point;
+    utf8proc_ssize_t decoded = utf8proc_iterate((const utf8proc_uint8_t *)at, end - at, &code_point);
+    if (decoded < 0) return "this file is not valid UTF-8";
+    *length = (size_t)decoded;
+    return nullptr;
+}
+
+static bool check_encoding(Context *context, const Source *source) {
+    const char *text = source->text.bytes, *end = text + source->text.len;
+    size_t length;
+    for (const char *at = text; at < end; at += length) {
+        const char *fault = encoding_fault(at, end, &length);
+        if (!fault) continue;
+        if (strncmp(text, "\xFF\xFE", 2) == 0 || strncmp(text, "\xFE\xFF", 2) == 0)
+            fault = "this file is in UTF-16";
+        uint32_t offset = (uint32_t)(at - text);
+        Diag *diag = diag_error(context->diags, "source-encoding", (Span){source->id, offset, offset + 1},
+                                "%s", fault);
+        diag_help(diag, "save it as UTF-8, with LF or CRLF line endings");
+        return false;
+    }
+    return true;
+}
+
+// Adds the declarations in `text` to `module`.
+static void parse_text(Context *context, Arena *scratch, AstModule *module, Text text, Span origin) {
+    SpanList comments = {};
+    const Token *tokens = lex(context, scratch, module->source, text, &comments);
+    Parser parser = {context, context->arena, scratch,          module,
+                     tokens,  tokens,         .origin = origin, .unheard = &(Diags){.arena = scratch}};
+    parse_declarations(&parser);
+    VEC_EACH (comment, comments)
+        VEC_PUSH(context->arena, &module->comments, *comment);
+}
+
+static void expand_deriving(Context *context, Arena *scratch, AstModule *module, const AstTypeDecl *type) {
+    VEC_EACH (signature, type->deriving) {
+        Text text = derive_instance(scratch, context->diags, type, *signature);
+        if (!text.len) continue;
+        AstModule generated = {.source = module->source};
+        parse_text(context, scratch, &generated, text, signature->span);
+        VEC_EACH (instance, generated.instances) {
+            (*instance)->derived = true;
+            VEC_PUSH(context->arena, &module->instances, *instance);
+        }
+    }
+}
+
+AstModule *parse_module(Context *context, const Source *source) {
+    AstModule *module = ARENA_NEW(context->arena, AstModule, .source = source->id);
+    module->incomplete = !check_encoding(context, source);
+    if (module->incomplete) return module;
+    Arena *scratch = arena_create();
+    parse_text(context, scratch, module, source->text, (Span){});
+    VEC_EACH (type, module->types)
+        expand_deriving(context, scratch, module, *type);
+    arena_destroy(scratch);
+    return module;
+}

@@ -1,0 +1,113 @@
+// `do` blocks and their statements.
+#include "syntax/grammar.h"
+
+void check_discarded(Parser *p, const AstExpr *expr) {
+    while (expr->kind == AST_EXPR_DO && !p->failed
+           && VEC_LAST(expr->as.statements).kind == AST_STATEMENT_EXPR)
+        expr = VEC_LAST(expr->as.statements).as.expr;
+    if (expr->kind != AST_EXPR_CHAIN || expr->as.chain.len < 2) return;
+    // `x /= 0 || return ()` has a purpose.
+    VEC_EACH (link, expr->as.chain) {
+        Symbol op = link->op.name.symbol;
+        if (op && (symbol_is(op, "||") || symbol_is(op, "&&"))) return;
+    }
+    AstName op = expr->as.chain.items[1].op.name;
+    if (!symbol_is(op.symbol, "/=")) return;
+    Diag *diag =
+        diag_error(parser_diags(p), "syntax", op.span, "`/=` compares, and its result is thrown away here");
+    diag_help(diag, "to divide a variable, write `x := x / n`");
+}
+
+// Whether `pattern <-` starts here. The search stops at any keyword, so nested blocks are not searched twice.
+static bool at_bind(const Parser *p) {
+    int depth = 0;
+    for (const Token *token = p->token; !layout_cuts(p, token); token++) {
+        TokenKind kind = token->kind;
+        if (kind == TOKEN_LEFT_ARROW) return depth == 0;
+        depth += kind == TOKEN_LEFT_PAREN || kind == TOKEN_LEFT_BRACKET || kind == TOKEN_LEFT_BRACE;
+        depth -= kind == TOKEN_RIGHT_PAREN || kind == TOKEN_RIGHT_BRACKET || kind == TOKEN_RIGHT_BRACE;
+        bool is_keyword = token_is_reserved_word(kind) && kind != TOKEN_UNDERSCORE;
+        if (depth < 0 || is_keyword || kind == TOKEN_SEMICOLON || kind == TOKEN_END) break;
+    }
+    return false;
+}
+
+// pattern ["::" type] "<-" expr
+static void parse_bind(Parser *p, AstStatement *statement) {
+    statement->kind = AST_STATEMENT_BIND;
+    statement->as.bind.pattern = parse_pattern_annotation(p, parse_pattern(p));
+    expect(p, TOKEN_LEFT_ARROW);
+    statement->as.bind.value = parse_expr(p);
+}
+
+// Otherwise `var` is an ordinary name, as in `var "x"`.
+static bool at_var(const Parser *p) {
+    if (!at_word(p, "var") || peek_ahead(p, 1) != TOKEN_LOWER) return false;
+    TokenKind after = peek_ahead(p, 2);
+    return after == TOKEN_EQUALS || after == TOKEN_HAS_TYPE || after == TOKEN_ASSIGN
+           || after == TOKEN_LEFT_ARROW || at_storage(p, 1);
+}
+
+// "var" storage lower ["::" type] "=" expr
+static void parse_var(Parser *p, AstStatement *statement) {
+    advance(p);
+    statement->kind = AST_STATEMENT_VAR;
+    statement->as.var.storage = parse_storage(p);
+    statement->as.var.name = expect_name(p, TOKEN_LOWER, "the variable's name");
+    statement->as.var.type = accept(p, TOKEN_HAS_TYPE) ? parse_type(p) : nullptr;
+    if (!accept(p, TOKEN_EQUALS)) fail_expected(p, "`=` and the variable's first value");
+    statement->as.var.value = parse_expr(p);
+}
+
+// "let" bindings ["in" expr]
+static void parse_let_statement(Parser *p, AstStatement *statement) {
+    const Token *keyword = advance(p);
+    AstBindingList bindings = parse_local_bindings(p, SCOPE_LET);
+    if (p->token->kind == TOKEN_IN) layout_join_line(p);
+    if (!accept(p, TOKEN_IN)) {
+        statement->kind = AST_STATEMENT_LET;
+        statement->as.let = bindings;
+        return;
+    }
+    AstExpr *let = expr_new(p, AST_EXPR_LET, keyword);
+    let->as.let.bindings = bindings;
+    let->as.let.body = parse_expr(p);
+    statement->as.expr = expr_finish(p, let);
+}
+
+// statement = let | var | bind | expr
+static AstStatement parse_statement(Parser *p) {
+    const Token *start = p->token;
+    AstStatement statement = {AST_STATEMENT_EXPR};
+    if (at(p, TOKEN_LET))
+        parse_let_statement(p, &statement);
+    else if (at_var(p))
+        parse_var(p, &statement);
+    else if (at_bind(p))
+        parse_bind(p, &statement);
+    else
+        statement.as.expr = parse_expr(p);
+    if (at(p, TOKEN_EQUALS) && statement.kind == AST_STATEMENT_EXPR) {
+        Diag *diag = fail(p, "syntax", token_span(p, p->token), "`=` does not assign");
+        diag_help(diag, "write `x := ...` to assign, `let x = ...` to name a value, or `var x = ...` to "
+                        "declare one variable");
+    }
+    statement.span = span_from(p, start);
+    return statement;
+}
+
+// do_block = "do" block(statement)
+AstExpr *parse_do(Parser *p) {
+    AstExpr *expr = expr_new(p, AST_EXPR_DO, p->token);
+    if (p->token->kind == TOKEN_DO) layout_join_line(p);
+    expect(p, TOKEN_DO);
+    const AstExpr *previous = nullptr;
+    for (Block block = block_open(p, BLOCK_PLAIN); block_next(p, &block);) {
+        if (previous) check_discarded(p, previous);
+        AstStatement statement = parse_statement(p);
+        VEC_PUSH(p->arena, &expr->as.statements, statement);
+        previous = statement.kind == AST_STATEMENT_EXPR ? statement.as.expr : nullptr;
+    }
+    if (!expr->as.statements.len) fail_expected(p, "an indented statement");
+    return expr_finish(p, expr);
+}
