@@ -10,7 +10,7 @@
 enum {
     CAP_COLD = 2,
     CAP_DEFAULT = 5,
-    CAP_DECIDED = 30,    // It begins by deciding on a constructor that the caller knows.
+    CAP_DECIDED = 30,    // It decides on a constructor that the caller knows, or the other way about.
     CAP_HINTED = 200,    // #[inline].
     CAP_ONLY_CALL = 200, // No copy is left behind.
     CAP_REBUILDS = 200,  // It builds a node of a type that the caller takes apart, so it can reuse that node.
@@ -26,7 +26,8 @@ enum { MAX_VARS_PER_SIZE = 16 };
 typedef struct {
     bool inlinable; // It is finished, and does not call itself.
     uint32_t size;
-    TypeList built; // The boxed types whose nodes it builds.
+    bool returns_known; // Some path returns a constructor that it has just chosen.
+    TypeList built;     // The boxed types whose nodes it builds.
 } Summary;
 
 struct Inliner {
@@ -70,10 +71,24 @@ static bool calls_itself(const Function *function) {
     return false;
 }
 
+static bool is_known(const Instr *instr) {
+    return instr->op == OP_CONSTANT || instr->op == OP_CONSTRUCT;
+}
+
+static bool returns_known(const Function *function) {
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if ((*block)->end.kind == END_RETURN && (*block)->end.args.items[0].var == instr->result
+                && is_known(instr))
+                return true;
+    return false;
+}
+
 void inliner_finish(Inliner *inliner, const Function *function) {
     Summary *summary = &inliner->summaries[function->id];
     summary->inlinable = !calls_itself(function);
     summary->size = function_size(function);
+    summary->returns_known = returns_known(function);
     if (summary->size > CAP_REBUILDS) return;
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs) {
@@ -99,7 +114,7 @@ static void survey(Arena *scratch, Plan *plan) {
     for (BlockId id = 0; id < caller->blocks.len; id++) {
         const Block *block = core_block(caller, id);
         VEC_EACH (instr, block->instrs) {
-            plan->is_known[instr->result] = instr->op == OP_CONSTANT || instr->op == OP_CONSTRUCT;
+            plan->is_known[instr->result] = is_known(instr);
             const Type *whole =
                 instr->op == OP_FIELD ? core_var_type(caller, instr->args.items[0].var) : nullptr;
             if (whole && is_boxed(whole)) map_put(scratch, &plan->taken_apart, whole->id, whole);
@@ -127,11 +142,15 @@ static bool decides_on_known(const Plan *plan, const Instr *call) {
 
 static uint32_t size_cap(const Plan *plan, const Instr *call, BlockId id) {
     const Function *callee = call->callee;
+    const Summary *summary = &plan->inliner->summaries[callee->id];
     if (!plan->is_warm[id] || core_block(plan->caller, id)->end.kind == END_UNREACHABLE) return CAP_COLD;
     if (plan->size > CALLER_LIMIT) return CAP_DEFAULT;
     if (callee->attributes.inline_hint == AST_INLINE_HINT) return CAP_HINTED;
     if (plan->inliner->graph->mentions[callee->id] == 1 && !callee->export_symbol) return CAP_ONLY_CALL;
-    if (rebuilds(plan, &plan->inliner->summaries[callee->id])) return CAP_REBUILDS;
+    if (rebuilds(plan, summary)) return CAP_REBUILDS;
+    const Terminator *next = &core_block(plan->caller, id)->end;
+    bool is_decided_on = next->kind == END_SWITCH && next->args.items[0].var == call->result;
+    if (is_decided_on && summary->returns_known) return CAP_DECIDED;
     return decides_on_known(plan, call) ? CAP_DECIDED : CAP_DEFAULT;
 }
 

@@ -23,9 +23,13 @@ typedef struct {
     Vec(Binding) shadowed;
 } Promotion;
 
+static bool is_write(const Instr *instr) {
+    return instr->op == OP_WRITE || (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_EXCHANGE);
+}
+
 static bool is_promotable_use(const Instr *instr, const Operand *place) {
     if (instr->op == OP_READ) return true;
-    return place->steps.len == 0 && (instr->op == OP_WRITE || instr->op == OP_DROP || instr->op == OP_FORGET);
+    return place->steps.len == 0 && (is_write(instr) || instr->op == OP_DROP || instr->op == OP_FORGET);
 }
 
 static bool choose_slots(Promotion *pass, VarId first, uint64_t max_bytes) {
@@ -63,7 +67,7 @@ static void split_arms(const Promotion *pass) {
 static void find_writers(Promotion *pass) {
     VEC_EACH (id, pass->cfg.order)
         VEC_EACH (instr, core_block(pass->function, *id)->instrs) {
-            if (instr->op != OP_SLOT && instr->op != OP_WRITE) continue;
+            if (instr->op != OP_SLOT && !is_write(instr)) continue;
             VarId slot = instr->op == OP_SLOT ? instr->result : instr->args.items[0].var;
             if (pass->promoted[slot]) VEC_PUSH(pass->scratch, &pass->writers[slot], *id);
         }
@@ -135,9 +139,10 @@ static void rewrite_access(Promotion *pass, Builder *builder, Instr instr) {
     VarId value = pass->current[place->var];
     VEC_EACH (step, place->steps)
         value = follow_step(builder, value, step);
-    instr.args = core_operands(builder->program, CORE_VARS(value), place->span);
-    if (instr.op == OP_READ) instr.op = OP_COPY;
-    build_append(builder, instr);
+    if (is_write(&instr)) bind(pass, place->var, instr.args.items[1].var);
+    Op op = instr.op == OP_DROP || instr.op == OP_FORGET ? instr.op : OP_COPY;
+    OperandList args = core_operands(builder->program, CORE_VARS(value), place->span);
+    build_append(builder, (Instr){op, instr.result, instr.span, args});
 }
 
 static void rewrite_from(Promotion *pass, BlockId id) {
