@@ -7,7 +7,7 @@
 //
 // Requires: STAGE_COUNTED, and a target that generates code.
 // Ensures:  the same program and options give the same bytes.
-// Reports:  type-too-large, invalid-asm, freestanding.
+// Reports:  type-too-large, opaque-value, invalid-asm, freestanding.
 #pragma once
 
 #include "core/core.h"
@@ -24,6 +24,7 @@ typedef struct {
     bool debug_info;
     bool verify; // Keep a ledger of allocations, and poison what is freed.
     bool freestanding;
+    bool shared_library; // It may be linked into one even though it has a `main`.
 } EmitOptions;
 
 // False if it reported an error. The bytes of `output` live in the context's arena.

@@ -1,0 +1,96 @@
+// The buffers of arrays, slices and strings, and freeing at any depth.
+#include "runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { VECTOR_ALIGN = 16, LEAST_GROWTH = 4, LEAST_GROWTH_OF_BYTES = 16 };
+
+typedef struct {
+    size_t offset, size, align;
+} Extent;
+
+// The elements of a large buffer are aligned for vector instructions.
+static Extent extent_of(int64_t capacity, size_t size, size_t align) {
+    size_t bytes;
+    if (capacity >= MAX_LENGTH || __builtin_mul_overflow((size_t)capacity, size, &bytes)
+        || bytes >= MAX_LENGTH)
+        cinch_fail(TRAP_MEMORY);
+    align = MAX(align, bytes > SMALL_LIMIT ? VECTOR_ALIGN : GRANULE);
+    size_t offset = (sizeof(BufferHeader) + align - 1) & -align;
+    return (Extent){.offset = offset, .size = offset + bytes, .align = align};
+}
+
+static void *place_header(char *block, Extent extent, int64_t capacity, int32_t count) {
+    void *buffer = block + extent.offset;
+    *header_of(buffer) =
+        (BufferHeader){.capacity = capacity, .count = count, .offset = (uint32_t)extent.offset};
+    return buffer;
+}
+
+[[gnu::noinline]] void *cinch_buffer_new(int64_t capacity, size_t size, size_t align, int32_t count) {
+    Extent extent = extent_of(capacity, size, align);
+    size_t count_offset = extent.offset - sizeof(BufferHeader) + offsetof(BufferHeader, count);
+    void *block = count == COUNT_UNIQUE ? cinch_allocate(extent.size, extent.align)
+                                        : cinch_arena_allocate(extent.size, extent.align, count_offset);
+    return place_header(block, extent, capacity, count);
+}
+
+[[gnu::noinline]] void cinch_buffer_free(void *buffer, size_t size, size_t align) {
+    BufferHeader *header = header_of(buffer);
+    if (header->count == COUNT_UNIQUE) {
+        Extent extent = extent_of(header->capacity, size, align);
+        cinch_free((char *)buffer - header->offset, extent.size, extent.align);
+    } else if (header->count == COUNT_UNIQUE_OFF_HEAP) {
+#ifdef CINCH_VERIFY
+        cinch_end_off_heap(buffer, (size_t)header->capacity * size);
+#endif
+        header->count = COUNT_DEAD;
+    }
+}
+
+void *cinch_buffer_grow(void *buffer, int64_t length, int64_t more, size_t size, size_t align,
+                        int32_t count) {
+    BufferHeader old = *header_of(buffer);
+    int64_t least = size == 1 ? LEAST_GROWTH_OF_BYTES : LEAST_GROWTH;
+    int64_t capacity = MAX(length + MIN(more, MAX_LENGTH), MAX(2 * old.capacity, least));
+    Extent before = extent_of(old.capacity, size, align), after = extent_of(capacity, size, align);
+    void *grown;
+    if (old.count == COUNT_UNIQUE && before.align == after.align) {
+        char *block = cinch_reallocate((char *)buffer - old.offset, before.size, after.size, after.align);
+        grown = place_header(block, after, capacity, COUNT_UNIQUE);
+    } else {
+        grown = memcpy(cinch_buffer_new(capacity, size, align, count), buffer, (size_t)length * size);
+        cinch_buffer_free(buffer, size, align);
+    }
+    header_of(grown)->length = length;
+    return grown;
+}
+
+typedef struct {
+    void *object;
+    Freer *free_object;
+} Postponed;
+
+void cinch_free_deep(void *object, Freer *free_object) {
+    static thread_local Postponed *stack;
+    static thread_local size_t length, capacity;
+    static thread_local bool draining;
+    if (draining) {
+        if (length == capacity) {
+            capacity = MAX(2 * capacity, (size_t)LEAST_GROWTH);
+            stack = reallocarray(stack, capacity, sizeof *stack);
+            if (!stack) cinch_fail(TRAP_MEMORY);
+        }
+        stack[length++] = (Postponed){object, free_object};
+        return;
+    }
+    draining = true;
+    free_object(object, 0);
+    while (length > 0) {
+        Postponed next = stack[--length];
+        next.free_object(next.object, 0);
+    }
+    draining = false;
+}

@@ -1,0 +1,152 @@
+// The cycle collector, by trial deletion.
+//
+// Values cannot point back at themselves but through a cell, so the cells that may lie on a cycle are kept in
+// a list, and releasing a value costs nothing extra. A collection walks from those cells and takes off each
+// object's count the owners that it meets. What has owners left is held from outside, and so is all that it
+// reaches. Every other cell is garbage: emptying it breaks its cycles, and counting frees the rest.
+//
+// The next collection waits for as many new cells as this one found living objects, so the time that
+// collections take stays in proportion to the cells made.
+#include "runtime.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum { LEAST_INTERVAL = 1024, FIRST_CAPACITY = 256 };
+
+typedef struct {
+    void *object;
+    Tracer *trace;
+    int32_t outside; // Its owners that the walk has not met.
+    bool held;
+} Visit;
+
+static thread_local struct {
+    CellLink *cells;
+    size_t cell_count, due;
+    bool marking;
+    Visit *visits;
+    size_t *table; // Open addressing, at twice the capacity: one more than an index of `visits`, or 0.
+    size_t *to_mark;
+    size_t visit_count, capacity, marks_waiting;
+} state = {.due = LEAST_INTERVAL};
+
+static void *resized(void *items, size_t count, size_t size) {
+    items = reallocarray(items, count, size);
+    if (!items) cinch_fail(TRAP_MEMORY);
+    return items;
+}
+
+static size_t *slot_of(const void *object) {
+    size_t mask = 2 * state.capacity - 1;
+    size_t at = ((uintptr_t)object * 0x9E3779B97F4A7C15) >> 24 & mask;
+    while (state.table[at] && state.visits[state.table[at] - 1].object != object)
+        at = (at + 1) & mask;
+    return &state.table[at];
+}
+
+static void grow_table(void) {
+    state.capacity = MAX(2 * state.capacity, (size_t)FIRST_CAPACITY);
+    state.visits = resized(state.visits, state.capacity, sizeof(Visit));
+    free(state.table);
+    state.table = calloc(2 * state.capacity, sizeof(size_t));
+    if (!state.table) cinch_fail(TRAP_MEMORY);
+    for (size_t i = 0; i < state.visit_count; i++)
+        *slot_of(state.visits[i].object) = i + 1;
+}
+
+static Visit *visit(void *object, int32_t count, Tracer *trace) {
+    if (state.visit_count == state.capacity) grow_table();
+    size_t *slot = slot_of(object);
+    if (!*slot) {
+        state.visits[state.visit_count] = (Visit){object, trace, count < 0 ? INT32_MAX : count / COUNT_OWNER};
+        *slot = ++state.visit_count;
+    }
+    return &state.visits[*slot - 1];
+}
+
+static void mark(size_t index) {
+    if (state.visits[index].held) return;
+    state.visits[index].held = true;
+    state.to_mark[state.marks_waiting++] = index;
+}
+
+// A tracer calls this for each object that its own object owns.
+void cinch_trace(void *object, int32_t count, Tracer *trace) {
+    if (state.marking)
+        mark(*slot_of(object) - 1);
+    else
+        visit(object, count, trace)->outside--;
+}
+
+static size_t mark_held(void) {
+    size_t held = 0;
+    state.marking = true;
+    state.to_mark = resized(nullptr, state.visit_count, sizeof(size_t));
+    for (size_t i = 0; i < state.visit_count; i++)
+        if (state.visits[i].outside > 0) mark(i);
+    for (; state.marks_waiting > 0; held++) {
+        Visit next = state.visits[state.to_mark[--state.marks_waiting]];
+        next.trace(next.object);
+    }
+    free(state.to_mark);
+    state.marking = false;
+    return held;
+}
+
+static CellLink *link_of(void *cell) {
+    return (CellLink *)cell - 1;
+}
+
+// The cells come first among the visits. Each is immortal until all are empty, so that none is freed twice.
+static void free_garbage(size_t cells) {
+    for (size_t i = 0; i < cells; i++)
+        if (!state.visits[i].held) *(int32_t *)state.visits[i].object = COUNT_IMMORTAL;
+    for (size_t i = 0; i < cells; i++)
+        if (!state.visits[i].held) link_of(state.visits[i].object)->class->empty(state.visits[i].object);
+    for (size_t i = 0; i < cells; i++)
+        if (!state.visits[i].held) cinch_cell_free(state.visits[i].object);
+}
+
+void cinch_collect(void) {
+    if (!state.cells) return;
+    for (CellLink *link = state.cells; link; link = link->next)
+        visit(link + 1, *(int32_t *)(link + 1), link->class->trace);
+    for (size_t i = 0; i < state.visit_count; i++)
+        state.visits[i].trace(state.visits[i].object);
+    size_t held = mark_held();
+    free_garbage(state.cell_count);
+    free(state.visits);
+    free(state.table);
+    state = (typeof(state)){.cells = state.cells,
+                            .cell_count = state.cell_count,
+                            .due = state.cell_count + MAX(held, (size_t)LEAST_INTERVAL)};
+}
+
+static size_t link_room(const CellClass *class) {
+    return roundup(sizeof(CellLink), class->align);
+}
+
+void *cinch_cell_new(const CellClass *class) {
+    if (state.cell_count >= state.due) cinch_collect();
+#ifdef CINCH_VERIFY
+    static bool collects_at_end;
+    if (!collects_at_end) cinch_at_end(cinch_collect);
+    collects_at_end = true;
+#endif
+    char *cell = (char *)cinch_allocate(link_room(class) + class->size, class->align) + link_room(class);
+    *link_of(cell) = (CellLink){.next = state.cells, .class = class};
+    if (state.cells) state.cells->previous = link_of(cell);
+    state.cells = link_of(cell);
+    state.cell_count++;
+    return cell;
+}
+
+void cinch_cell_free(void *cell) {
+    CellLink link = *link_of(cell);
+    *(link.previous ? &link.previous->next : &state.cells) = link.next;
+    if (link.next) link.next->previous = link.previous;
+    state.cell_count--;
+    cinch_free((char *)cell - link_room(link.class), link_room(link.class) + link.class->size,
+               link.class->align);
+}

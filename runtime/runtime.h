@@ -1,0 +1,98 @@
+// What compiled programs call. The compiler embeds this library as bitcode, and copies into each object the
+// functions that it uses, as local symbols. A second build, with CINCH_VERIFY, takes its memory from a
+// ledger.
+#pragma once
+
+#include "core/trap.h"
+#include "object.h"
+
+#include <stddef.h>
+
+typedef struct {
+    const char *bytes;
+    int64_t length;
+} Bytes;
+
+// process.c
+
+void cinch_start(int argc, char **argv);
+int cinch_finish(int64_t status); // When `main` returns.
+[[noreturn]] void cinch_exit(int64_t status);
+
+// `file` is null where there is no place.
+[[noreturn]] void cinch_trap(const char *cause, const char *file, uint32_t line, uint32_t column);
+[[noreturn]] void cinch_panic(const char *message, int64_t length, const char *file, uint32_t line,
+                              uint32_t column);
+[[noreturn]] void cinch_fail(Trap cause);
+
+void cinch_write_out(const char *bytes, int64_t length);
+void cinch_write_err(const char *bytes, int64_t length);
+void cinch_flush(void);
+int64_t cinch_read_byte(void);
+int64_t cinch_arg_count(void);
+Bytes cinch_arg(int64_t index);
+
+// heap.c, or ledger.c under CINCH_VERIFY. A block is freed with the size and alignment that it was made with.
+
+void *cinch_allocate(size_t size, size_t align);
+void cinch_free(void *block, size_t size, size_t align);
+void *cinch_reallocate(void *block, size_t size, size_t new_size, size_t align);
+void *cinch_arena_allocate(size_t size, size_t align, size_t count_offset);
+void cinch_arena_leave(uintptr_t mark);
+
+#ifdef CINCH_VERIFY
+extern const char *cinch_site; // The place of the instruction that is running.
+void cinch_ledger_report(bool ended_early);
+uintptr_t cinch_arena_enter(void);
+void cinch_end_off_heap(void *object, size_t size);
+void cinch_check_alive(const int32_t *count);
+void cinch_check_block(const void *block);
+void cinch_check_ended(const int32_t *count, const char *site);
+void cinch_check_unchanged(const void *bytes, size_t size, uint64_t checksum);
+uint64_t cinch_checksum(const void *bytes, size_t size);
+void cinch_given_to_c(void *block, int32_t count);
+void cinch_at_end(void (*release)(void));
+#else
+// Compiled code takes from and gives to these itself.
+extern thread_local void *cinch_free_lists[SIZE_CLASSES];
+extern thread_local ArenaSpace cinch_arena;
+[[clang::preserve_most]] void *cinch_refill(size_t size);
+[[clang::preserve_most]] void *cinch_arena_refill(size_t size);
+#endif
+
+// buffer.c. `size` and `align` are an element's.
+
+static inline BufferHeader *header_of(void *buffer) {
+    return (BufferHeader *)buffer - 1;
+}
+
+void *cinch_buffer_new(int64_t capacity, size_t size, size_t align, int32_t count);
+void cinch_buffer_free(void *buffer, size_t size, size_t align);
+
+// Moves the `length` elements of an exclusive buffer to one with room for `more` further ones.
+void *cinch_buffer_grow(void *buffer, int64_t length, int64_t more, size_t size, size_t align, int32_t count);
+
+// Frees an object that lies too deep to free by recursion: now, or before the outermost such call returns.
+typedef void Freer(void *object, uint32_t depth);
+void cinch_free_deep(void *object, Freer *free_object);
+
+// text.c
+
+int64_t cinch_float_digits(double value, int32_t bits, char *digits);
+double cinch_float_parse(const char *text, int64_t length, int32_t bits);
+
+// A NUL-terminated copy. One that is given belongs to C, and comes from malloc.
+char *cinch_lend_string(const char *bytes, int64_t length);
+void cinch_reclaim_string(char *string, int64_t length);
+char *cinch_give_string(const char *bytes, int64_t length);
+void *cinch_give_bytes(const void *bytes, size_t size, size_t align);
+
+// A new buffer, in which U+FFFD stands for each byte that is not part of valid UTF-8.
+Bytes cinch_take_string(const char *string);
+
+// cycles.c
+
+void *cinch_cell_new(const CellClass *class);
+void cinch_cell_free(void *cell);
+void cinch_trace(void *object, int32_t count, Tracer *trace);
+void cinch_collect(void);

@@ -1,0 +1,32 @@
+// The C calling convention of the target: how each parameter and result travels.
+#pragma once
+
+#include "llvm/value.h"
+
+typedef enum {
+    PASS_NOTHING,
+    PASS_SCALAR, // As its one part, in `pieces[0]`.
+    PASS_PIECES, // In registers, each of which holds the bytes from some offset on.
+    PASS_MEMORY, // A parameter is copied onto the stack, and a result written where the caller says.
+} PassKind;
+
+enum { MAX_PIECES = 2 };
+
+typedef struct {
+    PassKind kind;
+    const Layout *layout;
+    const char *extension; // The attribute that widens a narrow scalar, or null.
+    uint32_t count;
+    Part pieces[MAX_PIECES];
+} Passing;
+
+typedef struct {
+    Passing result;
+    Vec(Passing) params;
+} CSignature;
+
+// Fills in the rest of each Passing from its `layout`. The parameters from `fixed` on are variadic.
+void abi_classify(Generator *gen, CSignature *signature, uint32_t fixed);
+
+// What a C function may change, as the constraints of inline assembly.
+const char *abi_clobbers(void);

@@ -1,0 +1,67 @@
+#include "llvm/assembly.h"
+
+#include "llvm/abi/abi.h"
+
+#include <string.h>
+
+// To LLVM, a `$` starts an operand.
+static void append_escaped(Buffer *buffer, Text text) {
+    for (size_t i = 0; i < text.len; i++)
+        buffer_repeat(buffer, text.bytes[i], text.bytes[i] == '$' ? 2 : 1);
+}
+
+static void call_assembly(Generator *gen, Text text, const char *clobbers) {
+    LLVMTypeRef type = LLVMFunctionType(gen->void_type, nullptr, 0, false);
+    LLVMValueRef code = LLVMGetInlineAsm(type, text.bytes, text.len, clobbers, strlen(clobbers), true,
+                                         *clobbers != '\0', LLVMInlineAsmDialectATT, false);
+    LLVMBuildCall2(gen->builder, type, code, nullptr, 0, "");
+}
+
+void assembly_emit(Generator *gen, const Instr *instr) {
+    Buffer text = {.arena = gen->arena};
+    append_escaped(&text, instr->constant->value.text);
+    call_assembly(gen, buffer_text(&text), abi_clobbers());
+}
+
+void assembly_emit_naked(Generator *gen, const Function *naked) {
+    Buffer text = {.arena = gen->arena};
+    VEC_EACH (block, naked->blocks)
+        VEC_EACH (instr, (*block)->instrs) {
+            if (instr->op != OP_ASM) continue;
+            append_escaped(&text, instr->constant->value.text);
+            buffer_byte(&text, '\n');
+        }
+    call_assembly(gen, buffer_text(&text), "");
+    LLVMBuildUnreachable(gen->builder);
+}
+
+static Text line_at(const char *text) {
+    text += strspn(text, " \t");
+    return (Text){text, strcspn(text, "\n")};
+}
+
+// The first statement that holds the line, or failing that the first of all.
+static Span find_statement(const CoreProgram *program, Text line) {
+    Span first = {};
+    VEC_EACH (function, program->functions)
+        VEC_EACH (block, (*function)->blocks)
+            VEC_EACH (instr, (*block)->instrs) {
+                if (instr->op != OP_ASM) continue;
+                Text text = instr->constant->value.text;
+                if (memmem(text.bytes, text.len, line.bytes, line.len)) return instr->span;
+                if (!first.source) first = instr->span;
+            }
+    return first;
+}
+
+// The message reads "<inline asm>:LINE:COLUMN: WHAT", then the line, then a caret.
+void assembly_report(const CoreProgram *program, const char *message) {
+    const char *colon = strstr(message, ": "), *newline = strchr(message, '\n');
+    Text what = line_at(colon ? colon + 1 : message);
+    Span span = find_statement(program, line_at(newline ? newline + 1 : message));
+    if (!span.source) internal_error("LLVM could not generate code: %s", message);
+    Diag *diag =
+        diag_error(program->context->diags, "invalid-asm", span, "the assembler refuses this statement");
+    diag_primary(diag, "%.*s", (int)what.len, what.bytes);
+    diag_help(diag, "write it in AT&T syntax, as in `movq $1, %%rax`");
+}

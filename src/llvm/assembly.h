@@ -1,0 +1,13 @@
+// `asm` statements, and the naked functions that are made of nothing else.
+#pragma once
+
+#include "llvm/ir.h"
+
+// The statement may change memory, the flags and every register that a C function may.
+void assembly_emit(Generator *gen, const Instr *instr);
+
+// Writes the body of the function that is being written.
+void assembly_emit_naked(Generator *gen, const Function *naked);
+
+// Reports what the assembler said, at the statement that it quotes.
+void assembly_report(const CoreProgram *program, const char *message);

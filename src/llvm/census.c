@@ -1,0 +1,83 @@
+#include "llvm/census.h"
+
+#include "core/build.h"
+
+#define ANY_TAG UINT32_MAX
+
+static void note_node(Generator *gen, Census *census, const Type *type, uint32_t tag, Home home) {
+    if (layout_of(gen->layouts, type)->kind != LAYOUT_BOXED) return;
+    if (type_builtin(type) == BUILTIN_CELL && !map_get(&census->built, map_key_pair(type->id, ANY_TAG)))
+        VEC_PUSH(gen->arena, &census->cells, type);
+    map_put(gen->arena, &census->built, map_key_pair(type->id, ANY_TAG), type);
+    map_put(gen->arena, &census->built, map_key_pair(type->id, tag), type);
+    if (home != HOME_HEAP) map_put(gen->arena, &census->off_heap, type->id, type);
+}
+
+static void note_allocation(Generator *gen, Census *census, const Function *function, const Instr *instr) {
+    const Type *result = core_var_type(function, instr->result);
+    if ((instr->op == OP_CONSTRUCT && instr->args.len) || instr->op == OP_REUSE) {
+        note_node(gen, census, result, instr->tag, instr->home);
+    } else if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_CELL_NEW) {
+        note_node(gen, census, result, 0, instr->home);
+    } else if (instr->op == OP_UNSHARE) {
+        const Type *type = core_operand_type(gen->program, function, &instr->args.items[0]);
+        VEC_EACH (constructor, type->data->constructors)
+            if (constructor->fields.len) note_node(gen, census, type, constructor->tag, HOME_HEAP);
+    }
+}
+
+static bool lends_static(Generator *gen, const Function *function) {
+    bool *is_static = ARENA_ARRAY(gen->arena, bool, function->vars.len);
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            is_static[instr->result] = instr->op == OP_STATIC;
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            VEC_EACH (operand, instr->args)
+                if (instr->op == OP_CALL && is_static[operand->var]) return true;
+    return false;
+}
+
+static bool check_size(Generator *gen, const Type *type, Span span) {
+    Diags *diags = gen->program->context->diags;
+    if (layout_of(gen->layouts, type)->kind != LAYOUT_UNSIZED)
+        return layout_check(gen->layouts, diags, type, span);
+    Diag *diag = diag_error(diags, "opaque-value", span, "a value of the type `%s` has no known size",
+                            type_show(gen->arena, type, (NameList){}));
+    diag_help(diag, "an opaque type can only stand behind a `RawPtr`");
+    return false;
+}
+
+static bool check_sizes(Generator *gen, const Function *function) {
+    for (VarId id = 1; id < function->vars.len; id++) {
+        const Var *var = core_var(function, id);
+        if (!check_size(gen, var->type, var->span.source ? var->span : function->span)) return false;
+    }
+    return check_size(gen, function->result, function->span);
+}
+
+Census *census_take(Generator *gen) {
+    Census *census = ARENA_NEW(gen->arena, Census);
+    VEC_EACH (type, gen->program->unshared)
+        map_put(gen->arena, &census->countless, (*type)->id, *type);
+    VEC_EACH (function, gen->program->functions) {
+        if (!check_sizes(gen, *function)) return nullptr;
+        census->lends_statics |= lends_static(gen, *function);
+        VEC_EACH (block, (*function)->blocks)
+            VEC_EACH (instr, (*block)->instrs)
+                note_allocation(gen, census, *function, instr);
+    }
+    return census;
+}
+
+bool census_builds(const Generator *gen, const Layout *layout) {
+    return census_builds_constructor(gen, layout, ANY_TAG);
+}
+
+bool census_builds_constructor(const Generator *gen, const Layout *layout, uint32_t tag) {
+    return map_get(&gen->census->built, map_key_pair(layout->type->id, tag));
+}
+
+bool census_off_heap(const Generator *gen, const Layout *layout) {
+    return map_get(&gen->census->off_heap, layout->type->id);
+}

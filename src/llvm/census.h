@@ -1,0 +1,20 @@
+// What the whole program does with each type. Code for what never happens is left out, which also keeps the
+// helpers finite for a type that grows as it recurses.
+#pragma once
+
+#include "llvm/generator.h"
+
+typedef struct Census {
+    Map built;    // Types, and their constructors, of which a node is made at run time.
+    Map off_heap; // Types with a node on the stack or in an arena.
+    Map countless;
+    TypeList cells;
+    bool lends_statics; // Some inout argument is a static, which its callee could also reach by name.
+} Census;
+
+// Null if some value has no layout, which it reports.
+Census *census_take(Generator *gen);
+
+bool census_builds(const Generator *gen, const Layout *layout);
+bool census_builds_constructor(const Generator *gen, const Layout *layout, uint32_t tag);
+bool census_off_heap(const Generator *gen, const Layout *layout);

@@ -1,0 +1,282 @@
+#include "llvm/debug.h"
+
+#include "core/build.h"
+#include "llvm/buffer.h"
+#include "llvm/census.h"
+#include "llvm/node.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+enum {
+    DWARF_VERSION = 5,
+    DWARF_STRUCTURE = 0x13,
+    DWARF_DEREFERENCE = 6,
+    POINTER_BITS = 64,
+    DEEPEST_TYPE = 64
+};
+enum { DWARF_BOOLEAN = 2, DWARF_FLOAT = 4, DWARF_SIGNED = 5, DWARF_UNSIGNED = 7, DWARF_UTF = 0x10 };
+
+typedef Vec(LLVMMetadataRef) MetadataList;
+
+typedef struct DebugInfo {
+    LLVMDIBuilderRef builder;
+    LLVMMetadataRef unit_file;
+    Map files, types;
+    uint32_t depth; // Of the type being described.
+    // Of the function being written. Inlined code from another file has a scope of its own.
+    LLVMMetadataRef subprogram;
+    Map scopes;
+} DebugInfo;
+
+#define NAMED(string) (string), strlen(string)
+
+static const Sources *sources_of(const Generator *gen) {
+    return gen->program->context->sources;
+}
+
+static LLVMMetadataRef file_of(Generator *gen, SourceId source) {
+    LLVMMetadataRef file = map_get(&gen->debug->files, source);
+    if (file) return file;
+    file = LLVMDIBuilderCreateFile(gen->debug->builder, NAMED(source_get(sources_of(gen), source)->path),
+                                   NAMED("."));
+    map_put(gen->arena, &gen->debug->files, source, file);
+    return file;
+}
+
+static void add_flag(Generator *gen, const char *name, unsigned value) {
+    LLVMAddModuleFlag(gen->module, LLVMModuleFlagBehaviorWarning, NAMED(name),
+                      LLVMValueAsMetadata(ir_i32(gen, value)));
+}
+
+void debug_begin(Generator *gen) {
+    if (!gen->options.debug_info) return;
+    DebugInfo *debug = gen->debug =
+        ARENA_NEW(gen->arena, DebugInfo, .builder = LLVMCreateDIBuilder(gen->module));
+    debug->unit_file = file_of(gen, gen->program->source->root->source);
+    // Debuggers know no Cinch, and C's expressions serve for its records.
+    LLVMDIBuilderCreateCompileUnit(debug->builder, LLVMDWARFSourceLanguageC11, debug->unit_file,
+                                   NAMED("cinch " CINCH_VERSION), gen->options.optimise, NAMED(""), 0,
+                                   NAMED(""), LLVMDWARFEmissionFull, 0, false, false, NAMED(""), NAMED(""));
+    add_flag(gen, "Debug Info Version", LLVMDebugMetadataVersion());
+    add_flag(gen, "Dwarf Version", DWARF_VERSION);
+}
+
+void debug_end(Generator *gen) {
+    if (!gen->debug) return;
+    LLVMDIBuilderFinalize(gen->debug->builder);
+    LLVMDisposeDIBuilder(gen->debug->builder);
+}
+
+static LLVMMetadataRef type_of(Generator *gen, const Layout *layout);
+
+static void add_member(Generator *gen, MetadataList *members, const char *name, LLVMMetadataRef type,
+                       uint64_t offset, uint64_t size) {
+    VEC_PUSH(gen->arena, members,
+             LLVMDIBuilderCreateMemberType(gen->debug->builder, nullptr, NAMED(name), nullptr, 0, 8 * size, 0,
+                                           8 * offset, LLVMDIFlagZero, type));
+}
+
+static LLVMMetadataRef structure(Generator *gen, const char *name, uint64_t size, MetadataList members) {
+    return LLVMDIBuilderCreateStructType(gen->debug->builder, nullptr, NAMED(name), nullptr, 0, 8 * size, 0,
+                                         LLVMDIFlagZero, nullptr, members.items, members.len, 0, nullptr,
+                                         NAMED(""));
+}
+
+static LLVMMetadataRef pointer_to(const Generator *gen, LLVMMetadataRef target) {
+    return LLVMDIBuilderCreatePointerType(gen->debug->builder, target, POINTER_BITS, 0, 0, NAMED(""));
+}
+
+static LLVMMetadataRef basic(const Generator *gen, const char *name, uint64_t size,
+                             LLVMDWARFTypeEncoding encoding) {
+    return LLVMDIBuilderCreateBasicType(gen->debug->builder, NAMED(name), 8 * size, encoding, LLVMDIFlagZero);
+}
+
+static LLVMMetadataRef tag_type(Generator *gen, const Layout *layout, const char *name) {
+    MetadataList values = {};
+    VEC_EACH (constructor, layout->type->data->constructors) {
+        LLVMValueRef bits = tag_bits(gen, layout, constructor->tag);
+        if (!bits) continue;
+        VEC_PUSH(gen->arena, &values,
+                 LLVMDIBuilderCreateEnumerator(gen->debug->builder, NAMED(constructor->name->text),
+                                               (int64_t)LLVMConstIntGetZExtValue(bits), true));
+    }
+    return LLVMDIBuilderCreateEnumerationType(gen->debug->builder, nullptr, NAMED(name), nullptr, 0,
+                                              8ULL * layout->tag_size, 0, values.items, values.len,
+                                              basic(gen, "tag", layout->tag_size, DWARF_UNSIGNED));
+}
+
+static MetadataList fields_of(Generator *gen, const Layout *layout, uint32_t tag, const Variant *variant) {
+    MetadataList members = {};
+    for (uint32_t i = 0; i < variant->fields.len; i++) {
+        const DataDecl *data = layout->type->data;
+        Symbol name = data->constructors.len ? data->constructors.items[tag].fields.items[i].name : nullptr;
+        const FieldLayout *field = &variant->fields.items[i];
+        add_member(gen, &members, name ? name->text : arena_format(gen->arena, "_%u", i),
+                   type_of(gen, field->layout), field->offset, field->layout->size);
+    }
+    return members;
+}
+
+// Of a flat value or a node. Several constructors overlap, after a tag that tells which one holds.
+static LLVMMetadataRef constructors_type(Generator *gen, const Layout *layout, const char *name) {
+    bool boxed = layout->kind == LAYOUT_BOXED;
+    MetadataList members = {};
+    uint64_t size = layout->size;
+    bool tagged = layout->tagging != TAG_NONE && !(boxed && layout->tagging == TAG_NICHE);
+    if (tagged)
+        add_member(gen, &members, "tag", tag_type(gen, layout, ""), layout->tag_offset, layout->tag_size);
+    for (uint32_t tag = 0; tag < layout->constructors; tag++) {
+        const Variant *variant = boxed ? node_variant(gen, layout, tag) : &layout->variants[tag];
+        if (variant->fields.len == 0) continue;
+        if (variant->size > size) size = variant->size;
+        MetadataList fields = fields_of(gen, layout, tag, variant);
+        if (!tagged) return structure(gen, name, size, fields);
+        const char *constructor = layout->type->data->constructors.items[tag].name->text;
+        add_member(gen, &members, constructor, structure(gen, "", variant->size, fields), 0, variant->size);
+    }
+    return members.len == 1 && !boxed ? tag_type(gen, layout, name) : structure(gen, name, size, members);
+}
+
+static LLVMMetadataRef sequence_type(Generator *gen, const Layout *layout, const char *name) {
+    const Part *parts = shape_of(gen, layout)->parts;
+    LLVMMetadataRef element = type_of(gen, element_layout(gen, layout));
+    MetadataList members = {};
+    add_member(gen, &members, "data", pointer_to(gen, element), parts[PART_DATA].offset,
+               parts[PART_DATA].size);
+    add_member(gen, &members, "length", basic(gen, "Int", parts[PART_LENGTH].size, DWARF_SIGNED),
+               parts[PART_LENGTH].offset, parts[PART_LENGTH].size);
+    return structure(gen, name, layout->size, members);
+}
+
+// The node may lead back to this type, so a placeholder stands for it meanwhile.
+static LLVMMetadataRef boxed_type(Generator *gen, const Layout *layout, const char *name) {
+    DebugInfo *debug = gen->debug;
+    if (debug->depth == DEEPEST_TYPE) return pointer_to(gen, nullptr);
+    LLVMMetadataRef placeholder =
+        LLVMDIBuilderCreateReplaceableCompositeType(debug->builder, DWARF_STRUCTURE, NAMED(name), nullptr,
+                                                    nullptr, 0, 0, 0, 0, LLVMDIFlagZero, NAMED(""));
+    LLVMMetadataRef pointer = pointer_to(gen, placeholder);
+    map_put(gen->arena, &debug->types, layout->type->id, pointer);
+    debug->depth++;
+    LLVMMetadataReplaceAllUsesWith(placeholder, constructors_type(gen, layout, name));
+    debug->depth--;
+    return pointer;
+}
+
+static LLVMMetadataRef describe(Generator *gen, const Layout *layout) {
+    const char *name = type_show(gen->arena, layout->type, (NameList){});
+    if (layout->type == types_builtin(gen->program->types)->boolean)
+        return basic(gen, name, layout->size, DWARF_BOOLEAN);
+    if (type_builtin(layout->type) == BUILTIN_CHAR) return basic(gen, name, layout->size, DWARF_UTF);
+    switch (layout->kind) {
+    case LAYOUT_INTEGER:
+        return basic(gen, name, layout->size, layout->type->data->is_signed ? DWARF_SIGNED : DWARF_UNSIGNED);
+    case LAYOUT_FLOAT:
+        return basic(gen, name, layout->size, DWARF_FLOAT);
+    case LAYOUT_ARRAY:
+    case LAYOUT_SLICE:
+        return sequence_type(gen, layout, name);
+    case LAYOUT_FIXED: {
+        LLVMMetadataRef range =
+            LLVMDIBuilderGetOrCreateSubrange(gen->debug->builder, 0, (int64_t)layout->length);
+        return LLVMDIBuilderCreateArrayType(gen->debug->builder, 8 * layout->size, 0,
+                                            type_of(gen, layout->element), &range, 1);
+    }
+    case LAYOUT_FLAT:
+        return constructors_type(gen, layout, name);
+    case LAYOUT_BOXED:
+        return census_builds(gen, layout) ? boxed_type(gen, layout, name) : pointer_to(gen, nullptr);
+    case LAYOUT_POINTER:
+    case LAYOUT_CLOSURE:
+    case LAYOUT_UNSIZED:
+    case LAYOUT_TOO_LARGE:
+        break;
+    }
+    return pointer_to(gen, nullptr);
+}
+
+static LLVMMetadataRef type_of(Generator *gen, const Layout *layout) {
+    LLVMMetadataRef type = map_get(&gen->debug->types, layout->type->id);
+    if (type) return type;
+    type = describe(gen, layout);
+    map_put(gen->arena, &gen->debug->types, layout->type->id, type);
+    return type;
+}
+
+static Position position_of(const Generator *gen, Span span) {
+    return span.source ? source_position(sources_of(gen), span.source, span.start) : (Position){};
+}
+
+static LLVMMetadataRef scope_of(Generator *gen, SourceId source) {
+    DebugInfo *debug = gen->debug;
+    LLVMMetadataRef scope = source ? map_get(&debug->scopes, source) : debug->subprogram;
+    if (scope) return scope;
+    scope = LLVMDIBuilderCreateLexicalBlockFile(debug->builder, debug->subprogram, file_of(gen, source), 0);
+    map_put(gen->arena, &debug->scopes, source, scope);
+    return scope;
+}
+
+static LLVMMetadataRef location_of(Generator *gen, Span span) {
+    Position position = position_of(gen, span);
+    return LLVMDIBuilderCreateDebugLocation(gen->context, position.line, position.column,
+                                            scope_of(gen, span.source), nullptr);
+}
+
+void debug_begin_function(Generator *gen, const Function *function) {
+    gen->span = function->span;
+    DebugInfo *debug = gen->debug;
+    if (!debug) return;
+    LLVMMetadataRef file = function->span.source ? file_of(gen, function->span.source) : debug->unit_file;
+    LLVMMetadataRef result = type_of(gen, layout_of(gen->layouts, function->result));
+    LLVMMetadataRef type =
+        LLVMDIBuilderCreateSubroutineType(debug->builder, file, &result, 1, LLVMDIFlagZero);
+    size_t length = 0;
+    const char *name = LLVMGetValueName2(gen->function, &length);
+    unsigned line = position_of(gen, function->span).line;
+    debug->subprogram =
+        LLVMDIBuilderCreateFunction(debug->builder, file, name, length, NAMED(""), file, line, type,
+                                    LLVMGetLinkage(gen->function) == LLVMInternalLinkage, true, line,
+                                    LLVMDIFlagZero, gen->options.optimise);
+    LLVMSetSubprogram(gen->function, debug->subprogram);
+    debug->scopes = (Map){};
+    map_put(gen->arena, &debug->scopes, function->span.source, debug->subprogram);
+    LLVMSetCurrentDebugLocation2(gen->builder, location_of(gen, function->span));
+}
+
+void debug_move_to(Generator *gen, Span span) {
+    if (!span.source) return;
+    gen->span = span;
+    if (gen->debug) LLVMSetCurrentDebugLocation2(gen->builder, location_of(gen, span));
+}
+
+// From 1; or 0 for a variable that is no parameter.
+static unsigned parameter_number(const Function *function, VarId id) {
+    for (uint32_t i = 0; i < function->params.len; i++)
+        if (function->params.items[i] == id) return i + 1;
+    return 0;
+}
+
+void debug_variable(Generator *gen, const Function *function, VarId id, Place place) {
+    DebugInfo *debug = gen->debug;
+    const Var *var = core_var(function, id);
+    if (var->span.source != function->span.source || !var->span.source) return;
+    LLVMMetadataRef file = file_of(gen, var->span.source), type = type_of(gen, place.layout);
+    unsigned line = position_of(gen, var->span).line, number = parameter_number(function, id);
+    LLVMMetadataRef variable =
+        number
+            ? LLVMDIBuilderCreateParameterVariable(debug->builder, debug->subprogram, NAMED(var->name->text),
+                                                   number, file, line, type, true, LLVMDIFlagZero)
+            : LLVMDIBuilderCreateAutoVariable(debug->builder, debug->subprogram, NAMED(var->name->text), file,
+                                              line, type, true, LLVMDIFlagZero, 0);
+    // An address that is only in a register would be lost, so it is kept in the frame.
+    uint64_t dereference = DWARF_DEREFERENCE;
+    bool indirect = !LLVMIsAAllocaInst(place.address.pointer);
+    Address home =
+        indirect ? ir_alloca(gen, gen->address_layout->size, gen->address_layout->align) : place.address;
+    if (indirect) ir_store(gen, home, place.address.pointer);
+    LLVMDIBuilderInsertDeclareRecordAtEnd(
+        debug->builder, home.pointer, variable,
+        LLVMDIBuilderCreateExpression(debug->builder, &dereference, indirect), location_of(gen, var->span),
+        ir_here(gen));
+}

@@ -1,0 +1,16 @@
+// Debug information, in DWARF. Without -g, these only keep the generator's place.
+#pragma once
+
+#include "llvm/value.h"
+
+void debug_begin(Generator *gen);
+void debug_end(Generator *gen);
+
+// The function being written is `function`, or an entry to it.
+void debug_begin_function(Generator *gen, const Function *function);
+
+// What is written next comes from `span`, unless that is nowhere.
+void debug_move_to(Generator *gen, Span span);
+
+// Only with -g. The variable has a name, and its value is in `place` from here on.
+void debug_variable(Generator *gen, const Function *function, VarId id, Place place);

@@ -1,0 +1,111 @@
+#include "llvm/export.h"
+
+#include "core/build.h"
+#include "llvm/assembly.h"
+#include "llvm/count.h"
+#include "llvm/crossing.h"
+#include "llvm/debug.h"
+#include "llvm/foreign.h"
+#include "llvm/global.h"
+#include "llvm/ingress.h"
+#include "llvm/routine.h"
+#include "llvm/support.h"
+
+static Value receive_argument(Generator *gen, const Var *param, const Passing *passing,
+                              const LLVMValueRef *operands) {
+    Value received = crossing_receive(gen, passing, operands);
+    const Layout *layout = layout_of(gen->layouts, param->type);
+    if (layout->counted) return crossing_take_string(gen, received.parts[0]);
+    if (param->mode == MODE_REF) return ingress_load(gen, place_at(layout, received.parts[0]));
+    if (param->mode == MODE_INOUT) ingress_check(gen, place_at(layout, received.parts[0]));
+    return received;
+}
+
+static void send_result(Generator *gen, const Passing *passing, const Value *result) {
+    IrValues operands = {};
+    if (passing->kind == PASS_MEMORY)
+        value_store(gen, place_at(passing->layout, LLVMGetParam(gen->function, 0)), result);
+    else
+        crossing_send(gen, passing, result, &operands);
+    ir_return(gen, operands);
+}
+
+static Value run(Generator *gen, const Function *function, const Value *args) {
+    return function->kind == FUNCTION_CONSTANT ? global_value(gen, function)
+                                               : routine_call(gen, function, args);
+}
+
+static void define_entry(Generator *gen, const Helper *helper) {
+    const Function *function = helper->subject;
+    debug_begin_function(gen, function);
+    if (function->kind == FUNCTION_NAKED) {
+        assembly_emit_naked(gen, function);
+        return;
+    }
+    CSignature signature = crossing_signature(gen, function);
+    LLVMValueRef *operands = ARENA_ARRAY(gen->arena, LLVMValueRef, LLVMCountParams(gen->function) + 1);
+    LLVMGetParams(gen->function, operands);
+    operands += signature.result.kind == PASS_MEMORY;
+    Value *args = ARENA_ARRAY(gen->arena, Value, function->params.len);
+    support_note_site(gen);
+    for (uint32_t i = 0; i < function->params.len; i++) {
+        args[i] = receive_argument(gen, core_var(function, function->params.items[i]),
+                                   &signature.params.items[i], operands);
+        operands += crossing_operand_count(&signature.params.items[i]);
+    }
+    Value result = run(gen, function, args);
+    for (uint32_t i = 0; i < function->params.len; i++)
+        if (!core_var(function, function->params.items[i])->owned) count_release(gen, &args[i]);
+    send_result(gen, &signature.result, &result);
+}
+
+static LLVMValueRef declare_entry(Generator *gen, Helper helper) {
+    const Function *function = helper.subject;
+    CSignature signature = crossing_signature(gen, function);
+    LLVMTypeRef type = crossing_type(gen, function, &signature);
+    IrTypes params = {ARENA_ARRAY(gen->arena, LLVMTypeRef, LLVMCountParamTypes(type)),
+                      LLVMCountParamTypes(type)};
+    LLVMGetParamTypes(type, params.items);
+    const char *name = function->export_symbol ? function->export_symbol->text : function->name->text;
+    if (!function->export_symbol && function->kind != FUNCTION_NAKED)
+        name = arena_format(gen->arena, "%s.callback", name);
+    LLVMValueRef entry = ir_add_helper(gen, helper, name, LLVMGetReturnType(type), params);
+    if (function->export_symbol) LLVMSetLinkage(entry, LLVMExternalLinkage);
+    crossing_describe(gen, entry, &signature);
+    if (function->attributes.cold.present) ir_attribute(gen, entry, ON_FUNCTION, "cold", 0);
+    if (function->kind == FUNCTION_NAKED) {
+        ir_attribute(gen, entry, ON_FUNCTION, "naked", 0);
+        ir_attribute(gen, entry, ON_FUNCTION, "noinline", 0);
+    }
+    return entry;
+}
+
+LLVMValueRef export_address(Generator *gen, const Function *function) {
+    if (function->kind == FUNCTION_FOREIGN) return foreign_address(gen, function);
+    Helper helper = {HELPER_ENTRY, function, define_entry};
+    LLVMValueRef entry = ir_find_helper(gen, helper);
+    return entry ? entry : declare_entry(gen, helper);
+}
+
+static void define_main(Generator *gen, const Helper *helper) {
+    bool hosted = !gen->options.freestanding;
+    debug_begin_function(gen, helper->subject);
+    if (hosted)
+        support_do(gen, "cinch_start",
+                   IR_VALUES(LLVMGetParam(gen->function, 0), LLVMGetParam(gen->function, 1)));
+    Value result = run(gen, helper->subject, nullptr);
+    LLVMValueRef status = result.layout->kind == LAYOUT_INTEGER ? result.parts[0] : ir_i64(gen, 0);
+    LLVMBuildRet(gen->builder, hosted ? support_call(gen, "cinch_finish", gen->i32, IR_VALUES(status))
+                                      : ir_resize(gen, status, gen->i32, true));
+}
+
+void exports_declare(Generator *gen) {
+    if (gen->program->main) {
+        Helper helper = {HELPER_MAIN, gen->program->main, define_main};
+        LLVMSetLinkage(ir_add_helper(gen, helper, "main", gen->i32, IR_TYPES(gen->i32, gen->pointer)),
+                       LLVMExternalLinkage);
+    }
+    VEC_EACH (function, gen->program->functions)
+        if ((*function)->export_symbol && (*function)->kind != FUNCTION_FOREIGN)
+            export_address(gen, *function);
+}

@@ -1,0 +1,167 @@
+#include "llvm/foreign.h"
+
+#include "core/build.h"
+#include "llvm/buffer.h"
+#include "llvm/count.h"
+#include "llvm/crossing.h"
+#include "llvm/export.h"
+#include "llvm/ingress.h"
+#include "llvm/node.h"
+#include "llvm/sequence.h"
+#include "llvm/support.h"
+
+#include <string.h>
+
+typedef struct {
+    const Var *param;
+    ForeignContract contract;
+    Value value; // What an inout parameter holds, if that has an allocation.
+    // The memory that C gets the address of; its layout is null for an argument that goes by value.
+    Place first;
+    LLVMValueRef count;
+    LLVMValueRef checksum; // Under --verify, of memory that C must not change.
+    bool is_lent_string;
+} Argument;
+
+LLVMValueRef foreign_address(Generator *gen, const Function *import) {
+    const char *name = import->definition->symbol->text;
+    LLVMValueRef function = LLVMGetNamedFunction(gen->module, name);
+    if (function) return function;
+    CSignature signature = crossing_signature(gen, import);
+    function = support_c_function(gen, name, crossing_type(gen, import, &signature));
+    crossing_describe(gen, function, &signature);
+    return function;
+}
+
+static LLVMValueRef size_in_bytes(Generator *gen, const Argument *argument) {
+    return ir_exact(gen, LLVMMul, argument->count, ir_size(gen, argument->first.layout->size));
+}
+
+// A whole literal already ends in a NUL.
+static bool is_c_string(const Value *string) {
+    LLVMValueRef data = string->parts[PART_DATA], length = string->parts[PART_LENGTH];
+    if (!LLVMIsAGlobalVariable(data) || !LLVMIsAConstantInt(length)) return false;
+    LLVMValueRef contents = LLVMGetInitializer(data);
+    if (!LLVMIsAConstantDataArray(contents)) return LLVMIsNull(length) && LLVMIsNull(contents);
+    size_t size = 0;
+    const char *bytes = LLVMGetAsString(contents, &size);
+    return strnlen(bytes, size) == LLVMConstIntGetZExtValue(length);
+}
+
+static LLVMValueRef pass_string(Generator *gen, Argument *argument) {
+    LLVMValueRef data = argument->first.address.pointer, length = argument->count;
+    if (argument->contract != FOREIGN_CONSUME && is_c_string(&argument->value)) return data;
+    support_require_host(gen, "pass C a string that is not a literal");
+    LLVMValueRef nul = support_call_c(gen, "memchr", gen->pointer, IR_VALUES(data, ir_i32(gen, 0), length));
+    trap_unless(gen, ir_compare_to(gen, LLVMIntEQ, nul, 0), TRAP_FOREIGN_NUL);
+    argument->is_lent_string = argument->contract == FOREIGN_BORROW;
+    return support_call(gen, argument->is_lent_string ? "cinch_lend_string" : "cinch_give_string",
+                        gen->pointer, IR_VALUES(data, length));
+}
+
+static void keep_for_ever(Generator *gen, const Value *value) {
+    count_retain(gen, value);
+    if (!gen->options.verify) return;
+    bool boxed = value->layout->kind == LAYOUT_BOXED;
+    LLVMValueRef block = boxed ? value->parts[0] : buffer_block(gen, buffer_of(value));
+    Address count = boxed ? node_count(gen, block) : buffer_count(gen, buffer_of(value));
+    support_do(gen, "cinch_given_to_c", IR_VALUES(block, ir_load(gen, gen->i32, count)));
+}
+
+static LLVMValueRef pass_allocation(Generator *gen, Argument *argument) {
+    const Value *value = &argument->value;
+    bool inout = argument->param->mode == MODE_INOUT;
+    if (value->layout->kind == LAYOUT_BOXED) {
+        argument->first = node_field(gen, value, 0, 0);
+    } else {
+        Elements elements = elements_of(gen, value);
+        argument->first = elements.first;
+        argument->count = elements.length;
+    }
+    if (type_builtin(value->layout->type) == BUILTIN_STRING) return pass_string(gen, argument);
+    LLVMValueRef address = argument->first.address.pointer;
+    if (argument->contract == FOREIGN_CONSUME)
+        return support_call(
+            gen, "cinch_give_bytes", gen->pointer,
+            IR_VALUES(address, size_in_bytes(gen, argument), ir_size(gen, argument->first.layout->align)));
+    if (argument->contract == FOREIGN_RETAIN || (argument->contract == FOREIGN_UNSTATED && !inout))
+        keep_for_ever(gen, value);
+    return address;
+}
+
+static bool is_only_lent(const Argument *argument) {
+    if (argument->param->mode == MODE_INOUT) return false;
+    return argument->contract == FOREIGN_BORROW || !argument->value.layout->counted;
+}
+
+// The value that C gets.
+static Value prepare(Generator *gen, Argument *argument) {
+    const Layout *layout = layout_of(gen->layouts, argument->param->type);
+    Mode mode = argument->param->mode;
+    if (!layout->counted && mode != MODE_INOUT && mode != MODE_REF) return argument->value;
+    argument->count = ir_i64(gen, 1);
+    if (mode == MODE_INOUT) argument->first = place_at(layout, argument->value.parts[0]);
+    if (mode == MODE_INOUT && layout->counted) argument->value = value_load(gen, argument->first);
+    if (mode == MODE_REF && !layout->counted) argument->first = value_spill(gen, &argument->value);
+    LLVMValueRef address = layout->counted ? pass_allocation(gen, argument) : argument->first.address.pointer;
+    argument->first.address.pointer = address;
+    if (gen->options.verify && is_only_lent(argument))
+        argument->checksum =
+            support_call(gen, "cinch_checksum", gen->i64, IR_VALUES(address, size_in_bytes(gen, argument)));
+    return (Value){gen->address_layout, {address}};
+}
+
+static void conclude(Generator *gen, const Argument *argument) {
+    LLVMValueRef address = argument->first.address.pointer;
+    if (argument->checksum)
+        support_do(gen, "cinch_check_unchanged",
+                   IR_VALUES(address, size_in_bytes(gen, argument), argument->checksum));
+    if (argument->is_lent_string)
+        support_do(gen, "cinch_reclaim_string", IR_VALUES(address, argument->count));
+    if (argument->param->mode != MODE_INOUT) {
+        if (argument->param->owned) count_release(gen, &argument->value);
+    } else if (argument->contract != FOREIGN_CONSUME) {
+        ingress_check_elements(gen, argument->first, argument->count);
+    }
+}
+
+static Value receive(Generator *gen, const Passing *result, LLVMValueRef call) {
+    LLVMValueRef operands[MAX_PIECES] = {result->kind == PASS_MEMORY ? LLVMGetOperand(call, 0) : call};
+    for (uint32_t i = 0; result->count > 1 && i < result->count; i++)
+        operands[i] = LLVMBuildExtractValue(gen->builder, call, i, "");
+    return crossing_receive(gen, result, operands);
+}
+
+static Value take_string(Generator *gen, const ForeignSignature *contracts, LLVMValueRef string) {
+    Value taken = crossing_take_string(gen, string);
+    if (contracts->result == FOREIGN_PRODUCE)
+        support_call_c(gen, contracts->free_function->text, gen->void_type, IR_VALUES(string));
+    return taken;
+}
+
+Value foreign_call(Generator *gen, const Function *callee, const Value *args) {
+    const ForeignSignature *contracts = &callee->definition->foreign;
+    CSignature signature = crossing_signature(gen, callee);
+    Argument *arguments = ARENA_ARRAY(gen->arena, Argument, callee->params.len);
+    IrValues operands = {};
+    if (signature.result.kind == PASS_MEMORY)
+        VEC_PUSH(gen->arena, &operands, place_new(gen, signature.result.layout).address.pointer);
+    for (uint32_t i = 0; i < callee->params.len; i++) {
+        ForeignContract contract = i < contracts->params.len ? contracts->params.items[i] : FOREIGN_UNSTATED;
+        arguments[i] = (Argument){core_var(callee, callee->params.items[i]), contract, args[i]};
+        Value passed = prepare(gen, &arguments[i]);
+        crossing_send(gen, &signature.params.items[i], &passed, &operands);
+    }
+    LLVMValueRef call = LLVMBuildCall2(gen->builder, crossing_type(gen, callee, &signature),
+                                       export_address(gen, callee), operands.items, operands.len, "");
+    crossing_describe(gen, call, &signature);
+    if (callee->attributes.cold.present) ir_attribute(gen, call, ON_FUNCTION, "cold", 0);
+    support_note_site(gen);
+    Value result = receive(gen, &signature.result, call);
+    // The string may lie in an argument, so it is copied before they go.
+    if (layout_of(gen->layouts, callee->result)->counted)
+        result = take_string(gen, contracts, result.parts[0]);
+    for (uint32_t i = 0; i < callee->params.len; i++)
+        conclude(gen, &arguments[i]);
+    return result;
+}

@@ -1,0 +1,68 @@
+// The state of code generation, which the files of this folder share.
+#pragma once
+
+#include "base/map.h"
+#include "core/graph.h"
+#include "types/layout.h"
+#include "llvm/emit.h"
+
+#include <llvm-c/Core.h>
+
+typedef struct Generator Generator;
+typedef Vec(LLVMValueRef) IrValues;
+typedef Vec(LLVMTypeRef) IrTypes;
+
+typedef enum {
+    HELPER_RETAIN,
+    HELPER_RELEASE,
+    HELPER_FREE_NODE,
+    HELPER_FREE_BUFFER,
+    HELPER_COPY,
+    HELPER_TRACE_NODE,
+    HELPER_TRACE_BUFFER,
+    HELPER_EMPTY_CELL,
+    HELPER_COMPUTE,
+    HELPER_FINALISE,
+    HELPER_ENTRY,
+    HELPER_MAIN,
+} HelperKind;
+
+// A helper function that has been declared, and gets its body once the current function has its own.
+typedef struct Helper Helper;
+struct Helper {
+    HelperKind kind;
+    const void *subject;
+    void (*define)(Generator *gen, const Helper *helper);
+    LLVMValueRef function;
+};
+
+// An object on the stack, which --verify watches.
+typedef struct {
+    LLVMValueRef count, site;
+} FrameObject;
+
+struct Generator {
+    const CoreProgram *program;
+    EmitOptions options;
+    Arena *arena;
+    Layouts *layouts;
+    CallGraph graph;
+    struct Census *census;
+    struct Routine *routines; // By Function.id.
+    struct Cycles *cycles;
+    struct DebugInfo *debug; // Null without -g.
+
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMTypeRef i1, i8, i32, i64, pointer, void_type;
+    const Layout *address_layout; // Of a RawPtr, as which an inout argument is passed.
+    Map shapes, constants, texts, helpers, regions;
+    Vec(Helper) undefined_helpers;
+
+    // The function being written.
+    LLVMValueRef function;
+    LLVMBuilderRef builder;
+    LLVMBuilderRef frame_builder; // Adds to the entry block, which holds the frame.
+    Vec(FrameObject) frame_objects;
+    Span span; // Of the current instruction.
+};

@@ -1,0 +1,133 @@
+#include "llvm/heap.h"
+
+#include "llvm/support.h"
+
+#include <stddef.h>
+
+int32_t heap_first_count(Home home) {
+    return home == HOME_HEAP ? COUNT_UNIQUE : COUNT_UNIQUE_OFF_HEAP;
+}
+
+static bool has_fast_path(const Generator *gen, uint64_t size, uint64_t align) {
+    return !gen->options.verify && size <= SMALL_LIMIT && align <= GRANULE;
+}
+
+static Address free_list(Generator *gen, uint64_t size) {
+    Address lists = support_variable(gen, "cinch_free_lists", (uint64_t)SIZE_CLASSES * GRANULE);
+    return ir_offset(gen, lists, (int64_t)align_up(size, GRANULE));
+}
+
+static LLVMValueRef take_from_heap(Generator *gen, uint64_t size, uint64_t align) {
+    if (!has_fast_path(gen, size, align))
+        return support_call(gen, "cinch_allocate", gen->pointer,
+                            IR_VALUES(ir_size(gen, size), ir_size(gen, align)));
+    Address list = free_list(gen, size);
+    LLVMValueRef first = ir_load(gen, gen->pointer, list);
+    Conditional empty = ir_if(gen, ir_compare_to(gen, LLVMIntEQ, first, 0), ODDS_UNLIKELY);
+    LLVMValueRef fresh =
+        support_call(gen, "cinch_refill", gen->pointer, IR_VALUES(ir_size(gen, align_up(size, GRANULE))));
+    ir_end_if(gen, &empty);
+    LLVMValueRef block = ir_merge(gen, empty, fresh, first);
+    ir_store(gen, list, ir_load(gen, gen->pointer, (Address){block, GRANULE}));
+    return block;
+}
+
+void heap_free(Generator *gen, LLVMValueRef block, uint64_t size, uint64_t align) {
+    if (!has_fast_path(gen, size, align)) {
+        support_do(gen, "cinch_free", IR_VALUES(block, ir_size(gen, size), ir_size(gen, align)));
+        return;
+    }
+    Address list = free_list(gen, size);
+    ir_store(gen, (Address){block, GRANULE}, ir_load(gen, gen->pointer, list));
+    ir_store(gen, list, block);
+}
+
+static Address arena_member(Generator *gen, size_t offset) {
+    return ir_offset(gen, support_variable(gen, "cinch_arena", sizeof(ArenaSpace)), (int64_t)offset);
+}
+
+static LLVMValueRef height_in_chunk(Generator *gen, LLVMValueRef address) {
+    LLVMValueRef floor = ir_load(gen, gen->i64, arena_member(gen, offsetof(ArenaSpace, floor)));
+    return ir_binary(gen, LLVMSub, ir_reinterpret(gen, address, gen->i64), floor);
+}
+
+static LLVMValueRef take_from_arena(Generator *gen, uint64_t size, uint64_t align, uint64_t count_offset) {
+    IrValues request = IR_VALUES(ir_size(gen, size), ir_size(gen, align), ir_size(gen, count_offset));
+    if (!has_fast_path(gen, size, align))
+        return support_call(gen, "cinch_arena_allocate", gen->pointer, request);
+    size = align_up(size, GRANULE);
+    Address top = arena_member(gen, offsetof(ArenaSpace, top));
+    LLVMValueRef old = ir_load(gen, gen->pointer, top);
+    LLVMValueRef lowered = ir_offset(gen, (Address){old, GRANULE}, -(int64_t)size).pointer;
+    Conditional full =
+        ir_if(gen, ir_compare_to(gen, LLVMIntULT, height_in_chunk(gen, old), size), ODDS_UNLIKELY);
+    LLVMValueRef fresh = support_call(gen, "cinch_arena_refill", gen->pointer, IR_VALUES(ir_size(gen, size)));
+    ir_end_if(gen, &full);
+    LLVMValueRef block = ir_merge(gen, full, fresh, lowered);
+    ir_store(gen, top, block);
+    return block;
+}
+
+static Address take_from_frame(Generator *gen, uint64_t size, uint64_t align, uint64_t count_offset) {
+    Address block = ir_alloca(gen, size, align);
+    if (!gen->options.verify) return block;
+    LLVMValueRef count = LLVMBuildInBoundsGEP2(gen->frame_builder, gen->i8, block.pointer,
+                                               &(LLVMValueRef){ir_size(gen, count_offset)}, 1, "");
+    LLVMBuildStore(gen->frame_builder, ir_i32(gen, COUNT_DEAD), count);
+    FrameObject object = {count, support_site(gen, gen->span)};
+    support_do(gen, "cinch_check_ended", IR_VALUES(object.count, object.site));
+    VEC_PUSH(gen->arena, &gen->frame_objects, object);
+    return block;
+}
+
+Address heap_allocate(Generator *gen, Home home, uint64_t size, uint64_t align, uint64_t count_offset) {
+    if (home == HOME_STACK) return take_from_frame(gen, size, align, count_offset);
+    support_require_host(gen, "allocate");
+    return (Address){home == HOME_ARENA ? take_from_arena(gen, size, align, count_offset)
+                                        : take_from_heap(gen, size, align),
+                     align};
+}
+
+LLVMValueRef heap_enter_arena(Generator *gen) {
+    if (gen->options.verify) return support_call(gen, "cinch_arena_enter", gen->i64, (IrValues){});
+    return ir_reinterpret(gen, ir_load(gen, gen->pointer, arena_member(gen, offsetof(ArenaSpace, top))),
+                          gen->i64);
+}
+
+void heap_leave_arena(Generator *gen, LLVMValueRef mark) {
+    if (gen->options.verify) {
+        support_do(gen, "cinch_arena_leave", IR_VALUES(mark));
+        return;
+    }
+    LLVMValueRef chunk_size = ir_load(gen, gen->i64, arena_member(gen, offsetof(ArenaSpace, chunk_size)));
+    ir_store(gen, arena_member(gen, offsetof(ArenaSpace, top)), ir_reinterpret(gen, mark, gen->pointer));
+    Conditional older =
+        ir_if(gen, ir_compare(gen, LLVMIntUGT, height_in_chunk(gen, mark), chunk_size), ODDS_UNLIKELY);
+    support_do(gen, "cinch_arena_leave", IR_VALUES(mark));
+    ir_end_if(gen, &older);
+}
+
+// The return that ends the block, or the tail call before it; null where the function goes on.
+static LLVMValueRef way_out(LLVMBasicBlockRef block) {
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+    if (!LLVMIsAReturnInst(end)) return nullptr;
+    LLVMValueRef last = LLVMGetPreviousInstruction(end);
+    return last && LLVMIsACallInst(last) && LLVMGetTailCallKind(last) == LLVMTailCallKindMustTail ? last
+                                                                                                  : end;
+}
+
+void heap_check_frame(Generator *gen) {
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(gen->function); block && gen->frame_objects.len;
+         block = LLVMGetNextBasicBlock(block)) {
+        LLVMValueRef out = way_out(block);
+        if (!out) continue;
+        LLVMPositionBuilderBefore(gen->builder, out);
+        VEC_EACH (object, gen->frame_objects)
+            support_do(gen, "cinch_check_ended", IR_VALUES(object->count, object->site));
+    }
+    gen->frame_objects.len = 0;
+}
+
+void heap_check_alive(Generator *gen, Address count) {
+    if (gen->options.verify) support_do(gen, "cinch_check_alive", IR_VALUES(count.pointer));
+}

@@ -1,0 +1,21 @@
+// Taking and giving back memory. The usual cases are written in line, against the variables of
+// runtime/heap.c.
+#pragma once
+
+#include "llvm/ir.h"
+
+// The count that a new object has there.
+int32_t heap_first_count(Home home);
+
+// A block for an object whose count lies at `count_offset`.
+Address heap_allocate(Generator *gen, Home home, uint64_t size, uint64_t align, uint64_t count_offset);
+void heap_free(Generator *gen, LLVMValueRef block, uint64_t size, uint64_t align);
+
+LLVMValueRef heap_enter_arena(Generator *gen);
+void heap_leave_arena(Generator *gen, LLVMValueRef mark);
+
+// Under --verify, checks before each way out of the finished function that its stack objects have ended.
+void heap_check_frame(Generator *gen);
+
+// Under --verify, checks that the object with this count has not ended.
+void heap_check_alive(Generator *gen, Address count);

@@ -1,0 +1,226 @@
+#include "core/build.h"
+#include "llvm/assembly.h"
+#include "llvm/body.h"
+#include "llvm/count.h"
+#include "llvm/debug.h"
+#include "llvm/export.h"
+#include "llvm/foreign.h"
+#include "llvm/global.h"
+#include "llvm/heap.h"
+#include "llvm/ingress.h"
+#include "llvm/node.h"
+#include "llvm/primitive.h"
+#include "llvm/routine.h"
+#include "llvm/sequence.h"
+#include "llvm/static.h"
+#include "llvm/support.h"
+
+enum { VIEW_REACH = 16 };
+
+static const Value *operand(const Body *body, const Instr *instr, uint32_t index) {
+    return &body->values[instr->args.items[index].var];
+}
+
+static Value *operands(Body *body, const Instr *instr) {
+    Value *values = ARENA_ARRAY(body->gen->arena, Value, instr->args.len);
+    for (uint32_t i = 0; i < instr->args.len; i++)
+        values[i] = *operand(body, instr, i);
+    return values;
+}
+
+static const Layout *result_layout(const Body *body, const Instr *instr) {
+    return layout_of(body->gen->layouts, core_var_type(body->function, instr->result));
+}
+
+static bool only_reads(const Instr *instr) {
+    if (instr->op == OP_PRIMITIVE) {
+        const PrimitiveInfo *info = primitive_info(instr->primitive);
+        return info->params[0] != 'i' && !(info->flags & (PRIM_EFFECT | PRIM_ALLOCATES));
+    }
+    return instr->op == OP_CONSTANT || instr->op == OP_CONSTRUCT || instr->op == OP_FIELD
+           || instr->op == OP_INDEX || instr->op == OP_READ || instr->op == OP_RETAIN || instr->op == OP_SLOT;
+}
+
+// Whether a call can neither change nor free what `source` reads.
+static bool call_spares(const Body *body, const Instr *source, const Instr *call) {
+    if (call->op != OP_CALL || call->callee->kind != FUNCTION_BODY) return false;
+    const Place *root = &body->slots[source->args.items[0].var];
+    if (root->layout && LLVMIsAConstant(root->address.pointer)) return false;
+    for (uint32_t i = 0; i < call->args.len; i++) {
+        const Var *param = core_var(call->callee, call->callee->params.items[i]);
+        bool may_free = param->owned && layout_of(body->gen->layouts, param->type)->counted;
+        if (param->mode == MODE_INOUT || may_free) return false;
+    }
+    return true;
+}
+
+// Whether the large result of `source` is done with before the memory that it is read from can change.
+static bool may_view(const Body *body, const Block *block, const Instr *source) {
+    uint32_t left = body->uses[source->result];
+    const Instr *end = block->instrs.items + block->instrs.len;
+    for (const Instr *next = source + 1; left > 0; next++) {
+        if (next == end || next - source > VIEW_REACH) return false;
+        if (!only_reads(next) && !call_spares(body, source, next)) return false;
+        bool part_is_view = (next->op == OP_FIELD || next->op == OP_INDEX)
+                            && shape_of(body->gen, result_layout(body, next))->in_memory;
+        VEC_EACH (used, next->args) {
+            if (used->var != source->result) continue;
+            if (part_is_view) return false;
+            left--;
+        }
+    }
+    return true;
+}
+
+static Value read_place(Body *body, const Block *block, const Instr *instr, Place place) {
+    Generator *gen = body->gen;
+    if (place.address.is_volatile) return ingress_load(gen, place);
+    bool view = shape_of(gen, place.layout)->in_memory && may_view(body, block, instr);
+    return view ? value_view(gen, place) : value_load(gen, place);
+}
+
+static Value read_field(Body *body, const Block *block, const Instr *instr) {
+    const Value *whole = operand(body, instr, 0);
+    if (whole->layout->kind == LAYOUT_FLAT) return value_field(body->gen, whole, instr->tag, instr->field);
+    node_check_alive(body->gen, whole);
+    return read_place(body, block, instr, node_field(body->gen, whole, instr->tag, instr->field));
+}
+
+static Value read_element(Body *body, const Block *block, const Instr *instr) {
+    Generator *gen = body->gen;
+    const Value *whole = operand(body, instr, 0);
+    Place place =
+        elements_index(gen, elements_of(gen, whole), operand(body, instr, 1)->parts[0], instr->unchecked);
+    return whole->layout->kind == LAYOUT_FIXED ? value_view(gen, place)
+                                               : read_place(body, block, instr, place);
+}
+
+static Value cut(Body *body, const Instr *instr) {
+    Generator *gen = body->gen;
+    const Operand *whole = &instr->args.items[0];
+    bool is_place = body->slots[whole->var].layout || whole->steps.len;
+    Elements all =
+        is_place ? elements_at(gen, body_place(body, whole)) : elements_of(gen, operand(body, instr, 0));
+    Elements some = elements_cut(gen, all, operand(body, instr, 1)->parts[0],
+                                 operand(body, instr, 2)->parts[0], instr->unchecked);
+    return elements_slice(gen, some, result_layout(body, instr));
+}
+
+static Value construct(Body *body, const Instr *instr) {
+    const Layout *layout = result_layout(body, instr);
+    if (layout->kind == LAYOUT_FLAT)
+        return value_construct(body->gen, layout, instr->tag, operands(body, instr));
+    return node_construct(body->gen, layout, instr->tag, operands(body, instr), instr->home);
+}
+
+static Value invoke(Body *body, const Instr *instr, const Value *args, const Loan *loans) {
+    Generator *gen = body->gen;
+    if (instr->op == OP_PRIMITIVE)
+        return primitive_emit(gen, instr, instr->args.len ? loans->lent : (Place){}, args,
+                              result_layout(body, instr));
+    if (instr->callee->kind == FUNCTION_BODY) return routine_call(gen, instr->callee, args);
+    return foreign_call(gen, instr->callee, args);
+}
+
+static Value call(Body *body, const Instr *instr) {
+    Generator *gen = body->gen;
+    Loan *loans = ARENA_ARRAY(gen->arena, Loan, instr->args.len);
+    Value result = invoke(body, instr, body_arguments(body, instr, loans), loans);
+    for (uint32_t i = 0; i < instr->args.len; i++)
+        loan_end(gen, &loans[i]);
+    // A call that does not return may stand for a value of any type.
+    return result.layout == result_layout(body, instr) ? result : value_zero(gen, result_layout(body, instr));
+}
+
+static void free_token(Body *body, const Instr *instr) {
+    Generator *gen = body->gen;
+    Value node = {layout_of(gen->layouts, instr->type_args.items[0]), {operand(body, instr, 0)->parts[0]}};
+    LLVMValueRef held =
+        instr->unchecked ? LLVMConstAllOnes(gen->i1) : ir_compare_to(gen, LLVMIntNE, node.parts[0], 0);
+    Conditional conditional = ir_if(gen, held, ODDS_UNKNOWN);
+    node_free_from_heap(gen, &node, instr->tag);
+    ir_end_if(gen, &conditional);
+}
+
+// The ledger wants each object of the arena to have ended, so under --verify they are released after all.
+static void leave_arena(Body *body, const Instr *instr) {
+    for (uint32_t i = 1; body->gen->options.verify && i < instr->args.len; i++)
+        count_release(body->gen, operand(body, instr, i));
+    heap_leave_arena(body->gen, operand(body, instr, 0)->parts[0]);
+}
+
+static void new_slot(Body *body, const Instr *instr) {
+    Place slot = place_new(body->gen, result_layout(body, instr));
+    value_store(body->gen, slot, operand(body, instr, 0));
+    body_set_slot(body, instr->result, slot);
+}
+
+// Runs an instruction whose result is () or a slot.
+static void perform(Body *body, const Instr *instr) {
+    Generator *gen = body->gen;
+    // clang-format off
+    switch (instr->op) {
+    case OP_SLOT:      new_slot(body, instr); return;
+    case OP_STATIC:    body->slots[instr->result] = global_place(gen, instr->callee); return;
+    case OP_WRITE:     value_store(gen, body_place(body, instr->args.items), operand(body, instr, 1)); break;
+    case OP_ASM:       assembly_emit(gen, instr); break;
+    case OP_LEAVE:     leave_arena(body, instr); break;
+    case OP_RETAIN:    count_retain(gen, operand(body, instr, 0)); break;
+    case OP_RELEASE:   count_release(gen, operand(body, instr, 0)); break;
+    case OP_DECREMENT: count_decrement(gen, operand(body, instr, 0)); break;
+    case OP_UNSHARE:   count_unshare(gen, body_place(body, instr->args.items)); break;
+    case OP_FREE:      free_token(body, instr); break;
+    default:           internal_error("counted Core holds the operation %d", (int)instr->op);
+    }
+    // clang-format on
+    body->values[instr->result] = value_zero(gen, result_layout(body, instr));
+}
+
+// Has no layout if the instruction computes no value.
+static Value compute(Body *body, const Block *block, const Instr *instr) {
+    Generator *gen = body->gen;
+    const Layout *layout = result_layout(body, instr);
+    const Value *first = instr->args.len ? operand(body, instr, 0) : nullptr;
+    // clang-format off
+    switch (instr->op) {
+    case OP_CONSTANT:      return static_value(gen, instr->constant);
+    case OP_COPY:          return *operand(body, instr, 0);
+    case OP_CONSTRUCT:     return construct(body, instr);
+    case OP_FIELD:         return read_field(body, block, instr);
+    case OP_ELEMENTS:      return sequence_of_values(gen, layout, operands(body, instr), instr->args.len, instr->home);
+    case OP_INDEX:         return read_element(body, block, instr);
+    case OP_CUT:           return cut(body, instr);
+    case OP_PRIMITIVE:
+    case OP_CALL:          return call(body, instr);
+    case OP_GLOBAL:        return global_value(gen, instr->callee);
+    case OP_FUN_PTR:       return (Value){layout, {export_address(gen, instr->callee)}};
+    case OP_READ:          return read_place(body, block, instr, body_place(body, instr->args.items));
+    case OP_ENTER:         return (Value){layout, {heap_enter_arena(gen)}};
+    case OP_IS_UNIQUE:     return value_of_bool(gen, count_is_unique(gen, first));
+    case OP_TOKEN:         return (Value){layout, {operand(body, instr, 0)->parts[0]}};
+    case OP_REUSE:         return node_reuse(gen, layout, instr, operand(body, instr, 0)->parts[0], operands(body, instr) + 1);
+    case OP_FIELD_ADDRESS: return (Value){layout, {node_field(gen, first, instr->tag, instr->field).address.pointer}};
+    default:               return (Value){};
+    }
+    // clang-format on
+}
+
+// Whether the ledger may need to name the instruction.
+static bool touches_heap(const Body *body, const Instr *instr) {
+    if (instr->op == OP_CONSTANT || instr->op == OP_COPY) return false;
+    bool touches = result_layout(body, instr)->counted || instr->op == OP_FREE || instr->op == OP_LEAVE;
+    VEC_EACH (used, instr->args)
+        touches |= layout_of(body->gen->layouts, core_var_type(body->function, used->var))->counted;
+    return touches;
+}
+
+void body_instruction(Body *body, const Block *block, const Instr *instr) {
+    Generator *gen = body->gen;
+    debug_move_to(gen, instr->span);
+    if (gen->options.verify && touches_heap(body, instr)) support_note_site(gen);
+    Value value = compute(body, block, instr);
+    if (value.layout)
+        body_set_value(body, instr->result, value);
+    else
+        perform(body, instr);
+}

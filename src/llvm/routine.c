@@ -1,0 +1,216 @@
+#include "llvm/routine.h"
+
+#include "core/build.h"
+#include "core/cfg.h"
+#include "llvm/census.h"
+#include "llvm/support.h"
+
+// With more, LLVM would return through memory of its own accord, and lose tail calls in doing so.
+enum { INTEGER_RESULTS = 3, FLOAT_RESULTS = 2 };
+
+const Routine *routine_of(const Generator *gen, const Function *function) {
+    return &gen->routines[function->id];
+}
+
+static const Var *param_of(const Function *function, uint32_t index) {
+    return core_var(function, function->params.items[index]);
+}
+
+const Layout *routine_param_layout(Generator *gen, const Function *function, uint32_t index) {
+    const Var *param = param_of(function, index);
+    return param->mode == MODE_INOUT ? gen->address_layout : layout_of(gen->layouts, param->type);
+}
+
+static bool lends_own_frame(const Function *function, const Instr *call) {
+    VEC_EACH (operand, call->args) {
+        const Var *var = core_var(function, operand->var);
+        if (var->is_slot && var->mode != MODE_INOUT) return true;
+        if (operand->steps.len && VEC_LAST(operand->steps).kind == STEP_CUT) return true;
+    }
+    return false;
+}
+
+const Instr *routine_tail_call(const Generator *gen, const Function *function, const Block *block) {
+    const Instr *call = block_tail_call(block);
+    if (!call || call->callee->kind != FUNCTION_BODY || function->kind != FUNCTION_BODY) return nullptr;
+    bool possible = call->callee->result == function->result && !lends_own_frame(function, call);
+    return possible && graph_same_group(&gen->graph, function, call->callee) ? call : nullptr;
+}
+
+static bool fits_in_registers(const Generator *gen, const Shape *shape) {
+    uint32_t floats = 0;
+    for (uint32_t i = 0; i < shape->count; i++)
+        floats += shape->parts[i].type != gen->pointer
+                  && LLVMGetTypeKind(shape->parts[i].type) != LLVMIntegerTypeKind;
+    return !shape->in_memory && floats <= FLOAT_RESULTS && shape->count - floats <= INTEGER_RESULTS;
+}
+
+static LLVMTypeRef result_type(Generator *gen, const Routine *routine) {
+    IrTypes parts = {};
+    shape_push_types(gen, &parts, routine->result);
+    if (routine->returns_in_memory || parts.len == 0) return gen->void_type;
+    return parts.len == 1 ? parts.items[0]
+                          : LLVMStructTypeInContext(gen->context, parts.items, parts.len, false);
+}
+
+static void describe_part(Generator *gen, LLVMValueRef function, LLVMAttributeIndex index, Part part) {
+    ir_attribute(gen, function, index, "noundef", 0);
+    if (part.limit) ir_attribute_range(gen, function, index, part.type, part.limit);
+    if (part.never_null) ir_attribute(gen, function, index, "nonnull", 0);
+}
+
+static void describe_address(Generator *gen, LLVMValueRef function, LLVMAttributeIndex index,
+                             const Layout *target, bool alone) {
+    ir_attribute(gen, function, index, "noundef", 0);
+    ir_attribute(gen, function, index, "nonnull", 0);
+    ir_attribute(gen, function, index, "align", target->align);
+    if (target->size) ir_attribute(gen, function, index, "dereferenceable", target->size);
+    if (alone) ir_attribute(gen, function, index, "noalias", 0);
+}
+
+static void describe_signature(Generator *gen, const Function *function, const Routine *routine) {
+    LLVMAttributeIndex index = 1;
+    const Shape *result = shape_of(gen, routine->result);
+    if (routine->returns_in_memory)
+        describe_address(gen, routine->function, index++, routine->result, true);
+    else if (result->count == 1)
+        describe_part(gen, routine->function, ON_RESULT, result->parts[0]);
+    for (uint32_t i = 0; i < function->params.len; i++) {
+        const Layout *layout = layout_of(gen->layouts, param_of(function, i)->type);
+        const Shape *shape = shape_of(gen, layout);
+        if (param_of(function, i)->mode == MODE_INOUT) {
+            describe_address(gen, routine->function, index++, layout, !gen->census->lends_statics);
+        } else if (shape->in_memory) {
+            ir_attribute(gen, routine->function, index, "readonly", 0);
+            describe_address(gen, routine->function, index++, layout, !routine->jumped_to);
+        } else {
+            for (uint32_t part = 0; part < shape->count; part++)
+                describe_part(gen, routine->function, index++, shape->parts[part]);
+        }
+    }
+}
+
+static bool holds_assembly(const Function *function) {
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->op == OP_ASM) return true;
+    return false;
+}
+
+static void apply_hints(Generator *gen, const Function *function, LLVMValueRef declared) {
+    const AstAttributes *attributes = &function->attributes;
+    bool always = attributes->inline_hint == AST_INLINE_ALWAYS && !graph_is_recursive(&gen->graph, function);
+    // Assembly may push onto the stack, and define labels that a second copy would repeat.
+    bool assembles = holds_assembly(function);
+    if (assembles) ir_attribute(gen, declared, ON_FUNCTION, "noredzone", 0);
+    if (attributes->inline_hint == AST_INLINE_NEVER || assembles)
+        ir_attribute(gen, declared, ON_FUNCTION, "noinline", 0);
+    else if (attributes->inline_hint != AST_INLINE_DEFAULT)
+        ir_attribute(gen, declared, ON_FUNCTION, always ? "alwaysinline" : "inlinehint", 0);
+    if (attributes->cold.present) ir_attribute(gen, declared, ON_FUNCTION, "cold", 0);
+}
+
+static void declare(Generator *gen, const Function *function, bool jumps) {
+    Routine *routine = &gen->routines[function->id];
+    routine->result = layout_of(gen->layouts, function->result);
+    routine->returns_in_memory = !fits_in_registers(gen, shape_of(gen, routine->result));
+    IrTypes params = {};
+    if (routine->returns_in_memory) VEC_PUSH(gen->arena, &params, gen->pointer);
+    for (uint32_t i = 0; i < function->params.len; i++)
+        shape_push_types(gen, &params, routine_param_layout(gen, function, i));
+    routine->function = ir_add_function(gen, function->name->text, result_type(gen, routine), params);
+    LLVMSetFunctionCallConv(routine->function,
+                            jumps || routine->jumped_to ? TAIL_CALL_CONVENTION : LLVMFastCallConv);
+    describe_signature(gen, function, routine);
+    apply_hints(gen, function, routine->function);
+}
+
+// Whether the function jumps to another.
+static bool note_tail_calls(Generator *gen, const Function *function) {
+    bool jumps = false;
+    VEC_EACH (block, function->blocks) {
+        const Instr *call = routine_tail_call(gen, function, *block);
+        if (call && call->callee == function)
+            gen->routines[function->id].loops = true;
+        else if (call)
+            jumps = gen->routines[call->callee->id].jumped_to = true;
+    }
+    return jumps;
+}
+
+void routines_declare(Generator *gen) {
+    FunctionList functions = gen->program->functions;
+    gen->routines = ARENA_ARRAY(gen->arena, Routine, functions.len);
+    bool *jumps = ARENA_ARRAY(gen->arena, bool, functions.len);
+    VEC_EACH (function, functions)
+        jumps[(*function)->id] = note_tail_calls(gen, *function);
+    VEC_EACH (function, functions)
+        if ((*function)->kind == FUNCTION_BODY
+            || ((*function)->kind == FUNCTION_CONSTANT && !(*function)->value))
+            declare(gen, *function, jumps[(*function)->id]);
+}
+
+Value *routine_arguments(Generator *gen, const Function *function) {
+    const Routine *routine = routine_of(gen, function);
+    Value *args = ARENA_ARRAY(gen->arena, Value, function->params.len);
+    unsigned next = routine->returns_in_memory;
+    for (uint32_t i = 0; i < function->params.len; i++) {
+        args[i] = value_from_params(gen, routine_param_layout(gen, function, i), &next);
+        if (routine->jumped_to && shape_of(gen, args[i].layout)->in_memory)
+            args[i] = value_load(gen, value_spill(gen, &args[i]));
+    }
+    return args;
+}
+
+static LLVMValueRef call(Generator *gen, const Function *callee, LLVMValueRef result_address,
+                         const Value *args) {
+    IrValues parts = {};
+    if (routine_of(gen, callee)->returns_in_memory) VEC_PUSH(gen->arena, &parts, result_address);
+    for (uint32_t i = 0; i < callee->params.len; i++)
+        value_push_parts(gen, &parts, &args[i]);
+    return ir_call(gen, routine_of(gen, callee)->function, parts);
+}
+
+Value routine_call(Generator *gen, const Function *callee, const Value *args) {
+    const Routine *routine = routine_of(gen, callee);
+    if (routine->returns_in_memory) {
+        Place place = place_new(gen, routine->result);
+        call(gen, callee, place.address.pointer, args);
+        return value_view(gen, place);
+    }
+    LLVMValueRef returned = call(gen, callee, nullptr, args);
+    Value result = {routine->result};
+    uint32_t count = shape_of(gen, routine->result)->count;
+    for (uint32_t i = 0; i < count; i++)
+        result.parts[i] = count == 1 ? returned : LLVMBuildExtractValue(gen->builder, returned, i, "");
+    return result;
+}
+
+void routine_return(Generator *gen, const Function *function, const Value *result) {
+    const Routine *routine = routine_of(gen, function);
+    IrValues parts = {};
+    if (routine->returns_in_memory)
+        value_store(gen, place_at(routine->result, LLVMGetParam(gen->function, 0)), result);
+    else
+        value_push_parts(gen, &parts, result);
+    ir_return(gen, parts);
+}
+
+// The frame is gone when the callee starts, so a large argument waits in a variable of the thread. The callee
+// copies it out before it does anything else.
+static Value hand_over(Generator *gen, const Function *callee, uint32_t index, const Value *argument) {
+    const char *name = arena_format(gen->arena, "%s.argument.%u", callee->name->text, index);
+    Place place = place_at(argument->layout, support_own_variable(gen, name, argument->layout).pointer);
+    value_store(gen, place, argument);
+    return value_view(gen, place);
+}
+
+void routine_jump(Generator *gen, const Function *function, const Function *callee, const Value *args) {
+    Value *passed = ARENA_ARRAY(gen->arena, Value, callee->params.len);
+    for (uint32_t i = 0; i < callee->params.len; i++)
+        passed[i] = shape_of(gen, args[i].layout)->in_memory ? hand_over(gen, callee, i, &args[i]) : args[i];
+    bool in_memory = routine_of(gen, function)->returns_in_memory;
+    LLVMValueRef jump = call(gen, callee, in_memory ? LLVMGetParam(gen->function, 0) : nullptr, passed);
+    LLVMSetTailCallKind(jump, LLVMTailCallKindMustTail);
+    LLVMBuildRet(gen->builder, LLVMTypeOf(jump) == gen->void_type ? nullptr : jump);
+}

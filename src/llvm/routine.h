@@ -1,0 +1,36 @@
+// How Cinch functions call each other.
+//
+// Arguments are their parts, and an inout argument is an address. A result comes back in registers if it has
+// few parts, and otherwise through a pointer that precedes the parameters.
+#pragma once
+
+#include "llvm/value.h"
+
+enum { TAIL_CALL_CONVENTION = 18 }; // LLVM's `tailcc`.
+
+typedef struct Routine {
+    LLVMValueRef function;
+    const Layout *result;
+    bool returns_in_memory;
+    bool loops;     // It calls itself in tail position.
+    bool jumped_to; // Another function of its group does.
+} Routine;
+
+// Declares each function that has a body.
+void routines_declare(Generator *gen);
+const Routine *routine_of(const Generator *gen, const Function *function);
+
+// Of the argument for that parameter.
+const Layout *routine_param_layout(Generator *gen, const Function *function, uint32_t index);
+
+// The call that ends the block, if it must take no stack.
+const Instr *routine_tail_call(const Generator *gen, const Function *function, const Block *block);
+
+// The arguments of the function being written, in memory that lasts as long as it runs.
+Value *routine_arguments(Generator *gen, const Function *function);
+
+Value routine_call(Generator *gen, const Function *callee, const Value *args);
+
+// Both leave `function`, which is the one being written.
+void routine_return(Generator *gen, const Function *function, const Value *result);
+void routine_jump(Generator *gen, const Function *function, const Function *callee, const Value *args);

@@ -1,0 +1,179 @@
+#include "llvm/support.h"
+
+#include <string.h>
+
+enum { FREESTANDING_MESSAGE_ROOM = 128, USUAL_WEIGHT = 1 << 20 };
+
+typedef enum {
+    TRAPS = 1, // It reports what its arguments point to, and ends the process.
+    ENDS = 2,
+    RARE = 4,
+    FRESH = 8, // Nothing else points to its result.
+    KEEPS_REGISTERS = 16,
+} Traits;
+
+static const struct {
+    const char *name;
+    unsigned traits;
+} TRAITS[] = {
+    {"cinch_trap", TRAPS | ENDS | RARE},
+    {"cinch_panic", TRAPS | ENDS | RARE},
+    {"cinch_exit", ENDS},
+    {"cinch_refill", KEEPS_REGISTERS},
+    {"cinch_arena_refill", KEEPS_REGISTERS},
+    {"cinch_free_deep", RARE},
+    {"cinch_buffer_new", FRESH},
+    {"cinch_allocate", FRESH},
+};
+
+static void describe(Generator *gen, LLVMValueRef function, unsigned traits) {
+    if (traits & ENDS) ir_attribute(gen, function, ON_FUNCTION, "noreturn", 0);
+    if (traits & TRAPS) ir_attribute(gen, function, ON_FUNCTION, "nofree", 0);
+    if (traits & RARE) ir_attribute(gen, function, ON_FUNCTION, "cold", 0);
+    if (traits & FRESH) ir_attribute(gen, function, ON_RESULT, "noalias", 0);
+    if (traits & KEEPS_REGISTERS) LLVMSetFunctionCallConv(function, LLVMPreserveMostCallConv);
+    // A freestanding program's `cinch_trap` is its user's, and may look at anything.
+    if (traits & TRAPS && !gen->options.freestanding)
+        ir_attribute(gen, function, ON_FUNCTION, "memory",
+                     MEMORY_READ * MEMORY_ARGUMENTS | (MEMORY_READ | MEMORY_WRITE) * MEMORY_INACCESSIBLE);
+}
+
+LLVMValueRef support_c_function(Generator *gen, const char *name, LLVMTypeRef type) {
+    LLVMValueRef function = LLVMGetNamedFunction(gen->module, name);
+    if (function) return function;
+    function = LLVMAddFunction(gen->module, name, type);
+    ir_attribute(gen, function, ON_FUNCTION, "nounwind", 0);
+    return function;
+}
+
+LLVMValueRef support_call_c(Generator *gen, const char *name, LLVMTypeRef result, IrValues args) {
+    LLVMTypeRef type = LLVMFunctionType(result, ir_types_of(gen, args).items, args.len, false);
+    LLVMValueRef function = support_c_function(gen, name, type);
+    return LLVMBuildCall2(gen->builder, type, function, args.items, args.len, "");
+}
+
+void support_require_host(Generator *gen, const char *what) {
+    Diags *diags = gen->program->context->diags;
+    // A helper has no place of its own: the instruction that makes the allocation is reported.
+    if (!gen->options.freestanding || (diags->errors && !gen->span.source)) return;
+    if (diags->errors && memcmp(&VEC_LAST(diags->items)->primary.span, &gen->span, sizeof(Span)) == 0) return;
+    Diag *diag = diag_error(diags, "freestanding", gen->span, "a freestanding program cannot %s", what);
+    diag_note(diag, "with `--freestanding` there is no heap, no operating system and no C library");
+    diag_help(diag, "use `Fixed`, `static var` and `foreign import`, or build without `--freestanding`");
+}
+
+LLVMValueRef support_call(Generator *gen, const char *name, LLVMTypeRef result, IrValues args) {
+    if (strcmp(name, "cinch_trap") != 0) support_require_host(gen, "use the runtime");
+    bool declared = LLVMGetNamedFunction(gen->module, name);
+    LLVMValueRef call = support_call_c(gen, name, result, args);
+    LLVMValueRef function = LLVMGetCalledValue(call);
+    for (size_t i = 0; !declared && i < sizeof TRAITS / sizeof TRAITS[0]; i++)
+        if (strcmp(TRAITS[i].name, name) == 0) describe(gen, function, TRAITS[i].traits);
+    LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
+    return call;
+}
+
+void support_do(Generator *gen, const char *name, IrValues args) {
+    support_call(gen, name, gen->void_type, args);
+}
+
+static LLVMValueRef runtime_global(const Generator *gen, const char *name, uint64_t size) {
+    LLVMValueRef global = LLVMGetNamedGlobal(gen->module, name);
+    if (global) return global;
+    global = LLVMAddGlobal(gen->module, LLVMArrayType2(gen->i8, size), name);
+    LLVMSetAlignment(global, GRANULE);
+    return global;
+}
+
+// Where the object ends up in an executable, a thread's variables lie at fixed offsets.
+void support_make_thread_local(const Generator *gen, LLVMValueRef global) {
+    bool in_executable = gen->program->main && !gen->options.shared_library;
+    LLVMSetThreadLocalMode(global, in_executable ? LLVMLocalExecTLSModel : LLVMLocalDynamicTLSModel);
+}
+
+Address support_variable(Generator *gen, const char *name, uint64_t size) {
+    support_require_host(gen, "use the runtime");
+    LLVMValueRef global = runtime_global(gen, name, size);
+    support_make_thread_local(gen, global);
+    return (Address){global, GRANULE, ir_region(gen, REGION_ALLOCATOR, nullptr)};
+}
+
+// The file, the line and the column.
+static void push_place(Generator *gen, IrValues *args) {
+    const Sources *sources = gen->program->context->sources;
+    Position position = {};
+    LLVMValueRef file = LLVMConstNull(gen->pointer);
+    if (gen->span.source) {
+        position = source_position(sources, gen->span.source, gen->span.start);
+        file = ir_text(gen, text_of(source_get(sources, gen->span.source)->path));
+    }
+    VEC_PUSH(gen->arena, args, file);
+    VEC_PUSH(gen->arena, args, ir_i32(gen, position.line));
+    VEC_PUSH(gen->arena, args, ir_i32(gen, position.column));
+}
+
+static void call_trap(Generator *gen, const char *name, IrValues args) {
+    push_place(gen, &args);
+    support_do(gen, name, args);
+}
+
+// A trap's weight is 0, which no inferred weight is, so it never looks like one of the program's own.
+static void trap_on(Generator *gen, LLVMValueRef condition, bool outcome, Trap cause) {
+    if (LLVMIsAConstantInt(condition) && (bool)LLVMConstIntGetZExtValue(condition) != outcome) return;
+    LLVMBasicBlockRef trap = ir_block(gen), next = ir_block(gen);
+    LLVMValueRef branch =
+        LLVMBuildCondBr(gen->builder, condition, outcome ? trap : next, outcome ? next : trap);
+    ir_weights(gen, branch, (uint32_t[]){outcome ? 0 : USUAL_WEIGHT, outcome ? USUAL_WEIGHT : 0}, 2);
+    ir_move_to(gen, trap);
+    call_trap(gen, "cinch_trap", IR_VALUES(ir_text(gen, text_of(trap_text(cause)))));
+    LLVMBuildUnreachable(gen->builder);
+    ir_move_to(gen, next);
+}
+
+void trap_unless(Generator *gen, LLVMValueRef condition, Trap cause) {
+    trap_on(gen, condition, false, cause);
+}
+
+void trap_if(Generator *gen, LLVMValueRef condition, Trap cause) {
+    trap_on(gen, condition, true, cause);
+}
+
+void trap_with_message(Generator *gen, LLVMValueRef bytes, LLVMValueRef length) {
+    if (!gen->options.freestanding) {
+        call_trap(gen, "cinch_panic", IR_VALUES(bytes, length));
+        return;
+    }
+    // `cinch_trap` takes a C string.
+    Address message = ir_alloca(gen, FREESTANDING_MESSAGE_ROOM, 1);
+    length = ir_intrinsic(gen, "llvm.umin", IR_TYPES(gen->i64),
+                          IR_VALUES(length, ir_i64(gen, FREESTANDING_MESSAGE_ROOM - 1)));
+    Repetition each = ir_repeat(gen, length);
+    LLVMValueRef byte = ir_load(gen, gen->i8, ir_element(gen, (Address){bytes, 1}, 1, each.index));
+    ir_store(gen, ir_element(gen, message, 1, each.index), byte);
+    ir_end_repeat(gen, each);
+    ir_store(gen, ir_element(gen, message, 1, length), LLVMConstNull(gen->i8));
+    call_trap(gen, "cinch_trap", IR_VALUES(message.pointer));
+}
+
+LLVMValueRef support_site(Generator *gen, Span span) {
+    const Sources *sources = gen->program->context->sources;
+    if (!span.source) return ir_text(gen, text_of("an unknown place"));
+    Position position = source_position(sources, span.source, span.start);
+    return ir_text(gen, text_of(arena_format(gen->arena, "%s:%u:%u", source_get(sources, span.source)->path,
+                                             position.line, position.column)));
+}
+
+void support_note_site(Generator *gen) {
+    if (!gen->options.verify || !gen->span.source) return;
+    ir_store(gen, (Address){runtime_global(gen, "cinch_site", GRANULE), GRANULE},
+             support_site(gen, gen->span));
+}
+
+Address support_own_variable(Generator *gen, const char *name, const Layout *layout) {
+    LLVMValueRef global = LLVMGetNamedGlobal(gen->module, name);
+    if (!global) {
+        global = ir_global(gen, name, LLVMConstNull(LLVMArrayType2(gen->i8, layout->size)), layout->align);
+        if (!gen->options.freestanding) support_make_thread_local(gen, global);
+    }
+    return (Address){global, layout->align};
+}

@@ -1,0 +1,36 @@
+// Calls of the runtime, whose side of them is runtime/runtime.h, and traps.
+#pragma once
+
+#include "core/trap.h"
+#include "object.h"
+#include "llvm/ir.h"
+
+// Declares the function from its first call. In a freestanding program, reports that there is no runtime.
+LLVMValueRef support_call(Generator *gen, const char *name, LLVMTypeRef result, IrValues args);
+void support_do(Generator *gen, const char *name, IrValues args);
+
+// A thread-local variable of the runtime.
+Address support_variable(Generator *gen, const char *name, uint64_t size);
+void support_make_thread_local(const Generator *gen, LLVMValueRef global);
+
+// A function of C, or one of this module with that name. Each call states its own type.
+LLVMValueRef support_c_function(Generator *gen, const char *name, LLVMTypeRef type);
+LLVMValueRef support_call_c(Generator *gen, const char *name, LLVMTypeRef result, IrValues args);
+
+// Reports, once for each instruction, that a freestanding program cannot do `what`.
+void support_require_host(Generator *gen, const char *what);
+
+// These name the generator's current place.
+void trap_unless(Generator *gen, LLVMValueRef condition, Trap cause);
+void trap_if(Generator *gen, LLVMValueRef condition, Trap cause);
+void trap_with_message(Generator *gen, LLVMValueRef bytes, LLVMValueRef length);
+
+// "FILE:LINE:COLUMN", for the ledger.
+LLVMValueRef support_site(Generator *gen, Span span);
+
+// Under --verify, tells the ledger which instruction runs next.
+void support_note_site(Generator *gen);
+
+// A variable that starts as zero, made when it is first named. Each thread has its own, where there are
+// threads.
+Address support_own_variable(Generator *gen, const char *name, const Layout *layout);
