@@ -38,10 +38,10 @@ AstExpr *parse_application(Parser *p);
 bool at_expr(const Parser *p);
 bool at_operator(const Parser *p);
 AstOperator parse_operator(Parser *p);
-AstExpr *expr_new(Parser *p, AstExprKind kind, const Token *start);
+AstExpr *ast_expr_new(Parser *p, AstExprKind kind, const Token *start);
 
 // Stretches the expression's span to the last token taken.
-AstExpr *expr_finish(Parser *p, AstExpr *expr);
+AstExpr *ast_expr_finish(Parser *p, AstExpr *expr);
 
 // parse_control.c
 // An operand that starts with a keyword, or null if there is none here.
@@ -54,9 +54,6 @@ AstWeight decode_pair_weight(Parser *p, WrittenAttributes written, const char *r
 
 // parse_statement.c
 AstExpr *parse_do(Parser *p);
-
-// Reports an expression whose value is thrown away where an assignment was surely meant.
-void check_discarded(Parser *p, const AstExpr *expr);
 
 // parse_binding.c
 typedef enum { SCOPE_MODULE, SCOPE_SIGNATURE, SCOPE_INSTANCE, SCOPE_LET, SCOPE_WHERE } BindingScope;

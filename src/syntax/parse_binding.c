@@ -15,7 +15,7 @@ static AstExpr *parse_conditions(Parser *p) {
                        true};
         VEC_PUSH(p->arena, &chain->as.chain, (AstLink){.op.name = and, .operand = parse_expr(p)});
     }
-    return expr_finish(p, chain);
+    return ast_expr_finish(p, chain);
 }
 
 // guard = "|" {attribute} conditions separator expr

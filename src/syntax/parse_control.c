@@ -5,7 +5,7 @@
 
 // lambda = "\" parameter {parameter} "->" expr
 AstExpr *parse_lambda(Parser *p) {
-    AstExpr *lambda = expr_new(p, AST_EXPR_LAMBDA, advance(p));
+    AstExpr *lambda = ast_expr_new(p, AST_EXPR_LAMBDA, advance(p));
     if (at(p, TOKEN_CASE))
         diag_help(fail(p, "syntax", token_span(p, p->token), "a lambda needs a parameter"),
                   "write `\\x -> case x of`");
@@ -14,13 +14,13 @@ AstExpr *parse_lambda(Parser *p) {
     while (at_pattern_atom(p));
     expect(p, TOKEN_ARROW);
     lambda->as.lambda.body = parse_expr(p);
-    return expr_finish(p, lambda);
+    return ast_expr_finish(p, lambda);
 }
 
 // "let" bindings "in" expr
 static AstExpr *parse_let(Parser *p) {
     const Token *keyword = advance(p);
-    AstExpr *let = expr_new(p, AST_EXPR_LET, keyword);
+    AstExpr *let = ast_expr_new(p, AST_EXPR_LET, keyword);
     let->as.let.bindings = parse_local_bindings(p, SCOPE_LET);
     if (p->token->kind == TOKEN_IN) layout_join_line(p);
     if (!accept(p, TOKEN_IN)) {
@@ -29,7 +29,7 @@ static AstExpr *parse_let(Parser *p) {
         if (!diag->helps.len) diag_help(diag, "write `let ... in value`, or start the body with `do`");
     }
     let->as.let.body = parse_expr(p);
-    return expr_finish(p, let);
+    return ast_expr_finish(p, let);
 }
 
 // Conditionals
@@ -89,7 +89,7 @@ static void decode_branch_weights(Parser *p, AstExpr *branch, WrittenAttributes 
 
 // "if" {attribute} expr then_branch [else_branch]
 static AstExpr *parse_if(Parser *p) {
-    AstExpr *branch = expr_new(p, AST_EXPR_IF, advance(p));
+    AstExpr *branch = ast_expr_new(p, AST_EXPR_IF, advance(p));
     uint32_t column = p->line_column, outer_column = p->layout.if_column;
     WrittenAttributes yes = parse_attributes(p), no = {};
     const Token *condition = p->token;
@@ -97,24 +97,21 @@ static AstExpr *parse_if(Parser *p) {
     p->layout.if_column = column;
     branch->as.branch.yes = parse_branch(p, TOKEN_THEN, &yes);
     p->layout.if_column = outer_column;
-    if (at_own_else(p, column))
-        branch->as.branch.no = parse_branch(p, TOKEN_ELSE, &no);
-    else
-        check_discarded(p, branch->as.branch.yes);
+    if (at_own_else(p, column)) branch->as.branch.no = parse_branch(p, TOKEN_ELSE, &no);
     decode_branch_weights(p, branch, yes, no, condition);
-    return expr_finish(p, branch);
+    return ast_expr_finish(p, branch);
 }
 
 // "case" expr "of" block(alternative)
 static AstExpr *parse_case(Parser *p) {
-    AstExpr *match = expr_new(p, AST_EXPR_CASE, advance(p));
+    AstExpr *match = ast_expr_new(p, AST_EXPR_CASE, advance(p));
     match->as.match.scrutinee = parse_expr(p);
     expect(p, TOKEN_OF);
     Block block = block_open(p, BLOCK_PLAIN);
     while (block_next(p, &block))
         VEC_PUSH(p->arena, &match->as.match.alternatives, parse_alternative(p));
     if (!match->as.match.alternatives.len) fail_expected(p, "an alternative");
-    return expr_finish(p, match);
+    return ast_expr_finish(p, match);
 }
 
 // Loops
@@ -124,31 +121,25 @@ static AstExpr *parse_loop_head(Parser *p) {
     return parse_expr(p);
 }
 
-static AstExpr *parse_loop_body(Parser *p) {
-    AstExpr *body = parse_do(p);
-    check_discarded(p, body);
-    return body;
-}
-
 // {attribute} "while" expr do_block
 static AstExpr *parse_while(Parser *p) {
     WrittenAttributes attributes = parse_leading_attributes(p);
-    AstExpr *loop = expr_new(p, AST_EXPR_WHILE, p->token);
+    AstExpr *loop = ast_expr_new(p, AST_EXPR_WHILE, p->token);
     expect(p, TOKEN_WHILE);
     loop->as.while_loop.bound = decode_attributes(p, attributes, PLACE_LOOP).bound;
     loop->as.while_loop.condition = parse_loop_head(p);
-    loop->as.while_loop.body = parse_loop_body(p);
-    return expr_finish(p, loop);
+    loop->as.while_loop.body = parse_do(p);
+    return ast_expr_finish(p, loop);
 }
 
 // "for" pattern "in" expr do_block
 static AstExpr *parse_for(Parser *p) {
-    AstExpr *loop = expr_new(p, AST_EXPR_FOR, advance(p));
+    AstExpr *loop = ast_expr_new(p, AST_EXPR_FOR, advance(p));
     loop->as.for_loop.pattern = parse_pattern(p);
     expect(p, TOKEN_IN);
     loop->as.for_loop.collection = parse_loop_head(p);
-    loop->as.for_loop.body = parse_loop_body(p);
-    return expr_finish(p, loop);
+    loop->as.for_loop.body = parse_do(p);
+    return ast_expr_finish(p, loop);
 }
 
 // The rest
@@ -156,20 +147,20 @@ static AstExpr *parse_for(Parser *p) {
 // "return" [["$"] expr]
 static AstExpr *parse_return(Parser *p) {
     const Token *keyword = advance(p);
-    AstExpr *expr = expr_new(p, AST_EXPR_RETURN, keyword);
+    AstExpr *expr = ast_expr_new(p, AST_EXPR_RETURN, keyword);
     expr->as.operand =
-        accept_word(p, "$") || at_expr(p) ? parse_expr(p) : expr_new(p, AST_EXPR_TUPLE, keyword);
-    return expr_finish(p, expr);
+        accept_word(p, "$") || at_expr(p) ? parse_expr(p) : ast_expr_new(p, AST_EXPR_TUPLE, keyword);
+    return ast_expr_finish(p, expr);
 }
 
 // "try" ("$" expr | keyword_expr | application)
 static AstExpr *parse_try(Parser *p) {
-    AstExpr *expr = expr_new(p, AST_EXPR_TRY, advance(p));
+    AstExpr *expr = ast_expr_new(p, AST_EXPR_TRY, advance(p));
     nest(p);
     expr->as.operand = accept_word(p, "$") ? parse_expr(p) : parse_keyword_expr(p);
     if (!expr->as.operand) expr->as.operand = parse_application(p);
     unnest(p);
-    return expr_finish(p, expr);
+    return ast_expr_finish(p, expr);
 }
 
 // In `while region x do`, `region` is a function.
@@ -182,7 +173,7 @@ static bool at_region(const Parser *p) {
 
 // "region" lower ["pin" "(" integer ")"] do_block
 static AstExpr *parse_region(Parser *p) {
-    AstExpr *region = expr_new(p, AST_EXPR_REGION, advance(p));
+    AstExpr *region = ast_expr_new(p, AST_EXPR_REGION, advance(p));
     region->as.region.name = expect_name(p, TOKEN_LOWER, "the region's name");
     const Token *pin = p->token;
     if (accept_word(p, "pin")) {
@@ -192,14 +183,14 @@ static AstExpr *parse_region(Parser *p) {
         region->as.region.budget = (AstAmount){true, bytes, span_from(p, pin)};
     }
     region->as.region.body = parse_do(p);
-    return expr_finish(p, region);
+    return ast_expr_finish(p, region);
 }
 
 // "asm" string
 static AstExpr *parse_asm(Parser *p) {
-    AstExpr *expr = expr_new(p, AST_EXPR_ASM, advance(p));
+    AstExpr *expr = ast_expr_new(p, AST_EXPR_ASM, advance(p));
     expr->as.assembly = advance(p)->string;
-    return expr_finish(p, expr);
+    return ast_expr_finish(p, expr);
 }
 
 AstExpr *parse_keyword_expr(Parser *p) {
@@ -219,9 +210,9 @@ AstExpr *parse_keyword_expr(Parser *p) {
     case TOKEN_FOR:
         return parse_for(p);
     case TOKEN_BREAK:
-        return expr_new(p, AST_EXPR_BREAK, advance(p));
+        return ast_expr_new(p, AST_EXPR_BREAK, advance(p));
     case TOKEN_CONTINUE:
-        return expr_new(p, AST_EXPR_CONTINUE, advance(p));
+        return ast_expr_new(p, AST_EXPR_CONTINUE, advance(p));
     case TOKEN_RETURN:
         return parse_return(p);
     case TOKEN_TRY:

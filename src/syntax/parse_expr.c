@@ -2,11 +2,11 @@
 #include "syntax/grammar.h"
 #include "syntax/parse.h"
 
-AstExpr *expr_new(Parser *p, AstExprKind kind, const Token *start) {
+AstExpr *ast_expr_new(Parser *p, AstExprKind kind, const Token *start) {
     return ARENA_NEW(p->arena, AstExpr, kind, token_span(p, start));
 }
 
-AstExpr *expr_finish(Parser *p, AstExpr *expr) {
+AstExpr *ast_expr_finish(Parser *p, AstExpr *expr) {
     if (!p->failed) expr->span = span_join(expr->span, token_span(p, p->token - 1));
     return expr;
 }
@@ -54,7 +54,7 @@ AstOperator parse_operator(Parser *p) {
 // Atoms
 
 static AstExpr *parse_literal(Parser *p) {
-    AstExpr *expr = expr_new(p, AST_EXPR_LITERAL, p->token);
+    AstExpr *expr = ast_expr_new(p, AST_EXPR_LITERAL, p->token);
     expr->as.literal = take_literal(p);
     return expr;
 }
@@ -66,7 +66,7 @@ static void take_string_piece(Parser *p, AstExpr *interpolation) {
 
 // string_head expr {string_middle expr} string_tail
 static AstExpr *parse_interpolation(Parser *p) {
-    AstExpr *expr = expr_new(p, AST_EXPR_INTERPOLATION, p->token);
+    AstExpr *expr = ast_expr_new(p, AST_EXPR_INTERPOLATION, p->token);
     do {
         take_string_piece(p, expr);
         VEC_PUSH(p->arena, &expr->as.items, parse_expr(p));
@@ -75,13 +75,13 @@ static AstExpr *parse_interpolation(Parser *p) {
         take_string_piece(p, expr);
     else
         fail_expected(p, "the `}` that ends `\\{`");
-    return expr_finish(p, expr);
+    return ast_expr_finish(p, expr);
 }
 
 // list = "[" [expr {"," expr}] "]"
 static AstExpr *parse_list(Parser *p) {
     Bracket bracket = bracket_open(p);
-    AstExpr *list = expr_new(p, AST_EXPR_LIST, bracket.opener);
+    AstExpr *list = ast_expr_new(p, AST_EXPR_LIST, bracket.opener);
     for (bool more = !at(p, TOKEN_RIGHT_BRACKET); more; more = bracket_continues(p, TOKEN_RIGHT_BRACKET))
         VEC_PUSH(p->arena, &list->as.items, parse_expr(p));
     if (at(p, TOKEN_BAR))
@@ -90,7 +90,7 @@ static AstExpr *parse_list(Parser *p) {
     if (at(p, TOKEN_SEMICOLON))
         diag_help(fail_expected(p, "`,` or `]`"), "to repeat a value, write `Array.replicate count value`");
     bracket_close(p, bracket, TOKEN_RIGHT_BRACKET);
-    return expr_finish(p, list);
+    return ast_expr_finish(p, list);
 }
 
 static AstExpr *parse_chain(Parser *p, bool *is_section);
@@ -105,7 +105,7 @@ static bool at_section_end(const Parser *p) {
 static AstExpr *parse_right_section(Parser *p, const Token *opener) {
     AstOperator op = parse_operator(p);
     if (at(p, TOKEN_RIGHT_PAREN)) return name_expr(p, op.name, op.is_constructor);
-    AstExpr *section = expr_new(p, AST_EXPR_RIGHT_SECTION, opener);
+    AstExpr *section = ast_expr_new(p, AST_EXPR_RIGHT_SECTION, opener);
     section->as.section.op = op;
     section->as.section.operand = parse_chain(p, nullptr);
     return section;
@@ -116,14 +116,14 @@ static AstExpr *parse_left_section_or_tuple(Parser *p, const Token *opener) {
     bool is_section = false;
     AstExpr *first = parse_chain(p, &is_section);
     if (is_section) {
-        AstExpr *section = expr_new(p, AST_EXPR_LEFT_SECTION, opener);
+        AstExpr *section = ast_expr_new(p, AST_EXPR_LEFT_SECTION, opener);
         section->as.section.op = parse_operator(p);
         section->as.section.operand = first;
         return section;
     }
     first = parse_expr_tail(p, first);
     if (!at(p, TOKEN_COMMA)) return first;
-    AstExpr *tuple = expr_new(p, AST_EXPR_TUPLE, opener);
+    AstExpr *tuple = ast_expr_new(p, AST_EXPR_TUPLE, opener);
     VEC_PUSH(p->arena, &tuple->as.items, first);
     unnest(p);
     while (accept(p, TOKEN_COMMA))
@@ -137,7 +137,7 @@ static AstExpr *parse_parenthesised(Parser *p) {
     Bracket bracket = bracket_open(p);
     nest(p);
     bool is_prefix = (at_word(p, "-") && !at_section_end(p)) || at_inout(p);
-    AstExpr *expr = at(p, TOKEN_RIGHT_PAREN)       ? expr_new(p, AST_EXPR_TUPLE, bracket.opener)
+    AstExpr *expr = at(p, TOKEN_RIGHT_PAREN)       ? ast_expr_new(p, AST_EXPR_TUPLE, bracket.opener)
                     : at_operator(p) && !is_prefix ? parse_right_section(p, bracket.opener)
                                                    : parse_left_section_or_tuple(p, bracket.opener);
     unnest(p);
@@ -155,7 +155,7 @@ static AstExpr *parse_atom(Parser *p) {
     if (kind == TOKEN_LEFT_PAREN) return parse_parenthesised(p);
     if (starts_atom(kind)) return parse_literal(p);
     fail_expected(p, "an expression");
-    return expr_new(p, AST_EXPR_ERROR, p->token);
+    return ast_expr_new(p, AST_EXPR_ERROR, p->token);
 }
 
 // Suffixes
@@ -245,7 +245,7 @@ static AstExpr *parse_postfix(Parser *p) {
     p->deepest = p->depth;
     AstExpr *expr = parse_atom(p);
     for (AstExpr *longer; (longer = parse_suffix(p, expr)); nest_above(p))
-        expr = expr_finish(p, longer);
+        expr = ast_expr_finish(p, longer);
     if (outer_deepest > p->deepest) p->deepest = outer_deepest;
     return expr;
 }
@@ -253,9 +253,9 @@ static AstExpr *parse_postfix(Parser *p) {
 // Applications and chains
 
 static AstExpr *parse_place_after_prefix(Parser *p, AstExprKind kind) {
-    AstExpr *expr = expr_new(p, kind, advance(p));
+    AstExpr *expr = ast_expr_new(p, kind, advance(p));
     expr->as.operand = parse_postfix(p);
-    return expr_finish(p, expr);
+    return ast_expr_finish(p, expr);
 }
 
 // argument = ["&"] postfix | lambda
@@ -279,7 +279,7 @@ AstExpr *parse_application(Parser *p) {
         ARENA_NEW(p->arena, AstExpr, AST_EXPR_APPLY, function->span, .as.apply.function = function);
     while (at_argument(p))
         VEC_PUSH(p->arena, &call->as.apply.arguments, parse_argument(p));
-    return expr_finish(p, call);
+    return ast_expr_finish(p, call);
 }
 
 // link = ["-"] (keyword_expr | application)
@@ -297,7 +297,7 @@ static AstExpr *parse_chain(Parser *p, bool *is_section) {
     const Token *start = p->token;
     AstLink first = parse_link(p, (AstOperator){});
     if (!first.minus.present && !at_operator(p)) return first.operand;
-    AstExpr *chain = expr_new(p, AST_EXPR_CHAIN, start);
+    AstExpr *chain = ast_expr_new(p, AST_EXPR_CHAIN, start);
     VEC_PUSH(p->arena, &chain->as.chain, first);
     while (at_operator(p)) {
         if (is_section && (*is_section = at_section_end(p))) break;
@@ -307,21 +307,21 @@ static AstExpr *parse_chain(Parser *p, bool *is_section) {
                       "give parts of it names of their own");
         VEC_PUSH(p->arena, &chain->as.chain, parse_link(p, parse_operator(p)));
     }
-    return chain->as.chain.len == 1 && !first.minus.present ? first.operand : expr_finish(p, chain);
+    return chain->as.chain.len == 1 && !first.minus.present ? first.operand : ast_expr_finish(p, chain);
 }
 
 // ["::" type] [(":=" | "+=" | ...) expr]
 static AstExpr *parse_expr_tail(Parser *p, AstExpr *expr) {
     if (accept(p, TOKEN_HAS_TYPE)) {
         AstType *type = parse_type(p);
-        expr = expr_finish(
+        expr = ast_expr_finish(
             p, ARENA_NEW(p->arena, AstExpr, AST_EXPR_ANNOTATED, expr->span, .as.annotated = {expr, type}));
     }
     if (!at(p, TOKEN_ASSIGN) && !at(p, TOKEN_UPDATE)) return expr;
     AstExpr *assignment = ARENA_NEW(p->arena, AstExpr, AST_EXPR_ASSIGN, expr->span, .as.assign.place = expr);
     if (!accept(p, TOKEN_ASSIGN)) assignment->as.assign.op = take_name(p);
     assignment->as.assign.value = parse_expr(p);
-    return expr_finish(p, assignment);
+    return ast_expr_finish(p, assignment);
 }
 
 // expr = chain expr_tail

@@ -1,23 +1,6 @@
 // `do` blocks and their statements.
 #include "syntax/grammar.h"
 
-void check_discarded(Parser *p, const AstExpr *expr) {
-    while (expr->kind == AST_EXPR_DO && !p->failed
-           && VEC_LAST(expr->as.statements).kind == AST_STATEMENT_EXPR)
-        expr = VEC_LAST(expr->as.statements).as.expr;
-    if (expr->kind != AST_EXPR_CHAIN || expr->as.chain.len < 2) return;
-    // `x /= 0 || return ()` has a purpose.
-    VEC_EACH (link, expr->as.chain) {
-        Symbol op = link->op.name.symbol;
-        if (op && (symbol_is(op, "||") || symbol_is(op, "&&"))) return;
-    }
-    AstName op = expr->as.chain.items[1].op.name;
-    if (!symbol_is(op.symbol, "/=")) return;
-    Diag *diag =
-        diag_error(parser_diags(p), "syntax", op.span, "`/=` compares, and its result is thrown away here");
-    diag_help(diag, "to divide a variable, write `x := x / n`");
-}
-
 // Whether `pattern <-` starts here. The search stops at any keyword, so nested blocks are not searched twice.
 static bool at_bind(const Parser *p) {
     int depth = 0;
@@ -69,10 +52,10 @@ static void parse_let_statement(Parser *p, AstStatement *statement) {
         statement->as.let = bindings;
         return;
     }
-    AstExpr *let = expr_new(p, AST_EXPR_LET, keyword);
+    AstExpr *let = ast_expr_new(p, AST_EXPR_LET, keyword);
     let->as.let.bindings = bindings;
     let->as.let.body = parse_expr(p);
-    statement->as.expr = expr_finish(p, let);
+    statement->as.expr = ast_expr_finish(p, let);
 }
 
 // statement = let | var | bind | expr
@@ -98,16 +81,11 @@ static AstStatement parse_statement(Parser *p) {
 
 // do_block = "do" block(statement)
 AstExpr *parse_do(Parser *p) {
-    AstExpr *expr = expr_new(p, AST_EXPR_DO, p->token);
+    AstExpr *expr = ast_expr_new(p, AST_EXPR_DO, p->token);
     if (p->token->kind == TOKEN_DO) layout_join_line(p);
     expect(p, TOKEN_DO);
-    const AstExpr *previous = nullptr;
-    for (Block block = block_open(p, BLOCK_PLAIN); block_next(p, &block);) {
-        if (previous) check_discarded(p, previous);
-        AstStatement statement = parse_statement(p);
-        VEC_PUSH(p->arena, &expr->as.statements, statement);
-        previous = statement.kind == AST_STATEMENT_EXPR ? statement.as.expr : nullptr;
-    }
+    for (Block block = block_open(p, BLOCK_PLAIN); block_next(p, &block);)
+        VEC_PUSH(p->arena, &expr->as.statements, parse_statement(p));
     if (!expr->as.statements.len) fail_expected(p, "an indented statement");
-    return expr_finish(p, expr);
+    return ast_expr_finish(p, expr);
 }
