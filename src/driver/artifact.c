@@ -58,7 +58,8 @@ static bool generate(const Compilation *compilation, EmitFormat format, Text *ou
                         .optimise = options->optimisation > 0,
                         .debug_info = options->debug_info,
                         .verify = options->verify,
-                        .freestanding = options->freestanding};
+                        .freestanding = options->freestanding,
+                        .shared_library = options->artifact == ARTIFACT_SHARED_LIBRARY};
     return require_code_generation(compilation) && emit_program(compilation->core, emit, output);
 }
 
