@@ -29,7 +29,8 @@ typedef struct {
     Map expansions; // By the generic function or the data type.
     Map finished;   // The clones that call no generic function any more.
     Map seen_types;
-    Span site; // The last place in the user's source on the way here.
+    Span site;      // The last place in the user's source on the way here.
+    Symbol growing; // The innermost function on the way here that has come back to itself at larger types.
     uint32_t relocations;
     bool failed;
 } Specialiser;
@@ -69,6 +70,8 @@ static bool expansion_enter(Specialiser *specialiser, Expansion *expansion, uint
     if (expansion->growth <= MAX_GROWTH && nodes <= TYPE_MAX_NODES) return true;
     if (expansion->growth > 0)
         report_runaway(specialiser, name, verb);
+    else if (specialiser->growing)
+        report_runaway(specialiser, specialiser->growing, "calls");
     else
         report_too_large(specialiser, name);
     specialiser->failed = true;
@@ -228,7 +231,10 @@ static Function *specialise(Specialiser *specialiser, Function *generic, TypeLis
 
     clone = make_clone(specialiser, generic, type_args);
     map_put(specialiser->scratch, &specialiser->clones, key, clone);
+    Symbol outer_growing = specialiser->growing;
+    if (expansion->growth > 0) specialiser->growing = generic->name;
     specialise_body(specialiser, clone);
+    specialiser->growing = outer_growing;
     expansion_leave(expansion, outer);
     return clone;
 }
