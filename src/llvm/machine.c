@@ -12,11 +12,11 @@
 #include <string.h>
 
 alignas(uint32_t) static const unsigned char PLAIN_RUNTIME[] = {
-#embed < runtime / plain.bc>
+#embed "runtime/plain.bc"
 };
 
 alignas(uint32_t) static const unsigned char VERIFYING_RUNTIME[] = {
-#embed < runtime / verify.bc>
+#embed "runtime/verify.bc"
 };
 
 static void start_llvm(void) {
