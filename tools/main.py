@@ -12,6 +12,7 @@ from tools.bench import bench
 from tools.build import build, compiler
 from tools.common import ToolError
 from tools.lint import lint
+from tools.programs.check import fuzz_programs
 from tools.test import test
 
 
@@ -66,6 +67,10 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--count", type=positive, default=10000, help="how many signatures (10000)")
     command.add_argument("--seed", type=int, default=1, help="the seed of the first batch (1)")
     command.set_defaults(action=fuzz_abi)
+    command = fuzzers.add_parser("programs", help="compare compiled code with the evaluator")
+    command.add_argument("--count", type=positive, default=1000, help="how many programs (1000)")
+    command.add_argument("--seed", type=int, default=1, help="the seed of the first (1)")
+    command.set_defaults(action=fuzz_programs)
     return parser
 
 

@@ -11,11 +11,13 @@ from tools.abi.check import check_batch
 from tools.benchmarks import Benchmark, benchmarks
 from tools.case import CaseError, parse_case
 from tools.common import files, shown
+from tools.programs.check import check_program
 from tools.runner import STEP_SECONDS, run_case, run_under_valgrind, run_with_other_hints
 
 CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
 ABI_BATCHES = 4
+RANDOM_PROGRAMS = 20
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ def file_tests(name: str, source: str) -> Iterator[Test]:
 def all_tests() -> Iterator[Test]:
     for seed in range(1, ABI_BATCHES + 1):
         yield Test(f"fuzz/abi/{seed}", partial(check_batch, seed=seed), thorough=seed > 1)
+    for seed in range(1, RANDOM_PROGRAMS + 1):
+        yield Test(f"fuzz/programs/{seed}", partial(check_program, seed=seed), thorough=seed > 4)
     for path in files("tests/unit/*.c"):
         yield Test(shown(path), partial(run_unit, f"unit-{path.stem}"), f"unit-{path.stem}")
     for name, source in sources():

@@ -61,8 +61,8 @@ static ShortcutList find_shortcuts(const Joins *pass, const Instr **definitions,
 }
 
 // The weights of a resolved decision are discarded, but they are evidence about the decision that now leads
-// to its alternatives, as in `if #[likely] a && b`. Where that one has no weights, each of its arms is
-// inferred to weigh as much as all that it can lead to.
+// to its alternatives. Where that one has no weights, each of its arms is inferred to weigh as much as all
+// that it can lead to.
 static void infer_from_resolved(const Joins *pass) {
     uint32_t count = pass->function->blocks.len;
     Weight *shares = ARENA_ARRAY(pass->scratch, Weight, count);

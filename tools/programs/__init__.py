@@ -1,0 +1,1 @@
+"""Random programs, whose compiled forms must do what the evaluator does."""
