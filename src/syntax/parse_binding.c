@@ -135,6 +135,7 @@ static void parse_prefix_left(Parser *p, BindingPart *part) {
     while (at_pattern_atom(p))
         VEC_PUSH(p->arena, &part->clause.patterns, parse_pattern_atom(p));
     refuse_prefix_operator(p);
+    if (token_is_reserved_word(peek(p))) expect_name(p, TOKEN_LOWER, "a parameter or `=`");
 }
 
 // pattern [operator pattern]

@@ -231,9 +231,19 @@ static bool at_field(const Parser *p) {
            || token_is_reserved_word(name->kind);
 }
 
+// Any other brace is more likely meant to open a body, as in `if ready {`, and is better reported there.
+static bool at_record(const Parser *p, const AstExpr *base) {
+    if (!at(p, TOKEN_LEFT_BRACE)) return false;
+    if (base->kind == AST_EXPR_CONSTRUCTOR) return true;
+    if (base->kind == AST_EXPR_LITERAL || p->token[1].kind != TOKEN_LOWER) return false;
+    TokenKind after = p->token[2].kind;
+    return after == TOKEN_EQUALS || after == TOKEN_COMMA || after == TOKEN_RIGHT_BRACE
+           || token_is(p->token + 2, ":");
+}
+
 // Null if no suffix follows.
 static AstExpr *parse_suffix(Parser *p, AstExpr *base) {
-    if (at(p, TOKEN_LEFT_BRACE)) return parse_record(p, base);
+    if (at_record(p, base)) return parse_record(p, base);
     if (at_field(p)) return parse_field(p, base);
     bool indexes = at(p, TOKEN_LEFT_BRACKET) && !p->token->spaced && base->kind != AST_EXPR_CONSTRUCTOR;
     return indexes ? parse_index(p, base) : nullptr;

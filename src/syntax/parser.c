@@ -3,20 +3,11 @@
 #include "syntax/mistakes.h"
 #include "syntax/parse.h"
 
-TokenKind peek(const Parser *p) {
-    if (p->failed) return TOKEN_END;
-    return p->token->starts_line && layout_cuts(p, p->token) ? TOKEN_BOUNDARY : p->token->kind;
-}
-
 TokenKind peek_ahead(const Parser *p, uint32_t distance) {
     TokenKind kind = peek(p);
     for (uint32_t i = 1; i <= distance && kind != TOKEN_END && kind != TOKEN_BOUNDARY; i++)
         kind = layout_cuts(p, &p->token[i]) ? TOKEN_BOUNDARY : p->token[i].kind;
     return kind;
-}
-
-bool at(const Parser *p, TokenKind kind) {
-    return peek(p) == kind;
 }
 
 bool token_is(const Token *token, const char *spelling) {
@@ -34,20 +25,6 @@ bool at_plain(const Parser *p, TokenKind kind) {
 
 bool at_prefix(const Parser *p, const char *spelling) {
     return at_word(p, spelling) && p->token->spaced && !p->token[1].spaced;
-}
-
-const Token *advance(Parser *p) {
-    const Token *token = p->token;
-    if (p->failed || token->kind == TOKEN_END) return token;
-    if (token->starts_line) p->line_column = token->column;
-    p->token++;
-    return token;
-}
-
-bool accept(Parser *p, TokenKind kind) {
-    if (!at(p, kind)) return false;
-    advance(p);
-    return true;
 }
 
 bool accept_word(Parser *p, const char *spelling) {
@@ -74,9 +51,9 @@ AstName take_name(Parser *p) {
 }
 
 static AstName missing_name(Parser *p, const char *what) {
+    bool is_reserved = token_is_reserved_word(peek(p)) && !at(p, TOKEN_UNDERSCORE);
     Diag *diag = fail_expected(p, what);
-    if (at(p, TOKEN_END) && token_is_reserved_word(p->token->kind) && p->token->kind != TOKEN_UNDERSCORE)
-        diag_note(diag, "`%s` is a reserved word", p->token->symbol->text);
+    if (is_reserved) diag_note(diag, "`%s` is a reserved word", p->token->symbol->text);
     return (AstName){.symbol = symbol_of(p->context->symbols, "_"), .span = token_span(p, p->token)};
 }
 

@@ -34,10 +34,20 @@ typedef struct {
 
 // Looking
 
+// Whether the layout rule puts the token outside the current item.
+bool layout_cuts(const Parser *p, const Token *token);
+
 // The current token's kind, as the layout rule and any failure make it seem.
-TokenKind peek(const Parser *p);
+static inline TokenKind peek(const Parser *p) {
+    if (p->failed) return TOKEN_END;
+    return p->token->starts_line && layout_cuts(p, p->token) ? TOKEN_BOUNDARY : p->token->kind;
+}
+
 TokenKind peek_ahead(const Parser *p, uint32_t distance);
-bool at(const Parser *p, TokenKind kind);
+
+static inline bool at(const Parser *p, TokenKind kind) {
+    return peek(p) == kind;
+}
 
 // Whether the token is this unqualified word or operator.
 bool token_is(const Token *token, const char *spelling);
@@ -49,8 +59,20 @@ bool at_prefix(const Parser *p, const char *spelling);
 
 // Taking
 
-const Token *advance(Parser *p);
-bool accept(Parser *p, TokenKind kind);
+static inline const Token *advance(Parser *p) {
+    const Token *token = p->token;
+    if (p->failed || token->kind == TOKEN_END) return token;
+    if (token->starts_line) p->line_column = token->column;
+    p->token++;
+    return token;
+}
+
+static inline bool accept(Parser *p, TokenKind kind) {
+    if (!at(p, kind)) return false;
+    advance(p);
+    return true;
+}
+
 bool accept_word(Parser *p, const char *spelling);
 void expect(Parser *p, TokenKind kind);
 
@@ -130,8 +152,6 @@ bool block_next(Parser *p, Block *block);
 
 // Fails unless the current item ends here. Whether it parsed.
 bool block_end_item(Parser *p, const Block *block);
-
-bool layout_cuts(const Parser *p, const Token *token);
 
 // Lets the current token continue the item although it stands where a new one would start.
 void layout_join_line(Parser *p);

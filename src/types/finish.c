@@ -103,6 +103,8 @@ static void check_discard(Infer *infer, Discard discard) {
     } else if (only_computes(value)) {
         Diag *diag = diag_warning(infer->checker->diags, "unused-value", value->span,
                                   "this value is computed and then discarded");
+        if (type == infer->builtin->boolean)
+            diag_note(diag, "`==` and `/=` compare; `:=` assigns, as in `n := n / 2`");
         diag_help(diag, "use it, or say that it is not needed with `let _ =`");
     }
 }
