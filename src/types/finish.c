@@ -93,14 +93,14 @@ static void check_discard(Infer *infer, Discard discard) {
         Diag *diag =
             INFER_ERROR(infer, "must-use", value->span, "this `Result` is discarded, and its error with it");
         diag_help(diag, "handle it with `case` or `try`, or pass it to `ignore`");
-    } else if (discard.is_explicit || type == infer->builtin->unit || infer->failed) {
+    } else if (discard.is_explicit || type == infer->builtin->unit || type->has_error) {
         return;
     } else if (type->kind == TYPE_FUNCTION) {
         uint32_t missing = type_arrows(type);
         Diag *diag =
             INFER_ERROR(infer, "must-use", value->span, "this function is discarded without being called");
         diag_help(diag, "it needs %u more argument%s", missing, plural(missing));
-    } else if (only_computes(value)) {
+    } else if (!infer->failed && only_computes(value)) {
         Diag *diag = diag_warning(infer->checker->diags, "unused-value", value->span,
                                   "this value is computed and then discarded");
         if (type == infer->builtin->boolean)
