@@ -29,6 +29,7 @@ LLVMValueRef foreign_address(Generator *gen, const Function *import) {
     if (function) return function;
     CSignature signature = crossing_signature(gen, import);
     function = support_c_function(gen, name, crossing_type(gen, import, &signature));
+    if (import->definition->foreign.variadic) signature.params.len = import->definition->foreign.fixed_params;
     crossing_describe(gen, function, &signature);
     return function;
 }
