@@ -42,7 +42,7 @@ def check_in(folder: Path, cinch: Path, seed: int, count: int) -> None:
 
     expected = f"{2 * sum(len(signature.arguments) + 1 for signature in signatures)} checked, 0 wrong\n"
     for cc in C_COMPILERS:
-        run(cc, "-fsyntax-only", "-Wall", "-Werror", "-xc", "Main.h")
+        run(cc, "-fsyntax-only", "-Wall", "-Werror", "-include", "Main.h", "-xc", "/dev/null")
         run(cc, "-O1", "-c", "host.c", "-o", f"{cc}.o")
         for level in LEVELS:
             run(cc, f"{cc}.o", f"cinch{level}.o", "-lm", "-o", f"{cc}{level}")
