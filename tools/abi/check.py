@@ -18,6 +18,7 @@ BATCH_SIGNATURES = 50
 BATCH_STRUCTS = 40
 C_COMPILERS = ["gcc", "clang-22"]
 LEVELS = ["-O0", "-O2"]
+WARNINGS = ["-Wall", "-Werror", "-Wno-unknown-warning-option", "-Wno-packed-not-aligned"]
 
 
 def output_of(folder: Path, *command: str | Path) -> str:
@@ -42,7 +43,7 @@ def check_in(folder: Path, cinch: Path, seed: int, count: int) -> None:
 
     expected = f"{2 * sum(len(signature.arguments) + 1 for signature in signatures)} checked, 0 wrong\n"
     for cc in C_COMPILERS:
-        run(cc, "-fsyntax-only", "-Wall", "-Werror", "-include", "Main.h", "-xc", "/dev/null")
+        run(cc, "-fsyntax-only", *WARNINGS, "-include", "Main.h", "-xc", "/dev/null")
         run(cc, "-O1", "-c", "host.c", "-o", f"{cc}.o")
         for level in LEVELS:
             run(cc, f"{cc}.o", f"cinch{level}.o", "-lm", "-o", f"{cc}{level}")
