@@ -1,5 +1,4 @@
-// What the whole program does with each type. Code for what never happens is left out, which also keeps the
-// helpers finite for a type that grows as it recurses.
+// What the whole program does with each type, so that code for what never happens is left out.
 #pragma once
 
 #include "llvm/generator.h"

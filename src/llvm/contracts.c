@@ -187,6 +187,8 @@ static void derive_group(Scan *scan, NodeList group) {
     VEC_EACH (index, group)
         note_function(scan, &deeds, scan->functions.items[*index]);
     deeds.memory |= deeds.passes_on & (deeds.memory & BOTH) * MEMORY_ANY;
+    // A pointer that is found in memory may be one of the arguments.
+    deeds.memory |= deeds.memory / MEMORY_OTHER & BOTH;
     VEC_EACH (index, group) {
         state(scan->gen, scan->functions.items[*index], deeds);
         scan->in_group[*index] = false;

@@ -62,7 +62,7 @@ struct Generator {
     // The function being written.
     LLVMValueRef function;
     LLVMBuilderRef builder;
-    LLVMBuilderRef frame_builder; // Adds to the entry block, which holds the frame.
+    LLVMBuilderRef frame_builder; // Just after the newest ir_alloca, at the start of the function.
     Vec(FrameObject) frame_objects;
     Span span; // Of the current instruction.
 };

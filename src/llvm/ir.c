@@ -106,6 +106,9 @@ LLVMValueRef ir_region(Generator *gen, RegionKind kind, const Type *element) {
 }
 
 Address ir_alloca(Generator *gen, uint64_t size, uint64_t align) {
+    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(gen->function);
+    LLVMPositionBuilder(gen->frame_builder, entry, LLVMGetFirstInstruction(entry));
+    LLVMSetCurrentDebugLocation2(gen->frame_builder, nullptr);
     LLVMValueRef pointer = LLVMBuildAlloca(gen->frame_builder, LLVMArrayType2(gen->i8, size), "");
     LLVMSetAlignment(pointer, (unsigned)align);
     return (Address){.pointer = pointer, .align = align};
@@ -232,9 +235,6 @@ void ir_begin_function(Generator *gen, LLVMValueRef function) {
     gen->span = (Span){};
     LLVMSetCurrentDebugLocation2(gen->builder, nullptr);
     ir_move_to(gen, ir_block(gen));
-    LLVMBasicBlockRef start = ir_block(gen);
-    LLVMPositionBuilderBefore(gen->frame_builder, LLVMBuildBr(gen->builder, start));
-    ir_move_to(gen, start);
 }
 
 LLVMValueRef ir_call(Generator *gen, LLVMValueRef function, IrValues args) {
@@ -294,7 +294,7 @@ LLVMBasicBlockRef ir_here(const Generator *gen) {
 
 void ir_move_to(Generator *gen, LLVMBasicBlockRef block) {
     LLVMBasicBlockRef last = LLVMGetLastBasicBlock(gen->function);
-    if (block != last) LLVMMoveBasicBlockAfter(block, last);
+    if (block != last && block != LLVMGetEntryBasicBlock(gen->function)) LLVMMoveBasicBlockAfter(block, last);
     LLVMPositionBuilderAtEnd(gen->builder, block);
 }
 

@@ -82,7 +82,14 @@ void ir_setting(const Generator *gen, LLVMValueRef function, const char *key, co
 void ir_metadata(Generator *gen, LLVMValueRef instruction, const char *kind, IrValues operands);
 
 // The value of a `memory` attribute has two bits for each kind of location.
-enum { MEMORY_READ = 1, MEMORY_WRITE = 2, MEMORY_ARGUMENTS = 1, MEMORY_INACCESSIBLE = 4, MEMORY_ANY = 0x555 };
+enum {
+    MEMORY_READ = 1,
+    MEMORY_WRITE = 2,
+    MEMORY_ARGUMENTS = 1,
+    MEMORY_INACCESSIBLE = 4,
+    MEMORY_OTHER = 0x40,
+    MEMORY_ANY = 0x555
+};
 
 // Control.
 

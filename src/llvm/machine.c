@@ -66,6 +66,22 @@ static void relax_tail_calls(LLVMValueRef function) {
     }
 }
 
+static void thaw_uses(LLVMValueRef value) {
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAFreezeInst(user)) LLVMReplaceAllUsesWith(user, value);
+        if (LLVMIsAExtractValueInst(user)) thaw_uses(user);
+    }
+}
+
+// Once the optimiser is done, a `freeze` of what C returned in a register would only stand in the way of a
+// jump.
+static void thaw_results(LLVMValueRef import) {
+    for (LLVMUseRef use = LLVMGetFirstUse(import); use && !LLVMGetIntrinsicID(import);
+         use = LLVMGetNextUse(use))
+        if (LLVMIsACallInst(LLVMGetUser(use))) thaw_uses(LLVMGetUser(use));
+}
+
 // LLVM moves to the cold section each block whose share of the entry count rounds to zero.
 static void set_entry_count(Generator *gen, LLVMValueRef function) {
     LLVMMetadataRef items[] = {
@@ -78,7 +94,10 @@ static void set_entry_count(Generator *gen, LLVMValueRef function) {
 static void prepare_functions(Generator *gen) {
     for (LLVMValueRef function = LLVMGetFirstFunction(gen->module); function;
          function = LLVMGetNextFunction(function)) {
-        if (LLVMIsDeclaration(function)) continue;
+        if (LLVMIsDeclaration(function)) {
+            thaw_results(function);
+            continue;
+        }
         relax_tail_calls(function);
         if (gen->options.optimise) set_entry_count(gen, function);
     }
