@@ -67,6 +67,8 @@ typedef enum {
     AST_TYPE_LIST,     // [a]
     AST_TYPE_MODE,     // inout T. The parser does not check where it stands.
     AST_TYPE_ELLIPSIS, // `...`, a foreign parameter that marks the ones after it as variadic.
+    AST_TYPE_REFINED,  // {x :: T | x > 0}
+    AST_TYPE_NAMED,    // (x :: T). The parser does not check where this or a refinement stands.
 } AstTypeKind;
 
 struct AstType {
@@ -89,6 +91,11 @@ struct AstType {
             AstType *type;
             AstName release; // The function in `produce(release)`.
         } mode;
+        struct {
+            AstName name;
+            AstType *type;
+            AstExpr *predicate; // Null in a NAMED.
+        } refined;
     } as;
 };
 
@@ -193,6 +200,15 @@ typedef struct {
     Span pin_span;
 } AstStorage;
 
+// What makes a binding a `proof` or an `assume`. Its signature takes the claim's parameters, each NAMED or
+// REFINED, and gives `()`. Where no equations are written, it has one that ignores them and gives `()`.
+typedef struct {
+    bool assumed;
+    AstExpr *
+        claim; // Null in an instance that writes only the equations of a law, and may be in a broken binding.
+    AstExpr *decreasing, *trigger; // May be null.
+} AstProof;
+
 // A name with its signature and its equations, which all have the same number of patterns.
 // No two bindings of one list share a name.
 struct AstBinding {
@@ -200,6 +216,7 @@ struct AstBinding {
     AstPattern *pattern;   // Null, except in a local `(a, b) = e` or `_ = e`: one clause, no patterns.
     AstScheme *signature;  // May be null.
     AstClauseList clauses; // Empty only for a method of a `signature` that has no default.
+    AstProof *proof;       // May be null.
     AstStorage storage;
     AstAttributes attributes;
     bool is_public;
@@ -291,6 +308,7 @@ typedef enum {
     AST_EXPR_TRY,
     AST_EXPR_REGION,
     AST_EXPR_ASM,
+    AST_EXPR_INVARIANT, // invariant operand: only among the first statements of a loop.
 } AstExprKind;
 
 struct AstExpr {
@@ -300,7 +318,7 @@ struct AstExpr {
         AstLiteral literal;
         AstName name;      // VARIABLE, CONSTRUCTOR
         AstExprList items; // INTERPOLATION, TUPLE, LIST
-        AstExpr *operand;  // NEGATE, INOUT, BORROW, RETURN, TRY
+        AstExpr *operand;  // NEGATE, INOUT, BORROW, RETURN, TRY, INVARIANT
         struct {
             AstExpr *function;
             AstExprList arguments;
@@ -463,6 +481,15 @@ typedef struct {
     Span span;
 } AstGlobal;
 
+// rewrite name forall a (x :: T). Ord a => where { match e; replace e; justify e }
+typedef struct {
+    AstName name;
+    AstScheme *signature; // As a proof's, without `forall`.
+    AstExpr *match, *replace, *justify;
+    AstAttributes attributes;
+    Span span;
+} AstRewrite;
+
 typedef enum { AST_INFIX_LEFT, AST_INFIX_RIGHT, AST_INFIX_NONE } AstAssociativity;
 
 typedef struct {
@@ -497,6 +524,7 @@ typedef struct {
     Vec(AstInstance *) instances;
     Vec(AstForeign *) foreign_imports, foreign_exports;
     Vec(AstGlobal *) globals;
+    Vec(AstRewrite *) rewrites;
     AstBindingList bindings;
     Vec(Span) comments;
     // Something unidentifiable did not parse, so a name that seems undefined, `main` too, may not be.

@@ -112,6 +112,8 @@ static void write_show(Buffer *out, const AstTypeDecl *type) {
 
 static void collect_variables(Arena *arena, const AstType *type, Map *found) {
     if (type->kind == AST_TYPE_VARIABLE) map_put(arena, found, type->as.name.symbol->id, type);
+    if (type->kind == AST_TYPE_REFINED || type->kind == AST_TYPE_NAMED)
+        collect_variables(arena, type->as.refined.type, found);
     if (type->kind == AST_TYPE_LIST) collect_variables(arena, type->as.element, found);
     if (type->kind != AST_TYPE_APPLY && type->kind != AST_TYPE_TUPLE) return;
     AstTypeList parts = type->kind == AST_TYPE_APPLY ? type->as.apply.arguments : type->as.tuple;

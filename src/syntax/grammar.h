@@ -18,7 +18,14 @@ const Token *skip_attributes(const Token *token);
 AstType *parse_type(Parser *p);
 AstType *parse_type_atom(Parser *p);
 bool at_type_atom(const Parser *p);
+bool at_binder(const Parser *p);
 AstScheme *parse_scheme(Parser *p);
+
+// The start of a scheme, which the caller completes.
+AstScheme *parse_forall(Parser *p);
+
+// Adds the type that stood before a `=>`.
+void add_constraints(Parser *p, AstContext *context, AstType *type);
 
 // [context "=>"] constraint
 AstConstraint parse_head(Parser *p, AstContext *context);
@@ -35,6 +42,7 @@ AstPattern *parse_pattern_annotation(Parser *p, AstPattern *pattern);
 // parse_expr.c
 AstExpr *parse_expr(Parser *p);
 AstExpr *parse_application(Parser *p);
+bool starts_atom(TokenKind kind);
 bool at_expr(const Parser *p);
 bool at_operator(const Parser *p);
 AstOperator parse_operator(Parser *p);
@@ -54,6 +62,7 @@ AstWeight decode_pair_weight(Parser *p, WrittenAttributes written, const char *r
 
 // parse_statement.c
 AstExpr *parse_do(Parser *p);
+AstExpr *parse_loop_body(Parser *p);
 
 // parse_binding.c
 typedef enum { SCOPE_MODULE, SCOPE_SIGNATURE, SCOPE_INSTANCE, SCOPE_LET, SCOPE_WHERE } BindingScope;
@@ -65,6 +74,7 @@ typedef struct {
     AstName name;        // Unset in a PART_PATTERN, and in a PART_BROKEN that failed before it.
     AstPattern *pattern; // PART_PATTERN
     AstScheme *signature;
+    AstProof *proof; // Null unless the line starts with `proof` or `assume`.
     AstClause clause;
     WrittenAttributes attributes;        // Before the line.
     WrittenAttributes clause_attributes; // Between the name and the patterns.
@@ -97,6 +107,11 @@ AstBindingList group_bindings(Parser *p, BindingParts parts, BindingScope scope)
 
 // parse_data.c
 void parse_type_declaration(Parser *p, const Block *block, const Preamble *preamble);
+
+// parse_proof.c
+AstScheme *parse_claim(Parser *p, AstProof *proof);
+bool at_proof_option(const Parser *p);
+void parse_rewrite(Parser *p, const Block *block, const Preamble *preamble);
 
 // parse_declaration.c
 void parse_declarations(Parser *p);

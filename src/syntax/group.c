@@ -55,6 +55,7 @@ static void add_equation(Parser *p, Group *group, const BindingPart *part) {
 static void add_part(Parser *p, Group *group, const BindingPart *part) {
     AstBinding *binding = group->binding;
     binding->is_public |= part->is_public;
+    if (part->proof && (!binding->proof || part->kind == PART_SIGNATURE)) binding->proof = part->proof;
     if (part->storage.unique.present || part->storage.pin) binding->storage = part->storage;
     switch (part->kind) {
     case PART_SIGNATURE:
@@ -119,7 +120,7 @@ static AstClause weigh_equation(Parser *p, Group *group, const BindingPart *equa
 }
 
 static AttributePlace place_of(const AstBinding *binding, BindingScope scope) {
-    if (binding->pattern) return PLACE_OTHER;
+    if (binding->pattern || binding->proof) return PLACE_OTHER;
     if (scope == SCOPE_MODULE) return PLACE_FUNCTION;
     return scope == SCOPE_SIGNATURE || scope == SCOPE_INSTANCE ? PLACE_METHOD : PLACE_LOCAL;
 }
@@ -154,13 +155,42 @@ static void check_storage(Parser *p, AstBinding *binding) {
     binding->storage = (AstStorage){};
 }
 
-static void replace_with_error(Parser *p, AstBinding *binding) {
+// Makes the binding's only clause one that ignores `arity` arguments and gives an error or `()`.
+static void set_body(Parser *p, AstBinding *binding, uint32_t arity, AstExprKind kind) {
     AstClause clause = {.span = binding->span};
-    AstExpr *error = ARENA_NEW(p->arena, AstExpr, AST_EXPR_ERROR, binding->span);
-    VEC_PUSH(p->arena, &clause.guards, (AstGuard){.body = error, .span = binding->span});
-    binding->broken = true;
+    while (clause.patterns.len < arity)
+        VEC_PUSH(p->arena, &clause.patterns,
+                 ARENA_NEW(p->arena, AstPattern, AST_PATTERN_WILDCARD, binding->span));
+    AstExpr *body = ARENA_NEW(p->arena, AstExpr, kind, binding->span);
+    VEC_PUSH(p->arena, &clause.guards, (AstGuard){.body = body, .span = binding->span});
     binding->clauses = (AstClauseList){};
     VEC_PUSH(p->arena, &binding->clauses, clause);
+}
+
+static uint32_t count_parameters(const AstType *type) {
+    uint32_t count = 0;
+    for (; type->kind == AST_TYPE_FUNCTION; type = type->as.function.result)
+        count++;
+    return count;
+}
+
+// Why the lines of a proof do not belong together, or null.
+static const char *proof_fault(const Group *group, BindingScope scope) {
+    const AstProof *proof = group->binding->proof;
+    if (proof->assumed && group->equations.len) return "is assumed, so it takes no equations";
+    if (group->export) return "is a proof, so it cannot be exported";
+    VEC_EACH (equation, group->equations)
+        if (!(*equation)->proof) return "is a proof, so each of its equations starts with `proof`";
+    if (proof->claim || (scope == SCOPE_INSTANCE && !group->signature)) return nullptr;
+    return "has no claim: write `proof name :: (x :: Type) -> claim` before its equations";
+}
+
+static void check_proof(Parser *p, const Group *group, BindingScope scope) {
+    AstBinding *binding = group->binding;
+    const char *fault = proof_fault(group, scope);
+    if (!fault) return;
+    diag_error(p->context->diags, "syntax", binding->span, "`%s` %s", binding->name.symbol->text, fault);
+    binding->broken = true;
 }
 
 static void finish(Parser *p, Group *group, const Group *next, BindingScope scope) {
@@ -174,11 +204,15 @@ static void finish(Parser *p, Group *group, const Group *next, BindingScope scop
         binding->span = span_join(binding->clauses.items[0].span, VEC_LAST(binding->clauses).span);
     } else if (typed && !binding->broken) {
         binding->span = span_join(typed->name.span, typed->signature->span);
-        if (scope == SCOPE_SIGNATURE) return;
-        if (!p->module->incomplete) report_missing_equations(p, group, next);
-        binding->broken = true;
+        if (binding->proof) {
+            set_body(p, binding, count_parameters(binding->signature->type), AST_EXPR_TUPLE);
+        } else if (scope != SCOPE_SIGNATURE) {
+            if (!p->module->incomplete) report_missing_equations(p, group, next);
+            binding->broken = true;
+        }
     }
-    if (binding->broken) replace_with_error(p, binding);
+    if (binding->proof && !binding->broken) check_proof(p, group, scope);
+    if (binding->broken) set_body(p, binding, 0, AST_EXPR_ERROR);
     check_storage(p, binding);
 }
 

@@ -10,7 +10,7 @@
 #include "syntax/parser.h"
 
 static bool is_closer(TokenKind kind) {
-    return kind == TOKEN_RIGHT_PAREN || kind == TOKEN_RIGHT_BRACKET || kind == TOKEN_RIGHT_BRACE;
+    return token_nesting(kind) < 0;
 }
 
 // Whether the token can only continue something that began before it.

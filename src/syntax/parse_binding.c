@@ -189,7 +189,7 @@ static bool at_signature(const Parser *p) {
     return length && (next == TOKEN_HAS_TYPE || next == TOKEN_COMMA);
 }
 
-// signature = variable {"," variable} "::" scheme [body("=")]
+// signature = variable {"," variable} "::" (claim | scheme [body("=")])
 static void parse_signature(Parser *p, BindingPart part, BindingParts *parts) {
     const Token *start = p->token;
     uint32_t first = parts->len;
@@ -198,10 +198,10 @@ static void parse_signature(Parser *p, BindingPart part, BindingParts *parts) {
         if (!p->failed) VEC_PUSH(p->scratch, parts, part);
     } while (accept(p, TOKEN_COMMA));
     expect(p, TOKEN_HAS_TYPE);
-    AstScheme *scheme = parse_scheme(p);
+    AstScheme *scheme = part.proof ? parse_claim(p, part.proof) : parse_scheme(p);
     for (uint32_t i = first; i < parts->len; i++)
         parts->items[i].signature = scheme;
-    if (parts->len != first + 1 || !at(p, TOKEN_EQUALS)) return;
+    if (part.proof || parts->len != first + 1 || !at(p, TOKEN_EQUALS)) return;
     BindingPart equation = {PART_EQUATION, part.name};
     parse_body(p, &equation.clause, TOKEN_EQUALS, start);
     VEC_PUSH(p->scratch, parts, equation);
@@ -222,6 +222,15 @@ void refuse_public(Parser *p, const Preamble *preamble, const char *what, const 
     diag_help(diag, "%s", help);
 }
 
+// ["proof" | "assume"]. Either is a function's name in the equations that follow its own signature.
+static AstProof *parse_proof_keyword(Parser *p, BindingParts parts) {
+    if (peek_ahead(p, 1) != TOKEN_LOWER) return nullptr;
+    bool declares = peek_ahead(p, 2) == TOKEN_HAS_TYPE;
+    if (!declares && parts.len && VEC_LAST(parts).name.symbol == p->token->symbol) return nullptr;
+    bool assumed = declares && accept_word(p, "assume");
+    return assumed || accept_word(p, "proof") ? ARENA_NEW(p->arena, AstProof, assumed) : nullptr;
+}
+
 void parse_binding_part(Parser *p, const Block *block, BindingScope scope, const Preamble *preamble,
                         BindingParts *parts) {
     BindingPart part = {PART_SIGNATURE, .attributes = preamble->attributes,
@@ -231,6 +240,7 @@ void parse_binding_part(Parser *p, const Block *block, BindingScope scope, const
                       is_local(scope) ? "move it to the top level"
                                       : "methods are as public as their `signature`");
     if (scope == SCOPE_LET) part.storage = parse_storage(p);
+    if (!is_local(scope)) part.proof = parse_proof_keyword(p, *parts);
     uint32_t first = parts->len;
     if (at_signature(p)) {
         parse_signature(p, part, parts);

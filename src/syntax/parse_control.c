@@ -121,24 +121,24 @@ static AstExpr *parse_loop_head(Parser *p) {
     return parse_expr(p);
 }
 
-// {attribute} "while" expr do_block
+// {attribute} "while" expr loop_body
 static AstExpr *parse_while(Parser *p) {
     WrittenAttributes attributes = parse_leading_attributes(p);
     AstExpr *loop = ast_expr_new(p, AST_EXPR_WHILE, p->token);
     expect(p, TOKEN_WHILE);
     loop->as.while_loop.bound = decode_attributes(p, attributes, PLACE_LOOP).bound;
     loop->as.while_loop.condition = parse_loop_head(p);
-    loop->as.while_loop.body = parse_do(p);
+    loop->as.while_loop.body = parse_loop_body(p);
     return ast_expr_finish(p, loop);
 }
 
-// "for" pattern "in" expr do_block
+// "for" pattern "in" expr loop_body
 static AstExpr *parse_for(Parser *p) {
     AstExpr *loop = ast_expr_new(p, AST_EXPR_FOR, advance(p));
     loop->as.for_loop.pattern = parse_pattern(p);
     expect(p, TOKEN_IN);
     loop->as.for_loop.collection = parse_loop_head(p);
-    loop->as.for_loop.body = parse_do(p);
+    loop->as.for_loop.body = parse_loop_body(p);
     return ast_expr_finish(p, loop);
 }
 

@@ -33,8 +33,12 @@ static void parse_constructor(Parser *p, AstTypeDecl *decl) {
 
 // Constructors by their signatures
 
-// Maps each variable of the result to the declaration's parameter in that position.
-static bool match_result(Parser *p, const AstTypeDecl *decl, const AstType *result, Map *renaming) {
+typedef struct {
+    Map names; // From each variable of the result to the declaration's parameter in that position.
+    bool changes_names, has_predicate;
+} Renaming;
+
+static bool match_result(Parser *p, const AstTypeDecl *decl, const AstType *result, Renaming *renaming) {
     bool applied = result->kind == AST_TYPE_APPLY;
     const AstType *head = applied ? result->as.apply.head : result;
     AstTypeList arguments = applied ? result->as.apply.arguments : (AstTypeList){};
@@ -43,9 +47,9 @@ static bool match_result(Parser *p, const AstTypeDecl *decl, const AstType *resu
         return false;
     for (uint32_t i = 0; i < arguments.len; i++) {
         const AstType *argument = arguments.items[i];
-        if (argument->kind != AST_TYPE_VARIABLE || map_get(renaming, argument->as.name.symbol->id))
+        if (argument->kind != AST_TYPE_VARIABLE || map_get(&renaming->names, argument->as.name.symbol->id))
             return false;
-        map_put(p->scratch, renaming, argument->as.name.symbol->id, decl->parameters.items[i].symbol);
+        map_put(p->scratch, &renaming->names, argument->as.name.symbol->id, decl->parameters.items[i].symbol);
     }
     return true;
 }
@@ -60,9 +64,10 @@ static void report_result(Parser *p, const AstTypeDecl *decl, const AstType *res
     diag_note(diag, "the variables may have other names, but must be distinct variables");
 }
 
-static void rename_variable(Parser *p, AstName *name, const Map *renaming) {
-    Symbol renamed = map_get(renaming, name->symbol->id);
+static void rename_variable(Parser *p, AstName *name, Renaming *renaming) {
+    Symbol renamed = map_get(&renaming->names, name->symbol->id);
     if (renamed) {
+        renaming->changes_names |= name->symbol != renamed;
         name->symbol = renamed;
         return;
     }
@@ -71,7 +76,7 @@ static void rename_variable(Parser *p, AstName *name, const Map *renaming) {
     diag_help(diag, "make it a parameter of the type");
 }
 
-static void rename_variables(Parser *p, AstType *type, const Map *renaming) {
+static void rename_variables(Parser *p, AstType *type, Renaming *renaming) {
     switch (type->kind) {
     case AST_TYPE_VARIABLE:
         rename_variable(p, &type->as.name, renaming);
@@ -94,6 +99,11 @@ static void rename_variables(Parser *p, AstType *type, const Map *renaming) {
         break;
     case AST_TYPE_MODE:
         rename_variables(p, type->as.mode.type, renaming);
+        break;
+    case AST_TYPE_REFINED:
+    case AST_TYPE_NAMED:
+        rename_variables(p, type->as.refined.type, renaming);
+        renaming->has_predicate |= type->kind == AST_TYPE_REFINED;
         break;
     case AST_TYPE_ERROR:
     case AST_TYPE_NAME:
@@ -125,9 +135,12 @@ static void parse_constructor_signature(Parser *p, AstTypeDecl *decl) {
     for (; constructor.result->kind == AST_TYPE_FUNCTION;
          constructor.result = constructor.result->as.function.result)
         add_positional_field(p, &constructor, constructor.result->as.function.parameter);
-    Map renaming = {};
+    Renaming renaming = {};
     if (!match_result(p, decl, constructor.result, &renaming)) report_result(p, decl, constructor.result);
     rename_variables(p, scheme->type, &renaming);
+    if (renaming.changes_names && renaming.has_predicate)
+        fail(p, "constructor-result", constructor.result->span,
+             "a constructor with a refinement must name its variables as the declaration does");
     if (p->failed) return;
     VEC_EACH (name, names) {
         constructor.name = *name;

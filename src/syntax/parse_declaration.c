@@ -255,6 +255,12 @@ static bool at_type_declaration(const Parser *p) {
            || at_words(p, "unique", "data") || at_words(p, "unique", "record");
 }
 
+static bool at_rewrite(const Parser *p) {
+    if (!at_word(p, "rewrite") || peek_ahead(p, 1) != TOKEN_LOWER) return false;
+    TokenKind after = peek_ahead(p, 2);
+    return after == TOKEN_WHERE || (after == TOKEN_LOWER && token_is(p->token + 2, "forall"));
+}
+
 // After `record :: T`, a line that starts with `record` is one of its equations.
 static bool continues_binding(const Parser *p, BindingParts parts) {
     if (!parts.len || !VEC_LAST(parts).name.symbol || !at_word(p, VEC_LAST(parts).name.symbol->text))
@@ -285,6 +291,8 @@ static void parse_declaration(Parser *p, const Block *block, BindingParts *parts
     else if (at_words(p, "static", "var")
              || (at_word(p, "register") && next == TOKEN_LOWER && peek_ahead(p, 2) == TOKEN_HAS_TYPE))
         parse_global(p, block, &preamble);
+    else if (at_rewrite(p))
+        parse_rewrite(p, block, &preamble);
     else if (at_fixity(p))
         parse_fixity(p, block, &preamble);
     else if (!mistakes_refuse_declaration(p))

@@ -16,7 +16,7 @@ static AstExpr *name_expr(Parser *p, AstName name, bool is_constructor) {
                      .as.name = name);
 }
 
-static bool starts_atom(TokenKind kind) {
+bool starts_atom(TokenKind kind) {
     return (kind >= TOKEN_LOWER && kind <= TOKEN_STRING_HEAD && kind != TOKEN_OPERATOR)
            || kind == TOKEN_LEFT_PAREN || kind == TOKEN_LEFT_BRACKET;
 }
@@ -275,7 +275,7 @@ static AstExpr *parse_argument(Parser *p) {
 }
 
 static bool at_argument(const Parser *p) {
-    return starts_atom(peek(p)) || at(p, TOKEN_BACKSLASH) || at_inout(p);
+    return (starts_atom(peek(p)) && !at_proof_option(p)) || at(p, TOKEN_BACKSLASH) || at_inout(p);
 }
 
 // application = "borrow" postfix | argument {argument}

@@ -7,8 +7,7 @@ static bool at_bind(const Parser *p) {
     for (const Token *token = p->token; !layout_cuts(p, token); token++) {
         TokenKind kind = token->kind;
         if (kind == TOKEN_LEFT_ARROW) return depth == 0;
-        depth += kind == TOKEN_LEFT_PAREN || kind == TOKEN_LEFT_BRACKET || kind == TOKEN_LEFT_BRACE;
-        depth -= kind == TOKEN_RIGHT_PAREN || kind == TOKEN_RIGHT_BRACKET || kind == TOKEN_RIGHT_BRACE;
+        depth += token_nesting(kind);
         bool is_keyword = token_is_reserved_word(kind) && kind != TOKEN_UNDERSCORE;
         if (depth < 0 || is_keyword || kind == TOKEN_SEMICOLON || kind == TOKEN_END) break;
     }
@@ -79,13 +78,35 @@ static AstStatement parse_statement(Parser *p) {
     return statement;
 }
 
-// do_block = "do" block(statement)
-AstExpr *parse_do(Parser *p) {
+static bool at_invariant(const Parser *p) {
+    return at_word(p, "invariant") && p->token[1].spaced && starts_atom(peek_ahead(p, 1));
+}
+
+// invariant = "invariant" expr
+static AstStatement parse_invariant(Parser *p) {
+    AstExpr *invariant = ast_expr_new(p, AST_EXPR_INVARIANT, advance(p));
+    invariant->as.operand = parse_expr(p);
+    return (AstStatement){AST_STATEMENT_EXPR, ast_expr_finish(p, invariant)->span, .as.expr = invariant};
+}
+
+static AstExpr *parse_statements(Parser *p, bool takes_invariants) {
     AstExpr *expr = ast_expr_new(p, AST_EXPR_DO, p->token);
     if (p->token->kind == TOKEN_DO) layout_join_line(p);
     expect(p, TOKEN_DO);
-    for (Block block = block_open(p, BLOCK_PLAIN); block_next(p, &block);)
-        VEC_PUSH(p->arena, &expr->as.statements, parse_statement(p));
+    for (Block block = block_open(p, BLOCK_PLAIN); block_next(p, &block);) {
+        takes_invariants &= at_invariant(p);
+        VEC_PUSH(p->arena, &expr->as.statements, takes_invariants ? parse_invariant(p) : parse_statement(p));
+    }
     if (!expr->as.statements.len) fail_expected(p, "an indented statement");
     return ast_expr_finish(p, expr);
+}
+
+// do_block = "do" block(statement)
+AstExpr *parse_do(Parser *p) {
+    return parse_statements(p, false);
+}
+
+// loop_body = "do" block(invariant | statement), with the invariants first
+AstExpr *parse_loop_body(Parser *p) {
+    return parse_statements(p, true);
 }

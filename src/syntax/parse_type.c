@@ -15,8 +15,30 @@ static bool starts_type_atom(TokenKind kind) {
            || kind == TOKEN_LEFT_BRACKET;
 }
 
+bool at_binder(const Parser *p) {
+    return (at(p, TOKEN_LEFT_PAREN) || at(p, TOKEN_LEFT_BRACE)) && peek_ahead(p, 1) == TOKEN_LOWER
+           && peek_ahead(p, 2) == TOKEN_HAS_TYPE;
+}
+
 bool at_type_atom(const Parser *p) {
-    return starts_type_atom(peek(p));
+    return starts_type_atom(peek(p)) || at_binder(p);
+}
+
+// binder = "(" lower "::" type ")" | "{" lower "::" type "|" expr "}"
+static AstType *parse_binder(Parser *p) {
+    bool refines = at(p, TOKEN_LEFT_BRACE);
+    Bracket bracket = bracket_open(p);
+    AstType *type = type_new(p, refines ? AST_TYPE_REFINED : AST_TYPE_NAMED, bracket.opener);
+    type->as.refined.name = expect_name(p, TOKEN_LOWER, "a name");
+    expect(p, TOKEN_HAS_TYPE);
+    type->as.refined.type = parse_type(p);
+    if (refines && !accept(p, TOKEN_BAR))
+        diag_help(fail(p, "syntax", token_span(p, bracket.opener),
+                       "braces in a type hold a refinement, as in `{n :: Int | n > 0}`"),
+                  "named fields are declared as `record Name where`, with one `field :: Type` on each line");
+    if (refines) type->as.refined.predicate = parse_expr(p);
+    bracket_close(p, bracket, refines ? TOKEN_RIGHT_BRACE : TOKEN_RIGHT_PAREN);
+    return type_finish(p, type, bracket.opener);
 }
 
 // "(" [type {"," type}] ")"
@@ -40,8 +62,9 @@ static AstType *parse_list_type(Parser *p) {
     return type_finish(p, type, bracket.opener);
 }
 
-// type_atom = lower | Upper | integer | tuple | list
+// type_atom = lower | Upper | integer | binder | tuple | list
 AstType *parse_type_atom(Parser *p) {
+    if (at_binder(p)) return parse_binder(p);
     if (at(p, TOKEN_LEFT_PAREN)) return parse_tuple_type(p);
     if (at(p, TOKEN_LEFT_BRACKET)) return parse_list_type(p);
     AstType *type = type_new(p, AST_TYPE_ERROR, p->token);
@@ -67,7 +90,8 @@ static bool at_mode(const Parser *p, AstMode *mode) {
         [AST_MODE_BORROW] = "borrow", [AST_MODE_CONSUME] = "consume", [AST_MODE_RETAIN] = "retain",
         [AST_MODE_ALIAS] = "alias",   [AST_MODE_PRODUCE] = "produce",
     };
-    if (!at(p, TOKEN_LOWER) || !starts_type_atom(peek_ahead(p, 1))) return false;
+    TokenKind next = peek_ahead(p, 1);
+    if (!at(p, TOKEN_LOWER) || !(starts_type_atom(next) || next == TOKEN_LEFT_BRACE)) return false;
     for (*mode = AST_MODE_INOUT; *mode <= (p->in_foreign ? AST_MODE_PRODUCE : AST_MODE_UNIQUE); ++*mode)
         if (at_word(p, WORDS[*mode])) return true;
     return false;
@@ -141,14 +165,18 @@ static AstConstraint constraint_of(Parser *p, const AstType *type) {
     return (AstConstraint){head->as.name, type->as.apply.arguments, type->span};
 }
 
-// {context "=>"} type, where context = constraint | "(" [constraint {"," constraint}] ")"
+// context = constraint | "(" [constraint {"," constraint}] ")"
+void add_constraints(Parser *p, AstContext *context, AstType *type) {
+    AstTypeList constraints = type->kind == AST_TYPE_TUPLE ? type->as.tuple : (AstTypeList){&type, 1, 1};
+    VEC_EACH (constraint, constraints)
+        VEC_PUSH(p->arena, context, constraint_of(p, *constraint));
+}
+
+// {context "=>"} type
 static AstType *parse_qualified_type(Parser *p, AstContext *context) {
     AstType *type = parse_type(p);
-    for (; accept(p, TOKEN_FAT_ARROW); type = parse_type(p)) {
-        AstTypeList constraints = type->kind == AST_TYPE_TUPLE ? type->as.tuple : (AstTypeList){&type, 1, 1};
-        VEC_EACH (constraint, constraints)
-            VEC_PUSH(p->arena, context, constraint_of(p, *constraint));
-    }
+    for (; accept(p, TOKEN_FAT_ARROW); type = parse_type(p))
+        add_constraints(p, context, type);
     return type;
 }
 
@@ -156,15 +184,21 @@ AstConstraint parse_head(Parser *p, AstContext *context) {
     return constraint_of(p, parse_qualified_type(p, context));
 }
 
-// scheme = ["forall" {lower} "."] [context "=>"] type
-AstScheme *parse_scheme(Parser *p) {
-    const Token *start = p->token;
+// forall = "forall" {lower} "."
+AstScheme *parse_forall(Parser *p) {
     AstScheme *scheme = ARENA_NEW(p->arena, AstScheme, .has_forall = accept_word(p, "forall"));
     if (scheme->has_forall) {
         while (at_plain(p, TOKEN_LOWER))
             VEC_PUSH(p->arena, &scheme->variables, take_name(p));
         if (!accept_word(p, ".")) fail_expected(p, "a type variable or `.`");
     }
+    return scheme;
+}
+
+// scheme = [forall] [context "=>"] type
+AstScheme *parse_scheme(Parser *p) {
+    const Token *start = p->token;
+    AstScheme *scheme = parse_forall(p);
     scheme->type = parse_qualified_type(p, &scheme->context);
     scheme->span = span_from(p, start);
     return scheme;

@@ -100,3 +100,10 @@ const char *token_spelling(TokenKind kind);
 static inline bool token_is_reserved_word(TokenKind kind) {
     return kind >= TOKEN_UNDERSCORE;
 }
+
+// 1 for an opening bracket of any shape, -1 for a closing one, else 0.
+static inline int token_nesting(TokenKind kind) {
+    return (kind == TOKEN_LEFT_PAREN || kind == TOKEN_LEFT_BRACKET || kind == TOKEN_LEFT_BRACE
+            || kind == TOKEN_ATTRIBUTE)
+           - (kind == TOKEN_RIGHT_PAREN || kind == TOKEN_RIGHT_BRACKET || kind == TOKEN_RIGHT_BRACE);
+}

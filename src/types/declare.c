@@ -66,6 +66,10 @@ static void note_type(KindSearch *search, const AstType *type, Arity expected) {
     case AST_TYPE_MODE:
         note_type(search, type->as.mode.type, 0);
         return;
+    case AST_TYPE_REFINED:
+    case AST_TYPE_NAMED:
+        note_type(search, type->as.refined.type, 0);
+        return;
     case AST_TYPE_ERROR:
     case AST_TYPE_NUMBER:
     case AST_TYPE_ELLIPSIS:

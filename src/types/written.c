@@ -317,6 +317,9 @@ static const Type *unapplied(TypeScope *scope, const AstType *written, uint64_t 
             VEC_PUSH(checker->arena, &items, written_type(scope, *item, 0));
         return type_tuple(checker->types, items);
     }
+    case AST_TYPE_REFINED:
+    case AST_TYPE_NAMED:
+        return written_type(scope, written->as.refined.type, 0);
     case AST_TYPE_MODE:
     case AST_TYPE_ELLIPSIS:
         return report_misplaced_mode(
