@@ -207,7 +207,7 @@ static void finish(Parser *p, Group *group, const Group *next, BindingScope scop
         if (binding->proof) {
             set_body(p, binding, count_parameters(binding->signature->type), AST_EXPR_TUPLE);
         } else if (scope != SCOPE_SIGNATURE) {
-            if (!p->module->incomplete) report_missing_equations(p, group, next);
+            if (!p->lost_definitions) report_missing_equations(p, group, next);
             binding->broken = true;
         }
     }

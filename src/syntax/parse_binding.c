@@ -180,6 +180,7 @@ static void parse_equation(Parser *p, BindingPart *part, BindingScope scope) {
     if (part->kind == PART_PATTERN && !is_local(scope)) refuse_pattern_binding(p, part);
     // Without its `=`, this may be anything, and so may have defined any name.
     if (scope == SCOPE_MODULE && !at(p, TOKEN_EQUALS) && !at(p, TOKEN_BAR)) p->module->incomplete = true;
+    p->lost_definitions |= p->failed && !is_local(scope) && !part->name.symbol;
     parse_body(p, &part->clause, TOKEN_EQUALS, start);
 }
 

@@ -326,10 +326,11 @@ void parse_declarations(Parser *p) {
     BindingParts parts = {};
     for (Block block = block_open(p, BLOCK_MODULE); block_next(p, &block);) {
         parse_declaration(p, &block, &parts);
-        if (p->failed && mistakes_may_hide_definitions(p)) p->module->incomplete = true;
+        p->lost_definitions |= p->failed && mistakes_may_hide_definitions(p);
     }
     if (!at(p, TOKEN_END)) fail_expected(p, "the end of the file");
-    p->module->incomplete |= p->failed;
+    p->lost_definitions |= p->failed;
+    p->module->incomplete |= p->lost_definitions;
     p->failed = false;
     p->module->bindings = group_bindings(p, parts, SCOPE_MODULE);
 }

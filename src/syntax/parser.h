@@ -27,10 +27,11 @@ typedef struct {
     uint32_t line_column;    // The indentation of the last token taken.
     uint32_t depth, deepest; // Of nesting: now, and the most within the current atom.
     bool failed;
-    bool in_foreign; // Contracts are keywords.
-    bool in_claim;   // `decreasing` and `trigger` are keywords.
-    Span origin;     // For text that the compiler wrote, the span that all of it gets. Else its source is 0.
-    Diags *unheard;  // Takes the errors that follow from the first.
+    bool lost_definitions; // Some text that did not parse may have held equations.
+    bool in_foreign;       // Contracts are keywords.
+    bool in_claim;         // `decreasing` and `trigger` are keywords.
+    Span origin;    // For text that the compiler wrote, the span that all of it gets. Else its source is 0.
+    Diags *unheard; // Takes the errors that follow from the first.
 } Parser;
 
 // Looking
