@@ -4,6 +4,7 @@
 #include "driver/artifact.h"
 #include "driver/files.h"
 #include "driver/process.h"
+#include "report/aif.h"
 #include "report/layout.h"
 #include "report/weights.h"
 
@@ -81,6 +82,22 @@ static int run_weights(Compilation *compilation, const Request *request) {
     return print_report(compilation, request, &report);
 }
 
+static int run_aif(Compilation *compilation, const Request *request) {
+    bool lists_copies = !request->summary && !request->manifest && !request->why;
+    if (!compile(compilation, lists_copies ? GOAL_COPIES : GOAL_VERDICTS)) return STATUS_ERRORS;
+    Buffer report = {.arena = compilation->context->arena};
+    AifRequest aif = {compilation->core, compilation->tiers, request->json};
+    if (lists_copies) aif_report(&report, aif, compilation->copies);
+    if (request->summary) aif_summary(&report, aif);
+    if (request->manifest) aif_manifest(&report, aif);
+    if (request->why && !aif_why(&report, aif, request->why)) {
+        complain(report.arena, "there is no site `%s`; `cinch aif %s` lists their IDs and names",
+                 request->why, request->options.path);
+        return STATUS_USAGE;
+    }
+    return print_report(compilation, request, &report);
+}
+
 static const Command COMMANDS[] = {
     {"run", "FILE [C INPUTS] [FLAGS] [-- ARGUMENTS]", "build a program and run it", FLAGS_COMPILE | FLAGS_RUN,
      run_program},
@@ -91,6 +108,8 @@ static const Command COMMANDS[] = {
      FLAGS_COMPILE | FLAGS_REPORT, run_layout},
     {"weights", "FILE [FLAGS]", "show how likely each branch is taken to be, and why",
      FLAGS_COMPILE | FLAGS_REPORT, run_weights},
+    {"aif", "FILE [FLAGS]", "show where each allocation lives, and why",
+     FLAGS_COMPILE | FLAGS_REPORT | FLAGS_AIF, run_aif},
 };
 
 const Command *command_at(size_t index) {

@@ -40,10 +40,15 @@ bool compile(Compilation *c, Goal goal) {
     if (!specialise_closures(core) || !passed(c, "specialising by closure")) return false;
     defunctionalise(core);
     if (!passed(c, "defunctionalising")) return false;
+    c->tiers = tiers_infer(core);
+    if (!passed(c, "inferring tiers")) return false;
     if (goal == GOAL_VERDICTS) return true;
 
+    tiers_apply(c->tiers);
+    if (!passed(c, "placing allocations")) return false;
+
     exports_settle(core, options);
-    if (goal != GOAL_WEIGHTS) core->written = (FunctionList){};
+    if (goal == GOAL_COUNTED) core->written = (FunctionList){};
     optimise(core, options->optimisation);
     if (!passed(c, "optimising")) return false;
     if (goal == GOAL_WEIGHTS) return true;

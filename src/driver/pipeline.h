@@ -4,12 +4,14 @@
 #include "core/core.h"
 #include "driver/loader.h"
 #include "memory/count.h"
+#include "memory/tiers.h"
 
 // How far to go.
 typedef enum {
     GOAL_TYPES,
     GOAL_VERDICTS, // Every error has been reported, and nothing has read a hint or `-O`.
     GOAL_WEIGHTS,  // Optimised, keeping each of the user's functions even if nothing calls it any more.
+    GOAL_COPIES,   // Counted, keeping them likewise.
     GOAL_COUNTED,
 } Goal;
 
@@ -20,6 +22,7 @@ typedef struct {
     Loader loader;
     Program *program;
     CoreProgram *core;
+    TierPlan *tiers;
     SilentCopies copies;
 } Compilation;
 

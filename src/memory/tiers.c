@@ -24,7 +24,7 @@ static void prepare(const TierPlan *plan, Function *function) {
 
 TierPlan *tiers_infer(CoreProgram *program) {
     Arena *arena = program->context->arena;
-    VEC_EACH(function, program->functions) {
+    VEC_EACH (function, program->functions) {
         if ((*function)->blocks.len) split_edges(program, *function);
     }
     TierPlan *plan = ARENA_NEW(arena, TierPlan, .arena = arena, .program = program,
@@ -32,8 +32,9 @@ TierPlan *tiers_infer(CoreProgram *program) {
                                .kinds = kinds_create(arena, program), .graph = graph_build(arena, program),
                                .flows = ARENA_ARRAY(arena, Flow, program->functions.len),
                                .flow_count = program->functions.len);
-    VEC_EACH(function, program->functions) prepare(plan, *function);
-    VEC_EACH(group, plan->graph.groups) {
+    VEC_EACH (function, program->functions)
+        prepare(plan, *function);
+    VEC_EACH (group, plan->graph.groups) {
         fates_solve(plan, group);
         homes_choose(plan, group);
     }

@@ -28,18 +28,20 @@ static const char *name_of(const Report *report, const TierRow *row) {
 static const char *place_of(const Report *report, Span span) {
     if (!span.source) return "-";
     Position position = source_position(report->sources, span.source, span.start);
-    return arena_format(report->arena, "%s:%u:%u", source_get(report->sources, span.source)->path, position.line, position.column);
+    return arena_format(report->arena, "%s:%u:%u", source_get(report->sources, span.source)->path,
+                        position.line, position.column);
 }
 
 static const char *contents_of(const Report *report, const TierRow *row) {
-    return arena_format(report->arena, "%s%s%s%s", row->type, row->callee ? ", from " : "", row->callee ? row->callee : "",
-                        row->pinned ? ", pinned" : "");
+    return arena_format(report->arena, "%s%s%s%s", row->type, row->callee ? ", from " : "",
+                        row->callee ? row->callee : "", row->pinned ? ", pinned" : "");
 }
 
 static json_t *row_json(const Report *report, const TierRow *row, bool with_place) {
-    json_t *object = json_pack("{s:o,s:s,s:o,s:o,s:o,s:b,s:b}", "site", json_text(name_of(report, row)), "tier", tier_name(row->tier),
-                               "placement", json_text(row->placement), "type", json_text(row->type), "callee", json_text(row->callee),
-                               "pinned", row->pinned, "imported", row->imported);
+    json_t *object =
+        json_pack("{s:o,s:s,s:o,s:o,s:o,s:b,s:b}", "site", json_text(name_of(report, row)), "tier",
+                  tier_name(row->tier), "placement", json_text(row->placement), "type", json_text(row->type),
+                  "callee", json_text(row->callee), "pinned", row->pinned, "imported", row->imported);
     if (!with_place) return object;
     json_object_set_new(object, "id", json_integer(id_of(report, row)));
     json_set_place(object, report->sources, row->span);
@@ -48,7 +50,8 @@ static json_t *row_json(const Report *report, const TierRow *row, bool with_plac
 
 static json_t *rows_json(const Report *report, bool with_places) {
     json_t *array = json_array();
-    VEC_EACH(row, report->rows) json_array_append_new(array, row_json(report, row, with_places));
+    VEC_EACH (row, report->rows)
+        json_array_append_new(array, row_json(report, row, with_places));
     return array;
 }
 
@@ -62,47 +65,52 @@ static int wider(int width, const char *text) {
 
 static void print_rows(const Report *report, bool imported, const char *title) {
     int name_width = 0, placement_width = 0, place_width = 0;
-    VEC_EACH(row, report->rows) {
+    VEC_EACH (row, report->rows) {
         if (row->imported != imported) continue;
         name_width = wider(name_width, name_of(report, row));
         placement_width = wider(placement_width, row->placement);
         place_width = wider(place_width, place_of(report, row->span));
     }
     buffer_format(report->out, "%s\n%s", title, name_width ? "" : "  none\n");
-    VEC_EACH(row, report->rows) {
+    VEC_EACH (row, report->rows) {
         if (row->imported != imported) continue;
-        buffer_format(report->out, "%4u  %-*s  %-3s  %-*s  %-*s  %s\n", id_of(report, row), name_width, name_of(report, row),
-                      tier_name(row->tier), placement_width, row->placement, place_width, place_of(report, row->span), contents_of(report, row));
+        buffer_format(report->out, "%4u  %-*s  %-3s  %-*s  %-*s  %s\n", id_of(report, row), name_width,
+                      name_of(report, row), tier_name(row->tier), placement_width, row->placement,
+                      place_width, place_of(report, row->span), contents_of(report, row));
     }
 }
 
 static int compare_copies(const void *left, const void *right) {
     const SilentCopy *one = left, *other = right;
-    uint64_t first = map_key_pair(one->span.source, one->span.start), second = map_key_pair(other->span.source, other->span.start);
+    uint64_t first = map_key_pair(one->span.source, one->span.start),
+             second = map_key_pair(other->span.source, other->span.start);
     if (first != second) return first < second ? -1 : 1;
-    return one->kind != other->kind ? (int)one->kind - (int)other->kind : (one->type->id > other->type->id) - (one->type->id < other->type->id);
+    return one->kind != other->kind ? (int)one->kind - (int)other->kind
+                                    : (one->type->id > other->type->id) - (one->type->id < other->type->id);
 }
 
 // Those in the user's code, once each, in source order. One in an inlined standard function counts as well.
 static SilentCopies users_copies(const Report *report, SilentCopies copies) {
     SilentCopies found = {}, distinct = {};
-    VEC_EACH(copy, copies) {
+    VEC_EACH (copy, copies) {
         Span span = copy->function->span;
         if (span.source && copy->span.source && !source_get(report->sources, span.source)->standard)
             VEC_PUSH(report->arena, &found, *copy);
     }
     if (found.len) qsort(found.items, found.len, sizeof(SilentCopy), compare_copies);
-    VEC_EACH(copy, found) {
-        if (!distinct.len || compare_copies(&VEC_LAST(distinct), copy)) VEC_PUSH(report->arena, &distinct, *copy);
+    VEC_EACH (copy, found) {
+        if (!distinct.len || compare_copies(&VEC_LAST(distinct), copy))
+            VEC_PUSH(report->arena, &distinct, *copy);
     }
     return distinct;
 }
 
 static void print_copies(const Report *report, SilentCopies copies) {
     buffer_format(report->out, "Silent copies\n%s", copies.len ? "" : "  none\n");
-    VEC_EACH(copy, copies) {
+    VEC_EACH (copy, copies) {
         const char *type = type_show(report->arena, copy->type, (NameList){});
-        buffer_format(report->out, "  %s  in %s: ", place_of(report, copy->span), written_name(report->arena, copy->function));
+        buffer_format(report->out, "  %s  in %s: ", place_of(report, copy->span),
+                      written_name(report->arena, copy->function));
         if (copy->kind == COPY_ON_WRITE)
             buffer_format(report->out, "this write may copy the `%s`, if it is shared\n", type);
         else
@@ -112,9 +120,9 @@ static void print_copies(const Report *report, SilentCopies copies) {
 
 static json_t *copies_json(const Report *report, SilentCopies copies) {
     json_t *array = json_array();
-    VEC_EACH(copy, copies) {
-        json_t *object = json_pack("{s:s,s:o,s:o}", "kind", copy->kind == COPY_ON_WRITE ? "write" : "rebuild", "function",
-                                   json_text(written_name(report->arena, copy->function)), "type",
+    VEC_EACH (copy, copies) {
+        json_t *object = json_pack("{s:s,s:o,s:o}", "kind", copy->kind == COPY_ON_WRITE ? "write" : "rebuild",
+                                   "function", json_text(written_name(report->arena, copy->function)), "type",
                                    json_text(type_show(report->arena, copy->type, (NameList){})));
         json_set_place(object, report->sources, copy->span);
         json_array_append_new(array, object);
@@ -126,7 +134,8 @@ void aif_report(Buffer *out, AifRequest request, SilentCopies copies) {
     Report report = report_start(out, request);
     copies = users_copies(&report, copies);
     if (request.json) {
-        write_json(&report, json_pack("{s:o,s:o}", "sites", rows_json(&report, true), "copies", copies_json(&report, copies)));
+        write_json(&report, json_pack("{s:o,s:o}", "sites", rows_json(&report, true), "copies",
+                                      copies_json(&report, copies)));
         return;
     }
     print_rows(&report, false, "Application sites");
@@ -136,18 +145,22 @@ void aif_report(Buffer *out, AifRequest request, SilentCopies copies) {
 }
 
 void aif_summary(Buffer *out, AifRequest request) {
-    static const char *const STORAGE[TIER_COUNT] = {"stack", "arena", "unique heap", "counted heap", "cycle collected"};
+    static const char *const STORAGE[TIER_COUNT] = {"stack", "arena", "unique heap", "counted heap",
+                                                    "cycle collected"};
     Report report = report_start(out, request);
     uint32_t counts[TIER_COUNT][2] = {};
-    VEC_EACH(row, report.rows) counts[row->tier][row->imported]++;
+    VEC_EACH (row, report.rows)
+        counts[row->tier][row->imported]++;
     json_t *tiers = request.json ? json_array() : nullptr;
     if (!tiers) buffer_string(out, "tier  storage          application  imported\n");
     for (int tier = 0; tier < TIER_COUNT; tier++) {
         if (tiers)
-            json_array_append_new(tiers, json_pack("{s:s,s:s,s:i,s:i}", "tier", tier_name(tier), "storage", STORAGE[tier],
-                                                   "application", counts[tier][false], "imported", counts[tier][true]));
+            json_array_append_new(tiers, json_pack("{s:s,s:s,s:i,s:i}", "tier", tier_name(tier), "storage",
+                                                   STORAGE[tier], "application", counts[tier][false],
+                                                   "imported", counts[tier][true]));
         else
-            buffer_format(out, "%-4s  %-15s  %11u  %8u\n", tier_name(tier), STORAGE[tier], counts[tier][false], counts[tier][true]);
+            buffer_format(out, "%-4s  %-15s  %11u  %8u\n", tier_name(tier), STORAGE[tier],
+                          counts[tier][false], counts[tier][true]);
     }
     if (tiers) write_json(&report, json_pack("{s:o}", "tiers", tiers));
 }
@@ -158,8 +171,9 @@ void aif_manifest(Buffer *out, AifRequest request) {
         write_json(&report, json_pack("{s:o}", "sites", rows_json(&report, false)));
         return;
     }
-    VEC_EACH(row, report.rows)
-        buffer_format(out, "%s %s %s %s\n", name_of(&report, row), tier_name(row->tier), row->placement, contents_of(&report, row));
+    VEC_EACH (row, report.rows)
+        buffer_format(out, "%s %s %s %s\n", name_of(&report, row), tier_name(row->tier), row->placement,
+                      contents_of(&report, row));
 }
 
 static void print_cause(const Report *report, Label cause) {
@@ -170,14 +184,16 @@ static void print_cause(const Report *report, Label cause) {
     Text line = source_line(report->sources, cause.span.source, number);
     if (line.len > LONGEST_LINE) return;
     buffer_format(report->out, "  %6u | ", number);
-    buffer_printable(report->out, line);
+    printable_append(report->out, line);
     buffer_byte(report->out, '\n');
 }
 
 static void print_explanation(const Report *report, const TierRow *row, const Explanation *why) {
-    buffer_format(report->out, "%s is %s (%s): %s\n", name_of(report, row), tier_name(row->tier), row->placement, why->verdict);
+    buffer_format(report->out, "%s is %s (%s): %s\n", name_of(report, row), tier_name(row->tier),
+                  row->placement, why->verdict);
     print_cause(report, (Label){row->span, arena_format(report->arena, "this allocates `%s`", row->type)});
-    VEC_EACH(cause, why->causes) print_cause(report, *cause);
+    VEC_EACH (cause, why->causes)
+        print_cause(report, *cause);
     if (why->declined.text) {
         buffer_string(report->out, "An arena was declined:\n");
         print_cause(report, why->declined);
@@ -196,23 +212,27 @@ static json_t *cause_json(const Report *report, Label cause) {
 
 static json_t *explanation_json(const Report *report, const TierRow *row, const Explanation *why) {
     json_t *object = row_json(report, row, true), *causes = json_array(), *repairs = json_array();
-    VEC_EACH(cause, why->causes) json_array_append_new(causes, cause_json(report, *cause));
-    VEC_EACH(repair, why->repairs) json_array_append_new(repairs, json_text(*repair));
-    json_object_update_new(object, json_pack("{s:o,s:o,s:o,s:o}", "reason", json_text(why->verdict), "causes", causes,
-                                             "declined", cause_json(report, why->declined), "repairs", repairs));
+    VEC_EACH (cause, why->causes)
+        json_array_append_new(causes, cause_json(report, *cause));
+    VEC_EACH (repair, why->repairs)
+        json_array_append_new(repairs, json_text(*repair));
+    json_object_update_new(object,
+                           json_pack("{s:o,s:o,s:o,s:o}", "reason", json_text(why->verdict), "causes", causes,
+                                     "declined", cause_json(report, why->declined), "repairs", repairs));
     return object;
 }
 
 bool aif_why(Buffer *out, AifRequest request, const char *site) {
     Report report = report_start(out, request);
     Vec(const TierRow *) wanted = {};
-    VEC_EACH(row, report.rows) {
+    VEC_EACH (row, report.rows) {
         const char *id = arena_format(report.arena, "%u", id_of(&report, row));
-        if (strcmp(site, id) == 0 || strcmp(site, name_of(&report, row)) == 0) VEC_PUSH(report.arena, &wanted, row);
+        if (strcmp(site, id) == 0 || strcmp(site, name_of(&report, row)) == 0)
+            VEC_PUSH(report.arena, &wanted, row);
     }
     if (wanted.len == 0) return false;
     json_t *sites = request.json ? json_array() : nullptr;
-    VEC_EACH(row, wanted) {
+    VEC_EACH (row, wanted) {
         Explanation why = tiers_explain(request.plan, *row);
         if (!sites && row != wanted.items) buffer_byte(out, '\n');
         if (sites)

@@ -18,7 +18,7 @@ typedef struct {
 } Applying;
 
 static Function *find_version(VersionList versions, Kinds routed) {
-    VEC_EACH(version, versions) {
+    VEC_EACH (version, versions) {
         if (version->routed == routed) return version->function;
     }
     return nullptr;
@@ -30,11 +30,11 @@ static void make_versions(Applying *applying, const Flow *flow) {
     VersionList *versions = &applying->versions[original->id];
     if (flow->settings.len == 0) return;
     Kinds first = flow->settings.items[0]->routed;
-    VEC_EACH(setting, flow->settings) {
+    VEC_EACH (setting, flow->settings) {
         if (!(*setting)->routed) first = 0;
     }
     VEC_PUSH(applying->scratch, versions, (Version){first, original});
-    VEC_EACH(setting, flow->settings) {
+    VEC_EACH (setting, flow->settings) {
         if (find_version(*versions, (*setting)->routed)) continue;
         Symbol name = clone_name(&applying->names, original->name, hash_combine(TIER_ARENA, versions->len));
         VEC_PUSH(applying->scratch, versions,
@@ -58,7 +58,7 @@ static OperandList ending_values(const Editing *editing, ScopeId scope, Point at
     Arena *arena = editing->builder.program->context->arena;
     OperandList operands = {};
     VEC_PUSH(arena, &operands, core_operand(mark, editing->builder.span));
-    VEC_EACH(call, flow->scopes.items[scope].wholes) {
+    VEC_EACH (call, flow->scopes.items[scope].wholes) {
         if (!editing->applying->plan->widened && position_of(flow, (*call)->at) < position_of(flow, at)
             && cfg_dominates(&flow->lives.cfg, (*call)->at.block, at.block))
             VEC_PUSH(arena, &operands, core_operand((*call)->instr->result, (*call)->span));
@@ -80,7 +80,9 @@ static void build_brackets(Editing *editing, Point at) {
             *mark = build_instr(builder, types_builtin(builder->program->types)->usize,
                                 (Instr){.op = OP_ENTER, .region = scope->region});
         else
-            build_statement(builder, (Instr){.op = OP_LEAVE, .args = ending_values(editing, bracket.scope, at, *mark)}, (VarList){});
+            build_statement(builder,
+                            (Instr){.op = OP_LEAVE, .args = ending_values(editing, bracket.scope, at, *mark)},
+                            (VarList){});
     }
 }
 
@@ -88,7 +90,8 @@ static void edit_call(const Editing *editing, Instr *call, Kinds routed) {
     VersionList versions = editing->applying->versions[call->callee->id];
     Function *version = find_version(versions, routed);
     if (version) call->callee = version;
-    VEC_EACH(argument, call->args) call->keeps_frame |= editing->in_frame[argument->var] != 0;
+    VEC_EACH (argument, call->args)
+        call->keeps_frame |= editing->in_frame[argument->var] != 0;
 }
 
 static Instr edited(const Editing *editing, Instr instr, Point at) {
@@ -101,7 +104,8 @@ static Instr edited(const Editing *editing, Instr instr, Point at) {
         return (Instr){.op = OP_CONSTANT, .result = instr.result, .span = instr.span, .constant = unit};
     }
     if (instr.op == OP_LEAVE)
-        instr.args = ending_values(editing, flow->region_at[position_of(flow, at)], at, first_operand(&instr));
+        instr.args =
+            ending_values(editing, flow->region_at[position_of(flow, at)], at, first_operand(&instr));
     else if (instr.op == OP_CALL)
         edit_call(editing, &instr, routed);
     else if (run.len)
@@ -124,10 +128,10 @@ static void edit_versions(const Applying *applying, const Flow *flow) {
     VersionList versions = applying->versions[flow->function->id];
     if (versions.len == 0) return;
     Flood in_frame = flood_create(applying->scratch, flow, true);
-    VEC_EACH(site, flow->sites) {
+    VEC_EACH (site, flow->sites) {
         if (site->on_stack) flood_from(&in_frame, site->vertex, site->kind);
     }
-    VEC_EACH(version, versions) {
+    VEC_EACH (version, versions) {
         Editing editing = {
             .applying = applying,
             .flow = flow,

@@ -1,7 +1,8 @@
 // Automatic arenas.
 //
-// Sites whose values meet share one. It opens before the first variable that may hold any of them, and is needed
-// for as long as one is live. It closes as soon as it is not needed and is the innermost, so arenas always nest.
+// Sites whose values meet share one. It opens before the first variable that may hold any of them, and is
+// needed for as long as one is live. It closes as soon as it is not needed and is the innermost, so arenas
+// always nest.
 #include "memory/tiers/plan.h"
 
 #define PAST_THE_END UINT32_MAX
@@ -31,7 +32,7 @@ typedef struct {
     uint32_t *leader;   // By vertex, for union and find.
     Cluster **clusters; // By leader.
     Point at;
-    uint32_t *next_blind;       // By position: the index of the next blind call in its block, or PAST_THE_END.
+    uint32_t *next_blind; // By position: the index of the next blind call in its block, or PAST_THE_END.
     uint32_t *until, *seen_for; // By BlockId, for the cluster numbered `stamp`.
     uint32_t stamp;
     NeedList *needs;  // By BlockId.
@@ -52,21 +53,22 @@ static Cluster *cluster_of(const Placing *placing, uint32_t vertex) {
 static void form_clusters(Placing *placing, SiteList candidates) {
     const Flow *flow = placing->flow;
     Flood flood = flood_create(placing->scratch, flow, true);
-    VEC_EACH(site, candidates) flood_from(&flood, (*site)->vertex, (*site)->kind);
+    VEC_EACH (site, candidates)
+        flood_from(&flood, (*site)->vertex, (*site)->kind);
     placing->held = flood.reached;
     for (uint32_t vertex = 0; vertex < vertex_count(flow); vertex++)
         placing->leader[vertex] = vertex;
-    VEC_EACH(edge, flow->edges) {
+    VEC_EACH (edge, flow->edges) {
         if (placing->held[edge->from] & edge->kinds)
             placing->leader[leader_of(placing, edge->from)] = leader_of(placing, edge->to);
     }
-    VEC_EACH(site, candidates) {
+    VEC_EACH (site, candidates) {
         Cluster **cluster = &placing->clusters[leader_of(placing, (*site)->vertex)];
         if (!*cluster) *cluster = ARENA_NEW(placing->scratch, Cluster, .start = (*site)->at);
         VEC_PUSH(placing->scratch, &(*cluster)->sites, *site);
         VEC_PUSH(placing->scratch, &(*cluster)->mentions, (Point){(*site)->at.block, (*site)->at.index + 1});
     }
-    VEC_EACH(seed, flow->seeds) {
+    VEC_EACH (seed, flow->seeds) {
         if (seed->fate == FATE_DROPPED && placing->held[seed->vertex] & seed->kinds)
             VEC_PUSH(placing->scratch, &cluster_of(placing, seed->vertex)->drops, seed);
     }
@@ -78,7 +80,8 @@ static Point end_of(const Flow *flow, BlockId block) {
 
 static void open_before(const Flow *flow, Cluster *cluster, Point point) {
     const Cfg *cfg = &flow->lives.cfg;
-    if (position_of(flow, point) < position_of(flow, cluster->start) && cfg_dominates(cfg, point.block, cluster->start.block))
+    if (position_of(flow, point) < position_of(flow, cluster->start)
+        && cfg_dominates(cfg, point.block, cluster->start.block))
         cluster->start = point;
     while (!cfg_dominates(cfg, cluster->start.block, point.block))
         cluster->start = end_of(flow, cfg->dominator[cluster->start.block]);
@@ -95,7 +98,7 @@ static void mention(void *user, VarId *var) {
 static void find_mentions(Placing *placing, BlockId id) {
     const Flow *flow = placing->flow;
     const Block *block = core_block(flow->function, id);
-    VEC_EACH(param, block->params) {
+    VEC_EACH (param, block->params) {
         Cluster *cluster = cluster_of(placing, *param);
         if (!cluster) continue;
         open_before(flow, cluster, end_of(flow, flow->lives.cfg.dominator[id]));
@@ -109,7 +112,8 @@ static void find_mentions(Placing *placing, BlockId id) {
     operands_visit(block->end.args, mention, placing);
     uint32_t next = placing->next_blind[position_of(flow, placing->at)] = PAST_THE_END;
     for (uint32_t i = block->instrs.len; i-- > 0;)
-        next = placing->next_blind[flow->starts[id] + i] = call_is_blind(placing->plan, &block->instrs.items[i]) ? i : next;
+        next = placing->next_blind[flow->starts[id] + i] =
+            call_is_blind(placing->plan, &block->instrs.items[i]) ? i : next;
 }
 
 // The outermost loop around `block` that runs wholly within the arena, or NO_BLOCK.
@@ -122,7 +126,7 @@ static BlockId loop_within(const Flow *flow, const Cluster *cluster, BlockId blo
 }
 
 static void decline(const Cluster *cluster, Obstacle obstacle, Span span) {
-    VEC_EACH(site, cluster->sites) {
+    VEC_EACH (site, cluster->sites) {
         (*site)->not_arena = obstacle;
         (*site)->declined_at = span;
     }
@@ -131,25 +135,25 @@ static void decline(const Cluster *cluster, Obstacle obstacle, Span span) {
 // Where a loop that adds to the arena also lets go of what is in it; or null.
 static const Seed *find_garbage(const Placing *placing, const Cluster *cluster) {
     Map filling = {};
-    VEC_EACH(site, cluster->sites) {
+    VEC_EACH (site, cluster->sites) {
         BlockId loop = loop_within(placing->flow, cluster, (*site)->at.block);
         if (loop != NO_BLOCK) map_put(placing->scratch, &filling, loop, *site);
     }
-    VEC_EACH(drop, cluster->drops) {
+    VEC_EACH (drop, cluster->drops) {
         if (map_get(&filling, loop_within(placing->flow, cluster, (*drop)->block))) return *drop;
     }
     return nullptr;
 }
 
 static bool is_pinned(const Cluster *cluster) {
-    VEC_EACH(site, cluster->sites) {
+    VEC_EACH (site, cluster->sites) {
         if ((*site)->is_pinned) return true;
     }
     return false;
 }
 
 static bool is_worthwhile(const Placing *placing, const Cluster *cluster) {
-    VEC_EACH(site, cluster->sites) {
+    VEC_EACH (site, cluster->sites) {
         const Function *callee = (*site)->callee;
         if ((*site)->made.many || (callee && !is_standard(placing->plan->program, callee->span))
             || loop_within(placing->flow, cluster, (*site)->at.block) != NO_BLOCK)
@@ -171,20 +175,22 @@ static void need(Placing *placing, BlockList *blocks, Point point) {
 static BlockList find_extent(Placing *placing, const Cluster *cluster) {
     BlockList blocks = {};
     placing->stamp++;
-    VEC_EACH(point, cluster->mentions) need(placing, &blocks, *point);
+    VEC_EACH (point, cluster->mentions)
+        need(placing, &blocks, *point);
     for (uint32_t i = 0; i < blocks.len; i++) {
         if (blocks.items[i] == cluster->start.block) continue;
-        VEC_EACH(before, placing->flow->lives.cfg.predecessors[blocks.items[i]])
+        VEC_EACH (before, placing->flow->lives.cfg.predecessors[blocks.items[i]])
             need(placing, &blocks, (Point){*before, PAST_THE_END});
     }
     return blocks;
 }
 
 static const Instr *find_blind_call(const Placing *placing, const Cluster *cluster, BlockList extent) {
-    VEC_EACH(block, extent) {
+    VEC_EACH (block, extent) {
         Point from = *block == cluster->start.block ? cluster->start : (Point){*block, 0};
         uint32_t index = placing->next_blind[position_of(placing->flow, from)];
-        if (index < placing->until[*block]) return &core_block(placing->flow->function, *block)->instrs.items[index];
+        if (index < placing->until[*block])
+            return &core_block(placing->flow->function, *block)->instrs.items[index];
     }
     return nullptr;
 }
@@ -194,8 +200,10 @@ static void adopt(Placing *placing, const Cluster *cluster, BlockList extent) {
     Flow *flow = placing->flow;
     ScopeId scope = flow->scopes.len;
     VEC_PUSH(placing->plan->arena, &flow->scopes, (Scope){.region = &AUTOMATIC, .start = cluster->start});
-    VEC_EACH(site, cluster->sites) (*site)->scope = scope;
-    VEC_EACH(block, extent) VEC_PUSH(placing->scratch, &placing->needs[*block], (Need){scope, placing->until[*block]});
+    VEC_EACH (site, cluster->sites)
+        (*site)->scope = scope;
+    VEC_EACH (block, extent)
+        VEC_PUSH(placing->scratch, &placing->needs[*block], (Need){scope, placing->until[*block]});
     while (placing->also.len <= scope)
         VEC_PUSH(placing->scratch, &placing->also, 0);
     placing->also.items[scope] = placing->opening[position_of(flow, cluster->start)];
@@ -230,7 +238,8 @@ typedef struct {
 
 static void close_unneeded(Nesting *nesting, Point at) {
     Flow *flow = nesting->placing->flow;
-    while (nesting->top && !flow->scopes.items[nesting->top].enter && nesting->until[nesting->top] <= at.index) {
+    while (nesting->top && !flow->scopes.items[nesting->top].enter
+           && nesting->until[nesting->top] <= at.index) {
         VEC_PUSH(nesting->placing->plan->arena, &flow->brackets, (Bracket){nesting->top, at, false});
         nesting->top = flow->scopes.items[nesting->top].parent;
     }
@@ -260,11 +269,14 @@ static void nest_block(Nesting *nesting, BlockId id) {
     const Flow *flow = nesting->placing->flow;
     const Block *block = core_block(flow->function, id);
     NeedList needs = nesting->placing->needs[id];
-    nesting->top = id ? nesting->innermost[flow->starts[flow->lives.cfg.predecessors[id].items[0] + 1] - 1] : 0;
-    VEC_EACH(need, needs) nesting->until[need->scope] = need->until;
+    nesting->top =
+        id ? nesting->innermost[flow->starts[flow->lives.cfg.predecessors[id].items[0] + 1] - 1] : 0;
+    VEC_EACH (need, needs)
+        nesting->until[need->scope] = need->until;
     for (uint32_t index = 0; index <= block->instrs.len; index++)
         nest_point(nesting, block, (Point){id, index});
-    VEC_EACH(need, needs) nesting->until[need->scope] = 0;
+    VEC_EACH (need, needs)
+        nesting->until[need->scope] = 0;
 }
 
 ScopeId *arenas_place(Arena *scratch, const TierPlan *plan, Flow *flow, SiteList candidates) {
@@ -285,11 +297,12 @@ ScopeId *arenas_place(Arena *scratch, const TierPlan *plan, Flow *flow, SiteList
     form_clusters(&placing, candidates);
     for (BlockId id = 0; id < blocks; id++)
         find_mentions(&placing, id);
-    VEC_EACH(site, candidates) {
+    VEC_EACH (site, candidates) {
         const Cluster *cluster = cluster_of(&placing, (*site)->vertex);
         if (cluster && cluster->sites.items[0] == *site) consider(&placing, cluster);
     }
-    Nesting nesting = {&placing, ARENA_ARRAY(scratch, ScopeId, points), ARENA_ARRAY(scratch, uint32_t, flow->scopes.len), 0};
+    Nesting nesting = {&placing, ARENA_ARRAY(scratch, ScopeId, points),
+                       ARENA_ARRAY(scratch, uint32_t, flow->scopes.len), 0};
     for (BlockId id = 0; id < blocks; id++)
         nest_block(&nesting, id);
     return nesting.innermost;

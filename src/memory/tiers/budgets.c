@@ -1,8 +1,8 @@
 // Budgets: proves an upper bound on the bytes that a region holds.
 //
-// The bound of a piece of code is that of its costliest path, where a loop counts as all of its body times the
-// most rounds that it can take. Constants are followed into callees and decide their branches, which bounds a
-// recursion that is called with a literal.
+// The bound of a piece of code is that of its costliest path, where a loop counts as all of its body times
+// the most rounds that it can take. Constants are followed into callees and decide their branches, which
+// bounds a recursion that is called with a literal.
 #include "memory/tiers/plan.h"
 
 #include "core/eval.h"
@@ -68,7 +68,8 @@ static bool runs_once_more(const Flow *flow, BlockId loop, BlockId block) {
         if (flow->loops.innermost[id] != loop) continue;
         for (uint32_t i = 0; i < successor_count(end); i++) {
             BlockId next = successor_at(end, i);
-            if (flow->loops.innermost[next] != loop && flow->loops.outer[next] != loop && cfg_dominates(cfg, loop, id))
+            if (flow->loops.innermost[next] != loop && flow->loops.outer[next] != loop
+                && cfg_dominates(cfg, loop, id))
                 return true;
         }
     }
@@ -79,10 +80,12 @@ static bool runs_once_more(const Flow *flow, BlockId loop, BlockId block) {
 static void charge(Frame *frame, BlockId block, uint64_t bytes, Span span) {
     const Flow *flow = frame->flow;
     BlockId start = flow->scopes.items[frame->scope].start.block;
-    for (BlockId loop = flow->loops.innermost[block]; bytes && loop != NO_BLOCK && loop > start; loop = flow->loops.outer[loop]) {
+    for (BlockId loop = flow->loops.innermost[block]; bytes && loop != NO_BLOCK && loop > start;
+         loop = flow->loops.outer[loop]) {
         AstAmount rounds = core_block(flow->function, loop)->rounds;
         if (!rounds.present) give_up(frame, (Label){span, "this allocates in a loop of unknown length"});
-        if (__builtin_mul_overflow(bytes, add(rounds.value, runs_once_more(flow, loop, block)), &bytes)) bytes = UINT64_MAX;
+        if (__builtin_mul_overflow(bytes, add(rounds.value, runs_once_more(flow, loop, block)), &bytes))
+            bytes = UINT64_MAX;
         block = loop;
     }
     frame->bytes[block] = add(frame->bytes[block], bytes);
@@ -99,7 +102,9 @@ static const Constant **arguments_of(const Frame *frame, const Instr *instr, boo
 }
 
 static bool is_scalar(const Constant *constant) {
-    return constant && (constant->kind == CONSTANT_BITS || (constant->kind == CONSTANT_CONSTRUCT && !constant->items.len));
+    return constant
+           && (constant->kind == CONSTANT_BITS
+               || (constant->kind == CONSTANT_CONSTRUCT && !constant->items.len));
 }
 
 static uint64_t scalar_of(const Constant *constant) {
@@ -121,7 +126,8 @@ static const Constant *value_of(const Frame *frame, const Instr *instr) {
 
 static bool is_counted(const Frame *frame, const Site *site) {
     if (!frame->scope) return site->routable && site->kind & frame->routed;
-    return site->scope == frame->scope || (site->on_stack && frame->flow->region_at[position_of(frame->flow, site->at)] == frame->scope);
+    return site->scope == frame->scope
+           || (site->on_stack && frame->flow->region_at[position_of(frame->flow, site->at)] == frame->scope);
 }
 
 static void charge_site(Frame *frame, const Site *site) {
@@ -145,12 +151,14 @@ static void visit_call(Frame *frame, const Instr *call, Point at) {
     const TierPlan *plan = frame->prover->plan;
     Kinds routed = 0;
     SiteRun run = sites_at(frame->flow, at);
-    VEC_EACH(site, run) routed |= is_counted(frame, site) ? site->kind : 0;
+    VEC_EACH (site, run)
+        routed |= is_counted(frame, site) ? site->kind : 0;
     bool all_known;
     const Constant **arguments = arguments_of(frame, call, &all_known);
     bool may_fold = all_known && !graph_is_recursive(&plan->graph, call->callee);
     if (call->callee->kind != FUNCTION_BODY || !(routed || may_fold)) return;
-    Bound bound = bound_of_call(frame->prover, (Known){&plan->flows[call->callee->id], routed, arguments, {}}, call->span);
+    Bound bound = bound_of_call(frame->prover, (Known){&plan->flows[call->callee->id], routed, arguments, {}},
+                                call->span);
     frame->values[call->result] = is_scalar(bound.result) ? bound.result : nullptr;
     if (!routed) return;
     adopt_failure(frame, bound.unbounded, call->span);
@@ -158,7 +166,7 @@ static void visit_call(Frame *frame, const Instr *call, Point at) {
 }
 
 static bool arm_matches(const Arm *arm, uint64_t key) {
-    VEC_EACH(candidate, arm->keys) {
+    VEC_EACH (candidate, arm->keys) {
         if (*candidate == key) return true;
     }
     return arm->keys.len == 0;
@@ -278,11 +286,16 @@ static bool judge(const TierPlan *plan, const Flow *flow, ScopeId id) {
     Diags *diags = plan->program->context->diags;
     const char *name = scope->region->name->text;
     if (bound.unbounded.text) {
-        Diag *diag = diag_error(diags, "region-budget", budget.span, "region `%s` cannot be proved to stay within %" PRIu64 " bytes", name, budget.value);
+        Diag *diag =
+            diag_error(diags, "region-budget", budget.span,
+                       "region `%s` cannot be proved to stay within %" PRIu64 " bytes", name, budget.value);
         diag_label(diag, bound.unbounded.span, "%s", bound.unbounded.text);
-        diag_help(diag, "give each loop a constant range or `#[bound(n)]`, and each array and recursion a constant size; or remove the budget");
+        diag_help(diag, "give each loop a constant range or `#[bound(n)]`, and each array and recursion a "
+                        "constant size; or remove the budget");
     } else {
-        Diag *diag = diag_error(diags, "region-budget", budget.span, "region `%s` may need %" PRIu64 " bytes, but its budget is %" PRIu64, name, bound.bytes, budget.value);
+        Diag *diag = diag_error(diags, "region-budget", budget.span,
+                                "region `%s` may need %" PRIu64 " bytes, but its budget is %" PRIu64, name,
+                                bound.bytes, budget.value);
         diag_help(diag, "allocate less in it, or write `pin(%" PRIu64 ")`", bound.bytes);
     }
     return true;

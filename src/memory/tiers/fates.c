@@ -17,7 +17,7 @@ void flood_from(Flood *flood, uint32_t vertex, Kinds kinds) {
     while (flood->pending.len) {
         uint32_t next = VEC_POP(&flood->pending);
         NodeList edges = (flood->forward ? flow->outgoing : flow->incoming)[next];
-        VEC_EACH(index, edges) {
+        VEC_EACH (index, edges) {
             const Edge *edge = &flow->edges.items[*index];
             reach(flood, flood->forward ? edge->to : edge->from, flood->reached[next] & edge->kinds);
         }
@@ -25,10 +25,12 @@ void flood_from(Flood *flood, uint32_t vertex, Kinds kinds) {
 }
 
 static void settle_forks(Arena *arena, Flow *flow) {
-    VEC_EACH(fork, flow->forks) {
+    VEC_EACH (fork, flow->forks) {
         const Kinds *fates = flow->fates[fork->to].of;
         Seed seed = fork->seed;
-        if (fork->to) seed.kinds &= fates[FATE_RETURNED] | fates[FATE_HANDED_BACK] | fates[FATE_GLOBAL] | fates[FATE_STORED];
+        if (fork->to)
+            seed.kinds &=
+                fates[FATE_RETURNED] | fates[FATE_HANDED_BACK] | fates[FATE_GLOBAL] | fates[FATE_STORED];
         if (seed.kinds) VEC_PUSH(arena, &flow->seeds, seed);
     }
 }
@@ -38,7 +40,7 @@ static void find_fates(Arena *arena, Flow *flow) {
     Flood flood = flood_create(arena, flow, false);
     for (Fate fate = 0; fate < FATE_COUNT; fate++) {
         if (fate == FATE_SHARED) settle_forks(arena, flow);
-        VEC_EACH(seed, flow->seeds) {
+        VEC_EACH (seed, flow->seeds) {
             if (seed->fate == fate) flood_from(&flood, seed->vertex, seed->kinds);
         }
         for (uint32_t vertex = 0; vertex < vertex_count(flow); vertex++) {
@@ -56,7 +58,7 @@ static bool raise_flag(bool *flag, bool value) {
 }
 
 static bool add_product(Arena *arena, Summary *summary, Product made) {
-    VEC_EACH(known, summary->products) {
+    VEC_EACH (known, summary->products) {
         if (known->type != made.type || known->fixed != made.fixed) continue;
         bool grew = raise_flag(&known->returned, made.returned);
         grew |= raise_flag(&known->handed_back, made.handed_back);
@@ -73,7 +75,8 @@ static Product product_of(const TierPlan *plan, const Flow *flow, const Site *si
     made.returned = site_meets(flow, site, FATE_RETURNED);
     made.handed_back = site_meets(flow, site, FATE_HANDED_BACK);
     made.fixed |= site_meets(flow, site, FATE_GLOBAL) || (site->is_pinned && site->pin > TIER_ARENA);
-    made.many |= flow->loops.innermost[site->at.block] != NO_BLOCK || graph_is_recursive(&plan->graph, flow->function);
+    made.many |=
+        flow->loops.innermost[site->at.block] != NO_BLOCK || graph_is_recursive(&plan->graph, flow->function);
     made.dropped |= site_meets(flow, site, FATE_DROPPED);
     made.shared |= site_meets(flow, site, FATE_SHARED);
     return made;
@@ -90,11 +93,12 @@ static bool summarise(const TierPlan *plan, Flow *flow) {
             summary->params[i].of[fate] |= kinds;
         }
     }
-    VEC_EACH(site, flow->sites) {
+    VEC_EACH (site, flow->sites) {
         if (site_leaves(flow, site)) grew |= add_product(plan->arena, summary, product_of(plan, flow, site));
     }
-    VEC_EACH(block, function->blocks) {
-        VEC_EACH(instr, (*block)->instrs) grew |= raise_flag(&summary->calls_blindly, call_is_blind(plan, instr));
+    VEC_EACH (block, function->blocks) {
+        VEC_EACH (instr, (*block)->instrs)
+            grew |= raise_flag(&summary->calls_blindly, call_is_blind(plan, instr));
     }
     return grew;
 }
@@ -112,13 +116,13 @@ static void iterate(const TierPlan *plan, FunctionList members) {
     Arena *scratch = arena_create();
     Map callers = {}, waiting = {};
     FunctionList queue = {};
-    VEC_EACH(member, members) {
+    VEC_EACH (member, members) {
         map_put(scratch, &callers, (*member)->id, ARENA_NEW(scratch, FunctionList));
         map_put(scratch, &waiting, (*member)->id, *member);
         VEC_PUSH(scratch, &queue, *member);
     }
-    VEC_EACH(member, members) {
-        VEC_EACH(callee, plan->graph.callees[(*member)->id]) {
+    VEC_EACH (member, members) {
+        VEC_EACH (callee, plan->graph.callees[(*member)->id]) {
             FunctionList *list = map_get(&callers, (*callee)->id);
             if (list) VEC_PUSH(scratch, list, *member);
         }
@@ -131,7 +135,7 @@ static void iterate(const TierPlan *plan, FunctionList members) {
         arena_destroy(trial);
         if (!grew) continue;
         const FunctionList *list = map_get(&callers, id);
-        VEC_EACH(caller, *list) {
+        VEC_EACH (caller, *list) {
             if (!map_get(&waiting, (*caller)->id)) VEC_PUSH(scratch, &queue, *caller);
             map_put(scratch, &waiting, (*caller)->id, *caller);
         }
@@ -141,5 +145,6 @@ static void iterate(const TierPlan *plan, FunctionList members) {
 
 void fates_solve(const TierPlan *plan, const CallGroup *group) {
     if (group->recursive) iterate(plan, group->members);
-    VEC_EACH(member, group->members) analyse(plan->arena, plan, &plan->flows[(*member)->id]);
+    VEC_EACH (member, group->members)
+        analyse(plan->arena, plan, &plan->flows[(*member)->id]);
 }

@@ -12,12 +12,14 @@ typedef struct {
     Span span;
     LiveSet live;          // After the point in hand.
     LiveSet given;         // The operands that it has passed on so far.
-    bool *was_copied; // By VarId: what it was read from was still live afterwards.
+    bool *was_copied;      // By VarId: what it was read from was still live afterwards.
     uint32_t *fields_read; // By VarId: how many of its fields that hold allocations are read.
 } Tracing;
 
 static Seed seed_here(const Tracing *tracing, VarId var, Fate fate, Kinds kinds, uint32_t operand) {
-    return (Seed){var, fate, kinds & tracing->flow->holds[var], tracing->at.block, tracing->span, tracing->instr, operand};
+    return (Seed){
+        var,    fate, kinds & tracing->flow->holds[var], tracing->at.block, tracing->span, tracing->instr,
+        operand};
 }
 
 static void add_seed(Tracing *tracing, Seed seed) {
@@ -39,13 +41,16 @@ static bool is_used_again(const Tracing *tracing, VarId var) {
     const Lives *lives = &tracing->flow->lives;
     if (live_set_has(&tracing->given, var)) return true;
     for (uint32_t i = 0; i < MAX_NESTING; i++) {
-        bool is_replaced = tracing->instr && writes_whole(tracing->instr) && first_operand(tracing->instr) == var;
+        bool is_replaced =
+            tracing->instr && writes_whole(tracing->instr) && first_operand(tracing->instr) == var;
         if (live_set_has(&tracing->live, var) && !is_replaced) return true;
         const Instr *origin = lives->origins[var].instr;
         if (!origin || part_of(lives->program, lives->function, origin) == PART_NONE) break;
         var = first_operand(origin);
         // A slot that has been read whole may since have been given another value.
-        if (origin->op == OP_READ && passes_whole(lives->function, origin) && !tracing->was_copied[origin->result]) break;
+        if (origin->op == OP_READ && passes_whole(lives->function, origin)
+            && !tracing->was_copied[origin->result])
+            break;
     }
     return false;
 }
@@ -78,8 +83,13 @@ static Site *add_site(Tracing *tracing, Product made) {
     Flow *flow = tracing->flow;
     const KindTable *kinds = tracing->plan->kinds;
     made.fixed |= type_builtin(made.type) == BUILTIN_CELL || cycle_through(kinds, made.type);
-    Site site = {.instr = tracing->instr, .at = tracing->at, .span = tracing->span, .callee = tracing->instr->callee,
-                 .vertex = vertex_count(flow), .kind = kind_of(kinds, made.type), .made = made};
+    Site site = {.instr = tracing->instr,
+                 .at = tracing->at,
+                 .span = tracing->span,
+                 .callee = tracing->instr->callee,
+                 .vertex = vertex_count(flow),
+                 .kind = kind_of(kinds, made.type),
+                 .made = made};
     VEC_PUSH(tracing->arena, &flow->sites, site);
     return &VEC_LAST(flow->sites);
 }
@@ -95,19 +105,22 @@ static const Type *result_type(const Tracing *tracing) {
 }
 
 static const Type *operand_type(const Tracing *tracing, uint32_t index) {
-    return core_operand_type(tracing->plan->program, tracing->flow->function, &tracing->instr->args.items[index]);
+    return core_operand_type(tracing->plan->program, tracing->flow->function,
+                             &tracing->instr->args.items[index]);
 }
 
 // A write in place may copy, to the heap, and is cheap only with one owner.
 static void is_changed(Tracing *tracing, VarId slot) {
     is_stranger(tracing, slot);
-    meets(tracing, slot, FATE_STORED, kinds_direct(tracing->plan->kinds, core_var_type(tracing->flow->function, slot)));
+    meets(tracing, slot, FATE_STORED,
+          kinds_direct(tracing->plan->kinds, core_var_type(tracing->flow->function, slot)));
 }
 
 static void trace_construct(Tracing *tracing, const Instr *instr) {
     bool is_site = instr->args.len && kind_of(tracing->plan->kinds, result_type(tracing));
     if (is_site) allocates(tracing, result_type(tracing), instr->result, false);
-    VEC_EACH(field, instr->args) moves(tracing, field->var, instr->result, is_site);
+    VEC_EACH (field, instr->args)
+        moves(tracing, field->var, instr->result, is_site);
 }
 
 static void trace_write(Tracing *tracing, const Instr *instr) {
@@ -166,13 +179,14 @@ bool call_is_blind(const TierPlan *plan, const Instr *instr) {
     if (instr->op != OP_CALL) return false;
     if (instr->callee->kind != FUNCTION_FOREIGN) return plan->flows[instr->callee->id].summary.calls_blindly;
     const ForeignSignature *signature = &instr->callee->definition->foreign;
-    VEC_EACH(contract, signature->params) {
+    VEC_EACH (contract, signature->params) {
         if (*contract != FOREIGN_UNSTATED) return false;
     }
     return signature->result == FOREIGN_UNSTATED;
 }
 
-// Whether the call takes no stack by the rules of the language: nothing but constructors lies between it and a return.
+// Whether the call takes no stack by the rules of the language: nothing but constructors lies between it and
+// a return.
 static bool is_tail_call(const Tracing *tracing) {
     const Function *function = tracing->flow->function;
     if (!graph_same_group(&tracing->plan->graph, function, tracing->instr->callee)) return false;
@@ -202,7 +216,8 @@ static Kinds trace_argument(Tracing *tracing, uint32_t index, const Fates *fates
     flows(tracing, var, call->result, fates->of[FATE_RETURNED]);
     flows_to_places(tracing, var, fates->of[FATE_HANDED_BACK]);
     for (Fate fate = FATE_GLOBAL; fate <= FATE_DROPPED; fate++)
-        if (fate != FATE_DROPPED || !is_used) add_seed(tracing, seed_here(tracing, var, fate, fates->of[fate], index));
+        if (fate != FATE_DROPPED || !is_used)
+            add_seed(tracing, seed_here(tracing, var, fate, fates->of[fate], index));
     if (is_tail) meets(tracing, var, FATE_TAIL_CALLED, ALL_KINDS);
     if (is_place) is_stranger(tracing, var);
     note_given(tracing, var);
@@ -218,14 +233,15 @@ static void trace_call(Tracing *tracing, const Instr *call) {
     const Summary *summary = &tracing->plan->flows[call->callee->id].summary;
     bool is_tail = is_tail_call(tracing);
     Kinds made = 0, taken_apart = 0;
-    VEC_EACH(product, summary->products) made |= kind_of(tracing->plan->kinds, product->type);
+    VEC_EACH (product, summary->products)
+        made |= kind_of(tracing->plan->kinds, product->type);
     for (uint32_t i = 0; i < call->args.len; i++) {
         if (!tracing->flow->holds[call->args.items[i].var]) continue;
         Kinds ended = trace_argument(tracing, i, &summary->params[i], is_tail);
         meets(tracing, call->args.items[i].var, FATE_REBUILT, ended & made);
         taken_apart |= ended;
     }
-    VEC_EACH(product, summary->products) {
+    VEC_EACH (product, summary->products) {
         Site *site = add_site(tracing, *product);
         site->replaces = site->kind & taken_apart;
         if (product->returned) flows(tracing, site->vertex, call->result, site->kind);
@@ -268,12 +284,13 @@ static bool is_unpacked(const Tracing *tracing, VarId var) {
     if (only_tag(type) == NO_TAG || type_is_boxed(type) || !tracing->fields_read[var]) return false;
     uint32_t holding = 0;
     for (uint32_t i = 0; i < type_field_count(type, 0); i++)
-        holding += kinds_within(tracing->plan->kinds, type_field(tracing->plan->program->types, type, 0, i)) != 0;
+        holding +=
+            kinds_within(tracing->plan->kinds, type_field(tracing->plan->program->types, type, 0, i)) != 0;
     return tracing->fields_read[var] >= holding;
 }
 
 static void trace_deaths(Tracing *tracing, VarList deaths) {
-    VEC_EACH(var, deaths) {
+    VEC_EACH (var, deaths) {
         if (!live_set_has(&tracing->given, *var) && !is_unpacked(tracing, *var))
             meets(tracing, *var, FATE_DROPPED, ALL_KINDS);
     }
@@ -282,7 +299,7 @@ static void trace_deaths(Tracing *tracing, VarList deaths) {
 
 static void trace_end(Tracing *tracing, const Terminator *end, VarList deaths) {
     const Function *function = tracing->flow->function;
-    VEC_EACH(var, deaths) {
+    VEC_EACH (var, deaths) {
         if (!core_var(function, *var)->is_slot) live_set_remove(&tracing->live, *var);
     }
     if (end->kind == END_RETURN) {
@@ -304,7 +321,7 @@ static void trace_block(Tracing *tracing, BlockId id) {
     live_set_enter(&tracing->live, lives);
     // What a block that ends the program drops is no garbage.
     if (block->end.kind != END_UNREACHABLE) trace_deaths(tracing, lives->lost);
-    VEC_EACH(param, block->params) {
+    VEC_EACH (param, block->params) {
         if (!live_set_has(&tracing->live, *param)) meets(tracing, *param, FATE_DROPPED, ALL_KINDS);
     }
     for (; tracing->at.index < block->instrs.len; tracing->at.index++) {
@@ -330,7 +347,8 @@ static void index_edges(Arena *arena, Flow *flow) {
 
 void flow_build(Arena *arena, const TierPlan *plan, Flow *flow) {
     const Function *function = flow->function;
-    *flow = (Flow){flow->function, flow->lives, flow->loops, flow->holds, flow->starts, .summary = flow->summary};
+    *flow =
+        (Flow){flow->function, flow->lives, flow->loops, flow->holds, flow->starts, .summary = flow->summary};
     Tracing tracing = {
         .arena = arena,
         .plan = plan,
@@ -342,9 +360,10 @@ void flow_build(Arena *arena, const TierPlan *plan, Flow *flow) {
     };
     for (VarId var = 1; var < function->vars.len; var++) {
         const Instr *origin = flow->lives.origins[var].instr;
-        if (origin && origin->op == OP_FIELD && flow->holds[var]) tracing.fields_read[first_operand(origin)]++;
+        if (origin && origin->op == OP_FIELD && flow->holds[var])
+            tracing.fields_read[first_operand(origin)]++;
     }
-    VEC_EACH(param, function->params) {
+    VEC_EACH (param, function->params) {
         tracing.span = core_var(function, *param)->span;
         if (core_var(function, *param)->is_slot) meets(&tracing, *param, FATE_HANDED_BACK, ALL_KINDS);
     }

@@ -2,7 +2,8 @@
 // the caller's choice, the heap.
 #include "memory/tiers/plan.h"
 
-// Bytes of the stack: for one site, for one frame, for a frame that recurses, and for a site that is pinned there.
+// Bytes of the stack: for one site, for one frame, for a frame that recurses, and for a site that is pinned
+// there.
 enum { SITE_LIMIT = 512, FRAME_LIMIT = 4096, RECURSIVE_FRAME_LIMIT = 256, PINNED_LIMIT = 65536 };
 enum { BUFFER_HEADER_SIZE = 24, WORD_SIZE = 8, SMALL_BUFFER = 256, VECTOR_ALIGN = 16, MAX_WHOLES = 8 };
 
@@ -38,18 +39,20 @@ SiteRun sites_at(const Flow *flow, Point at) {
 static void find_carried(Arena *scratch, Flow *flow) {
     const Function *function = flow->function;
     SiteList *by_loop = ARENA_ARRAY(scratch, SiteList, function->blocks.len);
-    VEC_EACH(site, flow->sites) {
+    VEC_EACH (site, flow->sites) {
         BlockId loop = flow->loops.innermost[site->at.block];
         if (loop != NO_BLOCK) VEC_PUSH(scratch, &by_loop[loop], site);
     }
     Flood flood = flood_create(scratch, flow, false);
     for (BlockId id = 0; id < function->blocks.len; id++) {
         const Block *block = core_block(function, id);
-        VEC_EACH(param, block->params) flood_from(&flood, *param, flow->holds[*param]);
-        VEC_EACH(site, by_loop[id]) {
+        VEC_EACH (param, block->params)
+            flood_from(&flood, *param, flow->holds[*param]);
+        VEC_EACH (site, by_loop[id]) {
             if (flood.reached[(*site)->vertex] & (*site)->kind) (*site)->not_stack = OBSTACLE_NEXT_ROUND;
         }
-        VEC_EACH(instr, block->instrs) flood_from(&flood, instr->result, flow->holds[instr->result]);
+        VEC_EACH (instr, block->instrs)
+            flood_from(&flood, instr->result, flow->holds[instr->result]);
     }
 }
 
@@ -63,7 +66,7 @@ static void find_outliving(Arena *scratch, Flow *flow) {
         for (VarId var = 1; var < flow->function->vars.len; var++)
             if (flow->depths[var] == depth - 1) flood_from(&flood, var, flow->holds[var]);
         deeper = 0;
-        VEC_EACH(site, flow->sites) {
+        VEC_EACH (site, flow->sites) {
             const Scope *region = &flow->scopes.items[region_of(flow, site)];
             deeper += region->depth > depth;
             if (region->depth != depth || !(flood.reached[site->vertex] & site->kind)) continue;
@@ -88,7 +91,7 @@ static Obstacle against_stack(const Flow *flow, const Site *site) {
 
 static void fill_stack(const TierPlan *plan, Flow *flow) {
     uint64_t room = graph_is_recursive(&plan->graph, flow->function) ? RECURSIVE_FRAME_LIMIT : FRAME_LIMIT;
-    VEC_EACH(site, flow->sites) {
+    VEC_EACH (site, flow->sites) {
         site->not_stack = against_stack(flow, site);
         if (site->not_stack) continue;
         uint64_t bytes = site_bytes(plan, site, site->instr->args.len);
@@ -116,7 +119,7 @@ static Obstacle against_automatic_arena(const Flow *flow, const Site *site) {
 // Returns those that want an automatic arena.
 static SiteList state_wishes(Arena *scratch, Flow *flow) {
     SiteList candidates = {};
-    VEC_EACH(site, flow->sites) {
+    VEC_EACH (site, flow->sites) {
         site->not_arena = against_any_arena(flow, site);
         if (site->on_stack || site->not_arena) continue;
         site->scope = region_of(flow, site);
@@ -135,10 +138,10 @@ static bool wants_arena(const Site *site) {
 // An allocation goes to the innermost arena or to none, and a callee is told of kinds, not of sites.
 static void grant_wishes(SiteRun run, ScopeId innermost) {
     Kinds refused = 0;
-    VEC_EACH(site, run) {
+    VEC_EACH (site, run) {
         if (!site->made.fixed && (!wants_arena(site) || site->scope != innermost)) refused |= site->kind;
     }
-    VEC_EACH(site, run) {
+    VEC_EACH (site, run) {
         if (!wants_arena(site) || !(site->kind & refused)) continue;
         site->scope = 0;
         site->routable = false;
@@ -160,21 +163,21 @@ static void choose(const TierPlan *plan, Flow *flow) {
         grant_wishes(run, innermost[position_of(flow, at)]);
         i += run.len;
     }
-    VEC_EACH(site, flow->sites) {
+    VEC_EACH (site, flow->sites) {
         if (site->scope) VEC_PUSH(plan->arena, &flow->scopes.items[site->scope].sites, site);
     }
     arena_destroy(scratch);
 }
 
 static bool returns_mixture(const TierPlan *plan, const Flow *flow) {
-    VEC_EACH(var, flow->strangers) {
+    VEC_EACH (var, flow->strangers) {
         if (flow->fates[*var].of[FATE_RETURNED]) return true;
     }
-    VEC_EACH(site, flow->sites) {
+    VEC_EACH (site, flow->sites) {
         if (site_meets(flow, site, FATE_RETURNED) && !site->routable) return true;
     }
-    VEC_EACH(block, flow->function->blocks) {
-        VEC_EACH(instr, (*block)->instrs) {
+    VEC_EACH (block, flow->function->blocks) {
+        VEC_EACH (instr, (*block)->instrs) {
             if (instr->op == OP_CALL && flow->fates[instr->result].of[FATE_RETURNED]
                 && plan->flows[instr->callee->id].summary.mixed)
                 return true;
@@ -188,15 +191,15 @@ static bool lies_wholly_in(const TierPlan *plan, const Flow *flow, const Site *c
     for (uint32_t i = 0; i < call->callee->params.len; i++)
         if (summary->params[i].of[FATE_RETURNED]) return false;
     SiteRun run = sites_at(flow, call->at);
-    VEC_EACH(site, run) {
+    VEC_EACH (site, run) {
         if (site->scope != call->scope || site->made.handed_back) return false;
     }
     return call == run.items && !summary->mixed;
 }
 
 static void find_wholes(const TierPlan *plan, Flow *flow) {
-    VEC_EACH(scope, flow->scopes) {
-        VEC_EACH(site, scope->sites) {
+    VEC_EACH (scope, flow->scopes) {
+        VEC_EACH (site, scope->sites) {
             if ((*site)->callee && scope->wholes.len < MAX_WHOLES && lies_wholly_in(plan, flow, *site)
                 && (!flow->depths || flow->depths[(*site)->instr->result] >= scope->depth))
                 VEC_PUSH(plan->arena, &scope->wholes, *site);
@@ -206,11 +209,13 @@ static void find_wholes(const TierPlan *plan, Flow *flow) {
 
 void homes_choose(const TierPlan *plan, const CallGroup *group) {
     bool mixed = false;
-    VEC_EACH(member, group->members) {
+    VEC_EACH (member, group->members) {
         if ((*member)->blocks.len == 0) continue;
         choose(plan, &plan->flows[(*member)->id]);
         mixed |= returns_mixture(plan, &plan->flows[(*member)->id]);
     }
-    VEC_EACH(member, group->members) plan->flows[(*member)->id].summary.mixed = mixed;
-    VEC_EACH(member, group->members) find_wholes(plan, &plan->flows[(*member)->id]);
+    VEC_EACH (member, group->members)
+        plan->flows[(*member)->id].summary.mixed = mixed;
+    VEC_EACH (member, group->members)
+        find_wholes(plan, &plan->flows[(*member)->id]);
 }

@@ -4,8 +4,8 @@
 #include "base/map.h"
 #include "memory/uses.h"
 
-// A type such as `data Nest a = Nest a (Nest (List a))` holds ever more types. Those past the limit are taken to
-// hold every kind.
+// A type such as `data Nest a = Nest a (Nest (List a))` holds ever more types. Those past the limit are taken
+// to hold every kind.
 enum { KIND_COUNT = 64, SPARE_TYPES = 10000 };
 
 typedef struct {
@@ -71,16 +71,17 @@ static Kinds choose_kind(KindTable *table, Entry *entry, Kinds taken) {
 static void settle(KindTable *table, const Component *component) {
     Kinds within = 0;
     const Type *cell = nullptr;
-    VEC_EACH(index, component->nodes) {
+    VEC_EACH (index, component->nodes) {
         within |= table->entries.items[*index]->within;
-        VEC_EACH(part, table->parts.items[*index]) within |= table->entries.items[*part]->within;
+        VEC_EACH (part, table->parts.items[*index])
+            within |= table->entries.items[*part]->within;
     }
-    VEC_EACH(index, component->nodes) {
+    VEC_EACH (index, component->nodes) {
         Entry *entry = table->entries.items[*index];
         within |= entry->direct = entry->own = choose_kind(table, entry, within);
         if (component->cyclic && type_builtin(entry->type) == BUILTIN_CELL) cell = entry->type;
     }
-    VEC_EACH(index, component->nodes) {
+    VEC_EACH (index, component->nodes) {
         table->entries.items[*index]->within = within;
         table->entries.items[*index]->cell = cell;
     }
@@ -88,19 +89,20 @@ static void settle(KindTable *table, const Component *component) {
 
 // Flat types hold one another without cycles, so the order of their own graph serves.
 static void find_direct(KindTable *table) {
-    VEC_EACH(entry, table->entries) {
+    VEC_EACH (entry, table->entries) {
         if ((*entry)->own) table->parts.items[(*entry)->index].len = 0;
     }
     ComponentList components = components_find(table->arena, table->parts.items, table->entries.len);
-    VEC_EACH(component, components) {
+    VEC_EACH (component, components) {
         Entry *entry = table->entries.items[component->nodes.items[0]];
-        VEC_EACH(part, table->parts.items[entry->index]) entry->direct |= table->entries.items[*part]->direct;
+        VEC_EACH (part, table->parts.items[entry->index])
+            entry->direct |= table->entries.items[*part]->direct;
     }
 }
 
 KindTable *kinds_create(Arena *arena, const CoreProgram *program) {
     KindTable *table = ARENA_NEW(arena, KindTable, .arena = arena, .types = program->types);
-    VEC_EACH(function, program->functions) {
+    VEC_EACH (function, program->functions) {
         for (VarId var = 1; var < (*function)->vars.len; var++)
             intern(table, core_var_type(*function, var));
     }
@@ -112,7 +114,8 @@ KindTable *kinds_create(Arena *arena, const CoreProgram *program) {
             table->entries.items[i]->within = ALL_KINDS;
     }
     ComponentList components = components_find(arena, table->parts.items, table->entries.len);
-    VEC_EACH(component, components) settle(table, component);
+    VEC_EACH (component, components)
+        settle(table, component);
     find_direct(table);
     return table;
 }

@@ -25,9 +25,10 @@ static void find_sites(Search *search, Pin *pin, Kinds kinds, bool through_names
         }
         if (vertex != pinned && core_var(function, vertex)->name && !through_names) continue;
         const Instr *origin = flow->lives.origins[vertex].instr;
-        bool is_built = origin && (origin->op == OP_CONSTRUCT || origin->op == OP_ELEMENTS || origin->op == OP_CONSTANT);
+        bool is_built =
+            origin && (origin->op == OP_CONSTRUCT || origin->op == OP_ELEMENTS || origin->op == OP_CONSTANT);
         pin->from_elsewhere |= through_names && !is_built && flow->incoming[vertex].len == 0;
-        VEC_EACH(index, flow->incoming[vertex]) {
+        VEC_EACH (index, flow->incoming[vertex]) {
             const Edge *edge = &flow->edges.items[*index];
             if (!(edge->kinds & kinds) || search->seen[edge->from] == search->stamp) continue;
             search->seen[edge->from] = search->stamp;
@@ -44,7 +45,7 @@ static void bind(Search *search, const TierPlan *plan, const Instr *instr) {
     if (!kinds) return;
     find_sites(search, &pin, kinds, false);
     if (pin.sites.len == 0) find_sites(search, &pin, kinds, true);
-    VEC_EACH(site, pin.sites) {
+    VEC_EACH (site, pin.sites) {
         if (!(*site)->is_pinned || (*site)->pin < pin.tier) (*site)->pin = pin.tier;
         (*site)->is_pinned = true;
     }
@@ -53,8 +54,8 @@ static void bind(Search *search, const TierPlan *plan, const Instr *instr) {
 
 void pins_bind(Arena *arena, const TierPlan *plan, Flow *flow) {
     Search search = {.arena = arena, .flow = flow};
-    VEC_EACH(block, flow->function->blocks) {
-        VEC_EACH(instr, (*block)->instrs) {
+    VEC_EACH (block, flow->function->blocks) {
+        VEC_EACH (instr, (*block)->instrs) {
             if (instr->op == OP_PIN) bind(&search, plan, instr);
         }
     }
@@ -62,8 +63,9 @@ void pins_bind(Arena *arena, const TierPlan *plan, Flow *flow) {
 
 static Diag *reject(const TierPlan *plan, const Flow *flow, const Pin *pin) {
     Symbol name = core_var(flow->function, first_operand(pin->instr))->name;
-    return diag_error(plan->program->context->diags, "pin-rejected", pin->instr->span, "%s cannot be pinned to %s",
-                      name ? arena_format(plan->arena, "`%s`", name->text) : "this value", tier_name(pin->tier));
+    return diag_error(
+        plan->program->context->diags, "pin-rejected", pin->instr->span, "%s cannot be pinned to %s",
+        name ? arena_format(plan->arena, "`%s`", name->text) : "this value", tier_name(pin->tier));
 }
 
 static void report_costlier(const TierPlan *plan, const Setting *setting, const Pin *pin, const Site *site) {
@@ -72,11 +74,12 @@ static void report_costlier(const TierPlan *plan, const Setting *setting, const 
     Diag *diag = reject(plan, setting->flow, pin);
     diag_primary(diag, "it needs %s", needed);
     diag_note(diag, "%s", why.verdict);
-    VEC_EACH(cause, why.causes) {
+    VEC_EACH (cause, why.causes) {
         if (!is_standard(plan->program, cause->span)) diag_label(diag, cause->span, "%s", cause->text);
     }
     if (why.declined.text && pin->tier == TIER_ARENA) diag_note(diag, "no arena: %s", why.declined.text);
-    VEC_EACH(repair, why.repairs) diag_help(diag, "%s", *repair);
+    VEC_EACH (repair, why.repairs)
+        diag_help(diag, "%s", *repair);
     diag_help(diag, "remove the pin, or write `pin(%s)`", needed);
 }
 
@@ -88,8 +91,8 @@ static bool judge(const TierPlan *plan, const Flow *flow, const Pin *pin) {
         diag_help(diag, "put the pin on the binding that makes the value");
         return true;
     }
-    VEC_EACH(setting, flow->settings) {
-        VEC_EACH(site, pin->sites) {
+    VEC_EACH (setting, flow->settings) {
+        VEC_EACH (site, pin->sites) {
             if (site_tier(plan, *setting, *site) <= pin->tier) continue;
             report_costlier(plan, *setting, pin, *site);
             return true;
@@ -100,11 +103,12 @@ static bool judge(const TierPlan *plan, const Flow *flow, const Pin *pin) {
 
 void pins_judge(const TierPlan *plan) {
     Map reported = {}; // The clones of a function share its pins.
-    VEC_EACH(function, plan->program->functions) {
+    VEC_EACH (function, plan->program->functions) {
         const Flow *flow = &plan->flows[(*function)->id];
-        VEC_EACH(pin, flow->pins) {
+        VEC_EACH (pin, flow->pins) {
             uint64_t place = map_key_pair(pin->instr->span.source, pin->instr->span.start);
-            if (!map_get(&reported, place) && judge(plan, flow, pin)) map_put(plan->arena, &reported, place, pin);
+            if (!map_get(&reported, place) && judge(plan, flow, pin))
+                map_put(plan->arena, &reported, place, pin);
         }
     }
 }

@@ -182,7 +182,7 @@ struct TierPlan {
     Layouts *layouts;
     KindTable *kinds;
     CallGraph graph;
-    Flow *flows;  // By Function.id.
+    Flow *flows; // By Function.id.
     uint32_t flow_count;
     bool widened; // Some call was refused the clone that it asked for.
 };
@@ -244,8 +244,8 @@ typedef struct {
 
 SiteRun sites_at(const Flow *flow, Point at);
 
-// arenas.c: automatic arenas for those of `candidates` that deserve one. Returns, by position, the innermost arena
-// of either sort.
+// arenas.c: automatic arenas for those of `candidates` that deserve one. Returns, by position, the innermost
+// arena of either sort.
 ScopeId *arenas_place(Arena *scratch, const TierPlan *plan, Flow *flow, SiteList candidates);
 
 // settings.c: the ways in which each function is used, from the roots down.

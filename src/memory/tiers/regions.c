@@ -11,7 +11,8 @@ typedef struct {
 static void mention(void *user, VarId *var) {
     Mentions *mentions = user;
     const Scope *scopes = mentions->flow->scopes.items;
-    ScopeId left = mentions->mentioned[*var] ? mentions->around[*var] : mentions->here, right = mentions->here;
+    ScopeId left = mentions->mentioned[*var] ? mentions->around[*var] : mentions->here,
+            right = mentions->here;
     while (left != right) {
         ScopeId *deeper = scopes[left].depth >= scopes[right].depth ? &left : &right;
         *deeper = scopes[*deeper].parent;
@@ -22,14 +23,17 @@ static void mention(void *user, VarId *var) {
 
 static void find_depths(Arena *arena, Flow *flow) {
     const Function *function = flow->function;
-    Mentions mentions = {flow, ARENA_ARRAY(arena, ScopeId, function->vars.len), ARENA_ARRAY(arena, bool, function->vars.len), 0};
-    VEC_EACH(param, function->params) mention(&mentions, param);
+    Mentions mentions = {flow, ARENA_ARRAY(arena, ScopeId, function->vars.len),
+                         ARENA_ARRAY(arena, bool, function->vars.len), 0};
+    VEC_EACH (param, function->params)
+        mention(&mentions, param);
     for (BlockId id = 0; id < function->blocks.len; id++) {
         const Block *block = core_block(function, id);
         const ScopeId *region = &flow->region_at[flow->starts[id]];
         mentions.here = *region;
-        VEC_EACH(param, block->params) mention(&mentions, param);
-        VEC_EACH(instr, block->instrs) {
+        VEC_EACH (param, block->params)
+            mention(&mentions, param);
+        VEC_EACH (instr, block->instrs) {
             operands_visit(instr->args, mention, &mentions);
             mention(&mentions, &instr->result);
             mentions.here = *++region;
@@ -43,7 +47,8 @@ static void find_depths(Arena *arena, Flow *flow) {
 
 static void walk_block(Arena *arena, Flow *flow, BlockId id) {
     const Block *block = core_block(flow->function, id);
-    ScopeId region = id ? flow->region_at[flow->starts[flow->lives.cfg.predecessors[id].items[0] + 1] - 1] : 0;
+    ScopeId region =
+        id ? flow->region_at[flow->starts[flow->lives.cfg.predecessors[id].items[0] + 1] - 1] : 0;
     for (uint32_t i = 0; i < block->instrs.len; i++) {
         const Instr *instr = &block->instrs.items[i];
         flow->region_at[flow->starts[id] + i] = region;

@@ -18,7 +18,8 @@ const char *written_name(Arena *arena, const Function *function) {
 }
 
 static const char *placement_of(Arena *arena, const Setting *setting, const Site *site, Tier tier) {
-    if (tier != TIER_ARENA) return (const char *[TIER_COUNT]){"stack", "", "heap", "heap:counted", "heap:cyclic"}[tier];
+    if (tier != TIER_ARENA)
+        return (const char *[TIER_COUNT]){"stack", "", "heap", "heap:counted", "heap:cyclic"}[tier];
     Symbol name = site_region(setting, site)->name;
     return arena_format(arena, "region:%s", name ? name->text : "auto");
 }
@@ -32,18 +33,18 @@ static bool has_row(const CoreProgram *program, const Flow *flow, const Site *si
 static void add_rows(const TierPlan *plan, const Flow *flow, TierRows *rows) {
     Arena *arena = plan->arena;
     const char *function = flow->sites.len ? written_name(arena, flow->function) : nullptr;
-    VEC_EACH(site, flow->sites) {
+    VEC_EACH (site, flow->sites) {
         if (!has_row(plan->program, flow, site)) continue;
         TierRow row = {
             .function = function,
             .span = site->span,
-            .imported = flow->function->span.source != program_root(plan->program->source)->source,
+            .imported = flow->function->span.source != plan->program->source->root->source,
             .type = type_show(arena, site->made.type, (NameList){}),
             .callee = site->callee ? written_name(arena, site->callee) : nullptr,
             .pinned = site->is_pinned,
             .site = site,
         };
-        VEC_EACH(setting, flow->settings) {
+        VEC_EACH (setting, flow->settings) {
             row.setting = *setting;
             row.tier = site_tier(plan, *setting, site);
             row.placement = placement_of(arena, *setting, site, row.tier);
@@ -83,7 +84,7 @@ TierRows tiers_rows(const TierPlan *plan) {
     for (uint32_t id = 0; id < plan->flow_count; id++)
         add_rows(plan, &plan->flows[id], &found);
     if (found.len) qsort(found.items, found.len, sizeof(TierRow), compare_rows);
-    VEC_EACH(row, found) {
+    VEC_EACH (row, found) {
         const TierRow *last = rows.len ? &VEC_LAST(rows) : nullptr;
         if (last && compare_contents(last, row) == 0) continue;
         bool continues = last && strcmp(last->function, row->function) == 0;

@@ -23,7 +23,8 @@ const Region *site_region(const Setting *setting, const Site *site) {
 Kinds routed_at(const Flow *flow, Kinds routed, Point call) {
     Kinds kinds = 0;
     SiteRun run = sites_at(flow, call);
-    VEC_EACH(site, run) kinds |= site->kind & (site->scope ? ALL_KINDS : site->routable ? routed : 0);
+    VEC_EACH (site, run)
+        kinds |= site->kind & (site->scope ? ALL_KINDS : site->routable ? routed : 0);
     return kinds;
 }
 
@@ -43,12 +44,13 @@ static void ask_for(Search *search, const Function *function, Setting wanted) {
     if (function->blocks.len == 0) return;
     bool is_crowded = flow->settings.len >= MAX_SETTINGS;
     if (is_crowded) wanted.shared = ALL_KINDS;
-    VEC_EACH(known, flow->settings) {
+    VEC_EACH (known, flow->settings) {
         if ((*known)->routed == wanted.routed && (*known)->shared == wanted.shared
             && (is_crowded || name_of((*known)->region) == name_of(wanted.region)))
             return;
     }
-    if (wanted.routed && search->all.len > SETTINGS_PER_FUNCTION * plan->program->functions.len + SPARE_SETTINGS) {
+    if (wanted.routed
+        && search->all.len > SETTINGS_PER_FUNCTION * plan->program->functions.len + SPARE_SETTINGS) {
         plan->widened = true;
         ask_for(search, function, (Setting){.shared = ALL_KINDS});
         return;
@@ -63,10 +65,11 @@ static Setting setting_of_callee(const Setting *caller, Point at) {
     const Flow *flow = caller->flow;
     Setting wanted = {.routed = routed_at(flow, caller->routed, at), .caller = caller, .at = at};
     SiteRun run = sites_at(flow, at);
-    VEC_EACH(site, run) {
+    VEC_EACH (site, run) {
         if (site->kind & wanted.routed && !site->made.fixed)
             wanted.region = site_region(caller, site);
-        else if (site_meets(flow, site, FATE_SHARED) || (site_leaves(flow, site) && site->kind & caller->shared)
+        else if (site_meets(flow, site, FATE_SHARED)
+                 || (site_leaves(flow, site) && site->kind & caller->shared)
                  || (site->is_pinned && site->pin > TIER_UNIQUE))
             wanted.shared |= site->kind;
     }
@@ -95,10 +98,11 @@ static void start_from(Search *search, const Function *function) {
 
 void settings_find(TierPlan *plan) {
     Search search = {.plan = plan};
-    VEC_EACH(root, plan->program->roots) start_from(&search, *root);
+    VEC_EACH (root, plan->program->roots)
+        start_from(&search, *root);
     // What nothing calls is judged as a root. Callers come first, so that their callees are not.
     for (uint32_t i = plan->graph.groups.len; i-- > 0;) {
-        VEC_EACH(member, plan->graph.groups.items[i].members) {
+        VEC_EACH (member, plan->graph.groups.items[i].members) {
             if (plan->flows[(*member)->id].settings.len == 0) start_from(&search, *member);
         }
     }

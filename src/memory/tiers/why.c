@@ -9,7 +9,8 @@ typedef struct {
     Explanation result;
 } Teller;
 
-// What a search looks for: a seed of one of `fates`, or a variable that outlives a region or a round of a loop.
+// What a search looks for: a seed of one of `fates`, or a variable that outlives a region or a round of a
+// loop.
 typedef struct {
     unsigned fates;
     uint32_t depth;
@@ -20,7 +21,8 @@ static const unsigned LEAVING = 1U << FATE_RETURNED | 1U << FATE_HANDED_BACK;
 
 static void tell(Teller *teller, Span span, const char *text) {
     Causes *causes = &teller->result.causes;
-    if (causes->len && VEC_LAST(*causes).span.start == span.start && VEC_LAST(*causes).span.source == span.source
+    if (causes->len && VEC_LAST(*causes).span.start == span.start
+        && VEC_LAST(*causes).span.source == span.source
         && text_equal(text_of(VEC_LAST(*causes).text), text_of(text)))
         return;
     if (causes->len == MAX_CAUSES) causes->len--;
@@ -42,9 +44,12 @@ static void tell_edge(Teller *teller, const Flow *flow, const Edge *edge) {
     if (instr && instr->op == OP_CALL)
         tell(teller, instr->span, named(teller, "it passes through", instr->callee));
     else if (instr && (instr->op == OP_CONSTRUCT || instr->op == OP_ELEMENTS))
-        tell(teller, instr->span, arena_format(teller->arena, "it becomes part of this `%s`", type_show(teller->arena, to->type, (NameList){})));
+        tell(teller, instr->span,
+             arena_format(teller->arena, "it becomes part of this `%s`",
+                          type_show(teller->arena, to->type, (NameList){})));
     else if (to->name)
-        tell(teller, instr ? instr->span : to->span, arena_format(teller->arena, "`%s` holds it", to->name->text));
+        tell(teller, instr ? instr->span : to->span,
+             arena_format(teller->arena, "`%s` holds it", to->name->text));
 }
 
 static bool outlives(const Flow *flow, Goal goal, uint32_t vertex) {
@@ -64,14 +69,16 @@ typedef struct {
 static Finding search(Teller *teller, const Flow *flow, uint32_t start, Kinds kind, Goal goal) {
     const Seed **seeds = ARENA_ARRAY(teller->arena, const Seed *, vertex_count(flow));
     const Edge **came_by = ARENA_ARRAY(teller->arena, const Edge *, vertex_count(flow));
-    VEC_EACH(seed, flow->seeds) {
-        if (goal.fates >> seed->fate & 1 && seed->kinds & kind && !seeds[seed->vertex]) seeds[seed->vertex] = seed;
+    VEC_EACH (seed, flow->seeds) {
+        if (goal.fates >> seed->fate & 1 && seed->kinds & kind && !seeds[seed->vertex])
+            seeds[seed->vertex] = seed;
     }
     NodeList queue = {};
     VEC_PUSH(teller->arena, &queue, start);
     uint32_t next = 0;
-    for (; next < queue.len && !seeds[queue.items[next]] && !outlives(flow, goal, queue.items[next]); next++) {
-        VEC_EACH(index, flow->outgoing[queue.items[next]]) {
+    for (; next < queue.len && !seeds[queue.items[next]] && !outlives(flow, goal, queue.items[next]);
+         next++) {
+        VEC_EACH (index, flow->outgoing[queue.items[next]]) {
             const Edge *edge = &flow->edges.items[*index];
             if (!(edge->kinds & kind) || came_by[edge->to] || edge->to == start) continue;
             came_by[edge->to] = edge;
@@ -89,7 +96,8 @@ static Finding search(Teller *teller, const Flow *flow, uint32_t start, Kinds ki
 
 static const char *describe_keeper(const Teller *teller, const Instr *instr) {
     if (instr->op == OP_STATIC) return "a static variable keeps it";
-    if (instr->op == OP_CALL) return named(teller, "its contract lets C keep it after the call of", instr->callee);
+    if (instr->op == OP_CALL)
+        return named(teller, "its contract lets C keep it after the call of", instr->callee);
     if (instr->primitive == PRIM_CELL_NEW || instr->primitive == PRIM_CELL_EXCHANGE)
         return "it is put in a cell, from which any owner of the cell may take it";
     return "a raw pointer may reach it";
@@ -97,14 +105,18 @@ static const char *describe_keeper(const Teller *teller, const Instr *instr) {
 
 static const char *describe_seed(const Teller *teller, const Flow *flow, const Seed *seed) {
     const Instr *instr = seed->instr;
-    bool is_kept = instr && (instr->op == OP_STATIC || (instr->op == OP_CALL && instr->callee->kind == FUNCTION_FOREIGN)
-                             || (instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->flags & PRIM_EFFECT));
+    bool is_kept =
+        instr
+        && (instr->op == OP_STATIC || (instr->op == OP_CALL && instr->callee->kind == FUNCTION_FOREIGN)
+            || (instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->flags & PRIM_EFFECT));
     if (is_kept) return describe_keeper(teller, instr);
     if (seed->fate == FATE_RETURNED) return named(teller, "it is returned from", flow->function);
     if (seed->fate == FATE_HANDED_BACK) return "it goes to the caller in this inout parameter";
-    if (seed->fate == FATE_TAIL_CALLED) return "it is passed to a tail call, which keeps nothing of this call alive";
+    if (seed->fate == FATE_TAIL_CALLED)
+        return "it is passed to a tail call, which keeps nothing of this call alive";
     if (instr && instr->op == OP_SHARE) return "`share` gives it a second owner";
-    if (instr && (repeats_operand(instr) || is_primitive(instr, PRIM_ARRAY_APPEND))) return "it is copied into an array";
+    if (instr && (repeats_operand(instr) || is_primitive(instr, PRIM_ARRAY_APPEND)))
+        return "it is copied into an array";
     return "it is kept here and still used elsewhere, so it has two owners";
 }
 
@@ -114,8 +126,8 @@ static const Seed *follow(Teller *teller, const Flow *flow, uint32_t vertex, Kin
         const Seed *seed = search(teller, flow, vertex, kind, (Goal){.fates = fates}).seed;
         if (!seed) return nullptr;
         const Instr *call = seed->instr;
-        if (!call || call->op != OP_CALL || call->callee->kind != FUNCTION_BODY || seed->fate == FATE_TAIL_CALLED
-            || seed->operand == UINT32_MAX) {
+        if (!call || call->op != OP_CALL || call->callee->kind != FUNCTION_BODY
+            || seed->fate == FATE_TAIL_CALLED || seed->operand == UINT32_MAX) {
             tell(teller, seed->span, describe_seed(teller, flow, seed));
             return seed;
         }
@@ -132,7 +144,7 @@ static bool go_to_caller(Teller *teller, const Setting **setting, const Site **s
     follow(teller, (*setting)->flow, (*site)->vertex, (*site)->kind, LEAVING);
     if (!(*setting)->caller) return false;
     SiteRun run = sites_at((*setting)->caller->flow, (*setting)->at);
-    VEC_EACH(product, run) {
+    VEC_EACH (product, run) {
         if (product->made.type != (*site)->made.type || (product->made.fixed && (*site)->routable)) continue;
         *setting = (*setting)->caller;
         *site = product;
@@ -146,7 +158,8 @@ static void explain_cycle(Teller *teller, const Site *site) {
     const Type *cell = cycle_through(teller->plan->kinds, site->made.type);
     teller->result.verdict = "it may lie on a cycle, which counting alone would never free";
     tell(teller, site->span,
-         arena_format(teller->arena, "`%s` can reach itself through `%s`", type_show(teller->arena, site->made.type, (NameList){}),
+         arena_format(teller->arena, "`%s` can reach itself through `%s`",
+                      type_show(teller->arena, site->made.type, (NameList){}),
                       type_show(teller->arena, cell, (NameList){})));
     suggest(teller, "keep the values in an array, and let them name each other by index");
     suggest(teller, "move the cell out of the type that it holds");
@@ -156,35 +169,55 @@ static void explain_sharing(Teller *teller, const Setting *setting, const Site *
     teller->result.verdict = "it may have several owners, so it is counted";
     while (!follow(teller, setting->flow, site->vertex, site->kind, 1U << FATE_SHARED)) {
         if (site->made.shared) {
-            tell(teller, site->span, arena_format(teller->arena, "%s gives it a second owner", named(teller, "the function", site->callee)));
+            tell(teller, site->span,
+                 arena_format(teller->arena, "%s gives it a second owner",
+                              named(teller, "the function", site->callee)));
             break;
         }
-        if (site->is_pinned && site->pin > TIER_UNIQUE) tell(teller, site->span, "a pin asks for it to be counted");
+        if (site->is_pinned && site->pin > TIER_UNIQUE)
+            tell(teller, site->span, "a pin asks for it to be counted");
         if (!site_leaves(setting->flow, site) || !go_to_caller(teller, &setting, &site)) break;
     }
     suggest(teller, "finish reading the value before it is stored, so that storing moves it");
-    suggest(teller, "keep the small part that is needed later, such as a length or a key, instead of the value");
+    suggest(teller,
+            "keep the small part that is needed later, such as a length or a key, instead of the value");
     suggest(teller, "pass it on once, as a `sink`, and mark it `unique` to keep it so");
 }
 
 static const char *describe_obstacle(Obstacle obstacle) {
     switch (obstacle) {
-    case OBSTACLE_NONE: return "nothing keeps it from a cheaper tier";
-    case OBSTACLE_ESCAPES: return "it outlives the function that makes it";
-    case OBSTACLE_TAIL_CALL: return "it is passed to a tail call, before which the frame and its arenas must end";
-    case OBSTACLE_NEXT_ROUND: return "it may still be alive when its loop makes the next one";
-    case OBSTACLE_OTHER_FRAME: return "a callee makes it, whose frame has ended by the time that it is used";
-    case OBSTACLE_UNKNOWN_SIZE: return "its size is known only when the program runs";
-    case OBSTACLE_TOO_LARGE: return "it would make the frame too large";
-    case OBSTACLE_PINNED: return "a pin asks for a costlier tier";
-    case OBSTACLE_FIXED: return "cells, cycles, what C makes and what a callee keeps or pins are always on the heap";
-    case OBSTACLE_OUTLIVES_REGION: return "it outlives its region, so it goes to the heap";
-    case OBSTACLE_GARBAGE: return "some of these die while more are made, so an automatic arena would grow with the garbage";
-    case OBSTACLE_BLIND_CALL: return "a foreign call that states no contract lies within the statements that the arena would cover";
-    case OBSTACLE_REUSE: return "it is rebuilt in place, which is cheaper than an arena";
-    case OBSTACLE_BUFFER: return "arrays and strings go only to regions that are written";
-    case OBSTACLE_TOO_FEW: return "it is too few nodes to pay for an arena";
-    case OBSTACLE_OTHER_ARENA: return "another arena, which closes sooner, is the innermost where it is made";
+    case OBSTACLE_NONE:
+        return "nothing keeps it from a cheaper tier";
+    case OBSTACLE_ESCAPES:
+        return "it outlives the function that makes it";
+    case OBSTACLE_TAIL_CALL:
+        return "it is passed to a tail call, before which the frame and its arenas must end";
+    case OBSTACLE_NEXT_ROUND:
+        return "it may still be alive when its loop makes the next one";
+    case OBSTACLE_OTHER_FRAME:
+        return "a callee makes it, whose frame has ended by the time that it is used";
+    case OBSTACLE_UNKNOWN_SIZE:
+        return "its size is known only when the program runs";
+    case OBSTACLE_TOO_LARGE:
+        return "it would make the frame too large";
+    case OBSTACLE_PINNED:
+        return "a pin asks for a costlier tier";
+    case OBSTACLE_FIXED:
+        return "cells, cycles, what C makes and what a callee keeps or pins are always on the heap";
+    case OBSTACLE_OUTLIVES_REGION:
+        return "it outlives its region, so it goes to the heap";
+    case OBSTACLE_GARBAGE:
+        return "some of these die while more are made, so an automatic arena would grow with the garbage";
+    case OBSTACLE_BLIND_CALL:
+        return "a foreign call that states no contract lies within the statements that the arena would cover";
+    case OBSTACLE_REUSE:
+        return "it is rebuilt in place, which is cheaper than an arena";
+    case OBSTACLE_BUFFER:
+        return "arrays and strings go only to regions that are written";
+    case OBSTACLE_TOO_FEW:
+        return "it is too few nodes to pay for an arena";
+    case OBSTACLE_OTHER_ARENA:
+        return "another arena, which closes sooner, is the innermost where it is made";
     }
     internal_error("corrupt obstacle %d", (int)obstacle);
 }
@@ -200,10 +233,13 @@ static void tell_survivor(Teller *teller, const Flow *flow, const Site *site, Go
 static void explain_obstacle(Teller *teller, const Flow *flow, const Site *site, Obstacle obstacle) {
     if (obstacle == OBSTACLE_ESCAPES) {
         bool is_global = site_meets(flow, site, FATE_GLOBAL);
-        const Seed *seed = follow(teller, flow, site->vertex, site->kind, is_global ? 1U << FATE_GLOBAL : LEAVING);
-        if (is_global && seed && seed->instr && seed->instr->op == OP_CALL && seed->instr->callee->kind == FUNCTION_FOREIGN)
+        const Seed *seed =
+            follow(teller, flow, site->vertex, site->kind, is_global ? 1U << FATE_GLOBAL : LEAVING);
+        if (is_global && seed && seed->instr && seed->instr->op == OP_CALL
+            && seed->instr->callee->kind == FUNCTION_FOREIGN)
             suggest(teller, "if C does not keep it, say `borrow` in the import");
-        suggest(teller, is_global ? "keep a small copy of what is needed instead of the value" : "return a small result that is computed from it instead");
+        suggest(teller, is_global ? "keep a small copy of what is needed instead of the value"
+                                  : "return a small result that is computed from it instead");
     } else if (obstacle == OBSTACLE_TAIL_CALL) {
         follow(teller, flow, site->vertex, site->kind, 1U << FATE_TAIL_CALLED);
         suggest(teller, "write the recursion as a loop");
@@ -229,7 +265,8 @@ static void explain_heap(Teller *teller, const Setting *setting, const Site *sit
     while (site->routable && reaches_caller)
         reaches_caller = go_to_caller(teller, &setting, &site);
     Obstacle obstacle = site->not_arena;
-    teller->result.declined = (Label){site->declined_at.source ? site->declined_at : site->span, describe_obstacle(obstacle)};
+    teller->result.declined =
+        (Label){site->declined_at.source ? site->declined_at : site->span, describe_obstacle(obstacle)};
     if (reaches_caller) explain_obstacle(teller, setting->flow, site, obstacle);
     if (obstacle >= OBSTACLE_GARBAGE || !reaches_caller)
         suggest(teller, "write `region NAME do` around the statements that make and use it");
@@ -243,7 +280,8 @@ Explanation explain_site(const TierPlan *plan, const Setting *setting, const Sit
     } else if (cycle_through(plan->kinds, site->made.type)) {
         explain_cycle(&teller, site);
     } else if (wanted == TIER_STACK) {
-        teller.result.verdict = arena_format(plan->arena, "it is not on the stack because %s", describe_obstacle(site->not_stack));
+        teller.result.verdict = arena_format(plan->arena, "it is not on the stack because %s",
+                                             describe_obstacle(site->not_stack));
         explain_obstacle(&teller, setting->flow, site, site->not_stack);
     } else if (wanted == TIER_ARENA) {
         teller.result.verdict = "it is on the heap because no arena is sure to serve it better";
@@ -257,7 +295,9 @@ Explanation explain_site(const TierPlan *plan, const Setting *setting, const Sit
 }
 
 Explanation tiers_explain(const TierPlan *plan, const TierRow *row) {
-    Explanation why = explain_site(plan, row->setting, row->site, row->tier == TIER_STACK ? TIER_STACK : row->tier - 1);
-    if (row->tier == TIER_COUNTED) why.declined = explain_site(plan, row->setting, row->site, TIER_ARENA).declined;
+    Explanation why =
+        explain_site(plan, row->setting, row->site, row->tier == TIER_STACK ? TIER_STACK : row->tier - 1);
+    if (row->tier == TIER_COUNTED)
+        why.declined = explain_site(plan, row->setting, row->site, TIER_ARENA).declined;
     return why;
 }
