@@ -113,6 +113,10 @@ bool type_has_buffer(const Type *type) {
     return builtin == BUILTIN_ARRAY || builtin == BUILTIN_SLICE || builtin == BUILTIN_STRING;
 }
 
+const Type *buffer_element(const Types *types, const Type *type) {
+    return type_element(type) ? type_element(type) : types_builtin(types)->u8;
+}
+
 bool builds_node(const Function *function, const Instr *instr) {
     return instr->op == OP_CONSTRUCT && instr->args.len > 0
            && type_is_boxed(core_var_type(function, instr->result));

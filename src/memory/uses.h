@@ -65,6 +65,8 @@ bool foreign_may_keep(const Function *callee, uint32_t param);
 // An array, a slice or a string.
 bool type_has_buffer(const Type *type);
 
+const Type *buffer_element(const Types *types, const Type *type);
+
 static inline uint32_t type_field_count(const Type *type, uint32_t tag) {
     return type->data->constructors.items[tag].fields.len;
 }

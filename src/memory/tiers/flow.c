@@ -137,7 +137,8 @@ static void trace_operand(Tracing *tracing, const Instr *instr, uint32_t index) 
     if (use_of(instr, index) == USE_CONSUME) {
         moves(tracing, var, has_place ? first_operand(instr) : instr->result, true);
     } else if (instr->primitive == PRIM_ARRAY_APPEND && index > 0) {
-        Kinds elements = kinds_within(tracing->plan->kinds, type_element(operand_type(tracing, index)));
+        const Type *element = buffer_element(tracing->plan->program->types, operand_type(tracing, index));
+        Kinds elements = kinds_within(tracing->plan->kinds, element);
         flows(tracing, var, first_operand(instr), elements);
         meets(tracing, var, FATE_SHARED, elements);
     } else {

@@ -13,7 +13,7 @@ uint64_t site_bytes(const TierPlan *plan, const Site *site, uint64_t elements) {
         const Variant *node = layout_node(plan->layouts, type, site->instr->tag, true);
         return align_up(node->size, WORD_SIZE) + (node->align > WORD_SIZE ? node->align : 0);
     }
-    const Type *element = type_element(type) ? type_element(type) : types_builtin(plan->program->types)->u8;
+    const Type *element = buffer_element(plan->program->types, type);
     const Layout *layout = layout_of(plan->layouts, element);
     uint64_t bytes;
     if (__builtin_mul_overflow(elements, layout->size, &bytes) || bytes > UINT64_MAX / 2) return UINT64_MAX;

@@ -61,7 +61,7 @@ static Kinds choose_kind(KindTable *table, Entry *entry, Kinds taken) {
     const Type *type = entry->type;
     if (type_is_boxed(type) || type_builtin(type) == BUILTIN_CELL) return new_kind(table, taken);
     if (!type_has_buffer(type)) return 0;
-    const Type *element = type_element(type) ? type_element(type) : types_builtin(table->types)->u8;
+    const Type *element = buffer_element(table->types, type);
     const Entry *first = map_get(&table->buffers, element->id);
     if (first) return first->own;
     map_put(table->arena, &table->buffers, element->id, entry);
