@@ -70,6 +70,7 @@ def make_parser() -> argparse.ArgumentParser:
     command = fuzzers.add_parser("programs", help="compare compiled code with the evaluator")
     command.add_argument("--count", type=positive, default=1000, help="how many programs (1000)")
     command.add_argument("--seed", type=int, default=1, help="the seed of the first (1)")
+    command.add_argument("--no-shrink", dest="shrinks", action="store_false", help="keep failing programs whole")
     command.set_defaults(action=fuzz_programs)
     return parser
 

@@ -1,14 +1,18 @@
-"""Makes a well-typed program from a seed, by filling in the forms of the grammar."""
+"""Makes a well-typed, terminating program from a seed, by filling in the forms of the grammar."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from random import Random
 
 from tools.programs import grammar
+from tools.programs.shrink import Part, marked, parts_of
 
-TOKEN = re.compile(r"[?~^][A-Z]\w+|[@#$;\n]|->|\bin\b(?! 0| List)|\.\.\.")
+TOKEN = re.compile(r"(?:&\^|[?~^%])[A-Z]\w+|#(?!\[)|[@$;¬\n]|->|\bin\b(?! 0| List\.take| Slice)|\.\.\.")
+LAMBDA = re.compile(r"\\[^{]")
+NEEDED_VARIABLE = re.compile(r"([\^%])([A-Z]\w+)")
+SUPPORT = (Path(__file__).parent / "support.cinch").read_text()
 FUNCTIONS = 8
-PRINTABLE = [name for name in grammar.TYPES if name != "Function"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,90 @@ class Variable:
     mutable: bool = False
 
 
-Scope = list[Variable]
+@dataclass(frozen=True)
+class Scope:
+    """What the code at some place may use."""
+
+    variables: tuple[Variable, ...] = ()
+    returned: str = ""  # Empty where there is no function to leave.
+    has_io: bool = False
+    in_loop: bool = False
+
+    def plus(self, variables: list[Variable]) -> "Scope":
+        return replace(self, variables=(*self.variables, *variables))
+
+    def without(self, variables: list[Variable]) -> "Scope":
+        return replace(self, variables=tuple(variable for variable in self.variables if variable not in variables))
+
+    def in_lambda(self) -> "Scope":
+        return Scope(tuple(v for v in self.variables if not v.mutable and v.type != grammar.MOVE_ONLY))
+
+    def candidates(self, sigil: str, type_: str) -> list[Variable]:
+        return [
+            variable for variable in self.variables if variable.type == type_ and (variable.mutable or sigil == "%")
+        ]
+
+    def admits(self, form: str) -> bool:
+        return (
+            all(self.candidates(sigil, type_) for sigil, type_ in NEEDED_VARIABLE.findall(form))
+            and (self.has_io or not form.startswith("!"))
+            and (self.in_loop or not re.search("break|continue", form))
+            and (bool(self.returned) or "Returned" not in form)
+            and (self.returned == "Outcome" or "(try " not in form)
+        )
+
+
+class Filling:
+    """One use of a form."""
+
+    def __init__(self, generator: "Generator", form: str, outer: Scope, depth: int, margin: str = "") -> None:
+        self.generator, self.random = generator, generator.random
+        self.form, self.outer, self.depth, self.margin = form.removeprefix("!"), outer, depth, margin
+        self.base = outer.in_lambda() if LAMBDA.search(form) else outer
+        self.pending: list[Variable] = []
+        self.visible: list[Variable] = []
+        self.bound: list[Variable] = []
+        self.lent = [self.random.choice(outer.candidates("^", type_)) for type_ in re.findall(r"&\^(\w+)", form)]
+        self.weighted = self.random.random() < 0.4
+        self.text = TOKEN.sub(lambda match: self.expand(match[0]), self.form)
+
+    def scope(self) -> Scope:
+        """No other argument may overlap a place that the form lends."""
+        return self.base.without(self.lent).plus(self.visible)
+
+    def expand(self, token: str) -> str:
+        if token.startswith("&^"):
+            return "&" + self.lent[0].name
+        if token[0] == "?":
+            return self.generator.expression(
+                token[1:].replace("Returned", self.outer.returned), self.scope(), self.depth - 1
+            )
+        if token[0] == "~":
+            self.bound.append(self.generator.variable(token[1:], self.form.startswith("var")))
+            self.pending.append(self.bound[-1])
+            return self.bound[-1].name
+        if token[0] in "^%":
+            return self.random.choice(self.outer.candidates(token[0], token[1:])).name
+        if token == "...":
+            return self.block()
+        if token == "@":
+            return marked(f"#[weight({self.random.choice(grammar.WEIGHTS)})] ", "") if self.weighted else ""
+        if token in "$#":
+            return self.bound[0].name if token == "$" else str(self.random.randrange(4))
+        return self.punctuation(token)
+
+    def punctuation(self, token: str) -> str:
+        if token in ";¬":
+            self.visible = []
+            return token.strip("¬")
+        self.visible += self.pending
+        self.pending = []
+        return token + self.margin if token == "\n" else token
+
+    def block(self) -> str:
+        inner = self.margin + ("    " if self.form.startswith("case") else "  ")
+        scope = replace(self.scope(), in_loop=self.base.in_loop or self.form.startswith(("for", "var fuel")))
+        return "  " + self.generator.statements(scope, self.depth - 1, inner)[0] + "()"
 
 
 class Generator:
@@ -27,110 +114,111 @@ class Generator:
         self.names = 0
         self.calls: dict[str, list[str]] = {name: [] for name in grammar.TYPES}  # Forms, by their result.
         self.calls_left = 0
+        self.may_trap = self.random.random() < 0.15
+        # A program dwells on a few types, so that its values meet one another.
+        self.types = [*self.random.sample(list(grammar.TYPES), 5), "Int"]
 
     def variable(self, type_: str, mutable: bool = False) -> Variable:
         self.names += 1
         return Variable(f"v{self.names}", type_, mutable)
 
-    def some_type(self) -> str:
-        return self.random.choice([*grammar.TYPES, "Int", "Bool"])
+    def some_form(self, forms: list[str], it: str, scope: Scope) -> str | None:
+        for _ in range(50 if forms else 0):
+            form = re.sub(r"\bIt\b", it, self.random.choice(forms)).replace("Some", self.random.choice(self.types))
+            if scope.admits(form):
+                return form
+        return None
 
-    def fill(self, form: str, it: str, outer: Scope, depth: int, margin: str = "") -> tuple[str, Scope]:
-        """The text, and the variables that the form binds last."""
-        scope = [variable for variable in outer if not (variable.mutable and "\\" in form)]
-        base, pending, bound = len(scope), list[Variable](), list[Variable]()
-        weighted = self.random.random() < 0.4
-        in_loop = form.startswith("for")
-
-        def expand(match: re.Match[str]) -> str:
-            token = match[0]
-            type_ = it if token[1:] == "It" else token[1:]
-            if token[0] == "?":
-                return self.expression(type_, scope, depth - 1)
-            if token[0] == "~":
-                bound.append(self.variable(type_, form.startswith("var")))
-                pending.append(bound[-1])
-                return bound[-1].name
-            if token[0] == "^":
-                return self.random.choice([v.name for v in scope if v.mutable and v.type == type_])
-            if token == "...":
-                inner = margin + ("    " if form.startswith("case") else "  ")
-                return "  " + self.statements(it, list(scope), depth - 1, inner, in_loop).lstrip() + f"\n{inner}()"
-            if token == ";":
-                del scope[base:]
-                return "" if "\n" in form else token
-            if token in ("->", "in", "\n"):
-                scope.extend(pending)
-                pending.clear()
-                return token + margin if token == "\n" else token
-            if token == "@":
-                return f"#[weight({self.random.choice(grammar.WEIGHTS)})] " if weighted else ""
-            return bound[0].name if token == "$" else str(self.random.randrange(4))
-
-        return TOKEN.sub(expand, form), bound
+    def forms_for(self, type_: str, scope: Scope, depth: int) -> list[str]:
+        if depth <= 0 or self.random.random() < 0.15:
+            names = [variable.name for variable in scope.candidates("%", type_)]
+            return names[-4:] if names and self.random.random() < 0.85 else grammar.LEAVES[type_]
+        if self.calls[type_] and self.calls_left > 0 and self.random.random() < 0.3:
+            self.calls_left -= 1
+            return self.calls[type_]
+        if self.may_trap and type_ in grammar.TRAPPING_FORMS and self.random.random() < 0.1:
+            return grammar.TRAPPING_FORMS[type_]
+        return self.random.choice([grammar.FORMS[type_], grammar.FORMS_OF_ANY_TYPE])
 
     def expression(self, type_: str, scope: Scope, depth: int) -> str:
-        names = [variable.name for variable in scope if variable.type == type_]
-        if depth <= 0 or self.random.random() < 0.15:
-            forms = names[-4:] if names and self.random.random() < 0.8 else grammar.LEAVES[type_]
-        elif self.calls[type_] and self.calls_left > 0 and self.random.random() < 0.3:
-            self.calls_left -= 1
-            forms = self.calls[type_]
-        else:
-            forms = self.random.choice([grammar.FORMS[type_], grammar.FORMS_OF_ANY_TYPE])
-        return self.fill(self.random.choice(forms).replace("Some", self.some_type()), type_, scope, depth)[0]
+        form = self.some_form(self.forms_for(type_, scope, depth), type_, scope) or grammar.LEAVES[type_][0]
+        simple = grammar.LEAVES[type_][0].replace("?Stock", grammar.LEAVES["Stock"][0]).replace("#", "1")
+        return marked(Filling(self, form, scope, depth).text, simple)
 
-    def statement_form(self, scope: Scope, depth: int, in_loop: bool) -> str:
-        forms = grammar.STATEMENTS + (grammar.LOOP_STATEMENTS * 2 if in_loop else [])
-        assignable = {variable.type for variable in scope if variable.mutable}
-        while True:
-            form = self.random.choice(forms).replace("Some", self.some_type())
-            if set(re.findall(r"\^(\w+)", form)) <= assignable and (depth > 1 or "..." not in form):
-                return form
-
-    def statements(self, result: str, scope: Scope, depth: int, margin: str, in_loop: bool) -> str:
-        """Adds the variables that they declare to the scope."""
-        lines = []
+    def statements(self, scope: Scope, depth: int, margin: str) -> tuple[str, Scope]:
+        """Each ends with a new line and the margin. The scope is the one after them."""
+        forms = [form for form in grammar.STATEMENTS if depth > 1 or "..." not in form]
+        text = ""
         for _ in range(self.random.randint(1, 2 * depth + 1)):
-            form = self.statement_form(scope, depth, in_loop)
-            text, bound = self.fill(form, result, scope, depth, margin)
-            lines.append(margin + text)
-            scope += bound if form.startswith(("let", "var")) else []
-        return "\n".join(lines)
+            form = self.some_form(forms, "", scope) or "()"
+            filling = Filling(self, form, scope, depth, margin)
+            text += marked(f"{filling.text}\n{margin}", "")
+            if filling.form.startswith(("let ~", "var ~")):
+                scope = scope.plus(filling.bound)
+        return text, scope
 
-    def body(self, name: str, params: Scope, result: str) -> str:
+    def recursion(self, name: str, scope: Scope) -> str:
+        fuel, *others = scope.variables
+        arguments = [f"&{other.name}" if other.mutable else self.argument(other, scope) for other in others]
+        again = f"{name} ({fuel.name} % 4 - 1) {' '.join(arguments)}"
+        after = self.expression(scope.returned, scope.plus([Variable("again", scope.returned)]), 2)
+        steps = [again, f"let again = {again} in {after}"]
+        steps += [step.replace("AGAIN", again) for step in grammar.RECURSIONS.get(scope.returned, [])]
+        return f"if {fuel.name} <= 0 then {self.expression(scope.returned, scope, 1)} else {self.random.choice(steps)}"
+
+    def argument(self, param: Variable, scope: Scope) -> str:
+        return self.expression(param.type, scope.without([v for v in scope.variables if v.mutable]), 2)
+
+    def body(self, name: str, scope: Scope) -> str:
         kind = self.random.choice(["expression", "statements", "statements", "recursion"])
         if kind == "expression":
-            return self.expression(result, params, self.random.randint(1, 4))
+            return self.expression(scope.returned, scope, self.random.randint(1, 4))
         if kind == "recursion":
-            fuel = params[0].name
-            arguments = " ".join(self.expression(param.type, params, 2) for param in params[1:])
-            again = f"{name} ({fuel} % 4 - 1) {arguments}"
-            after = self.expression(result, [*params, Variable("again", result)], 2)
-            step = self.random.choice([again, f"let again = {again} in {after}"])
-            return f"if {fuel} <= 0 then {self.expression(result, params, 1)} else {step}"
-        places = [self.variable(param.type, mutable=True) for param in params]
-        lines = [f"  var {place.name} = {param.name}" for place, param in zip(places, params, strict=True)]
-        scope = params + places
-        lines += [self.statements(result, scope, 3, "  ", in_loop=False), "  " + self.expression(result, scope, 2)]
-        return "do\n" + "\n".join(lines)
+            return self.recursion(name, scope)
+        places = [self.variable(param.type, mutable=True) for param in scope.variables]
+        copies = [
+            marked(f"var {place.name} = {param.name}\n  ", "")
+            for place, param in zip(places, scope.variables, strict=True)
+        ]
+        statements, scope = self.statements(scope.plus(places), 3, "  ")
+        return f"do\n  {''.join(copies)}{statements}{self.expression(scope.returned, scope, 2)}"
 
     def function(self, name: str) -> tuple[str, str]:
-        """Its text, and a call whose result can be printed."""
-        params = [self.variable("Int")] + [self.variable(self.some_type()) for _ in range(self.random.randint(1, 3))]
-        result = self.some_type()
+        """Its text, and the statements that call it and print what it did."""
+        params = [self.variable("Int")]
+        params += [self.variable(self.random.choice(self.types)) for _ in range(self.random.randint(1, 3))]
+        returned = self.random.choice(self.types)
+        # A function that borrows is never applied in part, so it cannot give a function.
+        if returned != "Function" and self.random.random() < 0.25:
+            params[-1] = replace(params[-1], mutable=True)
+        scope = Scope(tuple(params), returned, has_io=self.random.random() < 0.3)
         self.calls_left = 2
-        signature = " -> ".join(grammar.TYPES[type_] for type_ in [*(param.type for param in params), result])
+        types = [("inout " if param.mutable else "") + grammar.TYPES[param.type] for param in params]
+        result = f"IO ({grammar.TYPES[scope.returned]})" if scope.has_io else grammar.TYPES[scope.returned]
         head = " ".join([name, *(param.name for param in params)])
-        text = f"{self.random.choice(grammar.HINTS)}{name} :: {signature}\n{head} = {self.body(name, params, result)}\n"
-        call = f"({' '.join([name, *(f'?{param.type}' for param in params)])})"
-        self.calls[result].append(call)
-        return text, call if result in PRINTABLE else f"({call} n)"
+        hint = marked(self.random.choice(grammar.HINTS), "")
+        text = f"{hint}{name} :: {' -> '.join([*types, result])}\n{head} = {self.body(name, scope)}\n\n"
+        call = f"({' '.join([name, *(('&^' if param.mutable else '?') + param.type for param in params)])})"
+        self.calls[scope.returned].append("!" * scope.has_io + call)
+        return marked(text, ""), self.trial(call, scope.returned, params[-1])
 
-    def program(self) -> str:
-        functions = [self.function(f"f{number}") for number in range(FUNCTIONS)]
+    def trial(self, call: str, result: str, last: Variable) -> str:
+        """The last argument is printed afterwards, to show whether the call changed it."""
         self.calls_left = 0
-        scope = [Variable("n", "Int")]
-        prints = [f"    print {self.fill(call, 'Int', scope, 3)[0]}" for _, call in functions]
-        main = ["main :: IO ()", "main = do", "  for n in List.length getArgs ..< 4 do", *prints, ""]
-        return "\n".join([grammar.DECLARATIONS, *(text for text, _ in functions), *main])
+        scope = Scope((Variable("n", "Int"),), has_io=True)
+        kept = self.variable(last.type, last.mutable)
+        value = self.expression(kept.type, scope, 3)
+        arguments = scope.plus([kept] if kept.mutable or self.random.random() < 0.5 else [])
+        lines = [
+            f"{'var' if kept.mutable else 'let'} {kept.name} = {value}",
+            "print " + grammar.OBSERVERS.get(result, "{}").format(Filling(self, call, arguments, 3).text),
+            "print " + grammar.OBSERVERS.get(kept.type, "{}").format(kept.name),
+        ]
+        return "".join(marked(f"{line}\n    ", "") for line in lines)
+
+    def program(self) -> Part:
+        functions = [self.function(f"f{number}") for number in range(FUNCTIONS)]
+        support = [marked(f"{paragraph.strip()}\n\n", "") for paragraph in SUPPORT.split("\n\n")]
+        main = "main :: IO ()\nmain = do\n  for n in List.length getArgs ..< 4 do\n    "
+        trials = [marked(trial, "") for _, trial in functions]
+        return parts_of("".join([*support, *(text for text, _ in functions), main, *trials, "()\n"]))

@@ -1,146 +1,326 @@
-"""The forms that random programs are made of.
+"""The forms that random programs are made of. They use the definitions in support.cinch.
 
-In a form, `?T` is an expression of type T, `~T` a new variable, `^T` a `var` in scope, `@` the place of a weight and
-`#` a digit. `It` is the type of the form itself, and `Some` is any one type. A new variable comes into scope at the
-next `->` or `in`, or on the next line, and a `;` ends its scope. In a statement, `...` is a block.
+| In a form | Stands for |
+|---|---|
+| `?T` | an expression of type T |
+| `~T` | a new variable, in scope from the next `->`, `in` or line until a `;` or a silent `¬`. `$` names the form's first again. |
+| `^T`, `%T` | a `var` in scope, or any variable |
+| `#`, `@`, `...` | a digit, the place of a weight, a block of statements |
+
+As a type, `It` is that of the form itself, `Returned` that of the function, and `Some` any one. A form that starts
+with `!` needs `IO`. Within one that holds a lambda, the holes see no `var`.
 """
 
 TYPES = {
     "Int": "Int",
+    "Byte": "U8",
+    "Word": "I32",
+    "Real": "F64",
     "Bool": "Bool",
     "Maybe": "Maybe Int",
+    "Outcome": "Result String (List Int)",
     "Pair": "(Int, List Int)",
     "Shape": "Shape",
     "List": "List Int",
+    "Texts": "List String",
     "Tree": "Tree",
+    "Rose": "Rose String",
     "Array": "Array Int",
+    "Grid": "Array (Array Int)",
+    "Shelf": "Array Shape",
+    "Slice": "Slice Int",
+    "Quad": "Fixed 4 I16",
+    "Twin": "Fixed 2 (List Int)",
+    "Table": "Map Int String",
+    "Boxed": "Box (List Int)",
     "Stock": "Stock",
+    "Depot": "Depot",
+    "Wire": "Wire",
     "Text": "String",
     "Function": "(Int -> Int)",
+    "Thunk": "Thunk",
 }
 
-DECLARATIONS = """\
-data Shape = Dot | Ring | Line Int | Path (List Int) Int deriving (Eq, Show)
-data Tree = Leaf | Node Tree Int Tree deriving (Eq, Show)
+# Variables of the types `Cell`, `Knot` and `Guard` come only from statements. No lambda captures the last.
+MOVE_ONLY = "Guard"
 
-record Stock where
-  count :: Int
-  items :: Array Int
-  rest  :: List Int
-  deriving (Show)
-
-insert :: Int -> Tree -> Tree
-insert k Leaf = Node Leaf k Leaf
-insert k t@(Node l x r)
-  | k < x     = Node (insert k l) x r
-  | k > x     = Node l x (insert k r)
-  | otherwise = t
-
-slot :: Int -> Array Int -> Int
-slot i xs = (i % 1000 + 1000) % Array.length xs
-
-bump :: inout Array Int -> Int -> ()
-bump xs i = do
-  let at = slot i xs
-  xs[at] := (xs[at] + 1) % 1000
-
-replace :: inout a -> a -> a
-replace place new = do
-  let old = place
-  place := new
-  old
-
-twice :: (a -> a) -> a -> a
-twice f x = f (f x)
-"""
+# How to make a value printable, where it is not.
+OBSERVERS = {"Function": "({} n)", "Thunk": "(force {})"}
 
 LEAVES = {
-    "Int": ["#", "#", "(-#)"],
+    "Int": ["(# :: Int)", "(# :: Int)", "(-# :: Int)"],
+    "Byte": ["(# :: U8)", "(25# :: U8)"],
+    "Word": ["(# :: I32)", "(-# :: I32)"],
+    "Real": ["(#.5 :: F64)", "(-#.0 :: F64)"],
     "Bool": ["True", "False"],
-    "Maybe": ["(Nothing :: Maybe Int)", "(Just #)"],
+    "Maybe": ["(Nothing :: Maybe Int)", "(Just # :: Maybe Int)"],
+    "Outcome": ['(Err "e#" :: Result String (List Int))', "(Ok [#] :: Result String (List Int))"],
     "Pair": ["(#, [#])"],
     "Shape": ["Dot", "Ring", "(Line #)"],
     "List": ["([] :: List Int)", "[#, #]"],
+    "Texts": ['["a#", "b"]'],
     "Tree": ["Leaf", "(Node Leaf # Leaf)"],
+    "Rose": ['(Rose "r#" [])'],
     "Array": ["(Array.replicate 3 #)"],
+    "Grid": ["(Array.replicate 2 (Array.replicate 2 #))"],
+    "Shelf": ["(Array.fromList [Dot, Path [#] #])"],
+    "Slice": ["(Slice.fromList [#, #, #])"],
+    "Quad": ["(Fixed.replicate # :: Fixed 4 I16)"],
+    "Twin": ["(Fixed.replicate [#] :: Fixed 2 (List Int))"],
+    "Table": ["(Map.empty :: Map Int String)"],
+    "Boxed": ["(Box [#])"],
     "Stock": ["(Stock { count = #, items = Array.replicate 2 #, rest = [] })"],
+    "Depot": ['(Depot { stock = ?Stock, label = "d#", spare = Nothing, shape = Dot })'],
+    "Wire": ["(Wire { kind = #, value = #, quad = Fixed.replicate #, ratio = #.25 })"],
     "Text": ['"#"'],
     "Function": ["(+ #)"],
+    "Thunk": ['(Done "t#")'],
 }
 
-# Sizes are capped wherever a value could double, so that no program runs long.
+# Sizes are capped wherever a value could double, so that no program runs long. Arrays are never empty.
 FORMS = {
     "Int": [
         "((?Int + ?Int) % 1000)",
         "((?Int * ?Int) % 7)",
         "(?Int - #)",
+        "(?Int / (?Int % 5 * 2 + 1))",
+        "((?Int >> #) .^. (?Int .&. 12))",
         "(?Function ?Int % 1000)",
+        "(Int.from ?Byte)",
+        "(Int.from ?Word % 1000)",
         "(List.length ?List)",
+        "(measure ?Texts)",
+        "(measure ?Rose % 1000)",
+        "(scaled # ?Tree)",
+        "(scaled # ?Text % 1000)",
         "(?Stock).count",
+        "(?Depot).stock.count",
+        "(?Wire).value",
+        "(Int.from (?Quad)[#])",
+        "(peek (borrow %Stock))",
+        "(Slice.sum (borrow %Array[0 ..< 1]))",
+        "(Slice.foldl (\\a b -> (a * 3 + b) % 1000) # ?Slice)",
         "(let ~Array = ?Array in $[slot ?Int $])",
+        "(let ~Array = ?Array in let ~Int = ?Int in if # < Array.length $ then $[Array.length $ - 1] else ?Int)",
         "(let ~List = ?List in List.foldl (\\~Int ~Int -> ?Int) # (List.take 3 $))",
+        "(List.foldl (\\a b -> (a + b + ^Int) % 1000) # ?List)",
+        "(%Guard).id",
+        "(spend (Guard { id = ?Int, name = ?Text }))",
+        "(let { g = Guard { id = #, name = ?Text } } in if ?Bool then spend g else ?Int)",
+        "!(untie 3 %Knot)",
     ],
+    "Byte": [
+        "(U8.wrapFrom ?Int)",
+        "(?Byte +% ?Byte)",
+        "(U8.saturatingAdd ?Byte ?Byte)",
+        "(?Byte / 2 + ?Byte / 2)",
+        "(?Wire).kind",
+    ],
+    "Word": ["(I32.from ?Int)", "(?Word *% 65599 -% ?Word)", "(?Word >> #)", "(?Word % 1000 * I32.from ?Byte)"],
+    "Real": ["(F64.from ?Int)", "(?Real * ?Real + ?Real)", "(?Real / ?Real)", "(F64.from (?Wire).ratio)"],
     "Bool": [
         "(?Int < ?Int)",
         "(?Int == #)",
+        "(?Byte >= ?Byte)",
+        "(?Word <= ?Word)",
+        "(?Real < ?Real)",
+        "(?Real /= ?Real)",
         "(?Bool && ?Bool)",
         "(?Bool || ?Bool)",
         "(not ?Bool)",
         "(likely ?Bool)",
         "(?Shape == ?Shape)",
+        "(?Tree < ?Tree)",
+        "(?Text < ?Text)",
+        "(?Wire == ?Wire)",
     ],
-    "Maybe": ["(Just ?Int)"],
+    "Maybe": [
+        "(Just ?Int)",
+        "(List.first ?List)",
+        "(Array.get ?Int ?Array)",
+        "(Maybe.map Int.from (U8.checkedAdd ?Byte ?Byte))",
+    ],
+    "Outcome": [
+        "(Ok ?List :: Result String (List Int))",
+        "(Err ?Text :: Result String (List Int))",
+        "(Result.map List.reverse ?Outcome)",
+    ],
     "Pair": ["(?Int, ?List)"],
-    "Shape": ["(Line ?Int)", "(Path ?List ?Int)"],
+    "Shape": ["(Line ?Int)", "(Path ?List ?Int)", "(keep (share ?List) ?Int)", "(?Shelf)[0]", "(?Depot).shape"],
     "List": [
         "(?Int : ?List)",
+        "[?Int, ?Int]",
+        "(List.take 6 (?List ++ ?List))",
         "(List.map ?Function (List.take 4 ?List))",
         "(let ~List = ?List in List.filter (\\~Int -> ?Bool) (List.take 4 $))",
         "(List.reverse ?List)",
+        "(List.sort ?List)",
+        "(List.drop 1 ?List)",
+        "(List.take 6 (flatten ?Tree ?List))",
+        "(Slice.toList ?Slice)",
+        "(Box.get ?Boxed)",
         "(?Stock).rest",
+        "(?Twin)[1]",
+        "(try ?Outcome)",
+        "!(Cell.get %Cell)",
+        "!(Cell.exchange %Cell ?List)",
     ],
-    "Tree": ["(insert ?Int ?Tree)", "(Node Leaf ?Int ?Tree)"],
-    "Array": ["(Array.replicate 2 ?Int)", "(?Stock).items"],
-    "Stock": ["(Stock { count = ?Int, items = ?Array, rest = ?List })", "((?Stock) { rest = ?List })"],
-    "Text": ["(show ?Int)", '(?Text ++ "#")'],
-    "Function": ["(\\~Int -> ?Int)", "(twice (+ ?Int))"],
+    "Texts": ["(?Text : ?Texts)", "(List.map show ?List)", "(Map.values ?Table)", '(String.split "1" ?Text)'],
+    "Tree": [
+        "(insert ?Int ?Tree)",
+        "(Node Leaf ?Int ?Tree)",
+        "(prune 3 (Node ?Tree ?Int ?Tree))",
+        "(rotate ?Tree)",
+        "(mirror ?Tree)",
+    ],
+    "Rose": ["(Rose ?Text [?Rose])", '(mapRose (++ "#") ?Rose)', "(let ~Text = ?Text in Rose $ [Rose $ [], ?Rose])"],
+    "Array": [
+        "(Array.replicate 2 ?Int)",
+        "(Array.fromList (?Int : ?List))",
+        "(Array.map (% 7) ?Array)",
+        "(?Stock).items",
+        "(?Grid)[0]",
+        "(Maybe.withDefault ?Array (?Depot).spare)",
+    ],
+    "Grid": ["(Array.replicate 2 ?Array)", "(Array.fromList [?Array, ?Array])"],
+    "Shelf": ["(Array.replicate 2 ?Shape)", "(Array.map Line ?Array)"],
+    "Slice": ["(Array.freeze ?Array)", "(Slice.drop 1 ?Slice)", "(?Array)[0 ..< 1]"],
+    "Quad": ["(?Wire).quad", "(Fixed.map (+% #) ?Quad)"],
+    "Twin": ["(Fixed.replicate ?List :: Fixed 2 (List Int))", "(Fixed.map List.reverse ?Twin)"],
+    "Table": ["(Map.fromList [(?Int, ?Text), (?Int, ?Text)])"],
+    "Boxed": ["(Box ?List)"],
+    "Stock": [
+        "(Stock { count = ?Int, items = ?Array, rest = ?List })",
+        "((?Stock) { rest = ?List })",
+        "(?Depot).stock",
+    ],
+    "Depot": [
+        "(Depot { label = ?Text, shape = ?Shape, stock = ?Stock, spare = Just ?Array })",
+        "((?Depot) { label = ?Text })",
+    ],
+    "Wire": ["((?Wire) { kind = ?Byte, value = ?Int })", "((?Wire) { quad = ?Quad })"],
+    "Text": [
+        "(show ?Int)",
+        '(?Text ++ "#")',
+        "(String.take 9 (?Text ++ ?Text))",
+        "(String.drop 1 ?Text)",
+        '(String.take 9 "\\{?Text}-\\{?Int}")',
+        "(Maybe.withDefault ?Text (Map.get ?Int ?Table))",
+        "(force ?Thunk)",
+        "(?Depot).label",
+        "(%Guard).name",
+    ],
+    "Function": [
+        "(\\~Int -> ?Int)",
+        "(twice (+ ?Int))",
+        "(?Function . (% 9))",
+        "(let ~Some = ?Some in \\~Int -> ?Int)",
+        "(flip scaled ?Texts)",
+        "(choose ?Bool ?Int)",
+    ],
+    "Thunk": ["(Done ?Text)", "(Later ?Int (\\~Int -> ?Thunk))"],
+}
+
+# One of these may trap. Few programs have any, since a trap hides the rest of the program.
+TRAPPING_FORMS = {
+    "Int": ["(?Int / ?Int)", "(?Array)[?Int]", "((1 << ?Int) % 1000)"],
+    "Byte": ["(?Byte + ?Byte)", "(?Byte - #)", "(U8.from ?Int)"],
+    "Word": ["(?Word * ?Word)"],
+    "Slice": ["(?Slice)[# ..< ?Int]"],
 }
 
 FORMS_OF_ANY_TYPE = [
     "(if ?Bool then @?It else @?It)",
     "(if ?Bool then @?It else @?It)",
     "(let ~Some = ?Some in ?It)",
+    "(let ~It = ?It in choose ?Bool $ ?It)",
+    "(let pin(T3) ~Some = ?Some in ?It)",
+    "(share ?It)",
+    "(ping # ?It ?It)",
+    "(twice (\\~It -> ?It)¬ ?It)",
+    "(case both ?It of { (~It, ~It) -> ?It })",
+    "(let { go (k :: Int) = \\~It -> if k <= 0 then $ else go (k - 1) ?It¬ } in go 2 ?It)",
+    "(region scratch do { let ~Some = ?Some in ?It })",
+    "(replace &^It ?It)",
+    "(do { ^Some := ?Some; ?It })",
+    "(if ?Int == 3 then return ?Returned else ?It)",
+    "(if ?Int == 2 then break else ?It)",
+    "(if ?Int == 1 then continue else ?It)",
+    "!(do { print ?Int; ?It })",
     "(case ?Int of { @0 -> ?It; @(1 | 2) -> ?It; @_ -> ?It })",
+    "(case ?Int of { @0 | ?Bool -> ?It; @_ | ?Bool, ?Bool -> ?It; @_ -> ?It })",
+    '(case ?Text of { @"1" -> ?It; @"" -> ?It; @~Text -> ?It })',
     "(case ?Maybe of { @Nothing -> ?It; @Just ~Int -> ?It })",
+    "(case ?Outcome of { @Err ~Text -> ?It; @Ok [] -> ?It; @Ok ~List -> ?It })",
     "(case ?Pair of { (~Int, ~List) -> ?It })",
+    "(case ?Stock of { Stock { items = ~Array, rest = ~List } -> ?It })",
     "(case ?Shape of { @Dot -> ?It; @_ -> ?It })",
     "(case ?Shape of { @(Dot | Ring) -> ?It; @Line ~Int -> ?It; @Path ~List ~Int -> ?It })",
     "(let ~Shape = ?Shape in case $ of { @Ring -> ?It; @_ -> case $ of { @Line _ -> ?It; @Ring -> ?It; @_ -> ?It } })",
     "(case ?List of { @[] -> ?It; @(~Int : ~List) -> ?It })",
+    "(case ?Texts of { @(~Text : _ : ~Texts) -> ?It; @~Texts -> ?It })",
+    "(case ?Rose of { @Rose ~Text (~Rose : _) -> ?It; @_ -> ?It })",
     "(case ?Tree of { @Node Leaf ~Int ~Tree -> ?It; @Node ~Tree _ ~Tree -> ?It; @Leaf -> ?It })",
     "(case (?Maybe, ?Bool) of { @(Just ~Int, True) -> ?It; @(_, False) -> ?It; @_ -> ?It })",
 ]
 
 STATEMENTS = [
-    "let ~Some = ?Some",
-    "var ~Some = ?Some",
-    "var ~Some = ?Some",
-    "^Some := ?Some",
-    "^Some := ?Some",
+    *["let ~Some = ?Some", "var ~Some = ?Some", "var ~Some = ?Some", "^Some := ?Some", "^Some := ?Some"] * 3,
     "let ~Some = replace &^Some ?Some",
+    "let ~Guard = Guard { id = ?Int, name = ?Text }",
+    "^Int -= #",
     "^Array[0] := ?Int",
     "bump &^Array ?Int",
     "Array.push &^Array ?Int",
+    "Array.sort &^Array",
+    "Slice.fill &^Array[0 ..< 1] ?Int",
+    "^Grid[0][0] := ?Int",
+    "^Grid[1] := ?Array",
+    "bump &^Grid[1] ?Int",
+    "Array.swap &^Grid 0 1",
+    "^Shelf[0] := ?Shape",
+    "Array.push &^Shelf ?Shape",
+    "^Quad[#] := I16.wrapFrom ?Int",
+    "^Twin[0] := ?List",
+    "^Wire.value := ?Int",
+    "^Wire.quad[#] := I16.wrapFrom ?Int",
     "^Stock.count := ?Int",
     "^Stock.rest := ?List",
     "bump &^Stock.items ?Int",
-    "if ?Bool then return ?It",
+    "^Depot.stock.items[0] := ?Int",
+    "^Depot.label := ?Text",
+    "case &^Depot.spare of { Just xs -> bump &xs #; Nothing -> () }",
+    "case &^Shape of { Path xs k -> xs := k : xs; Line k -> k -= 1; _ -> () }",
+    "graft &^Tree ?Int",
+    "Map.insert &^Table ?Int ?Text",
+    'Map.update &^Table # "" (\\(inout text) -> text := String.take 9 (text ++ ?Text))',
+    "let _ = Map.remove &^Table ?Int",
+    "!let ~Cell = Cell.new ?List",
+    "!Cell.set %Cell ?List",
+    "!Cell.modify %Cell (\\~List -> ?List)",
+    "!let ~Knot = Cell.new Loose",
+    "!Cell.set %Knot (Knot ?List %Knot)",
+    "!Cell.set %Knot (Knot ?List %Knot)",
+    "!print ?Depot",
+    "if ?Bool then return ?Returned",
+    "if ?Bool then break",
+    "if ?Bool then continue",
     "if ?Bool then do\n...",
-    "case ?Maybe of\n  @Nothing -> do\n  ...;\n  @Just ~Int -> do\n  ...",
+    "region block do\n...",
+    "case ?Maybe of\n  @Nothing -> do\n  ...¬\n  @Just ~Int -> do\n  ...",
     "for ~Int in 0 ..< 3 do\n...",
     "for ~Int in List.take 2 ?List do\n...",
+    "for ~Int in Slice.take 2 ?Slice do\n...",
+    "for ~Text in List.take 2 ?Texts do\n...",
+    "var fuel = 3\nwhile exchange &fuel (fuel - 1) > 0 do\n...",
 ]
-LOOP_STATEMENTS = ["if ?Bool then break", "if ?Bool then continue"]
+
+# Recursive calls under a constructor, which become loops.
+RECURSIONS = {
+    "List": ["7 : AGAIN"],
+    "Texts": ['show 7 : "t" : AGAIN'],
+    "Tree": ["Node Leaf 7 (AGAIN)"],
+}
 
 WEIGHTS = [0, 1, 3, 100, 2000, 2**32 - 1]
 HINTS = ["", "", "", "#[noinline]\n", "#[inline]\n", "#[inline(always)]\n", "#[cold]\n"]
