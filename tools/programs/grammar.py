@@ -3,7 +3,8 @@
 | In a form | Stands for |
 |---|---|
 | `?T` | an expression of type T |
-| `~T` | a new variable, in scope from the next `->`, `in` or line until a `;` or a silent `¬`. `$` names the form's first again. |
+| `~T` | a new variable, in scope from the next `->`, `in` or line until a `;` or a silent `¬`.  |
+| `$` | the form's first new variable again |
 | `^T`, `%T` | a `var` in scope, or any variable |
 | `#`, `@`, `...` | a digit, the place of a weight, a block of statements |
 
@@ -213,7 +214,7 @@ FORMS = {
     "Function": [
         "(\\~Int -> ?Int)",
         "(twice (+ ?Int))",
-        "(?Function . (% 9))",
+        "(let ~Function = ?Function in $ . (% 9))",
         "(let ~Some = ?Some in \\~Int -> ?Int)",
         "(flip scaled ?Texts)",
         "(choose ?Bool ?Int)",
