@@ -1,8 +1,19 @@
-// The checks that run on Core as it was lowered.
-//
-// Requires: STAGE_GENERIC. The program may have errors.
+// The checks that run on Core before anything is optimised.
 #pragma once
 
 #include "core/core.h"
 
+// Judges what each of the user's functions shows by itself.
+//
+// Requires: STAGE_GENERIC. The program may have errors.
+// Reports:  no-return, propagate-no-return, unaligned-borrow, use-after-move, move-from-borrow, not-unique,
+//           escaping-borrow, overlapping-borrow.
 void check_program(CoreProgram *program);
+
+// Judges ownership again, now that every type and every callee is known: a generic function takes over the
+// move-only arguments that it keeps. Then makes each Drop a call.
+//
+// Requires: STAGE_SPECIALISED, with the `release` of each type among the `written` functions.
+// Ensures:  no OP_DROP is the end of a scope, unless it returns false.
+// Reports:  the same, but for the first two.
+bool check_instances(CoreProgram *program);

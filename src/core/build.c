@@ -22,6 +22,7 @@ VarId core_add_var(CoreProgram *program, Function *function, Var var) {
 
 VarId core_add_param(CoreProgram *program, Function *function, Var var) {
     var.is_slot = var.mode == MODE_INOUT;
+    var.is_generic = var.type->has_param;
     VEC_PUSH(arena_of(program), &function->params, core_add_var(program, function, var));
     return VEC_LAST(function->params);
 }
@@ -173,6 +174,16 @@ VarId build_primitive(Builder *builder, Primitive primitive, const Type *type_ar
     Instr instr = {.op = OP_PRIMITIVE, .primitive = primitive, .args = operands_of(builder, args)};
     if (type_arg) VEC_PUSH(arena_of(builder->program), &instr.type_args, type_arg);
     return build_instr(builder, result, instr);
+}
+
+VarId build_length(Builder *builder, VarId sequence) {
+    const Type *type = core_var_type(builder->function, sequence);
+    Builtin builtin = type_builtin(type);
+    Instr length = {.op = OP_PRIMITIVE,
+                    .primitive = builtin == BUILTIN_ARRAY ? PRIM_ARRAY_LENGTH : builtin == BUILTIN_SLICE ? PRIM_SLICE_LENGTH : PRIM_FIXED_LENGTH,
+                    .type_args = type_list_copy(arena_of(builder->program), type->args),
+                    .args = operands_of(builder, CORE_VARS(sequence))};
+    return build_instr(builder, builtin_types(builder)->integer, length);
 }
 
 VarId build_slot(Builder *builder, VarId first_value) {

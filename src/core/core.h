@@ -37,7 +37,11 @@ typedef struct {
     bool is_slot;
     bool is_unique; // Declared `unique`.
     bool owned;     // Of a parameter, from counting on: the callee consumes it.
-    bool is_lent;   // Made by `borrow`.
+    // These serve the ownership check.
+    bool is_lent;    // Made by `borrow`.
+    bool is_view;    // A block's parameter or a slot that names what it is given, and does not take it over.
+    bool is_generic; // A parameter whose declared type mentions a type parameter.
+ bool is_taken_over; // Such a one, made a `sink` because its value is move-only and is kept.
 } Var;
 
 typedef enum {
@@ -114,7 +118,9 @@ typedef enum {
     OP_WRITE,  // (place; value).
 
     OP_SHARE,  // (value): a second owner, asked for.
-    OP_DROP,   // (value or whole slot): its ownership ends here.
+    // (value or whole slot): its ownership ends here. Until Drop is made explicit, the `tag` DROP_SCOPE_END marks
+    // the end of its scope instead, where it may have been moved already. A return ends every scope unmarked.
+    OP_DROP,
     OP_FORGET, // The same, without its Drop.
 
     // (value or whole slot): what was just bound to it is asked to have the tier `tag`, an AstPin. Tier
@@ -139,6 +145,8 @@ typedef enum {
     OP_REUSE,     // (token, or null to allocate; fields...): OP_CONSTRUCT in memory of the same size.
     OP_FIELD_ADDRESS, // (node): a RawPtr to field `field` of constructor `tag`.
 } Op;
+
+enum { DROP_SCOPE_END = 1 };
 
 typedef struct {
     Symbol name; // Null for an automatic arena.

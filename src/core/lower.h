@@ -8,7 +8,7 @@
 // Requires: a checked program, which may have errors: a definition with one gets a body that is unreachable.
 // Ensures:  STAGE_GENERIC. No type has an effect.
 // Reports:  non-exhaustive, unreachable-alternative, incomplete-branch-weights, incoherent-weights,
-//           ineffective-weight, unreachable-code and match-too-complex.
+//           naked-body, unreachable-code and match-too-complex.
 #pragma once
 
 #include "core/core.h"

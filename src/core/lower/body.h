@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/build.h"
+#include "core/traits.h"
 
 // The constructors of the prelude that the language itself uses: of a List, and of a Maybe or a Result.
 enum { TAG_NIL, TAG_CONS };
@@ -15,7 +16,8 @@ typedef struct {
     const Definition *definition;
     Arena *arena, *scratch;
     Diags *errors, *warnings; // The warnings about derived code go nowhere.
-    Map lifted;               // From a LOCAL_FUNCTION to its Lifted.
+    Traits *traits; // Null where the program has no move-only type.
+ Map lifted;               // From a LOCAL_FUNCTION to its Lifted.
     uint32_t loans;
 } Unit;
 
@@ -37,6 +39,7 @@ typedef enum { DESTINATION_RETURN, DESTINATION_VALUE, DESTINATION_DISCARD } Dest
 typedef struct {
     DestinationKind kind;
     uint32_t depth; // The cleanups that outlive it.
+ VarId first_inner; // The variables from here on are made on the way to it.
     Vec(Arrival) arrivals;
 } Destination;
 
@@ -115,8 +118,11 @@ void body_finish(Body *body, Destination *destination, Operand value);
 // Goes on where everything that was sent to the destination meets, and returns its value.
 Operand body_join(Body *body, Destination *destination, const Type *type, Span span);
 
-// Starts the scope of a variable that may own something.
+// Starts the scope of a variable that may own something, unless it has just been started.
 void body_declare(Body *body, VarId var);
+
+// Ends the scopes that began since there were `depth` cleanups, but for that of `kept`.
+void body_end_scopes(Body *body, uint32_t depth, VarId kept);
 
 // value.c
 
@@ -125,6 +131,9 @@ Operand lower_place(Body *body, const Expr *expr);
 VarId lower_literal(Body *body, const Type *type, Literal literal, Span span);
 VarId lower_op(Body *body, Op op, const Type *type, Operand operand);
 VarId lower_undefined(Body *body, const Type *type, Span span);
+
+// Whether the variable was defined just now, as a part of something else.
+bool is_projection(const Body *body, VarId var);
 
 // call.c
 

@@ -24,7 +24,10 @@ void lower_branch(Body *body, Operand condition, Outcome *yes, Outcome *no) {
 
 void lower_condition(Body *body, const Expr *condition, Outcome *yes, Outcome *no) {
     if (condition->kind != EXPR_AND && condition->kind != EXPR_OR) {
-        lower_branch(body, lower_value(body, condition), yes, no);
+        uint32_t depth = body->cleanups.len;
+        Operand value = lower_value(body, condition);
+        body_end_scopes(body, depth, NO_VAR);
+        lower_branch(body, value, yes, no);
         return;
     }
     // Either outcome can still follow the second test, so the way to it weighs as much as both.
@@ -74,26 +77,30 @@ static void lower_storage(Body *body, VarId var, const AstStorage *storage) {
                 (Instr){.op = OP_PIN, .tag = storage->pin, .args = args});
 }
 
+// A name gets a variable of its own, which owns its value. Other patterns name the parts of theirs.
 static void lower_let(Body *body, const Stmt *statement) {
+    uint32_t depth = body->cleanups.len;
     VarId first_new = body->builder.function->vars.len;
     Operand value = lower_value(body, statement->value);
-    const Var *var = body_var(body, value.var);
+    Var var = *body_var(body, value.var);
     bool is_named = statement->pattern->kind == PATTERN_BIND || statement->storage.unique.present;
+    bool is_own = value.var >= first_new && !var.name && (var.is_lent || !is_projection(body, value.var));
     builder_at(body, statement->span);
-    if (is_named && (value.var < first_new || var->name))
-        value.var = lower_op(body, OP_COPY, var->type, value);
+    if (is_named && !is_own) value.var = lower_op(body, OP_COPY, var.type, value);
     lower_storage(body, value.var, &statement->storage);
-    if (value.var >= first_new && statement->pattern->kind != PATTERN_WILDCARD) body_declare(body, value.var);
+    bool is_kept = value.var >= first_new && statement->pattern->kind != PATTERN_WILDCARD;
+    if (is_named || !is_kept) body_end_scopes(body, depth, is_kept ? value.var : NO_VAR);
     lower_binding(body, statement->pattern, value);
 }
 
 static void lower_var_statement(Body *body, const Stmt *statement) {
+    uint32_t depth = body->cleanups.len;
     Operand value = lower_value(body, statement->value);
     builder_at(body, statement->span);
     VarId slot = lower_op(body, OP_SLOT, body_var(body, value.var)->type, value);
     body_bind(body, statement->pattern->local, core_operand(slot, statement->span));
     lower_storage(body, slot, &statement->storage);
-    body_declare(body, slot);
+    body_end_scopes(body, depth, slot);
 }
 
 static void lower_statement(Body *body, const Stmt *statement) {
@@ -124,13 +131,11 @@ void lower_statements(Body *body, StmtList statements) {
 }
 
 static void lower_block(Body *body, const Expr *expr, Destination *destination) {
-    uint32_t depth = body->cleanups.len;
     const Expr *result = expr->as.block.result;
     lower_statements(body, expr->as.block.statements);
     bool is_unit = result->kind == EXPR_CONSTRUCT && result->type == builtins(body)->unit;
     if (!is_unit) warn_if_unreachable(body, result->span);
     lower_to(body, result, destination);
-    body->cleanups.len = depth;
 }
 
 static void lower_region(Body *body, const Expr *expr, Destination *destination) {
@@ -140,7 +145,6 @@ static void lower_region(Body *body, const Expr *expr, Destination *destination)
     VarId mark = build_instr(builder_at(body, expr->span), builtins(body)->usize, enter);
     VEC_PUSH(unit->scratch, &body->cleanups, (Cleanup){OP_LEAVE, mark});
     lower_to(body, expr->as.region.body, destination);
-    body->cleanups.len--;
 }
 
 static void lower_exit(Body *body, const Expr *expr) {
@@ -155,6 +159,7 @@ static void lower_exit(Body *body, const Expr *expr) {
 }
 
 void lower_to(Body *body, const Expr *expr, Destination *destination) {
+uint32_t depth = body->cleanups.len;
     switch (expr->kind) {
     case EXPR_MATCH:
         lower_match(body, expr, destination);
@@ -178,6 +183,6 @@ void lower_to(Body *body, const Expr *expr, Destination *destination) {
         lower_exit(body, expr);
         break;
     default:
-        body_finish(body, destination, lower_value(body, expr));
-    }
+        body_finish(body, destination, lower_value(body, expr)); }
+body->cleanups.len = depth;
 }

@@ -33,30 +33,57 @@ void body_diverge(Body *body, Span cause) {
     body->reach.cause = cause;
 }
 
+static bool may_be_move_only(const Body *body, VarId var) {
+    const Type *type = body_var(body, var)->type;
+    return body->unit->traits && (type->has_param || type_is_move_only(body->unit->traits, type));
+}
+
 void body_declare(Body *body, VarId var) {
-    (void)body;
-    (void)var;
+    if (!may_be_move_only(body, var) || (body->cleanups.len > 0 && VEC_LAST(body->cleanups).var == var)) return;
+    VEC_PUSH(body->unit->scratch, &body->cleanups, (Cleanup){OP_DROP, var});
+}
+
+static void run_cleanups(Body *body, uint32_t depth, VarId kept) {
+    for (uint32_t i = body->cleanups.len; i-- > depth;) {
+        Cleanup cleanup = body->cleanups.items[i];
+        if (cleanup.var == kept) continue;
+        Instr instr = {.op = cleanup.op,
+                       .tag = cleanup.op == OP_DROP ? DROP_SCOPE_END : 0,
+                       .args = core_operands(body->unit->program, CORE_VARS(cleanup.var), body->builder.span)};
+        build_instr(&body->builder, builtins(body)->unit, instr);
+    }
+}
+
+void body_end_scopes(Body *body, uint32_t depth, VarId kept) {
+    run_cleanups(body, depth, kept);
+    body->cleanups.len = depth;
+    if (kept) body_declare(body, kept);
 }
 
 Destination destination_new(const Body *body, DestinationKind kind) {
-    return (Destination){.kind = kind, .depth = kind == DESTINATION_RETURN ? 0 : body->cleanups.len};
+    return (Destination){kind, body->cleanups.len, body->builder.function->vars.len};
 }
 
-static void run_cleanups(Body *body, uint32_t depth) {
-    for (uint32_t i = body->cleanups.len; i-- > depth;) {
-        Cleanup cleanup = body->cleanups.items[i];
-        build_op(&body->builder, cleanup.op, builtins(body)->unit, CORE_VARS(cleanup.var));
-    }
+// Nothing may come between a tail call and its return, so only regions are closed here.
+static void finish_function(Body *body, Operand value) {
+    for (uint32_t i = body->cleanups.len; i-- > 0;)
+        if (body->cleanups.items[i].op == OP_LEAVE)
+            build_op(&body->builder, OP_LEAVE, builtins(body)->unit, CORE_VARS(body->cleanups.items[i].var));
+    build_return(&body->builder, value.var);
 }
 
 void body_finish(Body *body, Destination *destination, Operand value) {
     if (body->reach.is_dead) return;
     Builder *builder = builder_at(body, value.span);
-    run_cleanups(body, destination->depth);
-    if (destination->kind == DESTINATION_RETURN)
-        build_return(builder, value.var);
-    else
-        VEC_PUSH(body->unit->scratch, &destination->arrivals, (Arrival){builder->block, value});
+    if (destination->kind == DESTINATION_RETURN) {
+        finish_function(body, value);
+        return;
+    }
+    bool leaves_scope = destination->kind == DESTINATION_VALUE && body->cleanups.len > destination->depth
+                        && value.var >= destination->first_inner && may_be_move_only(body, value.var);
+    if (leaves_scope) value.var = lower_op(body, OP_COPY, body_var(body, value.var)->type, value);
+    run_cleanups(body, destination->depth, NO_VAR);
+    VEC_PUSH(body->unit->scratch, &destination->arrivals, (Arrival){builder->block, value});
 }
 
 Operand body_join(Body *body, Destination *destination, const Type *type, Span span) {

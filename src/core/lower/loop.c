@@ -32,13 +32,13 @@ static void exit_unless(Body *body, Header *header, VarId value, Span span) {
     exit_from(body, header, &done, &more);
 }
 
-// Lowers the body, and goes on where the next round is prepared.
-static void lower_round(Body *body, Header *header, const Expr *expr, VarId element) {
+// Lowers the body, and goes on where the next round is prepared. `owner` holds the element for this round alone.
+static void lower_round(Body *body, Header *header, const Expr *expr, VarId element, VarId owner) {
     Loop *outer = body->loop;
     uint32_t depth = body->cleanups.len;
     body->loop = &header->loop;
-    if (element)
-        lower_binding(body, expr->as.loop.pattern, core_operand(element, expr->as.loop.pattern->span));
+    if (owner) body_declare(body, owner);
+if (element) lower_binding(body, expr->as.loop.pattern, core_operand(element, expr->as.loop.pattern->span));
     lower_to(body, expr->as.loop.body, &header->loop.next);
     body->cleanups.len = depth;
     body->loop = outer;
@@ -94,8 +94,7 @@ static void lower_while(Body *body, const Expr *expr) {
         exit_from(body, &header, &done, &more);
     }
     if (bound.present) check_bound(body, &header, bound);
-    lower_round(body, &header, expr, NO_VAR);
-    end_loop(body, &header, bound.present ? next_count(body, &header) : NO_VAR);
+    lower_round(body, &header, expr, NO_VAR, NO_VAR); end_loop(body, &header, bound.present ? next_count(body, &header) : NO_VAR);
 }
 
 static AstAmount rounds_of_range(const Expr *expr) {
@@ -112,26 +111,14 @@ static void lower_range(Body *body, const Expr *expr) {
     Header header = begin_loop(body, expr, start);
     core_block(body->builder.function, header.block)->rounds = rounds_of_range(expr);
     exit_unless(body, &header, is_less(body, header.state, end), expr->as.loop.subject->span);
-    lower_round(body, &header, expr, header.state);
+    lower_round(body, &header, expr, header.state, NO_VAR);
     end_loop(body, &header, next_count(body, &header));
-}
-
-static VarId length_of(Body *body, VarId collection) {
-    const Type *type = body_var(body, collection)->type, *integer = builtins(body)->integer;
-    Builtin builtin = type_builtin(type);
-    Instr length = {.op = OP_PRIMITIVE,
-                    .primitive = builtin == BUILTIN_ARRAY   ? PRIM_ARRAY_LENGTH
-                                 : builtin == BUILTIN_SLICE ? PRIM_SLICE_LENGTH
-                                                            : PRIM_FIXED_LENGTH,
-                    .type_args = lower_type_args(body, type->args),
-                    .args = core_operands(body->unit->program, CORE_VARS(collection), body->builder.span)};
-    return build_instr(&body->builder, integer, length);
 }
 
 static void lower_indexed(Body *body, const Expr *expr, Operand collection) {
     const Type *type = body_var(body, collection.var)->type;
     Builder *builder = builder_at(body, collection.span);
-    VarId length = length_of(body, collection.var);
+    VarId length = build_length(builder, collection.var);
     Header header = begin_loop(body, expr, build_bits(builder, builtins(body)->integer, 0));
     if (type_builtin(type) == BUILTIN_FIXED && type->args.items[0]->kind == TYPE_NUMBER)
         core_block(builder->function, header.block)->rounds =
@@ -140,18 +127,18 @@ static void lower_indexed(Body *body, const Expr *expr, Operand collection) {
     VarId element = build_op(builder_at(body, collection.span), OP_INDEX, type_element(type),
                              CORE_VARS(collection.var, header.state));
     mark_unchecked(body);
-    lower_round(body, &header, expr, element);
+    lower_round(body, &header, expr, element, NO_VAR);
     end_loop(body, &header, next_count(body, &header));
 }
 
 static void lower_linked(Body *body, const Expr *expr, Operand list) {
     Header header = begin_loop(body, expr, list.var);
-    body_var(body, header.state)->is_lent = true;
+    body_var(body, header.state)->is_view = true;
     exit_unless(body, &header, header.state, list.span);
     Builder *builder = builder_at(body, list.span);
     VarId element = build_field(builder, header.state, TAG_CONS, 0);
     VarId rest = build_field(builder, header.state, TAG_CONS, 1);
-    lower_round(body, &header, expr, element);
+    lower_round(body, &header, expr, element, NO_VAR);
     end_loop(body, &header, rest);
 }
 
@@ -160,12 +147,11 @@ static void lower_iterable(Body *body, const Expr *expr, Operand collection) {
     Span span = collection.span;
     VarId first =
         lower_application(body, start, (OperandList){&collection, 1}, function_result(start->type), span);
-    Operand args[] = {collection, core_operand(build_slot(&body->builder, first), span)};
-    Header header = begin_loop(body, expr, NO_VAR);
+    Operand args[] = {collection, core_operand(build_slot(&body->builder, first), span)}; body_declare(body, args[1].var); Header header = begin_loop(body, expr, NO_VAR);
     const Type *maybe = function_result(function_result(next->type));
     VarId found = lower_application(body, next, (OperandList){args, 2}, maybe, span);
     exit_unless(body, &header, found, span);
-    lower_round(body, &header, expr, build_field(builder_at(body, span), found, TAG_SUCCESS, 0));
+    lower_round(body, &header, expr, build_field(builder_at(body, span), found, TAG_SUCCESS, 0), found);
     end_loop(body, &header, NO_VAR);
 }
 

@@ -252,7 +252,7 @@ static void lower_shared(Matcher *matcher, const Clause *clause, const Shared *s
     body_resume(body, shared->block, !shared->is_reached);
     for (const Choice *choice = shared->choices; choice; choice = choice->next) {
         VarId param = build_block_param(builder, shared->block, choice->part->type);
-        body_var(body, param)->is_lent = true;
+        body_var(body, param)->is_view = true;
         body_bind(body, choice->local, core_operand(param, choice->local->span));
     }
     VarId leaf = shared->after.len ? build_block_param(builder, shared->block, builtins(body)->u32) : NO_VAR;
@@ -337,16 +337,8 @@ static bool is_only_taken_apart(const Expr *scrutinee, ClauseList clauses) {
     return true;
 }
 
-// A value made for the match alone lives as long as the match.
-static VarId lower_scrutinee(Body *body, const Expr *expr) {
-    VarId first_new = body->builder.function->vars.len, value = lower_value(body, expr).var;
-    if (value >= first_new) body_declare(body, value);
-    return value;
-}
-
 void lower_match(Body *body, const Expr *expr, Destination *destination) {
     const Expr *scrutinee = expr->as.match.scrutinee;
-    uint32_t depth = body->cleanups.len;
     Span span = {expr->span.source, expr->span.start, scrutinee->span.end};
     if (span.end <= span.start || span.end > expr->span.end) span = expr->span;
     Matcher matcher = matcher_new(body, MATCH_CASE, expr->as.match.clauses, span, destination);
@@ -355,12 +347,11 @@ void lower_match(Body *body, const Expr *expr, Destination *destination) {
     } else if (is_only_taken_apart(scrutinee, expr->as.match.clauses)) {
         Part *tuple = add_subject(&matcher, erased(body, scrutinee->type));
         VEC_EACH (field, scrutinee->as.construct.fields)
-            part_field(&matcher.match, tuple, 0, field->field)->var = lower_scrutinee(body, field->value);
+            part_field(&matcher.match, tuple, 0, field->field)->var = lower_value(body, field->value).var;
     } else {
-        add_operand(&matcher, core_operand(lower_scrutinee(body, scrutinee), scrutinee->span));
+        add_operand(&matcher, lower_value(body, scrutinee));
     }
     run_match(&matcher);
-    body->cleanups.len = depth;
 }
 
 static void bind_undefined(Body *body, const Pattern *pattern) {

@@ -47,12 +47,15 @@ static VarId fold_literals(Body *body, Constant constant, OperandList operands, 
     Arena *arena = body->unit->arena;
     VEC_EACH (operand, operands)
         VEC_PUSH(arena, &constant.items, map_get(&body->constants, operand->var));
-    core_block(body->builder.function, body->builder.block)->instrs.len -= operands.len;
+    InstrList *instrs = &core_block(body->builder.function, body->builder.block)->instrs;
+    instrs->len -= operands.len;
+    while (operands.len > 0 && body->cleanups.len > 0 && VEC_LAST(body->cleanups).var >= instrs->items[instrs->len].result)
+        body->cleanups.len--;
     return lower_constant(body, arena_copy(arena, &constant, sizeof constant), span);
 }
 
 static VarId construct(Body *body, const Type *type, uint32_t tag, OperandList fields, Span span) {
-    bool needs_address = type->data == body->unit->program->source->items.box;
+    bool needs_address = type->data->is_box;
     if (!needs_address && are_literals(body, fields))
         return fold_literals(body, (Constant){CONSTANT_CONSTRUCT, type, .tag = tag}, fields, span);
     return build_instr(builder_at(body, span), type, (Instr){.op = OP_CONSTRUCT, .tag = tag, .args = fields});
@@ -69,8 +72,26 @@ static void copy_other_fields(Body *body, const Expr *update, OperandList fields
                 core_operand(build_field(builder_at(body, base.span), base.var, 0, i), base.span);
 }
 
+// The new record is the old one, moved and changed, so that only one of them is ever dropped.
+static VarId update_in_place(Body *body, const Expr *update) {
+    Operand base = lower_value(body, update->as.construct.base);
+    OperandList values = {};
+    VEC_EACH (field, update->as.construct.fields)
+        VEC_PUSH(body->unit->scratch, &values, lower_value(body, field->value));
+    Builder *builder = builder_at(body, update->span);
+    const Type *type = body_var(body, base.var)->type;
+    Operand record = core_operand(lower_op(body, OP_SLOT, type, base), update->span);
+    for (uint32_t i = 0; i < values.len; i++) {
+        Step step = {.kind = STEP_FIELD, .field = update->as.construct.fields.items[i].field};
+        Operand place = core_extend_place(builder->program, record, step);
+        build_write(builder_at(body, values.items[i].span), place, values.items[i].var);
+    }
+    return build_op(builder_at(body, update->span), OP_COPY, type, CORE_VARS(build_read(builder, record)));
+}
+
 static VarId lower_construct(Body *body, const Expr *expr) {
     const Type *type = erased(body, expr->type);
+    if (expr->kind == EXPR_UPDATE && type->data->is_unique) return update_in_place(body, expr);
     uint32_t tag = expr->as.construct.tag;
     OperandList fields = operand_list(body, type->data->constructors.items[tag].fields.len);
     if (expr->kind == EXPR_UPDATE) copy_other_fields(body, expr, fields);
@@ -160,8 +181,9 @@ static VarId lower_read(Body *body, const Expr *expr) {
 static Operand lower_fixed_base(Body *body, const Expr *base) {
     if (is_place(body, base)) return lower_place(body, base);
     Operand value = lower_value(body, base);
-    Builder *builder = builder_at(body, base->span);
-    return core_operand(build_slot(builder, value.var), base->span);
+    VarId slot = build_slot(builder_at(body, base->span), value.var);
+    body_var(body, slot)->is_view = true;
+    return core_operand(slot, base->span);
 }
 
 static VarId lower_part(Body *body, const Expr *expr) {
@@ -178,6 +200,16 @@ static VarId lower_part(Body *body, const Expr *expr) {
     if (is_cut) args.items[2] = lower_value(body, expr->as.part.end);
     Instr instr = {.op = is_cut ? OP_CUT : OP_INDEX, .args = args};
     return build_instr(builder_at(body, expr->span), erased(body, expr->type), instr);
+}
+
+// A Fixed has no buffer that a slice could keep alive, so a cut that is not borrowed is copied into one.
+static VarId lower_cut(Body *body, const Expr *expr) {
+    VarId cut = lower_part(body, expr);
+    if (type_builtin(expr->as.part.base->type) != BUILTIN_FIXED) return cut;
+    const Type *slice = body_var(body, cut)->type, *element = type_element(slice);
+    const Type *array = type_data_of(body->unit->program->types, builtins(body)->array, element);
+    VarId copy = build_primitive(&body->builder, PRIM_SLICE_THAW, element, array, CORE_VARS(cut));
+    return build_primitive(&body->builder, PRIM_ARRAY_FREEZE, element, slice, CORE_VARS(copy));
 }
 
 static VarId lower_assignment(Body *body, const Expr *expr) {
@@ -201,10 +233,10 @@ static VarId lower_assignment(Body *body, const Expr *expr) {
 // Ownership
 
 static VarId lower_borrow(Body *body, const Expr *expr) {
-    VarId first_new = body->builder.function->vars.len;
-    Operand value = lower_value(body, expr->as.operand);
+    const Expr *subject = expr->as.operand;
+    Operand value = subject->kind == EXPR_CUT ? core_operand(lower_part(body, subject), subject->span) : lower_value(body, subject);
     builder_at(body, expr->span);
-    if (value.var < first_new) value.var = lower_op(body, OP_COPY, body_var(body, value.var)->type, value);
+    if (!is_projection(body, value.var) || body_var(body, value.var)->name) value.var = lower_op(body, OP_COPY, body_var(body, value.var)->type, value);
     body_var(body, value.var)->is_lent = true;
     return value.var;
 }
@@ -284,9 +316,7 @@ static VarId lower_var(Body *body, const Expr *expr) {
     case EXPR_CALL:
         return lower_call(body, expr);
     case EXPR_FIELD:
-    case EXPR_INDEX:
-    case EXPR_CUT:
-        return lower_part(body, expr);
+    case EXPR_INDEX: return lower_part(body, expr); case EXPR_CUT: return lower_cut(body, expr);
     case EXPR_ELEMENTS:
         return lower_elements(body, expr);
     case EXPR_INOUT:
@@ -328,6 +358,15 @@ static VarId lower_var(Body *body, const Expr *expr) {
     internal_error("corrupt expression kind %d", (int)expr->kind);
 }
 
+bool is_projection(const Body *body, VarId var) {
+    InstrList instrs = core_block(body->builder.function, body->builder.block)->instrs;
+    if (instrs.len == 0 || VEC_LAST(instrs).result != var) return false;
+    Op op = VEC_LAST(instrs).op;
+    return op == OP_FIELD || op == OP_READ || op == OP_INDEX || op == OP_CUT || op == OP_GLOBAL;
+}
+
 Operand lower_value(Body *body, const Expr *expr) {
-    return core_operand(lower_var(body, expr), expr->span);
+    VarId first_new = body->builder.function->vars.len, var = lower_var(body, expr);
+    if (var >= first_new && !is_projection(body, var)) body_declare(body, var);
+    return core_operand(var, expr->span);
 }

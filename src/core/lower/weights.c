@@ -13,22 +13,12 @@ static void report_incomplete(Diags *diags, Span weighted, Span bare) {
     diag_help(diag, "a weight means something only beside the others: give one to every alternative");
 }
 
-static Diag *report_ineffective(Diags *diags, Span span) {
-    Diag *diag =
-        diag_warning(diags, "ineffective-weight", span, "this weight makes both outcomes equally likely");
-    diag_primary(diag, "1, against the 1 that the other outcome has by default");
-    return diag;
-}
-
 WeightPair weigh_if(Diags *diags, const Expr *expr) {
     AstWeight yes = expr->as.branch.then_weight, no = expr->as.branch.else_weight;
     if (yes.present != no.present)
         report_incomplete(diags, yes.present ? yes.span : no.span,
                           (yes.present ? expr->as.branch.otherwise : expr->as.branch.then)->span);
     if (!yes.present || !no.present) return (WeightPair){};
-    bool is_implied = !no.span.source || no.span.start == yes.span.start;
-    if (is_implied && yes.value == no.value)
-        diag_help(report_ineffective(diags, yes.span), "weigh the other branch too: `else #[likely]`");
     return (WeightPair){written(yes.value), written(no.value)};
 }
 
@@ -39,9 +29,6 @@ WeightPair weigh_guard(Diags *diags, const Clause *clause, uint32_t index) {
     AstWeight yes = guarded->weight, no = otherwise ? otherwise->weight : (AstWeight){};
     if (no.present && !yes.present) report_incomplete(diags, no.span, guarded->condition->span);
     if (!yes.present) return (WeightPair){};
-    if (!no.present && yes.value == AST_WEIGHT_UNLIKELY)
-        diag_help(report_ineffective(diags, yes.span),
-                  "write `#[cold]`, or follow the guard with `| #[likely] otherwise`");
     return (WeightPair){written(yes.value), written(no.present ? no.value : 1)};
 }
 

@@ -1,6 +1,6 @@
 // Written weights: from the alternatives that carry them to the tests that choose among those.
 //
-// Reports: incomplete-branch-weights, incoherent-weights, ineffective-weight.
+// Reports: incomplete-branch-weights, incoherent-weights.
 #pragma once
 
 #include "core/lower/decision.h"

@@ -1,0 +1,152 @@
+#include "check/check.h"
+
+#include "check/drops.h"
+#include "check/no_return.h"
+#include "core/graph.h"
+
+static Checks checks_new(Arena *arena, CoreProgram *program) {
+    Traits *traits = traits_create(arena, program->source);
+    return (Checks){program, traits, escapes_create(arena, program, traits), layouts_create(arena, program->types, program->target)};
+}
+
+static bool is_users(const Function *function) {
+    return function->blocks.len > 0 && function->definition && !function->definition->module->standard;
+}
+
+static void check_ownership(const Checks *checks, Function *function, Diags *diags) {
+    Arena *scratch = arena_create();
+    Ownership *ownership = ownership_record(checks, function, scratch, diags);
+    check_moves(ownership);
+    check_loans(ownership);
+    arena_destroy(scratch);
+}
+
+void check_program(CoreProgram *program) {
+    Arena *arena = arena_create();
+    Checks checks = checks_new(arena, program);
+    VEC_EACH (function, program->functions) {
+        if (!is_users(*function)) continue;
+        check_no_return(program, *function);
+        check_ownership(&checks, *function, program->context->diags);
+    }
+    arena_destroy(arena);
+}
+
+// The second check, of the specialised program.
+typedef struct {
+    Checks checks;
+    Arena *arena;
+    bool has_move_only;
+    const Instr **entries; // By function: the user's call through which a generic one is first reached.
+    Map reported;          // By place.
+} Instances;
+
+static const Type *move_only_argument(const Instances *instances, const Function *function) {
+    VEC_EACH (type, function->type_args)
+        if (type_is_move_only(instances->checks.traits, *type)) return *type;
+    return nullptr;
+}
+
+static bool handles_move_only(const Instances *instances, const Function *function) {
+    if (!instances->has_move_only || function->blocks.len == 0) return false;
+    VEC_EACH (var, function->vars)
+        if (var->type && type_is_move_only(instances->checks.traits, var->type)) return true;
+    return false;
+}
+
+static bool takes_over_more(const Instances *instances, Function *function) {
+    if (function->type_args.len == 0 || !handles_move_only(instances, function)) return false;
+    Arena *scratch = arena_create();
+    bool took_over = ownership_record(&instances->checks, function, scratch, &(Diags){.arena = scratch})->took_over;
+    arena_destroy(scratch);
+    return took_over;
+}
+
+static void infer_takeovers(const Instances *instances) {
+    CallGraph graph = graph_build(instances->arena, instances->checks.program);
+    VEC_EACH (group, graph.groups)
+        for (bool changed = true; changed;) {
+            changed = false;
+            VEC_EACH (function, group->members)
+                changed |= takes_over_more(instances, *function);
+        }
+}
+
+static void find_entries(Instances *instances, const Function *caller, const Instr *entry) {
+    VEC_EACH (block, caller->blocks)
+        VEC_EACH (instr, (*block)->instrs) {
+            const Function *callee = instr->callee;
+            if (!callee || callee->type_args.len == 0 || instances->entries[callee->id]) continue;
+            instances->entries[callee->id] = entry ? entry : instr;
+            find_entries(instances, callee, instances->entries[callee->id]);
+        }
+}
+
+static bool is_new_place(Instances *instances, Span span) {
+    uint64_t key = map_key_pair(span.source, span.start);
+    if (map_get(&instances->reported, key)) return false;
+    map_put(instances->arena, &instances->reported, key, instances);
+    return true;
+}
+
+// The generic function is right as it was written, so the fault is that of the call which chose the type.
+static void report_instance(Instances *instances, const Instr *entry, const Type *type, const Diag *fault) {
+    if (!is_new_place(instances, entry->span)) return;
+    const Definition *definition = entry->callee->definition;
+    Diag *diag = diag_error(instances->checks.program->context->diags, "not-unique", entry->span,
+                            "`%s.%s` would give a `%s` a second owner", definition->module->name->text,
+                            definition->name->text, type_show(instances->arena, type, (NameList){}));
+    diag_label(diag, fault->primary.span, "%s", fault->message);
+    diag_note(diag, "the type is move-only");
+    diag_help(diag, "use a function that only reads or moves its values, such as a `for` loop, `Array.pop` or `exchange`");
+}
+
+static void check_instance(Instances *instances, Function *function) {
+    Context *context = instances->checks.program->context;
+    Diags faults = {.arena = context->arena};
+    check_ownership(&instances->checks, function, &faults);
+    const Type *type = move_only_argument(instances, function);
+    const Instr *entry = instances->entries[function->id];
+    VEC_EACH (fault, faults.items) {
+        if (type && entry) {
+            report_instance(instances, entry, type, *fault);
+        } else if (is_new_place(instances, (*fault)->primary.span)) {
+            VEC_PUSH(context->arena, &context->diags->items, *fault);
+            context->diags->errors++;
+        }
+    }
+}
+
+static void make_drops_explicit(const Instances *instances) {
+    CoreProgram *program = instances->checks.program;
+    Glue glue = {program, instances->checks.traits};
+    FunctionList checked = program->functions;
+    // Elaborating a function outdates what is known of it, so every history is recorded first.
+    Vec(Ownership *) histories = {};
+    VEC_EACH (function, checked)
+        if (handles_move_only(instances, *function))
+            VEC_PUSH(instances->arena, &histories,
+                     ownership_record(&instances->checks, *function, instances->arena, &(Diags){.arena = instances->arena}));
+    VEC_EACH (history, histories)
+        elaborate_drops(&glue, *history);
+    VEC_EACH (function, checked) {
+        remove_scope_ends(*function);
+        VEC_EACH (var, (*function)->vars)
+            if (var->is_taken_over) var->mode = MODE_BORROW;
+    }
+}
+
+bool check_instances(CoreProgram *program) {
+    Arena *arena = arena_create();
+    Instances instances = {checks_new(arena, program), arena, declares_move_only(program->source),
+                           ARENA_ARRAY(arena, const Instr *, program->functions.len)};
+    if (instances.has_move_only) infer_takeovers(&instances);
+    VEC_EACH (function, program->functions)
+        if (is_users(*function) && (*function)->type_args.len == 0) find_entries(&instances, *function, nullptr);
+    VEC_EACH (function, program->functions)
+        if (is_users(*function) || handles_move_only(&instances, *function)) check_instance(&instances, *function);
+    bool passed = program->context->diags->errors == 0;
+    if (passed && instances.has_move_only) make_drops_explicit(&instances);
+    arena_destroy(arena);
+    return passed;
+}

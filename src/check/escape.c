@@ -1,0 +1,315 @@
+#include "check/escape.h"
+
+#include "core/build.h"
+
+// A use of a variable: as operand `index` of an instruction, or else of a terminator.
+typedef struct {
+    const Instr *instr;
+    const Terminator *end;
+    uint32_t index;
+} Use;
+
+typedef Vec(Use) UseList;
+
+// What a function does with the values of type `part` in its parameter `index`.
+typedef struct Summary {
+    const Function *function;
+    uint32_t index;
+    const Type *part;
+    bool returns, stores;
+    bool is_queued;
+    Vec(struct Summary *) dependants;
+    struct Summary *next; // For the same parameter.
+} Summary;
+
+struct Escapes {
+    Arena *arena;
+    const CoreProgram *program;
+    Traits *traits;
+    Map uses;      // From a function to a UseList for each variable.
+    Map summaries; // By function and index.
+    Map written;   // Likewise.
+    Map reachers;  // From a static to a bool for each function.
+    Map applied;   // From a type to the Parameters of that type that closures await.
+    Vec(Summary *) queue;
+};
+
+typedef struct {
+    const Function *function;
+    uint32_t index;
+} Awaited;
+
+typedef Vec(Awaited) AwaitedList;
+
+// The following of one value through one function.
+typedef struct {
+    Escapes *escapes;
+    const Function *function;
+    const Type *part;
+    Summary *summary; // Null where the value was made in this function.
+    Map held;
+    Escape escape;
+    bool returns, stores;
+} Flow;
+
+static void note_awaited(Escapes *escapes, const Instr *closure) {
+    const Function *callee = closure->callee;
+    for (uint32_t i = closure->args.len; i < callee->params.len; i++) {
+        const Type *type = core_var_type(callee, callee->params.items[i]);
+        AwaitedList *list = map_get(&escapes->applied, type->id);
+        if (!list) list = ARENA_NEW(escapes->arena, AwaitedList);
+        map_put(escapes->arena, &escapes->applied, type->id, list);
+        VEC_PUSH(escapes->arena, list, (Awaited){callee, i});
+    }
+}
+
+Escapes *escapes_create(Arena *arena, const CoreProgram *program, Traits *traits) {
+    Escapes *escapes = ARENA_NEW(arena, Escapes, arena, program, traits);
+    if (program->stage == STAGE_GENERIC) return escapes;
+    VEC_EACH (function, program->functions)
+        VEC_EACH (block, (*function)->blocks)
+            VEC_EACH (instr, (*block)->instrs)
+                if (instr->op == OP_CLOSURE) note_awaited(escapes, instr);
+    return escapes;
+}
+
+static const UseList *uses_in(Escapes *escapes, const Function *function) {
+    UseList *uses = map_get(&escapes->uses, function->id);
+    if (uses) return uses;
+    uses = ARENA_ARRAY(escapes->arena, UseList, function->vars.len);
+    VEC_EACH (block, function->blocks) {
+        VEC_EACH (instr, (*block)->instrs)
+            for (uint32_t i = 0; i < instr->args.len; i++)
+                VEC_PUSH(escapes->arena, &uses[instr->args.items[i].var], (Use){instr, nullptr, i});
+        const Terminator *end = &(*block)->end;
+        for (uint32_t i = 0; i < end->args.len; i++)
+            VEC_PUSH(escapes->arena, &uses[end->args.items[i].var], (Use){nullptr, end, i});
+    }
+    map_put(escapes->arena, &escapes->uses, function->id, uses);
+    return uses;
+}
+
+static void enqueue(Escapes *escapes, Summary *summary) {
+    if (!summary->is_queued) VEC_PUSH(escapes->arena, &escapes->queue, summary);
+    summary->is_queued = true;
+}
+
+static void settle(Escapes *escapes);
+
+// A summary starts as keeping nothing. One that rests on it is worked out again whenever it grows.
+static const Summary *summary_of(Escapes *escapes, Awaited param, const Type *part, Summary *dependant) {
+    uint64_t key = map_key_pair(param.function->id, param.index);
+    Summary *first = map_get(&escapes->summaries, key), *summary = first;
+    while (summary && summary->part != part)
+        summary = summary->next;
+    if (!summary) {
+        summary = ARENA_NEW(escapes->arena, Summary, param.function, param.index, part, .next = first);
+        map_put(escapes->arena, &escapes->summaries, key, summary);
+        enqueue(escapes, summary);
+    }
+    if (dependant)
+        VEC_PUSH(escapes->arena, &summary->dependants, dependant);
+    else
+        settle(escapes);
+    return summary;
+}
+
+static bool may_hold(const Flow *flow, VarId var) {
+    return type_may_hold(flow->escapes->traits, core_var_type(flow->function, var), flow->part);
+}
+
+static void hold(Flow *flow, VarId var) {
+    if (map_get(&flow->held, var) || !may_hold(flow, var)) return;
+    map_put(flow->escapes->arena, &flow->held, var, flow);
+    VEC_PUSH(flow->escapes->arena, &flow->escape.holders, var);
+}
+
+static void leak(Flow *flow, EscapeKind kind, Span span) {
+    *(kind == ESCAPE_RETURNED ? &flow->returns : &flow->stores) = true;
+    if (flow->escape.kind != ESCAPE_NONE) return;
+    flow->escape.kind = kind;
+    flow->escape.span = span;
+}
+
+// A callee may keep the value in a variable of its own, so long as that does not escape in turn.
+static void store(Flow *flow, VarId var, Span span) {
+    if (!may_hold(flow, var)) return;
+    if (flow->summary)
+        hold(flow, var);
+    else
+        leak(flow, ESCAPE_STORED, span);
+}
+
+static bool is_outer_slot(const Flow *flow, VarId slot) {
+    if (core_var(flow->function, slot)->mode == MODE_INOUT) return true;
+    VEC_EACH (block, flow->function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->result == slot) return instr->op == OP_STATIC;
+    return false;
+}
+
+static void store_in_place(Flow *flow, const Operand *place, Span span) {
+    if (!may_hold(flow, place->var) || map_get(&flow->held, place->var)) return;
+    if (is_outer_slot(flow, place->var))
+        leak(flow, ESCAPE_STORED, span);
+    else
+        store(flow, place->var, span);
+}
+
+static void pass(Flow *flow, const Instr *instr, Awaited param) {
+    if (flow->escapes->program->stage == STAGE_GENERIC) return;
+    const Summary *summary = summary_of(flow->escapes, param, flow->part, flow->summary);
+    if (summary->stores) leak(flow, ESCAPE_PASSED, instr->span);
+    if (summary->returns) hold(flow, instr->result);
+}
+
+static void follow_application(Flow *flow, const Instr *instr, uint32_t index) {
+    if (index == 0 || core_var_type(flow->function, instr->result)->kind == TYPE_FUNCTION) hold(flow, instr->result);
+    const Type *type = core_operand_type(flow->escapes->program, flow->function, &instr->args.items[index]);
+    const AwaitedList *candidates = index > 0 ? map_get(&flow->escapes->applied, type->id) : nullptr;
+    if (candidates)
+        VEC_EACH (param, *candidates)
+            pass(flow, instr, *param);
+}
+
+static void follow_primitive(Flow *flow, const Instr *instr, uint32_t index) {
+    bool has_place = core_var(flow->function, instr->args.items[0].var)->is_slot;
+    if (instr->primitive == PRIM_CELL_EXCHANGE || instr->primitive == PRIM_RAW_WRITE) {
+        if (index > 0) leak(flow, ESCAPE_STORED, instr->span);
+    } else if (has_place && index > 0) {
+        store_in_place(flow, &instr->args.items[0], instr->span);
+    }
+    hold(flow, instr->result);
+}
+
+static void follow_instr(Flow *flow, const Instr *instr, uint32_t index) {
+    switch (instr->op) {
+    case OP_CONSTRUCT: case OP_ELEMENTS: case OP_SLOT:
+        store(flow, instr->result, instr->span);
+        break;
+    case OP_WRITE:
+        if (index > 0) store_in_place(flow, &instr->args.items[0], instr->span);
+        break;
+    case OP_PRIMITIVE:
+        follow_primitive(flow, instr, index);
+        break;
+    case OP_CLOSURE:
+        hold(flow, instr->result);
+        [[fallthrough]];
+    case OP_CALL:
+        pass(flow, instr, (Awaited){instr->callee, index});
+        break;
+    case OP_APPLY:
+        follow_application(flow, instr, index);
+        break;
+    default:
+        hold(flow, instr->result);
+    }
+}
+
+static void follow_end(Flow *flow, const Terminator *end, uint32_t index) {
+    if (end->kind == END_RETURN) leak(flow, ESCAPE_RETURNED, end->span);
+    if (end->kind != END_JUMP) return;
+    VarId param = core_block(flow->function, end->target)->params.items[index];
+    if (core_var(flow->function, param)->is_view)
+        hold(flow, param);
+    else
+        store(flow, param, end->span);
+}
+
+static void follow(Flow *flow, VarId source) {
+    const UseList *uses = uses_in(flow->escapes, flow->function);
+    hold(flow, source);
+    for (uint32_t next = 0; next < flow->escape.holders.len; next++) {
+        VEC_EACH (use, uses[flow->escape.holders.items[next]]) {
+            if (use->instr)
+                follow_instr(flow, use->instr, use->index);
+            else
+                follow_end(flow, use->end, use->index);
+        }
+    }
+}
+
+static bool foreign_keeps(const Function *function, uint32_t index) {
+    if (function->kind != FUNCTION_FOREIGN || index >= function->definition->foreign.params.len) return false;
+    ForeignContract contract = function->definition->foreign.params.items[index];
+    return contract == FOREIGN_CONSUME || contract == FOREIGN_RETAIN;
+}
+
+static void settle(Escapes *escapes) {
+    while (escapes->queue.len > 0) {
+        Summary *summary = VEC_POP(&escapes->queue);
+        summary->is_queued = false;
+        Flow flow = {escapes, summary->function, summary->part, summary, .stores = foreign_keeps(summary->function, summary->index)};
+        follow(&flow, summary->function->params.items[summary->index]);
+        if (flow.returns == summary->returns && flow.stores == summary->stores) continue;
+        summary->returns = flow.returns;
+        summary->stores = flow.stores;
+        VEC_EACH (dependant, summary->dependants)
+            enqueue(escapes, *dependant);
+    }
+}
+
+Escape escape_of(Escapes *escapes, const Function *function, VarId var) {
+    Flow flow = {escapes, function, core_var_type(function, var)};
+    follow(&flow, var);
+    return flow.escape;
+}
+
+bool call_keeps(Escapes *escapes, const Function *caller, const Instr *call, uint32_t index) {
+    if (escapes->program->stage == STAGE_GENERIC) return false;
+    const Type *type = core_var_type(caller, call->args.items[index].var);
+    const Summary *summary = summary_of(escapes, (Awaited){call->callee, index}, type, nullptr);
+    return summary->returns || summary->stores;
+}
+
+static bool writes(Escapes *escapes, Map *seen, const Function *function, uint32_t index) {
+    if (index >= function->capture_count) return true;
+    if (map_get(seen, map_key_pair(function->id, index))) return false;
+    map_put(escapes->arena, seen, map_key_pair(function->id, index), function);
+    VEC_EACH (use, uses_in(escapes, function)[function->params.items[index]]) {
+        Op op = use->instr->op;
+        if (op == OP_READ || op == OP_CUT) continue;
+        if ((op != OP_CALL && op != OP_CLOSURE) || writes(escapes, seen, use->instr->callee, use->index)) return true;
+    }
+    return false;
+}
+
+bool capture_is_written(Escapes *escapes, const Function *function, uint32_t index) {
+    uint64_t key = map_key_pair(function->id, index);
+    bool *known = map_get(&escapes->written, key);
+    if (!known) known = ARENA_NEW(escapes->arena, bool, writes(escapes, &(Map){}, function, index));
+    map_put(escapes->arena, &escapes->written, key, known);
+    return *known;
+}
+
+static void mark_callers(const FunctionList *callers, const Function *function, bool *reaches) {
+    if (reaches[function->id]) return;
+    reaches[function->id] = true;
+    VEC_EACH (caller, callers[function->id])
+        mark_callers(callers, *caller, reaches);
+}
+
+// A function that applies a closure may run any function that is made into one. An extra node stands between.
+static bool *find_reachers(Escapes *escapes, const Function *variable) {
+    FunctionList functions = escapes->program->functions;
+    Function any_closure = {.id = functions.len};
+    FunctionList *callers = ARENA_ARRAY(escapes->arena, FunctionList, functions.len + 1);
+    VEC_EACH (function, functions)
+        VEC_EACH (block, (*function)->blocks)
+            VEC_EACH (instr, (*block)->instrs) {
+                if (instr->op == OP_APPLY) VEC_PUSH(escapes->arena, &callers[any_closure.id], *function);
+                if (instr->callee)
+                    VEC_PUSH(escapes->arena, &callers[instr->callee->id], instr->op == OP_CLOSURE ? &any_closure : *function);
+            }
+    bool *reaches = ARENA_ARRAY(escapes->arena, bool, functions.len + 1);
+    mark_callers(callers, variable, reaches);
+    return reaches;
+}
+
+bool function_reaches(Escapes *escapes, const Function *function, const Function *variable) {
+    bool *reaches = map_get(&escapes->reachers, variable->id);
+    if (!reaches) reaches = find_reachers(escapes, variable);
+    map_put(escapes->arena, &escapes->reachers, variable->id, reaches);
+    return reaches[function ? function->id : escapes->program->functions.len];
+}

@@ -1,0 +1,39 @@
+// Escape: whether a value, or anything that holds it, outlives the call that it is lent to.
+//
+// The value is followed forward through every variable whose type could hold it, whatever the order of the
+// instructions. A callee is summed up by what it does with each parameter. Before specialising, callees are
+// taken to keep nothing, and are looked at afterwards.
+#pragma once
+
+#include "core/core.h"
+#include "core/traits.h"
+
+typedef struct Escapes Escapes;
+
+typedef enum {
+    ESCAPE_NONE,
+    ESCAPE_RETURNED,
+    ESCAPE_STORED,
+    ESCAPE_PASSED, // To a function that keeps it.
+} EscapeKind;
+
+typedef struct {
+    EscapeKind kind;
+    Span span;
+    VarList holders; // The variable itself, and those that may hold it.
+} Escape;
+
+// Its answers hold until a function changes.
+Escapes *escapes_create(Arena *arena, const CoreProgram *program, Traits *traits);
+
+// Here a value is stored as soon as it enters a constructor, a slot or a join point.
+Escape escape_of(Escapes *escapes, const Function *function, VarId var);
+
+// Whether an OP_CALL returns or stores its argument `index`.
+bool call_keeps(Escapes *escapes, const Function *caller, const Instr *call, uint32_t index);
+
+// Whether a lifted function may change the slot that it captures as parameter `index`.
+bool capture_is_written(Escapes *escapes, const Function *function, uint32_t index);
+
+// Whether running the function, or any closure if it is null, may reach the FUNCTION_STATIC `variable`.
+bool function_reaches(Escapes *escapes, const Function *function, const Function *variable);

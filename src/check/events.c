@@ -1,0 +1,262 @@
+// Reads a function's instructions as events: what each uses, moves, lends and defines.
+//
+// A part of a value is a view, which stands for that part of its owner. But a name for a part that may be
+// shared has a history of its own, since the part then simply gains an owner.
+#include "check/ownership.h"
+#include "core/build.h"
+
+static Var *var_of(const Ownership *ownership, VarId var) {
+    return core_var(ownership->function, var);
+}
+
+bool is_exclusive(const Ownership *ownership, const Type *type) {
+    Traits *traits = ownership->checks->traits;
+    return ownership->function->attributes.move_only.present ? type_is_movable(traits, type) : type_is_move_only(traits, type);
+}
+
+Path *operand_path(Ownership *ownership, const Operand *operand) {
+    Path *path = ownership->origins[operand->var].path;
+    VEC_EACH (step, operand->steps)
+        path = path_step(&ownership->history, path, step);
+    return path;
+}
+
+static void record(Ownership *ownership, EventKind kind, Path *path, Span span) {
+    history_record(&ownership->history, (Event){.kind = kind, .path = path, .span = span});
+}
+
+// A view of what may be shared was used when it was taken, and nothing that happens later can spoil it.
+static void touch(Ownership *ownership, EventKind kind, const Operand *operand, Path *path) {
+    const Var *var = var_of(ownership, operand->var);
+    bool is_view = !var->is_slot && ownership->origins[operand->var].path->root->var != operand->var;
+    record_lenders(ownership, operand);
+    if (var->is_slot) record_alias(ownership, operand);
+    if (is_view && !var->is_lent && !is_exclusive(ownership, var->type)) return;
+    if (is_view) record_view(ownership, operand->var, operand->span);
+    record(ownership, kind, path, operand->span);
+}
+
+void record_use(Ownership *ownership, const Operand *operand) {
+    touch(ownership, EVENT_USE, operand, operand_path(ownership, operand));
+}
+
+void record_lend(Ownership *ownership, const Operand *place) {
+    record(ownership, EVENT_LEND, operand_path(ownership, place), place->span);
+}
+
+static void define_root(Ownership *ownership, VarId var, Holding holding) {
+    Origin *origin = &ownership->origins[var];
+    origin->path = history_add_root(&ownership->history, var, holding);
+    VEC_PUSH(ownership->arena, &ownership->roots, origin->path->root);
+    record(ownership, EVENT_WRITE, origin->path, var_of(ownership, var)->span);
+    origin->defined = ownership->history.now;
+}
+
+static void define_view(Ownership *ownership, VarId var, VarId whole, Path *path) {
+    const Var *info = var_of(ownership, var);
+    if (info->name && !info->is_lent && !is_exclusive(ownership, info->type)) {
+        define_root(ownership, var, path->root->holding == HOLDING_OWNED ? HOLDING_OWNED : HOLDING_BORROWED);
+        return;
+    }
+    Origin *origin = &ownership->origins[var];
+    origin->path = path;
+    origin->defined = history_tick(&ownership->history);
+    origin->read_at = var_of(ownership, whole)->is_slot ? origin->defined.serial : ownership->origins[whole].read_at;
+    origin->memo = history_new_memo(&ownership->history);
+}
+
+// A part that cannot be told from the others, and so cannot be moved out.
+static Path *some_part(Ownership *ownership, Path *whole) {
+    return path_step(&ownership->history, whole, &(Step){.kind = STEP_INDEX});
+}
+
+// The whole of a part is used only where nothing looks further into it.
+static void record_projection(Ownership *ownership, const Instr *instr) {
+    const Operand *whole = &instr->args.items[0];
+    Path *path = operand_path(ownership, whole);
+    if (instr->op == OP_FIELD) path = path_step(&ownership->history, path, &(Step){STEP_FIELD, instr->tag, instr->field});
+    if (instr->op == OP_INDEX || instr->op == OP_CUT) path = some_part(ownership, path);
+    bool stays_view = is_exclusive(ownership, var_of(ownership, instr->result)->type);
+    Operand part = *whole;
+    part.span = instr->span;
+    touch(ownership, stays_view ? EVENT_INSPECT : EVENT_USE, &part, path);
+    if (instr->op == OP_READ && instr->tag)
+        map_put(ownership->arena, &ownership->loan_starts, instr->tag, (void *)(uintptr_t)history_tick(&ownership->history).serial);
+    define_view(ownership, instr->result, whole->var, path);
+}
+
+// `let` takes over what can be moved, and only names what cannot.
+static void record_copy(Ownership *ownership, const Instr *instr) {
+    const Operand *source = &instr->args.items[0];
+    const Var *var = var_of(ownership, instr->result);
+    Path *path = operand_path(ownership, source);
+    bool only_names = is_exclusive(ownership, var->type) && !var->is_slot && !var->is_unique && !can_move(ownership, path);
+    if (var->is_lent || var->is_view || only_names) {
+        record_use(ownership, source);
+        define_view(ownership, instr->result, source->var, var->is_slot ? some_part(ownership, path) : path);
+        return;
+    }
+    record_move(ownership, source, var->is_unique ? MOVE_UNIQUE : MOVE_STORE);
+    define_root(ownership, instr->result, HOLDING_OWNED);
+}
+
+static void record_write(Ownership *ownership, const Instr *instr) {
+    const Operand *place = &instr->args.items[0];
+    Path *path = operand_path(ownership, place);
+    bool is_unique = place->steps.len == 0 && var_of(ownership, place->var)->is_unique;
+    record_move(ownership, &instr->args.items[1], is_unique ? MOVE_UNIQUE : MOVE_STORE);
+    if (path->parent) touch(ownership, EVENT_INSPECT, place, path->parent);
+    ownership->origins[instr->result].before_write = history_tick(&ownership->history);
+    record(ownership, EVENT_WRITE, path, place->span);
+}
+
+static void record_drop(Ownership *ownership, const Instr *instr) {
+    const Operand *operand = &instr->args.items[0];
+    ownership->origins[instr->result].before_write = history_tick(&ownership->history);
+    if (instr->op == OP_FORGET || instr->tag != DROP_SCOPE_END) {
+        record_move(ownership, operand, MOVE_DROP);
+        return;
+    }
+    Path *path = operand_path(ownership, operand);
+    if (path->root->var == operand->var && type_is_move_only(ownership->checks->traits, path->type))
+        history_record(&ownership->history, (Event){EVENT_MOVE, MOVE_SCOPE_END, path, .span = instr->span});
+}
+
+static const Var *parameter_of(const Instr *instr, uint32_t index) {
+    return core_var(instr->callee, instr->callee->params.items[index]);
+}
+
+// Whether a callee that only borrows the value would make itself a second owner, where that is not allowed.
+static bool is_kept(Ownership *ownership, const Instr *instr, uint32_t index) {
+    const Checks *checks = ownership->checks;
+    const Path *path = operand_path(ownership, &instr->args.items[index]);
+    const Type *type = var_of(ownership, instr->args.items[index].var)->type;
+    if (type_is_move_only(checks->traits, type) || !type_is_movable(checks->traits, type)) return false;
+    bool is_unique = (!path->parent && var_of(ownership, path->root->var)->is_unique) || parameter_of(instr, index)->is_unique;
+    if (!is_unique && !is_exclusive(ownership, type)) return false;
+    if (instr->op == OP_CALL) return call_keeps(checks->escapes, ownership->function, instr, index);
+    return escape_of(checks->escapes, ownership->function, instr->result).kind != ESCAPE_NONE;
+}
+
+static bool gives_away(Ownership *ownership, const Instr *instr, uint32_t index, MoveCause *cause) {
+    *cause = MOVE_STORE;
+    if (instr->op == OP_CONSTRUCT || instr->op == OP_ELEMENTS) return true;
+    Mode mode = core_argument_mode(ownership->function, instr, index);
+    if (instr->op == OP_PRIMITIVE || mode == MODE_INOUT) return mode == MODE_SINK;
+    if (mode == MODE_SINK) {
+        *cause = instr->callee && parameter_of(instr, index)->is_taken_over ? MOVE_TAKEOVER : MOVE_TRANSFER;
+        return true;
+    }
+    if (instr->op != OP_CALL && instr->op != OP_CLOSURE) return false;
+    if (parameter_of(instr, index)->is_unique && index >= instr->callee->capture_count) *cause = MOVE_UNIQUE;
+    return is_kept(ownership, instr, index);
+}
+
+static bool may_change(const Ownership *ownership, const Instr *instr, uint32_t index) {
+    if (!var_of(ownership, instr->args.items[index].var)->is_slot || instr->op == OP_PIN || instr->op == OP_CLOSURE) return false;
+    return instr->op != OP_CALL || capture_is_written(ownership->checks->escapes, instr->callee, index);
+}
+
+// Moves come first, so that a value both given away and lent by one call is found.
+static void record_operands(Ownership *ownership, const Instr *instr) {
+    bool *is_given = ARENA_ARRAY(ownership->arena, bool, instr->args.len);
+    for (uint32_t i = 0; i < instr->args.len; i++) {
+        MoveCause cause;
+        is_given[i] = gives_away(ownership, instr, i, &cause);
+        if (is_given[i]) record_move(ownership, &instr->args.items[i], cause);
+    }
+    for (uint32_t i = 0; i < instr->args.len; i++)
+        if (!is_given[i]) record_use(ownership, &instr->args.items[i]);
+    check_overlaps(ownership, instr);
+    for (uint32_t i = 0; i < instr->args.len; i++)
+        if (may_change(ownership, instr, i)) record_lend(ownership, &instr->args.items[i]);
+}
+
+// Every mention of one static is the same place.
+static void record_static(Ownership *ownership, const Instr *instr) {
+    Path *path = map_get(&ownership->statics, map_key(instr->callee));
+    if (!path) path = history_add_root(&ownership->history, instr->result, HOLDING_BORROWED);
+    if (path->root->var == instr->result) VEC_PUSH(ownership->arena, &ownership->static_mentions, instr);
+    map_put(ownership->arena, &ownership->statics, map_key(instr->callee), path);
+    ownership->origins[instr->result].path = path;
+}
+
+static void record_instr(Ownership *ownership, const Instr *instr) {
+    Origin *origin = &ownership->origins[instr->result];
+    origin->definition = instr;
+    switch (instr->op) {
+    case OP_FIELD: case OP_INDEX: case OP_CUT: case OP_READ:
+        record_projection(ownership, instr);
+        break;
+    case OP_COPY: case OP_SLOT:
+        record_copy(ownership, instr);
+        break;
+    case OP_WRITE:
+        record_write(ownership, instr);
+        break;
+    case OP_DROP: case OP_FORGET:
+        record_drop(ownership, instr);
+        break;
+    case OP_STATIC:
+        record_static(ownership, instr);
+        break;
+    default:
+        record_operands(ownership, instr);
+    }
+    bool is_global = instr->op == OP_GLOBAL && type_is_move_only(ownership->checks->traits, var_of(ownership, instr->result)->type);
+    if (!origin->path) define_root(ownership, instr->result, is_global ? HOLDING_BORROWED : HOLDING_OWNED);
+    check_copies(ownership, instr);
+    check_alignment(ownership, instr);
+    start_loan(ownership, instr);
+}
+
+static void record_end(Ownership *ownership, const Terminator *end) {
+    for (uint32_t i = 0; i < end->args.len; i++) {
+        const Operand *arg = &end->args.items[i];
+        if (end->kind == END_SWITCH)
+            touch(ownership, EVENT_INSPECT, arg, operand_path(ownership, arg));
+        else if (end->kind == END_JUMP && var_of(ownership, core_block(ownership->function, end->target)->params.items[i])->is_view)
+            record_use(ownership, arg);
+        else
+            record_move(ownership, arg, MOVE_STORE);
+    }
+    history_tick(&ownership->history);
+}
+
+static void record_block_params(Ownership *ownership, BlockId id) {
+    VarList params = core_block(ownership->function, id)->params;
+    for (uint32_t i = 0; i < params.len; i++) {
+        if (!var_of(ownership, params.items[i])->is_view) {
+            define_root(ownership, params.items[i], HOLDING_OWNED);
+            continue;
+        }
+        const Block *from = core_block(ownership->function, ownership->history.cfg.predecessors[id].items[0]);
+        const Operand *given = &from->end.args.items[i];
+        const Path *path = operand_path(ownership, given);
+        define_view(ownership, params.items[i], given->var, some_part(ownership, path->root->path));
+    }
+}
+
+static Holding holding_of(const Ownership *ownership, uint32_t index) {
+    const Function *function = ownership->function;
+    const Var *param = var_of(ownership, function->params.items[index]);
+    if (param->mode == MODE_INOUT) return HOLDING_INOUT;
+    bool is_only_owner = param->is_unique && index >= function->capture_count
+                         && !type_is_move_only(ownership->checks->traits, param->type);
+    return param->mode == MODE_SINK || is_only_owner ? HOLDING_OWNED : HOLDING_BORROWED;
+}
+
+Ownership *ownership_record(const Checks *checks, Function *function, Arena *arena, Diags *diags) {
+    Ownership *ownership = ARENA_NEW(arena, Ownership, checks, function, arena, diags, history_new(arena, checks->program, function),
+                                     ARENA_ARRAY(arena, Origin, function->vars.len));
+    VEC_EACH (id, ownership->history.cfg.order) {
+        history_enter(&ownership->history, *id);
+        for (uint32_t i = 0; *id == 0 && i < function->params.len; i++)
+            define_root(ownership, function->params.items[i], holding_of(ownership, i));
+        record_block_params(ownership, *id);
+        VEC_EACH (instr, core_block(function, *id)->instrs)
+            record_instr(ownership, instr);
+        record_end(ownership, &core_block(function, *id)->end);
+    }
+    return ownership;
+}

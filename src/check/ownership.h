@@ -1,0 +1,94 @@
+// The ownership of one function: which variables own their values, where those move, and what is lent.
+//
+// Counting keeps every ordinary value alive for as long as it is used, so most of these rules state a
+// program's intent. Those about places, borrowed cuts and move-only values keep it sound.
+#pragma once
+
+#include "check/escape.h"
+#include "check/history.h"
+#include "types/layout.h"
+
+// What the checks of all functions share.
+typedef struct {
+    CoreProgram *program;
+    Traits *traits;
+    Escapes *escapes;
+    Layouts *layouts;
+} Checks;
+
+// What a variable stands for.
+typedef struct {
+    Path *path;
+    const Instr *definition; // Null for a parameter.
+    Point defined;
+    Point before_write; // Of an instruction: once it has used its operands.
+    uint32_t read_at;   // The serial at which it, or what it is a part of, was read from a slot; or 0.
+    uint32_t memo;      // Of the queries that start there.
+    VarList lenders;    // The closures and cuts that borrow something, and that it may hold.
+} Origin;
+
+// A use that is wrong if something happened between it and the start of a loan.
+typedef struct {
+    Query query;
+    Point point;
+    Span span;
+} LoanUse;
+
+typedef Vec(Root *) RootList;
+
+typedef struct {
+    const Checks *checks;
+    Function *function;
+    Arena *arena;
+    Diags *diags;
+    History history;
+    Origin *origins; // By variable.
+    RootList roots;
+    Vec(LoanUse) loan_uses;
+    Map loan_starts, loan_memos, statics;
+    Vec(const Instr *) static_mentions;
+    bool took_over; // It has turned a parameter into a `sink`, so the check must run again.
+} Ownership;
+
+// events.c
+
+// Records the function's history, and reports what is wrong with single instructions.
+Ownership *ownership_record(const Checks *checks, Function *function, Arena *arena, Diags *diags);
+
+Path *operand_path(Ownership *ownership, const Operand *operand);
+
+// Whether storing a value of the type moves it, in this function.
+bool is_exclusive(const Ownership *ownership, const Type *type);
+
+// A use of all of a value or a place.
+void record_use(Ownership *ownership, const Operand *operand);
+void record_lend(Ownership *ownership, const Operand *place);
+
+// moves.c
+
+// Records that an operand is given away, if that moves it, and otherwise that it is used.
+void record_move(Ownership *ownership, const Operand *operand, MoveCause cause);
+bool can_move(const Ownership *ownership, const Path *path);
+void check_copies(Ownership *ownership, const Instr *instr);
+void check_moves(Ownership *ownership);
+
+// loans.c
+
+// Finds what holds the result of `instr`, if that borrows something, and reports it if it escapes.
+void start_loan(Ownership *ownership, const Instr *instr);
+
+// Records what using a value does to whatever it borrows.
+void record_lenders(Ownership *ownership, const Operand *operand);
+void record_alias(Ownership *ownership, const Operand *place);
+void record_view(Ownership *ownership, VarId view, Span span);
+void check_overlaps(Ownership *ownership, const Instr *instr);
+void check_loans(Ownership *ownership);
+
+// alignment.c
+
+void check_alignment(Ownership *ownership, const Instr *instr);
+
+// quote.c
+
+// The source text of a span in backquotes, or "this value" if it is too long to quote.
+const char *quote(const Ownership *ownership, Span span);
