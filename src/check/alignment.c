@@ -31,7 +31,8 @@ static uint64_t known_alignment(const Ownership *ownership, const Path *path) {
     uint64_t outer = known_alignment(ownership, path->parent);
     if (outer == 0) return 0;
     const Layout *whole = sized_layout(ownership, path->parent->type);
-    uint64_t both = outer | (path->is_element ? own->size : whole->variants[path->tag].fields.items[path->field].offset);
+    uint64_t both =
+        outer | (path->is_element ? own->size : whole->variants[path->tag].fields.items[path->field].offset);
     return both & -both;
 }
 
@@ -39,8 +40,8 @@ static void check_path(const Ownership *ownership, const Path *path, Span span) 
     const Type *packed = tightest_packing(path);
     uint64_t known = packed ? known_alignment(ownership, path) : 0;
     if (known == 0 || known >= sized_layout(ownership, path->type)->align) return;
-    Diag *diag = diag_error(ownership->diags, "unaligned-borrow", span, "%s cannot be borrowed, since it may be misaligned",
-                            quote(ownership, span));
+    Diag *diag = diag_error(ownership->diags, "unaligned-borrow", span,
+                            "%s cannot be borrowed, since it may be misaligned", quote(ownership, span));
     diag_primary(diag, "it needs an alignment of %u, and is sure of only %u",
                  (unsigned)sized_layout(ownership, path->type)->align, (unsigned)known);
     diag_label(diag, packed->data->attributes.repr.span, "`%s` is packed", packed->data->name->text);
@@ -50,7 +51,8 @@ static void check_path(const Ownership *ownership, const Path *path, Span span) 
 void check_alignment(Ownership *ownership, const Instr *instr) {
     if (instr->op == OP_CUT || core_var(ownership->function, instr->result)->is_lent)
         check_path(ownership, ownership->origins[instr->result].path, instr->span);
-    if (instr->op != OP_CALL && instr->op != OP_CLOSURE && instr->op != OP_APPLY && instr->op != OP_PRIMITIVE) return;
+    if (instr->op != OP_CALL && instr->op != OP_CLOSURE && instr->op != OP_APPLY && instr->op != OP_PRIMITIVE)
+        return;
     VEC_EACH (arg, instr->args)
         if (arg->steps.len > 0) check_path(ownership, operand_path(ownership, arg), arg->span);
 }

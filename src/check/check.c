@@ -6,7 +6,8 @@
 
 static Checks checks_new(Arena *arena, CoreProgram *program) {
     Traits *traits = traits_create(arena, program->source);
-    return (Checks){program, traits, escapes_create(arena, program, traits), layouts_create(arena, program->types, program->target)};
+    return (Checks){program, traits, escapes_create(arena, program, traits),
+                    layouts_create(arena, program->types, program->target)};
 }
 
 static bool is_users(const Function *function) {
@@ -57,7 +58,8 @@ static bool handles_move_only(const Instances *instances, const Function *functi
 static bool takes_over_more(const Instances *instances, Function *function) {
     if (function->type_args.len == 0 || !handles_move_only(instances, function)) return false;
     Arena *scratch = arena_create();
-    bool took_over = ownership_record(&instances->checks, function, scratch, &(Diags){.arena = scratch})->took_over;
+    bool took_over =
+        ownership_record(&instances->checks, function, scratch, &(Diags){.arena = scratch})->took_over;
     arena_destroy(scratch);
     return took_over;
 }
@@ -98,7 +100,8 @@ static void report_instance(Instances *instances, const Instr *entry, const Type
                             definition->name->text, type_show(instances->arena, type, (NameList){}));
     diag_label(diag, fault->primary.span, "%s", fault->message);
     diag_note(diag, "the type is move-only");
-    diag_help(diag, "use a function that only reads or moves its values, such as a `for` loop, `Array.pop` or `exchange`");
+    diag_help(diag, "use a function that only reads or moves its values, such as a `for` loop, `Array.pop` "
+                    "or `exchange`");
 }
 
 static void check_instance(Instances *instances, Function *function) {
@@ -126,7 +129,8 @@ static void make_drops_explicit(const Instances *instances) {
     VEC_EACH (function, checked)
         if (handles_move_only(instances, *function))
             VEC_PUSH(instances->arena, &histories,
-                     ownership_record(&instances->checks, *function, instances->arena, &(Diags){.arena = instances->arena}));
+                     ownership_record(&instances->checks, *function, instances->arena,
+                                      &(Diags){.arena = instances->arena}));
     VEC_EACH (history, histories)
         elaborate_drops(&glue, *history);
     VEC_EACH (function, checked) {
@@ -142,9 +146,11 @@ bool check_instances(CoreProgram *program) {
                            ARENA_ARRAY(arena, const Instr *, program->functions.len)};
     if (instances.has_move_only) infer_takeovers(&instances);
     VEC_EACH (function, program->functions)
-        if (is_users(*function) && (*function)->type_args.len == 0) find_entries(&instances, *function, nullptr);
+        if (is_users(*function) && (*function)->type_args.len == 0)
+            find_entries(&instances, *function, nullptr);
     VEC_EACH (function, program->functions)
-        if (is_users(*function) || handles_move_only(&instances, *function)) check_instance(&instances, *function);
+        if (is_users(*function) || handles_move_only(&instances, *function))
+            check_instance(&instances, *function);
     bool passed = program->context->diags->errors == 0;
     if (passed && instances.has_move_only) make_drops_explicit(&instances);
     arena_destroy(arena);

@@ -55,9 +55,11 @@ static VarId read_flag(Elaborator *elaborator, const Path *path) {
 
 static VarId read_path(Elaborator *elaborator, const Path *path) {
     Builder *builder = &elaborator->builder;
-    if (path->parent) return build_field(builder, read_path(elaborator, path->parent), path->tag, path->field);
+    if (path->parent)
+        return build_field(builder, read_path(elaborator, path->parent), path->tag, path->field);
     VarId root = path->root->var;
-    return core_var(builder->function, root)->is_slot ? build_read(builder, core_operand(root, builder->span)) : root;
+    return core_var(builder->function, root)->is_slot ? build_read(builder, core_operand(root, builder->span))
+                                                      : root;
 }
 
 static void drop_path(Elaborator *elaborator, Path *path);
@@ -94,7 +96,8 @@ static void drop_contents(Elaborator *elaborator, Path *path) {
 }
 
 static void drop_path(Elaborator *elaborator, Path *path) {
-    if (!type_needs_drop(elaborator->glue->traits, path->type) || !happened(elaborator, QUERY_FILLED, path)) return;
+    if (!type_needs_drop(elaborator->glue->traits, path->type) || !happened(elaborator, QUERY_FILLED, path))
+        return;
     if (!may_be_moved(elaborator, path)) {
         drop_contents(elaborator, path);
         return;
@@ -110,7 +113,9 @@ static void drop_path(Elaborator *elaborator, Path *path) {
 
 static void drop_operand(Elaborator *elaborator, Operand operand) {
     Builder *builder = &elaborator->builder;
-    if (!type_needs_drop(elaborator->glue->traits, core_operand_type(builder->program, builder->function, &operand))) return;
+    if (!type_needs_drop(elaborator->glue->traits,
+                         core_operand_type(builder->program, builder->function, &operand)))
+        return;
     VEC_UNSHARE(builder->program->context->arena, &operand.steps);
     bool is_place = core_var(builder->function, operand.var)->is_slot;
     build_drop(elaborator->glue, builder, is_place ? build_read(builder, operand) : operand.var);
@@ -135,7 +140,8 @@ static void drop_before(Elaborator *elaborator, const Instr *instr) {
     elaborator->point = elaborator->ownership->origins[instr->result].before_write;
     change_flags(elaborator, elaborator->point.serial);
     if (is_scope_end(instr)) {
-        if (path->root->var == operand->var && path->root->holding == HOLDING_OWNED) drop_path(elaborator, path);
+        if (path->root->var == operand->var && path->root->holding == HOLDING_OWNED)
+            drop_path(elaborator, path);
     } else if (instr->op == OP_WRITE && path->root->holding != HOLDING_BORROWED && !path->within_element) {
         drop_path(elaborator, path);
     } else {
@@ -179,11 +185,13 @@ static int compare_changes(const void *left, const void *right) {
 static void declare_flags(Elaborator *elaborator) {
     VEC_EACH (flag, elaborator->flags) {
         const Path *path = (*flag)->path;
-        VarId slot = (*flag)->slot = build_slot(&elaborator->builder, build_bool(&elaborator->builder, false));
+        VarId slot = (*flag)->slot =
+            build_slot(&elaborator->builder, build_bool(&elaborator->builder, false));
         VEC_EACH (event, path->root->events) {
             bool fills = event->kind == EVENT_WRITE && path_contains(event->path, path);
             if (fills || (event->kind == EVENT_MOVE && event->path == path))
-                VEC_PUSH(elaborator->ownership->arena, &elaborator->changes, (FlagChange){event->point.serial, slot, fills});
+                VEC_PUSH(elaborator->ownership->arena, &elaborator->changes,
+                         (FlagChange){event->point.serial, slot, fills});
         }
     }
     if (elaborator->changes.len > 0)
@@ -206,7 +214,8 @@ void elaborate_drops(Glue *glue, Ownership *ownership) {
     Elaborator elaborator = {glue, ownership, ARENA_ARRAY(ownership->arena, RootList, function->blocks.len)};
     VEC_EACH (root, ownership->roots)
         if ((*root)->holding == HOLDING_OWNED && type_needs_drop(glue->traits, (*root)->path->type))
-            VEC_PUSH(ownership->arena, &elaborator.owners[ownership->origins[(*root)->var].defined.block], *root);
+            VEC_PUSH(ownership->arena, &elaborator.owners[ownership->origins[(*root)->var].defined.block],
+                     *root);
     // A rehearsal on a copy finds which flags are needed.
     elaborate(&elaborator, function_copy(ownership->arena, function));
     elaborate(&elaborator, function);

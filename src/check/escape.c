@@ -164,7 +164,8 @@ static void pass(Flow *flow, const Instr *instr, Awaited param) {
 }
 
 static void follow_application(Flow *flow, const Instr *instr, uint32_t index) {
-    if (index == 0 || core_var_type(flow->function, instr->result)->kind == TYPE_FUNCTION) hold(flow, instr->result);
+    if (index == 0 || core_var_type(flow->function, instr->result)->kind == TYPE_FUNCTION)
+        hold(flow, instr->result);
     const Type *type = core_operand_type(flow->escapes->program, flow->function, &instr->args.items[index]);
     const AwaitedList *candidates = index > 0 ? map_get(&flow->escapes->applied, type->id) : nullptr;
     if (candidates)
@@ -184,7 +185,9 @@ static void follow_primitive(Flow *flow, const Instr *instr, uint32_t index) {
 
 static void follow_instr(Flow *flow, const Instr *instr, uint32_t index) {
     switch (instr->op) {
-    case OP_CONSTRUCT: case OP_ELEMENTS: case OP_SLOT:
+    case OP_CONSTRUCT:
+    case OP_ELEMENTS:
+    case OP_SLOT:
         store(flow, instr->result, instr->span);
         break;
     case OP_WRITE:
@@ -240,7 +243,8 @@ static void settle(Escapes *escapes) {
     while (escapes->queue.len > 0) {
         Summary *summary = VEC_POP(&escapes->queue);
         summary->is_queued = false;
-        Flow flow = {escapes, summary->function, summary->part, summary, .stores = foreign_keeps(summary->function, summary->index)};
+        Flow flow = {escapes, summary->function, summary->part, summary,
+                     .stores = foreign_keeps(summary->function, summary->index)};
         follow(&flow, summary->function->params.items[summary->index]);
         if (flow.returns == summary->returns && flow.stores == summary->stores) continue;
         summary->returns = flow.returns;
@@ -270,7 +274,8 @@ static bool writes(Escapes *escapes, Map *seen, const Function *function, uint32
     VEC_EACH (use, uses_in(escapes, function)[function->params.items[index]]) {
         Op op = use->instr->op;
         if (op == OP_READ || op == OP_CUT) continue;
-        if ((op != OP_CALL && op != OP_CLOSURE) || writes(escapes, seen, use->instr->callee, use->index)) return true;
+        if ((op != OP_CALL && op != OP_CLOSURE) || writes(escapes, seen, use->instr->callee, use->index))
+            return true;
     }
     return false;
 }
@@ -300,7 +305,8 @@ static bool *find_reachers(Escapes *escapes, const Function *variable) {
             VEC_EACH (instr, (*block)->instrs) {
                 if (instr->op == OP_APPLY) VEC_PUSH(escapes->arena, &callers[any_closure.id], *function);
                 if (instr->callee)
-                    VEC_PUSH(escapes->arena, &callers[instr->callee->id], instr->op == OP_CLOSURE ? &any_closure : *function);
+                    VEC_PUSH(escapes->arena, &callers[instr->callee->id],
+                             instr->op == OP_CLOSURE ? &any_closure : *function);
             }
     bool *reaches = ARENA_ARRAY(escapes->arena, bool, functions.len + 1);
     mark_callers(callers, variable, reaches);

@@ -11,7 +11,8 @@ static Var *var_of(const Ownership *ownership, VarId var) {
 
 bool is_exclusive(const Ownership *ownership, const Type *type) {
     Traits *traits = ownership->checks->traits;
-    return ownership->function->attributes.move_only.present ? type_is_movable(traits, type) : type_is_move_only(traits, type);
+    return ownership->function->attributes.move_only.present ? type_is_movable(traits, type)
+                                                             : type_is_move_only(traits, type);
 }
 
 Path *operand_path(Ownership *ownership, const Operand *operand) {
@@ -61,7 +62,8 @@ static void define_view(Ownership *ownership, VarId var, VarId whole, Path *path
     Origin *origin = &ownership->origins[var];
     origin->path = path;
     origin->defined = history_tick(&ownership->history);
-    origin->read_at = var_of(ownership, whole)->is_slot ? origin->defined.serial : ownership->origins[whole].read_at;
+    origin->read_at =
+        var_of(ownership, whole)->is_slot ? origin->defined.serial : ownership->origins[whole].read_at;
     origin->memo = history_new_memo(&ownership->history);
 }
 
@@ -74,14 +76,16 @@ static Path *some_part(Ownership *ownership, Path *whole) {
 static void record_projection(Ownership *ownership, const Instr *instr) {
     const Operand *whole = &instr->args.items[0];
     Path *path = operand_path(ownership, whole);
-    if (instr->op == OP_FIELD) path = path_step(&ownership->history, path, &(Step){STEP_FIELD, instr->tag, instr->field});
+    if (instr->op == OP_FIELD)
+        path = path_step(&ownership->history, path, &(Step){STEP_FIELD, instr->tag, instr->field});
     if (instr->op == OP_INDEX || instr->op == OP_CUT) path = some_part(ownership, path);
     bool stays_view = is_exclusive(ownership, var_of(ownership, instr->result)->type);
     Operand part = *whole;
     part.span = instr->span;
     touch(ownership, stays_view ? EVENT_INSPECT : EVENT_USE, &part, path);
     if (instr->op == OP_READ && instr->tag)
-        map_put(ownership->arena, &ownership->loan_starts, instr->tag, (void *)(uintptr_t)history_tick(&ownership->history).serial);
+        map_put(ownership->arena, &ownership->loan_starts, instr->tag,
+                (void *)(uintptr_t)history_tick(&ownership->history).serial);
     define_view(ownership, instr->result, whole->var, path);
 }
 
@@ -90,7 +94,8 @@ static void record_copy(Ownership *ownership, const Instr *instr) {
     const Operand *source = &instr->args.items[0];
     const Var *var = var_of(ownership, instr->result);
     Path *path = operand_path(ownership, source);
-    bool only_names = is_exclusive(ownership, var->type) && !var->is_slot && !var->is_unique && !can_move(ownership, path);
+    bool only_names =
+        is_exclusive(ownership, var->type) && !var->is_slot && !var->is_unique && !can_move(ownership, path);
     if (var->is_lent || var->is_view || only_names) {
         record_use(ownership, source);
         define_view(ownership, instr->result, source->var, var->is_slot ? some_part(ownership, path) : path);
@@ -132,7 +137,8 @@ static bool is_kept(Ownership *ownership, const Instr *instr, uint32_t index) {
     const Path *path = operand_path(ownership, &instr->args.items[index]);
     const Type *type = var_of(ownership, instr->args.items[index].var)->type;
     if (type_is_move_only(checks->traits, type) || !type_is_movable(checks->traits, type)) return false;
-    bool is_unique = (!path->parent && var_of(ownership, path->root->var)->is_unique) || parameter_of(instr, index)->is_unique;
+    bool is_unique = (!path->parent && var_of(ownership, path->root->var)->is_unique)
+                     || parameter_of(instr, index)->is_unique;
     if (!is_unique && !is_exclusive(ownership, type)) return false;
     if (instr->op == OP_CALL) return call_keeps(checks->escapes, ownership->function, instr, index);
     return escape_of(checks->escapes, ownership->function, instr->result).kind != ESCAPE_NONE;
@@ -153,7 +159,9 @@ static bool gives_away(Ownership *ownership, const Instr *instr, uint32_t index,
 }
 
 static bool may_change(const Ownership *ownership, const Instr *instr, uint32_t index) {
-    if (!var_of(ownership, instr->args.items[index].var)->is_slot || instr->op == OP_PIN || instr->op == OP_CLOSURE) return false;
+    if (!var_of(ownership, instr->args.items[index].var)->is_slot || instr->op == OP_PIN
+        || instr->op == OP_CLOSURE)
+        return false;
     return instr->op != OP_CALL || capture_is_written(ownership->checks->escapes, instr->callee, index);
 }
 
@@ -185,16 +193,21 @@ static void record_instr(Ownership *ownership, const Instr *instr) {
     Origin *origin = &ownership->origins[instr->result];
     origin->definition = instr;
     switch (instr->op) {
-    case OP_FIELD: case OP_INDEX: case OP_CUT: case OP_READ:
+    case OP_FIELD:
+    case OP_INDEX:
+    case OP_CUT:
+    case OP_READ:
         record_projection(ownership, instr);
         break;
-    case OP_COPY: case OP_SLOT:
+    case OP_COPY:
+    case OP_SLOT:
         record_copy(ownership, instr);
         break;
     case OP_WRITE:
         record_write(ownership, instr);
         break;
-    case OP_DROP: case OP_FORGET:
+    case OP_DROP:
+    case OP_FORGET:
         record_drop(ownership, instr);
         break;
     case OP_STATIC:
@@ -203,7 +216,8 @@ static void record_instr(Ownership *ownership, const Instr *instr) {
     default:
         record_operands(ownership, instr);
     }
-    bool is_global = instr->op == OP_GLOBAL && type_is_move_only(ownership->checks->traits, var_of(ownership, instr->result)->type);
+    bool is_global = instr->op == OP_GLOBAL
+                     && type_is_move_only(ownership->checks->traits, var_of(ownership, instr->result)->type);
     if (!origin->path) define_root(ownership, instr->result, is_global ? HOLDING_BORROWED : HOLDING_OWNED);
     check_copies(ownership, instr);
     check_alignment(ownership, instr);
@@ -215,7 +229,8 @@ static void record_end(Ownership *ownership, const Terminator *end) {
         const Operand *arg = &end->args.items[i];
         if (end->kind == END_SWITCH)
             touch(ownership, EVENT_INSPECT, arg, operand_path(ownership, arg));
-        else if (end->kind == END_JUMP && var_of(ownership, core_block(ownership->function, end->target)->params.items[i])->is_view)
+        else if (end->kind == END_JUMP
+                 && var_of(ownership, core_block(ownership->function, end->target)->params.items[i])->is_view)
             record_use(ownership, arg);
         else
             record_move(ownership, arg, MOVE_STORE);
@@ -247,7 +262,8 @@ static Holding holding_of(const Ownership *ownership, uint32_t index) {
 }
 
 Ownership *ownership_record(const Checks *checks, Function *function, Arena *arena, Diags *diags) {
-    Ownership *ownership = ARENA_NEW(arena, Ownership, checks, function, arena, diags, history_new(arena, checks->program, function),
+    Ownership *ownership = ARENA_NEW(arena, Ownership, checks, function, arena, diags,
+                                     history_new(arena, checks->program, function),
                                      ARENA_ARRAY(arena, Origin, function->vars.len));
     VEC_EACH (id, ownership->history.cfg.order) {
         history_enter(&ownership->history, *id);

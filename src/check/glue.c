@@ -9,7 +9,8 @@ static Function *find_release(const CoreProgram *program, Reference release) {
     VEC_EACH (function, program->written) {
         TypeList args = (*function)->type_args;
         if ((*function)->definition != release.definition || (*function)->is_lifted) continue;
-        if (args.len == 0 || memcmp(args.items, release.type_args.items, args.len * sizeof *args.items) == 0) return *function;
+        if (args.len == 0 || memcmp(args.items, release.type_args.items, args.len * sizeof *args.items) == 0)
+            return *function;
     }
     internal_error("`%s` was not specialised", release.definition->name->text);
 }
@@ -53,10 +54,13 @@ static void drop_elements(Glue *glue, Builder *builder, VarId value) {
     VarId index = build_block_param(builder, header, integer);
     build_jump(builder, header, CORE_VARS(build_bits(builder, integer, 0)));
     builder->block = header;
-    build_branch(builder, build_primitive(builder, PRIM_LESS, integer, builtin->boolean, CORE_VARS(index, length)), round, done);
+    build_branch(builder,
+                 build_primitive(builder, PRIM_LESS, integer, builtin->boolean, CORE_VARS(index, length)),
+                 round, done);
     builder->block = round;
     build_drop(glue, builder, build_op(builder, OP_INDEX, type_element(type), CORE_VARS(value, index)));
-    VarId next = build_primitive(builder, PRIM_ADD, integer, integer, CORE_VARS(index, build_bits(builder, integer, 1)));
+    VarId next = build_primitive(builder, PRIM_ADD, integer, integer,
+                                 CORE_VARS(index, build_bits(builder, integer, 1)));
     build_jump(builder, header, CORE_VARS(next));
     builder->block = done;
     finish(builder);
@@ -70,7 +74,8 @@ static void fill(Glue *glue, Function *function, const Type *type) {
     if (release.definition) call_release(&builder, find_release(program, release), value);
     if (type_builtin(type) == BUILTIN_CELL) {
         const Type *content = type->args.items[0];
-        build_drop(glue, &builder, build_primitive(&builder, PRIM_CELL_GET, content, content, CORE_VARS(value)));
+        build_drop(glue, &builder,
+                   build_primitive(&builder, PRIM_CELL_GET, content, content, CORE_VARS(value)));
         finish(&builder);
     } else if (type_element(type)) {
         drop_elements(glue, &builder, value);
@@ -84,7 +89,8 @@ static Function *dropper_of(Glue *glue, const Type *type) {
     if (function) return function;
     CoreProgram *program = glue->program;
     Context *context = program->context;
-    const char *name = arena_format(context->arena, "drop.%s__%016" PRIx64, type->data->name->text, type_stable_hash(type));
+    const char *name =
+        arena_format(context->arena, "drop.%s__%016" PRIx64, type->data->name->text, type_stable_hash(type));
     function = core_add_function(program, FUNCTION_BODY, symbol_of(context->symbols, name), type->data->span);
     function->result = types_builtin(program->types)->unit;
     core_add_param(program, function, (Var){.type = type, .span = function->span});

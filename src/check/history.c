@@ -3,7 +3,10 @@
 #include "core/build.h"
 
 History history_new(Arena *arena, const CoreProgram *program, const Function *function) {
-    return (History){arena, program, function, cfg_build(arena, function),
+    return (History){arena,
+                     program,
+                     function,
+                     cfg_build(arena, function),
                      .first_serial = ARENA_ARRAY(arena, uint32_t, function->blocks.len),
                      .end_serial = ARENA_ARRAY(arena, uint32_t, function->blocks.len)};
 }
@@ -33,16 +36,20 @@ uint32_t history_new_memo(History *history) {
 
 Path *history_add_root(History *history, VarId var, Holding holding) {
     Root *root = ARENA_NEW(history->arena, Root, var, holding);
-    return root->path = ARENA_NEW(history->arena, Path, root, .type = core_var_type(history->function, var), .id = ++history->ids);
+    return root->path = ARENA_NEW(history->arena, Path, root, .type = core_var_type(history->function, var),
+                                  .id = ++history->ids);
 }
 
 Path *path_step(History *history, Path *path, const Step *step) {
     bool is_element = step->kind != STEP_FIELD;
     VEC_EACH (child, path->children)
-        if (is_element ? (*child)->is_element : !(*child)->is_element && (*child)->tag == step->tag && (*child)->field == step->field)
+        if (is_element
+                ? (*child)->is_element
+                : !(*child)->is_element && (*child)->tag == step->tag && (*child)->field == step->field)
             return *child;
     // An element may stand for a part at any depth, and then has no type of its own.
-    const Type *type = is_element || !path->type ? nullptr : core_step_type(history->program, path->type, step);
+    const Type *type =
+        is_element || !path->type ? nullptr : core_step_type(history->program, path->type, step);
     if (is_element && path->type) type = type_element(path->type);
     Path *child = ARENA_NEW(history->arena, Path, path->root, path, type, step->tag, step->field, is_element,
                             is_element || path->within_element, path->depth + 1, ++history->ids);
@@ -73,7 +80,8 @@ static Verdict judge(const Query *query, const Event *event) {
         if (!holds || event->kind == EVENT_LEND) return VERDICT_PASS;
         return event->kind == EVENT_WRITE ? VERDICT_FOUND : VERDICT_STOP;
     case QUERY_CHANGED:
-        return event->kind != EVENT_MOVE && paths_overlap(event->path, query->path) ? VERDICT_FOUND : VERDICT_PASS;
+        return event->kind != EVENT_MOVE && paths_overlap(event->path, query->path) ? VERDICT_FOUND
+                                                                                    : VERDICT_PASS;
     case QUERY_REPLACED:
         return holds && event->path != query->path ? VERDICT_FOUND : VERDICT_PASS;
     }

@@ -1,7 +1,7 @@
 // Histories: what happens to each variable of one function, and to each part of it, in order.
 //
-// A question about a point of the function is answered by walking back from it along every path, looking at the
-// events of one variable alone.
+// A question about a point of the function is answered by walking back from it along every path, looking at
+// the events of one variable alone.
 #pragma once
 
 #include "core/cfg.h"
@@ -37,11 +37,11 @@ typedef enum {
 
 // Why a value moves.
 typedef enum {
-    MOVE_TRANSFER,  // To a `sink` parameter.
-    MOVE_TAKEOVER,  // To a generic function that keeps it.
-    MOVE_DROP,      // Or `forget`.
-    MOVE_STORE,     // It is stored or returned, and may not be shared.
-    MOVE_UNIQUE,    // The same, because of a name that is declared `unique`.
+    MOVE_TRANSFER, // To a `sink` parameter.
+    MOVE_TAKEOVER, // To a generic function that keeps it.
+    MOVE_DROP,     // Or `forget`.
+    MOVE_STORE,    // It is stored or returned, and may not be shared.
+    MOVE_UNIQUE,   // The same, because of a name that is declared `unique`.
     MOVE_SCOPE_END,
 } MoveCause;
 

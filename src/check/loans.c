@@ -24,13 +24,16 @@ static const char *borrowed_kind(const Ownership *ownership, const Instr *instr,
     return is_move_only(ownership, operand->var) ? "a move-only value" : nullptr;
 }
 
-static void report_escape(const Ownership *ownership, const Instr *instr, const Operand *operand, Escape escape) {
-    static const char *const LABELS[] = {[ESCAPE_RETURNED] = "it is returned here", [ESCAPE_STORED] = "it is stored here",
+static void report_escape(const Ownership *ownership, const Instr *instr, const Operand *operand,
+                          Escape escape) {
+    static const char *const LABELS[] = {[ESCAPE_RETURNED] = "it is returned here",
+                                         [ESCAPE_STORED] = "it is stored here",
                                          [ESCAPE_PASSED] = "this call keeps it"};
     const Var *var = var_of(ownership, operand->var);
     bool is_cut = instr->op == OP_CUT;
-    Diag *diag = diag_error(ownership->diags, "escaping-borrow", instr->span, "this %s %s, so it cannot outlive the call",
-                            is_cut ? "slice borrows" : "function captures", borrowed_kind(ownership, instr, operand));
+    Diag *diag = diag_error(
+        ownership->diags, "escaping-borrow", instr->span, "this %s %s, so it cannot outlive the call",
+        is_cut ? "slice borrows" : "function captures", borrowed_kind(ownership, instr, operand));
     diag_label(diag, escape.span, "%s", LABELS[escape.kind]);
     if (var->name) diag_label(diag, var->span, "`%s` is declared here", var->name->text);
     if (is_cut)
@@ -56,7 +59,8 @@ void start_loan(Ownership *ownership, const Instr *instr) {
 // Change while borrowed
 
 static void add_loan_use(Ownership *ownership, Query query, Span span) {
-    VEC_PUSH(ownership->arena, &ownership->loan_uses, (LoanUse){query, history_tick(&ownership->history), span});
+    VEC_PUSH(ownership->arena, &ownership->loan_uses,
+             (LoanUse){query, history_tick(&ownership->history), span});
 }
 
 static void record_replaceable(Ownership *ownership, const Path *path, uint32_t start, Span span) {
@@ -71,7 +75,8 @@ static void record_replaceable(Ownership *ownership, const Path *path, uint32_t 
 void record_alias(Ownership *ownership, const Operand *place) {
     if (!place->loan) return;
     const Path *path = operand_path(ownership, place);
-    while (path->parent && (path->is_element || (path->parent->type && path->parent->type->data->constructors.len == 1)))
+    while (path->parent
+           && (path->is_element || (path->parent->type && path->parent->type->data->constructors.len == 1)))
         path = path->parent;
     uint32_t start = (uint32_t)(uintptr_t)map_get(&ownership->loan_starts, place->loan);
     if (path->parent && start) record_replaceable(ownership, path, start, place->span);
@@ -79,7 +84,8 @@ void record_alias(Ownership *ownership, const Operand *place) {
 
 void record_view(Ownership *ownership, VarId view, Span span) {
     const Origin *origin = &ownership->origins[view];
-    if (origin->read_at) add_loan_use(ownership, (Query){QUERY_CHANGED, origin->path, origin->read_at, origin->memo}, span);
+    if (origin->read_at)
+        add_loan_use(ownership, (Query){QUERY_CHANGED, origin->path, origin->read_at, origin->memo}, span);
 }
 
 static bool closure_writes(const Ownership *ownership, const Instr *closure, uint32_t index) {
@@ -113,8 +119,8 @@ void record_lenders(Ownership *ownership, const Operand *operand) {
 }
 
 static void report_changed(const Ownership *ownership, const Event *change, const LoanUse *use) {
-    Diag *diag = diag_error(ownership->diags, "overlapping-borrow", change->span, "%s is changed while it is borrowed",
-                            quote(ownership, change->span));
+    Diag *diag = diag_error(ownership->diags, "overlapping-borrow", change->span,
+                            "%s is changed while it is borrowed", quote(ownership, change->span));
     diag_primary(diag, change->kind == EVENT_LEND ? "it may be changed here" : "changed here");
     diag_label(diag, use->span, "the borrow is still used here");
     diag_help(diag, "finish using %s before the change", quote(ownership, use->span));
@@ -173,7 +179,8 @@ static void add_lender(Ownership *ownership, AccessList *accesses, VarId lender,
         bool is_slot = var_of(ownership, capture->var)->is_slot;
         bool is_written = is_slot && instr->op == OP_CLOSURE && closure_writes(ownership, instr, i);
         VEC_PUSH(ownership->arena, accesses,
-                 (Access){operand_path(ownership, capture), is_slot ? capture : nullptr, span, is_written, lender});
+                 (Access){operand_path(ownership, capture), is_slot ? capture : nullptr, span, is_written,
+                          lender});
     }
 }
 
@@ -200,7 +207,8 @@ static void add_operand(Ownership *ownership, AccessList *accesses, const Instr 
 static void report_overlap(const Ownership *ownership, const Access *first, const Access *second) {
     const Var *var = var_of(ownership, first->path->root->var);
     Diag *diag = diag_error(ownership->diags, "overlapping-borrow", second->span,
-                            "this call reaches `%s` in two ways, and may change it", var->name ? var->name->text : "a value");
+                            "this call reaches `%s` in two ways, and may change it",
+                            var->name ? var->name->text : "a value");
     diag_primary(diag, second->closure ? "this captures it" : "it is lent again here");
     diag_label(diag, first->span, first->closure ? "this captures it" : "it is lent here");
     if (first->path->within_element && second->path->within_element)
@@ -208,9 +216,11 @@ static void report_overlap(const Ownership *ownership, const Access *first, cons
     diag_help(diag, "copy one of them to a variable of its own first");
 }
 
-static void report_static_overlap(const Ownership *ownership, const Access *access, const Function *variable) {
-    Diag *diag = diag_error(ownership->diags, "overlapping-borrow", access->span,
-                            "`%s` is lent to a call that can also reach it by name", variable->definition->name->text);
+static void report_static_overlap(const Ownership *ownership, const Access *access,
+                                  const Function *variable) {
+    Diag *diag =
+        diag_error(ownership->diags, "overlapping-borrow", access->span,
+                   "`%s` is lent to a call that can also reach it by name", variable->definition->name->text);
     diag_label(diag, variable->span, "declared here");
     diag_help(diag, "copy it to a `var`, lend that, and assign it back");
 }
@@ -223,7 +233,8 @@ static void check_statics(Ownership *ownership, const Instr *instr, AccessList a
         Operand place = core_operand((*mention)->result, instr->span);
         record_lend(ownership, &place);
         VEC_EACH (access, accesses)
-            if (access->path->root->var == place.var) report_static_overlap(ownership, access, (*mention)->callee);
+            if (access->path->root->var == place.var)
+                report_static_overlap(ownership, access, (*mention)->callee);
     }
 }
 

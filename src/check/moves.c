@@ -17,18 +17,23 @@ static const char *type_name(const Ownership *ownership, const Type *type) {
 // The value around `path` whose Drop needs it whole, if there is one.
 static const Path *dropped_whole(const Ownership *ownership, const Path *path) {
     for (path = path->parent; path; path = path->parent)
-        if (path->type && type_release(ownership->checks->program->source, path->type).definition) return path;
+        if (path->type && type_release(ownership->checks->program->source, path->type).definition)
+            return path;
     return nullptr;
 }
 
 bool can_move(const Ownership *ownership, const Path *path) {
-    return path->root->holding != HOLDING_BORROWED && !path->within_element && !dropped_whole(ownership, path);
+    return path->root->holding != HOLDING_BORROWED && !path->within_element
+           && !dropped_whole(ownership, path);
 }
 
 static bool take_over(Ownership *ownership, const Path *path, const Type *type) {
     Var *param = root_var(ownership, path);
+    const Instance *instance = ownership->function->definition->instance;
+    if (instance && instance->head.class == ownership->checks->program->source->items.drop) return false;
     if (!param->is_generic || param->mode != MODE_BORROW || !ownership->function->type_args.len) return false;
-    if (!is_move_only(ownership, type) || path->within_element || dropped_whole(ownership, path)) return false;
+    if (!is_move_only(ownership, type) || path->within_element || dropped_whole(ownership, path))
+        return false;
     param->mode = MODE_SINK;
     param->is_taken_over = true;
     return ownership->took_over = true;
@@ -45,7 +50,8 @@ static void explain_holding(const Ownership *ownership, Diag *diag, const Path *
     const Path *whole = dropped_whole(ownership, path);
     bool is_parameter = !ownership->origins[path->root->var].definition;
     if (whole) {
-        diag_note(diag, "it is a part of a `%s`, whose `release` needs all of it", type_name(ownership, whole->type));
+        diag_note(diag, "it is a part of a `%s`, whose `release` needs all of it",
+                  type_name(ownership, whole->type));
     } else if (path->root->holding != HOLDING_BORROWED) {
         diag_label(diag, root->span, "it stays a part of this");
         diag_help(diag, "take it out with `exchange &place new`, or a function such as `Array.pop`");
@@ -55,12 +61,14 @@ static void explain_holding(const Ownership *ownership, Diag *diag, const Path *
     }
 }
 
-static void report_borrowed(const Ownership *ownership, const Operand *operand, const Path *path, MoveCause cause) {
+static void report_borrowed(const Ownership *ownership, const Operand *operand, const Path *path,
+                            MoveCause cause) {
     const char *name = quote(ownership, operand->span);
-    Diag *diag = cause == MOVE_UNIQUE
-        ? diag_error(ownership->diags, "not-unique", operand->span, "%s has an owner already, so it cannot be `unique`", name)
-        : diag_error(ownership->diags, "move-from-borrow", operand->span, "%s is %s, but it is only borrowed", name,
-                     cause == MOVE_DROP ? "dropped" : "given away");
+    Diag *diag = cause == MOVE_UNIQUE ? diag_error(ownership->diags, "not-unique", operand->span,
+                                                   "%s has an owner already, so it cannot be `unique`", name)
+                                      : diag_error(ownership->diags, "move-from-borrow", operand->span,
+                                                   "%s is %s, but it is only borrowed", name,
+                                                   cause == MOVE_DROP ? "dropped" : "given away");
     explain_holding(ownership, diag, path);
     const Type *type = core_var_type(ownership->function, operand->var);
     if (is_move_only(ownership, type))
@@ -74,7 +82,8 @@ void record_move(Ownership *ownership, const Operand *operand, MoveCause cause) 
     Path *path = operand_path(ownership, operand);
     if (cause == MOVE_STORE && !path->parent && root_var(ownership, path)->is_unique) cause = MOVE_UNIQUE;
     if (cause == MOVE_UNIQUE && is_move_only(ownership, var->type)) cause = MOVE_STORE;
-    bool moves = cause == MOVE_STORE ? is_exclusive(ownership, var->type) : type_is_movable(ownership->checks->traits, var->type);
+    bool moves = cause == MOVE_STORE ? is_exclusive(ownership, var->type)
+                                     : type_is_movable(ownership->checks->traits, var->type);
     if (moves && (!can_move(ownership, path) || (var->is_lent && is_move_only(ownership, var->type)))) {
         if (!take_over(ownership, path, var->type)) report_borrowed(ownership, operand, path, cause);
         moves = false;
@@ -102,7 +111,8 @@ static const Type *kept_by_closure(const Ownership *ownership, const Instr *inst
     if (instr->op != OP_CLOSURE && instr->op != OP_FUN_PTR) return nullptr;
     for (uint32_t i = 0; i < instr->callee->params.len; i++) {
         const Var *param = core_var(instr->callee, instr->callee->params.items[i]);
-        bool is_given = i < instr->args.len && param->mode == MODE_SINK && is_move_only(ownership, param->type);
+        bool is_given =
+            i < instr->args.len && param->mode == MODE_SINK && is_move_only(ownership, param->type);
         if (param->is_taken_over || is_given) return param->type;
     }
     return nullptr;
@@ -112,7 +122,8 @@ void check_copies(Ownership *ownership, const Instr *instr) {
     const Type *type = kept_by_closure(ownership, instr);
     if (type) {
         Diag *diag = diag_error(ownership->diags, "not-unique", instr->span,
-                                "as a value, this function would be a second owner of a `%s`", type_name(ownership, type));
+                                "as a value, this function would be a second owner of a `%s`",
+                                type_name(ownership, type));
         diag_note(diag, "the type is move-only, and the function keeps what it is given");
         diag_help(diag, "call it with all of its arguments");
     }
@@ -121,11 +132,13 @@ void check_copies(Ownership *ownership, const Instr *instr) {
     const Path *path = operand_path(ownership, last);
     type = core_var_type(ownership->function, last->var);
     if (is_move_only(ownership, type)) {
-        Diag *diag = diag_error(ownership->diags, "not-unique", instr->span, "this gives a move-only value a second owner");
+        Diag *diag = diag_error(ownership->diags, "not-unique", instr->span,
+                                "this gives a move-only value a second owner");
         diag_label(diag, last->span, "of type `%s`", type_name(ownership, type));
         diag_help(diag, "pass it to an ordinary parameter, which borrows it, or move it");
     } else if (instr->op == OP_SHARE && !path->parent && root_var(ownership, path)->is_unique) {
-        Diag *diag = diag_error(ownership->diags, "not-unique", instr->span, "%s is `unique`, so it cannot be shared", quote(ownership, last->span));
+        Diag *diag = diag_error(ownership->diags, "not-unique", instr->span,
+                                "%s is `unique`, so it cannot be shared", quote(ownership, last->span));
         diag_label(diag, root_var(ownership, path)->span, "declared here");
         diag_help(diag, "remove `share` to move it, or remove `unique`");
     }
@@ -133,11 +146,17 @@ void check_copies(Ownership *ownership, const Instr *instr) {
 
 static const char *move_label(MoveCause cause) {
     switch (cause) {
-    case MOVE_TRANSFER: return "ownership was given away here";
-    case MOVE_TAKEOVER: return "this function keeps it, and so took it over";
-    case MOVE_DROP: return "its ownership ended here";
-    case MOVE_STORE: case MOVE_UNIQUE: return "it was moved here";
-    case MOVE_SCOPE_END: return "its owner's scope ended here";
+    case MOVE_TRANSFER:
+        return "ownership was given away here";
+    case MOVE_TAKEOVER:
+        return "this function keeps it, and so took it over";
+    case MOVE_DROP:
+        return "its ownership ended here";
+    case MOVE_STORE:
+    case MOVE_UNIQUE:
+        return "it was moved here";
+    case MOVE_SCOPE_END:
+        return "its owner's scope ended here";
     }
     internal_error("corrupt cause of a move %d", (int)cause);
 }
@@ -145,8 +164,10 @@ static const char *move_label(MoveCause cause) {
 static void report_used_after(const Ownership *ownership, const Event *move, const Event *use) {
     const char *name = quote(ownership, use->span);
     Diag *diag = move->cause == MOVE_UNIQUE
-        ? diag_error(ownership->diags, "not-unique", use->span, "%s would have two owners, but must be `unique`", name)
-        : diag_error(ownership->diags, "use-after-move", use->span, "%s is used after it was moved", name);
+                     ? diag_error(ownership->diags, "not-unique", use->span,
+                                  "%s would have two owners, but must be `unique`", name)
+                     : diag_error(ownership->diags, "use-after-move", use->span,
+                                  "%s is used after it was moved", name);
     if (move == use) {
         diag_primary(diag, "moved here, in an earlier round of the loop");
     } else {
@@ -155,7 +176,8 @@ static void report_used_after(const Ownership *ownership, const Event *move, con
     }
     const Type *type = move->path->type;
     if (move->cause == MOVE_UNIQUE) {
-        if (root_var(ownership, move->path)->is_unique) diag_label(diag, root_var(ownership, move->path)->span, "declared `unique` here");
+        if (root_var(ownership, move->path)->is_unique)
+            diag_label(diag, root_var(ownership, move->path)->span, "declared `unique` here");
         diag_help(diag, "store it only at its last use, or remove `unique`");
     } else if (is_move_only(ownership, type) || move->cause == MOVE_DROP) {
         if (move->cause == MOVE_STORE) diag_note(diag, "`%s` is move-only", type_name(ownership, type));

@@ -2,18 +2,22 @@
 
 // The call that ends the block, if it is one that never returns.
 static const Instr *final_call(const Block *block) {
-    if (block->instrs.len == 0 || block->end.kind == END_JUMP || block->end.kind == END_SWITCH) return nullptr;
+    if (block->instrs.len == 0 || block->end.kind == END_JUMP || block->end.kind == END_SWITCH)
+        return nullptr;
     const Instr *last = &VEC_LAST(block->instrs);
-    bool never_returns = last->op == OP_PRIMITIVE ? primitive_info(last->primitive)->flags & PRIM_NO_RETURN
-                                                  : last->op == OP_CALL && last->callee->attributes.no_return.present;
+    bool never_returns = last->op == OP_PRIMITIVE
+                             ? primitive_info(last->primitive)->flags & PRIM_NO_RETURN
+                             : last->op == OP_CALL && last->callee->attributes.no_return.present;
     return never_returns ? last : nullptr;
 }
 
 static void report_returns(Diags *diags, const Function *function, Span span) {
-    Diag *diag = diag_error(diags, "no-return", span, "this function is marked `#[no-return]`, but it can return");
+    Diag *diag =
+        diag_error(diags, "no-return", span, "this function is marked `#[no-return]`, but it can return");
     diag_primary(diag, "it returns after this");
     diag_label(diag, function->attributes.no_return.span, "promised here");
-    diag_help(diag, "end every path with `exit`, `panic`, an endless loop or another `#[no-return]` function");
+    diag_help(diag,
+              "end every path with `exit`, `panic`, an endless loop or another `#[no-return]` function");
 }
 
 static void report_could_say_so(Diags *diags, const Function *function, Span span) {
@@ -35,7 +39,8 @@ void check_no_return(const CoreProgram *program, const Function *function) {
         const Instr *call = final_call(*block);
         if (!ending) ending = call;
         if (call || (*block)->end.kind != END_RETURN) continue;
-        if (function->attributes.no_return.present) report_returns(program->context->diags, function, (*block)->end.span);
+        if (function->attributes.no_return.present)
+            report_returns(program->context->diags, function, (*block)->end.span);
         return;
     }
     if (ending && !function->attributes.no_return.present && could_be_marked(program, function))

@@ -180,7 +180,9 @@ VarId build_length(Builder *builder, VarId sequence) {
     const Type *type = core_var_type(builder->function, sequence);
     Builtin builtin = type_builtin(type);
     Instr length = {.op = OP_PRIMITIVE,
-                    .primitive = builtin == BUILTIN_ARRAY ? PRIM_ARRAY_LENGTH : builtin == BUILTIN_SLICE ? PRIM_SLICE_LENGTH : PRIM_FIXED_LENGTH,
+                    .primitive = builtin == BUILTIN_ARRAY   ? PRIM_ARRAY_LENGTH
+                                 : builtin == BUILTIN_SLICE ? PRIM_SLICE_LENGTH
+                                                            : PRIM_FIXED_LENGTH,
                     .type_args = type_list_copy(arena_of(builder->program), type->args),
                     .args = operands_of(builder, CORE_VARS(sequence))};
     return build_instr(builder, builtin_types(builder)->integer, length);

@@ -41,7 +41,7 @@ typedef struct {
     bool is_lent;    // Made by `borrow`.
     bool is_view;    // A block's parameter or a slot that names what it is given, and does not take it over.
     bool is_generic; // A parameter whose declared type mentions a type parameter.
- bool is_taken_over; // Such a one, made a `sink` because its value is move-only and is kept.
+    bool is_taken_over; // Such a one, made a `sink` because its value is move-only and is kept.
 } Var;
 
 typedef enum {
@@ -117,9 +117,10 @@ typedef enum {
     OP_READ,   // (place). As lowered, a `tag` that is not 0 is the loan that starts here.
     OP_WRITE,  // (place; value).
 
-    OP_SHARE,  // (value): a second owner, asked for.
-    // (value or whole slot): its ownership ends here. Until Drop is made explicit, the `tag` DROP_SCOPE_END marks
-    // the end of its scope instead, where it may have been moved already. A return ends every scope unmarked.
+    OP_SHARE, // (value): a second owner, asked for.
+    // (value or whole slot): its ownership ends here. Until Drop is made explicit, the `tag` DROP_SCOPE_END
+    // marks the end of its scope instead, where it may have been moved already. A return ends every scope
+    // unmarked.
     OP_DROP,
     OP_FORGET, // The same, without its Drop.
 

@@ -38,7 +38,9 @@ static void remember(Search *search, const Type *type, Answer answer) {
 }
 
 static bool may_expand(Search *search, const Type *type) {
-    if (type->kind != TYPE_DATA || type->data->builtin || type->data->broken || type->args.len < type->data->params.len) return false;
+    if (type->kind != TYPE_DATA || type->data->builtin || type->data->broken
+        || type->args.len < type->data->params.len)
+        return false;
     uintptr_t count = (uintptr_t)map_get(&search->expansions, map_key(type->data)) + 1;
     map_put(search->traits->arena, &search->expansions, map_key(type->data), (void *)count);
     return count <= MAX_EXPANSIONS;
@@ -56,7 +58,8 @@ static bool reaches_within(Search *search, const Type *type) {
     }
     VEC_EACH (constructor, type->data->constructors)
         for (uint32_t i = 0; i < constructor->fields.len; i++)
-            if (reaches(search, type_field(search->traits->source->types, type, constructor->tag, i))) return true;
+            if (reaches(search, type_field(search->traits->source->types, type, constructor->tag, i)))
+                return true;
     return false;
 }
 
@@ -65,7 +68,8 @@ static bool reaches(Search *search, const Type *type) {
     if (known != ANSWER_UNKNOWN || map_get(&search->seen, type->id)) return known == ANSWER_YES;
     map_put(search->traits->arena, &search->seen, type->id, type);
     VEC_PUSH(search->traits->arena, &search->visited, type);
-    bool found = search->question->is_wanted(search->traits, search->question, type) || reaches_within(search, type);
+    bool found =
+        search->question->is_wanted(search->traits, search->question, type) || reaches_within(search, type);
     if (found) remember(search, type, ANSWER_YES);
     return found;
 }
@@ -101,8 +105,10 @@ static bool has_release(const Traits *traits, const Question *, const Type *type
 
 static bool shares_storage(const Traits *traits, const Question *question, const Type *type) {
     const Type *part = question->part;
-    if (type == part || type->kind == TYPE_FUNCTION || (is_text(traits, type) && is_text(traits, part))) return true;
-    return type_builtin(part) == BUILTIN_ARRAY && type_builtin(type) == BUILTIN_SLICE && type_element(type) == type_element(part);
+    if (type == part || type->kind == TYPE_FUNCTION || (is_text(traits, type) && is_text(traits, part)))
+        return true;
+    return type_builtin(part) == BUILTIN_ARRAY && type_builtin(type) == BUILTIN_SLICE
+           && type_element(type) == type_element(part);
 }
 
 Traits *traits_create(Arena *arena, const Program *source) {

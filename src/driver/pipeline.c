@@ -35,6 +35,7 @@ bool compile(Compilation *c, Goal goal) {
     if (!passed(c, "lowering")) return false;
 
     if (!specialise_types(core) || !passed(c, "specialising by type")) return false;
+    if (!check_instances(core) || !passed(c, "making Drop explicit")) return false;
     if (options->hint_seed) scramble_hints(core, strtoull(options->hint_seed, nullptr, 10));
     if (!constants_evaluate(core) || !passed(c, "evaluating constants")) return false;
     if (!specialise_closures(core) || !passed(c, "specialising by closure")) return false;
@@ -60,7 +61,7 @@ bool compile(Compilation *c, Goal goal) {
 CoreProgram *compile_for_evaluator(const Compilation *compilation) {
     CoreProgram *core = lower_program(compilation->program);
     check_program(core);
-    if (!specialise_types(core) || !constants_evaluate(core))
+    if (!specialise_types(core) || !check_instances(core) || !constants_evaluate(core))
         internal_error("an accepted program was refused");
     return core;
 }

@@ -3,6 +3,7 @@
 #include "core/cfg.h"
 #include "core/graph.h"
 #include "core/lower.h"
+#include "core/traits.h"
 #include "opt/clone.h"
 #include "opt/splice.h"
 #include "types/instance.h"
@@ -83,6 +84,18 @@ static void expansion_leave(Expansion *expansion, Expansion outer) {
     *expansion = outer;
 }
 
+static Function *specialise(Specialiser *specialiser, Function *generic, TypeList type_args);
+
+// Nothing calls a `release` until Drop is made explicit. The user's own are kept anyway, unless they are
+// generic.
+static void keep_release(Specialiser *specialiser, const Type *type) {
+    CoreProgram *program = specialiser->program;
+    Reference release = type_release(program->source, type);
+    if (!release.definition || (release.type_args.len == 0 && !release.definition->module->standard)) return;
+    VEC_PUSH(specialiser->arena, &program->written,
+             specialise(specialiser, lower_declare(program, release.definition), release.type_args));
+}
+
 // Later stages walk every type that a value can hold, so there must be an end to them.
 static void check_type(Specialiser *specialiser, const Type *type) {
     if (specialiser->failed || map_get(&specialiser->seen_types, type->id)) return;
@@ -97,6 +110,7 @@ static void check_type(Specialiser *specialiser, const Type *type) {
     VEC_EACH (constructor, type->data->constructors)
         for (uint32_t i = 0; i < constructor->fields.len; i++)
             check_type(specialiser, type_field(specialiser->program->types, type, constructor->tag, i));
+    keep_release(specialiser, type);
     expansion_leave(expansion, outer);
 }
 
@@ -111,8 +125,6 @@ static const Type *substitute(void *user, const Type *type) {
                ? type_substitute(substitution->specialiser->program->types, type, substitution->args)
                : type;
 }
-
-static Function *specialise(Specialiser *specialiser, Function *generic, TypeList type_args);
 
 static Function *specialise_method(Specialiser *specialiser, const Function *method, TypeList type_args) {
     CoreProgram *program = specialiser->program;
@@ -269,7 +281,9 @@ bool specialise_types(CoreProgram *program) {
     };
     FunctionList written = written_functions(specialiser.scratch, program);
     program->roots = specialise_entries(&specialiser, program->roots);
-    program->written = specialise_entries(&specialiser, written);
+    written = specialise_entries(&specialiser, written);
+    VEC_EACH (function, written)
+        VEC_PUSH(specialiser.arena, &program->written, *function);
     if (program->main) program->main = specialise(&specialiser, program->main, (TypeList){});
     arena_destroy(specialiser.scratch);
     if (specialiser.failed) return false;

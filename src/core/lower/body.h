@@ -16,8 +16,8 @@ typedef struct {
     const Definition *definition;
     Arena *arena, *scratch;
     Diags *errors, *warnings; // The warnings about derived code go nowhere.
-    Traits *traits; // Null where the program has no move-only type.
- Map lifted;               // From a LOCAL_FUNCTION to its Lifted.
+    Traits *traits;           // Null where the program has no move-only type.
+    Map lifted;               // From a LOCAL_FUNCTION to its Lifted.
     uint32_t loans;
 } Unit;
 
@@ -38,8 +38,8 @@ typedef enum { DESTINATION_RETURN, DESTINATION_VALUE, DESTINATION_DISCARD } Dest
 // Where the value of an expression goes.
 typedef struct {
     DestinationKind kind;
-    uint32_t depth; // The cleanups that outlive it.
- VarId first_inner; // The variables from here on are made on the way to it.
+    uint32_t depth;    // The cleanups that outlive it.
+    VarId first_inner; // The variables from here on are made on the way to it.
     Vec(Arrival) arrivals;
 } Destination;
 

@@ -159,7 +159,7 @@ static void lower_exit(Body *body, const Expr *expr) {
 }
 
 void lower_to(Body *body, const Expr *expr, Destination *destination) {
-uint32_t depth = body->cleanups.len;
+    uint32_t depth = body->cleanups.len;
     switch (expr->kind) {
     case EXPR_MATCH:
         lower_match(body, expr, destination);
@@ -183,6 +183,7 @@ uint32_t depth = body->cleanups.len;
         lower_exit(body, expr);
         break;
     default:
-        body_finish(body, destination, lower_value(body, expr)); }
-body->cleanups.len = depth;
+        body_finish(body, destination, lower_value(body, expr));
+    }
+    body->cleanups.len = depth;
 }

@@ -11,7 +11,7 @@ typedef struct {
 struct Lowering {
     Map declared; // From a Definition to its Declared.
     Traits *traits;
- Map names;    // From a symbol to the number of functions that wanted it.
+    Map names; // From a symbol to the number of functions that wanted it.
 };
 
 Symbol lower_unique_name(CoreProgram *program, const char *base) {
@@ -69,8 +69,9 @@ Function *lower_declare(CoreProgram *program, const Definition *definition) {
     function->definition = definition;
     function->attributes = definition->attributes;
     function->attributes.track_caller.present |= definition->kind == DEFINITION_PRIMITIVE;
-    if (definition->module->attributes.move_only.present) function->attributes.move_only = definition->module->attributes.move_only;
-function->type_params = definition->scheme.params;
+    if (definition->module->attributes.move_only.present)
+        function->attributes.move_only = definition->module->attributes.move_only;
+    function->type_params = definition->scheme.params;
     if (definition->kind == DEFINITION_FUNCTION) function->export_symbol = definition->symbol;
     declare_params(program, function, definition);
     map_put(arena, &program->lowering->declared, map_key(definition), ARENA_NEW(arena, Declared, function));
@@ -179,7 +180,8 @@ bool lower_body(CoreProgram *program, Function *function) {
     if (declared->is_lowered) return !declared->failed;
 
     Context *context = program->context;
-    Unit unit = {program, definition, context->arena, arena_create(), context->diags, context->diags, program->lowering->traits};
+    Unit unit = {program,        definition,     context->arena,           arena_create(),
+                 context->diags, context->diags, program->lowering->traits};
     Diags unheard = {.arena = unit.scratch};
     if (definition->instance && definition->instance->derived) unit.warnings = &unheard;
     declared->is_lowered = true;
@@ -211,7 +213,7 @@ CoreProgram *lower_program(Program *source) {
     CoreProgram *program =
         ARENA_NEW(arena, CoreProgram, .context = source->context, .source = source, .types = source->types,
                   .target = source->target, .lowering = ARENA_NEW(arena, struct Lowering));
- if (declares_move_only(source)) program->lowering->traits = traits_create(arena, source);
+    if (declares_move_only(source)) program->lowering->traits = traits_create(arena, source);
     for (uint32_t i = 0; i < source->modules.len; i++) {
         const Module *module = source->modules.items[i];
         if (!module->standard || module == source->root) lower_module(program, module);

@@ -39,7 +39,8 @@ static bool may_be_move_only(const Body *body, VarId var) {
 }
 
 void body_declare(Body *body, VarId var) {
-    if (!may_be_move_only(body, var) || (body->cleanups.len > 0 && VEC_LAST(body->cleanups).var == var)) return;
+    if (!may_be_move_only(body, var) || (body->cleanups.len > 0 && VEC_LAST(body->cleanups).var == var))
+        return;
     VEC_PUSH(body->unit->scratch, &body->cleanups, (Cleanup){OP_DROP, var});
 }
 
@@ -49,7 +50,8 @@ static void run_cleanups(Body *body, uint32_t depth, VarId kept) {
         if (cleanup.var == kept) continue;
         Instr instr = {.op = cleanup.op,
                        .tag = cleanup.op == OP_DROP ? DROP_SCOPE_END : 0,
-                       .args = core_operands(body->unit->program, CORE_VARS(cleanup.var), body->builder.span)};
+                       .args =
+                           core_operands(body->unit->program, CORE_VARS(cleanup.var), body->builder.span)};
         build_instr(&body->builder, builtins(body)->unit, instr);
     }
 }

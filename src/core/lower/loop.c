@@ -32,13 +32,15 @@ static void exit_unless(Body *body, Header *header, VarId value, Span span) {
     exit_from(body, header, &done, &more);
 }
 
-// Lowers the body, and goes on where the next round is prepared. `owner` holds the element for this round alone.
+// Lowers the body, and goes on where the next round is prepared. `owner` holds the element for this round
+// alone.
 static void lower_round(Body *body, Header *header, const Expr *expr, VarId element, VarId owner) {
     Loop *outer = body->loop;
     uint32_t depth = body->cleanups.len;
     body->loop = &header->loop;
     if (owner) body_declare(body, owner);
-if (element) lower_binding(body, expr->as.loop.pattern, core_operand(element, expr->as.loop.pattern->span));
+    if (element)
+        lower_binding(body, expr->as.loop.pattern, core_operand(element, expr->as.loop.pattern->span));
     lower_to(body, expr->as.loop.body, &header->loop.next);
     body->cleanups.len = depth;
     body->loop = outer;
@@ -94,7 +96,8 @@ static void lower_while(Body *body, const Expr *expr) {
         exit_from(body, &header, &done, &more);
     }
     if (bound.present) check_bound(body, &header, bound);
-    lower_round(body, &header, expr, NO_VAR, NO_VAR); end_loop(body, &header, bound.present ? next_count(body, &header) : NO_VAR);
+    lower_round(body, &header, expr, NO_VAR, NO_VAR);
+    end_loop(body, &header, bound.present ? next_count(body, &header) : NO_VAR);
 }
 
 static AstAmount rounds_of_range(const Expr *expr) {
@@ -147,7 +150,9 @@ static void lower_iterable(Body *body, const Expr *expr, Operand collection) {
     Span span = collection.span;
     VarId first =
         lower_application(body, start, (OperandList){&collection, 1}, function_result(start->type), span);
-    Operand args[] = {collection, core_operand(build_slot(&body->builder, first), span)}; body_declare(body, args[1].var); Header header = begin_loop(body, expr, NO_VAR);
+    Operand args[] = {collection, core_operand(build_slot(&body->builder, first), span)};
+    body_declare(body, args[1].var);
+    Header header = begin_loop(body, expr, NO_VAR);
     const Type *maybe = function_result(function_result(next->type));
     VarId found = lower_application(body, next, (OperandList){args, 2}, maybe, span);
     exit_unless(body, &header, found, span);

@@ -49,7 +49,8 @@ static VarId fold_literals(Body *body, Constant constant, OperandList operands, 
         VEC_PUSH(arena, &constant.items, map_get(&body->constants, operand->var));
     InstrList *instrs = &core_block(body->builder.function, body->builder.block)->instrs;
     instrs->len -= operands.len;
-    while (operands.len > 0 && body->cleanups.len > 0 && VEC_LAST(body->cleanups).var >= instrs->items[instrs->len].result)
+    while (operands.len > 0 && body->cleanups.len > 0
+           && VEC_LAST(body->cleanups).var >= instrs->items[instrs->len].result)
         body->cleanups.len--;
     return lower_constant(body, arena_copy(arena, &constant, sizeof constant), span);
 }
@@ -234,9 +235,11 @@ static VarId lower_assignment(Body *body, const Expr *expr) {
 
 static VarId lower_borrow(Body *body, const Expr *expr) {
     const Expr *subject = expr->as.operand;
-    Operand value = subject->kind == EXPR_CUT ? core_operand(lower_part(body, subject), subject->span) : lower_value(body, subject);
+    Operand value = subject->kind == EXPR_CUT ? core_operand(lower_part(body, subject), subject->span)
+                                              : lower_value(body, subject);
     builder_at(body, expr->span);
-    if (!is_projection(body, value.var) || body_var(body, value.var)->name) value.var = lower_op(body, OP_COPY, body_var(body, value.var)->type, value);
+    if (!is_projection(body, value.var) || body_var(body, value.var)->name)
+        value.var = lower_op(body, OP_COPY, body_var(body, value.var)->type, value);
     body_var(body, value.var)->is_lent = true;
     return value.var;
 }
@@ -316,7 +319,10 @@ static VarId lower_var(Body *body, const Expr *expr) {
     case EXPR_CALL:
         return lower_call(body, expr);
     case EXPR_FIELD:
-    case EXPR_INDEX: return lower_part(body, expr); case EXPR_CUT: return lower_cut(body, expr);
+    case EXPR_INDEX:
+        return lower_part(body, expr);
+    case EXPR_CUT:
+        return lower_cut(body, expr);
     case EXPR_ELEMENTS:
         return lower_elements(body, expr);
     case EXPR_INOUT:
