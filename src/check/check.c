@@ -55,6 +55,18 @@ static bool handles_move_only(const Instances *instances, const Function *functi
     return false;
 }
 
+static void call_constants(const Instances *instances) {
+    FunctionList functions = instances->checks.program->functions;
+    VEC_EACH (function, functions)
+        if ((*function)->kind == FUNCTION_CONSTANT && is_made_anew(*function)
+            && type_is_move_only(instances->checks.traits, (*function)->result))
+            (*function)->kind = FUNCTION_BODY;
+    VEC_EACH (function, functions)
+        VEC_EACH (block, (*function)->blocks)
+            VEC_EACH (instr, (*block)->instrs)
+                if (instr->op == OP_GLOBAL && instr->callee->kind == FUNCTION_BODY) instr->op = OP_CALL;
+}
+
 static bool takes_over_more(const Instances *instances, Function *function) {
     if (function->type_args.len == 0 || !handles_move_only(instances, function)) return false;
     Arena *scratch = arena_create();
@@ -144,7 +156,10 @@ bool check_instances(CoreProgram *program) {
     Arena *arena = arena_create();
     Instances instances = {checks_new(arena, program), arena, declares_move_only(program->source),
                            ARENA_ARRAY(arena, const Instr *, program->functions.len)};
-    if (instances.has_move_only) infer_takeovers(&instances);
+    if (instances.has_move_only) {
+        call_constants(&instances);
+        infer_takeovers(&instances);
+    }
     VEC_EACH (function, program->functions)
         if (is_users(*function) && (*function)->type_args.len == 0)
             find_entries(&instances, *function, nullptr);

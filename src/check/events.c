@@ -189,6 +189,10 @@ static void record_static(Ownership *ownership, const Instr *instr) {
     ownership->origins[instr->result].path = path;
 }
 
+bool is_made_anew(const Function *constant) {
+    return constant->definition->scheme.params.len > 0 || constant->definition->instance;
+}
+
 static void record_instr(Ownership *ownership, const Instr *instr) {
     Origin *origin = &ownership->origins[instr->result];
     origin->definition = instr;
@@ -216,7 +220,7 @@ static void record_instr(Ownership *ownership, const Instr *instr) {
     default:
         record_operands(ownership, instr);
     }
-    bool is_global = instr->op == OP_GLOBAL
+    bool is_global = instr->op == OP_GLOBAL && !is_made_anew(instr->callee)
                      && type_is_move_only(ownership->checks->traits, var_of(ownership, instr->result)->type);
     if (!origin->path) define_root(ownership, instr->result, is_global ? HOLDING_BORROWED : HOLDING_OWNED);
     check_copies(ownership, instr);

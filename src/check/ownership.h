@@ -60,6 +60,9 @@ Path *operand_path(Ownership *ownership, const Operand *operand);
 // Whether storing a value of the type moves it, in this function.
 bool is_exclusive(const Ownership *ownership, const Type *type);
 
+// Whether a top-level value, where it is move-only, is computed at each mention, as `Map.empty` must be.
+bool is_made_anew(const Function *constant);
+
 // A use of all of a value or a place.
 void record_use(Ownership *ownership, const Operand *operand);
 void record_lend(Ownership *ownership, const Operand *place);

@@ -368,7 +368,7 @@ bool is_projection(const Body *body, VarId var) {
     InstrList instrs = core_block(body->builder.function, body->builder.block)->instrs;
     if (instrs.len == 0 || VEC_LAST(instrs).result != var) return false;
     Op op = VEC_LAST(instrs).op;
-    return op == OP_FIELD || op == OP_READ || op == OP_INDEX || op == OP_CUT || op == OP_GLOBAL;
+    return op == OP_FIELD || op == OP_READ || op == OP_INDEX || op == OP_CUT;
 }
 
 Operand lower_value(Body *body, const Expr *expr) {
