@@ -20,12 +20,15 @@ enum {
 enum { CALLER_LIMIT = 2000 };
 // Required inlining stops once it has added this many variables to one caller: each level can double them.
 enum { REQUIRED_LIMIT = 50000 };
+// A chain of functions that are each called once would be copied anew at every link.
+enum { MAX_NESTING = 8 };
 // A callee's size leaves out what costs nothing at run time, so its variables are limited too.
 enum { MAX_VARS_PER_SIZE = 16 };
 
 typedef struct {
     bool inlinable; // It is finished, and does not call itself.
     uint32_t size;
+    uint32_t nesting;   // How many bodies above CAP_DEFAULT lie one within another in it.
     bool returns_known; // Some path returns a constructor that it has just chosen.
     TypeList built;     // The boxed types whose nodes it builds.
 } Summary;
@@ -144,7 +147,7 @@ static uint32_t size_cap(const Plan *plan, const Instr *call, BlockId id) {
     const Function *callee = call->callee;
     const Summary *summary = &plan->inliner->summaries[callee->id];
     if (!plan->is_warm[id] || core_block(plan->caller, id)->end.kind == END_UNREACHABLE) return CAP_COLD;
-    if (plan->size > CALLER_LIMIT) return CAP_DEFAULT;
+    if (plan->size > CALLER_LIMIT || summary->nesting >= MAX_NESTING) return CAP_DEFAULT;
     if (callee->attributes.inline_hint == AST_INLINE_HINT) return CAP_HINTED;
     if (plan->inliner->graph->mentions[callee->id] == 1 && !callee->export_symbol) return CAP_ONLY_CALL;
     if (rebuilds(plan, summary)) return CAP_REBUILDS;
@@ -184,11 +187,15 @@ void inliner_expand(Inliner *inliner, Function *caller) {
         .chosen = ARENA_ARRAY(scratch, bool, caller->vars.len),
     };
     survey(scratch, &plan);
+    Summary *own = &inliner->summaries[caller->id];
     for (BlockId id = 0; id < caller->blocks.len; id++)
         VEC_EACH (instr, core_block(caller, id)->instrs) {
             if (!splice_is_possible(caller, instr) || !choose(&plan, instr, id)) continue;
             plan.chosen[instr->result] = true;
-            plan.size += inliner->summaries[instr->callee->id].size;
+            const Summary *callee = &inliner->summaries[instr->callee->id];
+            plan.size += callee->size;
+            if (callee->size > CAP_DEFAULT && callee->nesting >= own->nesting)
+                own->nesting = callee->nesting + 1;
         }
     if (splice_calls(inliner->program, caller, is_chosen, &plan)) function_compact(caller);
     arena_destroy(scratch);

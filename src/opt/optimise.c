@@ -1,5 +1,6 @@
 #include "opt/optimise.h"
 
+#include "opt/checks.h"
 #include "opt/infer.h"
 #include "opt/inline.h"
 #include "opt/simplify.h"
@@ -28,6 +29,7 @@ static void optimise_function(Optimiser *optimiser, Function *function) {
     bool wants_loop = optimiser->simplifies || function->attributes.inline_hint == AST_INLINE_ALWAYS;
     if (wants_loop && tail_make_loop(program, function) && optimiser->simplifies)
         simplify(program, optimiser->layouts, function);
+    if (optimiser->simplifies) checks_remove(program, optimiser->layouts, function);
     inliner_finish(optimiser->inliner, function);
 }
 

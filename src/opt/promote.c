@@ -5,6 +5,9 @@
 
 // A larger value is better left in one place than copied along each edge.
 enum { MAX_PROMOTED_BYTES = 128 };
+// Many slots and many jumps would need their product in arguments. Past this many for each variable of the
+// function, the remaining slots stay as they are.
+enum { MAX_ARGUMENTS_PER_VAR = 8 };
 
 typedef struct {
     VarId slot, value;
@@ -16,6 +19,8 @@ typedef struct {
     Arena *scratch;
     Cfg cfg;
     uint32_t var_count; // Before this pass added any.
+    bool optional;      // A slot may be left alone for the sake of speed.
+    uint64_t arguments; // How many the new parameters need.
     bool *promoted;
     BlockList *writers; // By slot. The first is where it is made.
     VarList *joined;    // By block: the slots that its last parameters stand for.
@@ -32,14 +37,15 @@ static bool is_promotable_use(const Instr *instr, const Operand *place) {
     return place->steps.len == 0 && (is_write(instr) || instr->op == OP_DROP || instr->op == OP_FORGET);
 }
 
-static bool choose_slots(Promotion *pass, VarId first, uint64_t max_bytes) {
+static bool choose_slots(Promotion *pass, VarId first) {
     uint32_t count = 0;
     BlockList order = cfg_order(pass->scratch, pass->function);
     VEC_EACH (id, order)
         VEC_EACH (instr, core_block(pass->function, *id)->instrs) {
             if (instr->op == OP_SLOT && instr->result >= first) {
                 const Type *type = core_var_type(pass->function, instr->result);
-                pass->promoted[instr->result] = layout_of(pass->simplifier->layouts, type)->size <= max_bytes;
+                pass->promoted[instr->result] =
+                    !pass->optional || layout_of(pass->simplifier->layouts, type)->size <= MAX_PROMOTED_BYTES;
                 count += pass->promoted[instr->result];
             }
             VEC_EACH (arg, instr->args)
@@ -92,15 +98,18 @@ static void add_parameter(Promotion *pass, BlockId join, VarId slot) {
     VEC_PUSH(pass->simplifier->arena, &core_block(pass->function, join)->params,
              core_add_var(pass->simplifier->program, pass->function, param));
     VEC_PUSH(pass->scratch, &pass->joined[join], slot);
+    pass->arguments += pass->cfg.predecessors[join].len;
 }
 
 static void place_parameters(Promotion *pass) {
     const BlockList *frontiers = find_frontiers(pass);
     VarId *expanded_for = ARENA_ARRAY(pass->scratch, VarId, pass->function->blocks.len);
     for (VarId slot = 1; slot < pass->var_count; slot++) {
+        if (pass->optional && pass->arguments > (uint64_t)pass->var_count * MAX_ARGUMENTS_PER_VAR)
+            pass->promoted[slot] = false;
         BlockList *pending = &pass->writers[slot];
         BlockId made = pending->len > 0 ? pending->items[0] : NO_BLOCK;
-        while (pending->len > 0) {
+        while (pass->promoted[slot] && pending->len > 0) {
             BlockId writer = VEC_POP(pending);
             if (expanded_for[writer] == slot) continue;
             expanded_for[writer] = slot;
@@ -175,12 +184,12 @@ static void rewrite_from(Promotion *pass, BlockId id) {
     }
 }
 
-static bool promote(const Simplifier *simplifier, VarId first, uint64_t max_bytes) {
+static bool promote(const Simplifier *simplifier, VarId first, bool optional) {
     Function *function = simplifier->function;
     Arena *scratch = simplifier->scratch;
-    Promotion pass = {simplifier, function, scratch, .var_count = function->vars.len};
+    Promotion pass = {simplifier, function, scratch, .var_count = function->vars.len, .optional = optional};
     pass.promoted = ARENA_ARRAY(scratch, bool, pass.var_count);
-    if (!choose_slots(&pass, first, max_bytes)) return false;
+    if (!choose_slots(&pass, first)) return false;
 
     split_arms(&pass);
     pass.cfg = cfg_build(scratch, function);
@@ -194,9 +203,9 @@ static bool promote(const Simplifier *simplifier, VarId first, uint64_t max_byte
 }
 
 bool simplify_slots(const Simplifier *simplifier) {
-    return promote(simplifier, NO_VAR, MAX_PROMOTED_BYTES);
+    return promote(simplifier, NO_VAR, true);
 }
 
 void promote_slots_from(const Simplifier *simplifier, VarId first) {
-    promote(simplifier, first, UINT64_MAX);
+    promote(simplifier, first, false);
 }

@@ -1,0 +1,398 @@
+#include "opt/ranges.h"
+
+#include "core/build.h"
+#include "opt/simplify.h"
+
+// No machine has more bytes than this, which leaves room to add a few lengths.
+static const Whole MAX_BYTES = (Whole)1 << 57;
+static const Linear UNKNOWN = {.too_large = true};
+enum { MAX_CHAR = 0x10FFFF, MAX_FORM_TERMS = 3, MAX_UNEQUAL_KEYS = 2 };
+
+static bool is_integer(const Type *type) {
+    return type_builtin(type) == BUILTIN_INTEGER || type_builtin(type) == BUILTIN_CHAR;
+}
+
+static bool is_measured(const Type *type) {
+    return is_integer(type) || type_element(type) || type_builtin(type) == BUILTIN_STRING;
+}
+
+static const Type *type_of(const Ranges *ranges, VarId var) {
+    return core_var_type(ranges->facts.function, var);
+}
+
+Interval ranges_of_type(const Ranges *ranges, const Type *type) {
+    Builtin builtin = type_builtin(type);
+    if (builtin == BUILTIN_CHAR) return (Interval){0, MAX_CHAR};
+    if (builtin == BUILTIN_FIXED) return (Interval){type->args.items[0]->index, type->args.items[0]->index};
+    if (builtin == BUILTIN_INTEGER) {
+        Whole span = (Whole)1 << type->data->bits;
+        return type->data->is_signed ? (Interval){-span / 2, span / 2 - 1} : (Interval){0, span - 1};
+    }
+    bool takes_room = !type_element(type) || layout_of(ranges->layouts, type_element(type))->size > 0;
+    return (Interval){0, takes_room ? MAX_BYTES : INT64_MAX};
+}
+
+static void start_atom(Ranges *ranges, Atom atom, const Type *type) {
+    if (!is_measured(type)) return;
+    Interval interval = ranges->facts.intervals[atom] = ranges_of_type(ranges, type);
+    if (interval.least == interval.most) ranges->facts.forms[atom] = linear_constant(interval.least);
+}
+
+Ranges ranges_create(Arena *arena, CoreProgram *program, Layouts *layouts, const Function *function) {
+    Ranges ranges = {program, layouts, .places = places_find(arena, program, function), .first_walk = true,
+                     .definitions = ARENA_ARRAY(arena, const Instr *, function->vars.len)};
+    ranges.facts = facts_create(arena, function, function->vars.len + ranges.places.all.len);
+    for (VarId var = 1; var < function->vars.len; var++)
+        start_atom(&ranges, var, core_var_type(function, var));
+    VEC_EACH (place, ranges.places.all) {
+        start_atom(&ranges, (*place)->number, (*place)->type);
+        ranges.facts.born[(*place)->number] = (*place)->slot;
+    }
+    return ranges;
+}
+
+static Linear form_of_place(const Ranges *ranges, const Place *place) {
+    if (!place_is_steady(place)) return UNKNOWN;
+    return ranges->facts.forms[place->first_value != NO_VAR ? place->first_value : place->number];
+}
+
+Linear ranges_length(const Ranges *ranges, const Operand *operand, uint32_t steps) {
+    const Function *function = ranges->facts.function;
+    if (!core_var(function, operand->var)->is_slot) return ranges->facts.forms[operand->var];
+    Operand sequence = *operand;
+    sequence.steps.len = steps;
+    Interval lengths = ranges_of_type(ranges, core_operand_type(ranges->program, function, &sequence));
+    if (lengths.least == lengths.most) return linear_constant(lengths.least);
+    return form_of_place(ranges, places_at(&ranges->places, operand, steps));
+}
+
+static Linear operand_form(const Ranges *ranges, const Instr *instr, uint32_t index) {
+    return ranges->facts.forms[instr->args.items[index].var];
+}
+
+static Interval operand_interval(const Ranges *ranges, const Instr *instr, uint32_t index, Point point) {
+    return facts_interval(&ranges->facts, instr->args.items[index].var, point);
+}
+
+static Exact exact_product(const Ranges *ranges, const Instr *instr, Point point) {
+    Linear left = operand_form(ranges, instr, 0);
+    Linear right = operand_form(ranges, instr, 1);
+    Exact product = {UNKNOWN, interval_multiply(operand_interval(ranges, instr, 0, point),
+                                                operand_interval(ranges, instr, 1, point))};
+    if (left.len == 0) product.form = linear_combine(0, &left, left.constant, &right);
+    if (right.len == 0) product.form = linear_combine(right.constant, &left, 0, &right);
+    bool is_square = instr->args.items[0].var == instr->args.items[1].var;
+    if (is_square && product.interval.least < 0) product.interval.least = 0;
+    return product;
+}
+
+Exact ranges_exact(const Ranges *ranges, const Instr *instr, Point point) {
+    Primitive primitive = instr->primitive;
+    if (primitive == PRIM_MULTIPLY || primitive == PRIM_WRAPPING_MULTIPLY)
+        return exact_product(ranges, instr, point);
+    Linear left = operand_form(ranges, instr, 0);
+    Interval a = operand_interval(ranges, instr, 0, point);
+    if (primitive == PRIM_NEGATE) return (Exact){linear_combine(-1, &left, 0, &left), {-a.most, -a.least}};
+    if (primitive == PRIM_CONVERT || primitive == PRIM_WRAP) return (Exact){left, a};
+    Linear right = operand_form(ranges, instr, 1);
+    Interval b = operand_interval(ranges, instr, 1, point);
+    if (primitive == PRIM_ADD || primitive == PRIM_WRAPPING_ADD)
+        return (Exact){linear_combine(1, &left, 1, &right), {a.least + b.least, a.most + b.most}};
+    return (Exact){linear_combine(1, &left, -1, &right), {a.least - b.most, a.most - b.least}};
+}
+
+// The variable that is being defined.
+typedef struct {
+    Ranges *ranges;
+    Facts *facts;
+    const Instr *instr;
+    VarId var;
+    Point point;
+} Subject;
+
+static void lies_in(const Subject *subject, Interval interval) {
+    subject->facts->intervals[subject->var] =
+        interval_meet(subject->facts->intervals[subject->var], interval);
+}
+
+// `factor * subject + gap <= limit`, or the reverse where the factor is negative.
+static void is_bounded(const Subject *subject, Whole factor, Linear limit, Whole gap) {
+    Linear self = linear_atom(subject->var);
+    Linear excess = linear_combine(factor < 0 ? -1 : 1, &limit, -factor, &self);
+    excess.constant -= gap;
+    facts_bound(subject->facts, subject->var, excess);
+}
+
+static void equals(const Subject *subject, Linear form) {
+    if (form.too_large) return;
+    lies_in(subject, linear_interval(&form, subject->facts->intervals));
+    if (subject->ranges->first_walk && form.len <= MAX_FORM_TERMS) {
+        subject->facts->forms[subject->var] = form;
+    } else if (linear_factor(&subject->facts->forms[subject->var], subject->var) != 0) {
+        is_bounded(subject, 1, form, 0);
+        is_bounded(subject, -1, form, 0);
+    }
+}
+
+// The operand's interval, which starts at 0 or 1 if the search can show that it does.
+static Interval positive_part(const Subject *subject, uint32_t index, Whole least) {
+    Interval interval = operand_interval(subject->ranges, subject->instr, index, subject->point);
+    Linear goal =
+        linear_excess(operand_form(subject->ranges, subject->instr, index), linear_constant(least), 0);
+    if (interval.least < least && interval.most >= least && facts_prove(subject->facts, goal, subject->point))
+        interval.least = least;
+    return interval;
+}
+
+static bool cannot_wrap(const Subject *subject, Exact exact) {
+    Interval type = ranges_of_type(subject->ranges, type_of(subject->ranges, subject->var));
+    return (exact.interval.least >= type.least
+            || facts_prove(subject->facts, linear_excess(exact.form, linear_constant(type.least), 0),
+                           subject->point))
+           && (exact.interval.most <= type.most
+               || facts_prove(subject->facts, linear_excess(linear_constant(type.most), exact.form, 0),
+                              subject->point));
+}
+
+static void define_exactly(const Subject *subject, bool wraps) {
+    Exact exact = ranges_exact(subject->ranges, subject->instr, subject->point);
+    if (wraps && !cannot_wrap(subject, exact)) return;
+    lies_in(subject, exact.interval);
+    equals(subject, exact.form);
+}
+
+// Rounding down, by a divisor that is at least 1.
+static void define_quotient(const Subject *subject, Interval dividend, Interval divisor) {
+    lies_in(subject,
+            (Interval){whole_floor_divide(dividend.least, dividend.least < 0 ? divisor.least : divisor.most),
+                       whole_floor_divide(dividend.most, dividend.most < 0 ? divisor.most : divisor.least)});
+    Linear form = operand_form(subject->ranges, subject->instr, 0);
+    if (dividend.least >= 0 || divisor.least == divisor.most) is_bounded(subject, divisor.least, form, 0);
+    if (divisor.least == divisor.most) is_bounded(subject, -divisor.least, form, 1 - divisor.least);
+}
+
+static void define_division(const Subject *subject) {
+    Interval dividend = positive_part(subject, 0, 0);
+    Interval divisor = positive_part(subject, 1, 0);
+    if (divisor.least < 0 || divisor.most == 0) return;
+    if (divisor.least == 0) divisor.least = 1; // It would have trapped.
+    if (subject->instr->primitive == PRIM_REMAINDER) {
+        lies_in(subject, (Interval){dividend.least < 0 ? 1 - divisor.most : 0, divisor.most - 1});
+        is_bounded(subject, 1, operand_form(subject->ranges, subject->instr, 1), 1);
+        if (dividend.least >= 0) is_bounded(subject, 1, operand_form(subject->ranges, subject->instr, 0), 0);
+    } else if (dividend.least >= 0) {
+        define_quotient(subject, dividend, divisor);
+    } else {
+        lies_in(subject, interval_hull((Interval){}, (Interval){dividend.least / divisor.least,
+                                                                dividend.most / divisor.least}));
+    }
+}
+
+static void define_shift(const Subject *subject) {
+    Interval counts = {0, type_of(subject->ranges, subject->var)->data->bits - 1};
+    counts = interval_meet(counts, operand_interval(subject->ranges, subject->instr, 1, subject->point));
+    Interval powers = {(Whole)1 << counts.least, (Whole)1 << counts.most};
+    Interval value = positive_part(subject, 0, 0);
+    if (subject->instr->primitive == PRIM_SHIFT_RIGHT) {
+        define_quotient(subject, value, powers);
+        return;
+    }
+    Linear form = operand_form(subject->ranges, subject->instr, 0);
+    Exact exact = {counts.least == counts.most ? linear_combine(powers.least, &form, 0, &form) : UNKNOWN,
+                   interval_multiply(value, powers)};
+    if (!cannot_wrap(subject, exact)) return;
+    lies_in(subject, exact.interval);
+    equals(subject, exact.form);
+}
+
+static void define_mask(const Subject *subject) {
+    for (uint32_t i = 0; i < 2; i++) {
+        Interval mask = positive_part(subject, i, 0);
+        if (mask.least < 0) continue;
+        lies_in(subject, (Interval){0, mask.most});
+        is_bounded(subject, 1, operand_form(subject->ranges, subject->instr, i), 0);
+    }
+}
+
+static void define_bit_union(const Subject *subject) {
+    Interval left = operand_interval(subject->ranges, subject->instr, 0, subject->point);
+    Interval right = operand_interval(subject->ranges, subject->instr, 1, subject->point);
+    if (left.least < 0 || right.least < 0) return;
+    Interval bits = {0, 0};
+    while (bits.most < left.most || bits.most < right.most)
+        bits.most = 2 * bits.most + 1;
+    if (subject->instr->primitive == PRIM_OR)
+        bits.least = left.least > right.least ? left.least : right.least;
+    lies_in(subject, bits);
+}
+
+static void define_primitive(const Subject *subject) {
+    const Instr *instr = subject->instr;
+    if (instr->args.len == 0 || !is_measured(type_of(subject->ranges, instr->args.items[0].var))) return;
+    switch (instr->primitive) {
+    case PRIM_ADD:
+    case PRIM_SUBTRACT:
+    case PRIM_MULTIPLY:
+    case PRIM_NEGATE:
+    case PRIM_CONVERT:
+        define_exactly(subject, false);
+        break;
+    case PRIM_WRAPPING_ADD:
+    case PRIM_WRAPPING_SUBTRACT:
+    case PRIM_WRAPPING_MULTIPLY:
+    case PRIM_WRAP:
+        define_exactly(subject, true);
+        break;
+    case PRIM_DIVIDE:
+    case PRIM_REMAINDER:
+        define_division(subject);
+        break;
+    case PRIM_SHIFT_LEFT:
+    case PRIM_SHIFT_RIGHT:
+        define_shift(subject);
+        break;
+    case PRIM_AND:
+        define_mask(subject);
+        break;
+    case PRIM_OR:
+    case PRIM_XOR:
+        define_bit_union(subject);
+        break;
+    case PRIM_COUNT_ONES:
+    case PRIM_LEADING_ZEROS:
+    case PRIM_TRAILING_ZEROS:
+        lies_in(subject, (Interval){0, type_of(subject->ranges, instr->args.items[0].var)->data->bits});
+        break;
+    case PRIM_ARRAY_LENGTH:
+    case PRIM_SLICE_LENGTH:
+    case PRIM_FIXED_LENGTH:
+    case PRIM_ARRAY_FILLED:
+    case PRIM_ARRAY_FREEZE:
+    case PRIM_SLICE_THAW:
+    case PRIM_STRING_BYTES:
+    case PRIM_BYTES_STRING:
+        lies_in(subject, operand_interval(subject->ranges, instr, 0, subject->point));
+        equals(subject, operand_form(subject->ranges, instr, 0));
+        break;
+    default:
+        break;
+    }
+}
+
+static Linear key_form(const Type *type, uint64_t bits) {
+    return linear_constant(type->data->is_signed ? (Whole)(int64_t)bits : (Whole)bits);
+}
+
+static Linear constant_form(const Constant *constant) {
+    if (!constant) return UNKNOWN;
+    if (constant->kind == CONSTANT_BITS) return key_form(constant->type, constant->value.bits);
+    if (constant->kind == CONSTANT_TEXT) return linear_constant(constant->value.text.len);
+    return constant->kind == CONSTANT_ELEMENTS ? linear_constant(constant->items.len) : UNKNOWN;
+}
+
+void ranges_define(Ranges *ranges, const Instr *instr, Point point) {
+    ranges->definitions[instr->result] = instr;
+    const Var *result = core_var(ranges->facts.function, instr->result);
+    if (result->is_slot || !is_measured(result->type)) return;
+    Subject subject = {ranges, &ranges->facts, instr, instr->result, point};
+    ranges->facts.bounds[instr->result].len = 0;
+    if (instr->op == OP_CONSTANT || instr->op == OP_GLOBAL)
+        equals(&subject, constant_form(known_constant(instr)));
+    if (instr->op == OP_COPY || instr->op == OP_SHARE) equals(&subject, operand_form(ranges, instr, 0));
+    if (instr->op == OP_READ || instr->op == OP_FIELD)
+        equals(&subject, form_of_place(ranges, ranges->places.of_var[instr->result]));
+    if (instr->op == OP_ELEMENTS) equals(&subject, linear_constant(instr->args.len));
+    if (instr->op == OP_CUT)
+        equals(&subject, linear_excess(operand_form(ranges, instr, 2), operand_form(ranges, instr, 1), 0));
+    if (instr->op == OP_PRIMITIVE) define_primitive(&subject);
+}
+
+// `lower + gap <= upper`. A form forgets that it did not overflow, so the intervals are learned as well.
+static void learn_order(Facts *facts, Point since, VarId lower, VarId upper, Whole gap) {
+    Linear below = facts->forms[lower];
+    Linear above = facts->forms[upper];
+    if (linear_interval(&above, facts->intervals).most > facts->intervals[upper].most)
+        facts_learn(facts, since, linear_excess(linear_constant(facts->intervals[upper].most), below, gap),
+                    false);
+    if (linear_interval(&below, facts->intervals).least < facts->intervals[lower].least)
+        facts_learn(facts, since, linear_excess(above, linear_constant(facts->intervals[lower].least), gap),
+                    false);
+    facts_learn(facts, since, linear_excess(above, below, gap), false);
+}
+
+static void learn_from_test(Ranges *ranges, Point since, const Instr *test, bool holds) {
+    if (!test || test->op != OP_PRIMITIVE || test->args.len != 2) return;
+    Facts *facts = &ranges->facts;
+    VarId left = test->args.items[0].var;
+    VarId right = test->args.items[1].var;
+    if (!is_integer(type_of(ranges, left))) return;
+    if (test->primitive == PRIM_LESS || test->primitive == PRIM_LESS_EQUAL) {
+        bool strict = (test->primitive == PRIM_LESS) == holds;
+        learn_order(facts, since, holds ? left : right, holds ? right : left, strict);
+    } else if (test->primitive == PRIM_EQUAL && holds) {
+        learn_order(facts, since, left, right, 0);
+        learn_order(facts, since, right, left, 0);
+    } else if (test->primitive == PRIM_EQUAL) {
+        facts_learn(facts, since, linear_excess(facts->forms[left], facts->forms[right], 0), true);
+    }
+}
+
+static void learn_from_keys(Ranges *ranges, Point since, const Terminator *decision, const Arm *taken) {
+    VarId var = decision->args.items[0].var;
+    const Type *type = type_of(ranges, var);
+    Linear form = ranges->facts.forms[var];
+    if (taken->keys.len == 1) {
+        Linear key = key_form(type, taken->keys.items[0]);
+        facts_learn(&ranges->facts, since, linear_excess(form, key, 0), false);
+        facts_learn(&ranges->facts, since, linear_excess(key, form, 0), false);
+    }
+    if (taken->keys.len > 0 || decision->arms.len > MAX_UNEQUAL_KEYS + 1) return;
+    VEC_EACH (arm, decision->arms)
+        if (arm->keys.len == 1)
+            facts_learn(&ranges->facts, since, linear_excess(form, key_form(type, arm->keys.items[0]), 0),
+                        true);
+}
+
+static void learn_from_entry(Ranges *ranges, BlockId block) {
+    BlockList from = ranges->facts.cfg.predecessors[block];
+    const Terminator *decision =
+        from.len == 1 ? &core_block(ranges->facts.function, from.items[0])->end : nullptr;
+    // The arms of a long decision say little, and finding each would be quadratic.
+    if (!decision || decision->kind != END_SWITCH || decision->arms.len > 2 * MAX_UNEQUAL_KEYS) return;
+    const Arm *taken = decision->arms.items;
+    while (taken->target != block)
+        taken++;
+    VarId var = decision->args.items[0].var;
+    Point since = {block, BLOCK_START};
+    if (is_integer(type_of(ranges, var))) {
+        learn_from_keys(ranges, since, decision, taken);
+    } else if (ranges->definitions[var] && decision->arms.len == 2 && decision->arms.items[0].keys.len == 1) {
+        bool first_holds = decision->arms.items[0].keys.items[0] == TAG_TRUE;
+        learn_from_test(ranges, since, ranges->definitions[var],
+                        first_holds == (taken == decision->arms.items));
+    }
+}
+
+// A value that comes round a loop has not been visited yet, but its interval is right all the same.
+static void define_parameter(Ranges *ranges, BlockId block, uint32_t index) {
+    Facts *facts = &ranges->facts;
+    VarId param = core_block(facts->function, block)->params.items[index];
+    if (!is_measured(type_of(ranges, param))) return;
+    Interval passed = {};
+    VEC_EACH (from, facts->cfg.predecessors[block]) {
+        VarId arg = core_block(facts->function, *from)->end.args.items[index].var;
+        Interval one = facts_interval(facts, arg, (Point){*from, BLOCK_END});
+        passed = from == facts->cfg.predecessors[block].items ? one : interval_hull(passed, one);
+    }
+    Interval *interval = &facts->intervals[param];
+    *interval = interval_meet(*interval, passed);
+    if (interval->least < 0 && interval->most >= 0 && !ranges->first_walk
+        && facts_prove(facts, linear_atom(param), (Point){block, BLOCK_START}))
+        interval->least = 0;
+}
+
+void ranges_enter_block(Ranges *ranges, BlockId block) {
+    if (ranges->first_walk) learn_from_entry(ranges, block);
+    for (uint32_t i = 0; i < core_block(ranges->facts.function, block)->params.len; i++)
+        define_parameter(ranges, block, i);
+}
