@@ -13,13 +13,14 @@ typedef enum {
     FLAGS_RUN = 1 << 2,
     FLAGS_REPORT = 1 << 3,
     FLAGS_AIF = 1 << 4,
+    FLAGS_PROVE = 1 << 5,
 } FlagGroup;
 
 typedef struct {
     Options options;
     StringList arguments; // For the program that is run.
     bool help, verbose, json_messages, evaluate;
-    bool json, summary, manifest;
+    bool json, summary, manifest, checks;
     const char *why; // Null unless it was given.
 } Request;
 

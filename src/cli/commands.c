@@ -5,6 +5,7 @@
 #include "driver/files.h"
 #include "driver/process.h"
 #include "report/aif.h"
+#include "report/checks.h"
 #include "report/layout.h"
 #include "report/weights.h"
 
@@ -76,7 +77,7 @@ static int run_layout(Compilation *compilation, const Request *request) {
 }
 
 static int run_weights(Compilation *compilation, const Request *request) {
-    if (!compile(compilation, GOAL_WEIGHTS)) return STATUS_ERRORS;
+    if (!compile(compilation, GOAL_OPTIMISED)) return STATUS_ERRORS;
     Buffer report = {.arena = compilation->context->arena};
     (request->json ? weights_report_json : weights_report)(&report, compilation->core);
     return print_report(compilation, request, &report);
@@ -98,6 +99,13 @@ static int run_aif(Compilation *compilation, const Request *request) {
     return print_report(compilation, request, &report);
 }
 
+static int run_checks(Compilation *compilation, const Request *request) {
+    if (!compile(compilation, GOAL_OPTIMISED)) return STATUS_ERRORS;
+    Buffer report = {.arena = compilation->context->arena};
+    (request->json ? checks_report_json : checks_report)(&report, compilation->core);
+    return print_report(compilation, request, &report);
+}
+
 static const Command COMMANDS[] = {
     {"run", "FILE [C INPUTS] [FLAGS] [-- ARGUMENTS]", "build a program and run it", FLAGS_COMPILE | FLAGS_RUN,
      run_program},
@@ -108,6 +116,8 @@ static const Command COMMANDS[] = {
      FLAGS_COMPILE | FLAGS_REPORT, run_layout},
     {"weights", "FILE [FLAGS]", "show how likely each branch is taken to be, and why",
      FLAGS_COMPILE | FLAGS_REPORT, run_weights},
+    {"prove", "FILE --checks [FLAGS]", "show what was proved, and what was not",
+     FLAGS_COMPILE | FLAGS_REPORT | FLAGS_PROVE, run_checks},
     {"aif", "FILE [FLAGS]", "show where each allocation lives, and why",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_AIF, run_aif},
 };

@@ -23,6 +23,7 @@
     FLAG(SUMMARY,      AIF,     0,   "summary",        nullptr,  "count the sites in each tier") \
     FLAG(MANIFEST,     AIF,     0,   "manifest",       nullptr,  "one stable row for each site") \
     FLAG(WHY,          AIF,     0,   "why",            "SITE",   "explain one site's tier") \
+    FLAG(CHECKS,       PROVE,   0,   "checks",         nullptr,  "list the run-time checks that remain, and why") \
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, or 2 (the default)") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
@@ -128,6 +129,7 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_JSON:         request->json = true; break;
     case FLAG_SUMMARY:      request->summary = true; break;
     case FLAG_MANIFEST:     request->manifest = true; break;
+    case FLAG_CHECKS:       request->checks = true; break;
     case FLAG_WHY:          request->why = value; break;
     case FLAG_DEBUG:        options->debug_info = true; break;
     case FLAG_VERIFY:       options->verify = true; break;

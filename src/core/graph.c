@@ -8,7 +8,7 @@ static void find_edges(Arena *arena, const CoreProgram *program, CallGraph *grap
         VEC_EACH (block, (*function)->blocks)
             VEC_EACH (instr, (*block)->instrs) {
                 if (!instr->callee) continue;
-                graph->mentions[instr->callee->id]++;
+                graph->mentions[instr->callee->id] += instr->callee != *function;
                 if (last_caller[instr->callee->id] == *function) continue;
                 last_caller[instr->callee->id] = *function;
                 VEC_PUSH(arena, &graph->callees[(*function)->id], instr->callee);

@@ -13,7 +13,7 @@ typedef struct {
 // A snapshot. Each array is indexed by Function.id.
 typedef struct {
     FunctionList *callees; // Each once.
-    uint32_t *mentions;    // How many instructions in the program name it.
+    uint32_t *mentions;    // How many instructions of other functions name it.
     uint32_t *group;       // An index of `groups`.
     Vec(CallGroup) groups; // Callees come before their callers.
 } CallGraph;

@@ -52,7 +52,7 @@ bool compile(Compilation *c, Goal goal) {
     if (goal == GOAL_COUNTED) core->written = (FunctionList){};
     optimise(core, options->optimisation);
     if (!passed(c, "optimising")) return false;
-    if (goal == GOAL_WEIGHTS) return true;
+    if (goal == GOAL_OPTIMISED) return true;
 
     c->copies = memory_count(core);
     return passed(c, "counting");

@@ -10,7 +10,7 @@
 typedef enum {
     GOAL_TYPES,
     GOAL_VERDICTS, // Every error has been reported, and nothing has read a hint or `-O`.
-    GOAL_WEIGHTS,  // Optimised, keeping each of the user's functions even if nothing calls it any more.
+    GOAL_OPTIMISED,  // Optimised, keeping each of the user's functions even if nothing calls it any more.
     GOAL_COPIES,   // Counted, keeping them likewise.
     GOAL_COUNTED,
 } Goal;

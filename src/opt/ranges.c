@@ -386,9 +386,17 @@ static void define_parameter(Ranges *ranges, BlockId block, uint32_t index) {
     }
     Interval *interval = &facts->intervals[param];
     *interval = interval_meet(*interval, passed);
-    if (interval->least < 0 && interval->most >= 0 && !ranges->first_walk
-        && facts_prove(facts, linear_atom(param), (Point){block, BLOCK_START}))
-        interval->least = 0;
+    if (ranges->first_walk || !cfg_is_loop_header(&facts->cfg, block)) return;
+    // Most that go round a loop are positions in a sequence, or one before its start.
+    Point start = {block, BLOCK_START};
+    Linear form = linear_atom(param);
+    for (Whole least = 0; least >= -1; least--)
+        if (interval->least < least
+            && facts_prove(facts, linear_excess(form, linear_constant(least), 0), start))
+            *interval = interval_meet(*interval, (Interval){least, interval->most});
+    if (interval->most > MAX_BYTES
+        && facts_prove(facts, linear_excess(linear_constant(MAX_BYTES), form, 0), start))
+        *interval = interval_meet(*interval, (Interval){interval->least, MAX_BYTES});
 }
 
 void ranges_enter_block(Ranges *ranges, BlockId block) {

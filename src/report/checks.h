@@ -1,0 +1,9 @@
+// The checks in the user's code that the optimiser hands on to LLVM, and what keeps each of them.
+//
+// Requires: optimised Core.
+#pragma once
+
+#include "core/core.h"
+
+void checks_report(Buffer *out, CoreProgram *program);
+void checks_report_json(Buffer *out, CoreProgram *program);
