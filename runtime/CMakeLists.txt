@@ -18,7 +18,7 @@ function(add_runtime name)
     DEPENDS ${modules} VERBATIM)
 endfunction()
 
-add_runtime(plain SOURCES heap)
+add_runtime(plain SOURCES heap arenas)
 add_runtime(verify SOURCES ledger FLAGS -DCINCH_VERIFY)
 add_custom_target(runtime DEPENDS plain.bc verify.bc)
 target_include_directories(settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,17 +1,35 @@
-// The heap and the arenas.
+// The heap.
 //
 // A small block has no header: the code that frees it knows its size, and pushes it on the list for that
-// size. Larger and over-aligned blocks are malloc's. Each thread has lists and arenas of its own.
+// size. Lists are refilled a page at a time, from slabs. Larger and over-aligned blocks are malloc's. Each
+// thread has lists and slabs of its own.
 #include "runtime.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
-enum { SLAB_SIZE = 1 << 16, RUN_SIZE = 1 << 12, FIRST_CHUNK_SIZE = 1 << 16, LAST_CHUNK_SIZE = 1 << 22 };
+enum { PAGE = 1 << 12, SLAB_SIZE = 1 << 20, SLAB_PAGES = SLAB_SIZE / PAGE };
+
+typedef struct Block {
+    struct Block *next;
+} Block;
+
+// The first page of a slab.
+typedef struct Slab {
+    struct Slab *previous;
+    uint16_t free_blocks[SLAB_PAGES]; // Counted while sweeping.
+} Slab;
 
 thread_local void *cinch_free_lists[SIZE_CLASSES];
-thread_local ArenaSpace cinch_arena;
+
+static thread_local struct {
+    Slab *newest;
+    size_t slab_count, untouched_pages;
+    Block *spare_pages;
+    size_t taken_since_sweep;
+} heap;
 
 static void *checked(void *block) {
     if (!block) cinch_fail(TRAP_MEMORY);
@@ -22,19 +40,71 @@ static bool is_small(size_t size, size_t align) {
     return size <= SMALL_LIMIT && align <= GRANULE;
 }
 
-// A new list of blocks, in the order of their addresses. It is one page long, so it is still in the cache
-// when it is used.
-[[gnu::noinline]] void *cinch_refill(size_t size) {
-    static thread_local char *slab;
-    static thread_local size_t left;
-    if (left < RUN_SIZE) {
-        slab = checked(malloc(SLAB_SIZE));
-        left = SLAB_SIZE;
+// It lies at a multiple of its size, so that a block leads to it.
+static void add_slab(void) {
+    cinch_arena_trim();
+    char *start =
+        mmap(nullptr, (size_t)2 * SLAB_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) cinch_fail(TRAP_MEMORY);
+    size_t before = SLAB_SIZE - (uintptr_t)start % SLAB_SIZE;
+    Slab *slab = (Slab *)(start + before);
+    munmap(start, before);
+    munmap(start + before + SLAB_SIZE, SLAB_SIZE - before);
+    heap.slab_count++;
+    slab->previous = heap.newest;
+    heap.newest = slab;
+    heap.untouched_pages = SLAB_PAGES - 1;
+}
+
+static uint16_t *free_blocks_beside(Block *block) {
+    size_t offset = (uintptr_t)block % SLAB_SIZE;
+    return &((Slab *)((char *)block - offset))->free_blocks[offset / PAGE];
+}
+
+static void sweep_list(size_t class) {
+    Block *first = cinch_free_lists[class], **link = &first;
+    for (Block *block = first; block; block = block->next)
+        ++*free_blocks_beside(block);
+    while (*link) {
+        Block *block = *link;
+        if (*free_blocks_beside(block) < PAGE / (class * GRANULE)) {
+            link = &block->next;
+            continue;
+        }
+        *link = block->next;
+        if ((uintptr_t)block % PAGE != 0) continue;
+        block->next = heap.spare_pages;
+        heap.spare_pages = block;
     }
-    char *first = slab, *last = first + (RUN_SIZE / size - 1) * size;
-    slab = last + size;
-    left -= (size_t)(slab - first);
-#pragma clang loop unroll(disable) vectorize(disable)
+    cinch_free_lists[class] = first;
+}
+
+// Takes the pages that are wholly free off their lists, so that blocks of another size can have them.
+static void sweep(void) {
+    for (Slab *slab = heap.newest; slab; slab = slab->previous)
+        memset(slab->free_blocks, 0, sizeof slab->free_blocks);
+    for (size_t class = 1; class < SIZE_CLASSES; class++)
+        sweep_list(class);
+    heap.taken_since_sweep = 0;
+}
+
+// A sweep waits until an eighth of the heap has been taken, which pays for it.
+static char *take_page(void) {
+    bool exhausted = !heap.spare_pages && heap.untouched_pages == 0;
+    if (exhausted && heap.taken_since_sweep > heap.slab_count * SLAB_PAGES / 8) sweep();
+    heap.taken_since_sweep++;
+    Block *spare = heap.spare_pages;
+    if (spare) {
+        heap.spare_pages = spare->next;
+        return (char *)spare;
+    }
+    if (heap.untouched_pages == 0) add_slab();
+    return (char *)heap.newest + (SLAB_PAGES - heap.untouched_pages--) * PAGE;
+}
+
+// A new list of blocks, in the order of their addresses.
+[[gnu::noinline]] void *cinch_refill(size_t size) {
+    char *first = take_page(), *last = first + (PAGE / size - 1) * size;
     for (char *block = first; block < last; block += size)
         *(void **)block = block + size;
     *(void **)last = nullptr;
@@ -42,6 +112,7 @@ static bool is_small(size_t size, size_t align) {
 }
 
 void *cinch_allocate(size_t size, size_t align) {
+    if (size >= SLAB_SIZE) cinch_arena_trim();
     if (align > alignof(max_align_t)) return checked(aligned_alloc(align, roundup(size, align)));
     if (!is_small(size, align)) return checked(malloc(size));
     size_t class = howmany(size, GRANULE);
@@ -65,54 +136,4 @@ void *cinch_reallocate(void *block, size_t size, size_t new_size, size_t align) 
     void *moved = memcpy(cinch_allocate(new_size, align), block, size);
     cinch_free(block, size, align);
     return moved;
-}
-
-// All the open arenas of a thread share one stack of chunks. Those above the newest wait to be used again.
-typedef struct Chunk Chunk;
-struct Chunk {
-    Chunk *below, *above;
-    size_t size;
-    char space[];
-};
-
-static thread_local Chunk *newest, *lowest;
-
-static ArenaSpace space_below(char *top) {
-    return (ArenaSpace){.top = top, .floor = newest->space, .chunk_size = newest->size};
-}
-
-static void push_chunk(size_t needed) {
-    Chunk **link = newest ? &newest->above : &lowest;
-    while (*link && (*link)->size < needed) {
-        Chunk *too_small = *link;
-        *link = too_small->above;
-        free(too_small);
-    }
-    if (!*link) {
-        size_t size = MAX(needed, newest ? MIN(2 * newest->size, LAST_CHUNK_SIZE) : FIRST_CHUNK_SIZE);
-        *link = checked(malloc(sizeof(Chunk) + size));
-        **link = (Chunk){.size = size};
-    }
-    (*link)->below = newest;
-    newest = *link;
-    cinch_arena = space_below(newest->space + newest->size);
-}
-
-[[gnu::noinline]] void *cinch_arena_allocate(size_t size, size_t align,
-                                             [[maybe_unused]] size_t count_offset) {
-    size_t needed = roundup(size, GRANULE) + align - GRANULE;
-    if ((uintptr_t)cinch_arena.top - (uintptr_t)cinch_arena.floor < needed) push_chunk(needed);
-    cinch_arena.top -= size + (((uintptr_t)cinch_arena.top - size) & (align - 1));
-    return cinch_arena.top;
-}
-
-void *cinch_arena_refill(size_t size) {
-    return cinch_arena_allocate(size, GRANULE, 0);
-}
-
-// Compiled code moves `top` back itself while the mark is in the newest chunk. A mark of 0 precedes them all.
-void cinch_arena_leave(uintptr_t mark) {
-    while (newest->below && mark - (uintptr_t)newest->space > newest->size)
-        newest = newest->below;
-    cinch_arena = space_below(mark ? (char *)mark : newest->space + newest->size);
 }

@@ -32,7 +32,8 @@ int64_t cinch_read_byte(void);
 int64_t cinch_arg_count(void);
 Bytes cinch_arg(int64_t index);
 
-// heap.c, or ledger.c under CINCH_VERIFY. A block is freed with the size and alignment that it was made with.
+// heap.c and arenas.c, or ledger.c under CINCH_VERIFY. A block is freed with the size and alignment that it
+// was made with.
 
 void *cinch_allocate(size_t size, size_t align);
 void cinch_free(void *block, size_t size, size_t align);
@@ -58,6 +59,7 @@ extern thread_local void *cinch_free_lists[SIZE_CLASSES];
 extern thread_local ArenaSpace cinch_arena;
 [[clang::preserve_most]] void *cinch_refill(size_t size);
 [[clang::preserve_most]] void *cinch_arena_refill(size_t size);
+void cinch_arena_trim(void); // Frees the chunks that no open arena uses.
 #endif
 
 // buffer.c. `size` and `align` are an element's.

@@ -165,6 +165,7 @@ static void define_release(Generator *gen, const Helper *helper) {
     Value value = subject_value(gen, helper);
     LLVMValueRef depth = LLVMGetLastParam(gen->function);
     LLVMBasicBlockRef done = ir_block(gen);
+    if (value.layout->kind == LAYOUT_BOXED) ir_attribute(gen, gen->function, ON_FUNCTION, "alwaysinline", 0);
     if (is_sequence(value.layout)) {
         const Layout *element = element_layout(gen, value.layout);
         drop_owner(gen, buffer_count(gen, buffer_of(&value)), done);

@@ -1,5 +1,4 @@
-// Taking and giving back memory. The usual cases are written in line, against the variables of
-// runtime/heap.c.
+// Taking and giving back memory. The usual cases are written in line, against the runtime's variables.
 #pragma once
 
 #include "llvm/ir.h"
