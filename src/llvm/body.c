@@ -163,7 +163,8 @@ void body_define(Generator *gen, const Function *function) {
                               .function = function,
                               .values = ARENA_ARRAY(scratch, Value, function->vars.len),
                               .slots = ARENA_ARRAY(scratch, Place, function->vars.len),
-                              .uses = function_count_uses(scratch, function)},
+                              .uses = function_count_uses(scratch, function),
+.is_hole = ARENA_ARRAY(scratch, bool, function->vars.len)},
                      .joins = ARENA_ARRAY(scratch, Join, function->blocks.len),
                      .blocks = ARENA_ARRAY(scratch, LLVMBasicBlockRef, function->blocks.len)};
     BlockList order = cfg_order(scratch, function);

@@ -10,6 +10,7 @@ typedef struct {
     Value *values;
     Place *slots;
     uint32_t *uses;
+    bool *is_hole;
 } Body;
 
 void body_define(Generator *gen, const Function *function);

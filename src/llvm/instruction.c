@@ -28,6 +28,13 @@ static Value *operands(Body *body, const Instr *instr) {
     return values;
 }
 
+static Value *node_operands(Body *body, const Instr *instr) {
+    Value *values = operands(body, instr);
+    for (uint32_t i = 0; i < instr->args.len; i++)
+        if (body->is_hole[instr->args.items[i].var]) values[i].layout = nullptr;
+    return values;
+}
+
 static const Layout *result_layout(const Body *body, const Instr *instr) {
     return layout_of(body->gen->layouts, core_var_type(body->function, instr->result));
 }
@@ -110,7 +117,7 @@ static Value construct(Body *body, const Instr *instr) {
     const Layout *layout = result_layout(body, instr);
     if (layout->kind == LAYOUT_FLAT)
         return value_construct(body->gen, layout, instr->tag, operands(body, instr));
-    return node_construct(body->gen, layout, instr->tag, operands(body, instr), instr->home);
+    return node_construct(body->gen, layout, instr->tag, node_operands(body, instr), instr->home);
 }
 
 static Value invoke(Body *body, const Instr *instr, const Value *args, const Loan *loans) {
@@ -198,7 +205,7 @@ static Value compute(Body *body, const Block *block, const Instr *instr) {
     case OP_ENTER:         return (Value){layout, {heap_enter_arena(gen)}};
     case OP_IS_UNIQUE:     return value_of_bool(gen, count_is_unique(gen, first));
     case OP_TOKEN:         return (Value){layout, {operand(body, instr, 0)->parts[0]}};
-    case OP_REUSE:         return node_reuse(gen, layout, instr, operand(body, instr, 0)->parts[0], operands(body, instr) + 1);
+    case OP_REUSE:         return node_reuse(gen, layout, instr, body_scalar(body, instr->args.items->var), node_operands(body, instr) + 1);
     case OP_FIELD_ADDRESS: return (Value){layout, {node_field(gen, first, instr->tag, instr->field).address.pointer}};
     default:               return (Value){};
     }
@@ -218,6 +225,7 @@ void body_instruction(Body *body, const Block *block, const Instr *instr) {
     Generator *gen = body->gen;
     debug_move_to(gen, instr->span);
     if (gen->options.verify && touches_heap(body, instr)) support_note_site(gen);
+    body->is_hole[instr->result] = instr->op == OP_CONSTANT && instr->constant->kind == CONSTANT_UNDEFINED;
     Value value = compute(body, block, instr);
     if (value.layout)
         body_set_value(body, instr->result, value);

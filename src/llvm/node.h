@@ -21,6 +21,8 @@ Place node_field(Generator *gen, const Value *node, uint32_t tag, uint32_t field
 
 // With one owner, and fields yet to be written.
 Value node_allocate(Generator *gen, const Layout *layout, uint32_t tag, Home home);
+
+// A field without a layout is a hole, and is not written.
 Value node_construct(Generator *gen, const Layout *layout, uint32_t tag, const Value *fields, Home home);
 Value node_reuse(Generator *gen, const Layout *layout, const Instr *instr, LLVMValueRef token,
                  const Value *fields);
