@@ -20,8 +20,6 @@ enum { GRANULE = 8, SMALL_LIMIT = 256, SIZE_CLASSES = SMALL_LIMIT / GRANULE + 1 
 // No array is longer, even one of empty elements, so a sum of two lengths cannot overflow.
 #define MAX_LENGTH ((int64_t)1 << 56)
 
-enum { FLOAT_DIGITS_ROOM = 32 }; // For the text of any float.
-
 // A buffer is known by the address of its first element, and this comes just before it.
 typedef struct {
     int64_t length; // Kept up to date only where the elements must be released.

@@ -3,6 +3,7 @@
 // Output goes through C's own buffer, so it interleaves with what foreign code prints.
 #include "runtime.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ static void on_fault(int number, siginfo_t *fault, void *context) {
     uintptr_t stack = (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
     if ((uintptr_t)fault->si_addr - (stack - STACK_REACH) < (uintptr_t)2 * STACK_REACH)
         cinch_fail(TRAP_STACK);
-    fflush_unlocked(stdout);
+    fflush(nullptr);
     raise(number);
 }
 
@@ -39,20 +40,31 @@ static void report([[maybe_unused]] bool ended_early) {
 #endif
 }
 
-int cinch_finish(int64_t status) {
+// Nobody is reading a closed pipe, so that ends the process quietly, as it does other tools.
+[[noreturn]] static void fail_output(void) {
+    if (errno == EPIPE && signal(SIGPIPE, SIG_DFL) != SIG_IGN) raise(SIGPIPE);
+    cinch_fail(TRAP_OUTPUT);
+}
+
+static void flush_all(void) {
     cinch_flush();
+    if (fflush(nullptr) != 0) cinch_fail(TRAP_UNSAVED);
+}
+
+int cinch_finish(int64_t status) {
+    flush_all();
     report(false);
     return (int)status;
 }
 
 void cinch_exit(int64_t status) {
-    cinch_flush();
+    flush_all();
     report(true);
     exit((int)status);
 }
 
 void cinch_panic(const char *message, int64_t length, const char *file, uint32_t line, uint32_t column) {
-    fflush_unlocked(stdout);
+    fflush(nullptr);
     fputs_unlocked("trap: ", stderr);
     fwrite_unlocked(message, 1, (size_t)length, stderr);
     fprintf(stderr, file ? " at %s:%u:%u\n" : "\n", file, line, column);
@@ -69,7 +81,7 @@ void cinch_trap(const char *cause, const char *file, uint32_t line, uint32_t col
 }
 
 void cinch_write_out(const char *bytes, int64_t length) {
-    if (fwrite_unlocked(bytes, 1, (size_t)length, stdout) != (size_t)length) cinch_fail(TRAP_OUTPUT);
+    if (fwrite_unlocked(bytes, 1, (size_t)length, stdout) != (size_t)length) fail_output();
 }
 
 void cinch_write_err(const char *bytes, int64_t length) {
@@ -78,11 +90,7 @@ void cinch_write_err(const char *bytes, int64_t length) {
 }
 
 void cinch_flush(void) {
-    if (fflush_unlocked(stdout) != 0) cinch_fail(TRAP_OUTPUT);
-}
-
-int64_t cinch_read_byte(void) {
-    return getchar_unlocked();
+    if (fflush_unlocked(stdout) != 0) fail_output();
 }
 
 int64_t cinch_arg_count(void) {

@@ -4,14 +4,11 @@
 #pragma once
 
 #include "core/trap.h"
+#include "digits.h"
 #include "object.h"
+#include "system.h"
 
 #include <stddef.h>
-
-typedef struct {
-    const char *bytes;
-    int64_t length;
-} Bytes;
 
 // process.c
 
@@ -28,7 +25,6 @@ int cinch_finish(int64_t status); // When `main` returns.
 void cinch_write_out(const char *bytes, int64_t length);
 void cinch_write_err(const char *bytes, int64_t length);
 void cinch_flush(void);
-int64_t cinch_read_byte(void);
 int64_t cinch_arg_count(void);
 Bytes cinch_arg(int64_t index);
 
@@ -80,7 +76,6 @@ void cinch_free_deep(void *object, Freer *free_object);
 
 // text.c
 
-int64_t cinch_float_digits(double value, int32_t bits, char *digits);
 double cinch_float_parse(const char *text, int64_t length, int32_t bits);
 
 // A NUL-terminated copy. One that is given belongs to C, and comes from malloc.

@@ -1,32 +1,9 @@
 // Floats as text, and strings on their way to and from C.
 #include "runtime.h"
 
-#include <float.h>
-#include <locale.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-
-// A C program that uses a Cinch library may have chosen a locale whose decimal point is a comma.
-static locale_t plain_locale(void) {
-    return newlocale(LC_ALL_MASK, "C", nullptr);
-}
-
-static double parse(const char *text, int32_t bits) {
-    return bits == 32 ? strtof_l(text, nullptr, plain_locale()) : strtod_l(text, nullptr, plain_locale());
-}
-
-int64_t cinch_float_digits(double value, int32_t bits, char *digits) {
-    locale_t previous = uselocale(plain_locale());
-    int length = 0;
-    for (int decimals = 0; decimals < DBL_DECIMAL_DIG; decimals++) {
-        length = snprintf(digits, FLOAT_DIGITS_ROOM, "%.*e", decimals, value);
-        if (parse(digits, bits) == value) break;
-    }
-    uselocale(previous);
-    return length;
-}
 
 static char *terminated(char *room, const char *bytes, int64_t length) {
     memcpy(room, bytes, (size_t)length);
@@ -36,7 +13,7 @@ static char *terminated(char *room, const char *bytes, int64_t length) {
 
 double cinch_float_parse(const char *text, int64_t length, int32_t bits) {
     char *string = terminated(cinch_allocate((size_t)length + 1, 1), text, length);
-    double value = parse(string, bits);
+    double value = cinch_float_read(string, bits);
     cinch_reclaim_string(string, length);
     return value;
 }

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "core/eval.h"
+#include "cli/host.h"
 #include "driver/artifact.h"
 #include "driver/files.h"
 #include "driver/process.h"
@@ -26,28 +26,11 @@ static int run_build(Compilation *compilation, const Request *) {
     return status_of(artifact_make(compilation, &product) && artifact_save(compilation, product));
 }
 
-static void write_stream(void *, int stream, Text bytes) {
-    if (bytes.len) fwrite(bytes.bytes, 1, bytes.len, stream == STDOUT_FILENO ? stdout : stderr);
-}
-
-static void flush_output(void *) {
-    fflush(stdout);
-}
-
-static int read_input(void *) {
-    return getchar();
-}
-
 static int evaluate(Compilation *compilation, const Request *request) {
     if (!compile(compilation, GOAL_VERDICTS) || !require_main(compilation)) return STATUS_ERRORS;
     CoreProgram *core = compile_for_evaluator(compilation);
     show_diagnostics(compilation->context, request);
-    EvalHost host = {.write = write_stream,
-                     .flush = flush_output,
-                     .read_byte = read_input,
-                     .args = request->arguments.items,
-                     .arg_count = request->arguments.len};
-    return eval_main(core, &host);
+    return host_evaluate(core, request->arguments);
 }
 
 static int run_program(Compilation *compilation, const Request *request) {

@@ -10,8 +10,9 @@ typedef struct {
     void *user;
     void (*write)(void *user, int stream, Text bytes); // `stream` is 1 or 2, as a file descriptor is.
     void (*flush)(void *user);                         // Of stream 1.
-    int (*read_byte)(void *user);                      // -1 at the end.
-    const char *const *args;                           // Without the program's name.
+    int64_t (*call_system)(Primitive call, int64_t stream, int64_t number, Text text); // See system.def.
+    Text (*system_answer)(void);
+    const char *const *args; // Without the program's name.
     size_t arg_count;
 } EvalHost;
 

@@ -20,3 +20,14 @@ bool primitive_find(Symbol name, Primitive *found) {
     }
     return false;
 }
+
+bool primitive_is_system_call(Primitive primitive) {
+    switch (primitive) {
+#define SYSTEM(NAME, name) case PRIM_##NAME:
+#include "core/system.def"
+#undef SYSTEM
+        return true;
+    default:
+        return false;
+    }
+}

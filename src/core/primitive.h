@@ -18,4 +18,5 @@ typedef struct {
 } PrimitiveInfo;
 
 const PrimitiveInfo *primitive_info(Primitive primitive);
+bool primitive_is_system_call(Primitive primitive); // A row of system.def.
 bool primitive_find(Symbol name, Primitive *found);

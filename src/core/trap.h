@@ -20,6 +20,7 @@ enum { TRAP_STATUS = 70 };
     X(CUT_KEPT, "a lent slice outlived its call")                  \
     X(FOREIGN_VALUE, "C gave a value that its type does not have") \
     X(FOREIGN_NUL, "a string passed to C holds a NUL")             \
+    X(UNSAVED, "cannot finish writing an open file")               \
     X(OUTPUT, "cannot write to standard output")                   \
     X(STACK, "stack overflow")                                     \
     X(MEMORY, "out of memory")

@@ -1,5 +1,6 @@
 #include "llvm/primitive.h"
 
+#include "digits.h"
 #include "llvm/arithmetic.h"
 #include "llvm/buffer.h"
 #include "llvm/count.h"
@@ -78,12 +79,24 @@ static LLVMValueRef float_parse(Generator *gen, const Value *text, const Layout 
     return LLVMBuildFPCast(gen->builder, wide, scalar_type(gen, result), "");
 }
 
-static Value argument_bytes(Generator *gen, LLVMValueRef index, const Layout *result) {
+// The result of a function of the runtime that returns its Bytes.
+static Value runtime_bytes(Generator *gen, const char *name, IrValues args, const Layout *result) {
     LLVMTypeRef pair =
         LLVMStructTypeInContext(gen->context, IR_TYPES(gen->pointer, gen->i64).items, 2, false);
-    LLVMValueRef bytes = support_call(gen, "cinch_arg", pair, IR_VALUES(index));
+    LLVMValueRef bytes = support_call(gen, name, pair, args);
     LLVMValueRef data = LLVMBuildExtractValue(gen->builder, bytes, 0, "");
     return (Value){result, {data, LLVMBuildExtractValue(gen->builder, bytes, 1, ""), static_buffer(gen)}};
+}
+
+static LLVMValueRef call_system(Generator *gen, Primitive primitive, const Value *args) {
+    IrValues text = bytes_of(gen, &args[2]);
+    return support_call(gen, arena_format(gen->arena, "cinch_%s", primitive_info(primitive)->name), gen->i64,
+                        IR_VALUES(args[0].parts[0], args[1].parts[0], text.items[0], text.items[1]));
+}
+
+static void append_answer(Generator *gen, Place array, Home home) {
+    Value answer = runtime_bytes(gen, "cinch_os_answer", (IrValues){}, array.layout);
+    array_append(gen, array, &answer, home);
 }
 
 static Value exchange(Generator *gen, Place place, const Value *value) {
@@ -139,6 +152,7 @@ static bool perform(Generator *gen, const Instr *instr, Place place, const Value
     case PRIM_RAW_WRITE:     value_store(gen, raw_place(args[1].layout, args), &args[1]); break;
     case PRIM_WRITE_OUT:     support_do(gen, "cinch_write_out", bytes_of(gen, args)); break;
     case PRIM_WRITE_ERR:     support_do(gen, "cinch_write_err", bytes_of(gen, args)); break;
+    case PRIM_SYSTEM_ANSWER: append_answer(gen, place, instr->home); break;
     case PRIM_FLUSH:         support_do(gen, "cinch_flush", (IrValues){}); break;
     case PRIM_EXIT:          support_do(gen, "cinch_exit", IR_VALUES(args->parts[0])); break;
     case PRIM_PANIC:         trap_with_message(gen, args->parts[PART_DATA], args->parts[PART_LENGTH]); break;
@@ -158,7 +172,6 @@ static LLVMValueRef compute_scalar(Generator *gen, const Instr *instr, Place pla
     case PRIM_BYTES_COMPARE: return bytes_compare(gen, &args[0], &args[1]);
     case PRIM_BYTES_EQUAL:   return value_of_bool(gen, bytes_equal(gen, &args[0], &args[1])).parts[0];
     case PRIM_FLOAT_PARSE:   return float_parse(gen, args, result);
-    case PRIM_READ_BYTE:     return support_call(gen, "cinch_read_byte", gen->i64, (IrValues){});
     case PRIM_ARG_COUNT:     return support_call(gen, "cinch_arg_count", gen->i64, (IrValues){});
     case PRIM_SIZE_OF:       return ir_size(gen, first_type_argument(gen, instr)->size);
     case PRIM_ALIGN_OF:      return ir_size(gen, first_type_argument(gen, instr)->align);
@@ -176,6 +189,8 @@ static LLVMValueRef compute_scalar(Generator *gen, const Instr *instr, Place pla
 Value primitive_emit(Generator *gen, const Instr *instr, Place place, const Value *args,
                      const Layout *result) {
     if (perform(gen, instr, place, args)) return value_zero(gen, result);
+    if (primitive_is_system_call(instr->primitive))
+        return (Value){result, {call_system(gen, instr->primitive, args)}};
     // clang-format off
     switch (instr->primitive) {
     case PRIM_ARRAY_EMPTY:    return sequence_of_values(gen, result, nullptr, 0, instr->home);
@@ -189,7 +204,7 @@ Value primitive_emit(Generator *gen, const Instr *instr, Place place, const Valu
     case PRIM_SLICE_FROM_RAW: return slice_from_raw(gen, instr, args, result);
     case PRIM_BYTES_LOAD:     return bytes_load(gen, instr, args[0].parts[0], &args[1], result);
     case PRIM_FLOAT_DIGITS:   return float_digits(gen, instr, args, result);
-    case PRIM_ARG_BYTES:      return argument_bytes(gen, args->parts[0], result);
+    case PRIM_ARG_BYTES:      return runtime_bytes(gen, "cinch_arg", IR_VALUES(args->parts[0]), result);
     case PRIM_EXCHANGE:       return exchange(gen, place, &args[1]);
     case PRIM_CELL_NEW:       return node_construct(gen, result, 0, args, instr->home);
     case PRIM_CELL_GET:       return retained(gen, value_load(gen, cell_contents(gen, args)));

@@ -109,6 +109,7 @@ static void name_type(Checker *checker, Module *module, const AstTypeDecl *writt
                       .is_unique = written->is_unique);
         name_parameters(checker, written->parameters, &data->params, &data->arities);
     }
+    entity.is_public |= module->standard && entity.name == module->name;
     bool is_named = names_add(checker, &scope->names, SPACE_TYPES, entity);
     if (data) {
         data->broken = !is_named;

@@ -199,6 +199,9 @@ static void search_unqualified(Search *search, Checker *checker, const Module *m
     if (search->found) return;
     if (module->standard && space == SPACE_TYPES && symbol_is(name, "Self")) name = module->name;
     search_prelude(search, checker, space, name);
+    if (search->found || space != SPACE_TYPES) return;
+    const Module *namesake = module_standard(checker, name);
+    if (namesake) search->found = names_get(&namesake->scope->names, space, name);
 }
 
 static void search_qualified(Search *search, Checker *checker, const Module *module, Space space,

@@ -1,9 +1,7 @@
 // The primitives on arrays, text, cells and the outside world.
 #include "core/build.h"
 #include "core/eval/machine.h"
-
-#include <stdio.h>
-#include <stdlib.h>
+#include "digits.h"
 
 static const Value UNIT = {};
 
@@ -18,22 +16,15 @@ static Value run_scalar(Machine *machine, const Function *function, const Instr 
     return value_of_bits(result.value.bits);
 }
 
-static double parse_float(const Type *type, const char *text) {
-    return type->data->bits == 32 ? strtof(text, nullptr) : strtod(text, nullptr);
-}
-
 static Value float_digits(Machine *machine, const Type *type, double real) {
-    char digits[32];
-    for (int precision = 0; precision < 17; precision++) {
-        (void)snprintf(digits, sizeof digits, "%.*e", precision, real);
-        if (parse_float(type, digits) == real) break;
-    }
+    char digits[FLOAT_DIGITS_ROOM];
+    cinch_float_digits(real, (int32_t)type->data->bits, digits);
     return sequence_of_text(machine, text_of(digits));
 }
 
 static Value float_of_bytes(const Type *type, Value bytes) {
     Arena *scratch = arena_create();
-    double real = parse_float(type, sequence_text(scratch, bytes).bytes);
+    double real = cinch_float_read(sequence_text(scratch, bytes).bytes, (int32_t)type->data->bits);
     arena_destroy(scratch);
     return (Value){.real = real};
 }
@@ -137,8 +128,24 @@ static Value argument(Machine *machine, uint64_t index) {
     return sequence_of_text(machine, text_of(host->args[index]));
 }
 
+static Value call_system(const EvalHost *host, Primitive primitive, const Value *args) {
+    Arena *scratch = arena_create();
+    int64_t result = host->call_system(primitive, (int64_t)args[0].bits, (int64_t)args[1].bits,
+                                       sequence_text(scratch, args[2]));
+    arena_destroy(scratch);
+    return value_of_bits((uint64_t)result);
+}
+
+static Value append_answer(Machine *machine, const EvalHost *host, Value *array) {
+    Value answer = sequence_of_text(machine, host->system_answer());
+    append(machine, array, sequence_items(answer), answer.length);
+    value_release(machine, answer);
+    return UNIT;
+}
+
 static Value run_effect(Machine *machine, Primitive primitive, const Value *args) {
     const EvalHost *host = machine_host(machine);
+    if (primitive_is_system_call(primitive)) return call_system(host, primitive, args);
     switch (primitive) {
     case PRIM_CELL_NEW:
         return filled(machine, 1, args[0]);
@@ -153,8 +160,8 @@ static Value run_effect(Machine *machine, Primitive primitive, const Value *args
     case PRIM_FLUSH:
         host->flush(host->user);
         return UNIT;
-    case PRIM_READ_BYTE:
-        return value_of_bits((uint64_t)(int64_t)host->read_byte(host->user));
+    case PRIM_SYSTEM_ANSWER:
+        return append_answer(machine, host, args[0].place);
     case PRIM_ARG_COUNT:
         return value_of_bits(host->arg_count);
     case PRIM_ARG_BYTES:

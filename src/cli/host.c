@@ -1,0 +1,55 @@
+#include "cli/host.h"
+
+#include "core/eval.h"
+#include "core/trap.h"
+#include "system.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static void trap_unless(bool written, Trap cause) {
+    if (written) return;
+    fflush(nullptr);
+    fprintf(stderr, "trap: %s\n", trap_text(cause));
+    _exit(TRAP_STATUS);
+}
+
+static void flush_output(void *) {
+    trap_unless(fflush(stdout) == 0, TRAP_OUTPUT);
+}
+
+static void write_stream(void *user, int stream, Text bytes) {
+    if (bytes.len == 0) return;
+    if (stream == STDOUT_FILENO) {
+        trap_unless(fwrite(bytes.bytes, 1, bytes.len, stdout) == bytes.len, TRAP_OUTPUT);
+    } else {
+        flush_output(user);
+        fwrite(bytes.bytes, 1, bytes.len, stderr);
+    }
+}
+
+static int64_t call_system(Primitive call, int64_t stream, int64_t number, Text text) {
+    static SystemCall *const CALLS[] = {
+#define SYSTEM(NAME, name) [PRIM_##NAME] = cinch_##name,
+#include "core/system.def"
+#undef SYSTEM
+    };
+    return CALLS[call](stream, number, text.bytes, (int64_t)text.len);
+}
+
+static Text system_answer(void) {
+    Bytes answer = cinch_os_answer();
+    return (Text){answer.bytes, (size_t)answer.length};
+}
+
+int host_evaluate(CoreProgram *program, StringList arguments) {
+    EvalHost host = {.write = write_stream,
+                     .flush = flush_output,
+                     .call_system = call_system,
+                     .system_answer = system_answer,
+                     .args = arguments.items,
+                     .arg_count = arguments.len};
+    int status = eval_main(program, &host);
+    trap_unless(fflush(nullptr) == 0, TRAP_UNSAVED);
+    return status;
+}
