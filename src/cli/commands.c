@@ -48,7 +48,8 @@ static int run_program(Compilation *compilation, const Request *request) {
 // Diagnostics come first, so that the report is what stays on the screen.
 static int print_report(const Compilation *compilation, const Request *request, const Buffer *report) {
     show_diagnostics(compilation->context, request);
-    write_stream(nullptr, STDOUT_FILENO, buffer_text(report));
+    Text text = buffer_text(report);
+    fwrite(text.bytes, 1, text.len, stdout);
     return STATUS_OK;
 }
 
