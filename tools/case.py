@@ -91,11 +91,11 @@ def annotations(name: str, number: int, line: str) -> list[Expected]:
 def parse_case(source: str) -> Case:
     case, name = Case(), MAIN
     for line in source.split("\n"):
-        directive = DIRECTIVE.fullmatch(line)
+        directive = DIRECTIVE.fullmatch(line.lstrip())
         # A directive leaves an empty line, so that what follows keeps its line number.
         case.files[name].append("" if directive else line)
         if not directive:
-            if NEAR_MISS.match(line):
+            if NEAR_MISS.match(line.lstrip()):
                 raise CaseError(f"this directive would check nothing: {line}")
             case.diagnostics += annotations(name, len(case.files[name]), line)
         elif directive[1] == "file:":
