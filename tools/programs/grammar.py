@@ -236,7 +236,7 @@ FORMS_OF_ANY_TYPE = [
     "(let ~Some = ?Some in ?It)",
     "(let ~It = ?It in choose ?Bool $ ?It)",
     "(let pin(T3) ~Some = ?Some in ?It)",
-    "(share ?It)",
+    "(let ~It = share ?It in $)",
     "(ping # ?It ?It)",
     "(twice (\\~It -> ?It)¬ ?It)",
     "(case both ?It of { (~It, ~It) -> ?It })",
