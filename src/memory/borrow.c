@@ -2,6 +2,8 @@
 
 #include "memory/uses.h"
 
+enum { FAMILY_BITS = 64 };
+
 // What a variable's uses ask of it, in rising order.
 typedef enum : uint8_t {
     DEMAND_NONE,
@@ -20,6 +22,7 @@ typedef Vec(uint32_t) Vertices;
 
 typedef struct {
     Demand demand;
+    bool is_environment;
     bool held; // It may hold something that this call must release, or that may change under it.
     Vec(Supply) sources;
     Vertices heirs; // What is held if this is.
@@ -38,7 +41,8 @@ typedef struct {
     Borrows *borrows;
     const Function *function;
     const bool *counted;
-    Map last_built; // For each boxed declaration: the last block that builds one on the heap, plus one.
+    uint64_t
+        *built_ahead; // By BlockId: the family_bit of each node that is built on the heap in or after it.
 } Body;
 
 static uint32_t vertex_of(const Borrows *borrows, const Function *function, VarId var) {
@@ -46,6 +50,7 @@ static uint32_t vertex_of(const Borrows *borrows, const Function *function, VarI
 }
 
 static void raise_demand(Borrows *borrows, uint32_t vertex, Demand demand) {
+    if (demand == DEMAND_KEPT && borrows->vertices[vertex].is_environment) demand = DEMAND_PART;
     if (borrows->vertices[vertex].demand >= demand) return;
     borrows->vertices[vertex].demand = demand;
     VEC_PUSH(borrows->arena, &borrows->demanded, vertex);
@@ -102,13 +107,29 @@ static void visit_operand(const Body *body, const Instr *instr, uint32_t index, 
     }
 }
 
+// One for each declaration, since a `map` can build a `List b` in the nodes of a `List a`.
+static uint64_t family_bit(const Type *type) {
+    return (uint64_t)1 << hash_bytes(type->data->name->text, type->data->name->len) % FAMILY_BITS;
+}
+
+// Blocks are in reverse postorder, so an edge to a lower number goes round a loop, which no reuse does.
+static void look_ahead(const Body *body, BlockId id) {
+    const Block *block = core_block(body->function, id);
+    for (uint32_t i = 0; i < successor_count(&block->end); i++)
+        if (successor_at(&block->end, i) > id)
+            body->built_ahead[id] |= body->built_ahead[successor_at(&block->end, i)];
+    VEC_EACH (instr, block->instrs) {
+        if (builds_heap_node(body->function, instr))
+            body->built_ahead[id] |= family_bit(core_var_type(body->function, instr->result));
+    }
+}
+
 static void visit_result(const Body *body, const Instr *instr, BlockId block) {
     const CoreProgram *program = body->borrows->program;
     Part part = part_of(program, body->function, instr);
     if (instr->op == OP_FIELD && part == PART_NODE) {
         const Type *type = core_var_type(body->function, first_operand(instr));
-        if ((uintptr_t)map_get(&body->last_built, map_key(type->data)) > block)
-            demand(body, first_operand(instr), DEMAND_REBUILT);
+        if (body->built_ahead[block] & family_bit(type)) demand(body, first_operand(instr), DEMAND_REBUILT);
     }
     if (!body->counted[instr->result] || gives_unowned(program, body->function, instr)) return;
     if (part != PART_NONE) supply(body, first_operand(instr), local(body, instr->result), part, true);
@@ -135,20 +156,15 @@ static void visit_block(const Body *body, BlockId id) {
 
 static void visit_function(Borrows *borrows, Layouts *layouts, const Function *function) {
     if (function->blocks.len == 0) return;
-    Body body = {borrows, function, counted_variables(borrows->arena, layouts, function), {}};
+    Body body = {borrows, function, counted_variables(borrows->arena, layouts, function),
+                 ARENA_ARRAY(borrows->arena, uint64_t, function->blocks.len)};
     VEC_EACH (param, function->params) {
         Mode mode = core_var(function, *param)->mode;
         if (mode == MODE_SINK) demand(&body, *param, DEMAND_KEPT);
         if (mode == MODE_INOUT) hold(borrows, local(&body, *param));
     }
-    // Blocks are in reverse postorder, so a later one has a higher number.
-    for (BlockId id = 0; id < function->blocks.len; id++) {
-        VEC_EACH (instr, core_block(function, id)->instrs) {
-            if (builds_node(function, instr) && instr->home == HOME_HEAP)
-                map_put(borrows->arena, &body.last_built,
-                        map_key(core_var_type(function, instr->result)->data), (void *)((uintptr_t)id + 1));
-        }
-    }
+    for (BlockId id = function->blocks.len; id-- > 0;)
+        look_ahead(&body, id);
     for (BlockId id = 0; id < function->blocks.len; id++)
         visit_block(&body, id);
 }
@@ -183,7 +199,8 @@ static void spread_holds(Borrows *borrows) {
     }
 }
 
-Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, const CallGraph *graph) {
+Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, const CallGraph *graph,
+                       const Map *environments) {
     Borrows *borrows = ARENA_NEW(arena, Borrows, .arena = arena, .program = program, .graph = graph,
                                  .first = ARENA_ARRAY(arena, uint32_t, program->functions.len));
     uint32_t count = 0;
@@ -192,6 +209,11 @@ Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, con
         count += (*function)->vars.len;
     }
     borrows->vertices = ARENA_ARRAY(arena, Vertex, count);
+    VEC_EACH (function, program->functions) {
+        for (uint32_t i = 0; i < (*function)->params.len; i++)
+            borrows->vertices[vertex_of(borrows, *function, (*function)->params.items[i])].is_environment =
+                map_get(environments, map_key_pair((*function)->id, i));
+    }
     VEC_EACH (function, program->functions)
         visit_function(borrows, layouts, *function);
     spread_demands(borrows);

@@ -12,7 +12,9 @@
 
 typedef struct Borrows Borrows;
 
-Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, const CallGraph *graph);
+// Keeping one of the `environments` of environments.h is no reason to own it.
+Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, const CallGraph *graph,
+                       const Map *environments);
 
 // Whether a node or a buffer directly in the argument may have a further owner when the call returns.
 bool borrows_may_keep(const Borrows *borrows, const Function *callee, uint32_t param);

@@ -1,10 +1,13 @@
 #include "memory/count.h"
 
 #include "memory/destination.h"
+#include "memory/environments.h"
 #include "memory/exclusive.h"
+#include "memory/lift.h"
 #include "memory/owners.h"
 #include "memory/unpack.h"
 #include "memory/unshare.h"
+#include "memory/unshared.h"
 #include "memory/uses.h"
 
 static FunctionList with_bodies(Arena *arena, const CoreProgram *program) {
@@ -46,8 +49,13 @@ SilentCopies memory_count(CoreProgram *program) {
     pass_destinations(program);
 
     bodies = with_bodies(arena, program);
+    Map environments = {};
+    VEC_EACH (function, bodies) {
+        lift_replaced_values(program, counting.layouts, *function);
+        separate_environments(arena, program, counting.layouts, *function, &environments);
+    }
     CallGraph graph = graph_build(arena, program);
-    const Borrows *borrows = infer_borrows(arena, program, counting.layouts, &graph);
+    const Borrows *borrows = infer_borrows(arena, program, counting.layouts, &graph, &environments);
     VEC_EACH (function, bodies)
         note_off_heap(arena, &counting, *function);
     VEC_EACH (function, bodies) {
@@ -59,6 +67,7 @@ SilentCopies memory_count(CoreProgram *program) {
         function_compact(*function);
         note_copies_on_write(&counting, *function);
     }
+    find_unshared_types(&counting);
     program->stage = STAGE_COUNTED;
     arena_destroy(arena);
     return counting.copies;

@@ -22,13 +22,6 @@ static bool is_movable(const Instr *instr) {
     return instr->op == OP_CONSTANT || instr->op == OP_CONSTRUCT || instr->op == OP_FIELD;
 }
 
-static bool has_operand(const Instr *instr, VarId var) {
-    VEC_EACH (operand, instr->args) {
-        if (operand->var == var) return true;
-    }
-    return false;
-}
-
 // The recursive call whose result goes, through nodes alone, into what the block returns; or null.
 static const Instr *call_under_constructor(const Passing *passing, const Function *original,
                                            const Function *body, const Block *block) {
@@ -42,7 +35,7 @@ static const Instr *call_under_constructor(const Passing *passing, const Functio
     VarId inner = call->result;
     for (uint32_t i = after; i < block->instrs.len; i++) {
         const Instr *instr = &block->instrs.items[i];
-        if (!has_operand(instr, inner)) continue;
+        if (!has_operand(instr->args, inner)) continue;
         if (!builds_node(body, instr) || passing->uses[original->id][inner] != 1) return nullptr;
         inner = instr->result;
     }

@@ -133,11 +133,20 @@ static void emit_write(Walk *walk, Instr write) {
 }
 
 static void emit_node(Walk *walk, const Instr *construct) {
+    Counting *counting = walk->counting;
+    Arena *arena = counting->program->context->arena;
     const Function *function = walk->lives.function;
     const Type *type = core_var_type(function, construct->result);
-    if (reuse_build(walk->dismantler.reuse, *construct) || !shapes_took_apart(walk->shapes, type)) return;
-    VEC_PUSH(walk->builder.program->context->arena, &walk->counting->copies,
-             (SilentCopy){COPY_REBUILD, function, construct->span, type});
+    Token token = reuse_build(walk->dismantler.reuse, *construct);
+    if (!token.memory) {
+        if (shapes_took_apart(walk->shapes, type))
+            VEC_PUSH(arena, &counting->copies, (SilentCopy){COPY_REBUILD, function, construct->span, type});
+    } else if (token.type != type
+               || layout_node(counting->layouts, type, token.tag, false)->size
+                      != layout_node(counting->layouts, type, construct->tag, false)->size) {
+        VEC_PUSH(arena, &counting->interchanged, type);
+        VEC_PUSH(arena, &counting->interchanged, token.type);
+    }
 }
 
 static void emit(Walk *walk, const Instr *instr) {
@@ -149,7 +158,7 @@ static void emit(Walk *walk, const Instr *instr) {
             (Instr){.op = OP_CONSTANT, .result = instr->result, .span = instr->span, .constant = unit});
     } else if (instr->op == OP_WRITE) {
         emit_write(walk, *instr);
-    } else if (reuse_applies(walk->lives.function, instr)) {
+    } else if (builds_heap_node(walk->lives.function, instr)) {
         emit_node(walk, instr);
     } else {
         build_append(&walk->builder, *instr);

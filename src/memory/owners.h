@@ -14,6 +14,7 @@ typedef struct {
     Layouts *layouts;
     Map off_heap; // The types, by id, that have nodes on the stack or in an arena.
     SilentCopies copies;
+    TypeList interchanged; // Their nodes take each other's memory, which fits only while they have counts.
 } Counting;
 
 void insert_counts(Counting *counting, Function *function);

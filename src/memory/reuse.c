@@ -30,10 +30,6 @@ static Sizes size_bit(const Reuse *reuse, const Type *type, uint32_t tag) {
     return (Sizes)1 << (bit < WORD_BITS ? bit : WORD_BITS - 1);
 }
 
-bool reuse_applies(const Function *function, const Instr *instr) {
-    return builds_node(function, instr) && instr->home == HOME_HEAP;
-}
-
 static void look_ahead(Reuse *reuse, BlockId id) {
     const Function *function = reuse->lives->function;
     const Block *block = core_block(function, id);
@@ -45,7 +41,7 @@ static void look_ahead(Reuse *reuse, BlockId id) {
     VEC_PUSH(reuse->arena, &reuse->stretches[id].ahead, sizes);
     for (uint32_t i = block->instrs.len; i-- > 0;) {
         const Instr *instr = &block->instrs.items[i];
-        if (!reuse_applies(function, instr)) continue;
+        if (!builds_heap_node(function, instr)) continue;
         sizes |= size_bit(reuse, core_var_type(function, instr->result), instr->tag);
         VEC_PUSH(reuse->arena, &reuse->stretches[id].ahead, sizes);
     }
@@ -161,12 +157,13 @@ static Token take_token(TokenList *tokens, Token *taken) {
     return token;
 }
 
-bool reuse_build(Reuse *reuse, Instr construct) {
+Token reuse_build(Reuse *reuse, Instr construct) {
     const Type *type = core_var_type(reuse->lives->function, construct.result);
     Token *best = best_token(reuse, type, &construct);
+    Token token = best ? take_token(&reuse->current->tokens, best) : (Token){};
     if (best) {
         Arena *arena = reuse->builder->program->context->arena;
-        Token token = take_token(&reuse->current->tokens, best);
+
         OperandList args = {};
         VEC_PUSH(arena, &args, core_operand(token.memory, construct.span));
         VEC_EACH (field, construct.args)
@@ -178,5 +175,5 @@ bool reuse_build(Reuse *reuse, Instr construct) {
     build_append(reuse->builder, construct);
     reuse->current->ahead.len--;
     free_unwanted(reuse);
-    return best;
+    return token;
 }

@@ -28,10 +28,8 @@ void reuse_leave(Reuse *reuse, BlockId block);
 bool reuse_wants(const Reuse *reuse, const Type *type, uint32_t tag);
 void reuse_offer(Reuse *reuse, Token token);
 
-// Whether it is an OP_CONSTRUCT of a node on the heap. Each of those goes to reuse_build, in order.
-bool reuse_applies(const Function *function, const Instr *instr);
-
-// Appends the instruction, and returns whether there was a token for it.
-bool reuse_build(Reuse *reuse, Instr construct);
+// Every instruction that builds a node on the heap comes here, in order. Appends it, and returns the token
+// that it took, whose memory is NO_VAR if there was none.
+Token reuse_build(Reuse *reuse, Instr construct);
 
 void build_free(Builder *builder, Token token, bool is_present);

@@ -108,6 +108,13 @@ bool foreign_may_keep(const Function *callee, uint32_t param) {
     return contract == FOREIGN_UNSTATED || contract == FOREIGN_RETAIN;
 }
 
+bool has_operand(OperandList operands, VarId var) {
+    VEC_EACH (operand, operands) {
+        if (operand->var == var) return true;
+    }
+    return false;
+}
+
 bool type_has_buffer(const Type *type) {
     Builtin builtin = type_builtin(type);
     return builtin == BUILTIN_ARRAY || builtin == BUILTIN_SLICE || builtin == BUILTIN_STRING;

@@ -55,6 +55,8 @@ static inline VarId first_operand(const Instr *instr) {
     return instr->args.items[0].var;
 }
 
+bool has_operand(OperandList operands, VarId var);
+
 static inline bool type_is_boxed(const Type *type) {
     return type->kind == TYPE_DATA && type->data->boxed;
 }
@@ -73,6 +75,10 @@ static inline uint32_t type_field_count(const Type *type, uint32_t tag) {
 
 // Whether it is an OP_CONSTRUCT that makes a node.
 bool builds_node(const Function *function, const Instr *instr);
+
+static inline bool builds_heap_node(const Function *function, const Instr *instr) {
+    return builds_node(function, instr) && instr->home == HOME_HEAP;
+}
 
 // The tag of every value of the type, if it has one constructor; otherwise NO_TAG.
 uint32_t only_tag(const Type *type);

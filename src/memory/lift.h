@@ -1,0 +1,11 @@
+// Lifting: takes a value out of its place when it is sure to be replaced before the place is looked at again.
+//
+// In `state.tree := insert key state.tree` the record would otherwise own the tree throughout the call, and
+// `insert` would copy it. The read becomes an exchange for a value that holds nothing, such as an empty
+// array.
+#pragma once
+
+#include "core/core.h"
+#include "types/layout.h"
+
+void lift_replaced_values(CoreProgram *program, Layouts *layouts, Function *function);
