@@ -34,7 +34,7 @@ static void note_copies_on_write(Counting *counting, const Function *function) {
             if (instr->op != OP_UNSHARE) continue;
             const Type *type = core_operand_type(program, function, &instr->args.items[0]);
             VEC_PUSH(program->context->arena, &counting->copies,
-                     (SilentCopy){COPY_ON_WRITE, function, instr->span, type});
+                     (SilentCopy){COPY_ON_WRITE, instr->span, type});
         }
     }
 }

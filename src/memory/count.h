@@ -20,7 +20,6 @@ typedef enum {
 // A place where the program may copy without saying so.
 typedef struct {
     CopyKind kind;
-    const Function *function;
     Span span;
     const Type *type;
 } SilentCopy;

@@ -140,7 +140,7 @@ static void emit_node(Walk *walk, const Instr *construct) {
     Token token = reuse_build(walk->dismantler.reuse, *construct);
     if (!token.memory) {
         if (shapes_took_apart(walk->shapes, type))
-            VEC_PUSH(arena, &counting->copies, (SilentCopy){COPY_REBUILD, function, construct->span, type});
+            VEC_PUSH(arena, &counting->copies, (SilentCopy){COPY_REBUILD, construct->span, type});
     } else if (token.type != type
                || layout_node(counting->layouts, type, token.tag, false)->size
                       != layout_node(counting->layouts, type, construct->tag, false)->size) {

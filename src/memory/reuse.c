@@ -94,16 +94,59 @@ static bool all_have(const Reuse *reuse, BlockList blocks, VarId memory) {
     return true;
 }
 
-// A token passes a join only if it comes by every edge. The others are freed before they jump.
+static Token take_token(TokenList *tokens, Token *taken) {
+    Token token = *taken;
+    for (tokens->len--; taken < tokens->items + tokens->len; taken++)
+        taken[0] = taken[1];
+    return token;
+}
+
+static Builder builder_at_end(const Reuse *reuse, BlockId block) {
+    Builder builder = *reuse->builder;
+    builder.block = reuse->stretches[block].end;
+    return builder;
+}
+
+// A token of the same constructor as `like` that only this edge brings, which it gives up; or else a null.
+static VarId contribute(const Reuse *reuse, BlockId from, Token like) {
+    TokenList *tokens = &reuse->stretches[from].tokens;
+    VEC_EACH (token, *tokens) {
+        if (token->type == like.type && token->tag == like.tag
+            && !has_token(reuse->current->tokens, token->memory))
+            return take_token(tokens, token).memory;
+    }
+    Builder builder = builder_at_end(reuse, from);
+    return build_bits(&builder, core_var_type(builder.function, like.memory), 0);
+}
+
+static void merge(Reuse *reuse, BlockList before, Token like) {
+    Builder *builder = reuse->builder;
+    VEC_EACH (from, before) {
+        Terminator *jump = &core_block(builder->function, reuse->stretches[*from].end)->end;
+        VEC_PUSH(builder->program->context->arena, &jump->args,
+                 core_operand(contribute(reuse, *from, like), jump->span));
+    }
+    VarId memory = build_block_param(builder, builder->block, core_var_type(builder->function, like.memory));
+    reuse_offer(reuse, (Token){memory, like.type, like.tag, nullptr});
+}
+
+// A token that comes by every edge passes a join as it is. Others go in parameters, or are freed before the
+// jump.
 static void inherit(Reuse *reuse, BlockList before) {
     VEC_EACH (token, reuse->stretches[before.items[0]].tokens) {
-        if (all_have(reuse, before, token->memory)) VEC_PUSH(reuse->arena, &reuse->current->tokens, *token);
+        if (all_have(reuse, before, token->memory)) reuse_offer(reuse, *token);
     }
-    VEC_EACH (block, before) {
-        Builder builder = *reuse->builder;
-        builder.block = reuse->stretches[*block].end;
-        VEC_EACH (token, reuse->stretches[*block].tokens) {
-            if (!has_token(reuse->current->tokens, token->memory)) build_free(&builder, *token, false);
+    VEC_EACH (from, before) {
+        TokenList *tokens = &reuse->stretches[*from].tokens;
+        Builder builder = builder_at_end(reuse, *from);
+        for (uint32_t i = 0; i < tokens->len;) {
+            Token token = tokens->items[i];
+            if (has_token(reuse->current->tokens, token.memory))
+                i++;
+            else if (reuse_wants(reuse, token.type, token.tag))
+                merge(reuse, before, token);
+            else
+                build_free(&builder, take_token(tokens, &tokens->items[i]), false);
         }
     }
 }
@@ -148,13 +191,6 @@ static Token *best_token(const Reuse *reuse, const Type *type, const Instr *cons
         most = unchanged;
     }
     return best;
-}
-
-static Token take_token(TokenList *tokens, Token *taken) {
-    Token token = *taken;
-    for (tokens->len--; taken < tokens->items + tokens->len; taken++)
-        taken[0] = taken[1];
-    return token;
 }
 
 Token reuse_build(Reuse *reuse, Instr construct) {

@@ -23,8 +23,17 @@ static void report_not_constant(Diags *diags, const Function *function) {
     diag_help(diag, "start it with a simple value, and assign the real one in `main`");
 }
 
+// Whether it has a pin or a region, which tier inference has yet to judge.
+static bool makes_claims(const Function *function) {
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->op == OP_PIN || instr->op == OP_ENTER) return true;
+    return false;
+}
+
 static void set_value(CoreProgram *program, Function *function, const Constant *value) {
     function->value = value;
+    if (makes_claims(function)) return;
     function->blocks.len = 0;
     function->vars.len = 1;
     Builder builder = {.program = program, .function = function, .span = function->span};

@@ -10,11 +10,13 @@ typedef struct {
     Buffer *out;
     Arena *arena;
     const Sources *sources;
+    SourceId root;
     TierRows rows;
 } Report;
 
 static Report report_start(Buffer *out, AifRequest request) {
-    return (Report){out, out->arena, request.program->context->sources, tiers_rows(request.plan)};
+    return (Report){out, out->arena, request.program->context->sources, request.program->source->root->source,
+                    tiers_rows(request.plan)};
 }
 
 static uint32_t id_of(const Report *report, const TierRow *row) {
@@ -89,13 +91,11 @@ static int compare_copies(const void *left, const void *right) {
                                     : (one->type->id > other->type->id) - (one->type->id < other->type->id);
 }
 
-// Those in the user's code, once each, in source order. One in an inlined standard function counts as well.
-static SilentCopies users_copies(const Report *report, SilentCopies copies) {
+// Once each, in source order.
+static SilentCopies distinct_copies(const Report *report, SilentCopies copies) {
     SilentCopies found = {}, distinct = {};
     VEC_EACH (copy, copies) {
-        Span span = copy->function->span;
-        if (span.source && copy->span.source && !source_get(report->sources, span.source)->standard)
-            VEC_PUSH(report->arena, &found, *copy);
+        if (copy->span.source) VEC_PUSH(report->arena, &found, *copy);
     }
     if (found.len) qsort(found.items, found.len, sizeof(SilentCopy), compare_copies);
     VEC_EACH (copy, found) {
@@ -105,24 +105,26 @@ static SilentCopies users_copies(const Report *report, SilentCopies copies) {
     return distinct;
 }
 
-static void print_copies(const Report *report, SilentCopies copies) {
-    buffer_format(report->out, "Silent copies\n%s", copies.len ? "" : "  none\n");
+static void print_copies(const Report *report, SilentCopies copies, bool imported, const char *title) {
+    buffer_format(report->out, "%s\n", title);
+    size_t start = report->out->len;
     VEC_EACH (copy, copies) {
+        if ((copy->span.source != report->root) != imported) continue;
         const char *type = type_show(report->arena, copy->type, (NameList){});
-        buffer_format(report->out, "  %s  in %s: ", place_of(report, copy->span),
-                      written_name(report->arena, copy->function));
+        buffer_format(report->out, "  %s: ", place_of(report, copy->span));
         if (copy->kind == COPY_ON_WRITE)
             buffer_format(report->out, "this write may copy the `%s`, if it is shared\n", type);
         else
             buffer_format(report->out, "this rebuild of a `%s` cannot reuse a node\n", type);
     }
+    if (report->out->len == start) buffer_string(report->out, "  none\n");
 }
 
 static json_t *copies_json(const Report *report, SilentCopies copies) {
     json_t *array = json_array();
     VEC_EACH (copy, copies) {
-        json_t *object = json_pack("{s:s,s:o,s:o}", "kind", copy->kind == COPY_ON_WRITE ? "write" : "rebuild",
-                                   "function", json_text(written_name(report->arena, copy->function)), "type",
+        json_t *object = json_pack("{s:s,s:b,s:o}", "kind", copy->kind == COPY_ON_WRITE ? "write" : "rebuild",
+                                   "imported", copy->span.source != report->root, "type",
                                    json_text(type_show(report->arena, copy->type, (NameList){})));
         json_set_place(object, report->sources, copy->span);
         json_array_append_new(array, object);
@@ -132,16 +134,16 @@ static json_t *copies_json(const Report *report, SilentCopies copies) {
 
 void aif_report(Buffer *out, AifRequest request, SilentCopies copies) {
     Report report = report_start(out, request);
-    copies = users_copies(&report, copies);
+    copies = distinct_copies(&report, copies);
     if (request.json) {
         write_json(&report, json_pack("{s:o,s:o}", "sites", rows_json(&report, true), "copies",
                                       copies_json(&report, copies)));
         return;
     }
     print_rows(&report, false, "Application sites");
+    print_copies(&report, copies, false, "\nApplication code that may copy");
     print_rows(&report, true, "\nImported sites");
-    buffer_byte(out, '\n');
-    print_copies(&report, copies);
+    print_copies(&report, copies, true, "\nImported code that may copy");
 }
 
 void aif_summary(Buffer *out, AifRequest request) {

@@ -73,7 +73,7 @@ static bool runs_once_more(const Flow *flow, BlockId loop, BlockId block) {
                 return true;
         }
     }
-    return flow->loops.innermost[block] != loop;
+    return false;
 }
 
 // What is allocated in a loop is charged to the header of the outermost one.

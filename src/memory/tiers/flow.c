@@ -147,6 +147,15 @@ static void trace_operand(Tracing *tracing, const Instr *instr, uint32_t index) 
     }
 }
 
+// It reads a place and writes it, and so stores nothing if the place is a whole slot.
+static void trace_exchange(Tracing *tracing, const Instr *instr) {
+    VarId slot = first_operand(instr);
+    bool is_partial = instr->args.items[0].steps.len > 0;
+    flows(tracing, slot, instr->result, ALL_KINDS);
+    moves(tracing, instr->args.items[1].var, slot, is_partial);
+    if (is_partial) is_changed(tracing, slot);
+}
+
 static void trace_primitive(Tracing *tracing, const Instr *instr) {
     const PrimitiveInfo *info = primitive_info(instr->primitive);
     bool has_place = info->params[0] == 'i';
@@ -262,13 +271,14 @@ static void trace_part(Tracing *tracing, const Instr *instr) {
 static void trace_instr(Tracing *tracing, const Instr *instr) {
     if (part_of(tracing->plan->program, tracing->flow->function, instr) != PART_NONE) {
         trace_part(tracing, instr);
-    } else if (instr->op == OP_CONSTRUCT || instr->op == OP_ELEMENTS || instr->op == OP_SLOT) {
-        if (instr->op == OP_SLOT)
-            moves(tracing, first_operand(instr), instr->result, false);
-        else
-            trace_construct(tracing, instr);
+    } else if (instr->op == OP_CONSTRUCT || instr->op == OP_ELEMENTS) {
+        trace_construct(tracing, instr);
+    } else if (instr->op == OP_SLOT) {
+        moves(tracing, first_operand(instr), instr->result, false);
     } else if (instr->op == OP_WRITE) {
         trace_write(tracing, instr);
+    } else if (is_primitive(instr, PRIM_EXCHANGE)) {
+        trace_exchange(tracing, instr);
     } else if (instr->op == OP_PRIMITIVE) {
         trace_primitive(tracing, instr);
     } else if (instr->op == OP_CALL) {

@@ -86,7 +86,8 @@ static Obstacle against_stack(const Flow *flow, const Site *site) {
     if (site->made.fixed) return OBSTACLE_FIXED;
     if (site->instr->op == OP_PRIMITIVE) return OBSTACLE_UNKNOWN_SIZE;
     if (site_meets(flow, site, FATE_TAIL_CALLED)) return OBSTACLE_TAIL_CALL;
-    return is_pinned_above(site, TIER_STACK) ? OBSTACLE_PINNED : site->not_stack;
+    if (is_pinned_above(site, TIER_STACK)) return OBSTACLE_PINNED;
+    return site->not_stack || site->is_pinned ? site->not_stack : site->not_arena;
 }
 
 static void fill_stack(const TierPlan *plan, Flow *flow) {

@@ -297,6 +297,13 @@ Explanation explain_site(const TierPlan *plan, const Setting *setting, const Sit
 Explanation tiers_explain(const TierPlan *plan, const TierRow *row) {
     Explanation why =
         explain_site(plan, row->setting, row->site, row->tier == TIER_STACK ? TIER_STACK : row->tier - 1);
+    if (row->tier == TIER_ARENA) {
+        Symbol region = site_region(row->setting, row->site)->name;
+        why.verdict = arena_format(plan->arena, "it dies within %s; %s",
+                                   region ? arena_format(plan->arena, "region `%s`", region->text)
+                                          : "an automatic arena",
+                                   why.verdict);
+    }
     if (row->tier == TIER_COUNTED)
         why.declined = explain_site(plan, row->setting, row->site, TIER_ARENA).declined;
     return why;
