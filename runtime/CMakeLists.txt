@@ -1,4 +1,4 @@
-# The runtime becomes two modules of bitcode, plain and for --verify, which src/llvm/machine.c embeds.
+# The runtime becomes two modules of bitcode, plain and for --verify, which src/llvm/runtime.c embeds.
 file(GLOB RUNTIME_HEADERS *.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/system.def)
 
 function(add_runtime name)

@@ -4,7 +4,6 @@
 #include "driver/files.h"
 #include "driver/link.h"
 #include "report/header.h"
-#include "llvm/emit.h"
 
 #include <string.h>
 
@@ -52,23 +51,36 @@ static Artifact choose_kind(const Compilation *compilation) {
     return options->link_inputs.len && options->output ? ARTIFACT_EXECUTABLE : ARTIFACT_STATIC_LIBRARY;
 }
 
-static bool generate(const Compilation *compilation, EmitFormat format, Text *output) {
+EmitOptions artifact_emit_options(const Compilation *compilation) {
     const Options *options = compilation->options;
-    EmitOptions emit = {.format = format,
-                        .optimise = options->optimisation > 0,
-                        .debug_info = options->debug_info,
-                        .verify = options->verify,
-                        .freestanding = options->freestanding,
-                        .shared_library = options->artifact == ARTIFACT_SHARED_LIBRARY};
-    return require_code_generation(compilation) && emit_program(compilation->core, emit, output);
+    Artifact kind = choose_kind(compilation);
+    return (EmitOptions){.optimise = options->optimisation > 0,
+                         .debug_info = options->debug_info,
+                         .verify = options->verify,
+                         .freestanding = options->freestanding,
+                         .shared_library = kind == ARTIFACT_SHARED_LIBRARY,
+                         .may_split = kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY};
+}
+
+static bool generate(const Compilation *compilation, EmitFormat format, TextList *outputs) {
+    EmitOptions options = artifact_emit_options(compilation);
+    options.format = format;
+    return require_code_generation(compilation) && emit_program(compilation->core, options, outputs);
+}
+
+static bool generate_text(const Compilation *compilation, EmitFormat format, Text *text) {
+    TextList outputs = {};
+    if (!generate(compilation, format, &outputs)) return false;
+    *text = outputs.items[0];
+    return true;
 }
 
 static bool generate_and_link(const Compilation *compilation, Product *product) {
     bool needs_main = product->kind == ARTIFACT_EXECUTABLE && !compilation->options->link_inputs.len;
     if (needs_main && !require_main(compilation)) return false;
-    Text object;
-    return generate(compilation, EMIT_OBJECT, &object)
-           && link_program(compilation, product->kind, object, &product->bytes);
+    TextList objects = {};
+    return generate(compilation, EMIT_OBJECT, &objects)
+           && link_program(compilation, product->kind, objects, &product->bytes);
 }
 
 bool artifact_make(Compilation *compilation, Product *product) {
@@ -85,9 +97,9 @@ bool artifact_make(Compilation *compilation, Product *product) {
     case ARTIFACT_SHARED_LIBRARY:
         return generate_and_link(compilation, product);
     case ARTIFACT_LLVM:
-        return generate(compilation, EMIT_LLVM, &product->bytes);
+        return generate_text(compilation, EMIT_LLVM, &product->bytes);
     case ARTIFACT_ASSEMBLY:
-        return generate(compilation, EMIT_ASSEMBLY, &product->bytes);
+        return generate_text(compilation, EMIT_ASSEMBLY, &product->bytes);
     case ARTIFACT_HEADER:
         header_write(&text, compilation->program);
         break;

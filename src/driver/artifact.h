@@ -4,6 +4,7 @@
 #pragma once
 
 #include "driver/pipeline.h"
+#include "llvm/emit.h"
 
 typedef struct {
     Artifact kind; // Never the default.
@@ -12,6 +13,9 @@ typedef struct {
 
 // Compiles as far as the artifact that the options name needs. False if it reported an error.
 bool artifact_make(Compilation *compilation, Product *product);
+
+// How the code of that artifact is generated.
+EmitOptions artifact_emit_options(const Compilation *compilation);
 
 // Writes the product, and the depfile if one is asked for. False if it reported an error.
 bool artifact_save(const Compilation *compilation, Product product);

@@ -72,14 +72,15 @@ static StringList start_command(const Linker *linker, Artifact artifact, const c
     return command;
 }
 
-static bool link_in_scratch(const Linker *linker, Artifact artifact, Text object, Text *linked) {
-    const char *own = arena_format(linker->arena, "%s/cinch.o", linker->scratch.path);
+static bool link_in_scratch(const Linker *linker, Artifact artifact, TextList objects, Text *linked) {
     const char *output = arena_format(linker->arena, "%s/output", linker->scratch.path);
-    int error = file_write(linker->arena, own, object, false);
-    if (error) return report_scratch_error(linker, error);
-
     StringList command = start_command(linker, artifact, output);
-    ADD_WORDS(linker, &command, own);
+    for (uint32_t i = 0; i < objects.len; i++) {
+        const char *own = arena_format(linker->arena, "%s/cinch%.0u.o", linker->scratch.path, i);
+        int error = file_write(linker->arena, own, objects.items[i], false);
+        if (error) return report_scratch_error(linker, error);
+        ADD_WORDS(linker, &command, own);
+    }
     VEC_EACH (input, linker->options->link_inputs) {
         const char *word =
             is_c_source(*input) ? compile_c(linker, *input, command.len) : as_file(linker, *input);
@@ -94,7 +95,7 @@ static bool link_in_scratch(const Linker *linker, Artifact artifact, Text object
         link_explain(linker->compilation, log.bytes);
         return false;
     }
-    error = file_read(linker->arena, output, SIZE_MAX, linked);
+    int error = file_read(linker->arena, output, SIZE_MAX, linked);
     return !error || report_scratch_error(linker, error);
 }
 
@@ -109,11 +110,11 @@ static bool check_inputs(const Linker *linker) {
     return !linker->diags->errors;
 }
 
-bool link_program(const Compilation *compilation, Artifact artifact, Text object, Text *linked) {
+bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, Text *linked) {
     Linker linker = {compilation, compilation->options, compilation->context->arena,
                      compilation->context->diags};
     if (artifact == ARTIFACT_OBJECT && !linker.options->link_inputs.len) {
-        *linked = object;
+        *linked = objects.items[0];
         return true;
     }
     if ((artifact == ARTIFACT_OBJECT || artifact == ARTIFACT_STATIC_LIBRARY) && !check_inputs(&linker))
@@ -121,7 +122,7 @@ bool link_program(const Compilation *compilation, Artifact artifact, Text object
 
     int error = scratch_open(linker.arena, &linker.scratch);
     if (error) return report_scratch_error(&linker, error);
-    bool succeeded = link_in_scratch(&linker, artifact, object, linked);
+    bool succeeded = link_in_scratch(&linker, artifact, objects, linked);
     scratch_close(&linker.scratch);
     return succeeded;
 }

@@ -1,12 +1,13 @@
-// Linking: the program's object and the user's C files, objects and libraries, put together by `cc` or `ar`.
+// Linking: the program's objects and the user's C files, objects and libraries, put together by `cc` or `ar`.
 //
 // Reports: c-error, c-warning, undefined-symbol, duplicate-symbol, missing-library, link-error.
 #pragma once
 
 #include "driver/pipeline.h"
+#include "llvm/emit.h"
 
 // `artifact` is an executable, an object or a library. False if it reported an error.
-bool link_program(const Compilation *compilation, Artifact artifact, Text object, Text *linked);
+bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, Text *linked);
 
 bool is_c_source(const char *path);
 

@@ -86,7 +86,7 @@ static void bind_parameters(Writer *writer) {
     Generator *gen = writer->body.gen;
     const Function *function = writer->body.function;
     Value *args = routine_arguments(gen, function);
-    if (routine_of(gen, function)->loops) {
+    if (gen->plan->placements[function->id].loops) {
         writer->start.block = ir_block(gen);
         for (uint32_t i = 0; i < function->params.len; i++)
             add_join_param(gen, &writer->start, args[i].layout);
@@ -134,7 +134,7 @@ static void write_terminator(Writer *writer, const Terminator *end) {
 static void write_block(Writer *writer, BlockId id) {
     Body *body = &writer->body;
     const Block *block = core_block(body->function, id);
-    const Instr *tail_call = routine_tail_call(body->gen, body->function, block);
+    const Instr *tail_call = plan_tail_call(body->gen->plan, body->function, block);
     ir_move_to(body->gen, writer->blocks[id]);
     for (uint32_t i = 0; i < block->params.len; i++)
         body_set_value(body, block->params.items[i], writer->joins[id].params.items[i]);
@@ -164,11 +164,10 @@ void body_define(Generator *gen, const Function *function) {
                               .values = ARENA_ARRAY(scratch, Value, function->vars.len),
                               .slots = ARENA_ARRAY(scratch, Place, function->vars.len),
                               .uses = function_count_uses(scratch, function),
-.is_hole = ARENA_ARRAY(scratch, bool, function->vars.len)},
+                              .is_hole = ARENA_ARRAY(scratch, bool, function->vars.len)},
                      .joins = ARENA_ARRAY(scratch, Join, function->blocks.len),
                      .blocks = ARENA_ARRAY(scratch, LLVMBasicBlockRef, function->blocks.len)};
     BlockList order = cfg_order(scratch, function);
-    ir_begin_function(gen, routine_of(gen, function)->function);
     debug_begin_function(gen, function);
     bind_parameters(&writer);
     make_blocks(&writer, order);

@@ -13,6 +13,7 @@ typedef struct {
     bool *is_hole;
 } Body;
 
+// Writes the function that the generator has begun.
 void body_define(Generator *gen, const Function *function);
 
 // `block` is the one that holds the instruction.

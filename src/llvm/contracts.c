@@ -222,3 +222,17 @@ void contracts_derive(Generator *gen) {
     VEC_EACH (group, groups)
         derive_group(&scan, group->nodes);
 }
+
+static void copy_attribute(Generator *gen, LLVMValueRef to, LLVMValueRef from, LLVMAttributeIndex index,
+                           const char *name) {
+    LLVMAttributeRef attribute = attribute_of(from, index, name);
+    if (attribute) ir_attribute(gen, to, index, name, LLVMGetEnumAttributeValue(attribute));
+}
+
+void contracts_copy(Generator *gen, LLVMValueRef declaration, LLVMValueRef definition) {
+    static const char *const DERIVED[] = {"memory", "willreturn", "nofree", "noreturn", "speculatable"};
+    for (size_t i = 0; i < sizeof DERIVED / sizeof DERIVED[0]; i++)
+        copy_attribute(gen, declaration, definition, ON_FUNCTION, DERIVED[i]);
+    for (unsigned i = 0; i < LLVMCountParams(declaration); i++)
+        copy_attribute(gen, declaration, definition, i + 1, "captures");
+}

@@ -7,3 +7,6 @@
 #include "llvm/generator.h"
 
 void contracts_derive(Generator *gen);
+
+// States of a declaration what was derived for its definition in another unit.
+void contracts_copy(Generator *gen, LLVMValueRef declaration, LLVMValueRef definition);

@@ -1,43 +1,41 @@
 #include "llvm/emit.h"
 
-#include "llvm/body.h"
 #include "llvm/census.h"
 #include "llvm/contracts.h"
 #include "llvm/cycles.h"
 #include "llvm/debug.h"
 #include "llvm/export.h"
+#include "llvm/frames.h"
 #include "llvm/machine.h"
 #include "llvm/routine.h"
+#include "llvm/runtime.h"
 
-#include <llvm-c/Analysis.h>
+// All of one program's code generation.
+typedef struct {
+    Generator common; // What every unit starts from.
+    Plan plan;
+    GeneratorList units;
+} Emission;
 
-static Generator generator_create(const CoreProgram *program, EmitOptions options) {
-    Generator gen = {
-        .program = program, .options = options, .arena = arena_create(), .context = LLVMContextCreate()};
-    const BuiltinTypes *builtin = types_builtin(program->types);
-    gen.layouts = layouts_create(gen.arena, program->types, program->target);
-    gen.address_layout =
-        layout_of(gen.layouts, type_data_of(program->types, builtin->raw_ptr, builtin->unit));
-    gen.graph = graph_build(gen.arena, program);
-    LLVMContextSetDiscardValueNames(gen.context, true);
-    gen.module = LLVMModuleCreateWithNameInContext(program->source->root->name->text, gen.context);
-    gen.builder = LLVMCreateBuilderInContext(gen.context);
-    gen.frame_builder = LLVMCreateBuilderInContext(gen.context);
-    gen.i1 = LLVMInt1TypeInContext(gen.context);
-    gen.i8 = LLVMInt8TypeInContext(gen.context);
-    gen.i32 = LLVMInt32TypeInContext(gen.context);
-    gen.i64 = LLVMInt64TypeInContext(gen.context);
-    gen.pointer = LLVMPointerTypeInContext(gen.context, 0);
-    gen.void_type = LLVMVoidTypeInContext(gen.context);
+static Generator *add_unit(Emission *emission) {
+    Arena *arena = arena_create();
+    Generator *gen = arena_copy(arena, &emission->common, sizeof *gen);
+    gen->arena = arena;
+    gen->unit = emission->units.len;
+    gen->context = LLVMContextCreate();
+    LLVMContextSetDiscardValueNames(gen->context, true);
+    gen->module = LLVMModuleCreateWithNameInContext(gen->program->source->root->name->text, gen->context);
+    gen->builder = LLVMCreateBuilderInContext(gen->context);
+    gen->frame_builder = LLVMCreateBuilderInContext(gen->context);
+    gen->i1 = LLVMInt1TypeInContext(gen->context);
+    gen->i8 = LLVMInt8TypeInContext(gen->context);
+    gen->i32 = LLVMInt32TypeInContext(gen->context);
+    gen->i64 = LLVMInt64TypeInContext(gen->context);
+    gen->pointer = LLVMPointerTypeInContext(gen->context, 0);
+    gen->void_type = LLVMVoidTypeInContext(gen->context);
+    machine_create(gen);
+    VEC_PUSH(emission->common.arena, &emission->units, gen);
     return gen;
-}
-
-static void generator_destroy(Generator *gen) {
-    LLVMDisposeBuilder(gen->builder);
-    LLVMDisposeBuilder(gen->frame_builder);
-    LLVMDisposeModule(gen->module);
-    LLVMContextDispose(gen->context);
-    arena_destroy(gen->arena);
 }
 
 static void define_helpers(Generator *gen) {
@@ -48,42 +46,75 @@ static void define_helpers(Generator *gen) {
     }
 }
 
-// False if it reported an error.
-static bool write_module(Generator *gen) {
-    uint32_t errors = gen->program->context->diags->errors;
-    gen->census = census_take(gen);
-    if (!gen->census) return false;
+static void write_unit(Generator *gen) {
     gen->cycles = cycles_find(gen);
     debug_begin(gen);
     exports_declare(gen);
     routines_declare(gen);
-    VEC_EACH (function, gen->program->functions)
-        if (routine_of(gen, *function)->function) body_define(gen, *function);
     define_helpers(gen);
     debug_end(gen);
-    if (gen->program->context->diags->errors > errors) return false;
     contracts_derive(gen);
-    char *problem = nullptr;
-    if (LLVMVerifyModule(gen->module, LLVMReturnStatusAction, &problem))
-        internal_error("invalid LLVM IR: %s", problem);
-    LLVMDisposeMessage(problem);
-    return true;
+    LLVMDisposeBuilder(gen->builder);
+    LLVMDisposeBuilder(gen->frame_builder);
 }
 
-static bool print_module(const Generator *gen, Text *output) {
-    char *text = LLVMPrintModuleToString(gen->module);
-    *output = text_of(arena_format(gen->program->context->arena, "%s", text));
-    LLVMDisposeMessage(text);
-    return true;
+// With several units, the runtime is one more.
+static void add_runtime_unit(Emission *emission) {
+    GeneratorList users = emission->units;
+    Generator *runtime = add_unit(emission);
+    VEC_EACH (unit, users)
+        runtime_gather(runtime, *unit);
+    LLVMDisposeBuilder(runtime->builder);
+    LLVMDisposeBuilder(runtime->frame_builder);
 }
 
-bool emit_program(const CoreProgram *program, EmitOptions options, Text *output) {
-    Generator gen = generator_create(program, options);
-    LLVMTargetMachineRef machine = machine_create(&gen);
-    bool done = write_module(&gen)
-                && (options.format == EMIT_LLVM ? print_module(&gen, output)
-                                                : machine_compile(&gen, machine, output));
-    LLVMDisposeTargetMachine(machine);
-    generator_destroy(&gen);
+// False if it reported an error.
+static bool write_units(Emission *emission, const CoreProgram *program, EmitOptions options) {
+    const BuiltinTypes *builtin = types_builtin(program->types);
+    uint32_t errors = program->context->diags->errors;
+    Generator *common = &emission->common;
+    *common =
+        (Generator){.program = program, .options = options, .arena = arena_create(), .plan = &emission->plan};
+    common->layouts = layouts_create(common->arena, program->types, program->target);
+    common->address_layout =
+        layout_of(common->layouts, type_data_of(program->types, builtin->raw_ptr, builtin->unit));
+    common->census = census_take(common);
+    if (!common->census) return false;
+    emission->plan = plan_make(common->arena, program, options);
+    while (emission->units.len < emission->plan.unit_count)
+        write_unit(add_unit(emission));
+    if (emission->plan.unit_count > 1 && !options.freestanding) add_runtime_unit(emission);
+    return program->context->diags->errors == errors;
+}
+
+static void emission_destroy(Emission *emission) {
+    VEC_EACH (unit, emission->units) {
+        machine_release(*unit);
+        arena_destroy((*unit)->arena);
+    }
+    arena_destroy(emission->common.arena);
+}
+
+bool emit_program(const CoreProgram *program, EmitOptions options, TextList *outputs) {
+    Emission emission = {};
+    Arena *arena = program->context->arena;
+    bool done = write_units(&emission, program, options) && machine_compile(emission.units);
+    for (uint32_t i = 0; done && i < emission.units.len; i++) {
+        Text code = emission.units.items[i]->code;
+        VEC_PUSH(arena, outputs, (Text){arena_copy(arena, code.bytes, code.len + 1), code.len});
+    }
+    emission_destroy(&emission);
+    return done;
+}
+
+bool emit_frames(const CoreProgram *program, EmitOptions options, FrameList *frames) {
+    Emission emission = {};
+    options.format = EMIT_ASSEMBLY;
+    bool done = write_units(&emission, program, options);
+    VEC_EACH (unit, emission.units)
+        (*unit)->measures_frames = true;
+    done = done && machine_compile(emission.units);
+    if (done) *frames = frames_read(emission.units);
+    emission_destroy(&emission);
     return done;
 }

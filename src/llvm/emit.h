@@ -25,7 +25,36 @@ typedef struct {
     bool verify; // Keep a ledger of allocations, and poison what is freed.
     bool freestanding;
     bool shared_library; // It may be linked into one even though it has a `main`.
+    // The result is to be linked at once, so a large program may become several objects with hidden symbols.
+    bool may_split;
 } EmitOptions;
 
-// False if it reported an error. The bytes of `output` live in the context's arena.
-bool emit_program(const CoreProgram *program, EmitOptions options, Text *output);
+typedef Vec(Text) TextList;
+
+// Appends one output, or under `may_split` perhaps several, in the context's arena. False if it reported an
+// error.
+bool emit_program(const CoreProgram *program, EmitOptions options, TextList *outputs);
+
+typedef struct {
+    uint32_t callee; // An index of the FrameList.
+    bool is_tail;    // The caller's frame is gone by then.
+} FrameCall;
+
+// A function of the machine code: one of the program's that was not wholly inlined, a helper, or the
+// runtime's.
+typedef struct {
+    const char
+        *name; // Its symbol. An export's leads to the function of its Core name, unless that is inlined.
+    uint64_t
+        bytes; // The most that it takes itself, with its return address and what it uses of the red zone.
+    bool is_external; // Its code is not the compiler's, so nothing else is known of it.
+    bool is_dynamic;  // It holds assembly, which may take more.
+    bool calls_indirectly;
+    bool is_trap; // It reports a trap, and never returns.
+    Vec(FrameCall) calls;
+} Frame;
+
+typedef Vec(Frame) FrameList;
+
+// The frames of the code that emit_program would make, whatever the format. False if it reported an error.
+bool emit_frames(const CoreProgram *program, EmitOptions options, FrameList *frames);

@@ -59,6 +59,10 @@ static void define_entry(Generator *gen, const Helper *helper) {
     send_result(gen, &signature.result, &result);
 }
 
+static bool is_here(const Generator *gen, const Function *function) {
+    return gen->plan->placements[function->id].unit == gen->unit;
+}
+
 static LLVMValueRef declare_entry(Generator *gen, Helper helper) {
     const Function *function = helper.subject;
     CSignature signature = crossing_signature(gen, function);
@@ -69,8 +73,12 @@ static LLVMValueRef declare_entry(Generator *gen, Helper helper) {
     const char *name = function->export_symbol ? function->export_symbol->text : function->name->text;
     if (!function->export_symbol && function->kind != FUNCTION_NAKED)
         name = arena_format(gen->arena, "%s.callback", name);
+    if (function->export_symbol && !is_here(gen, function)) return support_c_function(gen, name, type);
     LLVMValueRef entry = ir_add_helper(gen, helper, name, LLVMGetReturnType(type), params);
-    if (function->export_symbol) LLVMSetLinkage(entry, LLVMExternalLinkage);
+    if (function->export_symbol)
+        LLVMSetLinkage(entry, LLVMExternalLinkage);
+    else
+        ir_share(gen, entry);
     crossing_describe(gen, entry, &signature);
     if (function->attributes.cold.present) ir_attribute(gen, entry, ON_FUNCTION, "cold", 0);
     if (function->kind == FUNCTION_NAKED) {
@@ -100,12 +108,12 @@ static void define_main(Generator *gen, const Helper *helper) {
 }
 
 void exports_declare(Generator *gen) {
-    if (gen->program->main) {
+    if (gen->program->main && is_here(gen, gen->program->main)) {
         Helper helper = {HELPER_MAIN, gen->program->main, define_main};
         LLVMSetLinkage(ir_add_helper(gen, helper, "main", gen->i32, IR_TYPES(gen->i32, gen->pointer)),
                        LLVMExternalLinkage);
     }
-    VEC_EACH (function, gen->program->functions)
+    VEC_EACH (function, gen->plan->units[gen->unit])
         if ((*function)->export_symbol && (*function)->kind != FUNCTION_FOREIGN)
             export_address(gen, *function);
 }

@@ -2,17 +2,19 @@
 #pragma once
 
 #include "base/map.h"
-#include "core/graph.h"
 #include "types/layout.h"
-#include "llvm/emit.h"
+#include "llvm/plan.h"
 
 #include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
 
 typedef struct Generator Generator;
+typedef Vec(Generator *) GeneratorList;
 typedef Vec(LLVMValueRef) IrValues;
 typedef Vec(LLVMTypeRef) IrTypes;
 
 typedef enum {
+    HELPER_ROUTINE,
     HELPER_RETAIN,
     HELPER_RELEASE,
     HELPER_FREE_NODE,
@@ -27,7 +29,7 @@ typedef enum {
     HELPER_MAIN,
 } HelperKind;
 
-// A helper function that has been declared, and gets its body once the current function has its own.
+// A function that has been declared, and gets its body once the current function has its own.
 typedef struct Helper Helper;
 struct Helper {
     HelperKind kind;
@@ -41,23 +43,31 @@ typedef struct {
     LLVMValueRef count, site;
 } FrameObject;
 
+// There is one for each unit.
 struct Generator {
+    // The same in all of them.
     const CoreProgram *program;
     EmitOptions options;
-    Arena *arena;
     Layouts *layouts;
-    CallGraph graph;
+    const Layout *address_layout; // Of a RawPtr, as which an inout argument is passed.
     struct Census *census;
-    struct Routine *routines; // By Function.id.
+    Plan *plan;
+
+    uint32_t unit;
+    Arena *arena;
     struct Cycles *cycles;
     struct DebugInfo *debug; // Null without -g.
-
     LLVMContextRef context;
     LLVMModuleRef module;
+    LLVMTargetMachineRef machine;
     LLVMTypeRef i1, i8, i32, i64, pointer, void_type;
-    const Layout *address_layout; // Of a RawPtr, as which an inout argument is passed.
-    Map shapes, constants, texts, helpers, regions;
+    Map routines, shapes, constants, texts, helpers, regions;
     Vec(Helper) undefined_helpers;
+
+    // What compiling the module gave. LLVM's warnings are kept only where it measures frames.
+    bool measures_frames;
+    Text code; // NUL-terminated.
+    Vec(const char *) errors, warnings;
 
     // The function being written.
     LLVMValueRef function;

@@ -59,7 +59,7 @@ static void define_compute(Generator *gen, const Helper *helper) {
 Value global_value(Generator *gen, const Function *constant) {
     if (constant->value) return static_value(gen, constant->value);
     Conditional missing = ir_if(gen, state_is_not(gen, constant, READY), ODDS_UNLIKELY);
-    if (graph_is_recursive(&gen->graph, constant))
+    if (graph_is_recursive(&gen->plan->graph, constant))
         trap_unless(gen, state_is_not(gen, constant, BEING_COMPUTED), TRAP_CYCLIC_CONSTANT);
     ir_call(gen, procedure(gen, (Helper){HELPER_COMPUTE, constant, define_compute}, "compute"), (IrValues){});
     ir_end_if(gen, &missing);

@@ -161,7 +161,10 @@ LLVMValueRef ir_global(Generator *gen, const char *name, LLVMValueRef contents, 
     LLVMSetAlignment(global, (unsigned)align);
     LLVMSetLinkage(global, name ? LLVMInternalLinkage : LLVMPrivateLinkage);
     LLVMSetGlobalConstant(global, !name);
-    if (!name) LLVMSetUnnamedAddress(global, LLVMGlobalUnnamedAddr);
+    if (name)
+        ir_share(gen, global);
+    else
+        LLVMSetUnnamedAddress(global, LLVMGlobalUnnamedAddr);
     return global;
 }
 
@@ -172,6 +175,15 @@ LLVMValueRef ir_text(Generator *gen, Text text) {
     global = ir_global(gen, nullptr, contents, 1);
     map_put(gen->arena, &gen->texts, map_key(contents), global);
     return global;
+}
+
+void ir_hide(LLVMValueRef global, LLVMLinkage linkage) {
+    LLVMSetLinkage(global, linkage);
+    LLVMSetVisibility(global, LLVMHiddenVisibility);
+}
+
+void ir_share(const Generator *gen, LLVMValueRef global) {
+    if (gen->plan->unit_count > 1) ir_hide(global, LLVMLinkOnceODRLinkage);
 }
 
 static void add_attribute(LLVMValueRef holder, LLVMAttributeIndex index, LLVMAttributeRef attribute) {

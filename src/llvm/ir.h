@@ -51,9 +51,15 @@ LLVMValueRef ir_load(Generator *gen, LLVMTypeRef type, Address address);
 void ir_store(Generator *gen, Address address, LLVMValueRef value);
 void ir_copy(Generator *gen, Address to, Address from, LLVMValueRef size); // They are the same, or apart.
 
-// A variable of this module alone. Without a name, its address means nothing and it is constant.
+// A variable of this program alone. Without a name, its address means nothing and it is constant.
 LLVMValueRef ir_global(Generator *gen, const char *name, LLVMValueRef contents, uint64_t align);
 LLVMValueRef ir_text(Generator *gen, Text text); // NUL-terminated.
+
+// Lets the program's other units, and nothing else, name a function or a variable.
+void ir_hide(LLVMValueRef global, LLVMLinkage linkage);
+
+// Makes one of all the definitions that units have of it.
+void ir_share(const Generator *gen, LLVMValueRef global);
 
 // Functions and calls.
 

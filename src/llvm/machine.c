@@ -1,27 +1,26 @@
 #include "llvm/machine.h"
 
 #include "llvm/assembly.h"
+#include "llvm/frames.h"
 #include "llvm/ir.h"
-#include "llvm/support.h"
+#include "llvm/runtime.h"
 
-#include <llvm-c/BitReader.h>
-#include <llvm-c/Linker.h>
+#include <llvm-c/Analysis.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/param.h>
 
-alignas(uint32_t) static const unsigned char PLAIN_RUNTIME[] = {
-#embed "runtime/plain.bc"
-};
-
-alignas(uint32_t) static const unsigned char VERIFYING_RUNTIME[] = {
-#embed "runtime/verify.bc"
-};
+enum { WORKER_STACK_SIZE = 1 << 28 };
 
 static void start_llvm(void) {
+    // The last keeps the arguments of calls within the frame, whose size is then all that a function takes.
     static const char *const FLAGS[] = {"cinch", "-enable-split-machine-functions",
-                                        "-bbsections-cold-text-prefix=.text.unlikely."};
+                                        "-bbsections-cold-text-prefix=.text.unlikely.",
+                                        "-no-x86-call-frame-opt"};
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
@@ -30,28 +29,27 @@ static void start_llvm(void) {
     LLVMParseCommandLineOptions(sizeof FLAGS / sizeof FLAGS[0], FLAGS, nullptr);
 }
 
-LLVMTargetMachineRef machine_create(const Generator *gen) {
+void machine_create(Generator *gen) {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
     pthread_once(&started, start_llvm);
     const Target *profile = gen->program->target;
     LLVMTargetRef target = nullptr;
     char *problem = nullptr;
     if (LLVMGetTargetFromTriple(profile->triple, &target, &problem)) internal_error("%s", problem);
-    LLVMTargetMachineRef machine =
+    gen->machine =
         LLVMCreateTargetMachine(target, profile->triple, profile->cpu, profile->features,
                                 gen->options.optimise ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
                                 LLVMRelocPIC, LLVMCodeModelDefault);
-    LLVMTargetDataRef data = LLVMCreateTargetDataLayout(machine);
+    LLVMTargetDataRef data = LLVMCreateTargetDataLayout(gen->machine);
     LLVMSetModuleDataLayout(gen->module, data);
     LLVMDisposeTargetData(data);
     LLVMSetTarget(gen->module, profile->triple);
-    return machine;
 }
 
-static void run_passes(const Generator *gen, LLVMTargetMachineRef machine, const char *passes) {
+static void run_passes(const Generator *gen, const char *passes) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMPassBuilderOptionsSetSLPVectorization(options, true);
-    LLVMErrorRef error = LLVMRunPasses(gen->module, passes, machine, options);
+    LLVMErrorRef error = LLVMRunPasses(gen->module, passes, gen->machine, options);
     if (error) internal_error("%s", LLVMGetErrorMessage(error));
     LLVMDisposePassBuilderOptions(options);
 }
@@ -103,54 +101,98 @@ static void prepare_functions(Generator *gen) {
     }
 }
 
-// Gives each definition that has the linkage `from` the linkage `to`.
-static void relink(LLVMModuleRef module, LLVMLinkage from, LLVMLinkage to) {
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-         function = LLVMGetNextFunction(function))
-        if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == from) LLVMSetLinkage(function, to);
-    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
-        if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) == from) LLVMSetLinkage(global, to);
-}
-
-// The runtime was optimised when the compiler was built. Only what the program reaches is read and kept.
-static void link_runtime(const Generator *gen) {
-    bool verify = gen->options.verify;
-    LLVMMemoryBufferRef bitcode = LLVMCreateMemoryBufferWithMemoryRange(
-        (const char *)(verify ? VERIFYING_RUNTIME : PLAIN_RUNTIME),
-        verify ? sizeof VERIFYING_RUNTIME : sizeof PLAIN_RUNTIME, "runtime", false);
-    LLVMModuleRef runtime = nullptr;
-    if (LLVMGetBitcodeModuleInContext2(gen->context, bitcode, &runtime))
-        internal_error("the embedded runtime is damaged");
-    relink(runtime, LLVMExternalLinkage, LLVMLinkOnceODRLinkage);
-    if (LLVMLinkModules2(gen->module, runtime)) internal_error("the runtime does not link");
-    relink(gen->module, LLVMLinkOnceODRLinkage, LLVMInternalLinkage);
-    for (LLVMValueRef global = LLVMGetFirstGlobal(gen->module); global; global = LLVMGetNextGlobal(global))
-        if (LLVMIsThreadLocal(global)) support_make_thread_local(gen, global);
-}
-
 // LLVM goes on after an error, and even says that it succeeded.
 static void on_diagnostic(LLVMDiagnosticInfoRef info, void *user) {
-    const CoreProgram *program = ((const Generator *)user)->program;
-    if (LLVMGetDiagInfoSeverity(info) != LLVMDSError) return;
+    Generator *gen = user;
+    LLVMDiagnosticSeverity severity = LLVMGetDiagInfoSeverity(info);
+    if (severity != LLVMDSError && (severity != LLVMDSWarning || !gen->measures_frames)) return;
     char *message = LLVMGetDiagInfoDescription(info);
-    assembly_report(program, message);
+    VEC_PUSH(gen->arena, severity == LLVMDSError ? &gen->errors : &gen->warnings,
+             arena_format(gen->arena, "%s", message));
     LLVMDisposeMessage(message);
 }
 
-bool machine_compile(Generator *gen, LLVMTargetMachineRef machine, Text *output) {
-    Context *context = gen->program->context;
-    uint32_t errors = context->diags->errors;
+static void verify_module(const Generator *gen) {
+    char *problem = nullptr;
+    if (LLVMVerifyModule(gen->module, LLVMReturnStatusAction, &problem))
+        internal_error("invalid LLVM IR: %s", problem);
+    LLVMDisposeMessage(problem);
+}
+
+static void print_module(Generator *gen) {
+    char *text = LLVMPrintModuleToString(gen->module);
+    gen->code = text_of(arena_format(gen->arena, "%s", text));
+    LLVMDisposeMessage(text);
+}
+
+static void generate_code(Generator *gen) {
     LLVMContextSetDiagnosticHandler(gen->context, on_diagnostic, gen);
-    if (gen->options.optimise) run_passes(gen, machine, "default<O2>");
+    bool only_runtime = gen->unit == gen->plan->unit_count;
+    if (gen->options.optimise && !only_runtime) run_passes(gen, "default<O2>");
     prepare_functions(gen);
-    if (!gen->options.freestanding) link_runtime(gen);
+    bool holds_runtime = only_runtime || gen->plan->unit_count == 1;
+    if (holds_runtime && !gen->options.freestanding) runtime_link(gen);
+    if (gen->measures_frames) frames_ask_sizes(gen);
     LLVMMemoryBufferRef code = nullptr;
     char *problem = nullptr;
     LLVMCodeGenFileType type = gen->options.format == EMIT_ASSEMBLY ? LLVMAssemblyFile : LLVMObjectFile;
-    if (LLVMTargetMachineEmitToMemoryBuffer(machine, gen->module, type, &problem, &code))
+    if (LLVMTargetMachineEmitToMemoryBuffer(gen->machine, gen->module, type, &problem, &code))
         internal_error("%s", problem);
-    *output = (Text){arena_copy(context->arena, LLVMGetBufferStart(code), LLVMGetBufferSize(code)),
-                     LLVMGetBufferSize(code)};
+    size_t size = LLVMGetBufferSize(code);
+    gen->code = (Text){memcpy(arena_alloc(gen->arena, size + 1), LLVMGetBufferStart(code), size), size};
     LLVMDisposeMemoryBuffer(code);
-    return context->diags->errors == errors;
+}
+
+void machine_release(Generator *gen) {
+    if (!gen->context) return;
+    LLVMDisposeTargetMachine(gen->machine);
+    LLVMContextDispose(gen->context);
+    gen->context = nullptr;
+}
+
+typedef struct {
+    GeneratorList units;
+    atomic_uint next;
+} Queue;
+
+// It touches nothing but the units that it takes.
+static void *work(void *user) {
+    Queue *queue = user;
+    for (uint32_t taken = queue->next++; taken < queue->units.len; taken = queue->next++) {
+        Generator *gen = queue->units.items[taken];
+        verify_module(gen);
+        (gen->options.format == EMIT_LLVM ? print_module : generate_code)(gen);
+        if (!gen->measures_frames) machine_release(gen);
+    }
+    return nullptr;
+}
+
+// This thread works too, so the others are only a help, and need not start.
+static void work_on_all_cores(GeneratorList units) {
+    Queue queue = {units};
+    cpu_set_t allowed;
+    uint32_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed) : 1;
+    pthread_t *helpers = ARENA_ARRAY(units.items[0]->arena, pthread_t, units.len);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
+    uint32_t started = 0;
+    while (started + 1 < MIN(cores, units.len)
+           && pthread_create(&helpers[started], &attributes, work, &queue) == 0)
+        started++;
+    work(&queue);
+    while (started > 0)
+        pthread_join(helpers[--started], nullptr);
+    pthread_attr_destroy(&attributes);
+}
+
+bool machine_compile(GeneratorList units) {
+    work_on_all_cores(units);
+    bool accepted = true;
+    VEC_EACH (unit, units)
+        VEC_EACH (error, (*unit)->errors) {
+            assembly_report((*unit)->program, *error);
+            accepted = false;
+        }
+    return accepted;
 }

@@ -1,12 +1,13 @@
-// From a finished module to machine code: LLVM's optimiser, then the runtime, then its code generator.
+// From finished modules to machine code: LLVM's optimiser, then the runtime, then its code generator.
 #pragma once
 
 #include "llvm/generator.h"
 
-#include <llvm-c/TargetMachine.h>
+// Sets the generator's machine, and its module's triple and data layout.
+void machine_create(Generator *gen);
 
-// Also gives the module the machine's triple and data layout.
-LLVMTargetMachineRef machine_create(const Generator *gen);
+// Sets the `code` of each, working on all cores. False if it reported an error.
+bool machine_compile(GeneratorList units);
 
-// False if it reported an error.
-bool machine_compile(Generator *gen, LLVMTargetMachineRef machine, Text *output);
+// Frees what LLVM holds for the unit, unless that has been done.
+void machine_release(Generator *gen);

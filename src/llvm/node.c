@@ -80,7 +80,8 @@ Value node_allocate(Generator *gen, const Layout *layout, uint32_t tag, Home hom
 static void write_fields(Generator *gen, const Value *node, uint32_t tag, const Value *fields,
                          uint64_t chosen, bool rest) {
     for (uint32_t i = 0; i < node_variant(gen, node->layout, tag)->fields.len; i++)
-        if (fields[i].layout && (i < 64 ? chosen >> i & 1 : rest)) value_store(gen, node_field(gen, node, tag, i), &fields[i]);
+        if (fields[i].layout && (i < 64 ? chosen >> i & 1 : rest))
+            value_store(gen, node_field(gen, node, tag, i), &fields[i]);
 }
 
 Value node_construct(Generator *gen, const Layout *layout, uint32_t tag, const Value *fields, Home home) {
@@ -101,7 +102,8 @@ Value node_reuse(Generator *gen, const Layout *layout, const Instr *instr, LLVMV
         ir_end_if(gen, &missing);
         node.parts[0] = ir_merge(gen, missing, fresh.parts[0], token);
     }
-    // A token with unchanged fields is of this very constructor. Any has the right count, if its type keeps one.
+    // A token with unchanged fields is of this very constructor. Any has the right count, if its type keeps
+    // one.
     if (!instr->unchanged && gen->program->unshared.len) write_count(gen, &node, HOME_HEAP);
     if (!instr->unchanged) write_tag(gen, &node, instr->tag);
     write_fields(gen, &node, instr->tag, fields, ~instr->unchanged, true);

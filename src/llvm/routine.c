@@ -1,15 +1,16 @@
 #include "llvm/routine.h"
 
 #include "core/build.h"
-#include "core/cfg.h"
+#include "llvm/body.h"
 #include "llvm/census.h"
+#include "llvm/contracts.h"
 #include "llvm/support.h"
 
 // With more, LLVM would return through memory of its own accord, and lose tail calls in doing so.
 enum { INTEGER_RESULTS = 3, FLOAT_RESULTS = 2 };
 
-const Routine *routine_of(const Generator *gen, const Function *function) {
-    return &gen->routines[function->id];
+static const Placement *placement_of(const Generator *gen, const Function *function) {
+    return &gen->plan->placements[function->id];
 }
 
 static const Var *param_of(const Function *function, uint32_t index) {
@@ -19,22 +20,6 @@ static const Var *param_of(const Function *function, uint32_t index) {
 const Layout *routine_param_layout(Generator *gen, const Function *function, uint32_t index) {
     const Var *param = param_of(function, index);
     return param->mode == MODE_INOUT ? gen->address_layout : layout_of(gen->layouts, param->type);
-}
-
-static bool lends_own_frame(const Function *function, const Instr *call) {
-    VEC_EACH (operand, call->args) {
-        const Var *var = core_var(function, operand->var);
-        if (var->is_slot && var->mode != MODE_INOUT) return true;
-        if (operand->steps.len && VEC_LAST(operand->steps).kind == STEP_CUT) return true;
-    }
-    return false;
-}
-
-const Instr *routine_tail_call(const Generator *gen, const Function *function, const Block *block) {
-    const Instr *call = block_tail_call(block);
-    if (!call || call->callee->kind != FUNCTION_BODY || function->kind != FUNCTION_BODY) return nullptr;
-    bool possible = call->callee->result == function->result && !lends_own_frame(function, call);
-    return possible && graph_same_group(&gen->graph, function, call->callee) ? call : nullptr;
 }
 
 static bool fits_in_registers(const Generator *gen, const Shape *shape) {
@@ -82,7 +67,8 @@ static void describe_signature(Generator *gen, const Function *function, const R
             describe_address(gen, routine->function, index++, layout, !gen->census->lends_statics);
         } else if (shape->in_memory) {
             ir_attribute(gen, routine->function, index, "readonly", 0);
-            describe_address(gen, routine->function, index++, layout, !routine->jumped_to);
+            describe_address(gen, routine->function, index++, layout,
+                             !placement_of(gen, function)->jumped_to);
         } else {
             for (uint32_t part = 0; part < shape->count; part++)
                 describe_part(gen, routine->function, index++, shape->parts[part]);
@@ -90,16 +76,10 @@ static void describe_signature(Generator *gen, const Function *function, const R
     }
 }
 
-static bool holds_assembly(const Function *function) {
-    VEC_EACH (block, function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            if (instr->op == OP_ASM) return true;
-    return false;
-}
-
 static void apply_hints(Generator *gen, const Function *function, LLVMValueRef declared) {
     const AstAttributes *attributes = &function->attributes;
-    bool always = attributes->inline_hint == AST_INLINE_ALWAYS && !graph_is_recursive(&gen->graph, function);
+    bool always =
+        attributes->inline_hint == AST_INLINE_ALWAYS && !graph_is_recursive(&gen->plan->graph, function);
     // Assembly may push onto the stack, and define labels that a second copy would repeat.
     bool assembles = holds_assembly(function);
     if (assembles) ir_attribute(gen, declared, ON_FUNCTION, "noredzone", 0);
@@ -110,44 +90,50 @@ static void apply_hints(Generator *gen, const Function *function, LLVMValueRef d
     if (attributes->cold.present) ir_attribute(gen, declared, ON_FUNCTION, "cold", 0);
 }
 
-static void declare(Generator *gen, const Function *function, bool jumps) {
-    Routine *routine = &gen->routines[function->id];
-    routine->result = layout_of(gen->layouts, function->result);
+static void define(Generator *gen, const Helper *helper) {
+    body_define(gen, helper->subject);
+}
+
+static LLVMValueRef add_function(Generator *gen, const Function *function, LLVMTypeRef result,
+                                 IrTypes params) {
+    Placement *placement = &gen->plan->placements[function->id];
+    LLVMValueRef added;
+    if (placement->unit == gen->unit || placement->copied) {
+        added = ir_add_helper(gen, (Helper){HELPER_ROUTINE, function, define}, function->name->text, result,
+                              params);
+        placement->original = added;
+    } else {
+        added = ir_add_function(gen, function->name->text, result, params);
+        if (placement->original) contracts_copy(gen, added, placement->original);
+    }
+    if (placement->called_from_afar) ir_hide(added, LLVMExternalLinkage);
+    return added;
+}
+
+const Routine *routine_of(Generator *gen, const Function *function) {
+    Routine *routine = map_get(&gen->routines, function->id);
+    if (routine) return routine;
+    routine = ARENA_NEW(gen->arena, Routine, .result = layout_of(gen->layouts, function->result));
+    map_put(gen->arena, &gen->routines, function->id, routine);
     routine->returns_in_memory = !fits_in_registers(gen, shape_of(gen, routine->result));
     IrTypes params = {};
     if (routine->returns_in_memory) VEC_PUSH(gen->arena, &params, gen->pointer);
     for (uint32_t i = 0; i < function->params.len; i++)
         shape_push_types(gen, &params, routine_param_layout(gen, function, i));
-    routine->function = ir_add_function(gen, function->name->text, result_type(gen, routine), params);
-    LLVMSetFunctionCallConv(routine->function,
-                            jumps || routine->jumped_to ? TAIL_CALL_CONVENTION : LLVMFastCallConv);
+    routine->function = add_function(gen, function, result_type(gen, routine), params);
+    bool jumps = placement_of(gen, function)->jumps || placement_of(gen, function)->jumped_to;
+    LLVMSetFunctionCallConv(routine->function, jumps ? TAIL_CALL_CONVENTION : LLVMFastCallConv);
     describe_signature(gen, function, routine);
     apply_hints(gen, function, routine->function);
-}
-
-// Whether the function jumps to another.
-static bool note_tail_calls(Generator *gen, const Function *function) {
-    bool jumps = false;
-    VEC_EACH (block, function->blocks) {
-        const Instr *call = routine_tail_call(gen, function, *block);
-        if (call && call->callee == function)
-            gen->routines[function->id].loops = true;
-        else if (call)
-            jumps = gen->routines[call->callee->id].jumped_to = true;
-    }
-    return jumps;
+    return routine;
 }
 
 void routines_declare(Generator *gen) {
-    FunctionList functions = gen->program->functions;
-    gen->routines = ARENA_ARRAY(gen->arena, Routine, functions.len);
-    bool *jumps = ARENA_ARRAY(gen->arena, bool, functions.len);
-    VEC_EACH (function, functions)
-        jumps[(*function)->id] = note_tail_calls(gen, *function);
-    VEC_EACH (function, functions)
-        if ((*function)->kind == FUNCTION_BODY
-            || ((*function)->kind == FUNCTION_CONSTANT && !(*function)->value))
-            declare(gen, *function, jumps[(*function)->id]);
+    VEC_EACH (function, gen->plan->units[gen->unit]) {
+        bool has_code = (*function)->kind == FUNCTION_BODY
+                        || ((*function)->kind == FUNCTION_CONSTANT && !(*function)->value);
+        if (has_code && !placement_of(gen, *function)->copied) routine_of(gen, *function);
+    }
 }
 
 Value *routine_arguments(Generator *gen, const Function *function) {
@@ -156,7 +142,7 @@ Value *routine_arguments(Generator *gen, const Function *function) {
     unsigned next = routine->returns_in_memory;
     for (uint32_t i = 0; i < function->params.len; i++) {
         args[i] = value_from_params(gen, routine_param_layout(gen, function, i), &next);
-        if (routine->jumped_to && shape_of(gen, args[i].layout)->in_memory)
+        if (placement_of(gen, function)->jumped_to && shape_of(gen, args[i].layout)->in_memory)
             args[i] = value_load(gen, value_spill(gen, &args[i]));
     }
     return args;

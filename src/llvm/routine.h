@@ -12,19 +12,14 @@ typedef struct Routine {
     LLVMValueRef function;
     const Layout *result;
     bool returns_in_memory;
-    bool loops;     // It calls itself in tail position.
-    bool jumped_to; // Another function of its group does.
 } Routine;
 
-// Declares each function that has a body.
+// Declares the functions that belong to the generator's unit. Others are declared when they are first called.
 void routines_declare(Generator *gen);
-const Routine *routine_of(const Generator *gen, const Function *function);
+const Routine *routine_of(Generator *gen, const Function *function);
 
 // Of the argument for that parameter.
 const Layout *routine_param_layout(Generator *gen, const Function *function, uint32_t index);
-
-// The call that ends the block, if it must take no stack.
-const Instr *routine_tail_call(const Generator *gen, const Function *function, const Block *block);
 
 // The arguments of the function being written, in memory that lasts as long as it runs.
 Value *routine_arguments(Generator *gen, const Function *function);

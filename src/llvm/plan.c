@@ -1,0 +1,97 @@
+#include "llvm/plan.h"
+
+#include "core/build.h"
+#include "core/cfg.h"
+
+#include <sys/param.h>
+
+// In instructions. A copied function counts all that it calls.
+enum { UNIT_SIZE = 4000, MOST_UNITS = 64, LARGEST_COPY = 80 };
+
+static bool lends_own_frame(const Function *function, const Instr *call) {
+    VEC_EACH (operand, call->args) {
+        const Var *var = core_var(function, operand->var);
+        if (var->is_slot && var->mode != MODE_INOUT) return true;
+        if (operand->steps.len && VEC_LAST(operand->steps).kind == STEP_CUT) return true;
+    }
+    return false;
+}
+
+const Instr *plan_tail_call(const Plan *plan, const Function *function, const Block *block) {
+    const Instr *call = block_tail_call(block);
+    if (!call || call->callee->kind != FUNCTION_BODY || function->kind != FUNCTION_BODY) return nullptr;
+    bool possible = call->callee->result == function->result && !lends_own_frame(function, call);
+    return possible && graph_same_group(&plan->graph, function, call->callee) ? call : nullptr;
+}
+
+static void note_tail_calls(Plan *plan, const Function *function) {
+    VEC_EACH (block, function->blocks) {
+        const Instr *call = plan_tail_call(plan, function, *block);
+        if (call && call->callee == function)
+            plan->placements[function->id].loops = true;
+        else if (call)
+            plan->placements[function->id].jumps = plan->placements[call->callee->id].jumped_to = true;
+    }
+}
+
+bool holds_assembly(const Function *function) {
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->op == OP_ASM) return true;
+    return false;
+}
+
+static uint64_t size_of(const Function *function) {
+    uint64_t size = 0;
+    VEC_EACH (block, function->blocks)
+        size += (*block)->instrs.len + 1;
+    return size;
+}
+
+static bool may_be_inlined(const Plan *plan, const Function *function) {
+    return function->kind == FUNCTION_BODY && function->attributes.inline_hint != AST_INLINE_NEVER
+           && !graph_is_recursive(&plan->graph, function) && !holds_assembly(function);
+}
+
+static void choose_copies(Arena *arena, Plan *plan, const CoreProgram *program) {
+    uint64_t *reach = ARENA_ARRAY(arena, uint64_t, program->functions.len);
+    VEC_EACH (group, plan->graph.groups) {
+        const Function *function = group->members.items[0];
+        uint64_t size = size_of(function);
+        VEC_EACH (callee, plan->graph.callees[function->id])
+            size += reach[(*callee)->id];
+        if (size > LARGEST_COPY || !may_be_inlined(plan, function)) continue;
+        plan->placements[function->id].copied = true;
+        reach[function->id] = size;
+    }
+}
+
+static void cut_into_units(Arena *arena, Plan *plan, const CoreProgram *program, bool may_split) {
+    uint64_t total = 0, before = 0;
+    VEC_EACH (function, program->functions)
+        total += size_of(*function);
+    plan->unit_count = may_split ? (uint32_t)MAX(MIN(total / UNIT_SIZE, MOST_UNITS), 1) : 1;
+    plan->units = ARENA_ARRAY(arena, FunctionList, plan->unit_count);
+    VEC_EACH (group, plan->graph.groups)
+        VEC_EACH (function, group->members) {
+            uint32_t unit = (uint32_t)(before * plan->unit_count / (total + 1));
+            plan->placements[(*function)->id].unit = unit;
+            VEC_PUSH(arena, &plan->units[unit], *function);
+            before += size_of(*function);
+        }
+}
+
+Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options) {
+    Plan plan = {graph_build(arena, program), ARENA_ARRAY(arena, Placement, program->functions.len)};
+    cut_into_units(arena, &plan, program, options.may_split);
+    if (options.optimise && plan.unit_count > 1) choose_copies(arena, &plan, program);
+    VEC_EACH (function, program->functions) {
+        note_tail_calls(&plan, *function);
+        const Placement *caller = &plan.placements[(*function)->id];
+        VEC_EACH (callee, plan.graph.callees[(*function)->id]) {
+            Placement *called = &plan.placements[(*callee)->id];
+            called->called_from_afar |= !called->copied && (caller->copied || caller->unit != called->unit);
+        }
+    }
+    return plan;
+}

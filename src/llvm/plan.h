@@ -1,0 +1,34 @@
+// Where each function's code goes, and which calls are jumps.
+//
+// A large program is cut into units, which LLVM compiles on all cores. The cuts depend on the program alone,
+// so every machine makes the same bytes. Units follow the call graph, callees first, and a small function is
+// copied into each unit that calls it, where it can still be inlined.
+#pragma once
+
+#include "core/graph.h"
+#include "llvm/emit.h"
+
+#include <llvm-c/Types.h>
+
+typedef struct {
+    uint32_t unit;
+    bool copied;
+    bool called_from_afar; // Another unit may name it.
+    bool loops;            // It calls itself in tail position.
+    bool jumps, jumped_to; // It calls, or is called by, another function of its group in tail position.
+    LLVMValueRef original; // Set once its own unit has been written.
+} Placement;
+
+typedef struct {
+    CallGraph graph;
+    Placement *placements; // By Function.id.
+    FunctionList *units;
+    uint32_t unit_count;
+} Plan;
+
+Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options);
+
+// The call that ends the block, if it must take no stack.
+const Instr *plan_tail_call(const Plan *plan, const Function *function, const Block *block);
+
+bool holds_assembly(const Function *function);

@@ -1,0 +1,65 @@
+#include "llvm/runtime.h"
+
+#include "llvm/support.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+#include <string.h>
+
+alignas(uint32_t) static const unsigned char PLAIN_RUNTIME[] = {
+#embed "runtime/plain.bc"
+};
+
+alignas(uint32_t) static const unsigned char VERIFYING_RUNTIME[] = {
+#embed "runtime/verify.bc"
+};
+
+static void relink_one(LLVMValueRef global, LLVMLinkage from, LLVMLinkage to) {
+    if (LLVMIsDeclaration(global) || LLVMGetLinkage(global) != from) return;
+    LLVMSetLinkage(global, to);
+    if (to == LLVMWeakODRLinkage) ir_hide(global, to);
+}
+
+// Gives each definition that has the linkage `from` the linkage `to`.
+static void relink(LLVMModuleRef module, LLVMLinkage from, LLVMLinkage to) {
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        relink_one(function, from, to);
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
+        relink_one(global, from, to);
+}
+
+void runtime_link(const Generator *gen) {
+    bool verify = gen->options.verify;
+    LLVMMemoryBufferRef bitcode = LLVMCreateMemoryBufferWithMemoryRange(
+        (const char *)(verify ? VERIFYING_RUNTIME : PLAIN_RUNTIME),
+        verify ? sizeof VERIFYING_RUNTIME : sizeof PLAIN_RUNTIME, "runtime", false);
+    LLVMModuleRef runtime = nullptr;
+    if (LLVMGetBitcodeModuleInContext2(gen->context, bitcode, &runtime))
+        internal_error("the embedded runtime is damaged");
+    relink(runtime, LLVMExternalLinkage, LLVMLinkOnceODRLinkage);
+    if (LLVMLinkModules2(gen->module, runtime)) internal_error("the runtime does not link");
+    relink(gen->module, LLVMLinkOnceODRLinkage,
+           gen->plan->unit_count > 1 ? LLVMWeakODRLinkage : LLVMInternalLinkage);
+    for (LLVMValueRef global = LLVMGetFirstGlobal(gen->module); global; global = LLVMGetNextGlobal(global))
+        if (LLVMIsThreadLocal(global)) support_make_thread_local(gen, global);
+}
+
+static const char *wanted_from_runtime(LLVMValueRef global) {
+    const char *name = LLVMGetValueName2(global, &(size_t){0});
+    return LLVMIsDeclaration(global) && strncmp(name, "cinch_", strlen("cinch_")) == 0 ? name : nullptr;
+}
+
+// The types of these declarations do not matter, since definitions take their place.
+void runtime_gather(Generator *runtime, const Generator *unit) {
+    for (LLVMValueRef function = LLVMGetFirstFunction(unit->module); function;
+         function = LLVMGetNextFunction(function)) {
+        const char *name = wanted_from_runtime(function);
+        if (name) support_c_function(runtime, name, LLVMFunctionType(runtime->void_type, nullptr, 0, false));
+    }
+    for (LLVMValueRef global = LLVMGetFirstGlobal(unit->module); global; global = LLVMGetNextGlobal(global)) {
+        const char *name = wanted_from_runtime(global);
+        if (name && !LLVMGetNamedGlobal(runtime->module, name))
+            LLVMAddGlobal(runtime->module, runtime->i8, name);
+    }
+}

@@ -1,0 +1,11 @@
+// The embedded runtime. It is bitcode that was optimised when the compiler was built, so it joins a module
+// after the optimiser has run, and only what the module reaches of it is read.
+#pragma once
+
+#include "llvm/generator.h"
+
+// Defines what the module declares of the runtime.
+void runtime_link(const Generator *gen);
+
+// Makes the module of `runtime` declare all that `unit` does.
+void runtime_gather(Generator *runtime, const Generator *unit);
