@@ -10,7 +10,6 @@
 #pragma once
 
 #include "base/source.h"
-#include "base/vec.h"
 
 typedef enum {
     ATTRIBUTE_SEMANTIC,  // Changes representation or behaviour, so it belongs to the interface.
@@ -52,51 +51,9 @@ typedef struct {
     Span span;         // Of the whole attribute; its source is 0 if there is none.
 } AstRepr;
 
-// The safety assertions, in the order in which they are reported.
-typedef enum {
-    ASSERT_RECURSION,
-    ASSERT_STACK,
-    ASSERT_NO_ALLOC,
-    ASSERT_ALLOC,
-    ASSERT_MAX_COMPLEXITY,
-    ASSERT_MAX_LINES,
-    ASSERT_ASSERT_MIN,
-    ASSERT_CHECKED_PARAMS,
-    ASSERT_NO_MACROS,
-    ASSERT_NO_RAW_PTR,
-    ASSERT_DENY_WARNINGS,
-    ASSERT_PROFILE,
-    ASSERT_LOOP_BOUNDS, // Never written: a profile asks for it.
-} AssertionKind;
-
-// Its argument.
-typedef enum {
-    CLAIM_PLAIN, // It has none.
-    CLAIM_NUMBER,
-    CLAIM_NONE,
-    CLAIM_TAIL,
-    CLAIM_CONSTANT,
-    CLAIM_ONCE,
-    CLAIM_JPL,
-    CLAIM_BOUNDED, // By anything that can be found. Never written.
-    CLAIM_BOUNDED_BY_NUMBER,
-    CLAIM_BOUNDED_BY_NAME,
-} Claim;
-
 typedef struct {
-    AssertionKind kind;
-    Claim claim;
-    uint64_t number;
-    const char *name;
-    Span span;
-    bool is_implied; // By a profile.
-} AstAssertion;
-
-typedef Vec(AstAssertion) AstAssertionList;
-
-typedef struct {
-    AstAssertionList assertions;
-    AstWeight weight; AstRepr repr;
+    AstWeight weight;
+    AstRepr repr;
     AstInline inline_hint;
     Span inline_span;
     AstFlag cold; // On a function. On an alternative, `cold` is a weight.
