@@ -10,7 +10,7 @@ from tools.case import MAIN, CaseError, Step, parse_case
 from tools.common import BUILD, JOBS, shown
 from tools.programs.generator import Generator
 from tools.programs.shrink import shrink
-from tools.runner import TRAP_STATUS, Sandbox, run_program, sandbox_for
+from tools.runner import TRAP_STATUS, Outcome, Sandbox, check_run, sandbox_for
 
 Mode = list[str]
 
@@ -27,30 +27,54 @@ class Mismatch:
     def kind(self) -> tuple[str, ...]:
         """What must stay the same while the program shrinks."""
         signs = re.findall(
-            r"^error\[[\w-]+\]|internal error|crashed|exit status -?\d+|ledger is", self.report, re.MULTILINE
+            r"^error\[[\w-]+\]|internal error|crashed|exit status -?\d+|ledger is|unbalanced", self.report, re.MULTILINE
         )
         return (*self.mode, *sorted(set(signs)))
 
 
-def evaluate(sandbox: Sandbox) -> Step:
-    """What every other run must do. A trap must have the same cause and place."""
-    outcome = sandbox.run(["cinch", "run", MAIN, *EVALUATOR], [])
-    if outcome.status not in (0, TRAP_STATUS):
-        errors = re.findall(r"^error.*\n.*", outcome.err, re.MULTILINE)
-        raise CaseError("\n".join([f"exit status {outcome.status} from the evaluator", *errors[:10]]))
-    trap = [re.escape(outcome.err.splitlines()[-1])] if outcome.status else []
-    return Step(stdout=outcome.out.splitlines(), status=outcome.status, present=trap)
+def expect_success(outcome: Outcome, *others: int) -> None:
+    if outcome.status not in (0, *others):
+        errors = re.findall(r"^error.*\n.*", outcome.err, re.MULTILINE)[:10]
+        raise CaseError("\n".join([f"exit status {outcome.status}", *(errors or [outcome.err[-500:]])]))
+
+
+def check_guards(printed: list[str]) -> None:
+    """The evaluator and the compiled code share the placing of drops, so their agreement proves nothing about it."""
+    acquired, released = (
+        sorted(line.removeprefix(word) for line in printed if line.startswith(word)) for word in ("acquire", "release")
+    )
+    if acquired != released:
+        raise CaseError(f"unbalanced guards: acquired {acquired}, released {released}")
+
+
+def evaluate(sandbox: Sandbox) -> list[Step]:
+    """The runs that reach every trial, and what they do. A trap must have the same cause and place everywhere."""
+    steps: list[Step] = []
+    skipped = 0
+    while True:
+        arguments = ["skip"] * skipped
+        outcome = sandbox.run(["cinch", "run", MAIN, *EVALUATOR, "--", *arguments], [])
+        expect_success(outcome, TRAP_STATUS)
+        printed = outcome.out.splitlines()
+        trap = [re.escape(outcome.err.splitlines()[-1])] if outcome.status else []
+        steps.append(Step(arguments=arguments, stdout=printed, status=outcome.status, present=trap))
+        if not trap:
+            check_guards(printed)
+            return steps
+        skipped += sum(line.startswith("trial") for line in printed)
 
 
 def find_mismatch(source: str, cinch: Path, modes: list[Mode]) -> Mismatch | None:
-    case, mode = parse_case(source), EVALUATOR
-    with sandbox_for(case, cinch) as sandbox:
+    mode = EVALUATOR
+    with sandbox_for(parse_case(source), cinch) as sandbox:
         try:
-            step = evaluate(sandbox)
+            steps = evaluate(sandbox)
             for mode in modes:
-                run_program(case, step, sandbox, mode)
+                expect_success(sandbox.run(["cinch", "build", MAIN, *mode, "-o", "main"], []))
+                for step in steps:
+                    check_run(step, sandbox, ["./main", *step.arguments], "--verify" in mode)
         except CaseError as error:
-            return Mismatch(mode, str(error).strip())
+            return Mismatch(mode, f"with {' '.join(mode)}: {str(error).strip()}")
     return None
 
 
@@ -60,7 +84,7 @@ def check_program(cinch: Path, seed: int, shrinks: bool = False) -> None:
     mismatch = find_mismatch(program.text(), cinch, MODES)
     if not mismatch:
         return
-    kind, modes = mismatch.kind(), [mismatch.mode]
+    kind, modes = mismatch.kind(), [] if mismatch.mode == EVALUATOR else [mismatch.mode]
 
     def still_fails(source: str) -> bool:
         found = find_mismatch(source, cinch, modes)

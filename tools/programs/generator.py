@@ -8,11 +8,19 @@ from random import Random
 from tools.programs import grammar
 from tools.programs.shrink import Part, marked, parts_of
 
-TOKEN = re.compile(r"(?:&\^|[?~^%])[A-Z]\w+|#(?!\[)|[@$;¬\n]|->|\bin\b(?! 0| List\.take| Slice)|\.\.\.")
+TOKEN = re.compile(r"(?:&\^|[?~^%])[A-Z]\w+|#(?!\[)|[@$;¬\n]|->|<>|\bin\b(?! \d|.* do\n)|\.\.\.")
 LAMBDA = re.compile(r"\\[^{]")
 NEEDED_VARIABLE = re.compile(r"([\^%])([A-Z]\w+)")
 SUPPORT = (Path(__file__).parent / "support.cinch").read_text()
 FUNCTIONS = 8
+# Each argument skips one trial, so that a run can go on where the one before it trapped.
+MAIN = f"""\
+main :: IO ()
+main = do
+  for trial in List.length getArgs ..< {4 * FUNCTIONS} do
+    putStrLn "trial \\{{trial}}"
+    let n = trial / {FUNCTIONS}
+    """
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,7 @@ class Scope:
         return replace(self, variables=tuple(variable for variable in self.variables if variable not in variables))
 
     def in_lambda(self) -> "Scope":
-        return Scope(tuple(v for v in self.variables if not v.mutable and v.type != grammar.MOVE_ONLY))
+        return Scope(tuple(v for v in self.variables if not v.mutable and v.type not in grammar.MOVE_ONLY))
 
     def candidates(self, sigil: str, type_: str) -> list[Variable]:
         return [
@@ -66,6 +74,7 @@ class Filling:
         self.visible: list[Variable] = []
         self.bound: list[Variable] = []
         self.lent = [self.random.choice(outer.candidates("^", type_)) for type_ in re.findall(r"&\^(\w+)", form)]
+        self.chosen: dict[str, str] = {}
         self.weighted = self.random.random() < 0.4
         self.text = TOKEN.sub(lambda match: self.expand(match[0]), self.form)
 
@@ -85,7 +94,9 @@ class Filling:
             self.pending.append(self.bound[-1])
             return self.bound[-1].name
         if token[0] in "^%":
-            return self.random.choice(self.outer.candidates(token[0], token[1:])).name
+            return self.existing(token)
+        if token == "<>":
+            return self.random.choice(grammar.COMPARISONS)
         if token == "...":
             return self.block()
         if token == "@":
@@ -93,6 +104,12 @@ class Filling:
         if token in "$#":
             return self.bound[0].name if token == "$" else str(self.random.randrange(4))
         return self.punctuation(token)
+
+    def existing(self, token: str) -> str:
+        """Within one form it is mostly the same variable, so that a test guards a use."""
+        if token not in self.chosen or self.random.random() < 0.15:
+            self.chosen[token] = self.random.choice(self.outer.candidates(token[0], token[1:])).name
+        return self.chosen[token]
 
     def punctuation(self, token: str) -> str:
         if token in ";¬":
@@ -114,9 +131,10 @@ class Generator:
         self.names = 0
         self.calls: dict[str, list[str]] = {name: [] for name in grammar.TYPES}  # Forms, by their result.
         self.calls_left = 0
-        self.may_trap = self.random.random() < 0.15
+        self.may_trap = self.random.random() < 0.3
         # A program dwells on a few types, so that its values meet one another.
-        self.types = [*self.random.sample(list(grammar.TYPES), 5), "Int"]
+        others = self.random.sample(list(grammar.TYPES), 5)
+        self.types = [*grammar.NUMERIC_TYPES, others[0]] if self.may_trap else ["Int", *others]
 
     def variable(self, type_: str, mutable: bool = False) -> Variable:
         self.names += 1
@@ -132,11 +150,13 @@ class Generator:
     def forms_for(self, type_: str, scope: Scope, depth: int) -> list[str]:
         if depth <= 0 or self.random.random() < 0.15:
             names = [variable.name for variable in scope.candidates("%", type_)]
-            return names[-4:] if names and self.random.random() < 0.85 else grammar.LEAVES[type_]
+            if names and self.random.random() < 0.85:
+                return names[-4:]
+            return grammar.LEAVES[type_] + grammar.VARYING_LEAVES.get(type_, []) * 4
         if self.calls[type_] and self.calls_left > 0 and self.random.random() < 0.3:
             self.calls_left -= 1
             return self.calls[type_]
-        if self.may_trap and type_ in grammar.TRAPPING_FORMS and self.random.random() < 0.1:
+        if self.may_trap and type_ in grammar.TRAPPING_FORMS and self.random.random() < 0.5:
             return grammar.TRAPPING_FORMS[type_]
         return self.random.choice([grammar.FORMS[type_], grammar.FORMS_OF_ANY_TYPE])
 
@@ -147,7 +167,8 @@ class Generator:
 
     def statements(self, scope: Scope, depth: int, margin: str) -> tuple[str, Scope]:
         """Each ends with a new line and the margin. The scope is the one after them."""
-        forms = [form for form in grammar.STATEMENTS if depth > 1 or "..." not in form]
+        forms = grammar.STATEMENTS + grammar.TRAPPING_STATEMENTS * (4 if self.may_trap else 0)
+        forms = [form for form in forms if depth > 1 or "..." not in form]
         text = ""
         for _ in range(self.random.randint(1, 2 * depth + 1)):
             form = self.some_form(forms, "", scope) or "()"
@@ -214,11 +235,13 @@ class Generator:
             "print " + grammar.OBSERVERS.get(result, "{}").format(Filling(self, call, arguments, 3).text),
             "print " + grammar.OBSERVERS.get(kept.type, "{}").format(kept.name),
         ]
-        return "".join(marked(f"{line}\n    ", "") for line in lines)
+        return "".join(marked(f"{line}\n      ", "") for line in lines)
 
     def program(self) -> Part:
         functions = [self.function(f"f{number}") for number in range(FUNCTIONS)]
         support = [marked(f"{paragraph.strip()}\n\n", "") for paragraph in SUPPORT.split("\n\n")]
-        main = "main :: IO ()\nmain = do\n  for n in List.length getArgs ..< 4 do\n    "
-        trials = [marked(trial, "") for _, trial in functions]
-        return parts_of("".join([*support, *(text for text, _ in functions), main, *trials, "()\n"]))
+        trials = [
+            marked(f"if trial % {FUNCTIONS} == {number} then do\n      {trial}()\n    ", "")
+            for number, (_, trial) in enumerate(functions)
+        ]
+        return parts_of("".join([*support, *(text for text, _ in functions), MAIN, *trials, "()\n"]))

@@ -6,7 +6,7 @@
 | `~T` | a new variable, in scope from the next `->`, `in` or line until a `;` or a silent `¬`.  |
 | `$` | the form's first new variable again |
 | `^T`, `%T` | a `var` in scope, or any variable |
-| `#`, `@`, `...` | a digit, the place of a weight, a block of statements |
+| `#`, `<>`, `@`, `...` | a digit, a comparison, the place of a weight, a block of statements |
 
 As a type, `It` is that of the form itself, `Returned` that of the function, and `Some` any one. A form that starts
 with `!` needs `IO`. Within one that holds a lambda, the holes see no `var`.
@@ -42,8 +42,8 @@ TYPES = {
     "Thunk": "Thunk",
 }
 
-# Variables of the types `Cell`, `Knot` and `Guard` come only from statements. No lambda captures the last.
-MOVE_ONLY = "Guard"
+# Variables of the types `Cell` and `Knot`, and of these, which no lambda may capture, come only from statements.
+MOVE_ONLY = ["Guard", "Guards"]
 
 # How to make a value printable, where it is not.
 OBSERVERS = {"Function": "({} n)", "Thunk": "(force {})"}
@@ -78,6 +78,25 @@ LEAVES = {
     "Thunk": ['(Done "t#")'],
 }
 
+# The optimiser would fold a program whose leaves were all constants.
+VARYING_LEAVES = {
+    "Byte": ["(U8.wrapFrom (%Int *% 85))"],
+    "Word": ["(I32.wrapFrom %Int)"],
+    "Bool": ["(%Int <> #)", "(%Int % 2 == 0)"],
+    "Maybe": ["(List.get # (listOf %Int))"],
+    "Outcome": ["(Maybe.toResult (show %Int) (if %Int <> # then Just (listOf %Int) else Nothing))"],
+    "Pair": ["(%Int, listOf %Int)"],
+    "Shape": ["(shapeOf (%Int +% #))"],
+    "List": ["(listOf (%Int +% #))", "[%Int, #]"],
+    "Texts": ["(List.map show (listOf (%Int +% #)))"],
+    "Tree": ["(List.foldr insert Leaf (# : listOf %Int))"],
+    "Rose": ['(Rose "r" (List.map (flip Rose [] . show) (listOf %Int)))'],
+    "Array": ["(Array.fromList (# : listOf %Int))"],
+    "Slice": ["(Slice.fromList (listOf (%Int +% #)))"],
+    "Stock": ["(Stock { count = #, items = Array.replicate 2 %Int, rest = listOf %Int })"],
+    "Text": ["(show %Int)"],
+}
+
 # Sizes are capped wherever a value could double, so that no program runs long. Arrays are never empty.
 FORMS = {
     "Int": [
@@ -106,8 +125,15 @@ FORMS = {
         "(let ~List = ?List in List.foldl (\\~Int ~Int -> ?Int) # (List.take 3 $))",
         "(List.foldl (\\a b -> (a + b + ^Int) % 1000) # ?List)",
         "(%Guard).id",
-        "(spend (Guard { id = ?Int, name = ?Text }))",
-        "(let { g = Guard { id = #, name = ?Text } } in if ?Bool then spend g else ?Int)",
+        "(spend (acquire ?Int ?Text))",
+        "(let { g = acquire # ?Text } in if ?Bool then spend g else ?Int)",
+        "(acquire ?Int ?Text).id",
+        "(let { g = acquire # ?Text; h = acquire # ?Text } in spend (if ?Bool then g else h))",
+        "(case (acquire # ?Text, ?Int, acquire # ?Text) of { (g, 0, _) -> spend g; (_, 1, h) -> spend h + ?Int; _ -> ?Int })",
+        "(case maybeAcquire ?Bool of { Just g | ?Bool -> spend g; _ -> ?Int })",
+        "(List.length (List.take # (List.map (flip acquire ?Text) ?List)))",
+        "(spendChain (Link (acquire # ?Text) (Link (acquire ?Int ?Text) End)) ?Int)",
+        "(do { var g = acquire # ?Text; if ?Bool then do { drop g; g := acquire ?Int ?Text }; g.id })",
         "!(untie 3 %Knot)",
     ],
     "Byte": [
@@ -222,13 +248,65 @@ FORMS = {
     "Thunk": ["(Done ?Text)", "(Later ?Int (\\~Int -> ?Thunk))"],
 }
 
-# One of these may trap. Few programs have any, since a trap hides the rest of the program.
+# Some programs dwell on these types and on forms that stay just within a check or just fail it.
+NUMERIC_TYPES = ["Int", "Byte", "Word", "Array", "Slice"]
 TRAPPING_FORMS = {
-    "Int": ["(?Int / ?Int)", "(?Array)[?Int]", "((1 << ?Int) % 1000)"],
-    "Byte": ["(?Byte + ?Byte)", "(?Byte - #)", "(U8.from ?Int)"],
-    "Word": ["(?Word * ?Word)"],
-    "Slice": ["(?Slice)[# ..< ?Int]"],
+    "Int": [
+        "(9223372036854775804 + #)",
+        "(-9223372036854775805 - #)",
+        "(?Int + ?Int)",
+        "(?Int - ?Int)",
+        "(?Int * ?Int)",
+        "(?Int / ?Int)",
+        "(?Int % ?Int)",
+        "(?Int .&. #)",
+        "(negate ?Int)",
+        "(min ?Int ?Int)",
+        "(1 << ?Int)",
+        "(Array.length ?Array - #)",
+        "%Array[%Int]",
+        "%Slice[%Int % 4]",
+        "(let ~Int = ?Int in if $ <> # then ?Int / $ else ?Int % ($ - #))",
+        "(let ~Int = ?Int in if $ >= 0 && $ <> Array.length %Array then %Array[$ + # - #] else ?Int)",
+        "(let ~Int = ?Int in if $ < # || $ + # <> Slice.length %Slice then ?Int else %Slice[$ - 1])",
+    ],
+    "Byte": [
+        "(?Byte + ?Byte)",
+        "(?Byte - #)",
+        "(?Byte * #)",
+        "(?Byte << ?Int)",
+        "(U8.from ?Int)",
+        "(U8.from (?Word .&. 25#))",
+        "(let ~Byte = ?Byte in if $ <> 25# then $ + # + 2 else $ - 25#)",
+        "(let ~Byte = ?Byte in if $ <> %Byte then $ - %Byte else $ + 1)",
+    ],
+    "Word": [
+        "(2147483644 + # :: I32)",
+        "(-2147483645 - # :: I32)",
+        "(?Word * ?Word)",
+        "(?Word / ?Word)",
+        "(?Word % ?Word + ?Word)",
+        "(I32.wrapFrom ?Int - ?Word)",
+        "(let ~Word = ?Word in if $ <> %Word then $ + 1 else $ - 1)",
+    ],
+    "Bool": ["(?Int <> ?Int)", "(%Int + # <> %Int)", "(?Byte <> ?Byte)", "(?Word <> ?Word)"],
+    "Slice": ["(?Slice)[# ..< ?Int]", "%Array[%Int ..< %Int]"],
 }
+TRAPPING_STATEMENTS = [
+    "^Int += ?Int",
+    "^Byte += #",
+    "^Word *= ?Word",
+    "^Array[?Int] := ?Int",
+    "Array.truncate &^Array #",
+    "let _ = Array.pop &^Array",
+    "assert ?Bool",
+    "for ~Int in # ..< min 4 (Array.length %Array + # - #) do\n  ^Int := %Array[$ + # - #]\n...",
+    "for ~Int in 0 ..< Array.length ^Array do\n  if $ > 3 then break\n...\n  ^Int := ^Array[$]",
+    "for ~Byte in 25# ..< 255 do\n  ^Byte := $ + #\n...",
+    "var k = # - 1\nwhile k <> Slice.length %Slice && k < 5 do\n  ^Int := %Slice[k]\n  k += 1 + #",
+    "var k = Array.length %Array - #\nwhile k <> 0 && k > -3 do\n  ^Int := %Array[k]\n  k -= 1",
+]
+COMPARISONS = ["<", "<", "<=", ">", ">=", "==", "/="]
 
 FORMS_OF_ANY_TYPE = [
     "(if ?Bool then @?It else @?It)",
@@ -268,7 +346,13 @@ FORMS_OF_ANY_TYPE = [
 STATEMENTS = [
     *["let ~Some = ?Some", "var ~Some = ?Some", "var ~Some = ?Some", "^Some := ?Some", "^Some := ?Some"] * 3,
     "let ~Some = replace &^Some ?Some",
-    "let ~Guard = Guard { id = ?Int, name = ?Text }",
+    "let ~Guard = acquire ?Int ?Text",
+    "var ~Guard = acquire ?Int ?Text",
+    "^Guard := acquire ?Int ?Text",
+    "var ~Guards = Array.generate # (flip acquire ?Text)",
+    "Array.push &^Guards (acquire ?Int ?Text)",
+    "let _ = Array.pop &^Guards",
+    "Array.truncate &^Guards #",
     "^Int -= #",
     "^Array[0] := ?Int",
     "bump &^Array ?Int",
