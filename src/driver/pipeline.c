@@ -1,6 +1,7 @@
 #include "driver/pipeline.h"
 
 #include "check/check.h"
+#include "check/freestanding.h"
 #include "core/lower.h"
 #include "core/verify.h"
 #include "driver/exports.h"
@@ -41,6 +42,7 @@ bool compile(Compilation *c, Goal goal) {
     if (!specialise_closures(core) || !passed(c, "specialising by closure")) return false;
     defunctionalise(core);
     if (!passed(c, "defunctionalising")) return false;
+    if (options->freestanding) check_freestanding(core);
     c->tiers = tiers_infer(core);
     if (!passed(c, "inferring tiers")) return false;
     if (goal == GOAL_VERDICTS) return true;

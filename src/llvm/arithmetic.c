@@ -67,7 +67,6 @@ static LLVMValueRef negate(Operation op) {
 
 static LLVMValueRef call_libm(Operation op, const char *name) {
     Generator *gen = op.gen;
-    support_require_host(gen, "call the mathematical library");
     if (op.layout->size == sizeof(float)) name = arena_format(gen->arena, "%sf", name);
     IrValues args = IR_VALUES(op.left, op.right);
     args.len = op.instr->args.len;
@@ -77,11 +76,6 @@ static LLVMValueRef call_libm(Operation op, const char *name) {
     ir_attribute(gen, call, ON_FUNCTION, "memory", 0);
     ir_attribute(gen, call, ON_FUNCTION, "willreturn", 0);
     return call;
-}
-
-static LLVMValueRef round_float(Operation op, const char *name) {
-    support_require_host(op.gen, "call the mathematical library");
-    return on_own_type(op.gen, name, IR_VALUES(op.left));
 }
 
 static LLVMValueRef divide(Operation op) {
@@ -225,10 +219,10 @@ static LLVMValueRef compute(Operation op, const Layout *result) {
     case PRIM_BITS_FLOAT:         return op.left;
     case PRIM_SQRT:               return on_own_type(gen, "llvm.sqrt", IR_VALUES(op.left));
     case PRIM_FABS:               return on_own_type(gen, "llvm.fabs", IR_VALUES(op.left));
-    case PRIM_FLOOR:              return round_float(op, "llvm.floor");
-    case PRIM_CEIL:               return round_float(op, "llvm.ceil");
-    case PRIM_TRUNC:              return round_float(op, "llvm.trunc");
-    case PRIM_ROUND:              return round_float(op, "llvm.round");
+    case PRIM_FLOOR:              return on_own_type(gen, "llvm.floor", IR_VALUES(op.left));
+    case PRIM_CEIL:               return on_own_type(gen, "llvm.ceil", IR_VALUES(op.left));
+    case PRIM_TRUNC:              return on_own_type(gen, "llvm.trunc", IR_VALUES(op.left));
+    case PRIM_ROUND:              return on_own_type(gen, "llvm.round", IR_VALUES(op.left));
     case PRIM_EXP: case PRIM_LOG: case PRIM_SIN: case PRIM_COS: case PRIM_TAN:
     case PRIM_ASIN: case PRIM_ACOS: case PRIM_ATAN: case PRIM_POW: case PRIM_ATAN2:
                                   return call_libm(op, primitive_info(op.instr->primitive)->name);

@@ -65,7 +65,6 @@ Value buffer_new(Generator *gen, const Layout *sequence, LLVMValueRef length, Ho
     if (home == HOME_STACK) {
         buffer = new_in_frame(gen, LLVMConstIntGetZExtValue(length), element->size, element->align);
     } else {
-        support_require_host(gen, "allocate");
         buffer = support_call(gen, "cinch_buffer_new", gen->pointer,
                               IR_VALUES(length, ir_size(gen, element->size), ir_size(gen, element->align),
                                         ir_i32(gen, heap_first_count(home))));
@@ -94,7 +93,6 @@ void buffer_free(Generator *gen, const Layout *element, LLVMValueRef buffer) {
 }
 
 Value buffer_reserve(Generator *gen, Place place, LLVMValueRef more, Home home) {
-    support_require_host(gen, "allocate");
     const Layout *element = element_layout(gen, place.layout);
     Value array = value_load(gen, place);
     LLVMValueRef buffer = buffer_of(&array), length = array.parts[PART_LENGTH];

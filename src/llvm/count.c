@@ -92,7 +92,7 @@ static void drop_node_owner(Generator *gen, const Value *value, LLVMBasicBlockRe
 // Starts a runtime Freer, and returns the depth of what its object owns.
 static LLVMValueRef begin_freer(Generator *gen) {
     LLVMValueRef depth = LLVMGetParam(gen->function, 1);
-    // Without a heap, no value is deeper than the stack that holds it.
+    // Without a heap there is nothing to free, and no runtime.
     if (gen->options.freestanding) return depth;
     Conditional deep = ir_if(gen, ir_compare_to(gen, LLVMIntUGT, depth, DEEPEST_FREE), ODDS_UNLIKELY);
     support_do(gen, "cinch_free_deep", IR_VALUES(LLVMGetParam(gen->function, 0), gen->function));
@@ -269,15 +269,19 @@ void count_unshare(Generator *gen, Place place) {
     Value value = value_load(gen, place);
     bool boxed = !is_sequence(value.layout);
     if (boxed && !node_has_count(gen, value.layout)) return;
-    support_require_host(gen, "write to what may be shared, which would have to be copied");
     LLVMBasicBlockRef done = ir_block(gen);
     if (boxed) ir_guard(gen, node_exists(gen, &value), ODDS_UNKNOWN, done);
     LLVMValueRef count =
         load_count(gen, boxed ? node_count(gen, value.parts[0]) : buffer_count(gen, buffer_of(&value)));
     ir_guard(gen, ir_compare_to(gen, LLVMIntUGT, count, COUNT_UNIQUE_OFF_HEAP), ODDS_UNLIKELY, done);
-    value.parts[PART_DATA] = value.parts[PART_BUFFER] = call_on_value(
-        gen, (Helper){HELPER_COPY, value.layout, define_copy}, "copy", gen->pointer, &value, nullptr);
-    value_store(gen, place, &value);
+    if (gen->options.freestanding) {
+        trap_if(gen, LLVMConstAllOnes(gen->i1), TRAP_MEMORY);
+    } else {
+        Helper copy = {HELPER_COPY, value.layout, define_copy};
+        value.parts[PART_DATA] = value.parts[PART_BUFFER] =
+            call_on_value(gen, copy, "copy", gen->pointer, &value, nullptr);
+        value_store(gen, place, &value);
+    }
     ir_jump(gen, done);
     ir_move_to(gen, done);
 }

@@ -109,7 +109,6 @@ Value crossing_receive(Generator *gen, const Passing *passing, const LLVMValueRe
 
 Value crossing_take_string(Generator *gen, LLVMValueRef string) {
     trap_if(gen, ir_compare_to(gen, LLVMIntEQ, string, 0), TRAP_FOREIGN_VALUE);
-    support_require_host(gen, "allocate");
     LLVMTypeRef pair =
         LLVMStructTypeInContext(gen->context, IR_TYPES(gen->pointer, gen->i64).items, 2, false);
     LLVMValueRef bytes = support_call(gen, "cinch_take_string", pair, IR_VALUES(string));

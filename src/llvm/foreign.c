@@ -51,8 +51,9 @@ static bool is_c_string(const Value *string) {
 
 static LLVMValueRef pass_string(Generator *gen, Argument *argument) {
     LLVMValueRef data = argument->first.address.pointer, length = argument->count;
-    if (argument->contract != FOREIGN_CONSUME && is_c_string(&argument->value)) return data;
-    support_require_host(gen, "pass C a string that is not a literal");
+    // A freestanding program has been checked to pass nothing else.
+    bool is_literal = gen->options.freestanding || is_c_string(&argument->value);
+    if (is_literal && argument->contract != FOREIGN_CONSUME) return data;
     LLVMValueRef nul = support_call_c(gen, "memchr", gen->pointer, IR_VALUES(data, ir_i32(gen, 0), length));
     trap_unless(gen, ir_compare_to(gen, LLVMIntEQ, nul, 0), TRAP_FOREIGN_NUL);
     argument->is_lent_string = argument->contract == FOREIGN_BORROW;

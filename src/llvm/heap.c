@@ -82,7 +82,6 @@ static Address take_from_frame(Generator *gen, uint64_t size, uint64_t align, ui
 
 Address heap_allocate(Generator *gen, Home home, uint64_t size, uint64_t align, uint64_t count_offset) {
     if (home == HOME_STACK) return take_from_frame(gen, size, align, count_offset);
-    support_require_host(gen, "allocate");
     return (Address){home == HOME_ARENA ? take_from_arena(gen, size, align, count_offset)
                                         : take_from_heap(gen, size, align),
                      align};

@@ -114,7 +114,7 @@ void node_free_from_heap(Generator *gen, const Value *node, uint32_t tag) {
     const Variant *variant = node_variant(gen, node->layout, tag);
     if (cycles_watch(gen, node->layout))
         support_do(gen, "cinch_cell_free", IR_VALUES(node->parts[0]));
-    else if (!gen->options.freestanding)
+    else
         heap_free(gen, node->parts[0], variant->size, variant->align);
 }
 

@@ -52,18 +52,7 @@ LLVMValueRef support_call_c(Generator *gen, const char *name, LLVMTypeRef result
     return LLVMBuildCall2(gen->builder, type, function, args.items, args.len, "");
 }
 
-void support_require_host(Generator *gen, const char *what) {
-    Diags *diags = gen->program->context->diags;
-    // A helper has no place of its own: the instruction that makes the allocation is reported.
-    if (!gen->options.freestanding || (diags->errors && !gen->span.source)) return;
-    if (diags->errors && memcmp(&VEC_LAST(diags->items)->primary.span, &gen->span, sizeof(Span)) == 0) return;
-    Diag *diag = diag_error(diags, "freestanding", gen->span, "a freestanding program cannot %s", what);
-    diag_note(diag, "with `--freestanding` there is no heap, no operating system and no C library");
-    diag_help(diag, "use `Fixed`, `static var` and `foreign import`, or build without `--freestanding`");
-}
-
 LLVMValueRef support_call(Generator *gen, const char *name, LLVMTypeRef result, IrValues args) {
-    if (strcmp(name, "cinch_trap") != 0) support_require_host(gen, "use the runtime");
     bool declared = LLVMGetNamedFunction(gen->module, name);
     LLVMValueRef call = support_call_c(gen, name, result, args);
     LLVMValueRef function = LLVMGetCalledValue(call);
@@ -92,7 +81,6 @@ void support_make_thread_local(const Generator *gen, LLVMValueRef global) {
 }
 
 Address support_variable(Generator *gen, const char *name, uint64_t size) {
-    support_require_host(gen, "use the runtime");
     LLVMValueRef global = runtime_global(gen, name, size);
     support_make_thread_local(gen, global);
     return (Address){global, GRANULE, ir_region(gen, REGION_ALLOCATOR, nullptr)};

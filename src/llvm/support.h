@@ -5,7 +5,7 @@
 #include "object.h"
 #include "llvm/ir.h"
 
-// Declares the function from its first call. In a freestanding program, reports that there is no runtime.
+// Declares the function from its first call.
 LLVMValueRef support_call(Generator *gen, const char *name, LLVMTypeRef result, IrValues args);
 void support_do(Generator *gen, const char *name, IrValues args);
 
@@ -16,9 +16,6 @@ void support_make_thread_local(const Generator *gen, LLVMValueRef global);
 // A function of C, or one of this module with that name. Each call states its own type.
 LLVMValueRef support_c_function(Generator *gen, const char *name, LLVMTypeRef type);
 LLVMValueRef support_call_c(Generator *gen, const char *name, LLVMTypeRef result, IrValues args);
-
-// Reports, once for each instruction, that a freestanding program cannot do `what`.
-void support_require_host(Generator *gen, const char *what);
 
 // These name the generator's current place.
 void trap_unless(Generator *gen, LLVMValueRef condition, Trap cause);
