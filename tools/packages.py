@@ -21,7 +21,7 @@ BUILD = [
     "ninja-build",
     "zlib1g-dev",
 ]
-TEST = ["gdb", "libcmocka-dev", "make", "valgrind"]
+TEST = ["gdb", "libcmocka-dev", "libsqlite3-dev", "make", "valgrind"]
 LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "mypy", "shellcheck"]
 BENCH = ["libmimalloc-dev", "time"]
 
