@@ -54,7 +54,7 @@ list(FILTER COMPILER_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(compiler STATIC ${COMPILER_SOURCES})
 file(RELATIVE_PATH SOURCE_FROM_BUILD ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
 target_compile_options(compiler PRIVATE --embed-dir=${SOURCE_FROM_BUILD})
-target_link_libraries(compiler PUBLIC settings ${LLVM_LIBRARIES} jansson utf8proc stdc++ m)
+target_link_libraries(compiler PUBLIC settings ${LLVM_LIBRARIES} jansson utf8proc z3 stdc++ m)
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/runtime/CMakeLists.txt)
   add_subdirectory(runtime)

@@ -15,6 +15,7 @@ BUILD = [
     "libclang-rt-22-dev",
     "libjansson-dev",
     "libutf8proc-dev",
+    "libz3-dev",
     "libzstd-dev",
     "lld-22",
     "llvm-22-dev",

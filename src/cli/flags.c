@@ -237,10 +237,14 @@ static bool check_request(const Parser *parser) {
 }
 
 bool request_parse(Arena *arena, const Command *command, int argc, char **argv, Request *request) {
+    const char *encoding = getenv("CINCH_ENCODING");
     const char *verify_core = getenv("CINCH_VERIFY_CORE");
     *request = (Request){.options = {.target = target_default(),
                                      .optimisation = 2,
                                      .verify_core = verify_core && *verify_core == '1',
+                                     .encoding = !encoding          ? ENCODING_ANY
+                                                 : *encoding == 'b' ? ENCODING_BITS
+                                                                    : ENCODING_INTEGERS,
                                      .hint_seed = getenv("CINCH_SCRAMBLE_HINTS")}};
     Parser parser = {arena, command, request};
 

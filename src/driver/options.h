@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
+#include "prove/prove.h"
 #include "target/target.h"
 
 typedef Vec(const char *) StringList;
@@ -37,5 +38,6 @@ typedef struct {
 
     // For the compiler's own tests.
     bool verify_core;      // Run Core's verifier after every pass.
+    Encoding encoding;     // The only one that the prover tries.
     const char *hint_seed; // Unless it is null, the number that scramble_hints is given.
 } Options;

@@ -8,6 +8,7 @@
 #include "opt/closures.h"
 #include "opt/constants.h"
 #include "opt/optimise.h"
+#include "opt/rewrite.h"
 #include "opt/scramble.h"
 #include "opt/specialise.h"
 #include "report/layout.h"
@@ -19,6 +20,11 @@ static bool passed(const Compilation *compilation, const char *pass) {
     if (compilation->context->diags->errors) return false;
     if (compilation->options->verify_core) core_verify(compilation->core, pass);
     return true;
+}
+
+static ProveOptions prove_options(const Compilation *c, Goal goal) {
+    return (ProveOptions){.removes_checks = goal > GOAL_VERDICTS && c->options->optimisation > 0,
+                          .encoding = c->options->encoding};
 }
 
 bool compile(Compilation *c, Goal goal) {
@@ -33,7 +39,11 @@ bool compile(Compilation *c, Goal goal) {
     // These two run despite type errors, so that one run reports the faults of every definition.
     CoreProgram *core = c->core = lower_program(c->program);
     check_program(core);
+    c->proofs = prove_program(core, prove_options(c, goal));
     if (!passed(c, "lowering")) return false;
+
+    rewrite_program(core, c->proofs.rules);
+    if (!passed(c, "rewriting")) return false;
 
     if (!specialise_types(core) || !passed(c, "specialising by type")) return false;
     if (!check_instances(core) || !passed(c, "making Drop explicit")) return false;
@@ -63,6 +73,7 @@ bool compile(Compilation *c, Goal goal) {
 CoreProgram *compile_for_evaluator(const Compilation *compilation) {
     CoreProgram *core = lower_program(compilation->program);
     check_program(core);
+    prove_erase(core);
     if (!specialise_types(core) || !check_instances(core) || !constants_evaluate(core))
         internal_error("an accepted program was refused");
     return core;

@@ -9,9 +9,9 @@
 // How far to go.
 typedef enum {
     GOAL_TYPES,
-    GOAL_VERDICTS, // Every error has been reported, and nothing has read a hint or `-O`.
-    GOAL_OPTIMISED,  // Optimised, keeping each of the user's functions even if nothing calls it any more.
-    GOAL_COPIES,   // Counted, keeping them likewise.
+    GOAL_VERDICTS,  // Every error has been reported, and nothing has read a hint or `-O`.
+    GOAL_OPTIMISED, // Optimised, keeping each of the user's functions even if nothing calls it any more.
+    GOAL_COPIES,    // Counted, keeping them likewise.
     GOAL_COUNTED,
 } Goal;
 
@@ -23,6 +23,7 @@ typedef struct {
     Program *program;
     CoreProgram *core;
     TierPlan *tiers;
+    Proofs proofs;
     SilentCopies copies;
 } Compilation;
 

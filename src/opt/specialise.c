@@ -265,7 +265,8 @@ static FunctionList written_functions(Arena *arena, const CoreProgram *program) 
     FunctionList written = {};
     VEC_EACH (function, program->functions) {
         const Definition *definition = (*function)->definition;
-        if (definition && !definition->module->standard && !(*function)->is_lifted && (*function)->blocks.len)
+        if (definition && !definition->module->standard && !definition->purpose && !(*function)->is_lifted
+            && (*function)->blocks.len)
             VEC_PUSH(arena, &written, *function);
     }
     return written;

@@ -92,6 +92,10 @@ static void copy_instrs(Splice *splice, const Block *from) {
         if (splice->call->callee->attributes.track_caller.present) relocate_instr(&instr, splice->call->span);
         translate_operands(splice, instr.args);
         instr.result = image_of(splice, instr.result);
+        // An operator that is proved not to trap has no check that can.
+        instr.unchecked |= splice->call->unchecked
+                           && (instr.op == OP_PRIMITIVE || instr.op == OP_CALL || instr.op == OP_INDEX
+                               || instr.op == OP_CUT);
         instr.keeps_frame |= splice->call->keeps_frame;
         build_append(splice->builder, instr);
     }

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "core/core.h"
+#include "types/contract.h"
 
 typedef enum { VERDICT_PROVED, VERDICT_ASSUMED, VERDICT_REFUTED, VERDICT_UNKNOWN } Verdict;
 
@@ -67,14 +68,22 @@ typedef struct {
 } KeptCheck;
 
 typedef struct {
-    Vec(Claim *) claims; // Each after those that it rests on.
+    Rewrite rule;
+    Claim *claim;
+} ProvedRule;
+
+typedef Vec(ProvedRule) ProvedRuleList;
+
+typedef struct {
+    ProvedRuleList rules; // Proved, unless an error has been reported.
+    Vec(Claim *) claims;  // Each after those that it rests on.
     Vec(KeptCheck) kept_checks;
     uint32_t removed_checks;
     uint32_t queries; // Put to the solver, not counting those that the cache answered.
 } Proofs;
 
-// Judges every claim of the user's modules, erases what exists only for proofs, and fires the proved
-// rewrites. The solver is not started for a program that has nothing to prove.
+// Judges every claim of the user's modules, and erases what exists only for proofs. The solver is not started
+// for a program that has nothing to prove.
 Proofs prove_program(CoreProgram *program, ProveOptions options);
 
 // Only erases: for a program that has been judged before.

@@ -19,6 +19,12 @@ typedef struct DefinitionState {
     struct Infer *infer; // While it is being checked.
     const Lambda *body;
     uint32_t local_count;
+    const AstScheme *signature;        // May be null.
+    const AstProof *proof;             // May be null.
+    const AstBinding *unwritten_proof; // Of a law: what stands for an instance's proof if it has none.
+    bool has_open_result;            // Its written type ends in `()`, for want of the type that its body has.
+    uint32_t written_params;         // The arrows of its signature, if it is refined.
+    const struct Contract *contract; // Null until it is asked for.
 } DefinitionState;
 
 struct Checker {
@@ -40,6 +46,8 @@ struct Checker {
     uint32_t definition_count;
     uint32_t suggestions; // Searches made for "did you mean", which are rationed.
     bool has_broken_data;
+    Map predicates;            // From a predicate as written to its Definition.
+    Map constructor_contracts; // From a Constructor.
     struct Solver *solver;
 };
 
@@ -65,6 +73,9 @@ const char *module_nearest_standard(const Checker *checker, Suggestion nearest);
 Definition *module_add_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name,
                                   Span span);
 
+// One that is for the prover is listed apart from the code, or not at all.
+Definition *module_add_for(Checker *checker, Module *module, Purpose purpose, Symbol name, Span span);
+
 // Gives a definition its equations.
 void definition_set_binding(Definition *definition, const AstBinding *binding);
 
@@ -72,6 +83,10 @@ void definition_set_binding(Definition *definition, const AstBinding *binding);
 void definition_set_scheme(Definition *definition, Scheme scheme);
 
 // declare.c
+
+// Reads a signature whose parameters and result may be refined.
+Scheme declare_signature(Checker *checker, Definition *definition, NameList names, ArityList arities,
+                         const AstScheme *written);
 
 // Fills the shells of every module that has been loaded since the last call.
 void declare_modules(Checker *checker);
@@ -108,6 +123,11 @@ void definition_check(Checker *checker, Definition *definition);
 
 // Reports the superclasses that an instance's types lack.
 void instance_check_supers(Checker *checker, const Instance *instance);
+
+// contract.c
+
+// Checks every predicate, claim and rewrite of a module.
+void contracts_check(Checker *checker, const Module *module);
 
 // eta.c
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "syntax/attribute.h"
+#include "syntax/ast.h"
 #include "types/type.h"
 
 typedef struct Class Class;
@@ -44,9 +44,11 @@ struct DataDecl {
     uint32_t bits; // Of a number or a Char.
     bool is_signed;
     bool is_public, is_record, is_tuple, is_unique, is_box;
-    bool boxed;               // Constructors with fields live in nodes: it is recursive, or it is Box.
-    bool broken;              // It, or a type that it mentions, has an error. No checked body uses it.
-    uint64_t indirect_params; // Those whose values never lie within its own bytes, a bit each.
+    bool is_refined;            // Some field has a refinement.
+    const AstTypeDecl *written; // Null for a built-in type.
+    bool boxed;                 // Constructors with fields live in nodes: it is recursive, or it is Box.
+    bool broken;                // It, or a type that it mentions, has an error. No checked body uses it.
+    uint64_t indirect_params;   // Those whose values never lie within its own bytes, a bit each.
 };
 
 typedef struct {
@@ -136,6 +138,21 @@ typedef struct {
     uint32_t fixed_params; // Of a variadic function: those before the `...`.
 } ForeignSignature;
 
+// A definition at some types.
+typedef struct {
+    const Definition *definition;
+    TypeList type_args; // One for each of its scheme's parameters.
+} Reference;
+
+// Only code is ever run. The rest is for the prover, and is called ghost.
+typedef enum {
+    PURPOSE_CODE,
+    PURPOSE_PREDICATE, // A refinement, a measure or a pattern.
+    PURPOSE_CLAIM,     // A predicate in which `==` compares outcomes.
+    PURPOSE_PROOF,
+    PURPOSE_ASSUMPTION,
+} Purpose;
+
 struct Definition {
     DefinitionKind kind;
     Symbol name; // An instance's method is named like `Show.List.show`.
@@ -147,6 +164,10 @@ struct Definition {
     uint64_t unique_params; // Those declared `unique`, a bit each.
     AstAttributes attributes;
     bool is_public;
+    Purpose purpose;
+    bool is_refined;                       // It has a contract: see contract.h.
+    bool is_justification, is_replacement; // Of a rewrite.
+    Reference implements; // Of an instance's method or a default: the signature's method, at its own types.
 
     // The C symbol of an import or an export; null for others. A root module's `pub` function whose type can
     // cross to C has its own name here, with `implicit_export` set.
@@ -170,11 +191,6 @@ struct Module {
     AstAttributes attributes;
     Vec(const DataDecl *) data;    // In source order.
     Vec(Definition *) definitions; // Instances' methods and defaults too.
+    Vec(Definition *) proofs;      // And assumptions, and instances' proofs of laws.
     struct ModuleScope *scope;     // The type checker's own.
 };
-
-// A definition at some types.
-typedef struct {
-    const Definition *definition;
-    TypeList type_args; // One for each of its scheme's parameters.
-} Reference;

@@ -8,6 +8,7 @@ typedef struct {
     NameList params;
     ArityList arities;
     bool learnt;
+    bool is_postponed; // A variable of this declaration was met where its kind is not known yet.
 } KindSearch;
 
 static void note_type(KindSearch *search, const AstType *type, Arity expected);
@@ -23,6 +24,7 @@ static void note_arguments(KindSearch *search, const AstName *head, AstTypeList 
 }
 
 static void note_variable(KindSearch *search, Symbol name, Arity arity) {
+    search->is_postponed |= arity == ARITY_UNKNOWN;
     for (uint32_t i = 0; i < search->params.len && arity != ARITY_UNKNOWN; i++) {
         if (search->params.items[i] != name || search->arities.items[i] != ARITY_UNKNOWN) continue;
         search->arities.items[i] = arity;
@@ -84,9 +86,14 @@ static void note_context(KindSearch *search, AstContext context) {
 
 static void note_type_declaration(KindSearch *search, const AstTypeDecl *written, const DataDecl *data,
                                   const Alias *alias) {
+    search->is_postponed = false;
     search->params = data ? data->params : alias->params;
     search->arities = data ? data->arities : alias->arities;
     if (written->aliased) note_type(search, written->aliased, 0);
+    // What a refined alias has beside the parameters of its type are indices, as the `n` of `Vec n a` is.
+    for (uint32_t i = 0;
+         written->aliased && written->aliased->kind == AST_TYPE_REFINED && i < alias->params.len; i++)
+        if (!search->is_postponed) note_variable(search, alias->params.items[i], ARITY_NUMBER);
     VEC_EACH (constructor, written->constructors)
         VEC_EACH (field, constructor->fields)
             note_type(search, field->type, 0);
@@ -140,15 +147,36 @@ static void infer_kinds(Checker *checker) {
         default_kinds((*module)->scope);
 }
 
+Scheme declare_signature(Checker *checker, Definition *definition, NameList names, ArityList arities,
+                         const AstScheme *written) {
+    TypeScope scope = type_scope(checker, definition->module, names, arities);
+    scope.foreign = definition->state->foreign != nullptr;
+    if (definition->kind == DEFINITION_FUNCTION) scope.unique_params = &definition->unique_params;
+    scope.is_refined = &definition->is_refined;
+    definition->is_refined = definition->purpose >= PURPOSE_PROOF;
+    definition->state->signature = written;
+    const AstType *rest = written->type;
+    for (; rest->kind == AST_TYPE_FUNCTION; rest = rest->as.function.result) {
+        allow_refinement(&scope, rest->as.function.parameter);
+        definition->state->written_params += rest->as.function.parameter->kind != AST_TYPE_ELLIPSIS;
+    }
+    allow_refinement(&scope, rest);
+    return written_scheme(scope, written);
+}
+
 static void declare_function(Checker *checker, Definition *definition) {
     const AstBinding *binding = definition->state->binding;
     if (!binding->signature) return;
-    TypeScope scope = {
-        .checker = checker, .module = definition->module, .unique_params = &definition->unique_params};
-    definition_set_scheme(definition, written_scheme(scope, binding->signature));
+    definition->state->proof = binding->proof;
+    definition_set_scheme(
+        definition, declare_signature(checker, definition, (NameList){}, (ArityList){}, binding->signature));
+    if (definition->is_refined && !definition->scheme.type->has_error)
+        definition_widen(checker, definition, definition->state->written_params);
 }
 
 static void declare_values(Checker *checker, const Module *module) {
+    VEC_EACH (proof, module->proofs)
+        if (!(*proof)->state->has_scheme) declare_function(checker, *proof);
     VEC_EACH (it, module->definitions) {
         Definition *definition = *it;
         if (definition->state->has_scheme) continue;

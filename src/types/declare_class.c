@@ -57,14 +57,33 @@ static ConstraintList joined(Arena *arena, ConstraintList first, ConstraintList 
     return all;
 }
 
+static bool is_left_to_solver(const AstBinding *law) {
+    const AstExpr *body = law->clauses.items[0].guards.items[0].body;
+    return law->clauses.len == 1 && body->kind == AST_EXPR_TUPLE && body->as.items.len == 0;
+}
+
+// Its callers know only the signature, so it is held to what that promises.
+static void implement(Checker *checker, Definition *definition, const AstBinding *binding, Scheme scheme,
+                      Reference method) {
+    const Definition *declared = method.definition;
+    definition_set_binding(definition, binding);
+    definition_set_scheme(definition, scheme);
+    if (declared->attributes.no_return.present)
+        definition->attributes.no_return = declared->attributes.no_return;
+    definition->implements = method;
+    definition->is_refined = declared->is_refined;
+    if (declared->is_refined && !scheme.type->has_error)
+        definition_widen(checker, definition, declared->state->written_params);
+}
+
 static void declare_method(Checker *checker, const Class *class, Definition *method,
                            const AstBinding *written) {
     Scheme scheme = method->scheme;
     scheme.params = class->params;
     scheme.arities = class->arities;
     if (written->signature)
-        scheme = written_scheme(type_scope(checker, class->module, class->params, class->arities),
-                                written->signature);
+        scheme = declare_signature(checker, method, class->params, class->arities, written->signature);
+    method->state->proof = written->proof;
     Constraint itself = {class, type_params(checker->types, class->params.len)};
     if (class->params.len == 0)
         scheme.type = checker->builtin->error;
@@ -72,12 +91,16 @@ static void declare_method(Checker *checker, const Class *class, Definition *met
         scheme.constraints = joined(checker->arena, (ConstraintList){&itself, 1, 0}, scheme.constraints);
     definition_set_scheme(method, scheme);
     if (written->clauses.len == 0) return;
-
-    method->default_method =
-        module_add_definition(checker, (Module *)class->module, DEFINITION_FUNCTION,
-                              member_name(checker, class->name->text, method->name), method->span);
-    definition_set_binding(method->default_method, written);
-    definition_set_scheme(method->default_method, scheme);
+    // A law without a proof of its own is each instance's to prove.
+    if (method->purpose == PURPOSE_PROOF && is_left_to_solver(written)) {
+        method->state->unwritten_proof = written;
+        return;
+    }
+    Definition *fallback = method->default_method =
+        module_add_for(checker, (Module *)class->module, method->purpose,
+                       member_name(checker, class->name->text, method->name), method->span);
+    implement(checker, fallback, written, scheme,
+              (Reference){method, type_params(checker->types, scheme.params.len)});
 }
 
 void declare_classes(Checker *checker, const Module *module) {
@@ -276,6 +299,22 @@ static const char *instance_name(Checker *checker, const Instance *instance) {
     return buffer_text(&name).bytes;
 }
 
+static void add_method(Checker *checker, Module *module, Instance *instance, const Definition *declared,
+                       const AstBinding *binding, Span span) {
+    Symbol name = member_name(checker, instance_name(checker, instance), declared->name);
+    Definition *method =
+        module_add_for(checker, module, declared->purpose ? PURPOSE_PROOF : PURPOSE_CODE, name, span);
+    method->instance = instance;
+    TypeList args = type_list_copy(checker->arena, instance->head.args);
+    for (uint32_t own = instance->params.len; args.len < declared->scheme.params.len; own++)
+        VEC_PUSH(checker->arena, &args, type_param(checker->types, own));
+    implement(checker, method, binding, method_scheme(checker, instance, &declared->scheme),
+              (Reference){declared, args});
+    if (binding->signature && !binding->proof)
+        check_restated(checker, instance, &method->scheme, binding->signature);
+    instance->methods.items[declared->method_index] = method;
+}
+
 static bool define_method(Checker *checker, Module *module, Instance *instance, const AstBinding *binding) {
     const Class *class = instance->head.class;
     const Entity *entity = names_get(&class->module->scope->names, SPACE_VALUES, binding->name.symbol);
@@ -284,16 +323,15 @@ static bool define_method(Checker *checker, Module *module, Instance *instance, 
         return false;
     }
     const Definition *declared = entity->as.definition;
-    Symbol name = member_name(checker, instance_name(checker, instance), declared->name);
-    Definition *method =
-        module_add_definition(checker, module, DEFINITION_FUNCTION, name, binding->name.span);
-    method->instance = instance;
-    definition_set_binding(method, binding);
-    definition_set_scheme(method, method_scheme(checker, instance, &declared->scheme));
-    // Its callers know only the signature, so it is held to what that promises.
-    if (declared->attributes.no_return.present) method->attributes.no_return = declared->attributes.no_return;
-    if (binding->signature) check_restated(checker, instance, &method->scheme, binding->signature);
-    instance->methods.items[declared->method_index] = method;
+    if ((binding->proof != nullptr) != (declared->purpose != PURPOSE_CODE)
+        || (binding->proof && binding->proof->claim)) {
+        diag_error(checker->diags, "bad-instance", binding->name.span,
+                   declared->purpose ? "`%s` is a law: write its equations alone, each after `proof`"
+                                     : "`%s` is a method, not a law",
+                   declared->name->text);
+        return false;
+    }
+    add_method(checker, module, instance, declared, binding, binding->name.span);
     return true;
 }
 
@@ -307,6 +345,10 @@ static void define_methods(Checker *checker, Module *module, Instance *instance,
     for (uint32_t i = 0; i < class->methods.len && complete; i++) {
         const Definition *declared = class->methods.items[i];
         if (instance->methods.items[i] || declared->default_method) continue;
+        if (declared->state->unwritten_proof) {
+            add_method(checker, module, instance, declared, declared->state->unwritten_proof, instance->span);
+            continue;
+        }
         Diag *diag =
             diag_error(checker->diags, "missing-method", instance->span,
                        "this instance of `%s` does not define `%s`", class->name->text, declared->name->text);

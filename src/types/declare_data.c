@@ -12,6 +12,8 @@ static void declare_constructor(TypeScope *scope, DataDecl *data, Constructor *c
     Map seen = {};
     for (uint32_t i = 0; i < constructor->fields.len; i++) {
         Field *field = &constructor->fields.items[i];
+        scope->is_refined = &data->is_refined;
+        allow_refinement(scope, written->fields.items[i].type);
         field->type = written_type(scope, written->fields.items[i].type, 0);
         data->broken |= field->type->has_error;
         if (!field->name) continue;

@@ -1,4 +1,5 @@
 // The declarations that reach outside Cinch: imports, exports, registers and statics.
+#include "types/contract.h"
 #include "types/ffi.h"
 #include "types/instance.h"
 #include "types/written.h"
@@ -44,7 +45,7 @@ static bool check_crossing(Checker *checker, const Definition *definition, FfiDi
 
 // Contracts
 
-static ForeignContract contract_of(const AstType *written) {
+static ForeignContract written_contract(const AstType *written) {
     static const ForeignContract contracts[] = {[AST_MODE_BORROW] = FOREIGN_BORROW,
                                                 [AST_MODE_CONSUME] = FOREIGN_CONSUME,
                                                 [AST_MODE_RETAIN] = FOREIGN_RETAIN,
@@ -54,7 +55,7 @@ static ForeignContract contract_of(const AstType *written) {
 }
 
 static ForeignContract read_contract(Checker *checker, const AstType *written, bool is_result) {
-    ForeignContract contract = contract_of(written);
+    ForeignContract contract = written_contract(written);
     bool for_result = contract == FOREIGN_ALIAS || contract == FOREIGN_PRODUCE;
     if (contract == FOREIGN_UNSTATED || for_result == is_result) return contract;
     Diag *diag = diag_error(checker->diags, "foreign-declaration", written->span,
@@ -98,10 +99,15 @@ static void read_contracts(Checker *checker, Definition *definition, const AstTy
 
 void declare_import(Checker *checker, Definition *definition) {
     const AstForeign *written = definition->state->foreign;
-    TypeScope scope = {.checker = checker, .module = definition->module, .foreign = true};
+
     definition->attributes = written->attributes;
     definition->symbol = symbol_intern(checker->program->context->symbols, written->symbol);
-    definition_set_scheme(definition, written_scheme(scope, written->signature));
+    definition_set_scheme(
+        definition, declare_signature(checker, definition, (NameList){}, (ArityList){}, written->signature));
+    if (definition->module->standard && symbol_is(written->convention.symbol, "prover")) {
+        definition->purpose = PURPOSE_PREDICATE;
+        return;
+    }
     if (definition->module->standard && symbol_is(written->convention.symbol, "prim")) {
         definition->kind = DEFINITION_PRIMITIVE;
         return;
@@ -129,7 +135,7 @@ static bool claim_symbol(Checker *checker, Map *taken, Definition *definition, S
 static void declare_export(Checker *checker, const Module *module, const AstForeign *written, Map *taken) {
     const Entity *entity = names_get(&module->scope->names, SPACE_VALUES, written->name.symbol);
     Definition *definition = entity && entity->kind == ENTITY_DEFINITION ? entity->as.definition : nullptr;
-    if (!definition || definition->kind != DEFINITION_FUNCTION || definition->symbol) {
+    if (!definition || definition->kind != DEFINITION_FUNCTION || definition->purpose || definition->symbol) {
         if (!module->scope->ast->incomplete)
             diag_error(checker->diags, "foreign-declaration", written->name.span,
                        "an export names a function of this module, and each function is exported once");
@@ -137,7 +143,12 @@ static void declare_export(Checker *checker, const Module *module, const AstFore
     }
     const Scheme *scheme = &definition->scheme;
     if (scheme->type->has_error || !check_linkage(checker, written)) return;
-    Scheme stated = written_scheme((TypeScope){.checker = checker, .module = module}, written->signature);
+    Definition restated = {.module = module, .state = &(DefinitionState){}};
+    Scheme stated = declare_signature(checker, &restated, (NameList){}, (ArityList){}, written->signature);
+    if (restated.is_refined && definition->state->signature
+        && written->signature != definition->state->signature)
+        diag_error(checker->diags, "misplaced-refinement", written->signature->span,
+                   "a refinement belongs in the function's own signature, not in its export");
     if (stated.type->has_error) return;
     if (stated.type != scheme->type || stated.effect != scheme->effect) {
         diag_error(checker->diags, "type-mismatch", written->signature->span, "`%s` has the type `%s`",
@@ -153,8 +164,10 @@ static void declare_export(Checker *checker, const Module *module, const AstFore
     }
 }
 
+// Nothing holds C to a refined parameter, so only an explicit export assumes that it does.
 static bool exports_itself(Checker *checker, const Definition *definition) {
     const Scheme *scheme = &definition->scheme;
+    if (contract_has_precondition(contract_of(checker->program, definition))) return false;
     return definition->kind == DEFINITION_FUNCTION && definition->is_public && !definition->symbol
            && !symbol_is(definition->name, "main") && is_c_identifier(text_of(definition->name->text))
            && (scheme->type->kind == TYPE_FUNCTION) != scheme->effect->has_io && scheme->params.len == 0

@@ -3,7 +3,7 @@
 #include "types/instance.h"
 
 // Instances whose contexts are larger than their heads could ask for more without end.
-enum { MAX_EXPANSIONS = 4 * TYPE_MAX_NODES, MAX_GIVENS = 1000 };
+enum { MAX_EXPANSIONS = 4 * TYPE_MAX_NODES, MAX_GROWTH = 200, MAX_GIVENS = 1000 };
 
 static bool same_constraint(Constraint left, Constraint right) {
     for (uint32_t i = 0; i < left.args.len && left.class == right.class; i++)
@@ -119,14 +119,17 @@ static void use_instance(Matcher *matcher, const Instance *instance) {
     agree_with(wanted, constraint_substitute(infer->types, instance->head, args));
     VEC_EACH (needed, instance->context) {
         if (instance->blanket && needed->class->closed == instance->blanket) continue;
-        if (wanted->origin->expansions++ > MAX_EXPANSIONS) {
+        Constraint next = constraint_substitute(infer->types, *needed, args);
+        bool grows = next.args.items[0]->nodes > wanted->constraint.args.items[0]->nodes;
+        wanted->origin->expansions += grows ? MAX_EXPANSIONS / MAX_GROWTH : 1;
+        if (wanted->origin->expansions > MAX_EXPANSIONS) {
             fail(wanted);
             return;
         }
         want(infer, (Wanted){.kind = WANTED_INSTANCE,
                              .span = wanted->span,
                              .origin = wanted->origin,
-                             .constraint = constraint_substitute(infer->types, *needed, args)});
+                             .constraint = next});
     }
 }
 

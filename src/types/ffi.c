@@ -33,6 +33,9 @@ static FfiProblem check_declared(Crossing *crossing, const Type *type) {
     AstRepr repr = data->attributes.repr;
     if (type == types_builtin(crossing->types)->boolean || repr.tag_bits || data->broken)
         return (FfiProblem){};
+    if (data->is_refined)
+        return refuse(type, "C would not keep the refinements of its fields",
+                      "pass a record without them, and check its values");
     if (data->is_tuple)
         return refuse(type, "a tuple has no layout in C", "declare a record with `#[repr(C)]`");
     if (data->boxed)

@@ -165,6 +165,8 @@ Expr *infer_inout(Infer *infer, const AstExpr *written);
 // A name, an application, an operator or a section.
 Expr *check_call(Infer *infer, const AstExpr *written, const Type *expected);
 
+Expr *check_invariant(Infer *infer, const AstExpr *written, const Type *expected);
+
 // A call of the language's own making, whose arguments are checked already.
 Expr *call_checked(Infer *infer, const Definition *callee, ExprList args, Span span);
 #define EXPR_LIST(...) \

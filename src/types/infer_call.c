@@ -322,9 +322,45 @@ static Expr *check_intrinsic(Infer *infer, Call call, Intrinsic intrinsic, const
     internal_error("corrupt intrinsic %d", (int)intrinsic);
 }
 
+// What is for the prover
+
+// `Prelude.name (\_ -> a) (\_ -> b)`
+static Expr *check_delayed(Infer *infer, const Definition *callee, Call call, const Type *expected) {
+    AstName name = {checker_symbol(infer->checker, "Prelude"), callee->name, call.site, true};
+    call.head = syntax_name(infer, name);
+    VEC_EACH (arg, call.args) {
+        AstExpr *lambda =
+            syntax(infer, (AstExpr){AST_EXPR_LAMBDA, (*arg)->span, .as.lambda.body = (AstExpr *)*arg});
+        add_parameter(infer, lambda);
+        *arg = lambda;
+    }
+    return check_ordinary(infer, call, expected);
+}
+
+Expr *check_invariant(Infer *infer, const AstExpr *written, const Type *expected) {
+    const AstExpr *operand = written->as.operand;
+    return check_delayed(infer, infer->items->invariant,
+                         (Call){nullptr, {&operand, 1, 1}, written->span, written->span}, expected);
+}
+
+static Expr *check_named(Infer *infer, Call call, const Definition *callee, const Type *expected) {
+    if (callee->purpose >= PURPOSE_PROOF && call.args.len < callee->state->written_params)
+        INFER_ERROR(infer, "bad-proof", call.span, "`%s` is cited with all of its %u argument%s",
+                    callee->name->text, callee->state->written_params, plural(callee->state->written_params));
+    bool compares = infer->definition->purpose == PURPOSE_CLAIM
+                    && infer->frame->name == infer->definition->name
+                    && callee->class == infer->items->equal->class && call.args.len == 2;
+    if (!compares) return check_ordinary(infer, call, expected);
+    Expr *same = check_delayed(infer, infer->items->same_outcome, call, expected);
+    if (callee == infer->items->equal) return same;
+    return call_checked(infer, names_required(infer->checker, SPACE_VALUES, "not")->as.definition,
+                        EXPR_LIST(same), call.span);
+}
+
 static Expr *check_applied(Infer *infer, Call call, const Type *expected) {
     const Entity *entity = is_name(call.head) ? find_global(infer, &call.head->as.name) : nullptr;
-    if (!entity || entity->kind == ENTITY_DEFINITION) return check_ordinary(infer, call, expected);
+    if (!entity) return check_ordinary(infer, call, expected);
+    if (entity->kind == ENTITY_DEFINITION) return check_named(infer, call, entity->as.definition, expected);
     bool constructs = entity->kind == ENTITY_CONSTRUCTOR;
     if (constructs && entity->as.constructor->data->broken)
         return check_regardless(infer, call, expr_failed(infer, call.span), expected);

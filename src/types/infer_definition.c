@@ -51,6 +51,8 @@ static void conclude(Infer **group, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         Infer *infer = group[i];
         DefinitionState *state = infer->definition->state;
+        if (state->has_open_result)
+            infer->definition->scheme.type = finish_type(infer, infer->type, 0, infer->definition->span);
         infer_finish(infer, shared.params.len);
         state->progress = BODY_CHECKED;
         state->body = infer->failed ? nullptr : infer->body;
@@ -58,6 +60,12 @@ static void conclude(Infer **group, uint32_t count) {
         state->infer = nullptr;
         definition_widen(infer->checker, infer->definition, 0);
     }
+}
+
+static const Type *with_open_result(Infer *infer, const Type *type, uint32_t params) {
+    if (params == 0) return fresh_type(infer);
+    return type_function(infer->types, type->mode, function_param(type),
+                         with_open_result(infer, function_result(type), params - 1), function_effect(type));
 }
 
 static void check_body(Infer *infer) {
@@ -69,6 +77,7 @@ static void check_body(Infer *infer) {
     if (state->has_scheme) {
         infer->generics = generics_extend(infer->checker, infer->generics, &definition->scheme);
         infer->type = definition->scheme.type;
+        if (state->has_open_result) infer->type = with_open_result(infer, infer->type, definition->arity);
         infer->effect = binding ? definition->scheme.effect : infer->builtin->pure;
     } else {
         infer->type = function_outline(infer, clauses.items[0].patterns);

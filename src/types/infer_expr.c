@@ -339,7 +339,7 @@ Expr *check_expr(Infer *infer, const AstExpr *written, const Type *expected) {
     case AST_EXPR_ASM:
         return check_asm(infer, written, expected);
     case AST_EXPR_INVARIANT:
-        return check_expr(infer, ARENA_NEW(infer->arena, AstExpr, AST_EXPR_TUPLE, written->span), expected);
+        return check_invariant(infer, written, expected);
     case AST_EXPR_IF:
     case AST_EXPR_CASE:
     case AST_EXPR_WHILE:

@@ -4,7 +4,8 @@ static bool is_plain_record(Types *types, const Type *type) {
     const DataDecl *data = type->data;
     AstRepr repr = data->attributes.repr;
     bool has_exact_layout = repr.c || repr.transparent || repr.packed;
-    if (!has_exact_layout || data->constructors.len != 1 || data->boxed || data->is_unique || data->broken)
+    if (!has_exact_layout || data->constructors.len != 1 || data->boxed || data->is_unique || data->is_refined
+        || data->broken)
         return false;
     for (uint32_t i = 0; i < data->constructors.items[0].fields.len; i++)
         if (!closed_admits(types, CLOSED_PLAIN, type_field(types, type, 0, i))) return false;
@@ -50,15 +51,13 @@ Constraint constraint_substitute(Types *types, Constraint constraint, TypeList a
     return constraint;
 }
 
-static bool match(Types *types, const Type *pattern, const Type *type, const Type **bound);
-
 static bool match_each(Types *types, const Type **patterns, TypeList list, const Type **bound) {
     for (uint32_t i = 0; i < list.len; i++)
-        if (!match(types, patterns[i], list.items[i], bound)) return false;
+        if (!type_match(types, patterns[i], list.items[i], bound)) return false;
     return true;
 }
 
-static bool match(Types *types, const Type *pattern, const Type *type, const Type **bound) {
+bool type_match(Types *types, const Type *pattern, const Type *type, const Type **bound) {
     if (!pattern->has_param) return pattern == type;
     if (pattern->kind == TYPE_PARAM) {
         if (!bound[pattern->index]) bound[pattern->index] = type;
@@ -76,7 +75,7 @@ static bool head_matches(Types *types, const Instance *instance, TypeList args, 
     *instance_args = (TypeList){ARENA_ARRAY(types_arena(types), const Type *, count), count, count};
     for (uint32_t i = 0; i < args.len; i++) {
         const Type *pattern = type_erase_effects(types, instance->head.args.items[i]);
-        if (!match(types, pattern, type_erase_effects(types, args.items[i]), instance_args->items))
+        if (!type_match(types, pattern, type_erase_effects(types, args.items[i]), instance_args->items))
             return false;
     }
     return true;
@@ -108,4 +107,33 @@ Reference instance_resolve(Types *types, Reference method) {
     for (uint32_t i = class_params; i < method.type_args.len; i++)
         VEC_PUSH(types_arena(types), &args, method.type_args.items[i]);
     return (Reference){own, args};
+}
+
+static bool follows_from(Types *types, Constraint given, Constraint wanted) {
+    bool same = given.class == wanted.class || closed_within(given.class->closed, wanted.class->closed);
+    for (uint32_t i = 0; i < wanted.args.len && same; i++)
+        same =
+            type_erase_effects(types, given.args.items[i]) == type_erase_effects(types, wanted.args.items[i]);
+    VEC_EACH (super, given.class->supers)
+        same = same || follows_from(types, constraint_substitute(types, *super, given.args), wanted);
+    return same;
+}
+
+static bool holds_within(Types *types, Constraint constraint, ConstraintList givens, int32_t *budget) {
+    VEC_EACH (given, givens)
+        if (follows_from(types, *given, constraint)) return true;
+    if (constraint.class->closed)
+        return closed_admits(types, constraint.class->closed, constraint.args.items[0]);
+    TypeList args;
+    const Instance *instance =
+        --*budget > 0 ? instance_find(types, constraint.class, constraint.args, &args) : nullptr;
+    if (!instance) return false;
+    VEC_EACH (needed, instance->context)
+        if (!holds_within(types, constraint_substitute(types, *needed, args), givens, budget)) return false;
+    return true;
+}
+
+bool constraint_holds(Types *types, Constraint constraint, ConstraintList givens) {
+    enum { MAX_INSTANCES = 200 };
+    return holds_within(types, constraint, givens, &(int32_t){MAX_INSTANCES});
 }

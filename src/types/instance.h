@@ -11,6 +11,12 @@ const Instance *instance_find(Types *types, const Class *class, TypeList args, T
 // tell.
 Reference instance_resolve(Types *types, Reference method);
 
+// Whether instances, and the constraints that are given, provide one that holds no unknowns.
+bool constraint_holds(Types *types, Constraint constraint, ConstraintList givens);
+
+// Extends `bound`, which has a type or null for each parameter of `pattern`, so that the two are equal.
+bool type_match(Types *types, const Type *pattern, const Type *type, const Type **bound);
+
 // Whether a type without unknowns belongs to a closed set. A type parameter belongs to none.
 bool closed_admits(Types *types, Closed closed, const Type *type);
 

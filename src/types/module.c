@@ -1,14 +1,30 @@
 // Loading modules: each declaration gets a name and an empty shell, and the imports are followed.
 #include "types/checker.h"
 
+static Definition *new_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name,
+                                  Span span) {
+    return ARENA_NEW(checker->arena, Definition, .kind = kind, .name = name, .span = span, .module = module,
+                     .id = checker->definition_count++, .state = ARENA_NEW(checker->arena, DefinitionState),
+                     .scheme = {.type = checker->builtin->error, .effect = checker->builtin->pure});
+}
+
 Definition *module_add_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name,
                                   Span span) {
-    Definition *definition =
-        ARENA_NEW(checker->arena, Definition, .kind = kind, .name = name, .span = span, .module = module,
-                  .id = checker->definition_count++, .state = ARENA_NEW(checker->arena, DefinitionState),
-                  .scheme = {.type = checker->builtin->error, .effect = checker->builtin->pure});
-    VEC_PUSH(checker->arena, &module->definitions, definition);
+    VEC_PUSH(checker->arena, &module->definitions, new_definition(checker, module, kind, name, span));
+    return VEC_LAST(module->definitions);
+}
+
+Definition *module_add_for(Checker *checker, Module *module, Purpose purpose, Symbol name, Span span) {
+    if (purpose == PURPOSE_CODE)
+        return module_add_definition(checker, module, DEFINITION_FUNCTION, name, span);
+    Definition *definition = new_definition(checker, module, DEFINITION_FUNCTION, name, span);
+    definition->purpose = purpose;
+    if (purpose >= PURPOSE_PROOF) VEC_PUSH(checker->arena, &module->proofs, definition);
     return definition;
+}
+
+static Purpose purpose_of(const AstBinding *binding) {
+    return !binding->proof ? PURPOSE_CODE : binding->proof->assumed ? PURPOSE_ASSUMPTION : PURPOSE_PROOF;
 }
 
 void definition_set_binding(Definition *definition, const AstBinding *binding) {
@@ -36,9 +52,8 @@ void definition_set_scheme(Definition *definition, Scheme scheme) {
         definition->arity = body->as.lambda.parameters.len;
 }
 
-static Definition *name_definition(Checker *checker, Module *module, DefinitionKind kind, AstName name,
-                                   bool is_public, Symbol owner) {
-    Definition *definition = module_add_definition(checker, module, kind, name.symbol, name.span);
+static Definition *give_name(Checker *checker, Module *module, Definition *definition, AstName name,
+                             bool is_public, Symbol owner) {
     definition->is_public = is_public;
     names_add(checker, &module->scope->names, SPACE_VALUES,
               (Entity){.kind = ENTITY_DEFINITION,
@@ -48,6 +63,12 @@ static Definition *name_definition(Checker *checker, Module *module, DefinitionK
                        .is_public = is_public,
                        .as.definition = definition});
     return definition;
+}
+
+static Definition *name_definition(Checker *checker, Module *module, DefinitionKind kind, AstName name,
+                                   bool is_public, Symbol owner) {
+    return give_name(checker, module, module_add_definition(checker, module, kind, name.symbol, name.span),
+                     name, is_public, owner);
 }
 
 static void name_parameters(Checker *checker, AstNameList written, NameList *params, ArityList *arities) {
@@ -103,7 +124,7 @@ static void name_type(Checker *checker, Module *module, const AstTypeDecl *writt
         entity.kind = ENTITY_DATA;
         entity.as.data = data =
             ARENA_NEW(checker->arena, DataDecl, .name = entity.name, .span = entity.span, .module = module,
-                      .attributes = written->attributes,
+                      .written = written, .attributes = written->attributes,
                       .builtin = written->kind == AST_OPAQUE ? BUILTIN_OPAQUE : BUILTIN_NONE,
                       .is_public = written->is_public, .is_record = written->kind == AST_RECORD,
                       .is_unique = written->is_unique);
@@ -134,6 +155,7 @@ static void name_class(Checker *checker, Module *module, const AstSignatureDecl 
         Definition *method = name_definition(checker, module, DEFINITION_METHOD, (*binding)->name,
                                              class->is_public, class->name);
         method->attributes = (*binding)->attributes;
+        method->purpose = purpose_of(*binding);
         method->class = class;
         method->method_index = class->methods.len;
         VEC_PUSH(checker->arena, &class->methods, method);
@@ -150,10 +172,11 @@ static void name_values(Checker *checker, Module *module) {
         DefinitionKind kind = (*it)->kind == AST_GLOBAL_STATIC ? DEFINITION_STATIC : DEFINITION_REGISTER;
         name_definition(checker, module, kind, (*it)->name, (*it)->is_public, nullptr)->state->global = *it;
     }
-    VEC_EACH (it, ast->bindings)
-        definition_set_binding(
-            name_definition(checker, module, DEFINITION_FUNCTION, (*it)->name, (*it)->is_public, nullptr),
-            *it);
+    VEC_EACH (it, ast->bindings) {
+        AstName name = (*it)->name;
+        Definition *definition = module_add_for(checker, module, purpose_of(*it), name.symbol, name.span);
+        definition_set_binding(give_name(checker, module, definition, name, (*it)->is_public, nullptr), *it);
+    }
 }
 
 static void apply_fixities(Checker *checker, const Module *module) {

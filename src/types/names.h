@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/suggest.h"
-#include "types/program.h"
+#include "types/contract.h"
 
 typedef struct Checker Checker;
 
@@ -30,7 +30,7 @@ typedef struct {
     NameList params;
     ArityList arities;
     const Type *type, *effect; // Null until it is first expanded.
-    bool expanding;
+    bool expanding, is_refined;
 } Alias;
 
 typedef enum {
@@ -86,7 +86,9 @@ typedef struct ModuleScope {
     Vec(Alias *) aliases;   // Likewise, but null for all else.
     Vec(Class *) classes;   // One for each of its signatures.
     InstanceList instances; // Those without errors.
-    bool loading;           // Its imports are being loaded.
+    RewriteList rewrites;   // Once they are asked for.
+    bool has_rewrites;
+    bool loading; // Its imports are being loaded.
 } ModuleScope;
 
 Entity *names_get(const Names *names, Space space, Symbol name);

@@ -45,6 +45,8 @@ static LanguageItems find_items(Checker *checker) {
         .start = required_value(checker, "start"),
         .next = required_value(checker, "next"),
         .release = required_value(checker, "release"),
+        .same_outcome = required_value(checker, "sameOutcome"),
+        .invariant = required_value(checker, "loopInvariant"),
     };
 }
 
@@ -62,6 +64,9 @@ static void check_module(Checker *checker, const Module *module) {
         instance_check_supers(checker, *instance);
     VEC_EACH (definition, module->definitions)
         definition_check(checker, *definition);
+    VEC_EACH (proof, module->proofs)
+        definition_check(checker, *proof);
+    contracts_check(checker, module);
 }
 
 static const Definition *find_main(Checker *checker, const Module *root) {

@@ -32,11 +32,13 @@ typedef struct {
     const AstType *head;
     AstTypeList args;
     Span span;
+    const AstType *whole;
 } Application;
 
 static Application application_of(const AstType *written) {
-    if (written->kind != AST_TYPE_APPLY) return (Application){.head = written, .span = written->span};
-    return (Application){written->as.apply.head, written->as.apply.arguments, written->span};
+    if (written->kind != AST_TYPE_APPLY)
+        return (Application){.head = written, .span = written->span, .whole = written};
+    return (Application){written->as.apply.head, written->as.apply.arguments, written->span, written};
 }
 
 static const Entity *head_entity(const TypeScope *scope, Application application) {
@@ -149,6 +151,59 @@ static const Type *variable(TypeScope *scope, const AstName *name, Arity arity_h
     return type_param(scope->checker->types, index);
 }
 
+// Refinements
+
+const AstType *written_inside(const TypeScope *scope, const AstType *written) {
+    if (written->kind == AST_TYPE_NAMED || written->kind == AST_TYPE_REFINED) return written->as.refined.type;
+    if (written->kind == AST_TYPE_MODE) return written->as.mode.type;
+    Application application = application_of(written);
+    const Entity *head = application.args.len > 0 ? head_entity(scope, application) : nullptr;
+    return head && (head->kind == ENTITY_IO || head->kind == ENTITY_BORROW) ? VEC_LAST(application.args)
+                                                                            : nullptr;
+}
+
+void allow_refinement(TypeScope *scope, const AstType *written) {
+    for (; written; written = written_inside(scope, written))
+        map_put(scope->checker->arena, &scope->refinable, map_key(written), written);
+}
+
+static void note_refinement(const TypeScope *scope, const AstType *written) {
+    if (map_get(&scope->refinable, map_key(written))) {
+        *scope->is_refined = true;
+        return;
+    }
+    Diag *diag = diag_error(scope->checker->diags, "misplaced-refinement", written->span,
+                            "a refined type cannot stand here");
+    diag_note(diag, "it is a whole parameter or result of a top-level function, or a whole field");
+    diag_help(diag, "for a refined element or local, wrap the value in a `record` with a refined field");
+}
+
+static const AstType *unrefined(const TypeScope *scope, const AstType *written) {
+    for (; written->kind == AST_TYPE_NAMED || written->kind == AST_TYPE_REFINED;
+         written = written->as.refined.type)
+        if (written->kind == AST_TYPE_REFINED) note_refinement(scope, written);
+    return written;
+}
+
+const Alias *written_refined_alias(const TypeScope *scope, const AstType *written) {
+    const Entity *head = head_entity(scope, application_of(written));
+    if (!head || head->kind != ENTITY_ALIAS) return nullptr;
+    written_expand_alias(scope->checker, head->as.alias);
+    return head->as.alias->is_refined ? head->as.alias : nullptr;
+}
+
+static bool mentions_param(const Type *type, uint32_t param) {
+    if (type->kind == TYPE_PARAM) return type->index == param;
+    VEC_EACH (arg, type->args)
+        if ((*arg)->has_param && mentions_param(*arg, param)) return true;
+    return false;
+}
+
+bool alias_has_index(const Alias *alias, uint32_t param) {
+    return alias->is_refined && alias->arities.items[param] == ARITY_NUMBER
+           && !mentions_param(alias->type, param);
+}
+
 // Aliases
 
 void written_expand_alias(Checker *checker, Alias *alias) {
@@ -161,6 +216,8 @@ void written_expand_alias(Checker *checker, Alias *alias) {
     } else if (alias->written) {
         alias->expanding = true;
         TypeScope scope = type_scope(checker, alias->module, alias->params, alias->arities);
+        scope.is_refined = &alias->is_refined;
+        allow_refinement(&scope, alias->written);
         const Entity *head = head_entity(&scope, application_of(alias->written));
         bool is_data = alias->written->kind == AST_TYPE_NUMBER || (head && head->kind == ENTITY_DATA);
         type = is_data ? written_type(&scope, alias->written, ARITY_UNKNOWN)
@@ -175,9 +232,14 @@ static const Type *apply_alias(TypeScope *scope, Alias *alias, Application appli
     written_expand_alias(checker, alias);
     if (application.args.len < alias->params.len) return report_count(scope, application, alias->params.len);
     TypeList args = {};
-    for (uint32_t i = 0; i < alias->params.len; i++)
+    if (alias->is_refined) note_refinement(scope, application.whole);
+    for (uint32_t i = 0; i < alias->params.len; i++) {
+        const AstType *arg = application.args.items[i];
+        bool is_ghost = arg->kind == AST_TYPE_VARIABLE && alias_has_index(alias, i);
         VEC_PUSH(checker->arena, &args,
-                 written_type(scope, application.args.items[i], alias->arities.items[i]));
+                 is_ghost ? type_number(checker->types, 0)
+                          : written_type(scope, arg, alias->arities.items[i]));
+    }
     const Type *head = type_substitute(checker->types, alias->type, args);
     return apply_written(scope, head, application, alias->params.len, expected);
 }
@@ -202,7 +264,7 @@ static const AstType *under_contract(const TypeScope *scope, const AstType *writ
 
 const Type *written_result(TypeScope *scope, const AstType *written, const Type **effect) {
     Checker *checker = scope->checker;
-    written = under_contract(scope, written);
+    written = unrefined(scope, under_contract(scope, written));
     Application application = application_of(written);
     const Entity *head = head_entity(scope, application);
     *effect = checker->builtin->io;
@@ -218,7 +280,7 @@ const Type *written_result(TypeScope *scope, const AstType *written, const Type 
 
 static const Type *parameter(TypeScope *scope, const AstType *written, Mode *mode, uint32_t position,
                              uint64_t *unique_params) {
-    written = under_contract(scope, written);
+    written = under_contract(scope, unrefined(scope, written));
     *mode = MODE_BORROW;
     if (written->kind == AST_TYPE_MODE && written->as.mode.mode == AST_MODE_UNIQUE && unique_params
         && position < UNIQUE_PARAM_LIMIT) {
@@ -317,9 +379,6 @@ static const Type *unapplied(TypeScope *scope, const AstType *written, uint64_t 
             VEC_PUSH(checker->arena, &items, written_type(scope, *item, 0));
         return type_tuple(checker->types, items);
     }
-    case AST_TYPE_REFINED:
-    case AST_TYPE_NAMED:
-        return written_type(scope, written->as.refined.type, 0);
     case AST_TYPE_MODE:
     case AST_TYPE_ELLIPSIS:
         return report_misplaced_mode(
@@ -332,6 +391,7 @@ static const Type *unapplied(TypeScope *scope, const AstType *written, uint64_t 
 const Type *written_type(TypeScope *scope, const AstType *written, Arity arity) {
     uint64_t *unique_params = scope->unique_params;
     scope->unique_params = nullptr;
+    written = unrefined(scope, written);
     Application application = application_of(written);
     const AstType *head = application.head;
     if (head->kind == AST_TYPE_NAME)

@@ -15,11 +15,25 @@ typedef struct {
     ArityList arities;
     bool binds;              // A variable that is not in scope is added to it.
     bool foreign;            // Contracts and `...` are passed over, for the caller to read.
+    Map refinable;           // The types, as written, that may be refined.
+    bool *is_refined;        // Where to note that one is.
     uint64_t *unique_params; // Where to note the outermost `unique` parameters; null if they are not allowed.
 } TypeScope;
 
 // Starts with copies of the lists.
 TypeScope type_scope(Checker *checker, const Module *module, NameList names, ArityList arities);
+
+// Lets a parameter, a result or a field be refined. Nothing within it may be.
+void allow_refinement(TypeScope *scope, const AstType *written);
+
+// What a name, a refinement, a mode, a borrow or `IO` stands around; null for any other type.
+const AstType *written_inside(const TypeScope *scope, const AstType *written);
+
+// The alias that a type names or applies, if it is refined.
+const Alias *written_refined_alias(const TypeScope *scope, const AstType *written);
+
+// Whether a parameter of a refined alias is a value for its predicate alone.
+bool alias_has_index(const Alias *alias, uint32_t param);
 
 const Type *written_type(TypeScope *scope, const AstType *written, Arity arity);
 

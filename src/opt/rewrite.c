@@ -1,0 +1,223 @@
+#include "opt/rewrite.h"
+
+#include "opt/clone.h"
+#include "opt/splice.h"
+#include "prove/callable.h"
+#include "types/instance.h"
+
+// A replacement may match another rule, or the same one.
+enum { MAX_ROUNDS = 8 };
+
+typedef struct {
+    Callables *all;
+    const Rewrite *rule;
+    Callable *pattern;
+    Function *function;
+    const Instr **definition; // By variable, within the block.
+    uint32_t *uses;
+    VarId *args;
+    const Type **types;
+    Vec(const Instr *) matched;
+} Matching;
+
+static bool same_constant(Types *types, const Constant *pattern, const Constant *found, const Type **bound) {
+    if (pattern->kind != found->kind || pattern->tag != found->tag || pattern->items.len != found->items.len
+        || !type_match(types, pattern->type, found->type, bound))
+        return false;
+    for (uint32_t i = 0; i < pattern->items.len; i++)
+        if (!same_constant(types, pattern->items.items[i], found->items.items[i], bound)) return false;
+    return pattern->kind == CONSTANT_TEXT ? text_equal(pattern->value.text, found->value.text)
+                                          : pattern->value.bits == found->value.bits;
+}
+
+static bool same_operation(const Matching *matching, const Instr *pattern, const Instr *found) {
+    Types *types = matching->all->program->types;
+    if (pattern->op != found->op || pattern->callee != found->callee || pattern->primitive != found->primitive
+        || pattern->tag != found->tag || pattern->field != found->field
+        || pattern->args.len != found->args.len || pattern->type_args.len != found->type_args.len)
+        return false;
+    for (uint32_t i = 0; i < pattern->type_args.len; i++)
+        if (!type_match(types, pattern->type_args.items[i], found->type_args.items[i], matching->types))
+            return false;
+    return pattern->op != OP_CONSTANT
+           || same_constant(types, pattern->constant, found->constant, matching->types);
+}
+
+static bool match(Matching *matching, VarId pattern, VarId found, bool is_root) {
+    const Function *source = matching->pattern->function;
+    pattern = outline_origin(matching->pattern->outline, pattern);
+    if (core_var(matching->function, found)->is_slot
+        || !type_match(matching->all->program->types, core_var_type(source, pattern),
+                       core_var_type(matching->function, found), matching->types))
+        return false;
+    uint32_t position = param_position(source, pattern);
+    if (position < source->params.len) {
+        if (!matching->args[position]) matching->args[position] = found;
+        return matching->args[position] == found;
+    }
+    const Instr *wanted = matching->pattern->outline->definition[pattern],
+                *instr = matching->definition[found];
+    if (!instr || !same_operation(matching, wanted, instr)) return false;
+    if (instr->op == OP_CONSTANT) return true;
+    if (!is_root && matching->uses[found] != 1) return false;
+    VEC_PUSH(matching->all->arena, &matching->matched, instr);
+    for (uint32_t i = 0; i < wanted->args.len; i++)
+        if (!match(matching, wanted->args.items[i].var, instr->args.items[i].var, false)) return false;
+    return true;
+}
+
+static bool is_matched(const Matching *matching, const Instr *instr) {
+    VEC_EACH (matched, matching->matched)
+        if (*matched == instr) return true;
+    return false;
+}
+
+static bool is_undisturbed(const Matching *matching, const Instr *root) {
+    const Instr *first = root;
+    VEC_EACH (matched, matching->matched)
+        if (*matched < first) first = *matched;
+    for (const Instr *instr = first; instr < root; instr++)
+        if (instr->op > OP_CUT && instr->op != OP_CLOSURE && instr->op != OP_READ
+            && !is_matched(matching, instr))
+            return false;
+    return true;
+}
+
+// Whether values of the type hold no function, and are shared like any other.
+static bool is_ordinary(Matching *matching, const Type *type, Map *seen) {
+    if (type->kind == TYPE_FUNCTION || (type->data && type->data->is_unique)) return false;
+    if (type->kind != TYPE_DATA || type->args.len < type->data->params.len || map_get(seen, type->id))
+        return true;
+    map_put(matching->all->arena, seen, type->id, type);
+    VEC_EACH (arg, type->args)
+        if (!is_ordinary(matching, *arg, seen)) return false;
+    for (uint32_t tag = 0; tag < type->data->constructors.len; tag++)
+        for (uint32_t i = 0; i < type->data->constructors.items[tag].fields.len; i++)
+            if (!is_ordinary(matching, type_field(matching->all->program->types, type, tag, i), seen))
+                return false;
+    return true;
+}
+
+// The proof is about functions that have no state and that end, so a function argument must be seen to be
+// one.
+static bool is_safe_argument(Matching *matching, VarId var) {
+    const Type *type = core_var_type(matching->function, var);
+    if (type->kind != TYPE_FUNCTION)
+        return !core_var(matching->function, var)->is_slot && is_ordinary(matching, type, &(Map){});
+    const Instr *closure = matching->definition[var];
+    if (!closure || closure->op != OP_CLOSURE) return false;
+    VEC_EACH (captured, closure->args)
+        if (!is_safe_argument(matching, captured->var)) return false;
+    Callables *all = matching->all;
+    Callable *callee = callable_of(all, closure->callee, closure->type_args);
+    CallableList reached = callable_closure(all, callee, false);
+    VEC_EACH (it, reached)
+        if ((*it)->function->kind == FUNCTION_METHOD) return false;
+    return callee->group->is_plain;
+}
+
+static bool may_fire(Matching *matching, const Instr *root) {
+    const Function *source = matching->pattern->function;
+    Types *types = matching->all->program->types;
+    TypeList type_args = {matching->types, source->type_params.len, 0};
+    VEC_EACH (type, type_args) {
+        if (!*type) *type = types_builtin(types)->unit;
+        if (!is_ordinary(matching, *type, &(Map){})) return false;
+    }
+    for (uint32_t i = 0; i < source->params.len; i++)
+        if (!is_safe_argument(matching, matching->args[i])) return false;
+    VEC_EACH (constraint, matching->rule->pattern->scheme.constraints)
+        if (!constraint_holds(types, constraint_substitute(types, *constraint, type_args),
+                              matching->function->definition->scheme.constraints))
+            return false;
+    Callable *replacement = callable_of_reference(
+        matching->all, (Reference){matching->rule->replacement, type_args}, (TypeList){});
+    CallableList reached = callable_closure(matching->all, replacement, false);
+    VEC_EACH (it, reached)
+        if ((*it)->function->definition == matching->function->definition || (*it)->is_runaway) return false;
+    return is_undisturbed(matching, root);
+}
+
+static const Type *at_matched_types(void *user, const Type *type) {
+    const Matching *matching = user;
+    return type_substitute(matching->all->program->types, type,
+                           (TypeList){matching->types, matching->pattern->types.len});
+}
+
+static void replace(Matching *matching, Instr *root) {
+    CoreProgram *program = matching->all->program;
+    const Function *source = matching->pattern->function;
+    VEC_EACH (matched, matching->matched) {
+        Instr *instr = (Instr *)*matched;
+        matching->definition[instr->result] = nullptr;
+        if (instr != root) instr->result = NO_VAR;
+    }
+    Function *template = function_copy(
+        program->context->arena, callable_generic(matching->all, matching->rule->replacement)->function);
+    template->kind = FUNCTION_BODY;
+    function_map_types(program, template, at_matched_types, matching);
+    *root = (Instr){OP_CALL, root->result, root->span,
+                    core_operands(program, (VarList){matching->args, source->params.len}, root->span),
+                    .callee = template};
+}
+
+static bool try_rule(Matching matching, const ProvedRule *proved, Instr *instr) {
+    const Rewrite *rule = &proved->rule;
+    Arena *arena = matching.all->arena;
+    matching.rule = rule;
+    matching.pattern = callable_generic(matching.all, rule->pattern);
+    const Instr *head = matching.pattern->outline->definition[pattern_root(matching.pattern)];
+    if (head->op != instr->op || head->callee != instr->callee) return false;
+    matching.args = ARENA_ARRAY(arena, VarId, matching.pattern->function->params.len);
+    matching.types = ARENA_ARRAY(arena, const Type *, matching.pattern->types.len);
+    if (!match(&matching, head->result, instr->result, true) || !may_fire(&matching, instr)) return false;
+    replace(&matching, instr);
+    proved->claim->fired++;
+    return true;
+}
+
+static bool fire_in(Callables *all, Function *function, ProvedRuleList rules) {
+    Matching matching = {all, .function = function,
+                         .definition = ARENA_ARRAY(all->arena, const Instr *, function->vars.len),
+                         .uses = function_count_uses(all->arena, function)};
+    bool has_fired = false;
+    VEC_EACH (block, function->blocks) {
+        InstrList *instrs = &(*block)->instrs;
+        VEC_EACH (instr, *instrs) {
+            matching.definition[instr->result] = instr;
+            for (uint32_t i = 0; i < rules.len && matching.definition[instr->result]; i++)
+                has_fired |= try_rule(matching, &rules.items[i], instr);
+        }
+        uint32_t kept = 0;
+        VEC_EACH (instr, *instrs) {
+            matching.definition[instr->result] = nullptr;
+            if (instr->result) instrs->items[kept++] = *instr;
+        }
+        instrs->len = kept;
+    }
+    return has_fired;
+}
+
+static bool is_template(void *, const Instr *call) {
+    return call->callee->definition->is_replacement && !call->callee->is_lifted;
+}
+
+void rewrite_program(CoreProgram *program, ProvedRuleList rules) {
+    if (rules.len == 0) return;
+    Callables all = {program, arena_create()};
+    FunctionList functions = program->functions;
+    VEC_EACH (it, functions) {
+        Function *function = *it;
+        const Definition *definition = function->definition;
+        if (function->blocks.len == 0 || definition->purpose || definition->is_replacement
+            || definition->module->standard)
+            continue;
+        // The template's own decisions, with their weights, take the place of the target's.
+        for (int round = 0; round < MAX_ROUNDS && fire_in(&all, function, rules); round++) {
+            splice_calls(program, function, is_template, nullptr);
+            function_compact(function);
+            all = (Callables){program, all.arena};
+        }
+    }
+    arena_destroy(all.arena);
+}

@@ -1,0 +1,154 @@
+// Auditing one definition: its duties are collected and put to the solver, with more fuel if that may help.
+#include "core/build.h"
+#include "prove/machine.h"
+
+// In Z3's steps, of which it takes some millions a second.
+enum { REQUIRED_STEPS = 6000000, OPTIONAL_STEPS = 200000 };
+enum { MAX_CODE_FUEL = 2, MAX_PROOF_FUEL = 8, MAX_OPTIONAL_QUERIES = 200 };
+
+typedef Vec(Answer) AnswerList;
+
+static void require_rule(Frame *frame, const Rewrite *rule, TermList args) {
+    Attempt *attempt = frame->attempt;
+    Outcome sides[2];
+    frame->reach = frame->terms->truth;
+    for (int i = 0; i < 2; i++) {
+        sides[i] = unfold_call(
+            frame, callable_generic(&attempt->prover->callables, i == 0 ? rule->pattern : rule->replacement),
+            args);
+        frame_assume(frame, sides[i].facts);
+    }
+    frame_require(frame, outcomes_agree(frame->terms, sides[0], sides[1]),
+                  (Duty){DUTY_CLAIM, rule->proof->span, .subject = rule->name});
+}
+
+static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const Rewrite *rule,
+                             uint32_t fuel) {
+    const Function *function = root->function;
+    bool is_proof = function->definition->purpose == PURPOSE_PROOF;
+    Attempt *attempt = ARENA_NEW(prover->arena, Attempt, prover, root, claim);
+    claim->rests_on.len = claim->unfolded.len = 0;
+    Frame frame = frame_open(attempt, root, (Mood){is_proof, is_proof, fuel});
+    frame.is_audited = true;
+    if (is_proof) frame.defined = ARENA_ARRAY(prover->arena, Term, function->vars.len);
+    TermList args = {};
+    VEC_EACH (param, function->params)
+        VEC_PUSH(prover->arena, &args, term_fresh(prover->terms, core_var_type(function, *param)));
+
+    // A rule fires on any values, so the refinements of its binders must hold of them all.
+    if (rule)
+        contract_require(&frame, (ContractUse){rule->binders, root->types, args},
+                         (Duty){DUTY_BINDER, rule->span, .subject = rule->name});
+    if (root->contract)
+        frame_assume(&frame, contract_holds(&frame, contract_of_call(&frame, root, args, nullptr)));
+    attempt->measures = measures_of(&frame, root, args);
+    frame_run(&frame, args);
+    if (rule) require_rule(&frame, rule, args);
+
+    const Contract *contract = rule ? rule->binders : root->contract;
+    for (uint32_t i = 0; i < args.len; i++) {
+        Symbol name = contract && i < contract->names.len ? contract->names.items[i] : nullptr;
+        VEC_PUSH(
+            prover->arena, &attempt->shown,
+            (Shown){name ? name->text : arena_format(prover->arena, "argument %u", i + 1), args.items[i]});
+    }
+    return attempt;
+}
+
+// False as soon as more fuel is worth trying.
+static bool answer_all(Attempt *attempt, bool has_more_fuel, AnswerList *answers) {
+    answers->len = 0;
+    VEC_EACH (duty, attempt->duties) {
+        Answer answer =
+            oracle_ask(&attempt->prover->oracle, (Query){duty->violation, attempt->shown, REQUIRED_STEPS});
+        if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && attempt->ran_out_of_fuel && has_more_fuel)
+            return false;
+        VEC_PUSH(attempt->prover->arena, answers, answer);
+    }
+    return true;
+}
+
+static Verdict verdict_of(const Answer *answer) {
+    if (answer->kind == ANSWER_NEVER) return VERDICT_PROVED;
+    return answer->kind == ANSWER_POSSIBLE && !answer->is_loose ? VERDICT_REFUTED : VERDICT_UNKNOWN;
+}
+
+static void record(Attempt *attempt, AnswerList answers) {
+    Prover *prover = attempt->prover;
+    Arena *arena = prover->program->context->arena;
+    Claim *claim = attempt->claim;
+    Map reported = {};
+    claim->verdict = VERDICT_PROVED;
+    for (uint32_t i = 0; i < answers.len; i++) {
+        const Duty *duty = &attempt->duties.items[i];
+        Verdict verdict = verdict_of(&answers.items[i]);
+        VEC_PUSH(arena, &claim->obligations,
+                 (Obligation){duty->span, duty_describe(arena, duty), verdict, answers.items[i].script});
+        if (verdict == VERDICT_PROVED || map_get(&reported, duty->span.start)) continue;
+        map_put(prover->arena, &reported, duty->span.start, duty);
+        if (claim->verdict != VERDICT_REFUTED) claim->verdict = verdict;
+        report_duty(prover, claim, duty, &answers.items[i]);
+    }
+    VEC_EACH (descent, attempt->descents)
+        VEC_PUSH(prover->arena, &prover->citations, *descent);
+}
+
+// A check in a local function is met once for each place that names the function, and must be idle at them
+// all.
+static void remove_checks(Attempt *attempt) {
+    Prover *prover = attempt->prover;
+    Arena *arena = prover->program->context->arena;
+    Map kept = {};
+    uint32_t first_query = prover->oracle.asked;
+    VEC_EACH (check, attempt->checks) {
+        if (map_get(&kept, map_key(check->unchecked))) continue;
+        bool is_affordable = prover->oracle.asked - first_query < MAX_OPTIONAL_QUERIES;
+        Answer answer = is_affordable ? oracle_ask(&prover->oracle,
+                                                   (Query){check->violation, attempt->shown, OPTIONAL_STEPS})
+                                      : (Answer){ANSWER_UNKNOWN};
+        if (answer.kind == ANSWER_NEVER) continue;
+        map_put(prover->arena, &kept, map_key(check->unchecked), check);
+        const char *reason = answer.kind == ANSWER_UNKNOWN ? "the solver's budget ran out"
+                             : answer.example ? arena_format(arena, "nothing rules out %s", answer.example)
+                                              : "nothing rules out its failure";
+        VEC_PUSH(arena, &prover->proofs.kept_checks, (KeptCheck){check->span, reason});
+    }
+    VEC_EACH (check, attempt->checks)
+        if (!map_get(&kept, map_key(check->unchecked)))
+            VEC_PUSH(prover->arena, &prover->idle_checks, check->unchecked);
+}
+
+static bool refuse_loops(Prover *prover, const Callable *proof) {
+    if (proof->outline->loops.len == 0 && proof->outline->slot_count == 0) return false;
+    Diag *diag =
+        diag_error(prover->diags, "bad-proof", proof->function->span, "a proof has no loops and no `var`");
+    diag_help(diag, "argue by induction: cite the proof itself at something smaller");
+    return true;
+}
+
+void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
+    Callable *root = callable_generic(&prover->callables, definition);
+    Claim *claim = claim_of(prover, definition);
+    bool is_proof = definition->purpose == PURPOSE_PROOF;
+    uint32_t errors = prover->diags->errors;
+    Attempt *attempt = nullptr;
+    AnswerList answers = {};
+    if (root->outline && !(is_proof && refuse_loops(prover, root))) {
+        callable_group(&prover->callables, root);
+        for (uint32_t fuel = 1, most = is_proof ? MAX_PROOF_FUEL : MAX_CODE_FUEL;; fuel *= 2) {
+            attempt = attempt_with(prover, root, claim, rule, fuel);
+            if (attempt->is_abandoned || answer_all(attempt, fuel < most, &answers)) break;
+        }
+    }
+    if (attempt && !attempt->is_abandoned) {
+        record(attempt, answers);
+        if (claim->verdict == VERDICT_PROVED && prover->oracle.options.removes_checks && !is_proof)
+            remove_checks(attempt);
+    } else if (attempt && prover->diags->errors == errors && (errors == 0 || attempt->steps > MAX_STEPS)) {
+        Diag *diag = diag_error(prover->diags, is_proof ? "proof-failed" : "refinement", definition->span,
+                                "`%s` is too large to prove", definition->name->text);
+        diag_help(diag, "split it into functions with refined signatures");
+    }
+    if (is_proof || claim->obligations.len > 0 || claim->verdict != VERDICT_PROVED)
+        VEC_PUSH(prover->program->context->arena, &prover->proofs.claims, claim);
+}

@@ -1,0 +1,198 @@
+#include "prove/callable.h"
+
+#include "base/components.h"
+#include "core/build.h"
+#include "core/lower.h"
+#include "types/instance.h"
+
+enum { MAX_TYPE_SIZE = 300, MAX_INSTANTIATIONS = 500 };
+
+static bool is_same(const Callable *callable, const Function *function, TypeList types) {
+    for (uint32_t i = 0; i < types.len && callable->function == function; i++)
+        if (callable->types.items[i] != types.items[i]) return false;
+    return callable->function == function;
+}
+
+static Callable *create(Callables *all, Function *function, TypeList types) {
+    Callable *callable = ARENA_NEW(all->arena, Callable, function, type_list_copy(all->arena, types));
+    callable->is_broken = !lower_body(all->program, function) || function->result->has_error;
+    if (!function->is_lifted) callable->contract = contract_of(all->program->source, function->definition);
+    callable->is_broken |= callable->contract && callable->contract->broken;
+    if (callable->is_broken || function->blocks.len == 0 || function->kind == FUNCTION_NAKED) return callable;
+    callable->outline = outline_of(all, function);
+    callable->is_runaway = callable->outline->instantiations++ > MAX_INSTANTIATIONS;
+    VEC_EACH (type, types)
+        callable->is_runaway |= (*type)->nodes > MAX_TYPE_SIZE;
+    return callable;
+}
+
+Callable *callable_of(Callables *all, Function *function, TypeList types) {
+    if (function->kind == FUNCTION_METHOD) {
+        Reference own = instance_resolve(all->program->types, (Reference){function->definition, types});
+        if (own.definition) return callable_of_reference(all, own, (TypeList){});
+    }
+    uint64_t hash = map_key(function);
+    VEC_EACH (type, types)
+        hash = hash_combine(hash, (*type)->id);
+    Callable *known;
+    for (; (known = map_get(&all->by_hash, hash)); hash++)
+        if (is_same(known, function, types)) return known;
+    map_put(all->arena, &all->by_hash, hash, known = create(all, function, types));
+    return known;
+}
+
+static TypeList substituted(Callables *all, TypeList types, TypeList outer) {
+    types = type_list_copy(all->arena, types);
+    VEC_EACH (type, types)
+        *type = type_erase_effects(all->program->types, type_substitute(all->program->types, *type, outer));
+    return types;
+}
+
+Callable *callable_of_reference(Callables *all, Reference reference, TypeList outer_types) {
+    return callable_of(all, lower_declare(all->program, reference.definition),
+                       substituted(all, reference.type_args, outer_types));
+}
+
+Callable *callable_generic(Callables *all, const Definition *definition) {
+    return callable_of_reference(
+        all, (Reference){definition, type_params(all->program->types, definition->scheme.params.len)},
+        (TypeList){});
+}
+
+Callable *callable_named(Callables *all, const Callable *caller, const Instr *instr) {
+    if (!instr->callee || instr->op == OP_STATIC) return nullptr;
+    return callable_of(all, instr->callee, substituted(all, instr->type_args, caller->types));
+}
+
+bool callable_is_pure(const Callable *callable) {
+    const Scheme *scheme = &callable->function->definition->scheme;
+    const Type *type = scheme->type;
+    for (uint32_t i = 0; i < callable->function->params.len && type->kind == TYPE_FUNCTION;
+         i++, type = function_result(type))
+        if (function_effect(type)->has_io) return false;
+    return !scheme->effect->has_io;
+}
+
+// Edges
+
+typedef struct {
+    Callables *all;
+    Callable *from;
+    CallableGroup own; // What its own instructions do.
+} Survey;
+
+static void mention_contract(Survey *survey, const Contract *contract, TypeList types) {
+    for (uint32_t i = 0; contract && !contract->broken && i < contract->conditions.len; i++)
+        VEC_PUSH(survey->all->arena, &survey->from->mentions,
+                 callable_of_reference(survey->all, contract->conditions.items[i].function, types));
+}
+
+static void mention_constructor(void *user, const Type *type, uint32_t tag) {
+    Survey *survey = user;
+    CoreProgram *program = survey->all->program;
+    survey->own.may_trap = true;
+    type = type_substitute(program->types, type, survey->from->types);
+    mention_contract(survey, contract_of_constructor(program->source, &type->data->constructors.items[tag]),
+                     type->args);
+}
+
+static bool may_trap(const Instr *instr) {
+    VEC_EACH (operand, instr->args)
+        VEC_EACH (step, operand->steps)
+            if (step->kind != STEP_FIELD) return true;
+    if (instr->op == OP_PRIMITIVE)
+        return primitive_info(instr->primitive)->flags & (PRIM_TRAPS | PRIM_ALLOCATES | PRIM_NO_RETURN)
+               && !instr->unchecked;
+    return instr->op == OP_APPLY || ((instr->op == OP_INDEX || instr->op == OP_CUT) && !instr->unchecked);
+}
+
+static void survey_instr(Survey *survey, const Instr *instr) {
+    Callable *callee = callable_named(survey->all, survey->from, instr);
+    if (callee) VEC_PUSH(survey->all->arena, &survey->from->calls, callee);
+    instr_visit_refined(survey->all->program, survey->from->function, instr, mention_constructor, survey);
+    survey->own.may_trap |= may_trap(instr) || (callee && contract_has_precondition(callee->contract));
+    survey->own.is_deterministic &= instr->op != OP_PRIMITIVE || instr->primitive != PRIM_FLOAT_BITS;
+}
+
+// Finds its edges, and gives it a group of its own for the time being.
+static void survey(Callables *all, Callable *callable) {
+    bool is_known = callable->outline && !callable->is_runaway;
+    Survey survey = {all,
+                     callable,
+                     {.is_plain = !callable->is_runaway,
+                      .is_deterministic = !callable->is_runaway,
+                      .may_trap = !is_known}};
+    if (!callable->is_runaway) mention_contract(&survey, callable->contract, callable->types);
+    for (uint32_t b = 0; is_known && b < callable->function->blocks.len; b++) {
+        const Block *block = core_block(callable->function, b);
+        VEC_EACH (instr, block->instrs)
+            survey_instr(&survey, instr);
+        survey.own.may_trap |= block->end.kind == END_UNREACHABLE;
+    }
+    for (uint32_t i = 0; is_known && i < callable->outline->loops.len; i++) {
+        survey.own.is_plain = false;
+        survey.own.may_trap |= !callable->outline->loops.items[i].is_bounded;
+    }
+    callable->group = arena_copy(all->arena, &survey.own, sizeof survey.own);
+}
+
+static void absorb(CallableGroup *group, const CallableGroup *other) {
+    group->is_plain &= other->is_plain;
+    group->is_deterministic &= other->is_deterministic;
+    group->may_trap |= other->may_trap;
+}
+
+static void form_group(Callables *all, CallableList found, Component component) {
+    CallableGroup *group = ARENA_NEW(all->arena, CallableGroup, .is_recursive = component.cyclic,
+                                     .is_plain = !component.cyclic, .is_deterministic = true);
+    VEC_EACH (node, component.nodes) {
+        Callable *member = found.items[*node];
+        absorb(group, member->group);
+        VEC_EACH (callee, member->calls)
+            absorb(group, (*callee)->group);
+        VEC_PUSH(all->arena, &group->members, member);
+    }
+    VEC_EACH (member, group->members)
+        (*member)->group = group;
+}
+
+CallableGroup *callable_group(Callables *all, Callable *callable) {
+    if (callable->group) return callable->group;
+    CallableList found = {};
+    survey(all, callable);
+    VEC_PUSH(all->arena, &found, callable);
+    for (uint32_t i = 0; i < found.len; i++) {
+        found.items[i]->number = i;
+        VEC_EACH (callee, found.items[i]->calls) {
+            if ((*callee)->group) continue;
+            survey(all, *callee);
+            VEC_PUSH(all->arena, &found, *callee);
+        }
+    }
+    NodeList *edges = ARENA_ARRAY(all->arena, NodeList, found.len);
+    for (uint32_t i = 0; i < found.len; i++)
+        VEC_EACH (callee, found.items[i]->calls)
+            if ((*callee)->group->members.len == 0) VEC_PUSH(all->arena, &edges[i], (*callee)->number);
+    ComponentList components = components_find(all->arena, edges, found.len);
+    VEC_EACH (component, components)
+        form_group(all, found, *component);
+    return callable->group;
+}
+
+static void visit(Callables *all, Callable *callable, bool through_contracts, Map *seen,
+                  CallableList *order) {
+    if (map_get(seen, map_key(callable))) return;
+    map_put(all->arena, seen, map_key(callable), callable);
+    callable_group(all, callable);
+    VEC_EACH (next, callable->calls)
+        visit(all, *next, through_contracts, seen, order);
+    for (uint32_t i = 0; through_contracts && i < callable->mentions.len; i++)
+        visit(all, callable->mentions.items[i], true, seen, order);
+    VEC_PUSH(all->arena, order, callable);
+}
+
+CallableList callable_closure(Callables *all, Callable *callable, bool through_contracts) {
+    CallableList order = {};
+    visit(all, callable, through_contracts, &(Map){}, &order);
+    return order;
+}

@@ -1,0 +1,97 @@
+// Functions at given types, and what follows from the graph of their calls.
+//
+// Which instance a method means depends on the types, and so does whether a function comes back to itself. So
+// the graph is of instantiations, and is explored as far as a question needs.
+#pragma once
+
+#include "core/cfg.h"
+#include "types/contract.h"
+
+typedef struct Callable Callable;
+typedef Vec(Callable *) CallableList;
+
+typedef enum { FINDING_UNASKED, FINDING_PENDING, FINDING_NO, FINDING_YES } Finding;
+
+// Those that reach each other.
+typedef struct {
+    CallableList members;
+    bool is_recursive;
+    bool is_plain;         // Nothing that it reaches loops or recurses.
+    bool is_deterministic; // Nothing that it reaches tells one NaN from another.
+    bool may_trap;         // Something that it reaches may trap, break a contract, or loop without a count.
+    Finding is_founded;    // Its own recursion ends.
+    Finding terminates;    // So does all that it reaches.
+} CallableGroup;
+
+typedef struct {
+    BlockId header;
+    BlockList blocks;
+    bool is_bounded;
+    VarId counter,
+        limit; // The header's parameter if it counts up by itself, and its end. Either may be NO_VAR.
+} NaturalLoop;
+
+// What is worked out once for a function, whatever its types.
+typedef struct {
+    Cfg cfg;
+    const Instr **definition; // By variable; null for a parameter.
+    BlockId *home;            // By variable: the block that defines it.
+    uint32_t *slot;           // By variable: its number among the slots.
+    uint32_t slot_count, size;
+    Vec(NaturalLoop) loops;
+    BlockId *innermost; // By block: the header of its loop, or NO_BLOCK.
+    uint32_t instantiations;
+} Outline;
+
+struct Callable {
+    Function *function; // A method only where the types do not tell its instance.
+    TypeList types;
+    const Contract *contract; // May be null.
+    Outline *outline;         // Null where it has no body.
+    bool is_runaway;          // Its types keep growing, so it was not looked into.
+    bool is_broken;
+    CallableList calls, mentions; // In its body; and in contracts.
+    CallableGroup *group;         // Null until callable_group is asked.
+    uint32_t number;
+};
+
+typedef struct {
+    CoreProgram *program;
+    Arena *arena;
+    Map by_hash, outlines;
+} Callables;
+
+Callable *callable_of(Callables *all, Function *function, TypeList types);
+Callable *callable_of_reference(Callables *all, Reference reference, TypeList outer_types);
+Callable *callable_generic(Callables *all, const Definition *definition);
+
+// What an instruction of `caller` names; null if it names no function.
+Callable *callable_named(Callables *all, const Callable *caller, const Instr *instr);
+
+CallableGroup *callable_group(Callables *all, Callable *callable);
+
+// All that it reaches through bodies and contracts, itself included, each after those that it reaches.
+CallableList callable_closure(Callables *all, Callable *callable, bool through_contracts);
+
+// Whether calling it does no input or output, by its type.
+bool callable_is_pure(const Callable *callable);
+
+// pattern.c
+
+VarId pattern_root(const Callable *pattern);
+
+// The count of parameters, if it is none of them.
+uint32_t param_position(const Function *function, VarId var);
+
+// outline.c
+
+Outline *outline_of(Callables *all, const Function *function);
+const NaturalLoop *outline_loop(const Outline *outline, BlockId header); // Null if the block heads none.
+
+// Follows copies.
+VarId outline_origin(const Outline *outline, VarId var);
+
+// Calls `visit` with each constructor of a refined type that an instruction makes, reads or changes.
+typedef void RefinedVisitor(void *user, const Type *type, uint32_t tag);
+void instr_visit_refined(const CoreProgram *program, const Function *function, const Instr *instr,
+                         RefinedVisitor *visit, void *user);

@@ -1,0 +1,250 @@
+// The symbolic machine, which runs Core on terms.
+//
+// A function's blocks are run once each, in order, and the states that meet at a block are merged, so the
+// work is linear and no path is enumerated. A loop's header forgets what the loop assigns and assumes its
+// invariants.
+//
+// The logic knows two outcomes: a value, or failure, which is a trap or a run without end. Outside the
+// function that is being audited, to break a contract is to fail too; so every value that exists meets its
+// type's refinements, even in a claim that nothing checks.
+#pragma once
+
+#include "prove/callable.h"
+#include "prove/solver.h"
+
+typedef struct Prover Prover;
+
+// An audit is given up beyond this many instructions and merged slots.
+enum { MAX_STEPS = 4000000 };
+
+// What a call does, if it is reached.
+typedef struct {
+    Term value, fails;
+    Term facts;   // True of the real call, such as the equation that unfolds it.
+    Term *leaves; // By argument: what an inout parameter ends as. Null, or null for the others.
+} Outcome;
+
+typedef enum {
+    DUTY_ARGUMENT,
+    DUTY_RESULT,
+    DUTY_FIELD,
+    DUTY_ENTRY,
+    DUTY_ROUND,
+    DUTY_CLAIM,
+    DUTY_STEP,
+    DUTY_BINDER
+} DutyKind;
+
+// Something that must hold. It does if `violation` cannot.
+typedef struct {
+    DutyKind kind;
+    Span span, stated; // Where it must hold, and where it is written; the second may be nowhere.
+    Symbol subject;
+    Term violation;
+    bool *unchecked; // Only of a run-time check, which need not hold: set if it does.
+} Duty;
+
+typedef Vec(Duty) DutyList;
+
+// A call within a recursion, by which something must decrease.
+typedef struct {
+    const void *from, *to;
+    Span span;
+    Term condition;
+    TermList before, after; // The stated measure, which may be null, and then the arguments.
+} Descent;
+
+typedef Vec(Descent) DescentList;
+
+// One run of one function from the top.
+typedef struct {
+    Prover *prover;
+    Callable *root;
+    Claim *claim; // Null where only descents are sought: nothing is then assumed, and nothing is owed.
+    DutyList duties, checks;
+    DescentList descents;
+    ShownList shown;
+    TermList measures;
+    CallableList auditing; // The local functions that are being audited within it.
+    Map outcomes, stateful, trusted, noted;
+    uint32_t triggered;
+    int64_t steps;
+    bool ran_out_of_fuel, is_abandoned;
+} Attempt;
+
+// How calls are treated at some depth.
+typedef struct {
+    bool is_ghost; // In a claim or a predicate, where no call really happens.
+    bool is_pure;  // A function value that is applied has neither an effect nor a state.
+    uint32_t fuel; // How many more times recursion is unfolded.
+    uint32_t depth, contract_depth, generation;
+    int64_t *budget; // Of instructions that may still be unfolded; null at the top.
+} Mood;
+
+typedef struct {
+    Term reach;
+    Term *slots;
+    TermList values, defined; // For the parameters of a block; or the result.
+} Arrival;
+
+typedef Vec(Arrival) ArrivalList;
+
+typedef struct {
+    Attempt *attempt;
+    Terms *terms;
+    Callable *callable;
+    Mood mood;
+    bool is_audited; // Its duties are collected. Otherwise it is only being unfolded.
+    Term context;    // What holds where an audited local function is entered.
+    TermList args;
+
+    Term reach; // Whether control gets here.
+    Term facts;
+    Term *values, *slots;
+    // Only in a proof, which is never run and so goes on past a failure: whether each variable has a value.
+    Term *defined;
+    ArrivalList *arrivals, returns;
+    VarList captured; // The slots that a closure holds.
+} Frame;
+
+// A lemma that applies by itself.
+typedef struct {
+    const Claim *claim;
+    Callable *lemma;
+    TermList variables;
+    Term pattern;
+} Trigger;
+
+struct Prover {
+    CoreProgram *program;
+    Arena *arena;
+    Diags *diags;
+    Terms *terms;
+    Callables callables;
+    Oracle oracle;
+    Proofs proofs;
+    Map claims;   // From a Definition.
+    Map finished; // The definitions that have been audited.
+    Vec(Trigger) triggers, waiting_triggers;
+    DescentList citations; // Between definitions.
+    Vec(bool *) idle_checks;
+    bool has_function_instances;
+};
+
+// run.c
+
+Frame frame_open(Attempt *attempt, Callable *callable, Mood mood);
+
+// Runs the frame's function. With `is_audited` and a claim, each return must meet its contract.
+Outcome frame_run(Frame *frame, TermList args);
+
+const Type *frame_type(const Frame *frame, const Type *type);
+Term frame_known(const Frame *frame); // All that holds here.
+void frame_assume(Frame *frame, Term fact);
+
+// Control goes on only where `fails` is false. `unchecked` is the flag that would remove the check, or null.
+void frame_guard(Frame *frame, Term fails, Span span, bool *unchecked);
+
+// A duty if the frame is audited; otherwise a failure where `holds` is false.
+void frame_require(Frame *frame, Term holds, Duty duty);
+
+void frame_name(Frame *frame, VarId var, Term value);
+
+// loop.c
+
+void loop_enter(Frame *frame, const NaturalLoop *loop);
+void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values);
+
+// instruction.c
+
+Term run_instruction(Frame *frame, Instr *instr);
+Term read_operand(Frame *frame, Operand operand);
+void write_place(Frame *frame, Operand place, Term value);
+
+// primitive.c
+
+Outcome run_primitive(Frame *frame, const Instr *instr, const Type *result, TermList args);
+
+// call.c
+
+// Any number of arguments. Contracts are required and assumed in `frame`.
+Outcome run_call(Frame *frame, Callable *callee, TermList args, const Type *result, Span span);
+Outcome run_apply(Frame *frame, Term function, TermList args, const Type *result, Span span);
+Term run_closure(Frame *frame, Callable *callee, TermList args, const Type *type, Span span);
+
+// Of which nothing is known.
+Outcome outcome_unknown(Frame *frame, TermList args, const Type *result);
+Term outcomes_agree(Terms *terms, Outcome left, Outcome right);
+
+// unfold.c
+
+// A call with all of its arguments, apart from its contract.
+Outcome unfold_call(Frame *frame, Callable *callee, TermList args);
+bool is_stateless(const Frame *frame, Term value);
+
+// contract.c
+
+// A contract at some types and values. After the call, `after` has what it left and then its result.
+typedef struct {
+    const Contract *contract;
+    TypeList types;
+    TermList before, after;
+    bool *is_inout;
+} ContractUse;
+
+// The outcome of one condition's function; its facts are assumed in `frame`.
+Outcome condition_evaluate(Frame *frame, ContractUse use, const Condition *condition);
+
+// Of the conditions on the arguments, or with `after` on what comes back.
+Term contract_holds(Frame *frame, ContractUse use);
+void contract_require(Frame *frame, ContractUse use, Duty duty);
+
+ContractUse contract_of_call(Frame *frame, const Callable *callee, TermList args, const Outcome *outcome);
+void constructor_assume(Frame *frame, Term value, uint32_t tag);
+void constructor_require(Frame *frame, const Type *type, uint32_t tag, TermList fields, Span span);
+
+// trust.c
+
+// The claim that stands for all that a definition promises; null for the library's own, which its tests
+// prove.
+Claim *claim_of(Prover *prover, const Definition *definition);
+
+// Assumes a callee's refined result, unless that would be circular.
+void trust_result(Frame *frame, Callable *callee, TermList args, const Outcome *outcome);
+void trust_citation(Frame *frame, Callable *lemma, TermList args, Span span);
+void attempt_rest_on(Attempt *attempt, const Claim *claim);
+void attempt_note_unfolded(Attempt *attempt, const Definition *definition);
+TermList measures_of(Frame *frame, const Callable *callable, TermList args);
+
+// trigger.c
+
+void trigger_add(Prover *prover, Claim *claim, Callable *lemma);
+
+// Lets those apply that rest on nothing unfinished.
+void triggers_release(Prover *prover);
+
+// The claims of the lemmas whose patterns `call` matches.
+Term triggers_fire(Frame *frame, Term call);
+
+// termination.c
+
+bool recursion_is_founded(Prover *prover, CallableGroup *group);
+bool group_terminates(Prover *prover, CallableGroup *group);
+
+// Those that lie on a cycle along which nothing is shown to decrease.
+DescentList descents_unfounded(Prover *prover, DescentList descents);
+
+// audit.c
+
+// `rule` is null unless the definition justifies it.
+void audit(Prover *prover, const Definition *definition, const Rewrite *rule);
+
+// explain.c
+
+void report_duty(Prover *prover, const Claim *claim, const Duty *duty, const Answer *answer);
+const char *duty_describe(Arena *arena, const Duty *duty);
+
+// pattern.c
+
+// Reports a rule whose pattern cannot be looked for.
+bool rewrite_is_sound_pattern(Prover *prover, const Rewrite *rule);

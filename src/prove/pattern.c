@@ -1,0 +1,58 @@
+// The patterns of rewrite rules: the tree of instructions that a function returns.
+#include "core/build.h"
+#include "prove/machine.h"
+
+VarId pattern_root(const Callable *pattern) {
+    return outline_origin(pattern->outline, core_block(pattern->function, 0)->end.args.items[0].var);
+}
+
+uint32_t param_position(const Function *function, VarId var) {
+    uint32_t position = 0;
+    while (position < function->params.len && function->params.items[position] != var)
+        position++;
+    return position;
+}
+
+static bool collect_parameters(const Callable *pattern, VarId var, bool *named) {
+    var = outline_origin(pattern->outline, var);
+    const Instr *instr = pattern->outline->definition[var];
+    if (!instr) {
+        named[param_position(pattern->function, var)] = true;
+        return true;
+    }
+    if (instr->op > OP_APPLY || (instr->callee && instr->callee->is_lifted)) return false;
+    VEC_EACH (arg, instr->args)
+        if (!collect_parameters(pattern, arg->var, named)) return false;
+    return true;
+}
+
+// Each of its instructions is used exactly once, so its function does nothing that the tree does not show.
+static bool is_tree(Prover *prover, const Callable *pattern) {
+    const Function *function = pattern->function;
+    if (function->blocks.len != 1 || core_block(function, 0)->end.kind != END_RETURN) return false;
+    const uint32_t *uses = function_count_uses(prover->arena, function);
+    VEC_EACH (instr, core_block(function, 0)->instrs)
+        if (instr->op != OP_COPY && uses[instr->result] != 1) return false;
+    const Instr *head = pattern->outline->definition[pattern_root(pattern)];
+    return head && head->op != OP_CONSTANT;
+}
+
+bool rewrite_is_sound_pattern(Prover *prover, const Rewrite *rule) {
+    const Callable *pattern = callable_generic(&prover->callables, rule->pattern);
+    if (!pattern->outline) return false;
+    bool *named = ARENA_ARRAY(prover->arena, bool, pattern->function->params.len);
+    if (!is_tree(prover, pattern) || !collect_parameters(pattern, pattern_root(pattern), named)) {
+        Diag *diag =
+            diag_error(prover->diags, "bad-rewrite", rule->pattern->span, "this cannot be a pattern");
+        diag_help(diag, "a pattern is a call, made of calls, constructors, literals and the rule's binders; "
+                        "it has no lambda, `let` or branch");
+        return false;
+    }
+    for (uint32_t i = 0; i < pattern->function->params.len; i++) {
+        if (named[i]) continue;
+        diag_error(prover->diags, "bad-rewrite", rule->pattern->span, "the pattern gives `%s` no value",
+                   rule->binders->names.items[i]->text);
+        return false;
+    }
+    return true;
+}

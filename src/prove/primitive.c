@@ -1,0 +1,114 @@
+// The primitives. One that has no model here is an unknown function of its arguments.
+#include "prove/machine.h"
+
+static Outcome unknown_function(Frame *frame, Primitive primitive, const Type *result, TermList args) {
+    Terms *terms = frame->terms;
+    unsigned flags = primitive_info(primitive)->flags;
+    Outcome outcome = outcome_unknown(frame, args, result);
+    if (!(flags & PRIM_TRAPS)) outcome.fails = terms->falsehood;
+    if (flags & PRIM_NO_RETURN) outcome.fails = terms->truth;
+    // The bits of a NaN are no function of what the logic sees.
+    if (flags & (PRIM_EFFECT | PRIM_NO_RETURN) || primitive == PRIM_FLOAT_BITS) return outcome;
+    TypeList types = {};
+    VEC_PUSH(terms->arena, &types, result);
+    VEC_EACH (arg, args)
+        VEC_PUSH(terms->arena, &types, (*arg)->type);
+    outcome.value =
+        term_apply(terms, (TermSymbol){SYMBOL_PRIMITIVE, nullptr, types, primitive}, result, args);
+    if (flags & PRIM_TRAPS)
+        outcome.fails = term_apply(terms, (TermSymbol){SYMBOL_FAILS, nullptr, types, primitive},
+                                   terms->builtin->boolean, args);
+    bool counts_bits =
+        primitive >= PRIM_COUNT_ONES && primitive <= PRIM_TRAILING_ZEROS && args.items[0]->type->data;
+    if (counts_bits)
+        outcome.facts =
+            term_and(terms, term_at_most(terms, term_int(terms, 0), outcome.value),
+                     term_at_most(terms, outcome.value, term_int(terms, args.items[0]->type->data->bits)));
+    return outcome;
+}
+
+static void append(Terms *terms, Outcome *outcome, Term array, Term more) {
+    outcome->leaves[0] = term_sequence(terms, TERM_CONCAT, array->type, TERMS(array, more));
+    outcome->fails = term_numeric(terms, PRIM_ADD_OVERFLOWS, terms->builtin->boolean,
+                                  TERMS(term_length(terms, array), term_length(terms, more)));
+}
+
+static void pop(Terms *terms, Outcome *outcome, Term array) {
+    Term zero = term_int(terms, 0), last = term_minus(terms, term_length(terms, array), term_int(terms, 1));
+    outcome->fails = term_less(terms, last, zero);
+    outcome->value = term_at(terms, array, last);
+    outcome->leaves[0] = term_sequence(terms, TERM_CUT, array->type, TERMS(array, zero, last));
+}
+
+static void swap(Terms *terms, Outcome *outcome, Term array, Term i, Term j) {
+    outcome->fails =
+        term_not(terms, term_and(terms, term_has_index(terms, array, i), term_has_index(terms, array, j)));
+    Term half = term_sequence(terms, TERM_STORE, array->type, TERMS(array, i, term_at(terms, array, j)));
+    outcome->leaves[0] =
+        term_sequence(terms, TERM_STORE, array->type, TERMS(half, j, term_at(terms, array, i)));
+}
+
+// False if it is none of those on sequences and places.
+static bool on_values(Terms *terms, Primitive primitive, const Type *result, Term *args, Outcome *outcome) {
+    switch (primitive) {
+    case PRIM_NOT:
+        outcome->value = term_not(terms, args[0]);
+        return true;
+    case PRIM_ARRAY_EMPTY:
+        outcome->value = term_sequence(terms, TERM_ELEMENTS, result, (TermList){});
+        return true;
+    case PRIM_ARRAY_LENGTH:
+    case PRIM_SLICE_LENGTH:
+    case PRIM_FIXED_LENGTH:
+        outcome->value = term_length(terms, args[0]);
+        return true;
+    case PRIM_ARRAY_FILLED:
+        outcome->fails = term_less(terms, args[0], term_int(terms, 0));
+        outcome->value = term_sequence(terms, TERM_FILLED, result, TERMS(args[0], args[1]));
+        return true;
+    case PRIM_FIXED_FILLED:
+        outcome->value = term_sequence(terms, TERM_FILLED, result,
+                                       TERMS(term_number_of(terms, result->args.items[0]), args[0]));
+        return true;
+    case PRIM_ARRAY_RESERVE:
+        outcome->leaves[0] = args[0];
+        return true;
+    case PRIM_ARRAY_PUSH:
+        append(terms, outcome, args[0], term_sequence(terms, TERM_ELEMENTS, args[0]->type, TERMS(args[1])));
+        return true;
+    case PRIM_ARRAY_APPEND:
+        append(terms, outcome, args[0], args[1]);
+        return true;
+    case PRIM_ARRAY_POP:
+        pop(terms, outcome, args[0]);
+        return true;
+    case PRIM_ARRAY_SWAP:
+        swap(terms, outcome, args[0], args[1], args[2]);
+        return true;
+    case PRIM_ARRAY_FREEZE:
+    case PRIM_SLICE_THAW:
+    case PRIM_STRING_BYTES:
+    case PRIM_BYTES_STRING:
+        outcome->value = args[0];
+        return true;
+    case PRIM_BYTES_EQUAL:
+        outcome->value = term_same(terms, args[0], args[1]);
+        return true;
+    case PRIM_EXCHANGE:
+        outcome->value = args[0];
+        outcome->leaves[0] = args[1];
+        return true;
+    default:
+        return false;
+    }
+}
+
+Outcome run_primitive(Frame *frame, const Instr *instr, const Type *result, TermList args) {
+    Terms *terms = frame->terms;
+    Outcome outcome = {term_fresh(terms, terms->builtin->unit), terms->falsehood, terms->truth,
+                       ARENA_ARRAY(terms->arena, Term, args.len)};
+    if (on_values(terms, instr->primitive, result, args.items, &outcome)
+        || term_primitive(terms, instr->primitive, result, args, &outcome.value, &outcome.fails))
+        return outcome;
+    return unknown_function(frame, instr->primitive, result, args);
+}

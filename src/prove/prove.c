@@ -1,0 +1,215 @@
+// Finding what there is to prove, and the order in which to prove it.
+#include "core/build.h"
+#include "core/lower.h"
+#include "prove/machine.h"
+
+typedef Vec(const Definition *) DefinitionList;
+
+static bool is_judged(const Program *source, const Module *module) {
+    return !module->standard || module == source->root;
+}
+
+// What has something to prove
+
+static void note_refined(void *found, const Type *, uint32_t) {
+    *(bool *)found = true;
+}
+
+static bool states_facts(const CoreProgram *program, const Function *function) {
+    bool found = function->definition->is_refined;
+    VEC_EACH (block, function->blocks) {
+        VEC_EACH (instr, (*block)->instrs) {
+            const Definition *callee =
+                instr->callee && !instr->callee->is_lifted ? instr->callee->definition : nullptr;
+            found |= callee && (callee->is_refined || callee == program->source->items.invariant);
+            instr_visit_refined(program, function, instr, note_refined, &found);
+        }
+    }
+    return found;
+}
+
+// Also notes them in `pending`.
+static DefinitionList definitions_to_audit(Prover *prover, Map *pending) {
+    const CoreProgram *program = prover->program;
+    DefinitionList all = {};
+    VEC_EACH (module, program->source->modules)
+        for (uint32_t i = 0; i < (*module)->proofs.len && is_judged(program->source, *module); i++)
+            VEC_PUSH(prover->arena, &all, (*module)->proofs.items[i]);
+    VEC_EACH (function, program->functions) {
+        const Definition *definition = (*function)->definition;
+        if (is_judged(program->source, definition->module) && !definition->purpose
+            && states_facts(program, *function))
+            VEC_PUSH(prover->arena, &all, definition);
+    }
+    VEC_EACH (definition, all)
+        map_put(prover->arena, pending, map_key(*definition), *definition);
+    return all;
+}
+
+static bool has_function_instances(const Program *source) {
+    VEC_EACH (module, source->modules)
+        VEC_EACH (definition, (*module)->definitions)
+            for (uint32_t i = 0; (*definition)->instance && i < (*definition)->instance->head.args.len; i++)
+                if ((*definition)->instance->head.args.items[i]->kind == TYPE_FUNCTION) return true;
+    return false;
+}
+
+// Judging
+
+// C is trusted to meet the refined parameters of an export.
+static void assume_callers(Prover *prover, const Definition *definition) {
+    if (!definition->symbol || !contract_has_precondition(contract_of(prover->program->source, definition)))
+        return;
+    Arena *arena = prover->program->context->arena;
+    VEC_PUSH(arena, &prover->proofs.claims,
+             ARENA_NEW(arena, Claim, CLAIM_FOREIGN, claim_of(prover, definition)->name, definition,
+                       definition->span, VERDICT_ASSUMED));
+}
+
+static void judge(Prover *prover, const Definition *definition) {
+    Claim *claim = definition->kind == DEFINITION_METHOD ? nullptr : claim_of(prover, definition);
+    if (claim && claim->verdict != VERDICT_ASSUMED) {
+        audit(prover, definition, nullptr);
+        assume_callers(prover, definition);
+    }
+    map_put(prover->arena, &prover->finished, map_key(definition), definition);
+    Callable *callable = callable_generic(&prover->callables, definition);
+    bool holds = claim && claim->verdict <= VERDICT_ASSUMED && !callable->is_broken;
+    if (holds && callable->contract && callable->contract->trigger.function.definition)
+        trigger_add(prover, claim, callable);
+    triggers_release(prover);
+}
+
+// What a lemma names is judged before it, so that the triggers among those can serve.
+static void judge_all(Prover *prover, DefinitionList all, Map *pending) {
+    VEC_EACH (it, all) {
+        if (!map_get(pending, map_key(*it)) || (*it)->is_justification) continue;
+        Callable *root = callable_generic(&prover->callables, *it);
+        CallableList order =
+            (*it)->purpose ? callable_closure(&prover->callables, root, true) : (CallableList){&root, 1};
+        VEC_EACH (callable, order) {
+            const Definition *definition = (*callable)->function->definition;
+            if (!map_get(pending, map_key(definition))) continue;
+            map_put(prover->arena, pending, map_key(definition), nullptr);
+            judge(prover, definition);
+        }
+    }
+}
+
+static void refuse_circles(Prover *prover) {
+    DescentList circles = descents_unfounded(prover, prover->citations);
+    VEC_EACH (descent, circles) {
+        claim_of(prover, descent->from)->verdict = VERDICT_UNKNOWN;
+        Diag *diag = diag_error(prover->diags, "proof-failed", descent->span,
+                                "this argues in a circle: nothing is shown to get smaller");
+        diag_help(diag, "cite it at a part of the data, or at a number nearer to its base case; or state the "
+                        "measure with `decreasing`");
+    }
+}
+
+static bool rests_on_assumption(const Claim *claim) {
+    VEC_EACH (other, claim->rests_on)
+        if ((*other)->kind == CLAIM_ASSUMPTION) return true;
+    return false;
+}
+
+// The logic does not tell a trap from a run without end, and a rule must not exchange them.
+static void require_termination(Prover *prover, const Rewrite *rule, Claim *claim) {
+    const Definition *sides[] = {rule->pattern, rule->replacement};
+    for (int i = 0; i < 2 && claim->verdict == VERDICT_PROVED && !rests_on_assumption(claim); i++) {
+        if (group_terminates(
+                prover, callable_group(&prover->callables, callable_generic(&prover->callables, sides[i]))))
+            continue;
+        claim->verdict = VERDICT_UNKNOWN;
+        Diag *diag =
+            diag_error(prover->diags, "proof-failed", sides[i]->span, "this is not shown to terminate");
+        diag_help(
+            diag,
+            "each recursion that it reaches must lower an argument, and each `while` needs `#[bound(n)]`");
+    }
+}
+
+static void judge_rewrites(Prover *prover) {
+    Program *source = prover->program->source;
+
+    for (uint32_t m = 0; m < source->modules.len; m++) {
+        const Module *module = source->modules.items[m];
+        RewriteList rules = module_rewrites(source, module);
+        VEC_EACH (rule, rules) {
+            if (!rewrite_is_sound_pattern(prover, rule)) continue;
+            if (is_judged(source, module)) {
+                audit(prover, rule->proof, rule);
+                require_termination(prover, rule, claim_of(prover, rule->proof));
+            }
+            VEC_PUSH(source->context->arena, &prover->proofs.rules,
+                     (ProvedRule){*rule, claim_of(prover, rule->proof)});
+        }
+    }
+}
+
+static void spread_doubt(Proofs *proofs) {
+    for (bool changed = true; changed;) {
+        changed = false;
+        VEC_EACH (claim, proofs->claims)
+            VEC_EACH (other, (*claim)->rests_on)
+                if ((*claim)->verdict == VERDICT_PROVED && (*other)->verdict > VERDICT_ASSUMED) {
+                    (*claim)->verdict = VERDICT_UNKNOWN;
+                    changed = true;
+                }
+    }
+}
+
+// Erasing
+
+static void erase_in(CoreProgram *program, Function *function) {
+    const Type *unit = types_builtin(program->types)->unit;
+    VEC_EACH (block, function->blocks) {
+        InstrList *instrs = &(*block)->instrs;
+        uint32_t kept = 0;
+        VEC_EACH (it, *instrs) {
+            Instr instr = *it;
+            const Definition *callee =
+                instr.callee && !instr.callee->is_lifted ? instr.callee->definition : nullptr;
+            // An invariant's closure comes just before it.
+            if (callee == program->source->items.invariant) kept--;
+            if (callee && callee->purpose)
+                instr = (Instr){OP_CONSTANT, instr.result, instr.span,
+                                .constant = constant_tag(program, unit, 0)};
+            instrs->items[kept++] = instr;
+        }
+        instrs->len = kept;
+    }
+}
+
+void prove_erase(CoreProgram *program) {
+    VEC_EACH (function, program->functions)
+        if (!(*function)->definition->purpose) erase_in(program, *function);
+}
+
+Proofs prove_program(CoreProgram *program, ProveOptions options) {
+    Arena *arena = arena_create();
+    Terms *terms = terms_create(arena, program->types);
+    Prover prover = {program,
+                     arena,
+                     program->context->diags,
+                     terms,
+                     {program, arena},
+                     {terms, program->context->arena, options},
+                     .has_function_instances = has_function_instances(program->source)};
+    Map pending = {};
+    judge_all(&prover, definitions_to_audit(&prover, &pending), &pending);
+    judge_rewrites(&prover);
+    refuse_circles(&prover);
+    spread_doubt(&prover.proofs);
+    oracle_close(&prover.oracle);
+    prover.proofs.queries = prover.oracle.queries;
+
+    VEC_EACH (unchecked, prover.idle_checks) {
+        prover.proofs.removed_checks += !**unchecked;
+        **unchecked = true;
+    }
+    prove_erase(program);
+
+    arena_destroy(arena);
+    return prover.proofs;
+}

@@ -1,0 +1,288 @@
+#include "prove/script.h"
+
+#include <inttypes.h>
+
+enum { SEQUENCE_ROUNDS = 2, MAX_SEQUENCE_FACTS = 2000, LITERAL_INDICES = 16 };
+
+#define FORMAT(...) arena_format(script->arena, __VA_ARGS__)
+
+// Sorts
+
+static bool is_data(const Script *script, const Type *type) {
+    return type->kind == TYPE_DATA && type->data->builtin == BUILTIN_NONE
+           && type != script->terms->builtin->boolean;
+}
+
+// SMT-LIB declares no datatype without a finite value. A type that is being asked about counts as having
+// none.
+static bool is_inhabited(Script *script, const Type *type, bool is_outermost) {
+    static const bool no = false, yes = true;
+    if (!is_data(script, type)) return true;
+    const bool *known = map_get(&script->inhabited, type->id);
+    if (known) return *known;
+    map_put(script->arena, &script->inhabited, type->id, &no);
+    bool found = false;
+    for (uint32_t tag = 0; tag < type->data->constructors.len && !found; tag++) {
+        found = true;
+        for (uint32_t i = 0; i < type->data->constructors.items[tag].fields.len && found; i++)
+            found = is_inhabited(script, type_field(script->terms->types, type, tag, i), false);
+    }
+    map_put(script->arena, &script->inhabited, type->id, found ? &yes : is_outermost ? &no : nullptr);
+    return found;
+}
+
+bool script_has_constructors(Script *script, const Type *type) {
+    return is_data(script, type) && is_inhabited(script, type, true);
+}
+
+static void declare_datatype(Script *script, const Type *type, const char *sort) {
+    Buffer list = {.arena = script->arena};
+    for (uint32_t tag = 0; tag < type->data->constructors.len; tag++) {
+        buffer_format(&list, "(%s.%u", sort, tag);
+        for (uint32_t i = 0; i < type->data->constructors.items[tag].fields.len; i++)
+            buffer_format(&list, " (%s.%u.%u %s)", sort, tag, i,
+                          script_sort(script, type_field(script->terms->types, type, tag, i)));
+        buffer_string(&list, ")");
+    }
+    buffer_format(&script->datatypes, "(%s 0)", sort);
+    buffer_format(&script->constructors, "\n  (%s)", buffer_text(&list).bytes);
+}
+
+static void declare_sort(Script *script, const Type *type, const char *sort) {
+    if (script_has_constructors(script, type)) {
+        declare_datatype(script, type, sort);
+        return;
+    }
+    buffer_format(&script->sorts, "(declare-sort %s 0)\n", sort);
+    if (!type_element(type)) return;
+    const char *index = script_sort(script, script->terms->builtin->integer),
+               *element = script_sort(script, type_element(type));
+    buffer_format(&script->functions, "(declare-fun %s.length (%s) %s)\n(declare-fun %s.at (%s %s) %s)\n",
+                  sort, sort, index, sort, sort, index, element);
+}
+
+const char *script_sort(Script *script, const Type *type) {
+    Terms *terms = script->terms;
+    Builtin builtin = type_builtin(type);
+    if (type == terms->builtin->boolean) return "Bool";
+    if (builtin == BUILTIN_FLOAT)
+        return type->data->bits == 32 ? "(_ FloatingPoint 8 24)" : "(_ FloatingPoint 11 53)";
+    if (builtin == BUILTIN_INTEGER || builtin == BUILTIN_CHAR)
+        return script->encoding == ENCODING_INTEGERS ? "Int" : FORMAT("(_ BitVec %u)", type->data->bits);
+    if (builtin == BUILTIN_STRING || builtin == BUILTIN_ARRAY)
+        type = type_data_of(terms->types, terms->builtin->slice, sequence_element(terms, type));
+    const char *sort = map_get(&script->sort_names, type->id);
+    if (sort) return sort;
+    map_put(script->arena, &script->sort_names, type->id, sort = FORMAT("S%u", script->count++));
+    declare_sort(script, type, sort);
+    return sort;
+}
+
+// Terms
+
+static const char *application(Script *script, const char *head, TermList args) {
+    if (args.len == 0) return head;
+    Buffer out = {.arena = script->arena};
+    buffer_format(&out, "(%s", head);
+    VEC_EACH (arg, args)
+        buffer_format(&out, " %s", script_term(script, *arg));
+    buffer_byte(&out, ')');
+    return buffer_text(&out).bytes;
+}
+
+static const char *symbol_name(Script *script, Term term) {
+    const char *name = map_get(&script->symbol_names, map_key(term->symbol));
+    if (name) return name;
+    map_put(script->arena, &script->symbol_names, map_key(term->symbol),
+            name = FORMAT("f%u", script->count++));
+    Buffer params = {.arena = script->arena};
+    VEC_EACH (arg, term->args)
+        buffer_format(&params, "%s%s", params.len ? " " : "", script_sort(script, (*arg)->type));
+    const char *result = script_sort(script, term->type);
+    buffer_format(&script->functions, "(declare-fun %s (%s) %s)\n", name, buffer_text(&params).bytes, result);
+    SymbolKind kind = term->symbol->kind;
+    script->is_loose |= kind != SYMBOL_WITNESS && kind != SYMBOL_NUMBER && kind != SYMBOL_APPLIED
+                        && kind != SYMBOL_APPLIED_FAILS;
+    return name;
+}
+
+static const char *of_data(Script *script, Term term) {
+    const Type *type = term->kind == TERM_CONSTRUCT ? term->type : term->args.items[0]->type;
+    if (!script_has_constructors(script, type)) return nullptr;
+    const char *constructor = FORMAT("%s.%" PRIu64, script_sort(script, type), term->bits);
+    if (term->kind == TERM_IS) return application(script, FORMAT("(_ is %s)", constructor), term->args);
+    return application(script,
+                       term->kind == TERM_FIELD ? FORMAT("%s.%u", constructor, term->field) : constructor,
+                       term->args);
+}
+
+static const char *of_sequence(Script *script, Term term) {
+    const char *sort = script_sort(script, term->args.items[0]->type);
+    return application(script, FORMAT("%s.%s", sort, term->kind == TERM_AT ? "at" : "length"), term->args);
+}
+
+// Null where the term is written as an unknown constant.
+static const char *expression(Script *script, Term term) {
+    switch (term->kind) {
+    case TERM_APPLY:
+        return application(script, symbol_name(script, term), term->args);
+    case TERM_NOT:
+        return application(script, "not", term->args);
+    case TERM_AND:
+        return application(script, "and", term->args);
+    case TERM_IF:
+        return application(script, "ite", term->args);
+    case TERM_SAME:
+        return application(script, "=", term->args);
+    case TERM_CONSTRUCT:
+    case TERM_IS:
+    case TERM_FIELD:
+        return of_data(script, term);
+    case TERM_NUMERIC:
+        return script_numeric(script, term);
+    case TERM_LENGTH:
+    case TERM_AT:
+        return of_sequence(script, term);
+    default:
+        return nullptr;
+    }
+}
+
+// Facts
+
+static void add_fact(Script *script, Term fact) {
+    VEC_PUSH(script->arena, &script->pending, fact);
+}
+
+static void add_index(Script *script, Term sequence, Term index) {
+    Terms *terms = script->terms;
+    VEC_PUSH(script->arena, &script->indices,
+             term_sequence(terms, TERM_AT, sequence_element(terms, sequence->type), TERMS(sequence, index)));
+}
+
+// A mask or a right shift cannot exceed an operand that is not negative.
+static void bound_approximation(Script *script, Term term) {
+    Terms *terms = script->terms;
+    uint32_t count = term->bits == PRIM_AND ? 2 : term->bits == PRIM_SHIFT_RIGHT ? 1 : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        Term zero = term_bits(terms, term->type, 0), operand = term->args.items[i];
+        add_fact(script, term_implies(terms, term_at_most(terms, zero, operand),
+                                      term_and(terms, term_at_most(terms, zero, term),
+                                               term_at_most(terms, term, operand))));
+    }
+}
+
+static void note_facts(Script *script, Term term, const char *name, bool is_unknown) {
+    Terms *terms = script->terms;
+    Builtin builtin = type_builtin(term->type);
+    bool is_leaf = is_unknown || term->kind == TERM_APPLY || term->kind == TERM_FIELD
+                   || term->kind == TERM_LENGTH || term->kind == TERM_AT;
+    if (is_leaf && (builtin == BUILTIN_INTEGER || builtin == BUILTIN_CHAR)
+        && script->encoding == ENCODING_INTEGERS)
+        buffer_format(&script->body, "(assert %s)\n", script_in_range(script, term->type, name));
+    if (is_leaf && builtin == BUILTIN_CHAR) add_fact(script, term_is_scalar_value(terms, term));
+    if (term->kind == TERM_LENGTH || (term->symbol && term->symbol->kind == SYMBOL_NUMBER))
+        add_fact(script, term_at_most(terms, term_int(terms, 0), term));
+    if (term->kind == TERM_AT) VEC_PUSH(script->arena, &script->indices, term);
+    if (term->kind == TERM_SAME && sequence_element(terms, term->args.items[0]->type))
+        VEC_PUSH(script->arena, &script->equated, term);
+    if (term->kind >= TERM_ELEMENTS) VEC_PUSH(script->arena, &script->made, term);
+    for (uint32_t i = 0; term->kind == TERM_ELEMENTS && i < term->args.len && i < LITERAL_INDICES; i++)
+        add_index(script, term, term_int(terms, i));
+    if (is_unknown && term->kind == TERM_NUMERIC) bound_approximation(script, term);
+    script->approximates |= is_unknown && term->kind == TERM_NUMERIC;
+    script->is_loose |= is_unknown && term->kind != TERM_VARIABLE;
+}
+
+const char *script_term(Script *script, Term term) {
+    if (term->kind <= TERM_REAL) return script_constant(script, term);
+    const char *name = map_get(&script->names, term->id);
+    if (name) return name;
+    const char *sort = script_sort(script, term->type), *definition = expression(script, term);
+    map_put(script->arena, &script->names, term->id, name = FORMAT("t%u", script->count++));
+    if (definition)
+        buffer_format(&script->body, "(define-fun %s () %s %s)\n", name, sort, definition);
+    else
+        buffer_format(&script->body, "(declare-fun %s () %s)\n", name, sort);
+    note_facts(script, term, name, !definition);
+    return name;
+}
+
+static void assert_pending(Script *script) {
+    for (uint32_t i = 0; i < script->pending.len; i++) {
+        const char *fact = script_term(script, script->pending.items[i]);
+        buffer_format(&script->body, "(assert %s)\n", fact);
+    }
+    script->pending.len = 0;
+}
+
+// Sequences
+
+// Two that have one length, and agree where they would differ, are the same.
+static void add_extensionality(Script *script, Term same) {
+    Terms *terms = script->terms;
+    Term left = same->args.items[0], right = same->args.items[1];
+    Term index = term_apply(terms, (TermSymbol){SYMBOL_WITNESS, .index = same->id}, terms->builtin->integer,
+                            (TermList){});
+    Term agree = term_implies(terms, term_has_index(terms, left, index),
+                              term_same(terms, term_at(terms, left, index), term_at(terms, right, index)));
+    add_fact(
+        script,
+        term_implies(
+            terms,
+            term_and(terms, term_same(terms, term_length(terms, left), term_length(terms, right)), agree),
+            same));
+    add_index(script, left, index);
+}
+
+// Ties a sequence that was made from others to its own length and elements, at the indices that are read.
+static void describe(Script *script, Term made, Map *described) {
+    Terms *terms = script->terms;
+    const char *sort = script_sort(script, made->type);
+    if (type_builtin(made->type) != BUILTIN_FIXED)
+        add_fact(script,
+                 term_same(terms, term_sequence(terms, TERM_LENGTH, terms->builtin->integer, TERMS(made)),
+                           term_length(terms, made)));
+    VEC_EACH (read, script->indices) {
+        Term index = (*read)->args.items[1];
+        if (described->len >= MAX_SEQUENCE_FACTS) return;
+        if (script_sort(script, (*read)->args.items[0]->type) != sort
+            || map_get(described, map_key_pair(made->id, index->id)))
+            continue;
+        map_put(script->arena, described, map_key_pair(made->id, index->id), made);
+        Term plain = term_sequence(terms, TERM_AT, sequence_element(terms, made->type), TERMS(made, index));
+        add_fact(script, term_implies(terms, term_has_index(terms, made, index),
+                                      term_same(terms, plain, term_at(terms, made, index))));
+    }
+}
+
+static void add_sequence_facts(Script *script) {
+    Map described = {};
+    uint32_t equated = 0;
+    for (int round = 0; round < SEQUENCE_ROUNDS; round++) {
+        for (uint32_t known = script->equated.len; equated < known; equated++)
+            add_extensionality(script, script->equated.items[equated]);
+        assert_pending(script);
+        VEC_EACH (made, script->made)
+            describe(script, *made, &described);
+        assert_pending(script);
+    }
+}
+
+Text script_write(Script *script, Term formula) {
+    script->sorts = script->datatypes = script->constructors = script->functions = script->body =
+        (Buffer){.arena = script->arena};
+    add_fact(script, formula);
+    assert_pending(script);
+    add_sequence_facts(script);
+
+    Buffer out = {.arena = script->arena};
+    buffer_format(&out, "(set-logic ALL)\n%s", buffer_text(&script->sorts).bytes);
+    if (script->datatypes.len > 0)
+        buffer_format(&out, "(declare-datatypes (%s) (%s))\n", buffer_text(&script->datatypes).bytes,
+                      buffer_text(&script->constructors).bytes);
+    buffer_append(&out, buffer_text(&script->functions));
+    buffer_append(&out, buffer_text(&script->body));
+    buffer_string(&out, "(check-sat)\n");
+    return buffer_text(&out);
+}

@@ -1,0 +1,42 @@
+// Scripts: a formula as standard SMT-LIB, which any solver can read.
+//
+// Machine integers have two encodings. As bounded mathematical integers, arithmetic is easy and most bit
+// operations are left unknown; as bit vectors, everything is exact and multiplication is hard. Either is
+// sound.
+#pragma once
+
+#include "prove/prove.h"
+#include "prove/term.h"
+
+typedef struct {
+    Terms *terms;
+    Arena *arena;
+    Encoding encoding;
+    Buffer sorts, datatypes, constructors, functions, body;
+    Map sort_names, symbol_names, names, inhabited;
+    uint32_t count;
+    TermList pending;                // Facts that the terms written so far call for.
+    TermList made, indices, equated; // Of sequences.
+    bool approximates;               // A number operation is left unknown, which the other encoding knows.
+    bool is_loose;                   // A model may be no counterexample, since something is left unknown.
+} Script;
+
+// Asserts `formula`, and asks whether it can hold.
+Text script_write(Script *script, Term formula);
+
+// A term's name. One that the script does not have yet is defined in `body`.
+const char *script_term(Script *script, Term term);
+const char *script_sort(Script *script, const Type *type);
+
+// Whether it is declared with constructors; otherwise nothing is known of its values.
+bool script_has_constructors(Script *script, const Type *type);
+
+// script_number.c
+
+const char *script_constant(Script *script, Term term);
+
+// The expression for a TERM_NUMERIC, or null if this encoding has none.
+const char *script_numeric(Script *script, Term term);
+
+// What holds of every value of an integer type, in the encoding as integers.
+const char *script_in_range(Script *script, const Type *type, const char *value);

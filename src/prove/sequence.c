@@ -1,0 +1,110 @@
+// Sequences, as terms. Reading one that was made from others reads those instead, so a query needs no
+// quantifier.
+#include "prove/term.h"
+
+// An element at an unknown index of a longer literal is left unknown.
+enum { MAX_CHOICES = 256 };
+
+const Type *sequence_element(const Terms *terms, const Type *type) {
+    return type_builtin(type) == BUILTIN_STRING ? terms->builtin->u8 : type_element(type);
+}
+
+Term term_number_of(Terms *terms, const Type *number) {
+    if (number->kind == TYPE_NUMBER) return term_int(terms, (int64_t)number->index);
+    return term_apply(terms, (TermSymbol){SYMBOL_NUMBER, .types = TYPE_LIST(number)}, terms->builtin->integer,
+                      (TermList){});
+}
+
+Term term_sequence(Terms *terms, TermKind kind, const Type *type, TermList args) {
+    return term_make(terms, (struct TermNode){kind, .type = type, .args = args});
+}
+
+static Term not_below_zero(Terms *terms, Term length) {
+    Term zero = term_int(terms, 0);
+    return term_if(terms, term_less(terms, length, zero), zero, length);
+}
+
+static Term length_of(Terms *terms, Term sequence, Term plain) {
+    Term *parts = sequence->args.items;
+    switch (sequence->kind) {
+    case TERM_ELEMENTS:
+        return term_int(terms, sequence->args.len);
+    case TERM_FILLED:
+        return not_below_zero(terms, parts[0]);
+    case TERM_CUT:
+        return not_below_zero(terms, parts[2]);
+    case TERM_STORE:
+        return term_length(terms, parts[0]);
+    case TERM_CONCAT:
+        return not_below_zero(terms,
+                              term_plus(terms, term_length(terms, parts[0]), term_length(terms, parts[1])));
+    case TERM_IF:
+        return term_if(terms, parts[0], term_length(terms, parts[1]), term_length(terms, parts[2]));
+    default:
+        return plain;
+    }
+}
+
+static Term choose(Terms *terms, TermList elements, Term index, Term plain) {
+    if (index->is_constant) return index->bits < elements.len ? elements.items[index->bits] : plain;
+    if (elements.len == 0 || elements.len > MAX_CHOICES) return plain;
+    Term chosen = VEC_LAST(elements);
+    for (uint32_t i = elements.len - 1; i-- > 0;)
+        chosen = term_if(terms, term_same(terms, index, term_int(terms, i)), elements.items[i], chosen);
+    return chosen;
+}
+
+static Term element_of(Terms *terms, Term sequence, Term index, Term plain) {
+    Term *parts = sequence->args.items;
+    switch (sequence->kind) {
+    case TERM_ELEMENTS:
+        return choose(terms, sequence->args, index, plain);
+    case TERM_FILLED:
+        return parts[1];
+    case TERM_CUT:
+        return term_at(terms, parts[0], term_plus(terms, parts[1], index));
+    case TERM_STORE:
+        return term_if(terms, term_same(terms, index, parts[1]), parts[2], term_at(terms, parts[0], index));
+    case TERM_CONCAT: {
+        Term length = term_length(terms, parts[0]);
+        return term_if(terms, term_less(terms, index, length), term_at(terms, parts[0], index),
+                       term_at(terms, parts[1], term_minus(terms, index, length)));
+    }
+    case TERM_IF:
+        return term_if(terms, parts[0], term_at(terms, parts[1], index), term_at(terms, parts[2], index));
+    default:
+        return plain;
+    }
+}
+
+static Term remembered(Terms *terms, Term plain) {
+    Term known = map_get(&terms->elements, map_key_pair(plain->id, 0));
+    if (known) return known;
+    Term *args = plain->args.items;
+    known = plain->kind == TERM_LENGTH ? length_of(terms, args[0], plain)
+                                       : element_of(terms, args[0], args[1], plain);
+    map_put(terms->arena, &terms->elements, map_key_pair(plain->id, 0), known);
+    return known;
+}
+
+Term term_length(Terms *terms, Term sequence) {
+    if (type_builtin(sequence->type) == BUILTIN_FIXED)
+        return term_number_of(terms, sequence->type->args.items[0]);
+    return remembered(terms, term_sequence(terms, TERM_LENGTH, terms->builtin->integer, TERMS(sequence)));
+}
+
+Term term_at(Terms *terms, Term sequence, Term index) {
+    return remembered(terms, term_sequence(terms, TERM_AT, sequence_element(terms, sequence->type),
+                                           TERMS(sequence, index)));
+}
+
+Term term_has_index(Terms *terms, Term sequence, Term index) {
+    return term_and(terms, term_at_most(terms, term_int(terms, 0), index),
+                    term_less(terms, index, term_length(terms, sequence)));
+}
+
+Term term_has_range(Terms *terms, Term sequence, Term start, Term end) {
+    Term is_ordered =
+        term_and(terms, term_at_most(terms, term_int(terms, 0), start), term_at_most(terms, start, end));
+    return term_and(terms, is_ordered, term_at_most(terms, end, term_length(terms, sequence)));
+}

@@ -1,0 +1,52 @@
+// Asking Z3 whether a formula can hold.
+//
+// The budget is in Z3's own steps, so an answer does not depend on the machine or its load.
+#pragma once
+
+#include "prove/script.h"
+
+typedef enum { ANSWER_NEVER, ANSWER_POSSIBLE, ANSWER_UNKNOWN } AnswerKind;
+
+// A value that a counterexample should show.
+typedef struct {
+    const char *name;
+    Term term;
+} Shown;
+
+typedef Vec(Shown) ShownList;
+
+typedef struct {
+    Term formula;
+    ShownList shown;
+    uint32_t steps;
+} Query;
+
+typedef struct {
+    AnswerKind kind;
+    Text script;         // The one that gave the answer; empty if none was needed.
+    const char *example; // Such as "n = 101"; may be null.
+    bool is_loose;       // The example may be none, since the solver was not told everything.
+} Answer;
+
+typedef struct {
+    Terms *terms;
+    Arena *arena; // For answers.
+    ProveOptions options;
+    uint32_t asked, queries; // The second leaves out what the cache answered.
+    struct _Z3_context *z3;  // Null until it is needed.
+} Oracle;
+
+Answer oracle_ask(Oracle *oracle, Query query);
+void oracle_close(Oracle *oracle);
+
+// example.c
+
+// The model of a script that was just found satisfiable. `run` gives the solver's reply to a command.
+typedef struct {
+    Script *script;
+    const char *(*run)(void *user, const char *command);
+    void *user;
+} Model;
+
+// The values of those terms that the script names, as the user would write them; null if there are none.
+const char *model_show(const Model *model, ShownList shown);

@@ -1,0 +1,133 @@
+// Terms: symbolic values. They are interned, and simplified as they are made.
+//
+// Every term is a well-formed value of its type, even where the operation that it stands for would trap:
+// there it is some arbitrary value, and a term of its own says that it trapped. So facts about types, such as
+// an integer's range, hold of every term on every path.
+#pragma once
+
+#include "base/map.h"
+#include "core/core.h"
+
+typedef const struct TermNode *Term;
+typedef Vec(Term) TermList;
+
+typedef enum {
+    TERM_BITS,     // An integer, a Char or a Bool, as in CONSTANT_BITS.
+    TERM_REAL,     // `bits` are those of a double.
+    TERM_VARIABLE, // Any value; `bits` is its number.
+    TERM_APPLY,    // `symbol`, of which nothing is known, applied to `args`.
+    TERM_NOT,
+    TERM_AND,
+    TERM_IF,
+    TERM_SAME,      // Equal in structure: floats bit for bit, with all NaNs alike, and sequences by contents.
+    TERM_CONSTRUCT, // `bits` is the tag, here and in the next two.
+    TERM_IS,
+    TERM_FIELD,
+    TERM_NUMERIC, // `bits` is a Primitive on numbers.
+
+    // A sequence is an Array, a Slice, a String or a Fixed.
+    TERM_LENGTH,
+    TERM_AT,
+    TERM_ELEMENTS, // (elements...)
+    TERM_FILLED,   // (length; element)
+    TERM_CUT,      // (sequence; start; length)
+    TERM_STORE,    // (sequence; index; element)
+    TERM_CONCAT,   // (first; second)
+} TermKind;
+
+typedef enum {
+    SYMBOL_RESULT,  // What `function` returns.
+    SYMBOL_FAILS,   // Whether it traps or runs for ever.
+    SYMBOL_LEAVES,  // What it leaves in its inout parameter `index`.
+    SYMBOL_CLOSURE, // `function`, with its first `index` arguments.
+    SYMBOL_APPLIED, // What a function value returns; this and the rest have no `function`.
+    SYMBOL_APPLIED_FAILS,
+    SYMBOL_PRIMITIVE, // The result of the primitive `index`.
+    SYMBOL_NUMBER,    // The value of a type parameter that is a number.
+    SYMBOL_WITNESS,   // Where two sequences differ, if they do.
+} SymbolKind;
+
+typedef struct {
+    SymbolKind kind;
+    Function *function;
+    TypeList types;
+    uint32_t index;
+} TermSymbol;
+
+struct TermNode {
+    TermKind kind;
+    uint32_t id;
+    const Type *type;
+    uint64_t bits;
+    uint32_t field;
+    const TermSymbol *symbol;
+    TermList args;
+    bool is_constant;
+    Term same_hash;
+};
+
+typedef struct {
+    Arena *arena;
+    Types *types;
+    const BuiltinTypes *builtin;
+    Map by_hash, symbols, elements;
+    uint32_t count;
+    Term truth, falsehood;
+} Terms;
+
+#define TERMS(...) ((TermList){(Term[]){__VA_ARGS__}, sizeof((Term[]){__VA_ARGS__}) / sizeof(Term), 0})
+
+Terms *terms_create(Arena *arena, Types *types);
+
+// Interns a node as it is.
+Term term_make(Terms *terms, struct TermNode node);
+
+const TermSymbol *term_symbol(Terms *terms, TermSymbol symbol);
+Term term_apply(Terms *terms, TermSymbol symbol, const Type *type, TermList args);
+Term term_fresh(Terms *terms, const Type *type);
+Term term_bits(Terms *terms, const Type *type, uint64_t bits);
+Term term_int(Terms *terms, int64_t value);
+Term term_real(Terms *terms, const Type *type, double value);
+
+Term term_not(Terms *terms, Term operand);
+Term term_and(Terms *terms, Term left, Term right);
+Term term_or(Terms *terms, Term left, Term right);
+Term term_implies(Terms *terms, Term premise, Term conclusion);
+Term term_if(Terms *terms, Term condition, Term yes, Term no);
+Term term_same(Terms *terms, Term left, Term right);
+
+Term term_construct(Terms *terms, const Type *type, uint32_t tag, TermList fields);
+Term term_is(Terms *terms, Term value, uint32_t tag);
+Term term_field(Terms *terms, Term value, uint32_t tag, uint32_t field);
+
+// numeric.c
+
+// A primitive on numbers, with its value and whether it traps. False if the logic has no model of it.
+bool term_primitive(Terms *terms, Primitive primitive, const Type *result, TermList args, Term *value,
+                    Term *traps);
+
+// One that is in the logic as it is; whether it traps is not asked.
+Term term_numeric(Terms *terms, Primitive primitive, const Type *result, TermList args);
+Term term_less(Terms *terms, Term left, Term right);
+Term term_at_most(Terms *terms, Term left, Term right);
+Term term_plus(Terms *terms, Term left, Term right);
+Term term_minus(Terms *terms, Term left, Term right);
+Term term_is_scalar_value(Terms *terms, Term code);
+
+// The extremes of an integer type or of Char, as bits.
+uint64_t integer_lowest(const Type *type);
+uint64_t integer_highest(const Type *type);
+
+// sequence.c
+
+// The element of a sequence; null for other types.
+const Type *sequence_element(const Terms *terms, const Type *type);
+
+Term term_length(Terms *terms, Term sequence);
+Term term_at(Terms *terms, Term sequence, Term index);
+Term term_sequence(Terms *terms, TermKind kind, const Type *type, TermList args);
+Term term_number_of(Terms *terms, const Type *number);
+
+// `0 <= index < length`, and `0 <= start <= end <= length`.
+Term term_has_index(Terms *terms, Term sequence, Term index);
+Term term_has_range(Terms *terms, Term sequence, Term start, Term end);

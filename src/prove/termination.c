@@ -1,0 +1,163 @@
+// Whether a recursion ends.
+//
+// A measure is the stated one, or an argument: data falls to a part of itself, a sequence to a shorter one,
+// and a machine integer moves either way, since its range is finite. A measure that no call raises settles
+// the calls that lower it, and the rest go on to the next; so the order is lexicographic.
+#include "base/components.h"
+#include "core/build.h"
+#include "prove/machine.h"
+
+enum { DESCENT_STEPS = 1000000, MAX_COMPARISONS = 10000 };
+
+typedef enum { CHANGE_ANY, CHANGE_NO_RISE, CHANGE_FALLS } Change;
+
+// `x : xs`, rebuilt from what it matched, is the same value.
+static bool is_itself(Term after, Term before) {
+    if (after->kind != TERM_CONSTRUCT || after->args.len == 0) return after == before;
+    for (uint32_t i = 0; i < after->args.len; i++) {
+        Term field = after->args.items[i];
+        if (field->kind != TERM_FIELD || field->bits != after->bits || field->field != i
+            || field->args.items[0] != before)
+            return false;
+    }
+    return true;
+}
+
+static Change structural_change(Term after, Term before, int32_t *budget) {
+    if (is_itself(after, before)) return CHANGE_NO_RISE;
+    if (--*budget < 0) return CHANGE_ANY;
+    if (after->kind == TERM_FIELD || after->kind == TERM_AT)
+        return structural_change(after->args.items[0], before, budget) ? CHANGE_FALLS : CHANGE_ANY;
+    if (after->kind != TERM_IF) return CHANGE_ANY;
+    Change yes = structural_change(after->args.items[1], before, budget),
+           no = structural_change(after->args.items[2], before, budget);
+    return yes < no ? yes : no;
+}
+
+static bool always(Prover *prover, const Descent *descent, Term fact) {
+    Term violation = term_and(prover->terms, descent->condition, term_not(prover->terms, fact));
+    return oracle_ask(&prover->oracle, (Query){violation, .steps = DESCENT_STEPS}).kind == ANSWER_NEVER;
+}
+
+static bool is_data(const Type *type) {
+    return type->kind == TYPE_DATA && type->data->builtin == BUILTIN_NONE;
+}
+
+static Change change_of(Prover *prover, const Descent *descent, uint32_t column, bool rises) {
+    Terms *terms = prover->terms;
+    if (column >= descent->before.len || column >= descent->after.len) return CHANGE_ANY;
+    Term before = descent->before.items[column], after = descent->after.items[column];
+    if (!before || !after) return CHANGE_ANY;
+    if (after == before) return CHANGE_NO_RISE;
+    if (is_data(before->type) && is_data(after->type))
+        return structural_change(after, before, &(int32_t){MAX_COMPARISONS});
+    if (sequence_element(terms, before->type) && sequence_element(terms, after->type) && !rises) {
+        before = term_length(terms, before);
+        after = term_length(terms, after);
+    }
+    if (type_builtin(before->type) != BUILTIN_INTEGER || before->type != after->type) return CHANGE_ANY;
+    Term low = rises ? before : after, high = rises ? after : before;
+    if (always(prover, descent, term_less(terms, low, high))) return CHANGE_FALLS;
+    return always(prover, descent, term_at_most(terms, low, high)) ? CHANGE_NO_RISE : CHANGE_ANY;
+}
+
+// Whether the measure settles some of them. Those that it does not are left in `rest`.
+static bool settles(Prover *prover, DescentList descents, uint32_t column, bool rises, DescentList *rest) {
+    *rest = (DescentList){};
+    VEC_EACH (descent, descents) {
+        Change change = change_of(prover, descent, column, rises);
+        if (change == CHANGE_ANY) return false;
+        if (change == CHANGE_NO_RISE) VEC_PUSH(prover->arena, rest, *descent);
+    }
+    return rest->len < descents.len;
+}
+
+static DescentList unfounded_in_cycle(Prover *prover, DescentList cycle) {
+    DescentList rest;
+    const TermList *before = &cycle.items[0].before;
+    // Data is tried first, since it needs no solver.
+    for (int pass = 0; pass < 3; pass++)
+        for (uint32_t column = 0; column < before->len; column++)
+            if (before->items[column] && is_data(before->items[column]->type) == (pass == 0)
+                && settles(prover, cycle, column, pass == 2, &rest))
+                return descents_unfounded(prover, rest);
+    return cycle;
+}
+
+static uint32_t node_of(Arena *arena, Map *nodes, const void *function) {
+    const uint32_t *node = map_get(nodes, map_key(function));
+    if (!node) map_put(arena, nodes, map_key(function), node = ARENA_NEW(arena, uint32_t, nodes->len));
+    return *node;
+}
+
+DescentList descents_unfounded(Prover *prover, DescentList descents) {
+    Arena *arena = prover->arena;
+    Map nodes = {};
+    NodeList *edges = ARENA_ARRAY(arena, NodeList, 2 * descents.len);
+    VEC_EACH (descent, descents) {
+        uint32_t from = node_of(arena, &nodes, descent->from);
+        VEC_PUSH(arena, &edges[from], node_of(arena, &nodes, descent->to));
+    }
+    ComponentList components = components_find(arena, edges, nodes.len);
+    uint32_t *component = ARENA_ARRAY(arena, uint32_t, nodes.len);
+    for (uint32_t i = 0; i < components.len; i++)
+        VEC_EACH (node, components.items[i].nodes)
+            component[*node] = i;
+    DescentList *cycles = ARENA_ARRAY(arena, DescentList, components.len), unfounded = {};
+    VEC_EACH (descent, descents) {
+        uint32_t from = component[node_of(arena, &nodes, descent->from)];
+        if (from == component[node_of(arena, &nodes, descent->to)]) VEC_PUSH(arena, &cycles[from], *descent);
+    }
+    for (uint32_t i = 0; i < components.len; i++) {
+        DescentList left = cycles[i].len > 0 ? unfounded_in_cycle(prover, cycles[i]) : cycles[i];
+        VEC_EACH (descent, left)
+            VEC_PUSH(arena, &unfounded, *descent);
+    }
+    return unfounded;
+}
+
+static bool collect_descents(Prover *prover, Callable *member, DescentList *descents) {
+    Attempt attempt = {prover, member};
+    Frame frame = frame_open(&attempt, member, (Mood){});
+    frame.is_audited = true;
+    TermList args = {};
+    VEC_PUSH(prover->arena, &attempt.measures, nullptr);
+    VEC_EACH (param, member->function->params) {
+        VEC_PUSH(prover->arena, &args,
+                 term_fresh(prover->terms, frame_type(&frame, core_var_type(member->function, *param))));
+        VEC_PUSH(prover->arena, &attempt.measures, VEC_LAST(args));
+    }
+    frame_run(&frame, args);
+    VEC_EACH (descent, attempt.descents)
+        VEC_PUSH(prover->arena, descents, *descent);
+    return !attempt.is_abandoned;
+}
+
+bool recursion_is_founded(Prover *prover, CallableGroup *group) {
+    if (!group->is_recursive || group->is_founded)
+        return !group->is_recursive || group->is_founded == FINDING_YES;
+    group->is_founded = FINDING_PENDING;
+    DescentList descents = {};
+    bool is_whole = true;
+    VEC_EACH (member, group->members)
+        is_whole = is_whole && collect_descents(prover, *member, &descents);
+    group->is_founded = is_whole && descents_unfounded(prover, descents).len == 0 ? FINDING_YES : FINDING_NO;
+    return group->is_founded == FINDING_YES;
+}
+
+// What has no body, as a C function or a method of an unknown instance, is taken to terminate.
+bool group_terminates(Prover *prover, CallableGroup *group) {
+    if (group->is_plain || group->terminates) return group->is_plain || group->terminates == FINDING_YES;
+    if (group->is_founded == FINDING_PENDING) return false;
+    bool ends = true;
+    VEC_EACH (it, group->members) {
+        ends &= !(*it)->is_runaway;
+        for (uint32_t i = 0; (*it)->outline && i < (*it)->outline->loops.len; i++)
+            ends &= (*it)->outline->loops.items[i].is_bounded;
+        VEC_EACH (callee, (*it)->calls)
+            ends = ends && ((*callee)->group == group || group_terminates(prover, (*callee)->group));
+    }
+    ends = ends && recursion_is_founded(prover, group);
+    group->terminates = ends ? FINDING_YES : FINDING_NO;
+    return ends;
+}

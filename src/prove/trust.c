@@ -1,0 +1,126 @@
+// What an audit may assume of others without arguing in a circle.
+//
+// A call that really happens may assume its callee's contract, by induction on the length of the run. A call
+// in a claim or a predicate never happens, so it may assume only what does not lead back to the audited
+// definition. A lemma that does lead back is an induction hypothesis, and must be cited at something smaller.
+#include "prove/machine.h"
+
+static ClaimKind kind_of(const Definition *definition) {
+    if (definition->purpose == PURPOSE_ASSUMPTION) return CLAIM_ASSUMPTION;
+    if (definition->is_justification) return CLAIM_REWRITE;
+    if (definition->purpose == PURPOSE_PROOF) return definition->instance ? CLAIM_LAW : CLAIM_PROOF;
+    return definition->kind == DEFINITION_FOREIGN || definition->attributes.naked.present ? CLAIM_FOREIGN
+                                                                                          : CLAIM_REFINEMENTS;
+}
+
+Claim *claim_of(Prover *prover, const Definition *definition) {
+    Claim *claim = map_get(&prover->claims, map_key(definition));
+    ClaimKind kind = kind_of(definition);
+    bool is_inherited = definition->module->standard && definition->module != prover->program->source->root;
+    bool is_trusted = kind == CLAIM_ASSUMPTION || kind == CLAIM_FOREIGN;
+    if (claim
+        || (!is_trusted
+            && (definition->kind == DEFINITION_METHOD || (is_inherited && kind != CLAIM_REWRITE))))
+        return claim;
+    Arena *arena = prover->program->context->arena;
+    claim = ARENA_NEW(arena, Claim, kind,
+                      arena_format(arena, "%s.%s", definition->module->name->text, definition->name->text),
+                      definition, definition->span,
+                      is_trusted     ? VERDICT_ASSUMED
+                      : is_inherited ? VERDICT_PROVED
+                                     : VERDICT_UNKNOWN,
+                      is_inherited);
+    map_put(prover->arena, &prover->claims, map_key(definition), claim);
+    if (is_trusted || is_inherited) VEC_PUSH(arena, &prover->proofs.claims, claim);
+    return claim;
+}
+
+static bool is_new(Attempt *attempt, const void *item) {
+    if (map_get(&attempt->noted, map_key(item))) return false;
+    map_put(attempt->prover->arena, &attempt->noted, map_key(item), item);
+    return true;
+}
+
+void attempt_rest_on(Attempt *attempt, const Claim *claim) {
+    if (claim && claim != attempt->claim && is_new(attempt, claim))
+        VEC_PUSH(attempt->prover->program->context->arena, &attempt->claim->rests_on, claim);
+}
+
+void attempt_note_unfolded(Attempt *attempt, const Definition *definition) {
+    if (attempt->claim && is_new(attempt, definition))
+        VEC_PUSH(attempt->prover->program->context->arena, &attempt->claim->unfolded, definition);
+}
+
+// A refined method of an unknown instance may lead anywhere.
+static bool leads_back(Attempt *attempt, Callable *callee, bool through_contracts) {
+    CallableList reached = callable_closure(&attempt->prover->callables, callee, through_contracts);
+    VEC_EACH (it, reached) {
+        const Function *function = (*it)->function;
+        bool is_open = through_contracts && function->kind == FUNCTION_METHOD && (*it)->contract
+                       && !function->definition->purpose;
+        if (function->definition == attempt->root->function->definition || (*it)->is_runaway || is_open)
+            return true;
+    }
+    return false;
+}
+
+static bool is_independent(Attempt *attempt, Callable *callee) {
+    const bool *known = map_get(&attempt->trusted, map_key(callee));
+    if (!known) {
+        known = ARENA_NEW(attempt->prover->arena, bool, !leads_back(attempt, callee, true));
+        map_put(attempt->prover->arena, &attempt->trusted, map_key(callee), known);
+    }
+    return *known;
+}
+
+void trust_result(Frame *frame, Callable *callee, TermList args, const Outcome *outcome) {
+    Attempt *attempt = frame->attempt;
+    if (!callee->contract || callee->is_broken || !attempt->claim) return;
+    if (frame->mood.is_ghost && !is_independent(attempt, callee)) return;
+    Term reach = frame->reach;
+    frame->reach = term_and(frame->terms, reach, term_not(frame->terms, outcome->fails));
+    Term holds = contract_holds(frame, contract_of_call(frame, callee, args, outcome));
+    frame_assume(frame, holds);
+    frame->reach = reach;
+    if (holds != frame->terms->truth)
+        attempt_rest_on(attempt, claim_of(attempt->prover, callee->function->definition));
+}
+
+TermList measures_of(Frame *frame, const Callable *callable, TermList args) {
+    const Contract *contract = callable->contract;
+    bool is_stated = contract && contract->decreasing.function.definition;
+    TermList measures = {};
+    VEC_PUSH(frame->terms->arena, &measures,
+             is_stated ? condition_evaluate(frame, contract_of_call(frame, callable, args, nullptr),
+                                            &contract->decreasing)
+                             .value
+                       : nullptr);
+    VEC_EACH (arg, args)
+        VEC_PUSH(frame->terms->arena, &measures, *arg);
+    return measures;
+}
+
+// Whether the lemma's own audit saw every citation that it makes at these types.
+static bool is_as_audited(const Callable *lemma) {
+    for (uint32_t i = 0; i < lemma->types.len && lemma->function->definition->scheme.constraints.len > 0; i++)
+        if (lemma->types.items[i]->kind != TYPE_PARAM || lemma->types.items[i]->index != i) return false;
+    return !lemma->is_runaway;
+}
+
+void trust_citation(Frame *frame, Callable *lemma, TermList args, Span span) {
+    Attempt *attempt = frame->attempt;
+    const Definition *citing = attempt->root->function->definition, *cited = lemma->function->definition;
+    attempt->is_abandoned |= lemma->is_broken;
+    if (lemma->is_broken) return;
+    if (citing->purpose == PURPOSE_PROOF && leads_back(attempt, lemma, false)) {
+        Descent descent = {citing, cited, span, .before = attempt->measures,
+                           .after = measures_of(frame, lemma, args)};
+        descent.condition = frame_known(frame);
+        // It then counts as a citation of the audited lemma itself, at nothing smaller.
+        if (!is_as_audited(lemma)) descent = (Descent){citing, citing, span};
+        VEC_PUSH(frame->terms->arena, &attempt->descents, descent);
+    }
+    Outcome proved = {term_fresh(frame->terms, frame->terms->builtin->unit)};
+    frame_assume(frame, contract_holds(frame, contract_of_call(frame, lemma, args, &proved)));
+    attempt_rest_on(attempt, claim_of(attempt->prover, cited));
+}

@@ -1,0 +1,131 @@
+// Looking into a callee.
+//
+// One that does not recurse is run in place. One that does becomes an unknown function, with an equation for
+// each call that the fuel reaches. One with a loop or an effect is known by its contract alone.
+#include "core/build.h"
+#include "prove/machine.h"
+
+// In instructions, for each call that an audited function makes.
+enum { CODE_BUDGET = 400, GHOST_BUDGET = 30000, MAX_DEPTH = 2000 };
+
+typedef struct {
+    Outcome outcome;
+    uint32_t fuel;
+    bool is_ghost;
+} Remembered;
+
+// A closure that holds a `var` gives different results for the same arguments. It is only ever an argument.
+bool is_stateless(const Frame *frame, Term value) {
+    bool may_be_function =
+        value->type->kind == TYPE_FUNCTION
+        || (value->type->kind == TYPE_PARAM && frame->attempt->prover->has_function_instances);
+    if (!may_be_function || value->kind == TERM_FIELD || value->kind == TERM_AT) return true;
+    if (map_get(&frame->attempt->stateful, value->id)) return false;
+    if (value->kind != TERM_IF && !(value->symbol && value->symbol->kind == SYMBOL_CLOSURE))
+        return frame->mood.is_pure;
+    VEC_EACH (part, value->args)
+        if (!is_stateless(frame, *part)) return false;
+    return true;
+}
+
+static bool is_deterministic(const Frame *frame, const Callable *callee, TermList args) {
+    // A lambda's effect is not in its definition's type.
+    if (!callee->group->is_deterministic
+        || (callee->function->is_lifted ? !frame->mood.is_pure : !callable_is_pure(callee)))
+        return false;
+    VEC_EACH (arg, args)
+        if (!is_stateless(frame, *arg)) return false;
+    return true;
+}
+
+static Outcome as_unknown_function(Frame *frame, Callable *callee, TermList args, Term result) {
+    Terms *terms = frame->terms;
+    Function *function = callee->function;
+    Outcome outcome = {result, terms->falsehood, terms->truth, ARENA_ARRAY(terms->arena, Term, args.len)};
+    if (callee->group->may_trap || !group_terminates(frame->attempt->prover, callee->group))
+        outcome.fails = term_apply(terms, (TermSymbol){SYMBOL_FAILS, function, callee->types},
+                                   terms->builtin->boolean, args);
+    for (uint32_t i = 0; i < args.len; i++)
+        if (core_var(function, function->params.items[i])->mode == MODE_INOUT)
+            outcome.leaves[i] = term_apply(terms, (TermSymbol){SYMBOL_LEAVES, function, callee->types, i},
+                                           args.items[i]->type, args);
+    return outcome;
+}
+
+static Term equation(Terms *terms, Outcome call, Outcome body, uint32_t arity) {
+    Term same = term_same(terms, call.value, body.value);
+    for (uint32_t i = 0; i < arity; i++)
+        if (call.leaves[i]) same = term_and(terms, same, term_same(terms, call.leaves[i], body.leaves[i]));
+    return term_and(
+        terms, body.facts,
+        term_and(terms, term_same(terms, call.fails, body.fails), term_or(terms, body.fails, same)));
+}
+
+static bool may_enter(const Callable *callee, Mood mood) {
+    const Outline *outline = callee->outline;
+    return outline && !callee->is_runaway && outline->loops.len == 0 && mood.depth < MAX_DEPTH
+           && *mood.budget >= outline->size;
+}
+
+static Outcome enter(Frame *frame, Callable *callee, TermList args, Mood mood) {
+    *mood.budget -= callee->outline->size;
+    mood.depth++;
+    attempt_note_unfolded(frame->attempt, callee->function->definition);
+    Frame inner = frame_open(frame->attempt, callee, mood);
+    return frame_run(&inner, args);
+}
+
+static bool are_constants(TermList args) {
+    VEC_EACH (arg, args)
+        if (!(*arg)->is_constant) return false;
+    return true;
+}
+
+static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList args, Term result, Mood mood) {
+    bool enters = may_enter(callee, mood);
+    if (enters && !callee->group->is_recursive) return enter(frame, callee, args, mood);
+    // On constants no branch is left open, so unfolding needs no fuel.
+    bool computes = mood.is_ghost && args.len > 0 && are_constants(args);
+    frame->attempt->ran_out_of_fuel |= enters && !computes && mood.fuel == 0;
+    enters =
+        enters && (computes || mood.fuel > 0) && recursion_is_founded(frame->attempt->prover, callee->group);
+    if (enters && computes) return enter(frame, callee, args, mood);
+
+    Outcome call = as_unknown_function(frame, callee, args, result);
+    call.facts = triggers_fire(frame, result);
+    if (!enters) return call;
+    mood.fuel--;
+    call.facts = term_and(frame->terms, call.facts,
+                          equation(frame->terms, call, enter(frame, callee, args, mood), args.len));
+    return call;
+}
+
+Outcome unfold_call(Frame *frame, Callable *callee, TermList args) {
+    Terms *terms = frame->terms;
+    Attempt *attempt = frame->attempt;
+    Function *function = callee->function;
+    const Type *type = type_substitute(terms->types, function->result, callee->types);
+    CallableGroup *group = callable_group(&attempt->prover->callables, callee);
+    Mood mood = frame->mood;
+    if (!mood.budget)
+        mood.budget = ARENA_NEW(terms->arena, int64_t, mood.is_ghost ? GHOST_BUDGET : CODE_BUDGET);
+    if (!is_deterministic(frame, callee, args)) {
+        if (function->is_lifted && !group->is_recursive && may_enter(callee, mood))
+            return enter(frame, callee, args, mood);
+        Outcome outcome = outcome_unknown(frame, args, type);
+        if (function->attributes.no_return.present) outcome.fails = terms->truth;
+        return outcome;
+    }
+
+    mood.is_pure = true;
+    Term key =
+        term_apply(terms, (TermSymbol){SYMBOL_FAILS, function, callee->types}, terms->builtin->boolean, args);
+    const Remembered *known = map_get(&attempt->outcomes, key->id);
+    if (known && known->fuel >= mood.fuel && known->is_ghost == mood.is_ghost) return known->outcome;
+    Term result = term_apply(terms, (TermSymbol){SYMBOL_RESULT, function, callee->types}, type, args);
+    Outcome outcome = unfold_deterministic(frame, callee, args, result, mood);
+    if (function->attributes.no_return.present) outcome.fails = terms->truth;
+    map_put(terms->arena, &attempt->outcomes, key->id,
+            ARENA_NEW(terms->arena, Remembered, outcome, mood.fuel, mood.is_ghost));
+    return outcome;
+}
