@@ -215,6 +215,7 @@ void instance_report_missing(const Wanted *wanted) {
     }
     if (explained && infer->checker->diags->errors > 0) return;
 
+    if (origin->expansions > MAX_EXPANSIONS) constraint = origin->constraint;
     const char *shown = constraint_show(infer->arena, constraint, wanted->generics->names);
     if (origin->is_literal && constraint.args.items[0]->kind != TYPE_PARAM) {
         bool is_whole = origin->constraint.class == infer->items->num;

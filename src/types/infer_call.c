@@ -285,6 +285,40 @@ static Expr *check_fun_ptr(Infer *infer, Call call, const Type *expected) {
     return expr;
 }
 
+// Whether it makes no difference when, or how often, an expression is evaluated.
+// A deep one is taken not to be, so that a long chain is not searched again at each link.
+static bool is_inert(Infer *infer, const AstExpr *written, uint32_t depth) {
+    enum { MAX_DEPTH = 16 };
+    if (depth > MAX_DEPTH) return false;
+    if (written->kind == AST_EXPR_LITERAL || written->kind == AST_EXPR_LAMBDA) return true;
+    if (written->kind == AST_EXPR_RIGHT_SECTION)
+        return is_inert(infer, written->as.section.operand, depth + 1);
+    Call call = call_of(infer, written, (Call){}, 0);
+    if (!is_name(call.head)) return false;
+    const Binding *local = find_local(infer, &call.head->as.name);
+    const Entity *entity = find_global(infer, &call.head->as.name);
+    uint32_t takes = 0;
+    if (local) return call.args.len == 0 && local->local->kind == LOCAL_VALUE && !local->effect;
+    if (entity && entity->kind == ENTITY_DEFINITION) takes = entity->as.definition->arity;
+    if (entity && entity->kind == ENTITY_CONSTRUCTOR) takes = entity->as.constructor->fields.len;
+    if (entity && entity->kind == ENTITY_INTRINSIC) takes = entity->as.intrinsic == INTRINSIC_COMPOSE ? 3 : 1;
+    VEC_EACH (arg, call.args)
+        if (call.args.len >= takes || !is_inert(infer, *arg, depth + 1)) return false;
+    return takes > 0;
+}
+
+// What a lambda of the language's making should say for an operand, so that it is computed once and
+// beforehand.
+static const AstExpr *computed_before(Infer *infer, const AstExpr *operand, StmtList *before) {
+    if (is_inert(infer, operand, 0)) return operand;
+    Expr *value = infer_expr(infer, operand);
+    AstName name = made_up_name(infer, operand->span);
+    Local *local = local_new(infer, LOCAL_VALUE, nullptr, operand->span, value->type);
+    scope_add(infer, name.symbol, local);
+    VEC_PUSH(infer->arena, before, (Stmt){STMT_LET, operand->span, pattern_bind(infer, local), value});
+    return syntax_name(infer, name);
+}
+
 // `(f . g) x` is `f (g x)`, and `f . g` alone is a lambda that makes that call.
 static Expr *check_composition(Infer *infer, Call call, const Type *expected) {
     const AstExpr *outer = call.args.items[0], *inner = call.args.items[1];
@@ -292,10 +326,16 @@ static Expr *check_composition(Infer *infer, Call call, const Type *expected) {
         call.args.items[2] = syntax_apply(infer, inner, call.args.items[2], inner->span);
         return check_applied(infer, call_of(infer, outer, call, 2), expected);
     }
+    uint32_t scope = infer->in_scope.len;
+    StmtList before = {};
+    outer = computed_before(infer, outer, &before);
+    inner = computed_before(infer, inner, &before);
     AstExpr *lambda = syntax(infer, (AstExpr){AST_EXPR_LAMBDA, call.span});
     const AstExpr *argument = syntax_apply(infer, inner, add_parameter(infer, lambda), inner->span);
     lambda->as.lambda.body = syntax_apply(infer, outer, argument, outer->span);
-    return check_expr(infer, lambda, expected);
+    Expr *function = check_expr(infer, lambda, expected);
+    scope_leave(infer, scope);
+    return expr_block(infer, before, function, call.span);
 }
 
 static Expr *check_intrinsic(Infer *infer, Call call, Intrinsic intrinsic, const Type *expected) {
@@ -370,6 +410,11 @@ static Expr *check_applied(Infer *infer, Call call, const Type *expected) {
                                                                : 1;
     bool takes_more =
         !constructs && (entity->as.intrinsic == INTRINSIC_APPLY || entity->as.intrinsic == INTRINSIC_COMPOSE);
+    if (call.args.len > 1 && !constructs && entity->as.intrinsic == INTRINSIC_SHARE) {
+        call.head = syntax_apply(infer, call.head, call.args.items[0], call.head->span);
+        call.args = (Arguments){call.args.items + 1, call.args.len - 1, 0};
+        return check_ordinary(infer, call, expected);
+    }
     if (call.args.len > takes && !takes_more)
         return check_regardless(infer, call, report_surplus(infer, call, takes, nullptr), expected);
     if (call.args.len < takes) {
@@ -382,17 +427,9 @@ static Expr *check_applied(Infer *infer, Call call, const Type *expected) {
 
 // `(+ e)` computes `e` once, and is then `\x -> x + e`.
 static Expr *check_right_section(Infer *infer, const AstExpr *written, const Type *expected) {
-    const AstExpr *operand = written->as.section.operand;
     uint32_t scope = infer->in_scope.len;
     StmtList before = {};
-    if (operand->kind != AST_EXPR_LITERAL && operand->kind != AST_EXPR_LAMBDA) {
-        Expr *value = infer_expr(infer, operand);
-        AstName name = made_up_name(infer, operand->span);
-        Local *local = local_new(infer, LOCAL_VALUE, nullptr, operand->span, value->type);
-        scope_add(infer, name.symbol, local);
-        VEC_PUSH(infer->arena, &before, (Stmt){STMT_LET, operand->span, pattern_bind(infer, local), value});
-        operand = syntax_name(infer, name);
-    }
+    const AstExpr *operand = computed_before(infer, written->as.section.operand, &before);
     AstExpr *lambda = syntax(infer, (AstExpr){AST_EXPR_LAMBDA, written->span});
     AstExpr *left = add_parameter(infer, lambda);
     lambda->as.lambda.body =
