@@ -52,8 +52,13 @@ void *cinch_arena_refill(size_t size) {
     return cinch_arena_allocate(size, GRANULE, 0);
 }
 
-// Compiled code moves `top` back itself while the mark is in the newest chunk. A mark of 0 precedes them all.
+uintptr_t cinch_arena_enter(void) {
+    return (uintptr_t)cinch_arena.top;
+}
+
+// A mark of 0 precedes all the chunks.
 void cinch_arena_leave(uintptr_t mark) {
+    if (!newest) return;
     while (newest->below && mark - (uintptr_t)newest->space > newest->size)
         newest = newest->below;
     cinch_arena = space_below(mark ? (char *)mark : newest->space + newest->size);

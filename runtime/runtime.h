@@ -35,12 +35,12 @@ void *cinch_allocate(size_t size, size_t align);
 void cinch_free(void *block, size_t size, size_t align);
 void *cinch_reallocate(void *block, size_t size, size_t new_size, size_t align);
 void *cinch_arena_allocate(size_t size, size_t align, size_t count_offset);
+uintptr_t cinch_arena_enter(void);
 void cinch_arena_leave(uintptr_t mark);
 
 #ifdef CINCH_VERIFY
 extern const char *cinch_site; // The place of the instruction that is running.
 void cinch_ledger_report(bool ended_early);
-uintptr_t cinch_arena_enter(void);
 void cinch_end_off_heap(void *object, size_t size);
 void cinch_check_alive(const int32_t *count);
 void cinch_check_block(const void *block);

@@ -58,6 +58,7 @@ EmitOptions artifact_emit_options(const Compilation *compilation) {
                          .debug_info = options->debug_info,
                          .verify = options->verify,
                          .freestanding = options->freestanding,
+                         .check_ir = options->verify_core,
                          .shared_library = kind == ARTIFACT_SHARED_LIBRARY,
                          .may_split = kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY};
 }

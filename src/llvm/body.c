@@ -168,6 +168,7 @@ void body_define(Generator *gen, const Function *function) {
                      .joins = ARENA_ARRAY(scratch, Join, function->blocks.len),
                      .blocks = ARENA_ARRAY(scratch, LLVMBasicBlockRef, function->blocks.len)};
     BlockList order = cfg_order(scratch, function);
+    gen->optimised &= !gen->plan->placements[function->id].huge;
     debug_begin_function(gen, function);
     bind_parameters(&writer);
     make_blocks(&writer, order);

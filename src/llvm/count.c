@@ -150,7 +150,7 @@ static void define_free_node(Generator *gen, const Helper *helper) {
     Choice choice = choice_begin(gen, node_key(gen, &node));
     for (uint32_t tag = 0; tag < layout->constructors; tag++) {
         if (!census_builds_constructor(gen, layout, tag)) continue;
-        choice_case(gen, choice, layout_key(layout, tag));
+        choice_case(gen, &choice, layout_key(layout, tag));
         Value link = free_variant(gen, &node, tag, depth);
         if (!link.layout) continue;
         drop_node_owner(gen, &link, choice.after);
@@ -243,7 +243,7 @@ static LLVMValueRef copy_node(Generator *gen, const Value *shared) {
     Choice choice = choice_begin(gen, node_key(gen, shared));
     for (uint32_t tag = 0; tag < layout->constructors; tag++) {
         if (!census_builds_constructor(gen, layout, tag)) continue;
-        choice_case(gen, choice, layout_key(layout, tag));
+        choice_case(gen, &choice, layout_key(layout, tag));
         Value copy = node_allocate(gen, layout, tag, HOME_HEAP);
         for (uint32_t i = 0; i < node_variant(gen, layout, tag)->fields.len; i++) {
             Value field = value_view(gen, node_field(gen, shared, tag, i));

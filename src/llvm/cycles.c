@@ -105,7 +105,7 @@ static void define_trace_node(Generator *gen, const Helper *helper) {
     Choice choice = choice_begin(gen, node_key(gen, &node));
     for (uint32_t tag = 0; tag < layout->constructors; tag++) {
         if (!census_builds_constructor(gen, layout, tag)) continue;
-        choice_case(gen, choice, layout_key(layout, tag));
+        choice_case(gen, &choice, layout_key(layout, tag));
         const Variant *variant = node_variant(gen, layout, tag);
         for (uint32_t i = 0; i < variant->fields.len; i++) {
             if (!is_traced(gen, variant->fields.items[i].layout)) continue;

@@ -4,7 +4,7 @@
 #include "core/weight.h"
 #include "llvm/node.h"
 
-enum { LEAST_JUMP_TABLE = 4 };
+enum { LEAST_JUMP_TABLE = 4, MOST_COMPARISONS = 8 };
 
 typedef struct {
     Generator *gen;
@@ -17,9 +17,8 @@ typedef struct {
     const LLVMBasicBlockRef *blocks;
 } Decision;
 
-static LLVMValueRef key_constant(const Decision *decision, uint64_t key) {
-    bool by_constructor = decision->layout->kind != LAYOUT_INTEGER;
-    return ir_like(decision->key, by_constructor ? layout_key(decision->layout, (uint32_t)key) : key);
+static uint64_t key_bits(const Decision *decision, uint64_t key) {
+    return decision->layout->kind == LAYOUT_INTEGER ? key : layout_key(decision->layout, (uint32_t)key);
 }
 
 static bool is_doomed(const Decision *decision, uint32_t arm) {
@@ -30,7 +29,7 @@ static bool is_doomed(const Decision *decision, uint32_t arm) {
 static LLVMBasicBlockRef way_to(const Decision *decision, uint32_t arm, LLVMValueRef condition, bool holds) {
     Generator *gen = decision->gen;
     LLVMBasicBlockRef target = decision->blocks[decision->arms[arm].target], here = ir_here(gen);
-    if (is_doomed(decision, arm) || !is_doomed(decision, 1 - arm)) return target;
+    if (!gen->optimised || is_doomed(decision, arm) || !is_doomed(decision, 1 - arm)) return target;
     LLVMBasicBlockRef way = ir_block(gen);
     ir_move_to(gen, way);
     ir_assume(gen, holds ? condition : LLVMBuildNot(gen->builder, condition, ""));
@@ -41,8 +40,8 @@ static LLVMBasicBlockRef way_to(const Decision *decision, uint32_t arm, LLVMValu
 
 static void emit_branch(const Decision *decision, uint32_t tested) {
     Generator *gen = decision->gen;
-    LLVMValueRef wanted = key_constant(decision, decision->arms[tested].keys.items[0]);
-    LLVMValueRef condition = ir_compare(gen, LLVMIntEQ, decision->key, wanted);
+    LLVMValueRef condition =
+        ir_is(gen, decision->key, key_bits(decision, decision->arms[tested].keys.items[0]));
     LLVMBasicBlockRef yes = way_to(decision, tested, condition, true),
                       no = way_to(decision, 1 - tested, condition, false);
     LLVMValueRef branch = LLVMBuildCondBr(gen->builder, condition, yes, no);
@@ -84,11 +83,32 @@ static void emit_switch(const Decision *decision) {
         uint32_t weight = decision->weights ? decision->weights[i] : 0;
         // The keys of an arm share its weight, and their shares add up to it.
         for (uint32_t k = 0; i != last && k < arm->keys.len; k++) {
-            LLVMAddCase(dispatch, key_constant(decision, arm->keys.items[k]), decision->blocks[arm->target]);
+            LLVMAddCase(dispatch, ir_like(decision->key, key_bits(decision, arm->keys.items[k])),
+                        decision->blocks[arm->target]);
             VEC_PUSH(gen->arena, &weights, weight / arm->keys.len + (k < weight % arm->keys.len));
         }
     }
     if (decision->weights) ir_weights(gen, dispatch, weights.items, weights.len);
+}
+
+// LLVM's quick instruction selector gives up on a `switch`.
+static bool prefers_comparisons(const Decision *decision) {
+    uint32_t keys = 0;
+    for (uint32_t i = 0; i + 1 < decision->count; i++)
+        keys += decision->arms[i].keys.len;
+    return !decision->gen->optimised && !decision->weights && keys <= MOST_COMPARISONS;
+}
+
+static void emit_comparisons(const Decision *decision) {
+    Generator *gen = decision->gen;
+    for (const Arm *arm = decision->arms; arm + 1 < decision->arms + decision->count; arm++)
+        VEC_EACH (key, arm->keys) {
+            LLVMBasicBlockRef next = ir_block(gen);
+            ir_branch(gen, ir_is(gen, decision->key, key_bits(decision, *key)), ODDS_UNKNOWN,
+                      decision->blocks[arm->target], next);
+            ir_move_to(gen, next);
+        }
+    ir_jump(gen, decision->blocks[decision->arms[decision->count - 1].target]);
 }
 
 static const uint32_t *narrow_weights(Generator *gen, const Terminator *end) {
@@ -113,10 +133,12 @@ void decision_emit(Generator *gen, const Function *function, const Terminator *d
     LLVMValueRef key =
         subject->layout->kind == LAYOUT_INTEGER ? subject->parts[0] : constructor_key(gen, subject);
     Decision made = {gen, function, arms, count, narrow_weights(gen, decision), subject->layout, key, blocks};
-    if (count == 2 && arms[0].keys.len == 1)
-        emit_branch(&made, 0);
-    else if (count == 2 && arms[1].keys.len == 1)
-        emit_branch(&made, 1);
+    // Of the two arms of a Bool, testing for True needs no comparison.
+    uint32_t tested = arms[0].keys.len != 1 || (arms[1].keys.len == 1 && arms[1].keys.items[0] == TAG_TRUE);
+    if (count == 2 && arms[tested].keys.len == 1)
+        emit_branch(&made, tested);
+    else if (prefers_comparisons(&made))
+        emit_comparisons(&made);
     else
         emit_switch(&made);
 }

@@ -53,7 +53,7 @@ static void write_unit(Generator *gen) {
     routines_declare(gen);
     define_helpers(gen);
     debug_end(gen);
-    contracts_derive(gen);
+    if (gen->options.optimise) contracts_derive(gen);
     LLVMDisposeBuilder(gen->builder);
     LLVMDisposeBuilder(gen->frame_builder);
 }

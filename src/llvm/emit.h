@@ -24,6 +24,7 @@ typedef struct {
     bool debug_info;
     bool verify; // Keep a ledger of allocations, and poison what is freed.
     bool freestanding;
+    bool check_ir;       // Run LLVM's verifier.
     bool shared_library; // It may be linked into one even though it has a `main`.
     // The result is to be linked at once, so a large program may become several objects with hidden symbols.
     bool may_split;

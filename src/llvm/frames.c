@@ -62,11 +62,15 @@ static Symbol read_symbol(const Reader *reader, const char *text) {
     return symbol_intern(reader->context->symbols, buffer_text(&name));
 }
 
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 static void describe(Frame *frame, Current *current, LLVMValueRef function) {
     unsigned noreturn = LLVMGetEnumAttributeKindForName("noreturn", strlen("noreturn"));
-    bool in_runtime = strncmp(frame->name, "cinch_", strlen("cinch_")) == 0;
+    bool is_support = starts_with(frame->name, "cinch_") || starts_with(frame->name, "trap.");
     frame->is_external = false;
-    frame->is_trap = in_runtime && LLVMGetEnumAttributeAtIndex(function, ON_FUNCTION, noreturn)
+    frame->is_trap = is_support && LLVMGetEnumAttributeAtIndex(function, ON_FUNCTION, noreturn)
                      && strcmp(frame->name, "cinch_exit") != 0;
     uint64_t alignment = STACK_ALIGNMENT;
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
@@ -102,7 +106,7 @@ static void read_transfer(Reader *reader, const Current *current, const char *ta
     if (*target == '*' || *target == '.' || (*target >= '0' && *target <= '9')) return;
     Symbol name = read_symbol(reader, target);
     const char *own = reader->frames.items[current->number].name;
-    if (strncmp(name->text, own, strlen(own)) == 0 && strcmp(name->text + strlen(own), ".cold") == 0) return;
+    if (starts_with(name->text, own) && strcmp(name->text + strlen(own), ".cold") == 0) return;
     FrameCall call = {frame_number(reader, name), is_tail};
     Frame *frame = &reader->frames.items[current->number];
     if (frame->calls.len && VEC_LAST(frame->calls).callee == call.callee
@@ -123,7 +127,7 @@ static void read_red_zone(Reader *reader, const Current *current, Text line) {
 
 static void read_instruction(Reader *reader, const Current *current, Text line) {
     const char *mnemonic = line.bytes + 1, *operands = mnemonic + strcspn(mnemonic, "\t\n") + 1;
-    if (*mnemonic == 'j' || strncmp(mnemonic, "call", strlen("call")) == 0)
+    if (*mnemonic == 'j' || starts_with(mnemonic, "call"))
         read_transfer(reader, current, operands, *mnemonic == 'j');
     else if (*mnemonic != '.')
         read_red_zone(reader, current, line);

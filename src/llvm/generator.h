@@ -15,6 +15,7 @@ typedef Vec(LLVMTypeRef) IrTypes;
 
 typedef enum {
     HELPER_ROUTINE,
+    HELPER_TRAP,
     HELPER_RETAIN,
     HELPER_RELEASE,
     HELPER_FREE_NODE,
@@ -61,7 +62,7 @@ struct Generator {
     LLVMModuleRef module;
     LLVMTargetMachineRef machine;
     LLVMTypeRef i1, i8, i32, i64, pointer, void_type;
-    Map routines, shapes, constants, texts, helpers, regions;
+    Map routines, shapes, constants, texts, helpers, regions, traps;
     Vec(Helper) undefined_helpers;
 
     // What compiling the module gave. LLVM's warnings are kept only where it measures frames.
@@ -71,6 +72,7 @@ struct Generator {
 
     // The function being written.
     LLVMValueRef function;
+    bool optimised; // Otherwise its code is chosen to be quick to compile.
     LLVMBuilderRef builder;
     LLVMBuilderRef frame_builder; // Just after the newest ir_alloca, at the start of the function.
     Vec(FrameObject) frame_objects;

@@ -8,8 +8,12 @@ int32_t heap_first_count(Home home) {
     return home == HOME_HEAP ? COUNT_UNIQUE : COUNT_UNIQUE_OFF_HEAP;
 }
 
+static bool works_in_line(const Generator *gen) {
+    return gen->optimised && !gen->options.verify;
+}
+
 static bool has_fast_path(const Generator *gen, uint64_t size, uint64_t align) {
-    return !gen->options.verify && size <= SMALL_LIMIT && align <= GRANULE;
+    return works_in_line(gen) && size <= SMALL_LIMIT && align <= GRANULE;
 }
 
 static Address free_list(Generator *gen, uint64_t size) {
@@ -88,13 +92,13 @@ Address heap_allocate(Generator *gen, Home home, uint64_t size, uint64_t align, 
 }
 
 LLVMValueRef heap_enter_arena(Generator *gen) {
-    if (gen->options.verify) return support_call(gen, "cinch_arena_enter", gen->i64, (IrValues){});
+    if (!works_in_line(gen)) return support_call(gen, "cinch_arena_enter", gen->i64, (IrValues){});
     return ir_reinterpret(gen, ir_load(gen, gen->pointer, arena_member(gen, offsetof(ArenaSpace, top))),
                           gen->i64);
 }
 
 void heap_leave_arena(Generator *gen, LLVMValueRef mark) {
-    if (gen->options.verify) {
+    if (!works_in_line(gen)) {
         support_do(gen, "cinch_arena_leave", IR_VALUES(mark));
         return;
     }

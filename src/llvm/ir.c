@@ -136,7 +136,7 @@ Address ir_element(Generator *gen, Address first, uint64_t size, LLVMValueRef in
 static LLVMValueRef describe_access(const Generator *gen, LLVMValueRef access, Address address) {
     LLVMSetAlignment(access, (unsigned)address.align);
     LLVMSetVolatile(access, address.is_volatile);
-    if (address.region) attach(gen, access, "tbaa", address.region);
+    if (address.region && gen->optimised) attach(gen, access, "tbaa", address.region);
     return access;
 }
 
@@ -244,6 +244,7 @@ LLVMValueRef ir_add_function(Generator *gen, const char *name, LLVMTypeRef resul
 
 void ir_begin_function(Generator *gen, LLVMValueRef function) {
     gen->function = function;
+    gen->optimised = gen->options.optimise;
     gen->span = (Span){};
     LLVMSetCurrentDebugLocation2(gen->builder, nullptr);
     ir_move_to(gen, ir_block(gen));
@@ -318,9 +319,16 @@ void ir_weights(Generator *gen, LLVMValueRef branch, const uint32_t *weights, ui
     ir_metadata(gen, branch, "prof", operands);
 }
 
+LLVMValueRef ir_is(Generator *gen, LLVMValueRef integer, uint64_t value) {
+    LLVMValueRef truth = LLVMIsAZExtInst(integer) ? LLVMGetOperand(integer, 0) : nullptr;
+    if (truth && LLVMTypeOf(truth) == gen->i1 && value == 1) return truth;
+    return ir_compare_to(gen, LLVMIntEQ, integer, value);
+}
+
 void ir_branch(Generator *gen, LLVMValueRef condition, Odds odds, LLVMBasicBlockRef yes,
                LLVMBasicBlockRef no) {
     LLVMValueRef branch = LLVMBuildCondBr(gen->builder, condition, yes, no);
+    if (!gen->optimised) return;
     if (odds == ODDS_LIKELY) ir_weights(gen, branch, (uint32_t[]){LIKELY_WEIGHT, 1}, 2);
     if (odds == ODDS_UNLIKELY) ir_weights(gen, branch, (uint32_t[]){1, LIKELY_WEIGHT}, 2);
 }

@@ -23,6 +23,7 @@ LLVMValueRef ir_exact(Generator *gen, LLVMOpcode opcode, LLVMValueRef left,
                       LLVMValueRef right); // Of lengths.
 LLVMValueRef ir_compare(Generator *gen, LLVMIntPredicate predicate, LLVMValueRef left, LLVMValueRef right);
 LLVMValueRef ir_compare_to(Generator *gen, LLVMIntPredicate predicate, LLVMValueRef left, uint64_t right);
+LLVMValueRef ir_is(Generator *gen, LLVMValueRef integer, uint64_t value); // Sees through a widened i1.
 LLVMValueRef ir_select(Generator *gen, LLVMValueRef condition, LLVMValueRef yes, LLVMValueRef no);
 LLVMValueRef ir_resize(Generator *gen, LLVMValueRef integer, LLVMTypeRef type, bool is_signed);
 

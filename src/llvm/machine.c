@@ -160,7 +160,7 @@ static void *work(void *user) {
     Queue *queue = user;
     for (uint32_t taken = queue->next++; taken < queue->units.len; taken = queue->next++) {
         Generator *gen = queue->units.items[taken];
-        verify_module(gen);
+        if (gen->options.check_ir) verify_module(gen);
         (gen->options.format == EMIT_LLVM ? print_module : generate_code)(gen);
         if (!gen->measures_frames) machine_release(gen);
     }

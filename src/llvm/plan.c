@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 // In instructions. A copied function counts all that it calls.
-enum { UNIT_SIZE = 4000, MOST_UNITS = 64, LARGEST_COPY = 80 };
+enum { UNIT_SIZE = 4000, MOST_UNITS = 64, LARGEST_COPY = 80, LARGEST_OPTIMISED = 10000 };
 
 static bool lends_own_frame(const Function *function, const Instr *call) {
     VEC_EACH (operand, call->args) {
@@ -87,7 +87,8 @@ Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options) {
     if (options.optimise && plan.unit_count > 1) choose_copies(arena, &plan, program);
     VEC_EACH (function, program->functions) {
         note_tail_calls(&plan, *function);
-        const Placement *caller = &plan.placements[(*function)->id];
+        Placement *caller = &plan.placements[(*function)->id];
+        caller->huge = options.optimise && size_of(*function) > LARGEST_OPTIMISED;
         VEC_EACH (callee, plan.graph.callees[(*function)->id]) {
             Placement *called = &plan.placements[(*callee)->id];
             called->called_from_afar |= !called->copied && (caller->copied || caller->unit != called->unit);

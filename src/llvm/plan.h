@@ -13,6 +13,7 @@
 typedef struct {
     uint32_t unit;
     bool copied;
+    bool huge; // LLVM's optimiser would take time out of all proportion, so it leaves the function alone.
     bool called_from_afar; // Another unit may name it.
     bool loops;            // It calls itself in tail position.
     bool jumps, jumped_to; // It calls, or is called by, another function of its group in tail position.

@@ -23,6 +23,8 @@ const Layout *routine_param_layout(Generator *gen, const Function *function, uin
 }
 
 static bool fits_in_registers(const Generator *gen, const Shape *shape) {
+    // LLVM's quick instruction selector gives up on a function that returns several values.
+    if (!gen->options.optimise && shape->count > 1) return false;
     uint32_t floats = 0;
     for (uint32_t i = 0; i < shape->count; i++)
         floats += shape->parts[i].type != gen->pointer
@@ -81,9 +83,10 @@ static void apply_hints(Generator *gen, const Function *function, LLVMValueRef d
     bool always =
         attributes->inline_hint == AST_INLINE_ALWAYS && !graph_is_recursive(&gen->plan->graph, function);
     // Assembly may push onto the stack, and define labels that a second copy would repeat.
-    bool assembles = holds_assembly(function);
+    bool assembles = holds_assembly(function), huge = placement_of(gen, function)->huge;
+    if (huge) ir_attribute(gen, declared, ON_FUNCTION, "optnone", 0);
     if (assembles) ir_attribute(gen, declared, ON_FUNCTION, "noredzone", 0);
-    if (attributes->inline_hint == AST_INLINE_NEVER || assembles)
+    if (attributes->inline_hint == AST_INLINE_NEVER || assembles || huge)
         ir_attribute(gen, declared, ON_FUNCTION, "noinline", 0);
     else if (attributes->inline_hint != AST_INLINE_DEFAULT)
         ir_attribute(gen, declared, ON_FUNCTION, always ? "alwaysinline" : "inlinehint", 0);
@@ -123,7 +126,7 @@ const Routine *routine_of(Generator *gen, const Function *function) {
     routine->function = add_function(gen, function, result_type(gen, routine), params);
     bool jumps = placement_of(gen, function)->jumps || placement_of(gen, function)->jumped_to;
     LLVMSetFunctionCallConv(routine->function, jumps ? TAIL_CALL_CONVENTION : LLVMFastCallConv);
-    describe_signature(gen, function, routine);
+    if (gen->options.optimise) describe_signature(gen, function, routine);
     apply_hints(gen, function, routine->function);
     return routine;
 }

@@ -86,23 +86,52 @@ Address support_variable(Generator *gen, const char *name, uint64_t size) {
     return (Address){global, GRANULE, ir_region(gen, REGION_ALLOCATOR, nullptr)};
 }
 
-// The file, the line and the column.
-static void push_place(Generator *gen, IrValues *args) {
-    const Sources *sources = gen->program->context->sources;
-    Position position = {};
-    LLVMValueRef file = LLVMConstNull(gen->pointer);
-    if (gen->span.source) {
-        position = source_position(sources, gen->span.source, gen->span.start);
-        file = ir_text(gen, text_of(source_get(sources, gen->span.source)->path));
-    }
-    VEC_PUSH(gen->arena, args, file);
-    VEC_PUSH(gen->arena, args, ir_i32(gen, position.line));
-    VEC_PUSH(gen->arena, args, ir_i32(gen, position.column));
+static Position position_of(const Generator *gen, Span span) {
+    return span.source ? source_position(gen->program->context->sources, span.source, span.start)
+                       : (Position){};
+}
+
+static LLVMValueRef file_name(Generator *gen, SourceId source) {
+    return source ? ir_text(gen, text_of(source_get(gen->program->context->sources, source)->path))
+                  : LLVMConstNull(gen->pointer);
 }
 
 static void call_trap(Generator *gen, const char *name, IrValues args) {
-    push_place(gen, &args);
+    Position position = position_of(gen, gen->span);
+    VEC_PUSH(gen->arena, &args, file_name(gen, gen->span.source));
+    VEC_PUSH(gen->arena, &args, ir_i32(gen, position.line));
+    VEC_PUSH(gen->arena, &args, ir_i32(gen, position.column));
     support_do(gen, name, args);
+}
+
+typedef struct {
+    SourceId source;
+    Trap cause;
+} TrapKind;
+
+static void define_trap(Generator *gen, const Helper *helper) {
+    const TrapKind *kind = helper->subject;
+    LLVMValueRef position = LLVMGetParam(gen->function, 0), line = ir_resize(gen, position, gen->i32, false);
+    LLVMValueRef column =
+        ir_resize(gen, ir_binary(gen, LLVMLShr, position, ir_i64(gen, 32)), gen->i32, false);
+    LLVMValueRef cause = ir_text(gen, text_of(trap_text(kind->cause)));
+    support_do(gen, "cinch_trap", IR_VALUES(cause, file_name(gen, kind->source), line, column));
+    LLVMBuildUnreachable(gen->builder);
+}
+
+// Checks are many, so each passes only its line and column, to a function that knows the cause and the file.
+static void call_trap_of_kind(Generator *gen, TrapKind kind) {
+    LLVMValueRef function = map_get(&gen->traps, map_key_pair(kind.source, kind.cause));
+    if (!function) {
+        Helper helper = {HELPER_TRAP, arena_copy(gen->arena, &kind, sizeof kind), define_trap};
+        const char *name = arena_format(gen->arena, "trap.%u.%u", kind.source, kind.cause);
+        function = ir_add_helper(gen, helper, name, gen->void_type, IR_TYPES(gen->i64));
+        describe(gen, function, ENDS | RARE);
+        ir_attribute(gen, function, ON_FUNCTION, "noinline", 0);
+        map_put(gen->arena, &gen->traps, map_key_pair(kind.source, kind.cause), function);
+    }
+    Position position = position_of(gen, gen->span);
+    ir_call(gen, function, IR_VALUES(ir_size(gen, (uint64_t)position.column << 32 | position.line)));
 }
 
 // A trap's weight is 0, which no inferred weight is, so it never looks like one of the program's own.
@@ -111,9 +140,10 @@ static void trap_on(Generator *gen, LLVMValueRef condition, bool outcome, Trap c
     LLVMBasicBlockRef trap = ir_block(gen), next = ir_block(gen);
     LLVMValueRef branch =
         LLVMBuildCondBr(gen->builder, condition, outcome ? trap : next, outcome ? next : trap);
-    ir_weights(gen, branch, (uint32_t[]){outcome ? 0 : USUAL_WEIGHT, outcome ? USUAL_WEIGHT : 0}, 2);
+    if (gen->optimised)
+        ir_weights(gen, branch, (uint32_t[]){outcome ? 0 : USUAL_WEIGHT, outcome ? USUAL_WEIGHT : 0}, 2);
     ir_move_to(gen, trap);
-    call_trap(gen, "cinch_trap", IR_VALUES(ir_text(gen, text_of(trap_text(cause)))));
+    call_trap_of_kind(gen, (TrapKind){gen->span.source, cause});
     LLVMBuildUnreachable(gen->builder);
     ir_move_to(gen, next);
 }
@@ -146,7 +176,7 @@ void trap_with_message(Generator *gen, LLVMValueRef bytes, LLVMValueRef length) 
 LLVMValueRef support_site(Generator *gen, Span span) {
     const Sources *sources = gen->program->context->sources;
     if (!span.source) return ir_text(gen, text_of("an unknown place"));
-    Position position = source_position(sources, span.source, span.start);
+    Position position = position_of(gen, span);
     return ir_text(gen, text_of(arena_format(gen->arena, "%s:%u:%u", source_get(sources, span.source)->path,
                                              position.line, position.column)));
 }

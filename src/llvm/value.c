@@ -158,7 +158,7 @@ Place place_field(Generator *gen, Address base, const FieldLayout *field) {
 
 static LLVMValueRef load_part(Generator *gen, Address base, Part part) {
     LLVMValueRef load = ir_load(gen, part.type, ir_offset(gen, base, part.offset));
-    if (base.is_volatile) return load;
+    if (base.is_volatile || !gen->optimised) return load;
     if (part.limit) ir_metadata(gen, load, "range", IR_VALUES(ir_like(load, 0), ir_like(load, part.limit)));
     if (part.never_null) ir_metadata(gen, load, "nonnull", (IrValues){});
     return load;
@@ -297,20 +297,35 @@ LLVMValueRef value_key(Generator *gen, const Value *value) {
                         IR_VALUES(key, ir_like(key, layout->constructors - 1)));
 }
 
+// A `switch` is quick to run, and comparisons are quick to compile.
 Choice choice_begin(Generator *gen, LLVMValueRef key) {
-    LLVMBasicBlockRef after = ir_block(gen);
-    return (Choice){key, LLVMBuildSwitch(gen->builder, key, after, 0), after};
+    Choice choice = {.key = key, .after = ir_block(gen)};
+    if (gen->optimised)
+        choice.dispatch = LLVMBuildSwitch(gen->builder, key, choice.after, 0);
+    else
+        choice.untested = ir_here(gen);
+    return choice;
 }
 
-void choice_case(Generator *gen, Choice choice, uint32_t key) {
-    ir_jump(gen, choice.after);
-    LLVMBasicBlockRef block = ir_block(gen);
-    LLVMAddCase(choice.dispatch, ir_like(choice.key, key), block);
-    ir_move_to(gen, block);
+void choice_case(Generator *gen, Choice *choice, uint32_t key) {
+    if (ir_here(gen) != choice->untested) ir_jump(gen, choice->after);
+    if (choice->dispatch) {
+        LLVMBasicBlockRef block = ir_block(gen);
+        LLVMAddCase(choice->dispatch, ir_like(choice->key, key), block);
+        ir_move_to(gen, block);
+        return;
+    }
+    ir_move_to(gen, choice->untested);
+    choice->untested = ir_block(gen);
+    ir_guard(gen, ir_is(gen, choice->key, key), ODDS_UNKNOWN, choice->untested);
 }
 
 void choice_end(Generator *gen, Choice choice) {
     ir_jump(gen, choice.after);
+    if (choice.untested) {
+        ir_move_to(gen, choice.untested);
+        ir_jump(gen, choice.after);
+    }
     ir_move_to(gen, choice.after);
 }
 
@@ -352,7 +367,7 @@ void value_visit_children(Generator *gen, const Value *value, ChildVisitor visit
         Choice choice = choice_begin(gen, value_key(gen, value));
         for (uint32_t tag = 0; tag < layout->constructors; tag++) {
             if (!has_wanted_field(gen, &layout->variants[tag], visitor)) continue;
-            choice_case(gen, choice, layout_key(layout, tag));
+            choice_case(gen, &choice, layout_key(layout, tag));
             visit_fields(gen, value, tag, visitor);
         }
         choice_end(gen, choice);

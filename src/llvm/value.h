@@ -81,11 +81,11 @@ LLVMValueRef value_key(Generator *gen, const Value *value);
 // choice_end goes on after any of them, or none.
 typedef struct {
     LLVMValueRef key, dispatch;
-    LLVMBasicBlockRef after;
+    LLVMBasicBlockRef untested, after;
 } Choice;
 
 Choice choice_begin(Generator *gen, LLVMValueRef key);
-void choice_case(Generator *gen, Choice choice, uint32_t key);
+void choice_case(Generator *gen, Choice *choice, uint32_t key);
 void choice_end(Generator *gen, Choice choice);
 
 // Writes `visit` for each field or element of a flat value or a Fixed whose layout is `wanted`.
