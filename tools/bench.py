@@ -1,48 +1,31 @@
 """Measures the benchmarks beside their peers. docs/performance.md gives the method."""
 
-import resource
 import shutil
-import subprocess
 import sys
-import tempfile
-from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 from tools import packages
+from tools.bench_examples import EXAMPLES, Example, measure_example
 from tools.benchmarks import BASELINE, CINCH, PEERS, Benchmark, benchmarks, build_versions
 from tools.build import compiler
 from tools.common import BUILD, ToolError, shown
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    mebibytes: float
-
+from tools.timing import Cost, median_cost, timed
 
 Costs = dict[str, Cost]  # By version.
 
 
 def run_once(benchmark: Benchmark, program: Path) -> Cost:
-    """GNU time starts the program, since a child of Python would inherit Python's peak memory."""
-    with tempfile.NamedTemporaryFile("r") as peak:
-        command = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", str(program), benchmark.argument("full")]
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        if result.returncode or result.stdout != benchmark.output("full"):
-            raise ToolError(f"{shown(program)} is wrong: it exited with {result.returncode} after\n{result.stdout}")
-        return Cost(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, int(peak.read()) / 1024)
+    cost, output = timed([str(program), benchmark.argument("full")])
+    if output != benchmark.output("full"):
+        raise ToolError(f"{shown(program)} is wrong: it printed\n{output}")
+    return cost
 
 
 def measure(benchmark: Benchmark, versions: dict[str, Path], runs: int) -> Costs:
     """The versions take turns, so that a busy moment on the machine falls on all of them."""
     rounds = [{name: run_once(benchmark, program) for name, program in versions.items()} for _ in range(runs)]
-    return {
-        name: Cost(median(costs[name].seconds for costs in rounds), median(costs[name].mebibytes for costs in rounds))
-        for name in versions
-    }
+    return {name: median_cost([costs[name] for costs in rounds]) for name in versions}
 
 
 def print_table(title: str, rows: list[list[str]]) -> None:
@@ -70,18 +53,14 @@ def print_variants(name: str, costs: Costs) -> None:
         print_table(f"CPU time of the versions of {name}", [["", f"to {BASELINE}"], *rows])
 
 
-def bench(names: list[str], runs: int, only_c: bool) -> int:
-    known = {benchmark.name: benchmark for benchmark in benchmarks()}
-    if unknown := [name for name in names if name not in known]:
-        raise ToolError(f"there is no benchmark `{unknown[0]}`; there are {', '.join(known)}")
-    packages.install(packages.BENCH)
-    cinch = compiler()
+def bench_programs(chosen: list[Benchmark], cinch: Path, runs: int, only_c: bool) -> None:
     peers = [peer for peer in PEERS if shutil.which(peer.compiler) and (peer.name == BASELINE or not only_c)]
 
     results: dict[str, Costs] = {}
-    for name in names or known:
-        print(f"measuring {name}", file=sys.stderr)
-        results[name] = measure(known[name], build_versions(known[name], cinch, peers, BUILD / "bench" / name), runs)
+    for benchmark in chosen:
+        print(f"measuring {benchmark.name}", file=sys.stderr)
+        versions = build_versions(benchmark, cinch, peers, BUILD / "bench" / benchmark.name)
+        results[benchmark.name] = measure(benchmark, versions, runs)
 
     seconds = {name: {version: cost.seconds for version, cost in costs.items()} for name, costs in results.items()}
     memory = {name: {version: cost.mebibytes for version, cost in costs.items()} for name, costs in results.items()}
@@ -90,4 +69,26 @@ def bench(names: list[str], runs: int, only_c: bool) -> int:
     print_table("Peak memory", ratio_rows(memory, "MiB"))
     for name, costs in results.items():
         print_variants(name, costs)
+
+
+def bench_examples(chosen: list[Example], cinch: Path, runs: int) -> None:
+    rows = [["", "peer", "Cinch, s", "to peer", "Cinch, MiB", "to peer"]]
+    for example in chosen:
+        print(f"measuring {example.name}", file=sys.stderr)
+        ours, theirs = measure_example(example, cinch, runs)
+        figures = ours.seconds, ours.seconds / theirs.seconds, ours.mebibytes, ours.mebibytes / theirs.mebibytes
+        rows.append([example.name, example.peer, *(f"{figure:.2f}" for figure in figures)])
+    print_table("The examples: CPU time and peak memory", rows)
+
+
+def bench(names: list[str], runs: int, only_c: bool) -> int:
+    known = [benchmark.name for benchmark in benchmarks()] + [example.name for example in EXAMPLES]
+    if unknown := [name for name in names if name not in known]:
+        raise ToolError(f"there is no benchmark `{unknown[0]}`; there are {', '.join(known)}")
+    packages.install(packages.BENCH)
+    cinch = compiler()
+    if programs := [benchmark for benchmark in benchmarks() if benchmark.name in (names or known)]:
+        bench_programs(programs, cinch, runs, only_c)
+    if examples := [example for example in EXAMPLES if example.name in (names or known)]:
+        bench_examples(examples, cinch, runs)
     return 0
