@@ -56,14 +56,11 @@ file(RELATIVE_PATH SOURCE_FROM_BUILD ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}
 target_compile_options(compiler PRIVATE --embed-dir=${SOURCE_FROM_BUILD})
 target_link_libraries(compiler PUBLIC settings ${LLVM_LIBRARIES} jansson utf8proc z3 stdc++ m)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/runtime/CMakeLists.txt)
-  add_subdirectory(runtime)
-  add_dependencies(compiler runtime)
-endif()
+add_subdirectory(runtime)
+add_dependencies(compiler runtime)
 
 add_executable(cinch src/cli/main.c)
 target_link_libraries(cinch PRIVATE compiler)
-include(../local.cmake OPTIONAL)
 
 add_custom_target(unit-tests)
 file(GLOB UNIT_TESTS CONFIGURE_DEPENDS tests/unit/*.c)

@@ -1,6 +1,7 @@
 #include "check/escape.h"
 
 #include "core/build.h"
+#include "core/lower.h"
 
 // A use of a variable: as operand `index` of an instruction, or else of a terminator.
 typedef struct {
@@ -26,6 +27,8 @@ struct Escapes {
     Arena *arena;
     const CoreProgram *program;
     Traits *traits;
+    CoreProgram
+        *generic;  // Unless it is null, callees are lowered and followed at their own parameters' types.
     Map uses;      // From a function to a UseList for each variable.
     Map summaries; // By function and index.
     Map written;   // Likewise.
@@ -98,6 +101,10 @@ static void settle(Escapes *escapes);
 
 // A summary starts as keeping nothing. One that rests on it is worked out again whenever it grows.
 static const Summary *summary_of(Escapes *escapes, Awaited param, const Type *part, Summary *dependant) {
+    const Definition *owner = param.function->definition;
+    if (!escapes->generic && owner && !owner->module->standard && !param.function->is_lifted
+        && definition_is_closed(owner))
+        escapes->program->source->reads_all_bodies = true;
     uint64_t key = map_key_pair(param.function->id, param.index);
     Summary *first = map_get(&escapes->summaries, key), *summary = first;
     while (summary && summary->part != part)
@@ -112,6 +119,13 @@ static const Summary *summary_of(Escapes *escapes, Awaited param, const Type *pa
     else
         settle(escapes);
     return summary;
+}
+
+static const Summary *generic_summary(Escapes *escapes, Function *function, uint32_t index,
+                                      Summary *dependant) {
+    lower_body(escapes->generic, function);
+    return summary_of(escapes, (Awaited){function, index},
+                      core_var_type(function, function->params.items[index]), dependant);
 }
 
 static bool may_hold(const Flow *flow, VarId var) {
@@ -157,8 +171,11 @@ static void store_in_place(Flow *flow, const Operand *place, Span span) {
 }
 
 static void pass(Flow *flow, const Instr *instr, Awaited param) {
-    if (flow->escapes->program->stage == STAGE_GENERIC) return;
-    const Summary *summary = summary_of(flow->escapes, param, flow->part, flow->summary);
+    Escapes *escapes = flow->escapes;
+    if (escapes->program->stage == STAGE_GENERIC && !escapes->generic) return;
+    const Summary *summary =
+        escapes->generic ? generic_summary(escapes, (Function *)param.function, param.index, flow->summary)
+                         : summary_of(escapes, param, flow->part, flow->summary);
     if (summary->stores) leak(flow, ESCAPE_PASSED, instr->span);
     if (summary->returns) hold(flow, instr->result);
 }
@@ -167,6 +184,7 @@ static void follow_application(Flow *flow, const Instr *instr, uint32_t index) {
     if (index == 0 || core_var_type(flow->function, instr->result)->kind == TYPE_FUNCTION)
         hold(flow, instr->result);
     const Type *type = core_operand_type(flow->escapes->program, flow->function, &instr->args.items[index]);
+    if (index > 0 && !flow->escapes->generic) flow->escapes->program->source->reads_all_bodies = true;
     const AwaitedList *candidates = index > 0 ? map_get(&flow->escapes->applied, type->id) : nullptr;
     if (candidates)
         VEC_EACH (param, *candidates)
@@ -264,6 +282,15 @@ bool call_keeps(Escapes *escapes, const Function *caller, const Instr *call, uin
     if (escapes->program->stage == STAGE_GENERIC) return false;
     const Type *type = core_var_type(caller, call->args.items[index].var);
     const Summary *summary = summary_of(escapes, (Awaited){call->callee, index}, type, nullptr);
+    return summary->returns || summary->stores;
+}
+
+Escapes *escapes_create_generic(Arena *arena, CoreProgram *program) {
+    return ARENA_NEW(arena, Escapes, arena, program, traits_create(arena, program->source), program);
+}
+
+bool parameter_is_kept(Escapes *escapes, Function *function, uint32_t index) {
+    const Summary *summary = generic_summary(escapes, function, index, nullptr);
     return summary->returns || summary->stores;
 }
 

@@ -32,6 +32,10 @@ Escape escape_of(Escapes *escapes, const Function *function, VarId var);
 // Whether an OP_CALL returns or stores its argument `index`.
 bool call_keeps(Escapes *escapes, const Function *caller, const Instr *call, uint32_t index);
 
+// For interfaces, which state what a function keeps whatever its types and instances are.
+Escapes *escapes_create_generic(Arena *arena, CoreProgram *program);
+bool parameter_is_kept(Escapes *escapes, Function *function, uint32_t index);
+
 // Whether a lifted function may change the slot that it captures as parameter `index`.
 bool capture_is_written(Escapes *escapes, const Function *function, uint32_t index);
 

@@ -8,20 +8,32 @@ enum { STATUS_OK, STATUS_ERRORS, STATUS_USAGE };
 
 // Each flag belongs to one group, and each command takes some groups.
 typedef enum {
+    FLAGS_ALWAYS = 0,
     FLAGS_COMPILE = 1 << 0,
     FLAGS_OUTPUT = 1 << 1,
     FLAGS_RUN = 1 << 2,
     FLAGS_REPORT = 1 << 3,
     FLAGS_AIF = 1 << 4,
     FLAGS_PROVE = 1 << 5,
+    FLAGS_IFACE = 1 << 6,
 } FlagGroup;
+
+// What a command takes besides flags.
+typedef enum {
+    TAKES_PROGRAM, // A root file, which is opened for it, and C inputs.
+    TAKES_NOTHING,
+    TAKES_WORD,
+    TAKES_WORDS, // Any number.
+} Takes;
 
 typedef struct {
     Options options;
+    StringList words;     // The operands of a command that takes no program.
     StringList arguments; // For the program that is run.
     bool help, verbose, json_messages, evaluate;
     bool json, summary, manifest, checks;
-    const char *why; // Null unless it was given.
+    bool hash;
+    const char *why, *compare; // Null unless they were given.
 } Request;
 
 typedef struct {
@@ -29,9 +41,10 @@ typedef struct {
     unsigned groups;
     // Returns the exit status. Diagnostics that it has not shown itself are shown afterwards.
     int (*run)(Compilation *compilation, const Request *request);
+    Takes takes;
 } Command;
 
-// The commands that compile a file, in order, then null.
+// The commands in order, then null.
 const Command *command_at(size_t index);
 
 // Fills `request` from the words after the command's name, which is `argv[0]`. False if it printed a
@@ -45,3 +58,6 @@ void show_diagnostics(Context *context, const Request *request);
 
 // Prints `cinch: MESSAGE` on standard error, and returns false.
 DIAG_FORMAT(2) bool complain(Arena *arena, const char *format, ...);
+
+// Complains that a file named in the command cannot be read, and returns STATUS_USAGE.
+int refuse_unreadable(Arena *arena, const char *path, int error);

@@ -6,6 +6,7 @@
 #include "driver/process.h"
 #include "report/aif.h"
 #include "report/checks.h"
+#include "report/interface.h"
 #include "report/layout.h"
 #include "report/weights.h"
 
@@ -18,7 +19,7 @@ static int status_of(bool succeeded) {
 }
 
 static int run_check(Compilation *compilation, const Request *) {
-    return status_of(compile(compilation, GOAL_VERDICTS));
+    return status_of(compile_verdicts_cached(compilation));
 }
 
 static int run_build(Compilation *compilation, const Request *) {
@@ -90,6 +91,46 @@ static int run_checks(Compilation *compilation, const Request *request) {
     return print_report(compilation, request, &report);
 }
 
+static bool find_interface(Compilation *compilation, Interface *interface) {
+    if (!compile(compilation, GOAL_MODULES)) return false;
+    *interface = interface_of(compilation->context->arena, compilation->core, compilation->program->root);
+    return true;
+}
+
+// The other version is a module's source, or an interface that was saved. Returns the exit status.
+static int read_other_interface(const Compilation *compilation, const char *path, Text *text) {
+    Context *context = compilation->context;
+    Compilation other = {context, compilation->options};
+    bool is_source = path_ends_with(path, ".cinch");
+    int error = is_source ? loader_open(&other.loader, context, path)
+                          : file_read(context->arena, path, SOURCE_MAX_BYTES, text);
+    if (error) return refuse_unreadable(context->arena, path, error);
+    Interface interface;
+    if (is_source && !find_interface(&other, &interface)) return STATUS_ERRORS;
+    *text = is_source ? interface_text(&interface) : interface_find(*text);
+    if (text->len) return STATUS_OK;
+    complain(context->arena, "`%s` is neither a module nor what `cinch iface` prints", path);
+    return STATUS_USAGE;
+}
+
+static int run_iface(Compilation *compilation, const Request *request) {
+    Text other;
+    int status = request->compare ? read_other_interface(compilation, request->compare, &other) : STATUS_OK;
+    if (status != STATUS_OK) return status;
+    Interface interface;
+    if (!find_interface(compilation, &interface)) return STATUS_ERRORS;
+    Buffer report = {.arena = compilation->context->arena};
+    if (request->compare)
+        interface_compare(&report, other, interface_text(&interface), request->json);
+    else if (request->json)
+        interface_report_json(&report, &interface);
+    else if (request->hash)
+        buffer_format(&report, "%s\n", interface.hash);
+    else
+        buffer_append(&report, interface_text(&interface));
+    return print_report(compilation, request, &report);
+}
+
 static const Command COMMANDS[] = {
     {"run", "FILE [C INPUTS] [FLAGS] [-- ARGUMENTS]", "build a program and run it", FLAGS_COMPILE | FLAGS_RUN,
      run_program},
@@ -104,6 +145,8 @@ static const Command COMMANDS[] = {
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_PROVE, run_checks},
     {"aif", "FILE [FLAGS]", "show where each allocation lives, and why",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_AIF, run_aif},
+    {"iface", "FILE [FLAGS]", "show what other modules can rely on",
+     FLAGS_COMPILE | FLAGS_REPORT | FLAGS_IFACE, run_iface},
 };
 
 const Command *command_at(size_t index) {

@@ -24,6 +24,8 @@
     FLAG(MANIFEST,     AIF,     0,   "manifest",       nullptr,  "one stable row for each site") \
     FLAG(WHY,          AIF,     0,   "why",            "SITE",   "explain one site's tier") \
     FLAG(CHECKS,       PROVE,   0,   "checks",         nullptr,  "list the run-time checks that remain, and why") \
+    FLAG(HASH,         IFACE,   0,   "hash",           nullptr,  "print only the interface's hash") \
+    FLAG(COMPARE,      IFACE,   0,   "compare",        "FILE",   "show what has changed since that source or saved interface") \
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, or 2 (the default)") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
@@ -36,7 +38,7 @@
     FLAG(WARN,         COMPILE, 0,   "warn",           "CODE",   "turn on an optional warning: could-pack") \
     FLAG(FORMAT,       COMPILE, 0,   "message-format", "FORMAT", "diagnostics as text (the default) or json") \
     FLAG(VERBOSE,      COMPILE, 'v', "verbose",        nullptr,  "name each module as it is checked") \
-    FLAG(HELP,         COMPILE, 'h', "help",           nullptr,  "print this")
+    FLAG(HELP,         ALWAYS,  'h', "help",           nullptr,  "print this")
 // clang-format on
 
 typedef enum {
@@ -66,9 +68,13 @@ typedef struct {
     Request *request;
 } Parser;
 
+static bool is_for(const Flag *flag, const Command *command) {
+    return flag->group == FLAGS_ALWAYS || flag->group & command->groups;
+}
+
 void print_flags(const Command *command) {
     for (const Flag *flag = ALL_FLAGS; flag < ALL_FLAGS + FLAG_COUNT; flag++) {
-        if (!(flag->group & command->groups)) continue;
+        if (!is_for(flag, command)) continue;
         int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
         width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
         printf("%*s%s\n", 31 - width, "", flag->help);
@@ -131,6 +137,8 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_MANIFEST:     request->manifest = true; break;
     case FLAG_CHECKS:       request->checks = true; break;
     case FLAG_WHY:          request->why = value; break;
+    case FLAG_HASH:         request->hash = true; break;
+    case FLAG_COMPARE:      request->compare = value; break;
     case FLAG_DEBUG:        options->debug_info = true; break;
     case FLAG_VERIFY:       options->verify = true; break;
     case FLAG_FREESTANDING: options->freestanding = true; break;
@@ -171,7 +179,18 @@ static bool is_link_input(const char *path) {
            || path_ends_with(path, ".so") || strstr(basename(path), ".so.");
 }
 
+static bool add_word(const Parser *parser, const char *word) {
+    const Command *command = parser->command;
+    StringList *words = &parser->request->words;
+    if (command->takes == TAKES_NOTHING || (command->takes == TAKES_WORD && words->len))
+        return complain(parser->arena, "`%s` is one word too many; usage: cinch %s %s", word, command->name,
+                        command->operands);
+    VEC_PUSH(parser->arena, words, word);
+    return true;
+}
+
 static bool add_operand(const Parser *parser, const char *word) {
+    if (parser->command->takes != TAKES_PROGRAM) return add_word(parser, word);
     Options *options = &parser->request->options;
     if (!path_ends_with(word, ".cinch") && is_link_input(word)) {
         if (access(word, R_OK) != 0)
@@ -197,7 +216,7 @@ static bool refuse_unknown_flag(const Parser *parser, const char *word) {
     const char *name = word + strspn(word, "-");
     Suggestion suggestion = {.wanted = arena_format(parser->arena, "%.*s", (int)strcspn(name, "="), name)};
     for (size_t i = 0; i < FLAG_COUNT; i++)
-        if (ALL_FLAGS[i].group & parser->command->groups) suggestion_offer(&suggestion, ALL_FLAGS[i].name);
+        if (is_for(&ALL_FLAGS[i], parser->command)) suggestion_offer(&suggestion, ALL_FLAGS[i].name);
     if (suggestion.best)
         return complain(parser->arena, "there is no flag `%s`; did you mean `--%s`?", word, suggestion.best);
     return complain(parser->arena, "there is no flag `%s`; `cinch help %s` lists them", word,
@@ -210,7 +229,7 @@ static bool take_flag(const Parser *parser, int code, const char *word) {
     for (FlagId id = 0; id < (FlagId)FLAG_COUNT; id++) {
         const Flag *flag = &ALL_FLAGS[id];
         if (code != flag->letter && code != FIRST_LONG + (int)id) continue;
-        if (!(flag->group & parser->command->groups))
+        if (!is_for(flag, parser->command))
             return complain(parser->arena, "`cinch %s` does not take `--%s`", parser->command->name,
                             flag->name);
         if (flag->value && !optarg[0]) return complain(parser->arena, "`--%s` needs a value", flag->name);
@@ -223,10 +242,14 @@ static bool check_request(const Parser *parser) {
     const Request *request = parser->request;
     const Options *options = &request->options;
     const char *name = parser->command->name;
-    if (!options->path)
+    if (parser->command->takes == TAKES_WORD && !request->words.len)
+        return complain(parser->arena, "usage: cinch %s %s", name, parser->command->operands);
+    if (parser->command->takes == TAKES_PROGRAM && !options->path)
         return complain(parser->arena, "which file? usage: cinch %s %s", name, parser->command->operands);
     if (request->summary + request->manifest + (request->why != nullptr) > 1)
         return complain(parser->arena, "choose one of `--summary`, `--manifest` and `--why`");
+    if (request->hash && request->compare)
+        return complain(parser->arena, "choose one of `--hash` and `--compare`");
     bool hosted = options->verify || parser->command->groups & FLAGS_RUN
                   || options->artifact == ARTIFACT_EXECUTABLE || options->artifact == ARTIFACT_SHARED_LIBRARY;
     if (options->freestanding && hosted)

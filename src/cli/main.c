@@ -24,6 +24,11 @@ bool complain(Arena *arena, const char *format, ...) {
     return false;
 }
 
+int refuse_unreadable(Arena *arena, const char *path, int error) {
+    complain(arena, "cannot read `%s`: %s", path, strerror(error));
+    return STATUS_USAGE;
+}
+
 static bool wants_colour(void) {
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
     return isatty(STDERR_FILENO) && !(no_colour && *no_colour)
@@ -70,8 +75,8 @@ static const Command *find_command(Arena *arena, const char *name) {
     return nullptr;
 }
 
-static void announce_module(const char *name) {
-    fprintf(stderr, "checking %s\n", name);
+static void announce(const char *action, const char *subject) {
+    fprintf(stderr, "%s %s\n", action, subject);
 }
 
 static int run_command(Context *context, const Command *command, int argc, char **argv) {
@@ -80,13 +85,10 @@ static int run_command(Context *context, const Command *command, int argc, char 
     if (request.help) return print_help(command);
     if (command->groups & FLAGS_RUN) request.options.artifact = ARTIFACT_EXECUTABLE;
 
-    Compilation compilation = {context, &request.options};
-    int error = loader_open(&compilation.loader, context, request.options.path,
-                            request.verbose ? announce_module : nullptr);
-    if (error) {
-        complain(context->arena, "cannot read `%s`: %s", request.options.path, strerror(error));
-        return STATUS_USAGE;
-    }
+    Compilation compilation = {context, &request.options, request.verbose ? announce : nullptr};
+    int error =
+        command->takes == TAKES_PROGRAM ? loader_open(&compilation.loader, context, request.options.path) : 0;
+    if (error) return refuse_unreadable(context->arena, request.options.path, error);
     int status = command->run(&compilation, &request);
     show_diagnostics(context, &request);
     return status;

@@ -264,5 +264,7 @@ typedef struct {
     FunctionList written;
     // From counting on: the boxed types whose nodes are all on the heap with one owner, and need no count.
     TypeList unshared;
+    // The program is only judged, so the closed functions of cached modules get bodies that are unreachable.
+    bool omits_cached_bodies;
     struct Lowering *lowering;
 } CoreProgram;

@@ -92,6 +92,12 @@ int file_write(Arena *arena, const char *path, Text contents, bool executable) {
     return error;
 }
 
+int folder_make(Arena *arena, const char *path) {
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
+        mkdir(arena_format(arena, "%.*s", (int)(slash - path), path), 0777);
+    return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
+}
+
 bool file_same(const char *left, const char *right) {
     struct stat a, b;
     return stat(left, &a) == 0 && stat(right, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev

@@ -5,6 +5,9 @@
 
 #include <signal.h>
 
+// Where the compiler keeps what it can make again, below the current folder.
+#define CACHE_FOLDER "_build/cinch"
+
 // Between these two, a signal that would end the process waits, and so leaves no temporary file behind.
 void signals_hold(sigset_t *before);
 void signals_release(const sigset_t *before);
@@ -17,6 +20,9 @@ int file_read_descriptor(Arena *arena, int descriptor, size_t limit, Text *conte
 int file_write(Arena *arena, const char *path, Text contents, bool executable);
 
 int file_write_descriptor(int descriptor, Text contents);
+
+// Makes the folder and those above it, where they are missing.
+int folder_make(Arena *arena, const char *path);
 
 // Whether both paths lead to one regular file.
 bool file_same(const char *left, const char *right);

@@ -41,15 +41,14 @@ static const char *module_folder(Arena *arena, const char *path, Symbol module) 
     return arena_format(arena, "%.*s", (int)length, path);
 }
 
-int loader_open(Loader *loader, Context *context, const char *path, LoadObserver *observer) {
-    *loader = (Loader){context, observer};
+int loader_open(Loader *loader, Context *context, const char *path) {
+    *loader = (Loader){context};
     int error;
     loader->root = parse_file(loader, path, &error);
     if (error == EFBIG) loader->root = report_unreadable(context, path, error);
     if (!loader->root) return error;
     Symbol name = loader->root->name.symbol;
     loader->folder = module_folder(context->arena, path, name);
-    if (observer) observer(name ? name->text : "Main");
     return 0;
 }
 
@@ -64,7 +63,6 @@ static const AstModule *load(void *user, Symbol name, bool standard) {
         arena_format(context->arena, "%s%s", loader->folder, module_path(context->arena, name->text));
     int error;
     const AstModule *module = parse_file(loader, path, &error);
-    if (module && loader->observer) loader->observer(name->text);
     if (module || error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG) return module;
     return report_unreadable(context, path, error);
 }

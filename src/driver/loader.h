@@ -6,18 +6,14 @@
 #include "driver/options.h"
 #include "types/program.h"
 
-// Is told the name of each of the user's modules as it is read.
-typedef void LoadObserver(const char *module);
-
 typedef struct {
     Context *context;
-    LoadObserver *observer; // May be null.
-    const char *folder;     // Where the user's modules are: empty, or ending in a slash.
+    const char *folder; // Where the user's modules are: empty, or ending in a slash.
     const AstModule *root;
     StringList paths; // The user's files that were read, the root first.
 } Loader;
 
 // Reads and parses the root file. Returns an `errno` value if it cannot be read, and otherwise 0.
-int loader_open(Loader *loader, Context *context, const char *path, LoadObserver *observer);
+int loader_open(Loader *loader, Context *context, const char *path);
 
 ModuleLoader loader_interface(Loader *loader);

@@ -11,6 +11,7 @@
 #include "opt/rewrite.h"
 #include "opt/scramble.h"
 #include "opt/specialise.h"
+#include "report/diagnostics.h"
 #include "report/layout.h"
 
 #include <stdlib.h>
@@ -27,11 +28,23 @@ static ProveOptions prove_options(const Compilation *c, Goal goal) {
                           .encoding = c->options->encoding};
 }
 
-bool compile(Compilation *c, Goal goal) {
+static void declare(Compilation *c) {
+    c->program =
+        program_declare(c->context, c->options->target, c->loader.root, loader_interface(&c->loader));
+}
+
+// Only a program that is wholly at hand can be evaluated, or have its allocations placed.
+static bool has_cached_modules(const Program *program) {
+    VEC_EACH (module, program->modules)
+        if ((*module)->cached) return true;
+    return false;
+}
+
+static bool run_stages(Compilation *c, Goal goal) {
     const Options *options = c->options;
     const Diags *diags = c->context->diags;
 
-    c->program = program_check(c->context, options->target, c->loader.root, loader_interface(&c->loader));
+    program_check_bodies(c->program);
     layout_advise(c->program, options->warn_could_pack);
     exports_check(c->program, options);
     if (goal == GOAL_TYPES) return !diags->errors;
@@ -41,15 +54,20 @@ bool compile(Compilation *c, Goal goal) {
     check_program(core);
     c->proofs = prove_program(core, prove_options(c, goal));
     if (!passed(c, "lowering")) return false;
+    if (c->cache) cache_survey(c->cache, core, &c->proofs);
+    if (goal == GOAL_MODULES) return true;
 
     rewrite_program(core, c->proofs.rules);
     if (!passed(c, "rewriting")) return false;
 
+    bool whole = !has_cached_modules(c->program);
+    core->omits_cached_bodies = !whole;
     if (!specialise_types(core) || !passed(c, "specialising by type")) return false;
     if (!check_instances(core) || !passed(c, "making Drop explicit")) return false;
     if (options->hint_seed) scramble_hints(core, strtoull(options->hint_seed, nullptr, 10));
-    if (!constants_evaluate(core) || !passed(c, "evaluating constants")) return false;
+    if (whole && (!constants_evaluate(core) || !passed(c, "evaluating constants"))) return false;
     if (!specialise_closures(core) || !passed(c, "specialising by closure")) return false;
+    if (!whole) return true;
     defunctionalise(core);
     if (!passed(c, "defunctionalising")) return false;
     if (options->freestanding) check_freestanding(core);
@@ -68,6 +86,36 @@ bool compile(Compilation *c, Goal goal) {
 
     c->copies = memory_count(core);
     return passed(c, "counting");
+}
+
+static void announce_modules(const Compilation *c) {
+    if (!c->announce) return;
+    VEC_EACH (module, c->program->modules) {
+        if ((*module)->standard || (*module)->cached) continue;
+        bool is_known = c->cache && cache_knows(c->cache, *module);
+        c->announce(is_known ? "instantiating" : "checking", (*module)->name->text);
+    }
+}
+
+bool compile(Compilation *c, Goal goal) {
+    declare(c);
+    announce_modules(c);
+    return run_stages(c, goal);
+}
+
+bool compile_verdicts_cached(Compilation *c) {
+    declare(c);
+    if (!c->context->diags->errors) c->cache = cache_open(c->program, c->options);
+    announce_modules(c);
+    if (!run_stages(c, GOAL_VERDICTS)) return false;
+    if (c->program->reads_all_bodies && has_cached_modules(c->program)) {
+        if (c->announce) c->announce("instantiating", "the whole program");
+        cache_distrust(c->cache);
+        if (!run_stages(c, GOAL_VERDICTS)) return false;
+    }
+    diagnostics_tidy(c->context);
+    cache_save(c->cache);
+    return true;
 }
 
 CoreProgram *compile_for_evaluator(const Compilation *compilation) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/core.h"
+#include "driver/cache.h"
 #include "driver/loader.h"
 #include "memory/count.h"
 #include "memory/tiers.h"
@@ -9,6 +10,7 @@
 // How far to go.
 typedef enum {
     GOAL_TYPES,
+    GOAL_MODULES,   // Each definition has been judged by itself, and Core is still generic.
     GOAL_VERDICTS,  // Every error has been reported, and nothing has read a hint or `-O`.
     GOAL_OPTIMISED, // Optimised, keeping each of the user's functions even if nothing calls it any more.
     GOAL_COPIES,    // Counted, keeping them likewise.
@@ -19,7 +21,9 @@ typedef enum {
 typedef struct {
     Context *context;
     const Options *options;
+    void (*announce)(const char *action, const char *subject); // May be null.
     Loader loader;
+    Cache *cache; // Null except in `cinch check`.
     Program *program;
     CoreProgram *core;
     TierPlan *tiers;
@@ -29,6 +33,9 @@ typedef struct {
 
 // Needs a context, options and an open loader. False if it reported an error.
 bool compile(Compilation *compilation, Goal goal);
+
+// Gives the verdicts that `compile` would, taking what it can from the cache and adding to it.
+bool compile_verdicts_cached(Compilation *compilation);
 
 // The Core of an accepted program as the evaluator runs it: apart from every pass that the evaluator is to
 // check.

@@ -149,6 +149,7 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
                                 "`%s` is too large to prove", definition->name->text);
         diag_help(diag, "split it into functions with refined signatures");
     }
+    VEC_PUSH(prover->program->context->arena, &prover->proofs.audited, definition);
     if (is_proof || claim->obligations.len > 0 || claim->verdict != VERDICT_PROVED)
         VEC_PUSH(prover->program->context->arena, &prover->proofs.claims, claim);
 }

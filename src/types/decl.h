@@ -188,6 +188,8 @@ struct Module {
     Symbol name;
     SourceId source;
     bool standard;
+    bool cached; // Its bodies passed in an earlier run, so like the library's they are read only on demand.
+    Vec(const Module *) imports;
     AstAttributes attributes;
     Vec(const DataDecl *) data;    // In source order.
     Vec(Definition *) definitions; // Instances' methods and defaults too.

@@ -256,6 +256,7 @@ static void load_imports(Checker *checker, Module *module) {
             map_put(checker->arena, &import.listed, name->symbol->id, name);
         if (import.module && !module->standard) names_check_import(checker, &import);
         VEC_PUSH(checker->arena, &scope->imports, import);
+        if (import.module) VEC_PUSH(checker->arena, &module->imports, import.module);
     }
     checker->loading.len--;
     scope->loading = false;

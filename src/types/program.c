@@ -72,7 +72,8 @@ static void check_module(Checker *checker, const Module *module) {
 static const Definition *find_main(Checker *checker, const Module *root) {
     const Entity *entity = names_get(&root->scope->names, SPACE_VALUES, checker_symbol(checker, "main"));
     if (!entity) return nullptr;
-    const Definition *main = entity->as.definition;
+    Definition *main = entity->as.definition;
+    if (!main->state->has_scheme) definition_check(checker, main);
     const Scheme *scheme = &main->scheme;
     bool fits = scheme->type == checker->builtin->integer
                 || (scheme->type == checker->builtin->unit && scheme->effect->has_io);
@@ -86,7 +87,7 @@ static const Definition *find_main(Checker *checker, const Module *root) {
     return main;
 }
 
-Program *program_check(Context *context, const Target *target, const AstModule *root, ModuleLoader loader) {
+Program *program_declare(Context *context, const Target *target, const AstModule *root, ModuleLoader loader) {
     Arena *arena = context->arena;
     Types *types = types_create(context, target->pointer_size);
     Program *program = ARENA_NEW(arena, Program, .context = context, .target = target, .types = types);
@@ -99,15 +100,35 @@ Program *program_check(Context *context, const Target *target, const AstModule *
     program->root = module_load(
         checker, root, root->name.symbol ? root->name.symbol : checker_symbol(checker, "Main"), false);
     declare_modules(checker);
+    return program;
+}
 
+void program_check_bodies(Program *program) {
+    Checker *checker = program->checker;
     Map taken_symbols = {};
     VEC_EACH (module, program->modules) {
         if ((*module)->standard) continue;
-        check_module(checker, *module);
-        declare_exports(checker, *module, &taken_symbols);
+        if (!(*module)->cached) check_module(checker, *module);
+        if (!checker->has_exported) declare_exports(checker, *module, &taken_symbols);
     }
+    checker->has_exported = true;
     program->main = find_main(checker, program->root);
-    return program;
+}
+
+bool definition_is_closed(const Definition *definition) {
+    const AstBinding *binding = definition->state->binding;
+    if (!binding || !(binding->signature || definition->instance) || definition->scheme.params.len)
+        return false;
+    for (const Type *type = definition->scheme.type; type->kind == TYPE_FUNCTION;
+         type = function_result(type))
+        if (function_param(type)->kind == TYPE_FUNCTION
+            || type_builtin(function_param(type)) == BUILTIN_SLICE)
+            return false;
+    return true;
+}
+
+Span definition_body_span(const Definition *definition) {
+    return definition->state->binding ? definition->state->binding->span : definition->span;
 }
 
 const Lambda *program_body(Program *program, const Definition *definition) {

@@ -67,11 +67,24 @@ typedef struct {
     const Definition *main; // Null where the root has none.
     Vec(const Module *)
         modules; // The user's come after those that they import. It grows as bodies are checked.
+    // Set by a pass whose verdict on one module has depended on a closed body in another.
+    bool reads_all_bodies;
     struct Checker *checker;
 } Program;
 
-// Never null. Errors go to the context's diagnostics, and one definition's do not stop the others' checks.
-Program *program_check(Context *context, const Target *target, const AstModule *root, ModuleLoader loader);
+// Loads and declares every module. Never null. Errors go to the context's diagnostics, and one definition's
+// do not stop the others' checks.
+Program *program_declare(Context *context, const Target *target, const AstModule *root, ModuleLoader loader);
+
+// Checks the bodies of the user's modules that are not `cached`. It may be called again when fewer are.
+void program_check_bodies(Program *program);
+
+// A closed function is one whose callers are judged by its contract alone. It has a signature, no type
+// parameters, and no parameter that could be a lent slice or a closure.
+bool definition_is_closed(const Definition *definition);
+
+// Its equations, or its name if it has none.
+Span definition_body_span(const Definition *definition);
 
 // The body of a function or a static; null if it, or a declaration that it uses, has an error.
 const Lambda *program_body(Program *program, const Definition *definition);

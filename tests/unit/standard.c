@@ -11,8 +11,9 @@
 static void check_library(const Target *target) {
     Context *context = context_create();
     Loader loader;
-    assert_int_equal(loader_open(&loader, context, "/dev/null", nullptr), 0);
-    Program *program = program_check(context, target, loader.root, loader_interface(&loader));
+    assert_int_equal(loader_open(&loader, context, "/dev/null"), 0);
+    Program *program = program_declare(context, target, loader.root, loader_interface(&loader));
+    program_check_bodies(program);
     const char *name;
     for (size_t i = 0; (name = standard_module_name(context->arena, i)); i++)
         assert_non_null(program_standard_module(program, symbol_intern(context->symbols, text_of(name))));

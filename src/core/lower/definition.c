@@ -160,6 +160,11 @@ static bool lower_definition(Unit *unit, Function *function) {
         wrap_primitive(unit, function);
         return true;
     }
+    if (unit->program->omits_cached_bodies && definition->module->cached
+        && definition_is_closed(definition)) {
+        core_add_block(unit->program, function);
+        return true;
+    }
     const Lambda *lambda = program_body(unit->program->source, definition);
     if (!lambda) {
         core_add_block(unit->program, function);
@@ -216,7 +221,7 @@ CoreProgram *lower_program(Program *source) {
     if (declares_move_only(source)) program->lowering->traits = traits_create(arena, source);
     for (uint32_t i = 0; i < source->modules.len; i++) {
         const Module *module = source->modules.items[i];
-        if (!module->standard || module == source->root) lower_module(program, module);
+        if (module->standard ? module == source->root : !module->cached) lower_module(program, module);
     }
     return program;
 }

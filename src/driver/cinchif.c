@@ -1,0 +1,105 @@
+#include "driver/cinchif.h"
+
+#include "base/digest.h"
+#include "driver/files.h"
+#include "report/json.h"
+
+#include <string.h>
+
+static const char HEADING[] = "cinchif 1 ";
+enum {
+    HEADING_SIZE = sizeof HEADING - 1,
+    FIRST_LINE_SIZE = HEADING_SIZE + DIGEST_DIGITS + 1,
+    LARGEST_FILE = 1 << 30
+};
+
+// A warning is stored as its severity, code and message, and then a list of its parts.
+typedef enum { PART_PRIMARY, PART_LABEL, PART_FIX, PART_NOTE, PART_HELP } PartKind;
+
+static void add_part(json_t *parts, PartKind kind, Label label) {
+    json_array_append_new(
+        parts, json_pack("[i, i, i, o]", kind, label.span.start, label.span.end, json_text(label.text)));
+}
+
+static json_t *warning_json(const Diag *diag) {
+    json_t *parts = json_array();
+    add_part(parts, PART_PRIMARY, diag->primary);
+    VEC_EACH (label, diag->labels)
+        add_part(parts, PART_LABEL, *label);
+    VEC_EACH (fix, diag->fixes)
+        add_part(parts, PART_FIX, *fix);
+    VEC_EACH (note, diag->notes)
+        add_part(parts, PART_NOTE, (Label){.text = *note});
+    VEC_EACH (help, diag->helps)
+        add_part(parts, PART_HELP, (Label){.text = *help});
+    return json_pack("[i, s, o, o]", diag->severity, diag->code, json_text(diag->message), parts);
+}
+
+void cinchif_write(Arena *arena, const char *path, const Record *record, Text interface) {
+    json_t *warnings = json_array();
+    VEC_EACH (diag, record->warnings)
+        json_array_append_new(warnings, warning_json(*diag));
+    const RecordKeys *keys = &record->keys;
+    Buffer body = {.arena = arena};
+    json_write(&body,
+               json_pack("[s, s, s, s, o]", keys->module_key, keys->instances_key, keys->proofs_key,
+                         keys->program_key, warnings),
+               JSON_COMPACT);
+    buffer_append(&body, interface);
+    const char *file =
+        arena_format(arena, "%s%s\n%s", HEADING, digest_of(arena, buffer_text(&body)), body.bytes);
+    file_write(arena, path, text_of(file), false);
+}
+
+static const char *string_at(Arena *arena, const json_t *array, size_t index) {
+    const char *string = json_string_value(json_array_get(array, index));
+    return string ? arena_format(arena, "%s", string) : nullptr;
+}
+
+static uint32_t number_at(const json_t *array, size_t index) {
+    return (uint32_t)json_integer_value(json_array_get(array, index));
+}
+
+static void read_part(Diag *diag, SourceId source, const json_t *part) {
+    Label label = {{source, number_at(part, 1), number_at(part, 2)}, string_at(diag->arena, part, 3)};
+    // clang-format off
+    switch ((PartKind)number_at(part, 0)) {
+    case PART_PRIMARY: diag->primary = label; break;
+    case PART_LABEL:   VEC_PUSH(diag->arena, &diag->labels, label); break;
+    case PART_FIX:     VEC_PUSH(diag->arena, &diag->fixes, label); break;
+    case PART_NOTE:    VEC_PUSH(diag->arena, &diag->notes, label.text); break;
+    case PART_HELP:    VEC_PUSH(diag->arena, &diag->helps, label.text); break;
+    }
+    // clang-format on
+}
+
+static Diag *read_warning(Arena *arena, SourceId source, const json_t *stored) {
+    Diag *diag = ARENA_NEW(arena, Diag, arena, (Severity)number_at(stored, 0), string_at(arena, stored, 1),
+                           string_at(arena, stored, 2));
+    const json_t *parts = json_array_get(stored, 3);
+    for (size_t i = 0; i < json_array_size(parts); i++)
+        read_part(diag, source, json_array_get(parts, i));
+    return diag;
+}
+
+// What follows the first line, if it is just as it was written; otherwise empty.
+static Text intact_body(Arena *arena, const char *path) {
+    Text file;
+    if (file_read(arena, path, LARGEST_FILE, &file) != 0 || file.len < FIRST_LINE_SIZE) return text_of("");
+    Text body = {file.bytes + FIRST_LINE_SIZE, file.len - FIRST_LINE_SIZE};
+    const char *expected = arena_format(arena, "%s%s\n", HEADING, digest_of(arena, body));
+    return memcmp(file.bytes, expected, FIRST_LINE_SIZE) == 0 ? body : text_of("");
+}
+
+bool cinchif_read(Arena *arena, const char *path, SourceId source, Record *record) {
+    Text body = intact_body(arena, path);
+    json_t *stored = json_loadb(body.bytes, strcspn(body.bytes, "\n"), 0, nullptr);
+    *record = (Record){{string_at(arena, stored, 0), string_at(arena, stored, 1), string_at(arena, stored, 2),
+                        string_at(arena, stored, 3)}};
+    const json_t *warnings = json_array_get(stored, 4);
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        VEC_PUSH(arena, &record->warnings, read_warning(arena, source, json_array_get(warnings, i)));
+    json_decref(stored);
+    return record->keys.module_key && record->keys.instances_key && record->keys.proofs_key
+           && record->keys.program_key;
+}
