@@ -5,6 +5,7 @@
 #include "memory/exclusive.h"
 #include "memory/lift.h"
 #include "memory/owners.h"
+#include "memory/reread.h"
 #include "memory/unpack.h"
 #include "memory/unshare.h"
 #include "memory/unshared.h"
@@ -44,8 +45,10 @@ SilentCopies memory_count(CoreProgram *program) {
     Counting counting = {.program = program,
                          .layouts = layouts_create(arena, program->types, program->target)};
     FunctionList bodies = with_bodies(arena, program);
-    VEC_EACH (function, bodies)
+    VEC_EACH (function, bodies) {
+        reread_fields(program, counting.layouts, *function);
         unpack_fields(program, counting.layouts, *function);
+    }
     pass_destinations(program);
 
     bodies = with_bodies(arena, program);
