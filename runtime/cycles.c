@@ -5,14 +5,20 @@
 // object's count the owners that it meets. What has owners left is held from outside, and so is all that it
 // reaches. Every other cell is garbage: emptying it breaks its cycles, and counting frees the rest.
 //
-// The next collection waits for as many new cells as this one found living objects, so the time that
-// collections take stays in proportion to the cells made.
+// The next collection waits for as many new cells as this one found living objects, or for some bytes of new
+// memory for each, since a few cycles may hold much. So collections take time in proportion to allocation.
 #include "runtime.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { LEAST_INTERVAL = 1024, FIRST_CAPACITY = 256 };
+// Under --verify even a short run meets the collector.
+#ifdef CINCH_VERIFY
+enum { LEAST_INTERVAL = 2 };
+#else
+enum { LEAST_INTERVAL = 1024 };
+#endif
+enum { BYTES_PER_OBJECT = 256, FIRST_CAPACITY = 256 };
 
 typedef struct {
     void *object;
@@ -23,13 +29,13 @@ typedef struct {
 
 static thread_local struct {
     CellLink *cells;
-    size_t cell_count, due;
+    size_t cell_count, due, bytes_due;
     bool marking;
     Visit *visits;
     size_t *table; // Open addressing, at twice the capacity: one more than an index of `visits`, or 0.
     size_t *to_mark;
     size_t visit_count, capacity, marks_waiting;
-} state = {.due = LEAST_INTERVAL};
+} state = {.due = LEAST_INTERVAL, .bytes_due = (size_t)LEAST_INTERVAL * BYTES_PER_OBJECT};
 
 static void *resized(void *items, size_t count, size_t size) {
     items = reallocarray(items, count, size);
@@ -114,13 +120,14 @@ void cinch_collect(void) {
         visit(link + 1, *(int32_t *)(link + 1), link->class->trace);
     for (size_t i = 0; i < state.visit_count; i++)
         state.visits[i].trace(state.visits[i].object);
-    size_t held = mark_held();
+    size_t held = mark_held(), interval = MAX(held, (size_t)LEAST_INTERVAL);
     free_garbage(state.cell_count);
     free(state.visits);
     free(state.table);
     state = (typeof(state)){.cells = state.cells,
                             .cell_count = state.cell_count,
-                            .due = state.cell_count + MAX(held, (size_t)LEAST_INTERVAL)};
+                            .due = state.cell_count + interval,
+                            .bytes_due = cinch_bytes_taken + interval * BYTES_PER_OBJECT};
 }
 
 static size_t link_room(const CellClass *class) {
@@ -128,7 +135,7 @@ static size_t link_room(const CellClass *class) {
 }
 
 void *cinch_cell_new(const CellClass *class) {
-    if (state.cell_count >= state.due) cinch_collect();
+    if (state.cell_count >= state.due || cinch_bytes_taken >= state.bytes_due) cinch_collect();
 #ifdef CINCH_VERIFY
     static bool collects_at_end;
     if (!collects_at_end) cinch_at_end(cinch_collect);

@@ -23,6 +23,7 @@ typedef struct Slab {
 } Slab;
 
 thread_local void *cinch_free_lists[SIZE_CLASSES];
+thread_local size_t cinch_bytes_taken;
 
 static thread_local struct {
     Slab *newest;
@@ -93,6 +94,7 @@ static char *take_page(void) {
     bool exhausted = !heap.spare_pages && heap.untouched_pages == 0;
     if (exhausted && heap.taken_since_sweep > heap.slab_count * SLAB_PAGES / 8) sweep();
     heap.taken_since_sweep++;
+    cinch_bytes_taken += PAGE;
     Block *spare = heap.spare_pages;
     if (spare) {
         heap.spare_pages = spare->next;
@@ -111,10 +113,14 @@ static char *take_page(void) {
     return first;
 }
 
-void *cinch_allocate(size_t size, size_t align) {
+static void *allocate_large(size_t size, size_t align) {
     if (size >= SLAB_SIZE) cinch_arena_trim();
-    if (align > alignof(max_align_t)) return checked(aligned_alloc(align, roundup(size, align)));
-    if (!is_small(size, align)) return checked(malloc(size));
+    cinch_bytes_taken += size;
+    return checked(align > alignof(max_align_t) ? aligned_alloc(align, roundup(size, align)) : malloc(size));
+}
+
+void *cinch_allocate(size_t size, size_t align) {
+    if (!is_small(size, align)) return allocate_large(size, align);
     size_t class = howmany(size, GRANULE);
     void *block = cinch_free_lists[class] ? cinch_free_lists[class] : cinch_refill(class * GRANULE);
     cinch_free_lists[class] = *(void **)block;
@@ -132,7 +138,10 @@ void cinch_free(void *block, size_t size, size_t align) {
 }
 
 void *cinch_reallocate(void *block, size_t size, size_t new_size, size_t align) {
-    if (!is_small(size, align) && align <= alignof(max_align_t)) return checked(realloc(block, new_size));
+    if (!is_small(size, align) && align <= alignof(max_align_t)) {
+        cinch_bytes_taken += new_size - size;
+        return checked(realloc(block, new_size));
+    }
     void *moved = memcpy(cinch_allocate(new_size, align), block, size);
     cinch_free(block, size, align);
     return moved;

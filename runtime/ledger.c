@@ -34,12 +34,13 @@ typedef struct Finaliser {
 } Finaliser;
 
 const char *cinch_site = "the start of the program";
+thread_local size_t cinch_bytes_taken;
 
 static Entries alive = TAILQ_HEAD_INITIALIZER(alive), in_arenas = TAILQ_HEAD_INITIALIZER(in_arenas),
                quarantine = TAILQ_HEAD_INITIALIZER(quarantine), with_c = TAILQ_HEAD_INITIALIZER(with_c);
 static size_t allocated, released, violations, arena_objects, quarantined;
 static Finaliser *finalisers;
-static bool reported;
+static bool reported, ending_wholes;
 
 static Entry *entry_of(const void *block) {
     return (Entry *)block - 1;
@@ -109,6 +110,7 @@ static void end_entry(Entry *entry, Entries *list) {
 }
 
 void *cinch_allocate(size_t size, size_t align) {
+    cinch_bytes_taken += size;
     return block_of(new_entry(size, align, ALIVE, &alive));
 }
 
@@ -121,6 +123,8 @@ void cinch_check_block(const void *block) {
 void cinch_free(void *block, size_t size, [[maybe_unused]] size_t align) {
     cinch_check_block(block);
     if (entry_of(block)->size != size) violation("a release at the wrong size", cinch_site, entry_of(block));
+    if (ending_wholes)
+        violation("a value on the heap is left to the arena that closes", cinch_site, entry_of(block));
     end_entry(entry_of(block), &alive);
 }
 
@@ -148,6 +152,10 @@ void cinch_arena_leave(uintptr_t mark) {
             fatal_violation("a value outlives the arena that closes", cinch_site, entry);
         end_entry(entry, &in_arenas);
     }
+}
+
+void cinch_ending_wholes(int32_t begins) {
+    ending_wholes = begins;
 }
 
 void cinch_end_off_heap(void *object, size_t size) {

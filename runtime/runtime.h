@@ -31,6 +31,8 @@ Bytes cinch_arg(int64_t index);
 // heap.c and arenas.c, or ledger.c under CINCH_VERIFY. A block is freed with the size and alignment that it
 // was made with.
 
+extern thread_local size_t cinch_bytes_taken; // A running total, which paces the cycle collector.
+
 void *cinch_allocate(size_t size, size_t align);
 void cinch_free(void *block, size_t size, size_t align);
 void *cinch_reallocate(void *block, size_t size, size_t new_size, size_t align);
@@ -41,6 +43,7 @@ void cinch_arena_leave(uintptr_t mark);
 #ifdef CINCH_VERIFY
 extern const char *cinch_site; // The place of the instruction that is running.
 void cinch_ledger_report(bool ended_early);
+void cinch_ending_wholes(int32_t begins); // Around the releases that the plain build leaves out.
 void cinch_end_off_heap(void *object, size_t size);
 void cinch_check_alive(const int32_t *count);
 void cinch_check_block(const void *block);

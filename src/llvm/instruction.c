@@ -151,8 +151,11 @@ static void free_token(Body *body, const Instr *instr) {
 
 // The ledger wants each object of the arena to have ended, so under --verify they are released after all.
 static void leave_arena(Body *body, const Instr *instr) {
-    for (uint32_t i = 1; body->gen->options.verify && i < instr->args.len; i++)
+    for (uint32_t i = 1; body->gen->options.verify && i < instr->args.len; i++) {
+        support_do(body->gen, "cinch_ending_wholes", IR_VALUES(ir_i32(body->gen, 1)));
         count_release(body->gen, operand(body, instr, i));
+        support_do(body->gen, "cinch_ending_wholes", IR_VALUES(ir_i32(body->gen, 0)));
+    }
     heap_leave_arena(body->gen, operand(body, instr, 0)->parts[0]);
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     const char *function; // As written: the clones of one function share their sites.
     uint32_t number;      // Within it, in source order, from 0.
     Span span;
-    bool imported; // It is outside the root module.
+    bool imported; // It is in the standard library.
     const char *type;
     const char *callee; // The standard function that allocates on the user's behalf, or null.
     Tier tier;
@@ -41,7 +41,7 @@ typedef struct {
 
 typedef Vec(TierRow) TierRows;
 
-// The root module's come first; then they are in order of function, number, tier, placement and type.
+// The user's come first; then they are in order of function, number, tier, placement and type.
 TierRows tiers_rows(const TierPlan *plan);
 
 typedef Vec(Label) Causes;

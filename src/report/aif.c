@@ -10,13 +10,11 @@ typedef struct {
     Buffer *out;
     Arena *arena;
     const Sources *sources;
-    SourceId root;
     TierRows rows;
 } Report;
 
 static Report report_start(Buffer *out, AifRequest request) {
-    return (Report){out, out->arena, request.program->context->sources, request.program->source->root->source,
-                    tiers_rows(request.plan)};
+    return (Report){out, out->arena, request.program->context->sources, tiers_rows(request.plan)};
 }
 
 static uint32_t id_of(const Report *report, const TierRow *row) {
@@ -105,11 +103,15 @@ static SilentCopies distinct_copies(const Report *report, SilentCopies copies) {
     return distinct;
 }
 
+static bool is_imported(const Report *report, const SilentCopy *copy) {
+    return source_get(report->sources, copy->span.source)->standard;
+}
+
 static void print_copies(const Report *report, SilentCopies copies, bool imported, const char *title) {
     buffer_format(report->out, "%s\n", title);
     size_t start = report->out->len;
     VEC_EACH (copy, copies) {
-        if ((copy->span.source != report->root) != imported) continue;
+        if (is_imported(report, copy) != imported) continue;
         const char *type = type_show(report->arena, copy->type, (NameList){});
         buffer_format(report->out, "  %s: ", place_of(report, copy->span));
         if (copy->kind == COPY_ON_WRITE)
@@ -124,7 +126,7 @@ static json_t *copies_json(const Report *report, SilentCopies copies) {
     json_t *array = json_array();
     VEC_EACH (copy, copies) {
         json_t *object = json_pack("{s:s,s:b,s:o}", "kind", copy->kind == COPY_ON_WRITE ? "write" : "rebuild",
-                                   "imported", copy->span.source != report->root, "type",
+                                   "imported", is_imported(report, copy), "type",
                                    json_text(type_show(report->arena, copy->type, (NameList){})));
         json_set_place(object, report->sources, copy->span);
         json_array_append_new(array, object);
@@ -178,11 +180,15 @@ void aif_manifest(Buffer *out, AifRequest request) {
                       contents_of(&report, row));
 }
 
-static void print_cause(const Report *report, Label cause) {
+// Shows the line of source, unless it is that of `previous`.
+static void print_cause(const Report *report, Label cause, Span previous) {
     enum { LONGEST_LINE = 160 };
     buffer_format(report->out, "  %s: %s\n", place_of(report, cause.span), cause.text);
     if (!cause.span.source) return;
     uint32_t number = source_position(report->sources, cause.span.source, cause.span.start).line;
+    if (previous.source == cause.span.source
+        && source_position(report->sources, previous.source, previous.start).line == number)
+        return;
     Text line = source_line(report->sources, cause.span.source, number);
     if (line.len > LONGEST_LINE) return;
     buffer_format(report->out, "  %6u | ", number);
@@ -193,12 +199,16 @@ static void print_cause(const Report *report, Label cause) {
 static void print_explanation(const Report *report, const TierRow *row, const Explanation *why) {
     buffer_format(report->out, "%s is %s (%s): %s\n", name_of(report, row), tier_name(row->tier),
                   row->placement, why->verdict);
-    print_cause(report, (Label){row->span, arena_format(report->arena, "this allocates `%s`", row->type)});
-    VEC_EACH (cause, why->causes)
-        print_cause(report, *cause);
+    print_cause(report, (Label){row->span, arena_format(report->arena, "this allocates `%s`", row->type)},
+                (Span){});
+    Span previous = row->span;
+    VEC_EACH (cause, why->causes) {
+        print_cause(report, *cause, previous);
+        previous = cause->span;
+    }
     if (why->declined.text) {
         buffer_string(report->out, "An arena was declined:\n");
-        print_cause(report, why->declined);
+        print_cause(report, why->declined, previous);
     }
     if (why->repairs.len) buffer_string(report->out, "Repairs, cheapest first:\n");
     for (uint32_t i = 0; i < why->repairs.len; i++)

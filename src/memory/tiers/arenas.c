@@ -32,7 +32,8 @@ typedef struct {
     uint32_t *leader;   // By vertex, for union and find.
     Cluster **clusters; // By leader.
     Point at;
-    uint32_t *next_blind; // By position: the index of the next blind call in its block, or PAST_THE_END.
+    // By position: the index of the next such call in its block, or PAST_THE_END.
+    uint32_t *next_blind, *next_recursive;
     uint32_t *until, *seen_for; // By BlockId, for the cluster numbered `stamp`.
     uint32_t stamp;
     NeedList *needs;  // By BlockId.
@@ -87,6 +88,7 @@ static void open_before(const Flow *flow, Cluster *cluster, Point point) {
         cluster->start = end_of(flow, cfg->dominator[cluster->start.block]);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): it is a UseVisitor.
 static void mention(void *user, VarId *var) {
     Placing *placing = user;
     Cluster *cluster = cluster_of(placing, *var);
@@ -110,10 +112,21 @@ static void find_mentions(Placing *placing, BlockId id) {
         mention(placing, &instr->result);
     }
     operands_visit(block->end.args, mention, placing);
-    uint32_t next = placing->next_blind[position_of(flow, placing->at)] = PAST_THE_END;
-    for (uint32_t i = block->instrs.len; i-- > 0;)
-        next = placing->next_blind[flow->starts[id] + i] =
-            call_is_blind(placing->plan, &block->instrs.items[i]) ? i : next;
+}
+
+static void find_barriers(const Placing *placing, BlockId id) {
+    const Flow *flow = placing->flow;
+    InstrList instrs = core_block(flow->function, id)->instrs;
+    uint32_t *blind = &placing->next_blind[flow->starts[id]],
+             *recursive = &placing->next_recursive[flow->starts[id]];
+    blind[instrs.len] = recursive[instrs.len] = PAST_THE_END;
+    for (uint32_t i = instrs.len; i-- > 0;) {
+        const Instr *instr = &instrs.items[i];
+        bool recurses =
+            instr->op == OP_CALL && graph_same_group(&placing->plan->graph, flow->function, instr->callee);
+        blind[i] = call_is_blind(placing->plan, instr) ? i : blind[i + 1];
+        recursive[i] = recurses ? i : recursive[i + 1];
+    }
 }
 
 // The outermost loop around `block` that runs wholly within the arena, or NO_BLOCK.
@@ -185,10 +198,9 @@ static BlockList find_extent(Placing *placing, const Cluster *cluster) {
     return blocks;
 }
 
-static const Instr *find_blind_call(const Placing *placing, const Cluster *cluster, BlockList extent) {
+static const Instr *find_call(const Placing *placing, const uint32_t *next, Point start, BlockList extent) {
     VEC_EACH (block, extent) {
-        Point from = *block == cluster->start.block ? cluster->start : (Point){*block, 0};
-        uint32_t index = placing->next_blind[position_of(placing->flow, from)];
+        uint32_t index = next[position_of(placing->flow, *block == start.block ? start : (Point){*block, 0})];
         if (index < placing->until[*block])
             return &core_block(placing->flow->function, *block)->instrs.items[index];
     }
@@ -210,6 +222,17 @@ static void adopt(Placing *placing, const Cluster *cluster, BlockList extent) {
     placing->opening[position_of(flow, cluster->start)] = scope;
 }
 
+static void consider_extent(Placing *placing, const Cluster *cluster, BlockList extent) {
+    const Instr *blind = find_call(placing, placing->next_blind, cluster->start, extent);
+    const Instr *recursive = find_call(placing, placing->next_recursive, cluster->start, extent);
+    if (is_pinned(cluster) || (!blind && !recursive))
+        adopt(placing, cluster, extent);
+    else if (blind)
+        decline(cluster, OBSTACLE_BLIND_CALL, blind->span);
+    else
+        decline(cluster, OBSTACLE_RECURSION, recursive->span);
+}
+
 static void consider(Placing *placing, const Cluster *cluster) {
     const Seed *garbage = find_garbage(placing, cluster);
     if (placing->flow->region_at[position_of(placing->flow, cluster->start)]) {
@@ -219,12 +242,7 @@ static void consider(Placing *placing, const Cluster *cluster) {
     } else if (!is_worthwhile(placing, cluster)) {
         decline(cluster, OBSTACLE_TOO_FEW, (Span){});
     } else {
-        BlockList extent = find_extent(placing, cluster);
-        const Instr *blind = is_pinned(cluster) ? nullptr : find_blind_call(placing, cluster, extent);
-        if (blind)
-            decline(cluster, OBSTACLE_BLIND_CALL, blind->span);
-        else
-            adopt(placing, cluster, extent);
+        consider_extent(placing, cluster, find_extent(placing, cluster));
     }
 }
 
@@ -289,14 +307,17 @@ ScopeId *arenas_place(Arena *scratch, const TierPlan *plan, Flow *flow, SiteList
         .leader = ARENA_ARRAY(scratch, uint32_t, vertex_count(flow)),
         .clusters = ARENA_ARRAY(scratch, Cluster *, vertex_count(flow)),
         .next_blind = ARENA_ARRAY(scratch, uint32_t, points),
+        .next_recursive = ARENA_ARRAY(scratch, uint32_t, points),
         .until = ARENA_ARRAY(scratch, uint32_t, blocks),
         .seen_for = ARENA_ARRAY(scratch, uint32_t, blocks),
         .needs = ARENA_ARRAY(scratch, NeedList, blocks),
         .opening = ARENA_ARRAY(scratch, ScopeId, points),
     };
     form_clusters(&placing, candidates);
-    for (BlockId id = 0; id < blocks; id++)
+    for (BlockId id = 0; id < blocks; id++) {
         find_mentions(&placing, id);
+        find_barriers(&placing, id);
+    }
     VEC_EACH (site, candidates) {
         const Cluster *cluster = cluster_of(&placing, (*site)->vertex);
         if (cluster && cluster->sites.items[0] == *site) consider(&placing, cluster);

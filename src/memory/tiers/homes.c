@@ -187,13 +187,15 @@ static bool returns_mixture(const TierPlan *plan, const Flow *flow) {
     return false;
 }
 
+// The arena owns such a result until it closes, so a value that is written to is none: the write would copy.
 static bool lies_wholly_in(const TierPlan *plan, const Flow *flow, const Site *call) {
     const Summary *summary = &plan->flows[call->callee->id].summary;
     for (uint32_t i = 0; i < call->callee->params.len; i++)
         if (summary->params[i].of[FATE_RETURNED]) return false;
     SiteRun run = sites_at(flow, call->at);
     VEC_EACH (site, run) {
-        if (site->scope != call->scope || site->made.handed_back) return false;
+        if (site->scope != call->scope || site->made.handed_back || site_meets(flow, site, FATE_STORED))
+            return false;
     }
     return call == run.items && !summary->mixed;
 }

@@ -38,7 +38,7 @@ static void add_rows(const TierPlan *plan, const Flow *flow, TierRows *rows) {
         TierRow row = {
             .function = function,
             .span = site->span,
-            .imported = flow->function->span.source != plan->program->source->root->source,
+            .imported = is_standard(plan->program, flow->function->span),
             .type = type_show(arena, site->made.type, (NameList){}),
             .callee = site->callee ? written_name(arena, site->callee) : nullptr,
             .pinned = site->is_pinned,

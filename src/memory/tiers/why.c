@@ -210,6 +210,8 @@ static const char *describe_obstacle(Obstacle obstacle) {
         return "some of these die while more are made, so an automatic arena would grow with the garbage";
     case OBSTACLE_BLIND_CALL:
         return "a foreign call that states no contract lies within the statements that the arena would cover";
+    case OBSTACLE_RECURSION:
+        return "the arena would stay open across a recursive call, and keep its garbage at every level";
     case OBSTACLE_REUSE:
         return "it is rebuilt in place, which is cheaper than an arena";
     case OBSTACLE_BUFFER:
@@ -253,7 +255,9 @@ static void explain_obstacle(Teller *teller, const Flow *flow, const Site *site,
         suggest(teller, "widen the region to cover its last use");
     } else if (obstacle == OBSTACLE_BLIND_CALL) {
         suggest(teller, "move the foreign call before the value is made or after its last use");
-    } else if (obstacle == OBSTACLE_OTHER_FRAME) {
+    } else if (obstacle == OBSTACLE_RECURSION) {
+        suggest(teller, "finish with the value before the recursive call");
+    } else if (obstacle == OBSTACLE_OTHER_FRAME && !is_standard(teller->plan->program, site->callee->span)) {
         suggest(teller, "write its constructors in this function");
     } else if (obstacle == OBSTACLE_TOO_LARGE && !site->is_pinned) {
         suggest(teller, "`pin(T0)` allows up to 64 KiB");
