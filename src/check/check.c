@@ -11,7 +11,8 @@ static Checks checks_new(Arena *arena, CoreProgram *program) {
 }
 
 static bool is_users(const Function *function) {
-    return function->blocks.len > 0 && function->definition && !function->definition->module->standard;
+    if (function->blocks.len == 0 || !function->definition) return false;
+    return !function->definition->module->standard || function->definition->module->examined;
 }
 
 static void check_ownership(const Checks *checks, Function *function, Diags *diags) {

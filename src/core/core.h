@@ -266,5 +266,6 @@ typedef struct {
     TypeList unshared;
     // The program is only judged, so the closed functions of cached modules get bodies that are unreachable.
     bool omits_cached_bodies;
+    bool is_erased; // What only the prover reads is gone.
     struct Lowering *lowering;
 } CoreProgram;

@@ -24,3 +24,6 @@ Function *lower_declare(CoreProgram *program, const Definition *definition);
 // add functions to the program. Does nothing for any other function. Returns false if its source has an
 // error.
 bool lower_body(CoreProgram *program, Function *function);
+
+// Removes a body's invariants and its citations of lemmas. Once the program `is_erased`, lower_body does so.
+void lower_erase_proofs(CoreProgram *program, Function *function);

@@ -197,9 +197,9 @@ Term run_instruction(Frame *frame, Instr *instr) {
         write_place(frame, instr->args.items[0], frame->values[instr->args.items[1].var]);
         return term_fresh(terms, type);
     }
-    TermList args = {};
-    VEC_EACH (operand, instr->args)
-        VEC_PUSH(terms->arena, &args, read_operand(frame, *operand));
+    TermList args = {ARENA_ARRAY(terms->arena, Term, instr->args.len), instr->args.len};
+    for (uint32_t i = 0; i < args.len; i++)
+        args.items[i] = read_operand(frame, instr->args.items[i]);
     switch (instr->op) {
     case OP_CONSTANT:
         return constant_term(frame, instr->constant, instr->span);

@@ -5,8 +5,8 @@
 
 typedef Vec(const Definition *) DefinitionList;
 
-static bool is_judged(const Program *source, const Module *module) {
-    return !module->standard || module == source->root;
+static bool is_judged(const Module *module) {
+    return !module->standard || module->examined;
 }
 
 // What has something to prove
@@ -33,11 +33,11 @@ static DefinitionList definitions_to_audit(Prover *prover, Map *pending) {
     const CoreProgram *program = prover->program;
     DefinitionList all = {};
     VEC_EACH (module, program->source->modules)
-        for (uint32_t i = 0; i < (*module)->proofs.len && is_judged(program->source, *module); i++)
+        for (uint32_t i = 0; i < (*module)->proofs.len && is_judged(*module); i++)
             VEC_PUSH(prover->arena, &all, (*module)->proofs.items[i]);
     VEC_EACH (function, program->functions) {
         const Definition *definition = (*function)->definition;
-        if (is_judged(program->source, definition->module) && !definition->purpose
+        if (is_judged(definition->module) && !definition->purpose
             && states_facts(program, *function))
             VEC_PUSH(prover->arena, &all, definition);
     }
@@ -137,7 +137,7 @@ static void judge_rewrites(Prover *prover) {
         RewriteList rules = module_rewrites(source, module);
         VEC_EACH (rule, rules) {
             if (!rewrite_is_sound_pattern(prover, rule)) continue;
-            if (is_judged(source, module)) {
+            if (is_judged(module)) {
                 audit(prover, rule->proof, rule);
                 require_termination(prover, rule, claim_of(prover, rule->proof));
             }
@@ -159,31 +159,10 @@ static void spread_doubt(Proofs *proofs) {
     }
 }
 
-// Erasing
-
-static void erase_in(CoreProgram *program, Function *function) {
-    const Type *unit = types_builtin(program->types)->unit;
-    VEC_EACH (block, function->blocks) {
-        InstrList *instrs = &(*block)->instrs;
-        uint32_t kept = 0;
-        VEC_EACH (it, *instrs) {
-            Instr instr = *it;
-            const Definition *callee =
-                instr.callee && !instr.callee->is_lifted ? instr.callee->definition : nullptr;
-            // An invariant's closure comes just before it.
-            if (callee == program->source->items.invariant) kept--;
-            if (callee && callee->purpose)
-                instr = (Instr){OP_CONSTANT, instr.result, instr.span,
-                                .constant = constant_tag(program, unit, 0)};
-            instrs->items[kept++] = instr;
-        }
-        instrs->len = kept;
-    }
-}
-
 void prove_erase(CoreProgram *program) {
+    program->is_erased = true;
     VEC_EACH (function, program->functions)
-        if (!(*function)->definition->purpose) erase_in(program, *function);
+        lower_erase_proofs(program, *function);
 }
 
 Proofs prove_program(CoreProgram *program, ProveOptions options) {

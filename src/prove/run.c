@@ -150,7 +150,9 @@ static void run_return(Frame *frame, const Terminator *end) {
     Outcome outcome = outcome_of(frame, arrival);
     Span span = end->args.items[0].span.source ? end->args.items[0].span : end->span;
     const Definition *definition = callable->function->definition;
-    if (definition->instance && span.source != definition->span.source) span = definition->span;
+    // A law that an instance leaves to the solver has the signature's words for its body.
+    if (definition->instance && definition->span.start == definition->instance->span.start)
+        span = definition->span;
     contract_require(frame, contract_of_call(frame, callable, frame->args, &outcome),
                      (Duty){frame->defined ? DUTY_CLAIM : DUTY_RESULT, span, .subject = definition->name});
 }

@@ -33,7 +33,7 @@ typedef struct {
     Arena *arena; // For answers.
     ProveOptions options;
     uint32_t asked, queries; // The second leaves out what the cache answered.
-    struct _Z3_context *z3;  // Null until it is needed.
+    void *z3;                // Its context: null until it is needed.
 } Oracle;
 
 Answer oracle_ask(Oracle *oracle, Query query);

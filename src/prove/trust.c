@@ -16,7 +16,7 @@ static ClaimKind kind_of(const Definition *definition) {
 Claim *claim_of(Prover *prover, const Definition *definition) {
     Claim *claim = map_get(&prover->claims, map_key(definition));
     ClaimKind kind = kind_of(definition);
-    bool is_inherited = definition->module->standard && definition->module != prover->program->source->root;
+    bool is_inherited = definition->module->standard && !definition->module->examined;
     bool is_trusted = kind == CLAIM_ASSUMPTION || kind == CLAIM_FOREIGN;
     if (claim
         || (!is_trusted

@@ -191,6 +191,7 @@ struct Module {
     bool cached; // Its bodies passed in an earlier run, so like the library's they are read only on demand.
     Vec(const Module *) imports;
     AstAttributes attributes;
+    bool examined; // A standard module that is checked and proved whole, as the user's are.
     Vec(const DataDecl *) data;    // In source order.
     Vec(Definition *) definitions; // Instances' methods and defaults too.
     Vec(Definition *) proofs;      // And assumptions, and instances' proofs of laws.

@@ -137,7 +137,9 @@ const Lambda *program_body(Program *program, const Definition *definition) {
 }
 
 const Module *program_standard_module(Program *program, Symbol name) {
-    const Module *module = module_standard(program->checker, name);
-    if (module) check_module(program->checker, module);
+    Module *module = (Module *)module_standard(program->checker, name);
+    if (!module || module->examined) return module;
+    module->examined = true;
+    check_module(program->checker, module);
     return module;
 }

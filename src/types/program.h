@@ -89,5 +89,5 @@ Span definition_body_span(const Definition *definition);
 // The body of a function or a static; null if it, or a declaration that it uses, has an error.
 const Lambda *program_body(Program *program, const Definition *definition);
 
-// Loads a standard module and checks it whole; null if there is none.
+// Loads a standard module and checks it whole, and so marks it `examined`; null if there is none.
 const Module *program_standard_module(Program *program, Symbol name);

@@ -147,4 +147,4 @@ void instance_report_missing(const Wanted *wanted);
 
 // Settles all that a group of definitions wants. With `generalise`, the unknowns in their types become the
 // parameters of the scheme returned, which has no type.
-Scheme solver_conclude(Infer **group, uint32_t count, bool generalise);
+Scheme solver_conclude(Infer **members, uint32_t count, bool generalise);

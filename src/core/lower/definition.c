@@ -190,7 +190,13 @@ bool lower_body(CoreProgram *program, Function *function) {
     Diags unheard = {.arena = unit.scratch};
     if (definition->instance && definition->instance->derived) unit.warnings = &unheard;
     declared->is_lowered = true;
+    uint32_t first_lifted = program->functions.len;
     declared->failed = !lower_definition(&unit, function);
+    if (program->is_erased) {
+        lower_erase_proofs(program, function);
+        for (uint32_t i = first_lifted; i < program->functions.len; i++)
+            lower_erase_proofs(program, program->functions.items[i]);
+    }
     arena_destroy(unit.scratch);
     return !declared->failed;
 }
@@ -221,7 +227,7 @@ CoreProgram *lower_program(Program *source) {
     if (declares_move_only(source)) program->lowering->traits = traits_create(arena, source);
     for (uint32_t i = 0; i < source->modules.len; i++) {
         const Module *module = source->modules.items[i];
-        if (module->standard ? module == source->root : !module->cached) lower_module(program, module);
+        if (module->standard ? module->examined : !module->cached) lower_module(program, module);
     }
     return program;
 }
