@@ -26,6 +26,7 @@
     FLAG(CHECKS,       PROVE,   0,   "checks",         nullptr,  "list the run-time checks that remain, and why") \
     FLAG(HASH,         IFACE,   0,   "hash",           nullptr,  "print only the interface's hash") \
     FLAG(COMPARE,      IFACE,   0,   "compare",        "FILE",   "show what has changed since that source or saved interface") \
+    FLAG(STANDARD,     PROVE,   0,   "standard",       nullptr,  "also prove the whole standard library") \
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, or 2 (the default)") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
@@ -136,6 +137,7 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_SUMMARY:      request->summary = true; break;
     case FLAG_MANIFEST:     request->manifest = true; break;
     case FLAG_CHECKS:       request->checks = true; break;
+    case FLAG_STANDARD:     options->examines_standard = true; break;
     case FLAG_WHY:          request->why = value; break;
     case FLAG_HASH:         request->hash = true; break;
     case FLAG_COMPARE:      request->compare = value; break;

@@ -35,6 +35,7 @@ typedef struct {
     StringList c_flags;           // `-I` and `-D`.
     int optimisation;             // 0 or 2.
     bool debug_info, verify, freestanding, warn_could_pack;
+    bool examines_standard; // Every standard module is checked and proved, as if it were the user's.
 
     // For the compiler's own tests.
     bool verify_core;      // Run Core's verifier after every pass.

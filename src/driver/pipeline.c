@@ -5,6 +5,7 @@
 #include "core/lower.h"
 #include "core/verify.h"
 #include "driver/exports.h"
+#include "driver/standard.h"
 #include "opt/closures.h"
 #include "opt/constants.h"
 #include "opt/optimise.h"
@@ -40,11 +41,18 @@ static bool has_cached_modules(const Program *program) {
     return false;
 }
 
+static void examine_standard(Program *program) {
+    const char *name;
+    for (size_t i = 0; (name = standard_module_name(program->context->arena, i)); i++)
+        program_standard_module(program, symbol_of(program->context->symbols, name));
+}
+
 static bool run_stages(Compilation *c, Goal goal) {
     const Options *options = c->options;
     const Diags *diags = c->context->diags;
 
     program_check_bodies(c->program);
+    if (options->examines_standard) examine_standard(c->program);
     layout_advise(c->program, options->warn_could_pack);
     exports_check(c->program, options);
     if (goal == GOAL_TYPES) return !diags->errors;

@@ -87,8 +87,7 @@ static bool is_undisturbed(const Matching *matching, const Instr *root) {
 static bool is_ordinary(Matching *matching, const Type *type, Map *seen) {
     if (type->kind != TYPE_DATA) return type->kind != TYPE_FUNCTION;
     if (type->data->is_unique) return false;
-    if (type->args.len < type->data->params.len || map_get(seen, type->id))
-        return true;
+    if (type->args.len < type->data->params.len || map_get(seen, type->id)) return true;
     map_put(matching->all->arena, seen, type->id, type);
     VEC_EACH (arg, type->args)
         if (!is_ordinary(matching, *arg, seen)) return false;

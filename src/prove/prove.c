@@ -37,8 +37,7 @@ static DefinitionList definitions_to_audit(Prover *prover, Map *pending) {
             VEC_PUSH(prover->arena, &all, (*module)->proofs.items[i]);
     VEC_EACH (function, program->functions) {
         const Definition *definition = (*function)->definition;
-        if (is_judged(definition->module) && !definition->purpose
-            && states_facts(program, *function))
+        if (is_judged(definition->module) && !definition->purpose && states_facts(program, *function))
             VEC_PUSH(prover->arena, &all, definition);
     }
     VEC_EACH (definition, all)

@@ -36,7 +36,8 @@ typedef struct Claim {
     const Definition *definition;
     Span span;
     Verdict verdict; // Unknown if something that it rests on is refuted or unknown.
-    // A rule of the standard library, which is proved where its module is examined, as the compiler's tests do.
+    // A rule of the standard library, which is proved where its module is examined, as the compiler's tests
+    // do.
     bool is_inherited;
     Vec(Obligation) obligations;
     Vec(const struct Claim *) rests_on; // The lemmas, assumptions and refined results that it uses.
