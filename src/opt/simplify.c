@@ -42,7 +42,7 @@ static bool run(Simplifier *simplifier, bool (*pass)(const Simplifier *)) {
 static bool run_round(Simplifier *simplifier) {
     bool changed = run(simplifier, simplify_values);
     changed |= run(simplifier, simplify_dead_code);
-    if (simplifier->function->blocks.len == 1) return false;
+    if (simplifier->function->blocks.len == 1) return changed;
     changed |= run(simplifier, simplify_jumps);
     if (run(simplifier, simplify_joins) || run(simplifier, simplify_parameters)) {
         run(simplifier, simplify_dead_code);

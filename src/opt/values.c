@@ -23,6 +23,7 @@ typedef struct {
     Map computed; // By a hash of the instruction.
     // By variable:
     const Instr **definitions;
+    bool *used_whole; // By anything but a field or a decision.
     VarId *names;
     Knowledge *knowledge;
     Map *exclusions; // From a key to the default arm under which the variable cannot have it.
@@ -71,14 +72,20 @@ static void become_copy(Values *pass, Instr *instr, VarId value) {
     pass->changed = true;
 }
 
+// While a node lives on, a part that bypassed it would have two owners, and the node could not be reused.
+static bool would_share(const Values *pass, VarId whole, VarId part) {
+    return pass->used_whole[whole] && core_var_type(pass->function, whole)->data->boxed
+           && layout_of(pass->simplifier->layouts, core_var_type(pass->function, part))->counted;
+}
+
 static void fold_field(Values *pass, Instr *instr) {
     const Instr *whole = pass->definitions[instr->args.items[0].var];
     uint64_t tag = 0;
     if (!known_key(whole, &tag) || tag != instr->tag) return;
-    if (whole->op == OP_CONSTRUCT)
-        become_copy(pass, instr, whole->args.items[instr->field].var);
-    else
+    if (whole->op != OP_CONSTRUCT)
         become_constant(pass, instr, known_constant(whole)->items.items[instr->field]);
+    else if (!would_share(pass, whole->result, instr->result))
+        become_copy(pass, instr, whole->args.items[instr->field].var);
 }
 
 static void fold_primitive(Values *pass, Instr *instr) {
@@ -245,6 +252,18 @@ static void visit(Values *pass, BlockId id) {
     merge_decisions(pass, end);
 }
 
+static bool *find_used_whole(Arena *scratch, const Function *function) {
+    bool *used = ARENA_ARRAY(scratch, bool, function->vars.len);
+    VEC_EACH (block, function->blocks) {
+        VEC_EACH (instr, (*block)->instrs)
+            VEC_EACH (arg, instr->args)
+                used[arg->var] |= instr->op != OP_FIELD;
+        VEC_EACH (arg, (*block)->end.args)
+            used[arg->var] |= (*block)->end.kind != END_SWITCH;
+    }
+    return used;
+}
+
 bool simplify_values(const Simplifier *simplifier) {
     Function *function = simplifier->function;
     Arena *scratch = simplifier->scratch;
@@ -254,6 +273,7 @@ bool simplify_values(const Simplifier *simplifier) {
         .scratch = scratch,
         .cfg = cfg_build(scratch, function),
         .definitions = find_definitions(simplifier),
+        .used_whole = find_used_whole(scratch, function),
         .names = ARENA_ARRAY(scratch, VarId, function->vars.len),
         .knowledge = ARENA_ARRAY(scratch, Knowledge, function->vars.len),
         .exclusions = ARENA_ARRAY(scratch, Map, function->vars.len),
