@@ -4,12 +4,16 @@ cmake_minimum_required(VERSION 3.25)
 if(NOT DEFINED CMAKE_C_COMPILER)
   set(CMAKE_C_COMPILER clang-22)
 endif()
-project(cinch VERSION 0.1.0 LANGUAGES C)
+if(NOT DEFINED CMAKE_CXX_COMPILER)
+  set(CMAKE_CXX_COMPILER clang++-22)
+endif()
+project(cinch VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CINCH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 set(CMAKE_C_STANDARD 23)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_program(CCACHE ccache)
@@ -17,6 +21,7 @@ if(CCACHE)
   # Relative paths let checkouts share results, and only the depend mode sees what `#embed` reads.
   set(CMAKE_C_COMPILER_LAUNCHER
     env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
 endif()
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
@@ -54,7 +59,12 @@ list(FILTER COMPILER_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(compiler STATIC ${COMPILER_SOURCES})
 file(RELATIVE_PATH SOURCE_FROM_BUILD ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
 target_compile_options(compiler PRIVATE --embed-dir=${SOURCE_FROM_BUILD})
-target_link_libraries(compiler PUBLIC settings ${LLVM_LIBRARIES} jansson utf8proc z3 stdc++ m)
+
+# toml++ is all in its headers, behind the one file of C++.
+add_library(toml STATIC src/driver/toml.cpp)
+target_include_directories(toml PRIVATE src)
+target_compile_options(toml PRIVATE -Wall -Wextra -Werror -Os -fno-exceptions -fno-pie)
+target_link_libraries(compiler PUBLIC settings toml ${LLVM_LIBRARIES} jansson utf8proc z3 stdc++ m)
 
 add_subdirectory(runtime)
 add_dependencies(compiler runtime)

@@ -1,10 +1,10 @@
 # The runtime becomes two modules of bitcode, plain and for --verify, which src/llvm/runtime.c embeds.
-file(GLOB RUNTIME_HEADERS *.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/system.def)
+file(GLOB RUNTIME_HEADERS *.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/profile_file.h ${PROJECT_SOURCE_DIR}/src/core/system.def)
 
 function(add_runtime name)
   cmake_parse_arguments(RUNTIME "" "" "SOURCES;FLAGS" ${ARGN})
   set(modules "")
-  foreach(source process buffer text digits system cycles ${RUNTIME_SOURCES})
+  foreach(source process profile buffer text digits system cycles ${RUNTIME_SOURCES})
     add_custom_command(OUTPUT ${name}-${source}.bc
       COMMAND ${CMAKE_C_COMPILER} -std=c23 -D_GNU_SOURCE -Wall -Wextra -Werror -Wmissing-prototypes
         -Wno-missing-field-initializers -O2 -fno-unroll-loops -fno-vectorize -fPIC -fno-ident -emit-llvm

@@ -13,6 +13,8 @@
 
 enum { HANDLER_STACK_SIZE = 1 << 16, STACK_REACH = 1 << 16 };
 
+void (*cinch_before_trap)(void);
+
 static int argument_count;
 static char **arguments;
 
@@ -69,6 +71,7 @@ void cinch_panic(const char *message, int64_t length, const char *file, uint32_t
     fwrite_unlocked(message, 1, (size_t)length, stderr);
     fprintf(stderr, file ? " at %s:%u:%u\n" : "\n", file, line, column);
     report(true);
+    if (cinch_before_trap) cinch_before_trap();
     _exit(TRAP_STATUS);
 }
 

@@ -3,6 +3,7 @@
 // ledger.
 #pragma once
 
+#include "core/profile_file.h"
 #include "core/trap.h"
 #include "digits.h"
 #include "object.h"
@@ -11,6 +12,8 @@
 #include <stddef.h>
 
 // process.c
+
+extern void (*cinch_before_trap)(void); // Called as a trap ends the process, unless it is null.
 
 void cinch_start(int argc, char **argv);
 int cinch_finish(int64_t status); // When `main` returns.
@@ -76,6 +79,19 @@ void *cinch_buffer_grow(void *buffer, int64_t length, int64_t more, size_t size,
 // Frees an object that lies too deep to free by recursion: now, or before the outermost such call returns.
 typedef void Freer(void *object, uint32_t depth);
 void cinch_free_deep(void *object, Freer *free_object);
+
+// profile.c
+
+typedef struct {
+    uint64_t *cells; // From `first_file` on, a profile for each name.
+    const ProfileTransfer *transfers;
+    const char *file_names; // Each ends in a NUL, and an empty one ends the list.
+    const char *folder;
+    uint32_t transfer_count, first_file;
+} RecordingPlan;
+
+// Has the counts saved when the process ends.
+void cinch_record(const RecordingPlan *recording);
 
 // text.c
 

@@ -14,6 +14,7 @@ BUILD = [
     "g++",
     "libclang-rt-22-dev",
     "libjansson-dev",
+    "libtomlplusplus-dev",
     "libutf8proc-dev",
     "libz3-dev",
     "libzstd-dev",

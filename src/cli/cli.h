@@ -16,6 +16,8 @@ typedef enum {
     FLAGS_AIF = 1 << 4,
     FLAGS_PROVE = 1 << 5,
     FLAGS_IFACE = 1 << 6,
+    FLAGS_PROFILE = 1 << 7,
+    FLAGS_ANY = FLAGS_COMPILE | FLAGS_PROFILE,
 } FlagGroup;
 
 // What a command takes besides flags.
@@ -34,6 +36,7 @@ typedef struct {
     bool json, summary, manifest, checks;
     bool hash;
     const char *why, *compare; // Null unless they were given.
+    uint32_t top;
 } Request;
 
 typedef struct {
@@ -50,6 +53,8 @@ const Command *command_at(size_t index);
 // Fills `request` from the words after the command's name, which is `argv[0]`. False if it printed a
 // complaint.
 bool request_parse(Arena *arena, const Command *command, int argc, char **argv, Request *request);
+
+int run_profile(Compilation *compilation, const Request *request);
 
 void print_flags(const Command *command);
 

@@ -6,6 +6,7 @@
 #include "driver/process.h"
 #include "report/aif.h"
 #include "report/checks.h"
+#include "report/clones.h"
 #include "report/interface.h"
 #include "report/layout.h"
 #include "report/weights.h"
@@ -131,6 +132,14 @@ static int run_iface(Compilation *compilation, const Request *request) {
     return print_report(compilation, request, &report);
 }
 
+static int run_clones(Compilation *compilation, const Request *request) {
+    Text object;
+    if (!artifact_make_object(compilation, &object)) return STATUS_ERRORS;
+    Buffer report = {.arena = compilation->context->arena};
+    (request->json ? clones_report_json : clones_report)(&report, compilation->core, object);
+    return print_report(compilation, request, &report);
+}
+
 static const Command COMMANDS[] = {
     {"run", "FILE [C INPUTS] [FLAGS] [-- ARGUMENTS]", "build a program and run it", FLAGS_COMPILE | FLAGS_RUN,
      run_program},
@@ -141,6 +150,10 @@ static const Command COMMANDS[] = {
      FLAGS_COMPILE | FLAGS_REPORT, run_layout},
     {"weights", "FILE [FLAGS]", "show how likely each branch is taken to be, and why",
      FLAGS_COMPILE | FLAGS_REPORT, run_weights},
+    {"clones", "FILE [FLAGS]", "show the clones of each generic function, and their size",
+     FLAGS_COMPILE | FLAGS_REPORT, run_clones},
+    {"profile", "show | merge PATH... | clear [FLAGS]", "show, add to or remove the recorded profile",
+     FLAGS_PROFILE | FLAGS_REPORT, run_profile, TAKES_WORDS},
     {"prove", "FILE --checks [FLAGS]", "show what was proved, and what was not",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_PROVE, run_checks},
     {"aif", "FILE [FLAGS]", "show where each allocation lives, and why",

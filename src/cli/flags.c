@@ -4,6 +4,7 @@
 #include "driver/artifact.h"
 #include "driver/files.h"
 #include "driver/link.h"
+#include "opt/profile.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -27,17 +28,23 @@
     FLAG(HASH,         IFACE,   0,   "hash",           nullptr,  "print only the interface's hash") \
     FLAG(COMPARE,      IFACE,   0,   "compare",        "FILE",   "show what has changed since that source or saved interface") \
     FLAG(STANDARD,     PROVE,   0,   "standard",       nullptr,  "also prove the whole standard library") \
+    FLAG(TOP,          PROFILE, 0,   "top",            "N",      "how many functions to list (10)") \
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, or 2 (the default)") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
     FLAG(TARGET,       COMPILE, 0,   "target",         "NAME",   "the target profile") \
     FLAG(FREESTANDING, COMPILE, 0,   "freestanding",   nullptr,  "make an object that needs no C library") \
+    FLAG(RECORD,       COMPILE, 0,   "record-profile", nullptr,  "make a program that records its profile as it runs") \
+    FLAG(PGO,          COMPILE, 0,   "pgo",            nullptr,  "optimise by the recorded profile") \
+    FLAG(THRESHOLD,    ANY,     0,   "pgo-threshold",  "SHARE",  "the share of the cost that counts as hot (0.8)") \
+    FLAG(BUDGET,       COMPILE, 0,   "monomorph-budget", "N",    "how many clones a generic function may have (16)") \
+    FLAG(SHARE_ALL,    COMPILE, 0,   "no-monomorphise", nullptr, "share the code of every generic function") \
     FLAG(LIBRARY,      COMPILE, 'l', "library",        "NAME",   "link a C library") \
     FLAG(LIBRARY_PATH, COMPILE, 'L', "library-path",   "FOLDER", "look for libraries there too") \
     FLAG(INCLUDE_PATH, COMPILE, 'I', "include-path",   "FOLDER", "look for the headers of C files there too") \
     FLAG(DEFINE,       COMPILE, 'D', "define",         "MACRO",  "define a macro in C files") \
     FLAG(WARN,         COMPILE, 0,   "warn",           "CODE",   "turn on an optional warning: could-pack") \
-    FLAG(FORMAT,       COMPILE, 0,   "message-format", "FORMAT", "diagnostics as text (the default) or json") \
+    FLAG(FORMAT,       ANY,     0,   "message-format", "FORMAT", "diagnostics as text (the default) or json") \
     FLAG(VERBOSE,      COMPILE, 'v', "verbose",        nullptr,  "name each module as it is checked") \
     FLAG(HELP,         ALWAYS,  'h', "help",           nullptr,  "print this")
 // clang-format on
@@ -62,6 +69,8 @@ static const Flag ALL_FLAGS[] = {
 
 // getopt_long returns OPERAND for a word that is no flag, and FIRST_LONG plus its id for a long flag.
 enum { FLAG_COUNT = sizeof ALL_FLAGS / sizeof ALL_FLAGS[0], OPERAND = 1, FIRST_LONG = 256 };
+
+enum { DEFAULT_TOP = 10 };
 
 typedef struct {
     Arena *arena;
@@ -123,6 +132,22 @@ static bool pass_to_cc(const Parser *parser, StringList *list, FlagId flag, cons
     return true;
 }
 
+static bool read_count(const Parser *parser, FlagId flag, const char *value, uint32_t *count) {
+    unsigned long long number = strtoull(value, nullptr, 10);
+    *count = (uint32_t)number;
+    return (value[strspn(value, "0123456789")] == 0 && number <= UINT32_MAX)
+           || complain(parser->arena, "`--%s` takes a whole number from 0 to %u, not `%s`",
+                       ALL_FLAGS[flag].name, UINT32_MAX, value);
+}
+
+static bool read_share(const Parser *parser, FlagId flag, const char *value, double *share) {
+    char *end = nullptr;
+    *share = strtod(value, &end);
+    return (*end == 0 && *share >= 0 && *share <= 1)
+           || complain(parser->arena, "`--%s` takes a share from 0 to 1, such as 0.9, not `%s`",
+                       ALL_FLAGS[flag].name, value);
+}
+
 static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     Request *request = parser->request;
     Options *options = &request->options;
@@ -144,6 +169,9 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_DEBUG:        options->debug_info = true; break;
     case FLAG_VERIFY:       options->verify = true; break;
     case FLAG_FREESTANDING: options->freestanding = true; break;
+    case FLAG_RECORD:       options->record_profile = true; break;
+    case FLAG_PGO:          options->pgo = true; break;
+    case FLAG_SHARE_ALL:    options->no_monomorphise = true; break;
     case FLAG_VERBOSE:      request->verbose = true; break;
     case FLAG_HELP:         request->help = true; break;
     // clang-format on
@@ -153,6 +181,12 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_INCLUDE_PATH:
     case FLAG_DEFINE:
         return pass_to_cc(parser, &options->c_flags, flag, value);
+    case FLAG_TOP:
+        return read_count(parser, flag, value, &request->top);
+    case FLAG_BUDGET:
+        return options->has_monomorph_budget = read_count(parser, flag, value, &options->monomorph_budget);
+    case FLAG_THRESHOLD:
+        return read_share(parser, flag, value, &options->hot_threshold);
     case FLAG_EMIT:
         valid = choose(parser, flag, value, artifact_choice, &index);
         options->artifact = (Artifact)(ARTIFACT_EXECUTABLE + index);
@@ -244,6 +278,11 @@ static bool check_request(const Parser *parser) {
     const Request *request = parser->request;
     const Options *options = &request->options;
     const char *name = parser->command->name;
+    if (options->record_profile && (request->evaluate || options->freestanding))
+        return complain(
+            parser->arena,
+            "`--record-profile` needs native code and an operating system, so it cannot go with `--%s`",
+            request->evaluate ? "eval" : "freestanding");
     if (parser->command->takes == TAKES_WORD && !request->words.len)
         return complain(parser->arena, "usage: cinch %s %s", name, parser->command->operands);
     if (parser->command->takes == TAKES_PROGRAM && !options->path)
@@ -261,12 +300,19 @@ static bool check_request(const Parser *parser) {
     return true;
 }
 
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value && *value == '1';
+}
+
 bool request_parse(Arena *arena, const Command *command, int argc, char **argv, Request *request) {
     const char *encoding = getenv("CINCH_ENCODING");
-    const char *verify_core = getenv("CINCH_VERIFY_CORE");
-    *request = (Request){.options = {.target = target_default(),
+    *request = (Request){.top = DEFAULT_TOP,
+                         .options = {.target = target_default(),
                                      .optimisation = 2,
-                                     .verify_core = verify_core && *verify_core == '1',
+                                     .hot_threshold = DEFAULT_HOT_THRESHOLD,
+                                     .no_monomorphise = is_set("CINCH_NO_MONOMORPHISE"),
+                                     .verify_core = is_set("CINCH_VERIFY_CORE"),
                                      .encoding = !encoding          ? ENCODING_ANY
                                                  : *encoding == 'b' ? ENCODING_BITS
                                                                     : ENCODING_INTEGERS,

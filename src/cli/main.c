@@ -79,6 +79,14 @@ static void announce(const char *action, const char *subject) {
     fprintf(stderr, "%s %s\n", action, subject);
 }
 
+static int run_on_file(Compilation *compilation, const Command *command, const Request *request) {
+    Context *context = compilation->context;
+    int error = loader_open(&compilation->loader, context, request->options.path);
+    if (error) return refuse_unreadable(context->arena, request->options.path, error);
+    compilation->project = project_read(context, compilation->loader.folder);
+    return compilation->project.is_broken ? STATUS_ERRORS : command->run(compilation, request);
+}
+
 static int run_command(Context *context, const Command *command, int argc, char **argv) {
     Request request;
     if (!request_parse(context->arena, command, argc, argv, &request)) return STATUS_USAGE;
@@ -86,10 +94,8 @@ static int run_command(Context *context, const Command *command, int argc, char 
     if (command->groups & FLAGS_RUN) request.options.artifact = ARTIFACT_EXECUTABLE;
 
     Compilation compilation = {context, &request.options, request.verbose ? announce : nullptr};
-    int error =
-        command->takes == TAKES_PROGRAM ? loader_open(&compilation.loader, context, request.options.path) : 0;
-    if (error) return refuse_unreadable(context->arena, request.options.path, error);
-    int status = command->run(&compilation, &request);
+    int status = command->takes == TAKES_PROGRAM ? run_on_file(&compilation, command, &request)
+                                                 : command->run(&compilation, &request);
     show_diagnostics(context, &request);
     return status;
 }

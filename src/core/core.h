@@ -180,7 +180,14 @@ typedef struct {
     bool keeps_frame;
 } Instr;
 
-typedef enum { WEIGHT_NONE, WEIGHT_WRITTEN, WEIGHT_MARGINAL, WEIGHT_MERGED, WEIGHT_INFERRED } WeightOrigin;
+typedef enum {
+    WEIGHT_NONE,
+    WEIGHT_WRITTEN,
+    WEIGHT_MARGINAL,
+    WEIGHT_MERGED,
+    WEIGHT_MEASURED,
+    WEIGHT_INFERRED
+} WeightOrigin;
 
 // Relative within one switch, in which every arm has one or none has.
 typedef struct {
@@ -193,6 +200,7 @@ typedef struct {
     BlockId target;     // Has no parameters.
     Weight weight;      // Stored with its arm, so rewrites move both.
     Span span;
+    uint64_t measured; // How often a profile saw it taken, whatever its weight.
 } Arm;
 
 typedef enum {
@@ -229,6 +237,16 @@ typedef enum {
     FUNCTION_REGISTER,
 } FunctionKind;
 
+typedef enum { HEAT_UNKNOWN, HEAT_COLD, HEAT_HOT } Heat;
+
+// What a profile says of a function, or is to say.
+typedef struct {
+    Heat heat;
+    uint64_t calls, cost;
+    uint64_t definition_hash; // Of the user's definition that it comes from, as lowered.
+    uint64_t solver_steps;    // Spent on that definition in this build.
+} Usage;
+
 struct Function {
     FunctionKind kind;
     Symbol name; // Qualified, and unique in its program: `List.map`, `Main.main.go`, `List.map__3fa90c`.
@@ -241,6 +259,8 @@ struct Function {
     Symbol export_symbol; // Where C may call it by name.
     NameList type_params;
     TypeList type_args; // What it is a clone at.
+    bool is_shared;     // It is past the budget for clones, and gets no code of its own.
+    Usage usage;
     VarList params;
     const Type *result;
     Vec(Var) vars;
@@ -267,5 +287,7 @@ typedef struct {
     // The program is only judged, so the closed functions of cached modules get bodies that are unreachable.
     bool omits_cached_bodies;
     bool is_erased; // What only the prover reads is gone.
+    Vec(uint64_t) measured_counts;     // Every counter of the profile that guides it; empty without one.
+    const struct Recording *recording; // Null unless it records a profile.
     struct Lowering *lowering;
 } CoreProgram;

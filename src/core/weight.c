@@ -96,6 +96,8 @@ const char *weight_origin_name(WeightOrigin origin) {
         return "marginal";
     case WEIGHT_MERGED:
         return "merged";
+    case WEIGHT_MEASURED:
+        return "measured";
     case WEIGHT_INFERRED:
         return "inferred";
     }

@@ -112,10 +112,24 @@ bool artifact_make(Compilation *compilation, Product *product) {
     return true;
 }
 
+bool artifact_make_object(Compilation *compilation, Text *object) {
+    if (!compile(compilation, GOAL_COUNTED) || !require_code_generation(compilation)) return false;
+    EmitOptions options = artifact_emit_options(compilation);
+    options.may_split = false;
+    TextList outputs = {};
+    if (!emit_program(compilation->core, options, &outputs)) return false;
+    *object = outputs.items[0];
+    return true;
+}
+
 static StringList input_files(const Compilation *compilation) {
     Arena *arena = compilation->context->arena;
     StringList files = {};
     VEC_EACH (path, compilation->loader.paths) {
+        VEC_PUSH(arena, &files, *path);
+    }
+    if (compilation->project.path) VEC_PUSH(arena, &files, compilation->project.path);
+    VEC_EACH (path, compilation->other_inputs) {
         VEC_PUSH(arena, &files, *path);
     }
     VEC_EACH (input, compilation->options->link_inputs) {

@@ -14,6 +14,9 @@ typedef struct {
 // Compiles as far as the artifact that the options name needs. False if it reported an error.
 bool artifact_make(Compilation *compilation, Product *product);
 
+// Compiles to one object, without the user's C inputs. False if it reported an error.
+bool artifact_make_object(Compilation *compilation, Text *object);
+
 // How the code of that artifact is generated.
 EmitOptions artifact_emit_options(const Compilation *compilation);
 

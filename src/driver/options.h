@@ -37,6 +37,11 @@ typedef struct {
     bool debug_info, verify, freestanding, warn_could_pack;
     bool examines_standard; // Every standard module is checked and proved, as if it were the user's.
 
+    bool has_monomorph_budget, no_monomorphise;
+    uint32_t monomorph_budget;
+    bool record_profile, pgo;
+    double hot_threshold; // The share of a profile's cost that its hot functions hold.
+
     // For the compiler's own tests.
     bool verify_core;      // Run Core's verifier after every pass.
     Encoding encoding;     // The only one that the prover tries.

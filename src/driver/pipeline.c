@@ -6,9 +6,9 @@
 #include "core/verify.h"
 #include "driver/exports.h"
 #include "driver/standard.h"
+#include "driver/tuning.h"
 #include "opt/closures.h"
 #include "opt/constants.h"
-#include "opt/optimise.h"
 #include "opt/rewrite.h"
 #include "opt/scramble.h"
 #include "opt/specialise.h"
@@ -60,6 +60,7 @@ static bool run_stages(Compilation *c, Goal goal) {
     // These two run despite type errors, so that one run reports the faults of every definition.
     CoreProgram *core = c->core = lower_program(c->program);
     check_program(core);
+    if (goal > GOAL_VERDICTS) tuning_prepare(c);
     c->proofs = prove_program(core, prove_options(c, goal));
     if (!passed(c, "lowering")) return false;
     if (c->cache) cache_survey(c->cache, core, &c->proofs);
@@ -88,7 +89,7 @@ static bool run_stages(Compilation *c, Goal goal) {
 
     exports_settle(core, options);
     if (goal == GOAL_COUNTED) core->written = (FunctionList){};
-    optimise(core, options->optimisation);
+    tuning_optimise(c);
     if (!passed(c, "optimising")) return false;
     if (goal == GOAL_OPTIMISED) return true;
 

@@ -4,8 +4,10 @@
 #include "core/core.h"
 #include "driver/cache.h"
 #include "driver/loader.h"
+#include "driver/project.h"
 #include "memory/count.h"
 #include "memory/tiers.h"
+#include "opt/profile.h"
 
 // How far to go.
 typedef enum {
@@ -22,6 +24,9 @@ typedef struct {
     Context *context;
     const Options *options;
     void (*announce)(const char *action, const char *subject); // May be null.
+    Project project;
+    Profile profile;
+    StringList other_inputs; // The files that were read, beside the modules.
     Loader loader;
     Cache *cache; // Null except in `cinch check`.
     Program *program;

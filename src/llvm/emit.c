@@ -7,8 +7,10 @@
 #include "llvm/export.h"
 #include "llvm/frames.h"
 #include "llvm/machine.h"
+#include "llvm/profile.h"
 #include "llvm/routine.h"
 #include "llvm/runtime.h"
+#include "llvm/share.h"
 
 // All of one program's code generation.
 typedef struct {
@@ -49,10 +51,13 @@ static void define_helpers(Generator *gen) {
 static void write_unit(Generator *gen) {
     gen->cycles = cycles_find(gen);
     debug_begin(gen);
+    profile_declare_cells(gen);
     exports_declare(gen);
     routines_declare(gen);
     define_helpers(gen);
     debug_end(gen);
+    share_bodies(gen);
+    profile_state_summary(gen);
     if (gen->options.optimise) contracts_derive(gen);
     LLVMDisposeBuilder(gen->builder);
     LLVMDisposeBuilder(gen->frame_builder);

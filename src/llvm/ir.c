@@ -93,7 +93,7 @@ void ir_metadata(Generator *gen, LLVMValueRef instruction, const char *kind, IrV
 }
 
 LLVMValueRef ir_region(Generator *gen, RegionKind kind, const Type *element) {
-    static const char *const NAMES[] = {"count", "field", "header", "allocator", "elements"};
+    static const char *const NAMES[] = {"count", "field", "header", "allocator", "cells", "elements"};
     uint64_t key = map_key_pair(kind, element ? element->id : 0);
     LLVMValueRef tag = map_get(&gen->regions, key);
     if (tag) return tag;

@@ -33,7 +33,14 @@ LLVMValueRef ir_reinterpret(Generator *gen, LLVMValueRef scalar, LLVMTypeRef typ
 // Memory.
 
 // Accesses in two different regions never overlap. One in no region may overlap any.
-typedef enum { REGION_COUNT, REGION_FIELD, REGION_HEADER, REGION_ALLOCATOR, REGION_ELEMENTS } RegionKind;
+typedef enum {
+    REGION_COUNT,
+    REGION_FIELD,
+    REGION_HEADER,
+    REGION_ALLOCATOR,
+    REGION_CELLS,
+    REGION_ELEMENTS
+} RegionKind;
 
 typedef struct {
     LLVMValueRef pointer;

@@ -3,6 +3,7 @@
 #include "llvm/assembly.h"
 #include "llvm/frames.h"
 #include "llvm/ir.h"
+#include "llvm/profile.h"
 #include "llvm/runtime.h"
 
 #include <llvm-c/Analysis.h>
@@ -57,10 +58,11 @@ static void run_passes(const Generator *gen, const char *passes) {
 // LLVM 22 never stores the stack arguments of a `musttail` call on x86-64. Under `tailcc` a plain `tail` call
 // is guaranteed too, and is compiled correctly, but only `musttail` keeps the optimiser from moving it.
 static void relax_tail_calls(LLVMValueRef function) {
-    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use)) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMIsACallInst(user) && LLVMGetTailCallKind(user) == LLVMTailCallKindMustTail)
-            LLVMSetTailCallKind(user, LLVMTailCallKindTail);
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block)) {
+        LLVMValueRef last = LLVMGetPreviousInstruction(LLVMGetBasicBlockTerminator(block));
+        if (last && LLVMIsACallInst(last) && LLVMGetTailCallKind(last) == LLVMTailCallKindMustTail)
+            LLVMSetTailCallKind(last, LLVMTailCallKindTail);
     }
 }
 
@@ -80,15 +82,6 @@ static void thaw_results(LLVMValueRef import) {
         if (LLVMIsACallInst(LLVMGetUser(use))) thaw_uses(LLVMGetUser(use));
 }
 
-// LLVM moves to the cold section each block whose share of the entry count rounds to zero.
-static void set_entry_count(Generator *gen, LLVMValueRef function) {
-    LLVMMetadataRef items[] = {
-        LLVMMDStringInContext2(gen->context, "function_entry_count", strlen("function_entry_count")),
-        LLVMValueAsMetadata(ir_size(gen, gen->program->target->cold_threshold / 2))};
-    LLVMGlobalSetMetadata(function, LLVMGetMDKindIDInContext(gen->context, "prof", strlen("prof")),
-                          LLVMMDNodeInContext2(gen->context, items, 2));
-}
-
 static void prepare_functions(Generator *gen) {
     for (LLVMValueRef function = LLVMGetFirstFunction(gen->module); function;
          function = LLVMGetNextFunction(function)) {
@@ -97,7 +90,10 @@ static void prepare_functions(Generator *gen) {
             continue;
         }
         relax_tail_calls(function);
-        if (gen->options.optimise) set_entry_count(gen, function);
+        // Without a profile, LLVM moves to the cold section each block whose share of this count rounds to
+        // zero.
+        if (gen->options.optimise && gen->program->measured_counts.len == 0)
+            profile_set_entry_count(gen, function, gen->program->target->cold_threshold / 2);
     }
 }
 

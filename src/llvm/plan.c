@@ -3,6 +3,7 @@
 #include "core/build.h"
 #include "core/cfg.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 // In instructions. A copied function counts all that it calls.
@@ -49,7 +50,8 @@ static uint64_t size_of(const Function *function) {
 }
 
 static bool may_be_inlined(const Plan *plan, const Function *function) {
-    return function->kind == FUNCTION_BODY && function->attributes.inline_hint != AST_INLINE_NEVER
+    return function->kind == FUNCTION_BODY && !function->is_shared
+           && function->attributes.inline_hint != AST_INLINE_NEVER
            && !graph_is_recursive(&plan->graph, function) && !holds_assembly(function);
 }
 
@@ -74,16 +76,26 @@ static void cut_into_units(Arena *arena, Plan *plan, const CoreProgram *program,
     plan->units = ARENA_ARRAY(arena, FunctionList, plan->unit_count);
     VEC_EACH (group, plan->graph.groups)
         VEC_EACH (function, group->members) {
-            uint32_t unit = (uint32_t)(before * plan->unit_count / (total + 1));
+            uint32_t unit = (*function)->is_shared ? 0 : (uint32_t)(before * plan->unit_count / (total + 1));
             plan->placements[(*function)->id].unit = unit;
             VEC_PUSH(arena, &plan->units[unit], *function);
             before += size_of(*function);
         }
 }
 
+// Under a profile, the code that runs most lies together.
+static int by_falling_cost(const void *left, const void *right) {
+    const Function *first = *(Function *const *)left, *second = *(Function *const *)right;
+    if (first->usage.cost != second->usage.cost) return first->usage.cost > second->usage.cost ? -1 : 1;
+    return (first->id > second->id) - (first->id < second->id);
+}
+
 Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options) {
     Plan plan = {graph_build(arena, program), ARENA_ARRAY(arena, Placement, program->functions.len)};
-    cut_into_units(arena, &plan, program, options.may_split);
+    cut_into_units(arena, &plan, program, options.may_split && !program->recording);
+    for (uint32_t i = 0; i < plan.unit_count && program->measured_counts.len > 0; i++)
+        if (plan.units[i].len > 1)
+            qsort((void *)plan.units[i].items, plan.units[i].len, sizeof(Function *), by_falling_cost);
     if (options.optimise && plan.unit_count > 1) choose_copies(arena, &plan, program);
     VEC_EACH (function, program->functions) {
         note_tail_calls(&plan, *function);

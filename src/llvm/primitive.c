@@ -6,6 +6,7 @@
 #include "llvm/count.h"
 #include "llvm/ingress.h"
 #include "llvm/node.h"
+#include "llvm/profile.h"
 #include "llvm/sequence.h"
 #include "llvm/static.h"
 #include "llvm/support.h"
@@ -154,6 +155,7 @@ static bool perform(Generator *gen, const Instr *instr, Place place, const Value
     case PRIM_WRITE_ERR:     support_do(gen, "cinch_write_err", bytes_of(gen, args)); break;
     case PRIM_SYSTEM_ANSWER: append_answer(gen, place, instr->home); break;
     case PRIM_FLUSH:         support_do(gen, "cinch_flush", (IrValues){}); break;
+    case PRIM_TALLY:         profile_tally(gen, instr->tag); break;
     case PRIM_EXIT:          support_do(gen, "cinch_exit", IR_VALUES(args->parts[0])); break;
     case PRIM_PANIC:         trap_with_message(gen, args->parts[PART_DATA], args->parts[PART_LENGTH]); break;
     default:                 return false;

@@ -4,6 +4,8 @@
 #include "llvm/body.h"
 #include "llvm/census.h"
 #include "llvm/contracts.h"
+#include "llvm/profile.h"
+#include "llvm/share.h"
 #include "llvm/support.h"
 
 // With more, LLVM would return through memory of its own accord, and lose tail calls in doing so.
@@ -100,13 +102,14 @@ static void define(Generator *gen, const Helper *helper) {
 static LLVMValueRef add_function(Generator *gen, const Function *function, LLVMTypeRef result,
                                  IrTypes params) {
     Placement *placement = &gen->plan->placements[function->id];
+    const char *name = function->is_shared ? share_stub_name(gen->arena, function) : function->name->text;
     LLVMValueRef added;
     if (placement->unit == gen->unit || placement->copied) {
-        added = ir_add_helper(gen, (Helper){HELPER_ROUTINE, function, define}, function->name->text, result,
-                              params);
+        added = ir_add_helper(gen, (Helper){HELPER_ROUTINE, function, define}, name, result, params);
         placement->original = added;
+        if (function->usage.heat != HEAT_UNKNOWN) profile_set_entry_count(gen, added, function->usage.calls);
     } else {
-        added = ir_add_function(gen, function->name->text, result, params);
+        added = ir_add_function(gen, name, result, params);
         if (placement->original) contracts_copy(gen, added, placement->original);
     }
     if (placement->called_from_afar) ir_hide(added, LLVMExternalLinkage);
@@ -188,7 +191,9 @@ void routine_return(Generator *gen, const Function *function, const Value *resul
 // The frame is gone when the callee starts, so a large argument waits in a variable of the thread. The callee
 // copies it out before it does anything else.
 static Value hand_over(Generator *gen, const Function *callee, uint32_t index, const Value *argument) {
-    const char *name = arena_format(gen->arena, "%s.argument.%u", callee->name->text, index);
+    const char *name =
+        arena_format(gen->arena, "%s.argument.%u",
+                     LLVMGetValueName2(routine_of(gen, callee)->function, &(size_t){0}), index);
     Place place = place_at(argument->layout, support_own_variable(gen, name, argument->layout).pointer);
     value_store(gen, place, argument);
     return value_view(gen, place);

@@ -10,6 +10,7 @@
 enum {
     CAP_COLD = 2,
     CAP_DEFAULT = 5,
+    CAP_HOT = 12,
     CAP_DECIDED = 30,    // It decides on a constructor that the caller knows, or the other way about.
     CAP_HINTED = 200,    // #[inline].
     CAP_ONLY_CALL = 200, // No copy is left behind.
@@ -52,6 +53,7 @@ static bool is_boxed(const Type *type) {
 
 static bool is_free(const Function *function, const Instr *instr) {
     if (instr->op == OP_CONSTRUCT) return !is_boxed(core_var_type(function, instr->result));
+    if (instr->op == OP_PRIMITIVE) return instr->primitive == PRIM_TALLY;
     if (instr->op == OP_READ) return instr->args.items[0].steps.len == 0;
     return instr->op == OP_CONSTANT || instr->op == OP_COPY || instr->op == OP_FIELD || instr->op == OP_SLOT;
 }
@@ -143,18 +145,28 @@ static bool decides_on_known(const Plan *plan, const Instr *call) {
     return false;
 }
 
+// Whether it may be what tells the instances of a caller apart.
+static bool depends_on_types(const Function *function) {
+    return function->type_args.len > 0 || function->is_lifted || !function->definition
+           || function->definition->instance;
+}
+
 static uint32_t size_cap(const Plan *plan, const Instr *call, BlockId id) {
     const Function *callee = call->callee;
     const Summary *summary = &plan->inliner->summaries[callee->id];
     if (!plan->is_warm[id] || core_block(plan->caller, id)->end.kind == END_UNREACHABLE) return CAP_COLD;
+    if (plan->caller->is_shared && depends_on_types(callee)) return CAP_COLD;
     if (plan->size > CALLER_LIMIT || summary->nesting >= MAX_NESTING) return CAP_DEFAULT;
     if (callee->attributes.inline_hint == AST_INLINE_HINT) return CAP_HINTED;
-    if (plan->inliner->graph->mentions[callee->id] == 1 && !callee->export_symbol) return CAP_ONLY_CALL;
+    bool is_cold = callee->usage.heat == HEAT_COLD;
+    bool is_only_call = plan->inliner->graph->mentions[callee->id] == 1 && !callee->export_symbol;
+    // A lambda, or a clone for one, is a part of its caller, whose heat it does not show.
+    if (is_only_call && (!is_cold || depends_on_types(callee))) return CAP_ONLY_CALL;
     if (rebuilds(plan, summary)) return CAP_REBUILDS;
     const Terminator *next = &core_block(plan->caller, id)->end;
     bool is_decided_on = next->kind == END_SWITCH && next->args.items[0].var == call->result;
-    if (is_decided_on && summary->returns_known) return CAP_DECIDED;
-    return decides_on_known(plan, call) ? CAP_DECIDED : CAP_DEFAULT;
+    if ((is_decided_on && summary->returns_known) || decides_on_known(plan, call)) return CAP_DECIDED;
+    return is_cold ? CAP_COLD : callee->usage.heat == HEAT_HOT ? CAP_HOT : CAP_DEFAULT;
 }
 
 static bool choose(Plan *plan, const Instr *call, BlockId id) {

@@ -48,6 +48,7 @@ static void skip_arm_targets(Jumps *pass, Terminator *decision) {
 
 static void absorb_arm(Jumps *pass, Arm *survivor, const Arm *arm) {
     survivor->weight = weight_sum(survivor->weight, arm->weight);
+    survivor->measured += arm->measured;
     if (survivor->keys.len > 0)
         VEC_EACH (key, arm->keys)
             VEC_PUSH(pass->simplifier->arena, &survivor->keys, *key);

@@ -1,5 +1,6 @@
 #include "opt/optimise.h"
 
+#include "opt/budget.h"
 #include "opt/checks.h"
 #include "opt/infer.h"
 #include "opt/inline.h"
@@ -14,14 +15,18 @@ typedef struct {
     CallGraph graph;
     Layouts *layouts;
     Inliner *inliner;
-    bool *never_returns; // By Function.id.
-    bool *started;       // Likewise.
+    Budget *budget;
+    // By Function.id:
+    bool *never_returns, *started;
+    Function **pristine; // A copy from before inlining, of one that may have to share its code.
 } Optimiser;
 
 static void optimise_function(Optimiser *optimiser, Function *function) {
     CoreProgram *program = optimiser->program;
     function_compact(function);
     tail_guard_frame(function);
+    if (budget_may_exceed(optimiser->budget, function) && !function->is_shared)
+        optimiser->pristine[function->id] = function_copy(program->context->arena, function);
     inliner_expand(optimiser->inliner, function);
     if (optimiser->simplifies) simplify(program, optimiser->layouts, function);
     // Inference goes before loops are made, while it can still see the recursion.
@@ -46,26 +51,43 @@ static void optimise_from(Optimiser *optimiser, Function *function, bool only_re
     if (function->blocks.len > 0 && function->kind != FUNCTION_NAKED) optimise_function(optimiser, function);
 }
 
-void optimise(CoreProgram *program, int level) {
+// An instance that must share its code is optimised again, without inlining what its types decide. That
+// leaves more calls, and so more instances to settle.
+static void apply_budget(Optimiser *optimiser, FunctionList from) {
+    while ((from = budget_settle(optimiser->budget, from)).len > 0)
+        VEC_EACH (function, from) {
+            **function = *optimiser->pristine[(*function)->id];
+            (*function)->is_shared = true;
+            optimise_function(optimiser, *function);
+        }
+}
+
+void optimise(CoreProgram *program, OptimiseOptions options) {
     assert(program->stage == STAGE_FIRST_ORDER);
     graph_prune(program);
 
     Arena *scratch = arena_create();
     Optimiser optimiser = {
         .program = program,
-        .simplifies = level > 0,
+        .simplifies = options.level > 0,
         .graph = graph_build(scratch, program),
         .layouts = layouts_create(scratch, program->types, program->target),
         .never_returns = ARENA_ARRAY(scratch, bool, program->functions.len),
+        .budget = budget_create(scratch, program, options.shares_all ? 0 : options.budget),
+        .pristine = ARENA_ARRAY(scratch, Function *, program->functions.len),
         .started = ARENA_ARRAY(scratch, bool, program->functions.len),
     };
-    optimiser.inliner = inliner_create(scratch, program, &optimiser.graph, level == 0);
+    optimiser.inliner = inliner_create(scratch, program, &optimiser.graph, options.level == 0);
     VEC_EACH (group, optimiser.graph.groups) {
         VEC_EACH (function, group->members)
             optimise_from(&optimiser, *function, true);
         VEC_EACH (function, group->members)
             optimise_from(&optimiser, *function, false);
     }
+    apply_budget(&optimiser, program->roots);
+    apply_budget(&optimiser, program->written);
+    // Unoptimised code has many instances of the library's small functions, which are not worth a note.
+    if (!options.shares_all) budget_report(optimiser.budget, options.level > 0);
     arena_destroy(scratch);
     graph_prune(program);
     inliner_report(program);

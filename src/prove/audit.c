@@ -104,7 +104,8 @@ static void remove_checks(Attempt *attempt) {
         if (map_get(&kept, map_key(check->unchecked))) continue;
         bool is_affordable = prover->oracle.asked - first_query < MAX_OPTIONAL_QUERIES;
         Answer answer = is_affordable ? oracle_ask(&prover->oracle,
-                                                   (Query){check->violation, attempt->shown, OPTIONAL_STEPS})
+                                                   (Query){check->violation, attempt->shown, OPTIONAL_STEPS,
+                                                           attempt->root->function->usage.heat})
                                       : (Answer){ANSWER_UNKNOWN};
         if (answer.kind == ANSWER_NEVER) continue;
         map_put(prover->arena, &kept, map_key(check->unchecked), check);
@@ -131,6 +132,7 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
     Claim *claim = claim_of(prover, definition);
     bool is_proof = definition->purpose == PURPOSE_PROOF;
     uint32_t errors = prover->diags->errors;
+    uint64_t steps_before = prover->oracle.steps;
     Attempt *attempt = nullptr;
     AnswerList answers = {};
     if (root->outline && !(is_proof && refuse_loops(prover, root))) {
@@ -150,6 +152,7 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
         diag_help(diag, "split it into functions with refined signatures");
     }
     VEC_PUSH(prover->program->context->arena, &prover->proofs.audited, definition);
+    root->function->usage.solver_steps += prover->oracle.steps - steps_before;
     if (is_proof || claim->obligations.len > 0 || claim->verdict != VERDICT_PROVED)
         VEC_PUSH(prover->program->context->arena, &prover->proofs.claims, claim);
 }

@@ -1,5 +1,6 @@
 #include "prove/solver.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <z3.h>
 
@@ -29,17 +30,34 @@ void oracle_close(Oracle *oracle) {
     oracle->z3 = nullptr;
 }
 
+// The hint is a part of the script, so that the cache keeps its answer from builds that read no profile.
+static void apply_hint(Arena *arena, Text *text, Query *query) {
+    if (query->heat == HEAT_UNKNOWN) return;
+    bool is_hot = query->heat == HEAT_HOT;
+    query->steps = is_hot ? 2 * query->steps : query->steps / 2;
+    *text = text_of(
+        arena_format(arena, "%s\n%s", is_hot ? "(set-option :smt.arith.solver 6)" : "; cold", text->bytes));
+}
+
+static uint64_t steps_taken(Oracle *oracle) {
+    const char *reply = run(oracle, "(get-info :rlimit)");
+    return strtoull(reply + strcspn(reply, "0123456789"), nullptr, 10);
+}
+
 static Answer solve(Oracle *oracle, Script *script, Text text, Query query) {
+    apply_hint(script->arena, &text, &query);
     ProofCache cache = oracle->options.cache;
     Answer answer = {ANSWER_NEVER, {arena_copy(oracle->arena, text.bytes, text.len + 1), text.len}};
     if (cache.has && cache.has(cache.user, text)) return answer;
 
-    // What a context has seen changes its search, so each query gets its own.
+    // What a context has seen changes its search, so each query gets its own. Options outlive a context.
     oracle_close(oracle);
+    Z3_global_param_reset_all();
     oracle->queries++;
     run(oracle, arena_format(script->arena, "(set-option :rlimit %u)(set-option :timeout %d)", query.steps,
                              BACKSTOP_MILLISECONDS));
-    const char *reply = run(oracle, text.bytes);
+    const char *reply = arena_format(script->arena, "%s", run(oracle, text.bytes));
+    oracle->steps += steps_taken(oracle);
     if (strstr(reply, "(error") && !strstr(reply, "resource") && !strstr(reply, "cancel"))
         internal_error("the solver refused a query: %s\n%s", reply, text.bytes);
     if (strcmp(reply, "unsat\n") == 0) {

@@ -19,6 +19,7 @@ typedef struct {
     Term formula;
     ShownList shown;
     uint32_t steps;
+    Heat heat; // Of the code, for a query that no verdict depends on.
 } Query;
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     Arena *arena; // For answers.
     ProveOptions options;
     uint32_t asked, queries; // The second leaves out what the cache answered.
+    uint64_t steps;          // What those took.
     void *z3;                // Its context: null until it is needed.
 } Oracle;
 

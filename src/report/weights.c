@@ -141,6 +141,32 @@ static const char *percentage(Arena *arena, double chance) {
     return arena_format(arena, "%.*f%%", digits, 100 * chance);
 }
 
+// Below 0 where no profile saw the decision made.
+static double measured_chance(const Terminator *decision, uint32_t arm) {
+    uint64_t total = 0;
+    VEC_EACH (other, decision->arms)
+        total += other->measured;
+    return total > 0 ? (double)decision->arms.items[arm].measured / (double)total : -1;
+}
+
+// Whether the program's own weight is off by a quarter of all runs, or calls rare what happens once in
+// twenty.
+static bool is_contradicted(const Terminator *decision, uint32_t arm) {
+    double measured = measured_chance(decision, arm);
+    double stated = switch_probability(decision, arm);
+    return measured >= 0
+           && (measured > stated + 0.25 || measured < stated - 0.25 || (stated < 0.005 && measured >= 0.05));
+}
+
+static void print_measurement(const Page *page, const Terminator *decision, uint32_t arm) {
+    double measured = measured_chance(decision, arm);
+    if (measured < 0 || decision->arms.items[arm].weight.origin == WEIGHT_MEASURED) return;
+    buffer_format(page->out,
+                  is_contradicted(decision, arm) ? "; the profile contradicts this: measured %s"
+                                                 : "; measured %s",
+                  percentage(page->arena, measured));
+}
+
 static void print_arm(const Page *page, const Decision *decision, uint32_t index, size_t name_columns) {
     const Arm *arm = &decision->end->arms.items[index];
     size_t columns = printable_append(page->out, text_of(arm_name(page->arena, decision, arm)));
@@ -152,6 +178,7 @@ static void print_arm(const Page *page, const Decision *decision, uint32_t index
         if (decision->parent && decision->reach >= 0)
             buffer_format(page->out, ", %s overall", percentage(page->arena, reach_of_arm(decision, index)));
         if (arm->weight.value == 0) buffer_string(page->out, ", cold");
+        print_measurement(page, decision->end, index);
     }
     buffer_byte(page->out, '\n');
 }
@@ -208,8 +235,11 @@ static json_t *arm_json(Arena *arena, const Decision *decision, uint32_t index) 
     bool weighted = arm->weight.origin != WEIGHT_NONE;
     json_t *weight = weighted ? json_integer((json_int_t)arm->weight.value) : json_null();
     json_t *probability = weighted ? json_real(switch_probability(decision->end, index)) : json_null();
-    return json_pack("{so so so ss}", "matches", matches, "weight", weight, "probability", probability,
-                     "origin", weight_origin_name(arm->weight.origin));
+    return json_pack("{so so so ss so sb}", "matches", matches, "weight", weight, "probability", probability,
+                     "origin", weight_origin_name(arm->weight.origin), "measured",
+                     measured_chance(decision->end, index) < 0 ? json_null()
+                                                               : json_integer((json_int_t)arm->measured),
+                     "contradicted", weighted && is_contradicted(decision->end, index));
 }
 
 static json_t *decision_json(Arena *arena, const Sources *sources, const Decision *decision) {
