@@ -2,6 +2,7 @@
 
 #include "check/check.h"
 #include "check/freestanding.h"
+#include "check/sizes.h"
 #include "core/lower.h"
 #include "core/verify.h"
 #include "driver/exports.h"
@@ -71,14 +72,14 @@ static bool run_stages(Compilation *c, Goal goal) {
 
     bool whole = !has_cached_modules(c->program);
     core->omits_cached_bodies = !whole;
-    if (!specialise_types(core) || !passed(c, "specialising by type")) return false;
+    if (!specialise_types(core) || !check_sizes(core) || !passed(c, "specialising by type")) return false;
     if (!check_instances(core) || !passed(c, "making Drop explicit")) return false;
     if (options->hint_seed) scramble_hints(core, strtoull(options->hint_seed, nullptr, 10));
     if (whole && (!constants_evaluate(core) || !passed(c, "evaluating constants"))) return false;
     if (!specialise_closures(core) || !passed(c, "specialising by closure")) return false;
     if (!whole) return true;
     defunctionalise(core);
-    if (!passed(c, "defunctionalising")) return false;
+    if (!check_sizes(core) || !passed(c, "defunctionalising")) return false;
     if (options->freestanding) check_freestanding(core);
     c->tiers = tiers_infer(core);
     if (!passed(c, "inferring tiers")) return false;

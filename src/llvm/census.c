@@ -38,30 +38,11 @@ static bool lends_static(Generator *gen, const Function *function) {
     return false;
 }
 
-static bool check_size(Generator *gen, const Type *type, Span span) {
-    Diags *diags = gen->program->context->diags;
-    if (layout_of(gen->layouts, type)->kind != LAYOUT_UNSIZED)
-        return layout_check(gen->layouts, diags, type, span);
-    Diag *diag = diag_error(diags, "opaque-value", span, "a value of the type `%s` has no known size",
-                            type_show(gen->arena, type, (NameList){}));
-    diag_help(diag, "an opaque type can only stand behind a `RawPtr`");
-    return false;
-}
-
-static bool check_sizes(Generator *gen, const Function *function) {
-    for (VarId id = 1; id < function->vars.len; id++) {
-        const Var *var = core_var(function, id);
-        if (!check_size(gen, var->type, var->span.source ? var->span : function->span)) return false;
-    }
-    return check_size(gen, function->result, function->span);
-}
-
 Census *census_take(Generator *gen) {
     Census *census = ARENA_NEW(gen->arena, Census);
     VEC_EACH (type, gen->program->unshared)
         map_put(gen->arena, &census->countless, (*type)->id, *type);
     VEC_EACH (function, gen->program->functions) {
-        if (!check_sizes(gen, *function)) return nullptr;
         census->lends_statics |= lends_static(gen, *function);
         VEC_EACH (block, (*function)->blocks)
             VEC_EACH (instr, (*block)->instrs)

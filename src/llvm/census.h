@@ -11,7 +11,6 @@ typedef struct Census {
     bool lends_statics; // Some inout argument is a static, which its callee could also reach by name.
 } Census;
 
-// Null if some value has no layout, which it reports.
 Census *census_take(Generator *gen);
 
 bool census_builds(const Generator *gen, const Layout *layout);

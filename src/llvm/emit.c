@@ -84,7 +84,6 @@ static bool write_units(Emission *emission, const CoreProgram *program, EmitOpti
     common->address_layout =
         layout_of(common->layouts, type_data_of(program->types, builtin->raw_ptr, builtin->unit));
     common->census = census_take(common);
-    if (!common->census) return false;
     emission->plan = plan_make(common->arena, program, options);
     while (emission->units.len < emission->plan.unit_count)
         write_unit(add_unit(emission));

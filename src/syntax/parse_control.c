@@ -110,6 +110,8 @@ static AstExpr *parse_case(Parser *p) {
     Block block = block_open(p, BLOCK_PLAIN);
     while (block_next(p, &block))
         VEC_PUSH(p->arena, &match->as.match.alternatives, parse_alternative(p));
+    if (!match->as.match.alternatives.len && block.brace)
+        fail(p, "syntax", span_from(p, block.brace), "a `case` needs at least one alternative");
     if (!match->as.match.alternatives.len) fail_expected(p, "an alternative");
     return ast_expr_finish(p, match);
 }

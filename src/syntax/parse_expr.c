@@ -95,6 +95,7 @@ static AstExpr *parse_list(Parser *p) {
 
 static AstExpr *parse_chain(Parser *p, bool *is_section);
 static AstExpr *parse_expr_tail(Parser *p, AstExpr *expr);
+static bool at_field(const Parser *p);
 
 // The operator of a left section is the last thing before its `)`.
 static bool at_section_end(const Parser *p) {
@@ -103,6 +104,9 @@ static bool at_section_end(const Parser *p) {
 
 // operator | operator chain
 static AstExpr *parse_right_section(Parser *p, const Token *opener) {
+    if (at_field(p) && !p->token[2].spaced)
+        diag_help(fail(p, "syntax", token_span(p, p->token), "a field is not a function"),
+                  "write a lambda such as `\\r -> r.name`, or put a space after the `.` to compose");
     AstOperator op = parse_operator(p);
     if (at(p, TOKEN_RIGHT_PAREN)) return name_expr(p, op.name, op.is_constructor);
     AstExpr *section = ast_expr_new(p, AST_EXPR_RIGHT_SECTION, opener);

@@ -5,6 +5,7 @@
 // Then each body is inferred on its own (infer.h).
 #pragma once
 
+#include "base/components.h"
 #include "types/layout.h"
 #include "types/names.h"
 
@@ -22,8 +23,9 @@ typedef struct DefinitionState {
     const AstScheme *signature;        // May be null.
     const AstProof *proof;             // May be null.
     const AstBinding *unwritten_proof; // Of a law: what stands for an instance's proof if it has none.
-    bool has_open_result;            // Its written type ends in `()`, for want of the type that its body has.
-    uint32_t written_params;         // The arrows of its signature, if it is refined.
+    bool has_open_result;    // Its written type ends in `()`, for want of the type that its body has.
+    uint32_t written_params; // The arrows of its signature, if it is refined.
+    NodeList methods_named;  // Of a default: the indices of its own signature's methods that it names.
     const struct Contract *contract; // Null until it is asked for.
 } DefinitionState;
 
@@ -107,6 +109,9 @@ bool type_is_broken(const Checker *checker, const Type *type);
 void declare_classes(Checker *checker, const Module *module);
 void declare_superclasses_acyclic(Checker *checker, const Module *module);
 void declare_instances(Checker *checker, Module *module);
+
+// Warns of defaults that the instance leaves to call each other.
+void instance_check_defaults(Checker *checker, const Instance *instance);
 
 // declare_foreign.c
 

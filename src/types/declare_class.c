@@ -381,3 +381,25 @@ void declare_instances(Checker *checker, Module *module) {
     VEC_EACH (written, module->scope->ast->instances)
         declare_instance(checker, module, *written);
 }
+
+void instance_check_defaults(Checker *checker, const Instance *instance) {
+    const Class *class = instance->head.class;
+    if (instance->derived || checker->diags->errors) return;
+    NodeList *edges = ARENA_ARRAY(checker->arena, NodeList, class->methods.len);
+    for (uint32_t i = 0; i < class->methods.len; i++) {
+        Definition *fallback = class->methods.items[i]->default_method;
+        if (instance->methods.items[i] || !fallback || fallback->purpose != PURPOSE_CODE) continue;
+        definition_check(checker, fallback);
+        edges[i] = fallback->state->methods_named;
+    }
+    ComponentList components = components_find(checker->arena, edges, class->methods.len);
+    VEC_EACH (cycle, components) {
+        if (cycle->nodes.len < 2) continue;
+        const char *first = class->methods.items[cycle->nodes.items[0]]->name->text;
+        const char *second = class->methods.items[cycle->nodes.items[1]]->name->text;
+        Diag *diag = diag_warning(checker->diags, "circular-defaults", instance->span,
+                                  "this instance leaves `%s` and `%s` to defaults that call each other",
+                                  first, second);
+        diag_help(diag, "define one of them, or a call of either may never end");
+    }
+}

@@ -189,6 +189,8 @@ static void advise(Diag *diag, const Wanted *wanted, const char *shown) {
         diag_help(diag, "add `%s =>` to the signature", shown);
     } else if (type->kind == TYPE_FUNCTION) {
         diag_help(diag, "this is a function: an argument may be missing");
+    } else if (class == wanted->infer->items->num && type == wanted->infer->builtin->string) {
+        diag_help(diag, "`++` joins strings");
     } else if (class->closed) {
         diag_note(diag, "`%s` is a fixed set of types", class->name->text);
     } else if (!class->module->standard

@@ -105,6 +105,7 @@ static void check_discard(Infer *infer, Discard discard) {
                                   "this value is computed and then discarded");
         if (type == infer->builtin->boolean)
             diag_note(diag, "`==` and `/=` compare; `:=` assigns, as in `n := n / 2`");
+        if (discard.lacks_else) diag_note(diag, "an `if` without `else` gives no value");
         diag_help(diag, "use it, or say that it is not needed with `let _ =`");
     }
 }

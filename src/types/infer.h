@@ -61,6 +61,7 @@ typedef struct {
 typedef struct {
     const Expr *value;
     bool is_explicit; // Written `let _ =`.
+    bool lacks_else;  // It is the only branch of an `if`.
 } Discard;
 
 struct Infer {

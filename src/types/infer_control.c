@@ -9,6 +9,7 @@ Expr *infer_discarded(Infer *infer, const AstExpr *written) {
 
 static Expr *as_statement(Infer *infer, const AstExpr *written) {
     Expr *value = infer_discarded(infer, written);
+    VEC_LAST(infer->discards).lacks_else = true;
     if (resolve(infer, value->type) == infer->builtin->unit) return value;
     StmtList statements = {};
     VEC_PUSH(infer->arena, &statements, (Stmt){STMT_EXPR, value->span, .value = value});

@@ -73,6 +73,10 @@ static const Type *instantiate(Infer *infer, const Scheme *scheme, TypeList args
 Expr *infer_definition(Infer *infer, const Definition *definition, Span span) {
     const DefinitionState *state = definition->state;
     if (!state->has_scheme) definition_check(infer->checker, (Definition *)definition);
+    const Definition *implemented = infer->definition ? infer->definition->implements.definition : nullptr;
+    if (implemented && implemented->default_method == infer->definition
+        && implemented->class == definition->class)
+        VEC_PUSH(infer->checker->arena, &infer->definition->state->methods_named, definition->method_index);
     Expr *expr = expr_new(infer, EXPR_GLOBAL, span, nullptr);
     expr->as.global.definition = definition;
     if (state->has_scheme) {

@@ -284,3 +284,11 @@ bool layout_check(Layouts *layouts, Diags *diags, const Type *type, Span span) {
     diag_help(diag, "keep the elements in an `Array`, which lives on the heap");
     return false;
 }
+
+bool layout_check_value(Layouts *layouts, Diags *diags, const Type *type, Span span) {
+    if (layout_of(layouts, type)->kind != LAYOUT_UNSIZED) return layout_check(layouts, diags, type, span);
+    Diag *diag = diag_error(diags, "opaque-value", span, "a value of the type `%s` has no known size",
+                            type_show(layouts->arena, type, (NameList){}));
+    diag_help(diag, "an opaque type can only stand behind a `RawPtr`");
+    return false;
+}

@@ -6,7 +6,7 @@
 // boxed type is a pointer to a node, whose fields go wherever they fit best.
 //
 // Requires: types without errors. One with a parameter in a field is answered with LAYOUT_UNSIZED.
-// Reports:  type-too-large, from layout_check.
+// Reports:  type-too-large and opaque-value, from the two checks.
 #pragma once
 
 #include "target/target.h"
@@ -96,6 +96,9 @@ const Variant *layout_node(Layouts *layouts, const Type *type, uint32_t tag, boo
 
 // Reports at `span`, and is false, if the type is too large.
 bool layout_check(Layouts *layouts, Diags *diags, const Type *type, Span span);
+
+// Likewise, and also if it has no size at all.
+bool layout_check_value(Layouts *layouts, Diags *diags, const Type *type, Span span);
 
 static inline bool layout_is_sized(const Layout *layout) {
     return layout->kind != LAYOUT_UNSIZED && layout->kind != LAYOUT_TOO_LARGE;

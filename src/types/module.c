@@ -1,6 +1,8 @@
 // Loading modules: each declaration gets a name and an empty shell, and the imports are followed.
 #include "types/checker.h"
 
+#include <string.h>
+
 static Definition *new_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name,
                                   Span span) {
     return ARENA_NEW(checker->arena, Definition, .kind = kind, .name = name, .span = span, .module = module,
@@ -213,8 +215,13 @@ static void report_missing(Checker *checker, const AstImport *import) {
     Diag *diag = diag_error(checker->diags, "unknown-module", import->module.span, "there is no module `%s`",
                             name->text);
     diag_note(diag, "it would be the file `%s.cinch`, relative to the folder of the root file", path);
-    diag_suggest(diag, import->module.span,
-                 module_nearest_standard(checker, (Suggestion){.wanted = name->text}));
+    // Haskell's `Data.List` is `List`.
+    const char *dot = strrchr(name->text, '.');
+    if (dot && checker->loader.load(checker->loader.user, checker_symbol(checker, dot + 1), true))
+        diag_suggest(diag, import->module.span, dot + 1);
+    else
+        diag_suggest(diag, import->module.span,
+                     module_nearest_standard(checker, (Suggestion){.wanted = name->text}));
 }
 
 const char *module_nearest_standard(const Checker *checker, Suggestion nearest) {

@@ -1,6 +1,7 @@
 #include "types/names.h"
 
 #include "types/checker.h"
+#include "types/habits.h"
 
 #include <ctype.h>
 
@@ -345,6 +346,7 @@ Diag *names_report(Checker *checker, const Module *module, Space space, const As
     Diag *diag =
         diag_error(checker->diags, "unknown-name", name->span, "unknown %s `%s`", what, name->symbol->text);
     diag_primary(diag, "not found in this scope");
+    if (habits_advise(diag, name->symbol, name->span)) return diag;
     if (suggests && !suggest_qualified(checker, diag, module, space, name))
         diag_suggest(diag, name->span, nearest.best);
     return diag;

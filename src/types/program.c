@@ -60,8 +60,10 @@ static void load_prelude(Checker *checker) {
 }
 
 static void check_module(Checker *checker, const Module *module) {
-    VEC_EACH (instance, module->scope->instances)
+    VEC_EACH (instance, module->scope->instances) {
         instance_check_supers(checker, *instance);
+        instance_check_defaults(checker, *instance);
+    }
     VEC_EACH (definition, module->definitions)
         definition_check(checker, *definition);
     VEC_EACH (proof, module->proofs)

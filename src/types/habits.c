@@ -1,0 +1,83 @@
+#include "types/habits.h"
+
+#include <string.h>
+
+// `names` are separated by spaces.
+static const struct {
+    const char *names, *replacement, *advice;
+} HABITS[] = {
+    {"Double", "F64"},
+    {"Float", "F32"},
+    {"Integer Int64 Long", "Int"},
+    {"Int32", "I32"},
+    {"Int16", "I16"},
+    {"Int8", "I8"},
+    {"Word Word64 UInt", "U64"},
+    {"Word32", "U32"},
+    {"Word16", "U16"},
+    {"Word8 Byte", "U8"},
+    {"Boolean", "Bool"},
+    {"Text Str", "String"},
+    {"ByteString", "Bytes"},
+    {"Vector", "Array"},
+    {"HashMap", "Map"},
+    {"IORef", "Cell"},
+    {"Ptr", "RawPtr"},
+    {"Unit", "()"},
+    {"Option", "Maybe"},
+    {"Some", "Just"},
+    {"None", "Nothing"},
+    {"Either", "Result"},
+    {"Left", "Err"},
+    {"Right", "Ok"},
+    {"!=", "/="},
+    {"<>", "++"},
+    {"&", ".&."},
+    {"error", "panic"},
+    {"println", "putStrLn"},
+    {"head", "List.first"},
+    {"null", "List.isEmpty"},
+    {"elem", "List.contains"},
+    {"mapM", "List.mapIO"},
+    {"fromMaybe", "Maybe.withDefault"},
+    {"getLine", "Console.readLine"},
+    {"getContents", "Console.readAll"},
+    {"readFile", "File.readText"},
+    {"writeFile", "File.write"},
+    {"undefined todo", .advice = "`panic \"message\"` has any type"},
+    {"when unless", .advice = "write `if condition then action`; it needs no `else`"},
+    {"mapM_ forM_ traverse_ for_ foreach", .advice = "write a loop: `for x in xs do`"},
+    {"fmap <$>", .advice = "each type has its own `map`, such as `List.map` and `Maybe.map`"},
+    {">>= =<< <*>", .advice = "write the steps in a `do` block, where `try` passes a failure on"},
+    {"Functor Applicative Monad",
+     .advice = "`do`, `try` and `IO` are part of the language, and need no signature"},
+    {"fromIntegral realToFrac toInteger",
+     .advice = "name the type to convert to: `F64.from n`, `U8.wrapFrom n`"},
+    {"minBound maxBound", .advice = "each number type has its own: `Int.minValue`, `U8.maxValue`"},
+    {"read readMaybe", .advice = "`Int.parse` and `F64.parse` read a number"},
+    {"printf format", .advice = "put the values in the string: `putStrLn \"\\{count} items\"`"},
+    {"len", .advice = "each type has its own `length`, such as `Array.length` and `String.length`"},
+    {"!! !", .advice = "`xs[i]` indexes an array or a slice, and `List.get i xs` a list"},
+    {"**", .advice = "`x ^ n` raises to a whole power, and `F64.pow x y` to any"},
+    {"..", .advice = "a range leaves out its end: `0 ..< n` for a loop, `List.range 0 n` for a list"},
+    {"xor", .advice = "exclusive or is `.^.` for bits, and `/=` for `Bool`"},
+};
+
+static bool lists(const char *names, Symbol name) {
+    for (const char *at = names; *at; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        if (length == name->len && memcmp(at, name->text, length) == 0) return true;
+        at += length;
+    }
+    return false;
+}
+
+bool habits_advise(Diag *diag, Symbol name, Span span) {
+    for (size_t i = 0; i < sizeof HABITS / sizeof *HABITS; i++) {
+        if (!lists(HABITS[i].names, name)) continue;
+        if (HABITS[i].advice) diag_help(diag, "%s", HABITS[i].advice);
+        diag_suggest(diag, span, HABITS[i].replacement);
+        return true;
+    }
+    return false;
+}
