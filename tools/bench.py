@@ -1,18 +1,27 @@
 """Measures the benchmarks beside their peers. docs/performance.md gives the method."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
 from statistics import geometric_mean
 
 from tools import packages
+from tools.bench_compiler import bench_compiler, bench_growth
 from tools.bench_examples import EXAMPLES, Example, measure_example
 from tools.benchmarks import BASELINE, CINCH, PEERS, Benchmark, benchmarks, build_versions
 from tools.build import compiler
-from tools.common import BUILD, ToolError, shown
+from tools.chart import bar_chart
+from tools.common import BUILD, ROOT, ToolError, shown
+from tools.table import Table, row
 from tools.timing import Cost, median_cost, timed
 
+PAGE = ROOT / "docs" / "performance.md"
+CHART = BUILD / "bench" / "performance.svg"
+COMPILER_BENCHMARKS = {"compiler": bench_compiler, "growth": bench_growth}
+
 Costs = dict[str, Cost]  # By version.
+Figures = dict[str, dict[str, float]]  # By benchmark, then by version.
 
 
 def run_once(benchmark: Benchmark, program: Path) -> Cost:
@@ -28,34 +37,43 @@ def measure(benchmark: Benchmark, versions: dict[str, Path], runs: int) -> Costs
     return {name: median_cost([costs[name] for costs in rounds]) for name in versions}
 
 
-def print_table(title: str, rows: list[list[str]]) -> None:
-    """As Markdown, so that it can go into the documentation as it stands."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-    print(f"\n{title}\n")
-    for first, *others in [rows[0], rule, *rows[1:]]:
-        print(f"| {first.ljust(widths[0])} | {' | '.join(map(str.rjust, others, widths[1:]))} |")
+def ratio_table(title: str, figures: Figures, unit: str) -> Table:
+    """Cinch's figure for each benchmark, then its ratio to each peer's."""
+    peers = [peer.name for peer in PEERS if any(peer.name in versions for versions in figures.values())]
 
+    def ratios(names: list[str]) -> list[float | None]:
+        columns = ([figures[n][CINCH] / figures[n][peer] for n in names if peer in figures[n]] for peer in peers)
+        return [geometric_mean(column) if column else None for column in columns]
 
-def ratio_rows(figures: dict[str, dict[str, float]], unit: str) -> list[list[str]]:
-    peers = [peer.name for peer in PEERS if any(peer.name in row for row in figures.values())]
-    ratios = {peer: {name: row[CINCH] / row[peer] for name, row in figures.items() if peer in row} for peer in peers}
     rows = [["", f"Cinch, {unit}", *(f"to {peer}" for peer in peers)]]
-    for name, row in figures.items():
-        rows.append([name, f"{row[CINCH]:.2f}", *(f"{r[name]:.2f}" if name in r else "" for r in ratios.values())])
-    return [*rows, ["geometric mean", "", *(f"{geometric_mean(r.values()):.2f}" for r in ratios.values())]]
+    rows += [row(name, versions[CINCH], *ratios([name])) for name, versions in figures.items()]
+    functional = [name for name, versions in figures.items() if "GHC" in versions]
+    if 1 < len(functional) < len(figures):
+        rows.append(row("mean of the functional", None, *ratios(functional)))
+    return Table(title, [*rows, row("geometric mean", None, *ratios(list(figures)))])
 
 
-def print_variants(name: str, costs: Costs) -> None:
-    variants = sorted(version for version in costs if version.partition(",")[0] in (BASELINE, CINCH))
-    if variants != sorted([BASELINE, CINCH]):
-        rows = [[version, f"{costs[version].seconds / costs[BASELINE].seconds:.2f}"] for version in variants]
-        print_table(f"CPU time of the versions of {name}", [["", f"to {BASELINE}"], *rows])
+def variant_tables(seconds: Figures) -> list[Table]:
+    """Versions that differ from another in their hints or their instructions have a comma in their name."""
+    tables = []
+    for name, versions in seconds.items():
+        if variants := [version for version in versions if "," in version]:
+            rows = [row(version, versions[version] / versions[BASELINE]) for version in sorted([CINCH, *variants])]
+            tables.append(Table(f"The versions of {name}", [["", f"to {BASELINE}"], *rows]))
+    return tables
 
 
-def bench_programs(chosen: list[Benchmark], cinch: Path, runs: int, only_c: bool) -> None:
+def draw_chart(seconds: Figures) -> None:
+    shown_versions = [CINCH, *(peer.name for peer in PEERS if peer.name != BASELINE)]
+    groups = {
+        name: {version: versions[version] / versions[BASELINE] for version in shown_versions if version in versions}
+        for name, versions in seconds.items()
+    }
+    CHART.write_text(bar_chart("CPU time as a ratio to C with mimalloc; shorter is faster", groups))
+
+
+def bench_programs(chosen: list[Benchmark], cinch: Path, runs: int, only_c: bool) -> list[Table]:
     peers = [peer for peer in PEERS if shutil.which(peer.compiler) and (peer.name == BASELINE or not only_c)]
-
     results: dict[str, Costs] = {}
     for benchmark in chosen:
         print(f"measuring {benchmark.name}", file=sys.stderr)
@@ -64,31 +82,59 @@ def bench_programs(chosen: list[Benchmark], cinch: Path, runs: int, only_c: bool
 
     seconds = {name: {version: cost.seconds for version, cost in costs.items()} for name, costs in results.items()}
     memory = {name: {version: cost.mebibytes for version, cost in costs.items()} for name, costs in results.items()}
-    print(f"Every output is right. Medians of {runs} runs; below 1, Cinch is ahead. C uses mimalloc.")
-    print_table("CPU time", ratio_rows(seconds, "s"))
-    print_table("Peak memory", ratio_rows(memory, "MiB"))
-    for name, costs in results.items():
-        print_variants(name, costs)
+    general = [benchmark.name for benchmark in chosen if not benchmark.is_about_weights]
+    if not general:
+        return variant_tables(seconds)
+    draw_chart({name: seconds[name] for name in general})
+    return [
+        ratio_table("CPU time", {name: seconds[name] for name in general}, "s"),
+        ratio_table("Peak memory", {name: memory[name] for name in general}, "MiB"),
+        *variant_tables(seconds),
+    ]
 
 
-def bench_examples(chosen: list[Example], cinch: Path, runs: int) -> None:
-    rows = [["", "peer", "Cinch, s", "to peer", "Cinch, MiB", "to peer"]]
+def bench_examples(chosen: list[Example], cinch: Path, runs: int) -> Table:
+    rows = [["", "Cinch, s", "to its peer", "Cinch, MiB", "to its peer"]]
     for example in chosen:
         print(f"measuring {example.name}", file=sys.stderr)
         ours, theirs = measure_example(example, cinch, runs)
         figures = ours.seconds, ours.seconds / theirs.seconds, ours.mebibytes, ours.mebibytes / theirs.mebibytes
-        rows.append([example.name, example.peer, *(f"{figure:.2f}" for figure in figures)])
-    print_table("The examples: CPU time and peak memory", rows)
+        rows.append(row(f"{example.name}, beside {example.peer}", *figures))
+    return Table("The examples", rows)
 
 
-def bench(names: list[str], runs: int, only_c: bool) -> int:
-    known = [benchmark.name for benchmark in benchmarks()] + [example.name for example in EXAMPLES]
+def publish(tables: list[Table]) -> None:
+    """Each table replaces the one that follows a comment with its title."""
+    page = PAGE.read_text()
+    for table in tables:
+        mark = f"<!-- {table.title} -->\n"
+        before, found, after = page.partition(mark)
+        if not found:
+            raise ToolError(f"{shown(PAGE)} has no line `{mark.strip()}`")
+        page = before + mark + table.text() + re.sub(r"\A(\|.*\n)*", "", after)
+    PAGE.write_text(page)
+    shutil.copy(CHART, PAGE.parent)
+
+
+def bench(names: list[str], runs: int, only_c: bool, publishes: bool) -> int:
+    known = [*(each.name for each in benchmarks()), *(each.name for each in EXAMPLES), *COMPILER_BENCHMARKS]
     if unknown := [name for name in names if name not in known]:
         raise ToolError(f"there is no benchmark `{unknown[0]}`; there are {', '.join(known)}")
+    if publishes and (names or only_c):
+        raise ToolError("--publish takes every benchmark and every peer")
     packages.install(packages.BENCH)
-    cinch = compiler()
-    if programs := [benchmark for benchmark in benchmarks() if benchmark.name in (names or known)]:
-        bench_programs(programs, cinch, runs, only_c)
-    if examples := [example for example in EXAMPLES if example.name in (names or known)]:
-        bench_examples(examples, cinch, runs)
+    cinch, wanted = compiler(), names or known
+    tables = bench_programs([each for each in benchmarks() if each.name in wanted], cinch, runs, only_c)
+    if examples := [each for each in EXAMPLES if each.name in wanted]:
+        tables.append(bench_examples(examples, cinch, runs))
+    for name, measured in COMPILER_BENCHMARKS.items():
+        if name in wanted:
+            print(f"measuring {name}", file=sys.stderr)
+            tables += measured(cinch, runs)
+
+    print(f"Medians of {runs} runs. A ratio below 1 has Cinch ahead.")
+    for table in tables:
+        print(f"\n{table.title}\n\n{table.text()}", end="")
+    if publishes:
+        publish(tables)
     return 0

@@ -20,6 +20,11 @@ class Benchmark:
     def name(self) -> str:
         return self.folder.name
 
+    @property
+    def is_about_weights(self) -> bool:
+        """Such a one is compared with its own variants, and stays out of the means."""
+        return hints.has_weights((self.folder / "Main.cinch").read_text())
+
     def argument(self, size: str) -> str:
         """`size` is `small` or `full`."""
         return dict(map(str.split, (self.folder / "sizes.txt").read_text().splitlines()))[size]
@@ -87,7 +92,7 @@ def build_versions(benchmark: Benchmark, cinch: Path, peers: list[Peer], folder:
     for peer in peers:
         if (source := benchmark.folder / peer.source).exists():
             versions[peer.name] = build_peer(peer.build, source, folder / peer.name)
-    if hints.has_weights(text):
+    if benchmark.is_about_weights:
         versions["Cinch, no weights"] = build_cinch(cinch, hints.without_weights(text), folder / "unweighted")
         versions["Cinch, wrong weights"] = build_cinch(cinch, hints.with_reversed_weights(text), folder / "reversed")
     for source in sorted(benchmark.folder.glob("main_*.c")):

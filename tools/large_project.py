@@ -41,8 +41,11 @@ def module_text(m: int) -> str:
     return (f"import Part{m - 1} as Part{m - 1}\n\n" if m else "") + "".join(groups)
 
 
-def write_project(folder: Path) -> None:
-    for m in range(MODULES):
+def write_project(folder: Path, modules: int = MODULES) -> Path:
+    """Returns the root module."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for m in range(modules):
         (folder / f"Part{m}.cinch").write_text(module_text(m))
-    last = f"Part{MODULES - 1}"
+    last = f"Part{modules - 1}"
     (folder / "Main.cinch").write_text(f"import {last}\n\nmain :: IO ()\nmain = print ({last}.step{GROUPS - 1} 3)\n")
+    return folder / "Main.cinch"

@@ -56,10 +56,11 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--fix", action="store_true", help="reformat the files")
     command.set_defaults(action=lint)
 
-    command = commands.add_parser("bench", help="measure the benchmarks beside C, Rust, OCaml and GHC")
+    command = commands.add_parser("bench", help="measure the benchmarks beside C, Rust, OCaml and GHC, and the compiler")
     command.add_argument("names", nargs="*", metavar="NAME", help="measure only these")
     command.add_argument("--runs", type=positive, default=5, help="how many runs to take the median of (5)")
     command.add_argument("--only-c", action="store_true", help="leave out the other peers")
+    command.add_argument("--publish", dest="publishes", action="store_true", help="update docs/performance.md")
     command.set_defaults(action=bench)
 
     fuzzers = commands.add_parser("fuzz", help="test on random programs").add_subparsers(required=True)

@@ -1,0 +1,89 @@
+"""Measures the compiler: beside clang on equal programs, and as a project grows."""
+
+import re
+import subprocess
+from pathlib import Path
+from statistics import geometric_mean
+
+from tools import equal_programs
+from tools.common import BUILD, ToolError
+from tools.large_project import MODULES, write_project
+from tools.table import Table, row
+from tools.timing import Cost, median_cost, timed
+
+FOLDER = BUILD / "bench" / "compiler"
+LINES = 10_000
+SHORT_RUNS = 4  # How many times as often a command is run if it takes well under a second.
+
+
+def take_turns(commands: list[list[str]], runs: int) -> list[Cost]:
+    rounds = [[timed(command)[0] for command in commands] for _ in range(runs)]
+    return [median_cost(list(costs)) for costs in zip(*rounds, strict=True)]
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def source(name: str, text: str) -> str:
+    (FOLDER / name).write_text(text)
+    return str(FOLDER / name)
+
+
+def beside_clang(cinch: str, runs: int) -> Table:
+    large = source("large.cinch", equal_programs.cinch_program(LINES))
+    large_c = source("large.c", equal_programs.c_program(LINES))
+    hello, hello_c = source("hello.cinch", equal_programs.CINCH_HELLO), source("hello.c", equal_programs.C_HELLO)
+    ours, theirs = str(FOLDER / "ours"), str(FOLDER / "theirs")
+
+    def builds(level: str, cinch_source: str, c_source: str, count: int) -> list[Cost]:
+        commands = [[cinch, "build", level, cinch_source, "-o", ours], ["clang-22", level, c_source, "-o", theirs]]
+        costs = take_turns(commands, count)
+        if output_of(ours) != output_of(theirs):
+            raise ToolError(f"{cinch_source} and {c_source} print different things")
+        return costs
+
+    often = runs * SHORT_RUNS
+    everyday = {
+        "check": take_turns([[cinch, "check", large], ["clang-22", "-fsyntax-only", large_c]], often),
+        "build at -O0": builds("-O0", large, large_c, often),
+        "build hello world": builds("-O2", hello, hello_c, often),
+    }
+
+    def compared(name: str, our: Cost, their: Cost) -> list[str]:
+        return [name, f"{1000 * our.seconds:.0f}", *row("", our.seconds / their.seconds)[1:], f"{our.mebibytes:.0f}"]
+
+    mean = geometric_mean(our.seconds / their.seconds for our, their in everyday.values())
+    rows = [["", "Cinch, ms", "to clang", "Cinch, MiB"], *(compared(name, *costs) for name, costs in everyday.items())]
+    rows += [row("geometric mean", None, mean, None), compared("build at -O2", *builds("-O2", large, large_c, runs))]
+    return Table("The compiler beside clang", rows)
+
+
+def growth(cinch: str, runs: int) -> Table:
+    roots = [str(write_project(FOLDER / f"{modules}-modules", modules)) for modules in (MODULES // 10, MODULES)]
+    output = ["-o", str(FOLDER / "ours")]
+    jobs = {"check": ["check"], "build at -O0": ["build", "-O0", *output], "build at -O2": ["build", "-O2", *output]}
+    rows = [["", "10,000 lines, s", "100,000 lines, s", "growth", "100,000 lines, MiB", "growth"]]
+    for name, words in jobs.items():
+        small, large = take_turns([[cinch, *words, root] for root in roots], 1 if "-O2" in words else runs)
+        times = row(name, small.seconds, large.seconds, large.seconds / small.seconds)
+        rows.append([*times, f"{large.mebibytes:.0f}", f"{large.mebibytes / small.mebibytes:.2f}"])
+    return Table("The compiler as a project grows", rows)
+
+
+def hello_world(cinch: str) -> Table:
+    program = FOLDER / "hello"
+    output_of(cinch, "build", source("hello.cinch", equal_programs.CINCH_HELLO), "-o", program)
+    needed = re.findall(r"\(NEEDED\).*\[(.*)\]", output_of("readelf", "--dynamic", program))
+    figures = [f"{program.stat().st_size / 1000:.0f}", ", ".join(needed)]
+    return Table("Hello world", [["", "KB", "needs"], ["the executable", *figures]])
+
+
+def bench_compiler(cinch: Path, runs: int) -> list[Table]:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    return [beside_clang(str(cinch), runs), hello_world(str(cinch))]
+
+
+def bench_growth(cinch: Path, runs: int) -> list[Table]:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    return [growth(str(cinch), runs)]
