@@ -88,7 +88,7 @@ static int run_aif(Compilation *compilation, const Request *request) {
 static int run_checks(Compilation *compilation, const Request *request) {
     if (!compile(compilation, GOAL_OPTIMISED)) return STATUS_ERRORS;
     Buffer report = {.arena = compilation->context->arena};
-    (request->json ? checks_report_json : checks_report)(&report, compilation->core);
+    (request->json ? checks_report_json : checks_report)(&report, compilation->core, &compilation->proofs);
     return print_report(compilation, request, &report);
 }
 

@@ -167,6 +167,8 @@ static void specialise_instr(Specialiser *specialiser, Builder *builder, Instr i
         Function *callee = specialise_method(specialiser, instr.callee, instr.type_args);
         builder->span = instr.span;
         if (callee) build_application(builder, callee, instr.args, instr.result);
+        if (callee && instr.unchecked && callee->params.len == instr.args.len)
+            VEC_LAST(core_block(builder->function, builder->block)->instrs).unchecked = true;
     } else {
         if (instr.callee) {
             instr.callee = specialise(specialiser, instr.callee, instr.type_args);

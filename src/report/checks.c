@@ -24,6 +24,15 @@ static int compare_checks(const void *left, const void *right) {
     return order ? order : strcmp(((const Check *)left)->doubt, ((const Check *)right)->doubt);
 }
 
+// The solver's reason is added where it was asked too.
+static const char *reason_of(Arena *arena, const Proofs *proofs, const Check *check) {
+    VEC_EACH (kept, proofs->kept_checks)
+        if (kept->span.source == check->span.source && kept->span.start == check->span.start
+            && kept->span.end == check->span.end)
+            return arena_format(arena, "%s; %s", check->doubt, kept->reason);
+    return check->doubt;
+}
+
 // In source order. A check that was cloned or inlined stands once, if any of its copies remains.
 static CheckList gather(Arena *arena, CoreProgram *program) {
     Layouts *layouts = layouts_create(arena, program->types, program->target);
@@ -42,7 +51,7 @@ static CheckList gather(Arena *arena, CoreProgram *program) {
     return distinct;
 }
 
-void checks_report(Buffer *out, CoreProgram *program) {
+void checks_report(Buffer *out, CoreProgram *program, const Proofs *proofs) {
     Arena *arena = arena_create();
     const Sources *sources = program->context->sources;
     CheckList checks = gather(arena, program);
@@ -50,18 +59,18 @@ void checks_report(Buffer *out, CoreProgram *program) {
         Position at = source_position(sources, check->span.source, check->span.start);
         buffer_format(out, "%s:%u:%u: %s: %s\n",
                       printable(arena, source_get(sources, check->span.source)->path), at.line, at.column,
-                      trap_text(check->trap), check->doubt);
+                      trap_text(check->trap), reason_of(arena, proofs, check));
     }
     buffer_format(out, "%u %s\n", checks.len, checks.len == 1 ? "check remains" : "checks remain");
     arena_destroy(arena);
 }
 
-void checks_report_json(Buffer *out, CoreProgram *program) {
+void checks_report_json(Buffer *out, CoreProgram *program, const Proofs *proofs) {
     Arena *arena = arena_create();
     CheckList checks = gather(arena, program);
     json_t *rows = json_array();
     VEC_EACH (check, checks) {
-        json_t *row = json_pack("{ss ss}", "trap", trap_text(check->trap), "reason", check->doubt);
+        json_t *row = json_pack("{ss ss}", "trap", trap_text(check->trap), "reason", reason_of(arena, proofs, check));
         json_set_place(row, program->context->sources, check->span);
         json_array_append_new(rows, row);
     }

@@ -3,7 +3,7 @@
 // Requires: optimised Core.
 #pragma once
 
-#include "core/core.h"
+#include "prove/prove.h"
 
-void checks_report(Buffer *out, CoreProgram *program);
-void checks_report_json(Buffer *out, CoreProgram *program);
+void checks_report(Buffer *out, CoreProgram *program, const Proofs *proofs);
+void checks_report_json(Buffer *out, CoreProgram *program, const Proofs *proofs);
