@@ -26,7 +26,7 @@ class Benchmark:
         return hints.has_weights((self.folder / "Main.cinch").read_text())
 
     def argument(self, size: str) -> str:
-        """`size` is `small` or `full`."""
+        """`size` is `small`, `training` or `full`."""
         return dict(map(str.split, (self.folder / "sizes.txt").read_text().splitlines()))[size]
 
     def output(self, size: str) -> str:
@@ -37,8 +37,8 @@ def benchmarks() -> list[Benchmark]:
     return [Benchmark(path.parent) for path in sorted(ROOT.glob("bench/*/Main.cinch"))]
 
 
-def build_c(source: Path, output: Path) -> None:
-    call("clang-22", "-O2", "-ffp-contract=off", source, "-lmimalloc", "-lm", "-o", output)
+def build_c(source: Path, output: Path, *flags: str) -> None:
+    call("clang-22", "-O2", *flags, "-ffp-contract=off", source, "-lmimalloc", "-lm", "-o", output)
 
 
 def build_rust(source: Path, output: Path) -> None:
@@ -94,7 +94,7 @@ def build_versions(benchmark: Benchmark, cinch: Path, peers: list[Peer], folder:
             versions[peer.name] = build_peer(peer.build, source, folder / peer.name)
     if benchmark.is_about_weights:
         versions["Cinch, no weights"] = build_cinch(cinch, hints.without_weights(text), folder / "unweighted")
-        versions["Cinch, wrong weights"] = build_cinch(cinch, hints.with_reversed_weights(text), folder / "reversed")
+        versions["Cinch, wrong weights"] = build_cinch(cinch, hints.with_wrong_weights(text), folder / "wrong")
     for source in sorted(benchmark.folder.glob("main_*.c")):
         versions[f"C, {source.stem.removeprefix('main_')}"] = build_peer(build_c, source, folder / source.stem)
     return versions

@@ -1,6 +1,7 @@
 """Rewrites the hints that are written in a program's text."""
 
 import re
+from collections import deque
 from random import Random
 
 WEIGHT = re.compile(r"#\[(?:weight\((?P<amount>[\d_]+)\)|(?P<wrapper>likely|unlikely))\] *")
@@ -25,10 +26,15 @@ def without_hints(text: str) -> str:
     return OTHER_HINT.sub("", without_weights(text))
 
 
-def with_reversed_weights(text: str) -> str:
-    """The heaviest alternatives become the lightest."""
-    heaviest = max(map(amount, WEIGHT.finditer(text)))
-    return WEIGHT.sub(lambda weight: f"#[weight({heaviest // max(amount(weight), 1)})] ", text)
+def with_wrong_weights(text: str) -> str:
+    """The two halves of the list change places.
+
+    Inverting them would not do: the lightest alternative is the default of a jump table, and so is reached by a
+    direct branch, just as the heaviest is.
+    """
+    amounts = deque(map(amount, WEIGHT.finditer(text)))
+    amounts.rotate(len(amounts) // 2)
+    return WEIGHT.sub(lambda _: f"#[weight({amounts.popleft()})] ", text)
 
 
 def with_random_weights(text: str, random: Random) -> str:

@@ -206,6 +206,13 @@ def run_with_other_hints(source: str, cinch: Path) -> None:
                 run_program(case, step, sandbox, ["-O2", "--verify"], f"CINCH_SCRAMBLE_HINTS={seed}")
 
 
+def run_with_shared_code(source: str, cinch: Path) -> None:
+    case = parse_case(source)
+    with sandbox_for(case, cinch) as sandbox:
+        for step in runs_of(case, sandbox):
+            run_program(case, step, sandbox, ["-O2", "--verify", "--no-monomorphise"])
+
+
 def run_under_valgrind(source: str, cinch: Path) -> None:
     """Both as the program ships, and with --verify, where valgrind sees each allocation apart."""
     case = parse_case(source)

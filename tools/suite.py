@@ -12,7 +12,7 @@ from tools.benchmarks import Benchmark, benchmarks
 from tools.case import CaseError, parse_case
 from tools.common import files, shown
 from tools.programs.check import check_program
-from tools.runner import STEP_SECONDS, run_case, run_under_valgrind, run_with_other_hints
+from tools.runner import STEP_SECONDS, run_case, run_under_valgrind, run_with_other_hints, run_with_shared_code
 
 CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
@@ -70,6 +70,7 @@ def file_tests(name: str, source: str) -> Iterator[Test]:
     yield Test(name, lambda cinch: run_case(parse_case(source), cinch))
     if runs_program(source):
         yield Test(f"{name} (hints)", partial(run_with_other_hints, source), thorough=True)
+        yield Test(f"{name} (shared)", partial(run_with_shared_code, source), thorough=True)
         if name.startswith(VALGRIND_PATHS):
             yield Test(f"{name} (valgrind)", partial(run_under_valgrind, source), thorough=True)
 

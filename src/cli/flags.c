@@ -300,19 +300,14 @@ static bool check_request(const Parser *parser) {
     return true;
 }
 
-static bool is_set(const char *variable) {
-    const char *value = getenv(variable);
-    return value && *value == '1';
-}
-
 bool request_parse(Arena *arena, const Command *command, int argc, char **argv, Request *request) {
+    const char *verify_core = getenv("CINCH_VERIFY_CORE");
     const char *encoding = getenv("CINCH_ENCODING");
     *request = (Request){.top = DEFAULT_TOP,
                          .options = {.target = target_default(),
                                      .optimisation = 2,
                                      .hot_threshold = DEFAULT_HOT_THRESHOLD,
-                                     .no_monomorphise = is_set("CINCH_NO_MONOMORPHISE"),
-                                     .verify_core = is_set("CINCH_VERIFY_CORE"),
+                                     .verify_core = verify_core && *verify_core == '1',
                                      .encoding = !encoding          ? ENCODING_ANY
                                                  : *encoding == 'b' ? ENCODING_BITS
                                                                     : ENCODING_INTEGERS,

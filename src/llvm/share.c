@@ -83,12 +83,14 @@ static LLVMValueRef declare_body(Generator *gen, Arena *scratch, const Group *gr
 static void drop_private_claims(const Generator *gen, const Group *group, uint32_t index) {
     LLVMValueRef instr = group->members.items[0].instrs.items[index];
     unsigned weights = LLVMGetMDKindIDInContext(gen->context, "prof", strlen("prof"));
+    unsigned location = LLVMGetMDKindIDInContext(gen->context, "dbg", strlen("dbg"));
     size_t count = 0;
+    // Despite its name, this lists the location too.
     LLVMValueMetadataEntry *entries = LLVMInstructionGetAllMetadataOtherThanDebugLoc(instr, &count);
     for (unsigned i = 0; i < count; i++) {
         unsigned kind = LLVMValueMetadataEntriesGetKind(entries, i);
         VEC_EACH (member, group->members)
-            if (kind != weights
+            if (kind != weights && kind != location
                 && LLVMGetMetadata(member->instrs.items[index], kind) != LLVMGetMetadata(instr, kind))
                 LLVMSetMetadata(instr, kind, nullptr);
     }
