@@ -1,44 +1,156 @@
+// Both directions multiply by the first 128 bits of a power of ten. Printing is Giulietti's Schubfach, and
+// reading follows Eisel and Lemire.
 #include "digits.h"
 
 #include <float.h>
 #include <locale.h>
-#include <stdio.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-// A C program that uses a Cinch library may have chosen a locale whose decimal point is a comma.
-static locale_t plain_locale(void) {
-    return newlocale(LC_ALL_MASK, "C", nullptr);
+typedef unsigned __int128 Wide;
+
+enum { GREATEST_POWER = 324, LIMBS = 16, MOST_DIGITS = 19 };
+
+// Powers of ten
+
+// Rounded down, each with its top bit set. Computing them on first use keeps 10 KB out of the executable.
+static Wide leading_bits[2 * GREATEST_POWER + 1];
+
+// The limbs are lowest first, and at least three are in use.
+static Wide leading_bits_of(const uint64_t limbs[LIMBS]) {
+    int top = LIMBS - 1;
+    while (!limbs[top])
+        top--;
+    int zeros = __builtin_clzg(limbs[top]);
+    return ((Wide)limbs[top] << 64 | limbs[top - 1]) << zeros | (Wide)limbs[top - 2] >> (64 - zeros);
 }
 
-double cinch_float_read(const char *text, int32_t bits) {
-    return bits == 32 ? strtof_l(text, nullptr, plain_locale()) : strtod_l(text, nullptr, plain_locale());
+// A power of five has the same leading bits.
+static void compute_powers(void) {
+    uint64_t rising[LIMBS] = {[2] = 1}, falling[LIMBS] = {[LIMBS - 1] = 1};
+    for (int power = 0; power <= GREATEST_POWER; power++) {
+        leading_bits[GREATEST_POWER + power] = leading_bits_of(rising);
+        leading_bits[GREATEST_POWER - power] = leading_bits_of(falling);
+        Wide carry = 0, remainder = 0;
+        for (int up = 0, down = LIMBS - 1; up < LIMBS; up++, down--) {
+            carry = (carry >> 64) + (Wide)rising[up] * 5;
+            rising[up] = (uint64_t)carry;
+            remainder = remainder << 64 | falling[down];
+            falling[down] = (uint64_t)(remainder / 5);
+            remainder -= (Wide)falling[down] * 5;
+        }
+    }
 }
 
-static bool is_power_of_two(double value) {
-    uint64_t pattern;
-    memcpy(&pattern, &value, sizeof pattern);
-    return pattern << (64 - (DBL_MANT_DIG - 1)) == 0;
+static Wide power_of_ten(int power) {
+    static pthread_once_t computed = PTHREAD_ONCE_INIT;
+    pthread_once(&computed, compute_powers);
+    return leading_bits[GREATEST_POWER + power];
 }
 
-static bool reads_back(double value, int32_t bits, int decimals, char *digits) {
-    (void)snprintf(digits, FLOAT_DIGITS_ROOM, "%.*e", decimals, value);
-    if (cinch_float_read(digits, bits) == value) return true;
-    if (!is_power_of_two(value)) return false;
-    // Twice as much rounds down to a power of two as rounds up to it. So where the nearest digits miss, those
-    // nearest the middle of that range may not.
-    long double middle = value * (1 + (long double)(bits == 32 ? FLT_EPSILON : DBL_EPSILON) / 8);
-    (void)snprintf(digits, FLOAT_DIGITS_ROOM, "%.*Le", decimals, middle);
-    return cinch_float_read(digits, bits) == value;
+// The floor of log2(10^power).
+static int binary_exponent(int power) {
+    return (power * 1741647) >> 19;
+}
+
+// The upper 128 bits of the product.
+static Wide multiply(Wide wide, uint64_t factor) {
+    return (wide >> 64) * factor + ((Wide)(uint64_t)wide * factor >> 64);
+}
+
+// Printing
+
+typedef struct {
+    uint64_t significand;
+    int exponent;
+} Scaled;
+
+// The product's integer part, which is made odd if there is a fraction.
+static uint64_t round_to_odd(Wide wide, uint64_t factor) {
+    Wide product = multiply(wide, factor);
+    return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
+}
+
+// The power of ten is chosen so that the numbers that read back as this one include at least one multiple of
+// it, and at most one of the next. All are counted in quarters of it.
+static Scaled shortest_decimal(Scaled binary, bool nearer_below) {
+    int power = (binary.exponent * 1262611 - (nearer_below ? 524031 : 0)) >> 22;
+    int shift = binary.exponent + binary_exponent(-power) + 1;
+    Wide scale = power_of_ten(-power) + 1;
+    uint64_t quarters = 4 * binary.significand, loses_ties = binary.significand & 1;
+    uint64_t lowest = round_to_odd(scale, (quarters - 2 + nearer_below) << shift) + loses_ties;
+    uint64_t highest = round_to_odd(scale, (quarters + 2) << shift) - loses_ties;
+    uint64_t exact = round_to_odd(scale, quarters << shift), units = exact / 4, tens = units / 10;
+
+    if (tens > 0 && lowest <= 40 * tens) return (Scaled){tens, power + 1};
+    if (tens > 0 && highest >= 40 * tens + 40) return (Scaled){tens + 1, power + 1};
+    bool below_fits = lowest <= 4 * units, above_fits = highest >= 4 * units + 4;
+    bool above_is_nearer = exact % 4 + units % 2 > 2;
+    return (Scaled){units + (below_fits == above_fits ? above_is_nearer : above_fits), power};
+}
+
+static Scaled decimal_of(uint64_t pattern, int precision, int least_exponent) {
+    uint64_t hidden_bit = UINT64_C(1) << (precision - 1), fraction = pattern % hidden_bit;
+    int biased = (int)(pattern / hidden_bit), exponent = least_exponent - precision;
+    if (biased == 0) return shortest_decimal((Scaled){fraction, exponent}, false);
+    return shortest_decimal((Scaled){hidden_bit | fraction, exponent + biased - 1}, !fraction && biased > 1);
 }
 
 int64_t cinch_float_digits(double value, int32_t bits, char digits[FLOAT_DIGITS_ROOM]) {
-    // A normal value keeps this many digits, so any shorter form is these without their last zeros.
-    int kept = bits == 32 ? FLT_DIG : DBL_DIG;
-    int decimals = value >= (bits == 32 ? FLT_MIN : DBL_MIN) ? kept - 1 : 0;
-    locale_t previous = uselocale(plain_locale());
-    while (!reads_back(value, bits, decimals, digits) && decimals < DBL_DECIMAL_DIG)
-        decimals++;
-    uselocale(previous);
-    return (int64_t)strlen(digits);
+    Scaled decimal = bits == 32
+                         ? decimal_of(__builtin_bit_cast(uint32_t, (float)value), FLT_MANT_DIG, FLT_MIN_EXP)
+                         : decimal_of(__builtin_bit_cast(uint64_t, value), DBL_MANT_DIG, DBL_MIN_EXP);
+    for (; decimal.significand % 10 == 0; decimal.exponent++)
+        decimal.significand /= 10;
+    int count = 1;
+    for (uint64_t limit = 10; limit <= decimal.significand; limit *= 10)
+        count++;
+    for (int i = count - 1; i >= 0; i--, decimal.significand /= 10)
+        digits[i] = (char)('0' + decimal.significand % 10);
+    int16_t first_power = (int16_t)(decimal.exponent + count - 1);
+    memcpy(digits + count, &first_power, sizeof first_power);
+    return count + (int64_t)sizeof first_power;
+}
+
+// Reading
+
+// False unless the number is short, and its power of ten is in the table.
+static bool scan_decimal(const char *text, Scaled *decimal) {
+    const char *at = text, *point = nullptr;
+    for (int count = 0; *at == '.' || (*at >= '0' && *at <= '9'); at++) {
+        if (*at == '.') {
+            point = at;
+            continue;
+        }
+        decimal->significand = 10 * decimal->significand + (uint64_t)(*at - '0');
+        if ((count || *at != '0') && ++count > MOST_DIGITS) return false;
+    }
+    long written = *at ? strtol(at + 1, nullptr, 10) : 0, places = point ? at - point - 1 : 0;
+    if (written < places - GREATEST_POWER || written > places + GREATEST_POWER) return false;
+    decimal->exponent = (int)(written - places);
+    return decimal->significand != 0;
+}
+
+// False unless the result is a normal double, and the bits that the product lacks cannot change its rounding.
+static bool nearest_double(Scaled decimal, double *result) {
+    int zeros = __builtin_clzg(decimal.significand);
+    Wide product = multiply(power_of_ten(decimal.exponent), decimal.significand << zeros);
+    int top_bit = (int)(product >> 127), dropped = 127 + top_bit - DBL_MANT_DIG;
+    int biased = binary_exponent(decimal.exponent) + 63 - zeros + top_bit + DBL_MAX_EXP - 1;
+    Wide half = (Wide)1 << (dropped - 1), rest = product & (2 * half - 1);
+    if (biased < 1 || biased > 2 * DBL_MAX_EXP - 2 || (rest + 2 >= half && rest <= half)) return false;
+    // The hidden bit adds one to the exponent, and so may the rounding.
+    uint64_t significand = (uint64_t)(product >> dropped) + (rest > half);
+    *result = __builtin_bit_cast(double, ((uint64_t)(biased - 1) << (DBL_MANT_DIG - 1)) + significand);
+    return true;
+}
+
+double cinch_float_read(const char *text, int32_t bits) {
+    Scaled decimal = {};
+    double result;
+    if (bits == 64 && scan_decimal(text, &decimal) && nearest_double(decimal, &result)) return result;
+    // A C program that uses a Cinch library may have chosen a locale whose decimal point is a comma.
+    locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+    return bits == 32 ? strtof_l(text, nullptr, plain) : strtod_l(text, nullptr, plain);
 }

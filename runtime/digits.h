@@ -1,13 +1,13 @@
-// The shortest decimal form of a float. It needs nothing but libc, so the compiler links it too.
+// Floats to and from decimal digits. It needs nothing but libc, so the compiler links it too.
 #pragma once
 
 #include <stdint.h>
 
 enum { FLOAT_DIGITS_ROOM = 32 };
 
-// Writes `d.ddde±xx` for a finite, positive value that is exact in that many bits, and returns its length.
-// The digits may end in zeros.
+// For a finite, positive value that is exact in that many bits: writes the fewest digits that read back as
+// it, then the first one's power of ten as an `int16_t`. Returns the length of the whole.
 int64_t cinch_float_digits(double value, int32_t bits, char digits[FLOAT_DIGITS_ROOM]);
 
-// The nearest value of that many bits, whatever the locale.
+// The value of that many bits that is nearest to an unsigned decimal number, whatever the locale.
 double cinch_float_read(const char *text, int32_t bits);

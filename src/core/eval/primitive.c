@@ -18,8 +18,8 @@ static Value run_scalar(Machine *machine, const Function *function, const Instr 
 
 static Value float_digits(Machine *machine, const Type *type, double real) {
     char digits[FLOAT_DIGITS_ROOM];
-    cinch_float_digits(real, (int32_t)type->data->bits, digits);
-    return sequence_of_text(machine, text_of(digits));
+    int64_t length = cinch_float_digits(real, (int32_t)type->data->bits, digits);
+    return sequence_of_text(machine, (Text){digits, (size_t)length});
 }
 
 static Value float_of_bytes(const Type *type, Value bytes) {
