@@ -23,7 +23,7 @@ BUILD = [
     "ninja-build",
     "zlib1g-dev",
 ]
-TEST = ["gdb", "libcmocka-dev", "libsqlite3-dev", "make", "valgrind"]
+TEST = ["cvc5", "gdb", "libcmocka-dev", "libsqlite3-dev", "make", "valgrind"]
 LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "mypy", "shellcheck"]
 BENCH = ["libmimalloc-dev", "time"]
 

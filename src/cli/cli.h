@@ -4,6 +4,8 @@
 #include "base/diag.h"
 #include "driver/pipeline.h"
 
+#include <jansson.h>
+
 enum { STATUS_OK, STATUS_ERRORS, STATUS_USAGE };
 
 // Each flag belongs to one group, and each command takes some groups.
@@ -34,8 +36,8 @@ typedef struct {
     StringList arguments; // For the program that is run.
     bool help, verbose, json_messages, evaluate;
     bool json, summary, manifest, checks;
-    bool hash;
-    const char *why, *compare; // Null unless they were given.
+    bool hash, recheck;
+    const char *why, *compare, *certificate; // Null unless they were given.
     uint32_t top;
 } Request;
 
@@ -61,8 +63,20 @@ void print_flags(const Command *command);
 // Prints the diagnostics so far, and forgets them.
 void show_diagnostics(Context *context, const Request *request);
 
+// Diagnostics come first, so that the report is what stays on the screen. Returns STATUS_OK.
+int print_report(const Compilation *compilation, const Request *request, const Buffer *report);
+
 // Prints `cinch: MESSAGE` on standard error, and returns false.
 DIAG_FORMAT(2) bool complain(Arena *arena, const char *format, ...);
 
 // Complains that a file named in the command cannot be read, and returns STATUS_USAGE.
 int refuse_unreadable(Arena *arena, const char *path, int error);
+
+// prove.c
+
+int run_prove(Compilation *compilation, const Request *request);
+int run_recheck(Compilation *compilation, const Request *request);
+int run_manifest(Compilation *compilation, const Request *request);
+
+// Appends those of an artifact to the array, or complains. Returns the exit status.
+int read_manifests(Arena *arena, const char *path, json_t *manifests);

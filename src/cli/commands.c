@@ -5,7 +5,6 @@
 #include "driver/files.h"
 #include "driver/process.h"
 #include "report/aif.h"
-#include "report/checks.h"
 #include "report/clones.h"
 #include "report/interface.h"
 #include "report/layout.h"
@@ -47,8 +46,7 @@ static int run_program(Compilation *compilation, const Request *request) {
     return status_of(complain(arena, "cannot start the program: %s", strerror(error)));
 }
 
-// Diagnostics come first, so that the report is what stays on the screen.
-static int print_report(const Compilation *compilation, const Request *request, const Buffer *report) {
+int print_report(const Compilation *compilation, const Request *request, const Buffer *report) {
     show_diagnostics(compilation->context, request);
     Text text = buffer_text(report);
     fwrite(text.bytes, 1, text.len, stdout);
@@ -82,13 +80,6 @@ static int run_aif(Compilation *compilation, const Request *request) {
                  request->why, request->options.path);
         return STATUS_USAGE;
     }
-    return print_report(compilation, request, &report);
-}
-
-static int run_checks(Compilation *compilation, const Request *request) {
-    if (!compile(compilation, GOAL_OPTIMISED)) return STATUS_ERRORS;
-    Buffer report = {.arena = compilation->context->arena};
-    (request->json ? checks_report_json : checks_report)(&report, compilation->core, &compilation->proofs);
     return print_report(compilation, request, &report);
 }
 
@@ -154,8 +145,12 @@ static const Command COMMANDS[] = {
      FLAGS_COMPILE | FLAGS_REPORT, run_clones},
     {"profile", "show | merge PATH... | clear [FLAGS]", "show, add to or remove the recorded profile",
      FLAGS_PROFILE | FLAGS_REPORT, run_profile, TAKES_WORDS},
-    {"prove", "FILE --checks [FLAGS]", "show what was proved, and what was not",
-     FLAGS_COMPILE | FLAGS_REPORT | FLAGS_PROVE, run_checks},
+    {"prove", "FILE [FLAGS]", "show what was proved, and what was not",
+     FLAGS_COMPILE | FLAGS_REPORT | FLAGS_PROVE, run_prove},
+    {"recheck", "CERTIFICATE [FLAGS]", "put a certificate's queries to a second solver", FLAGS_REPORT,
+     run_recheck, TAKES_WORD},
+    {"manifest", "ARTIFACT", "show what a built file proved, assumed and trusts", FLAGS_REPORT, run_manifest,
+     TAKES_WORD},
     {"aif", "FILE [FLAGS]", "show where each allocation lives, and why",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_AIF, run_aif},
     {"iface", "FILE [FLAGS]", "show what other modules can rely on",

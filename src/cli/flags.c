@@ -25,6 +25,8 @@
     FLAG(MANIFEST,     AIF,     0,   "manifest",       nullptr,  "one stable row for each site") \
     FLAG(WHY,          AIF,     0,   "why",            "SITE",   "explain one site's tier") \
     FLAG(CHECKS,       PROVE,   0,   "checks",         nullptr,  "list the run-time checks that remain, and why") \
+    FLAG(CERTIFICATE,  PROVE,   0,   "certificate",    "FILE",   "write every query there, as SMT-LIB") \
+    FLAG(RECHECK,      PROVE,   0,   "recheck",        nullptr,  "put every query to cvc5 as well") \
     FLAG(HASH,         IFACE,   0,   "hash",           nullptr,  "print only the interface's hash") \
     FLAG(COMPARE,      IFACE,   0,   "compare",        "FILE",   "show what has changed since that source or saved interface") \
     FLAG(STANDARD,     PROVE,   0,   "standard",       nullptr,  "also prove the whole standard library") \
@@ -164,6 +166,8 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_CHECKS:       request->checks = true; break;
     case FLAG_STANDARD:     options->examines_standard = true; break;
     case FLAG_WHY:          request->why = value; break;
+    case FLAG_CERTIFICATE:  request->certificate = value; break;
+    case FLAG_RECHECK:      request->recheck = true; break;
     case FLAG_HASH:         request->hash = true; break;
     case FLAG_COMPARE:      request->compare = value; break;
     case FLAG_DEBUG:        options->debug_info = true; break;
@@ -289,6 +293,8 @@ static bool check_request(const Parser *parser) {
         return complain(parser->arena, "which file? usage: cinch %s %s", name, parser->command->operands);
     if (request->summary + request->manifest + (request->why != nullptr) > 1)
         return complain(parser->arena, "choose one of `--summary`, `--manifest` and `--why`");
+    if (request->checks && (request->recheck || request->certificate))
+        return complain(parser->arena, "`--checks` cannot go with `--recheck` or `--certificate`");
     if (request->hash && request->compare)
         return complain(parser->arena, "choose one of `--hash` and `--compare`");
     bool hosted = options->verify || parser->command->groups & FLAGS_RUN

@@ -4,6 +4,8 @@
 #include "driver/files.h"
 #include "driver/link.h"
 #include "report/header.h"
+#include "report/json.h"
+#include "report/manifest.h"
 
 #include <string.h>
 
@@ -63,9 +65,16 @@ EmitOptions artifact_emit_options(const Compilation *compilation) {
                          .may_split = kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY};
 }
 
+static Text manifest_text(const Compilation *compilation) {
+    Buffer text = {.arena = compilation->context->arena};
+    json_write(&text, manifest_json((ProofReport){compilation->program, &compilation->proofs}), JSON_COMPACT);
+    return buffer_text(&text);
+}
+
 static bool generate(const Compilation *compilation, EmitFormat format, TextList *outputs) {
     EmitOptions options = artifact_emit_options(compilation);
     options.format = format;
+    if (format == EMIT_OBJECT) options.manifest = manifest_text(compilation);
     return require_code_generation(compilation) && emit_program(compilation->core, options, outputs);
 }
 
@@ -175,6 +184,10 @@ static bool save(const Compilation *compilation, StringList inputs, const char *
     }
     int error = file_write(compilation->context->arena, path, bytes, executable);
     return !error || report_unwritable(compilation, path, strerror(error));
+}
+
+bool output_save(const Compilation *compilation, const char *path, Text bytes) {
+    return save(compilation, input_files(compilation), path, bytes, false);
 }
 
 bool artifact_save(const Compilation *compilation, Product product) {

@@ -23,6 +23,9 @@ EmitOptions artifact_emit_options(const Compilation *compilation);
 // Writes the product, and the depfile if one is asked for. False if it reported an error.
 bool artifact_save(const Compilation *compilation, Product product);
 
+// Writes a file that is none of the inputs. False if it reported an error.
+bool output_save(const Compilation *compilation, const char *path, Text bytes);
+
 // False if it reported that there is none.
 bool require_main(const Compilation *compilation);
 

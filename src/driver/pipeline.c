@@ -6,6 +6,8 @@
 #include "core/lower.h"
 #include "core/verify.h"
 #include "driver/exports.h"
+#include "driver/files.h"
+#include "driver/proof_cache.h"
 #include "driver/standard.h"
 #include "driver/tuning.h"
 #include "opt/closures.h"
@@ -26,7 +28,8 @@ static bool passed(const Compilation *compilation, const char *pass) {
 }
 
 static ProveOptions prove_options(const Compilation *c, Goal goal) {
-    return (ProveOptions){.removes_checks = goal > GOAL_VERDICTS && c->options->optimisation > 0,
+    return (ProveOptions){.cache = proof_cache_open(c->context->arena, CACHE_FOLDER),
+                          .removes_checks = goal > GOAL_VERDICTS && c->options->optimisation > 0,
                           .encoding = c->options->encoding};
 }
 

@@ -35,6 +35,23 @@ void assembly_emit_naked(Generator *gen, const Function *naked) {
     LLVMBuildUnreachable(gen->builder);
 }
 
+void assembly_embed_manifest(Generator *gen) {
+    Buffer text = {.arena = gen->arena};
+    buffer_string(&text, gen->program->target->architecture == ARCH_WASM32
+                             ? ".section .custom_section." MANIFEST_SECTION ",\"\",@\n.ascii \""
+                             : ".section " MANIFEST_SECTION ",\"\",@progbits\n.ascii \"");
+    Text manifest = gen->options.manifest;
+    for (size_t i = 0; i < manifest.len; i++) {
+        unsigned char byte = manifest.bytes[i];
+        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\')
+            buffer_format(&text, "\\%03o", byte);
+        else
+            buffer_byte(&text, (char)byte);
+    }
+    buffer_string(&text, "\"\n");
+    LLVMAppendModuleInlineAsm(gen->module, text.bytes, text.len);
+}
+
 static Text line_at(const char *text) {
     text += strspn(text, " \t");
     return (Text){text, strcspn(text, "\n")};

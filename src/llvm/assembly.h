@@ -9,5 +9,8 @@ void assembly_emit(Generator *gen, const Instr *instr);
 // Writes the body of the function that is being written.
 void assembly_emit_naked(Generator *gen, const Function *naked);
 
+// LLVM's own globals always take room in the running program.
+void assembly_embed_manifest(Generator *gen);
+
 // Reports what the assembler said, at the statement that it quotes.
 void assembly_report(const CoreProgram *program, const char *message);

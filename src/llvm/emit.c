@@ -1,5 +1,6 @@
 #include "llvm/emit.h"
 
+#include "llvm/assembly.h"
 #include "llvm/census.h"
 #include "llvm/contracts.h"
 #include "llvm/cycles.h"
@@ -58,6 +59,7 @@ static void write_unit(Generator *gen) {
     debug_end(gen);
     share_bodies(gen);
     profile_state_summary(gen);
+    if (gen->unit == 0 && gen->options.manifest.len) assembly_embed_manifest(gen);
     if (gen->options.optimise) contracts_derive(gen);
     LLVMDisposeBuilder(gen->builder);
     LLVMDisposeBuilder(gen->frame_builder);

@@ -45,11 +45,13 @@ typedef struct Claim {
     uint32_t fired;                     // Of a rewrite.
 } Claim;
 
-// Remembers the scripts that were found unsatisfiable. Its functions may be null.
+typedef enum { CACHED_NOTHING, CACHED_UNSAT, CACHED_UNKNOWN } CachedAnswer;
+
+// Remembers the answers that need no model, each for its budget. Its functions may be null.
 typedef struct {
     void *user;
-    bool (*has)(void *user, Text script);
-    void (*add)(void *user, Text script);
+    CachedAnswer (*find)(void *user, Text script, uint32_t steps);
+    void (*add)(void *user, Text script, uint32_t steps, CachedAnswer answer);
 } ProofCache;
 
 typedef enum { ENCODING_ANY, ENCODING_INTEGERS, ENCODING_BITS } Encoding;

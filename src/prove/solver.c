@@ -48,7 +48,9 @@ static Answer solve(Oracle *oracle, Script *script, Text text, Query query) {
     apply_hint(script->arena, &text, &query);
     ProofCache cache = oracle->options.cache;
     Answer answer = {ANSWER_NEVER, {arena_copy(oracle->arena, text.bytes, text.len + 1), text.len}};
-    if (cache.has && cache.has(cache.user, text)) return answer;
+    CachedAnswer known = cache.find ? cache.find(cache.user, text, query.steps) : CACHED_NOTHING;
+    if (known == CACHED_UNSAT) return answer;
+    if (known == CACHED_UNKNOWN) return (Answer){ANSWER_UNKNOWN, answer.script, .is_loose = script->is_loose};
 
     // What a context has seen changes its search, so each query gets its own. Options outlive a context.
     oracle_close(oracle);
@@ -61,11 +63,14 @@ static Answer solve(Oracle *oracle, Script *script, Text text, Query query) {
     if (strstr(reply, "(error") && !strstr(reply, "resource") && !strstr(reply, "cancel"))
         internal_error("the solver refused a query: %s\n%s", reply, text.bytes);
     if (strcmp(reply, "unsat\n") == 0) {
-        if (cache.add) cache.add(cache.user, text);
+        if (cache.add) cache.add(cache.user, text, query.steps, CACHED_UNSAT);
         return answer;
     }
     answer.kind = strcmp(reply, "sat\n") == 0 ? ANSWER_POSSIBLE : ANSWER_UNKNOWN;
     answer.is_loose = script->is_loose;
+    // A busy machine or an interrupt may have cut it short before its steps ran out.
+    if (cache.add && answer.kind == ANSWER_UNKNOWN && steps_taken(oracle) >= query.steps)
+        cache.add(cache.user, text, query.steps, CACHED_UNKNOWN);
     const char *example =
         answer.kind == ANSWER_POSSIBLE ? model_show(&(Model){script, run, oracle}, query.shown) : nullptr;
     if (example) answer.example = arena_format(oracle->arena, "%s", example);

@@ -164,6 +164,7 @@ struct Definition {
     uint64_t unique_params; // Those declared `unique`, a bit each.
     AstAttributes attributes;
     bool is_public;
+    bool has_assembly; // Known once its body is checked.
     Purpose purpose;
     bool is_refined;                       // It has a contract: see contract.h.
     bool is_justification, is_replacement; // Of a rewrite.
@@ -191,7 +192,7 @@ struct Module {
     bool cached; // Its bodies passed in an earlier run, so like the library's they are read only on demand.
     Vec(const Module *) imports;
     AstAttributes attributes;
-    bool examined; // A standard module that is checked and proved whole, as the user's are.
+    bool examined;                 // A standard module that is checked and proved whole, as the user's are.
     Vec(const DataDecl *) data;    // In source order.
     Vec(Definition *) definitions; // Instances' methods and defaults too.
     Vec(Definition *) proofs;      // And assumptions, and instances' proofs of laws.

@@ -273,6 +273,7 @@ static Expr *check_asm(Infer *infer, const AstExpr *written, const Type *expecte
     bool is_naked = infer->definition->attributes.naked.present;
     Expr *expr = expr_new(infer, EXPR_ASM, written->span, is_naked ? expected : infer->builtin->unit);
     expr->as.assembly = written->as.assembly;
+    infer->definition->has_assembly = true;
     if (!is_naked) perform(infer, infer->builtin->io, written->span, checker_symbol(infer->checker, "asm"));
     return fit(infer, expr, expected);
 }
