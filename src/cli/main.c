@@ -6,6 +6,7 @@
 #include "report/printable.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -157,6 +158,11 @@ static int run_on_large_stack(Invocation *invocation) {
 }
 
 int main(int argc, char **argv) {
+    // Each of the solver's contexts has large tables, which would be mapped and cleared anew every time.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    mallopt(M_TOP_PAD, 16 << 20);
+
     // Signals go to the compiler's thread alone, which can then put them off.
     Invocation invocation = {argc, argv};
     signals_hold(&invocation.signals);

@@ -30,6 +30,7 @@ static bool passed(const Compilation *compilation, const char *pass) {
 static ProveOptions prove_options(const Compilation *c, Goal goal) {
     return (ProveOptions){.cache = proof_cache_open(c->context->arena, CACHE_FOLDER),
                           .removes_checks = goal > GOAL_VERDICTS && c->options->optimisation > 0,
+                          .explains_checks = goal == GOAL_OPTIMISED,
                           .encoding = c->options->encoding};
 }
 

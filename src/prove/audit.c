@@ -105,7 +105,7 @@ static void remove_checks(Attempt *attempt) {
         bool is_affordable = prover->oracle.asked - first_query < MAX_OPTIONAL_QUERIES;
         Answer answer = is_affordable ? oracle_ask(&prover->oracle,
                                                    (Query){check->violation, attempt->shown, OPTIONAL_STEPS,
-                                                           attempt->root->function->usage.heat})
+                                                           true, attempt->root->function->usage.heat})
                                       : (Answer){ANSWER_UNKNOWN};
         if (answer.kind == ANSWER_NEVER) continue;
         map_put(prover->arena, &kept, map_key(check->unchecked), check);
@@ -114,6 +114,7 @@ static void remove_checks(Attempt *attempt) {
                                               : "nothing rules out its failure";
         VEC_PUSH(arena, &prover->proofs.kept_checks, (KeptCheck){check->span, reason});
     }
+    oracle_close(&prover->oracle);
     VEC_EACH (check, attempt->checks)
         if (!map_get(&kept, map_key(check->unchecked)))
             VEC_PUSH(prover->arena, &prover->idle_checks, check->unchecked);

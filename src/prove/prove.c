@@ -179,7 +179,6 @@ Proofs prove_program(CoreProgram *program, ProveOptions options) {
     judge_rewrites(&prover);
     refuse_circles(&prover);
     spread_doubt(&prover.proofs);
-    oracle_close(&prover.oracle);
     prover.proofs.queries = prover.oracle.queries;
 
     VEC_EACH (unchecked, prover.idle_checks) {

@@ -58,9 +58,10 @@ typedef enum { ENCODING_ANY, ENCODING_INTEGERS, ENCODING_BITS } Encoding;
 
 typedef struct {
     ProofCache cache;
-    bool
-        removes_checks; // Also tries to prove bounds and overflow checks idle, in functions that state facts.
-    Encoding encoding;  // For the compiler's own tests: the only one that is tried.
+    // Also tries to prove bounds and overflow checks idle, in functions that state facts.
+    bool removes_checks;
+    bool explains_checks; // Finds an example for each of those that is kept.
+    Encoding encoding;    // For the compiler's own tests: the only one that is tried.
 } ProveOptions;
 
 // A check that the solver was asked about, and could not remove.

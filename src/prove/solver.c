@@ -7,73 +7,130 @@
 // Only for a query on which Z3 fails to count its steps. No verdict that repeats depends on it.
 enum { BACKSTOP_MILLISECONDS = 60000 };
 
+// Z3 takes longer to set up its strategies than its core takes to prove most things.
+enum { CORE_STEPS = 100000, HOT_ARITHMETIC_SOLVER = 6 };
+
 const char *prove_solver_version(Arena *arena) {
     unsigned major, minor, build, revision;
     Z3_get_version(&major, &minor, &build, &revision);
     return arena_format(arena, "Z3 %u.%u.%u", major, minor, build);
 }
 
-// The reply lasts until the next command.
-static const char *run(void *user, const char *command) {
-    Oracle *oracle = user;
-    if (!oracle->z3) {
-        Z3_config config = Z3_mk_config();
-        oracle->z3 = Z3_mk_context(config);
-        Z3_del_config(config);
-        Z3_set_error_handler(oracle->z3, nullptr);
-    }
-    return Z3_eval_smtlib2_string(oracle->z3, command);
+static Z3_context context_open(void) {
+    Z3_config config = Z3_mk_config();
+    Z3_context z3 = Z3_mk_context(config);
+    Z3_del_config(config);
+    Z3_set_error_handler(z3, nullptr);
+    return z3;
 }
 
 void oracle_close(Oracle *oracle) {
-    if (oracle->z3) Z3_del_context(oracle->z3);
-    oracle->z3 = nullptr;
+    if (oracle->shared) Z3_del_context(oracle->shared);
+    oracle->shared = nullptr;
 }
 
-// The hint is a part of the script, so that the cache keeps its answer from builds that read no profile.
-static void apply_hint(Arena *arena, Text *text, Query *query) {
-    if (query->heat == HEAT_UNKNOWN) return;
-    bool is_hot = query->heat == HEAT_HOT;
-    query->steps = is_hot ? 2 * query->steps : query->steps / 2;
-    *text = text_of(
-        arena_format(arena, "%s\n%s", is_hot ? "(set-option :smt.arith.solver 6)" : "; cold", text->bytes));
+// The core alone
+
+static void set_limits(Z3_context z3, Z3_solver solver, uint32_t steps, Heat heat) {
+    Z3_params params = Z3_mk_params(z3);
+    Z3_params_inc_ref(z3, params);
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), steps);
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "timeout"), BACKSTOP_MILLISECONDS);
+    if (heat == HEAT_HOT)
+        Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "arith.solver"), HOT_ARITHMETIC_SOLVER);
+    Z3_solver_set_params(z3, solver, params);
+    Z3_params_dec_ref(z3, params);
 }
 
-static uint64_t steps_taken(Oracle *oracle) {
-    const char *reply = run(oracle, "(get-info :rlimit)");
-    return strtoull(reply + strcspn(reply, "0123456789"), nullptr, 10);
+// Of the whole context so far.
+static uint64_t steps_counted(Z3_context z3, Z3_solver solver) {
+    Z3_stats stats = Z3_solver_get_statistics(z3, solver);
+    Z3_stats_inc_ref(z3, stats);
+    uint64_t steps = 0;
+    for (unsigned i = 0; i < Z3_stats_size(z3, stats); i++)
+        if (strcmp(Z3_stats_get_key(z3, stats, i), "rlimit count") == 0 && Z3_stats_is_uint(z3, stats, i))
+            steps = Z3_stats_get_uint_value(z3, stats, i);
+    Z3_stats_dec_ref(z3, stats);
+    return steps;
+}
+
+static AnswerKind ask_core(Oracle *oracle, Z3_context z3, Text text, uint32_t steps, Heat heat) {
+    Z3_solver solver = Z3_mk_simple_solver(z3);
+    Z3_solver_inc_ref(z3, solver);
+    set_limits(z3, solver, steps, heat);
+    uint64_t before = steps_counted(z3, solver);
+    Z3_solver_from_string(z3, solver, text.bytes);
+    if (Z3_get_error_code(z3) != Z3_OK) internal_error("the solver refused a query:\n%s", text.bytes);
+    Z3_lbool found = Z3_solver_check(z3, solver);
+    oracle->steps += steps_counted(z3, solver) - before;
+    oracle->queries++;
+    Z3_solver_dec_ref(z3, solver);
+    return found == Z3_L_FALSE ? ANSWER_NEVER : found == Z3_L_TRUE ? ANSWER_POSSIBLE : ANSWER_UNKNOWN;
+}
+
+// With its strategies
+
+// The reply lasts until the next command.
+static const char *run(void *z3, const char *command) {
+    return Z3_eval_smtlib2_string(z3, command);
+}
+
+static Answer ask_in_full(Oracle *oracle, Script *script, Text text, Query query) {
+    Z3_context z3 = context_open();
+    run(z3, arena_format(script->arena, "(set-option :rlimit %u)(set-option :timeout %d)", query.steps,
+                         BACKSTOP_MILLISECONDS));
+    const char *reply = run(z3, text.bytes);
+    if (strstr(reply, "(error") && !strstr(reply, "resource") && !strstr(reply, "cancel"))
+        internal_error("the solver refused a query: %s\n%s", reply, text.bytes);
+    Answer answer = {strcmp(reply, "unsat\n") == 0 ? ANSWER_NEVER
+                     : strcmp(reply, "sat\n") == 0 ? ANSWER_POSSIBLE
+                                                   : ANSWER_UNKNOWN};
+    reply = run(z3, "(get-info :rlimit)");
+    oracle->steps += strtoull(reply + strcspn(reply, "0123456789"), nullptr, 10);
+    const char *example =
+        answer.kind == ANSWER_POSSIBLE ? model_show(&(Model){script, run, z3}, query.shown) : nullptr;
+    if (example) answer.example = arena_format(oracle->arena, "%s", example);
+    Z3_del_context(z3);
+    Z3_global_param_reset_all(); // A script's options outlive its context.
+    return answer;
+}
+
+// What a context has seen changes its search. So a query that the cache may answer has contexts of its own,
+// and those that share one are never cached.
+
+static Answer solve_required(Oracle *oracle, Script *script, Text text, Query query) {
+    ProofCache cache = oracle->options.cache;
+    CachedAnswer known = cache.find ? cache.find(cache.user, text, query.steps) : CACHED_NOTHING;
+    Answer answer = {known == CACHED_UNSAT ? ANSWER_NEVER : ANSWER_UNKNOWN};
+    if (known == CACHED_NOTHING) {
+        Z3_context z3 = context_open();
+        answer.kind = ask_core(oracle, z3, text, CORE_STEPS, HEAT_UNKNOWN);
+        Z3_del_context(z3);
+        uint64_t before = oracle->steps;
+        if (answer.kind != ANSWER_NEVER) answer = ask_in_full(oracle, script, text, query);
+        // A busy machine or an interrupt may have cut it short before its steps ran out.
+        if (answer.kind == ANSWER_UNKNOWN && oracle->steps - before >= query.steps) known = CACHED_UNKNOWN;
+        if (answer.kind == ANSWER_NEVER) known = CACHED_UNSAT;
+        if (cache.add && known != CACHED_NOTHING) cache.add(cache.user, text, query.steps, known);
+    }
+    answer.script = (Text){arena_copy(oracle->arena, text.bytes, text.len + 1), text.len};
+    return answer;
+}
+
+static Answer solve_optional(Oracle *oracle, Script *script, Text text, Query query) {
+    if (!oracle->shared) oracle->shared = context_open();
+    uint32_t steps = query.heat == HEAT_HOT    ? 2 * query.steps
+                     : query.heat == HEAT_COLD ? query.steps / 2
+                                               : query.steps;
+    Answer answer = {ask_core(oracle, oracle->shared, text, steps, query.heat)};
+    if (answer.kind == ANSWER_POSSIBLE && oracle->options.explains_checks)
+        answer.example = ask_in_full(oracle, script, text, query).example;
+    return answer;
 }
 
 static Answer solve(Oracle *oracle, Script *script, Text text, Query query) {
-    apply_hint(script->arena, &text, &query);
-    ProofCache cache = oracle->options.cache;
-    Answer answer = {ANSWER_NEVER, {arena_copy(oracle->arena, text.bytes, text.len + 1), text.len}};
-    CachedAnswer known = cache.find ? cache.find(cache.user, text, query.steps) : CACHED_NOTHING;
-    if (known == CACHED_UNSAT) return answer;
-    if (known == CACHED_UNKNOWN) return (Answer){ANSWER_UNKNOWN, answer.script, .is_loose = script->is_loose};
-
-    // What a context has seen changes its search, so each query gets its own. Options outlive a context.
-    oracle_close(oracle);
-    Z3_global_param_reset_all();
-    oracle->queries++;
-    run(oracle, arena_format(script->arena, "(set-option :rlimit %u)(set-option :timeout %d)", query.steps,
-                             BACKSTOP_MILLISECONDS));
-    const char *reply = arena_format(script->arena, "%s", run(oracle, text.bytes));
-    oracle->steps += steps_taken(oracle);
-    if (strstr(reply, "(error") && !strstr(reply, "resource") && !strstr(reply, "cancel"))
-        internal_error("the solver refused a query: %s\n%s", reply, text.bytes);
-    if (strcmp(reply, "unsat\n") == 0) {
-        if (cache.add) cache.add(cache.user, text, query.steps, CACHED_UNSAT);
-        return answer;
-    }
-    answer.kind = strcmp(reply, "sat\n") == 0 ? ANSWER_POSSIBLE : ANSWER_UNKNOWN;
+    Answer answer = (query.is_optional ? solve_optional : solve_required)(oracle, script, text, query);
     answer.is_loose = script->is_loose;
-    // A busy machine or an interrupt may have cut it short before its steps ran out.
-    if (cache.add && answer.kind == ANSWER_UNKNOWN && steps_taken(oracle) >= query.steps)
-        cache.add(cache.user, text, query.steps, CACHED_UNKNOWN);
-    const char *example =
-        answer.kind == ANSWER_POSSIBLE ? model_show(&(Model){script, run, oracle}, query.shown) : nullptr;
-    if (example) answer.example = arena_format(oracle->arena, "%s", example);
     return answer;
 }
 

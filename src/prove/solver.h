@@ -19,7 +19,8 @@ typedef struct {
     Term formula;
     ShownList shown;
     uint32_t steps;
-    Heat heat; // Of the code, for a query that no verdict depends on.
+    bool is_optional; // No verdict depends on it.
+    Heat heat;        // Of the code, if it is optional.
 } Query;
 
 typedef struct {
@@ -35,7 +36,7 @@ typedef struct {
     ProveOptions options;
     uint32_t asked, queries; // The second leaves out what the cache answered.
     uint64_t steps;          // What those took.
-    void *z3;                // Its context: null until it is needed.
+    void *shared;            // The context of optional queries, until oracle_close.
 } Oracle;
 
 Answer oracle_ask(Oracle *oracle, Query query);

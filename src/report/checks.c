@@ -70,7 +70,8 @@ void checks_report_json(Buffer *out, CoreProgram *program, const Proofs *proofs)
     CheckList checks = gather(arena, program);
     json_t *rows = json_array();
     VEC_EACH (check, checks) {
-        json_t *row = json_pack("{ss ss}", "trap", trap_text(check->trap), "reason", reason_of(arena, proofs, check));
+        json_t *row =
+            json_pack("{ss ss}", "trap", trap_text(check->trap), "reason", reason_of(arena, proofs, check));
         json_set_place(row, program->context->sources, check->span);
         json_array_append_new(rows, row);
     }
