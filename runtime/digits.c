@@ -124,7 +124,8 @@ static bool scan_decimal(const char *text, Scaled *decimal) {
             continue;
         }
         decimal->significand = 10 * decimal->significand + (uint64_t)(*at - '0');
-        if ((count || *at != '0') && ++count > MOST_DIGITS) return false;
+        count += count || *at != '0';
+        if (count > MOST_DIGITS) return false;
     }
     long written = *at ? strtol(at + 1, nullptr, 10) : 0, places = point ? at - point - 1 : 0;
     if (written < places - GREATEST_POWER || written > places + GREATEST_POWER) return false;
