@@ -1,8 +1,11 @@
 // The heap.
 //
-// A small block has no header: the code that frees it knows its size, and pushes it on the list for that
-// size. Lists are refilled a page at a time, from slabs. Larger and over-aligned blocks are malloc's. Each
-// thread has lists and slabs of its own.
+// A small block has no header: the code that frees it knows its size. One that is freed alone goes on the
+// list for that size, to be used again while it is in the cache. The nodes of a whole structure go back to
+// their pages instead, and lists are refilled a page at a time. With the lists alone, each generation of a
+// structure would be more scattered than the last.
+//
+// Larger and over-aligned blocks are malloc's. Each thread has lists and slabs of its own.
 #include "runtime.h"
 
 #include <stdlib.h>
@@ -10,26 +13,19 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-enum { PAGE = 1 << 12, SLAB_SIZE = 1 << 20, SLAB_PAGES = SLAB_SIZE / PAGE };
+// A slab starts with a Page for each of its pages.
+enum { SLAB_PAGES = SLAB_SIZE / HEAP_PAGE, HEADER_PAGES = SLAB_PAGES * sizeof(Page) / HEAP_PAGE };
 
-typedef struct Block {
-    struct Block *next;
-} Block;
-
-// The first page of a slab.
-typedef struct Slab {
-    struct Slab *previous;
-    uint16_t free_blocks[SLAB_PAGES]; // Counted while sweeping.
-} Slab;
+// A heap that has outgrown these asks for huge pages.
+enum { PLAIN_SLABS = 2 };
 
 thread_local void *cinch_free_lists[SIZE_CLASSES];
+thread_local Page *cinch_ready_pages[SIZE_CLASSES];
 thread_local size_t cinch_bytes_taken;
 
 static thread_local struct {
-    Slab *newest;
-    size_t slab_count, untouched_pages;
-    Block *spare_pages;
-    size_t taken_since_sweep;
+    Page *newest_slab, *spare_pages;
+    size_t slab_count, untouched_pages, taken_since_sweep;
 } heap;
 
 static void *checked(void *block) {
@@ -48,69 +44,94 @@ static void add_slab(void) {
         mmap(nullptr, (size_t)2 * SLAB_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) cinch_fail(TRAP_MEMORY);
     size_t before = SLAB_SIZE - (uintptr_t)start % SLAB_SIZE;
-    Slab *slab = (Slab *)(start + before);
     munmap(start, before);
     munmap(start + before + SLAB_SIZE, SLAB_SIZE - before);
-    heap.slab_count++;
-    slab->previous = heap.newest;
-    heap.newest = slab;
-    heap.untouched_pages = SLAB_PAGES - 1;
+    if (++heap.slab_count > PLAIN_SLABS) madvise(start + before, SLAB_SIZE, MADV_HUGEPAGE);
+    heap.newest_slab = (Page *)(start + before);
+    heap.untouched_pages = SLAB_PAGES - HEADER_PAGES;
 }
 
-static uint16_t *free_blocks_beside(Block *block) {
+static Page *page_of(void *block) {
     size_t offset = (uintptr_t)block % SLAB_SIZE;
-    return &((Slab *)((char *)block - offset))->free_blocks[offset / PAGE];
+    return (Page *)((char *)block - offset) + offset / HEAP_PAGE;
 }
 
-static void sweep_list(size_t class) {
-    Block *first = cinch_free_lists[class], **link = &first;
-    for (Block *block = first; block; block = block->next)
-        ++*free_blocks_beside(block);
-    while (*link) {
-        Block *block = *link;
-        if (*free_blocks_beside(block) < PAGE / (class * GRANULE)) {
-            link = &block->next;
-            continue;
-        }
-        *link = block->next;
-        if ((uintptr_t)block % PAGE != 0) continue;
-        block->next = heap.spare_pages;
-        heap.spare_pages = block;
+static char *blocks_of(Page *page) {
+    size_t offset = (uintptr_t)page % SLAB_SIZE;
+    return (char *)page - offset + offset / sizeof(Page) * HEAP_PAGE;
+}
+
+static bool is_wholly_free(const Page *page, size_t size) {
+    return (page->free_count + 1) * size > HEAP_PAGE;
+}
+
+static void push_page(Page **list, Page *page) {
+    page->next = *list;
+    *list = page;
+}
+
+static Page *pop_page(Page **list) {
+    Page *page = *list;
+    *list = page->next;
+    return page;
+}
+
+// Compiled code does the same in line.
+static void give_to_page(void *block, size_t size) {
+    Page *page = page_of(block);
+    *(void **)block = page->free;
+    page->free = block;
+    if (++page->free_count == ready_count(size)) push_page(&cinch_ready_pages[size / GRANULE], page);
+}
+
+static void sweep_class(size_t size) {
+    for (void **list = &cinch_free_lists[size / GRANULE]; *list;) {
+        void *block = *list;
+        *list = *(void **)block;
+        give_to_page(block, size);
     }
-    cinch_free_lists[class] = first;
+    for (Page **link = &cinch_ready_pages[size / GRANULE]; *link;) {
+        if (is_wholly_free(*link, size))
+            push_page(&heap.spare_pages, pop_page(link));
+        else
+            link = &(*link)->next;
+    }
 }
 
-// Takes the pages that are wholly free off their lists, so that blocks of another size can have them.
+// Finds the pages that are wholly free, so that blocks of another size can have them.
 static void sweep(void) {
-    for (Slab *slab = heap.newest; slab; slab = slab->previous)
-        memset(slab->free_blocks, 0, sizeof slab->free_blocks);
-    for (size_t class = 1; class < SIZE_CLASSES; class++)
-        sweep_list(class);
+    for (size_t size = GRANULE; size <= SMALL_LIMIT; size += GRANULE)
+        sweep_class(size);
     heap.taken_since_sweep = 0;
 }
 
 // A sweep waits until an eighth of the heap has been taken, which pays for it.
-static char *take_page(void) {
+static Page *take_page(void) {
     bool exhausted = !heap.spare_pages && heap.untouched_pages == 0;
     if (exhausted && heap.taken_since_sweep > heap.slab_count * SLAB_PAGES / 8) sweep();
     heap.taken_since_sweep++;
-    cinch_bytes_taken += PAGE;
-    Block *spare = heap.spare_pages;
-    if (spare) {
-        heap.spare_pages = spare->next;
-        return (char *)spare;
-    }
+    cinch_bytes_taken += HEAP_PAGE;
+    if (heap.spare_pages) return pop_page(&heap.spare_pages);
     if (heap.untouched_pages == 0) add_slab();
-    return (char *)heap.newest + (SLAB_PAGES - heap.untouched_pages--) * PAGE;
+    return &heap.newest_slab[SLAB_PAGES - heap.untouched_pages--];
 }
 
-// A new list of blocks, in the order of their addresses.
-[[gnu::noinline]] void *cinch_refill(size_t size) {
-    char *first = take_page(), *last = first + (PAGE / size - 1) * size;
-    for (char *block = first; block < last; block += size)
+static void *link_in_order(char *first, size_t size) {
+    char *block = first;
+    for (; block + 2 * size <= first + HEAP_PAGE; block += size)
         *(void **)block = block + size;
-    *(void **)last = nullptr;
+    *(void **)block = nullptr;
     return first;
+}
+
+// A list of the free blocks of one page.
+[[gnu::noinline]] void *cinch_refill(size_t size) {
+    Page **ready = &cinch_ready_pages[size / GRANULE];
+    bool is_partial = *ready && !is_wholly_free(*ready, size);
+    Page *page = *ready ? pop_page(ready) : take_page();
+    void *blocks = is_partial ? page->free : link_in_order(blocks_of(page), size);
+    *page = (Page){};
+    return blocks;
 }
 
 static void *allocate_large(size_t size, size_t align) {

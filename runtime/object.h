@@ -17,6 +17,20 @@ enum {
 // Blocks of up to SMALL_LIMIT bytes come from one free list for each multiple of the granule.
 enum { GRANULE = 8, SMALL_LIMIT = 256, SIZE_CLASSES = SMALL_LIMIT / GRANULE + 1 };
 
+// Those lists are refilled from pages, which are cut from aligned slabs.
+enum { HEAP_PAGE = 1 << 12, SLAB_SIZE = 1 << 21 };
+
+typedef struct Page {
+    alignas(32) void *free; // Its blocks that have come back.
+    struct Page *next;
+    uint32_t free_count;
+} Page;
+
+// A page is ready to refill a list once this many of its blocks have come back.
+static inline uint32_t ready_count(uint64_t size) {
+    return (uint32_t)(HEAP_PAGE / 8 / size);
+}
+
 // No array is longer, even one of empty elements, so a sum of two lengths cannot overflow.
 #define MAX_LENGTH ((int64_t)1 << 56)
 

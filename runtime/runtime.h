@@ -58,6 +58,7 @@ void cinch_at_end(void (*release)(void));
 #else
 // Compiled code takes from and gives to these itself.
 extern thread_local void *cinch_free_lists[SIZE_CLASSES];
+extern thread_local Page *cinch_ready_pages[SIZE_CLASSES];
 extern thread_local ArenaSpace cinch_arena;
 [[clang::preserve_most]] void *cinch_refill(size_t size);
 [[clang::preserve_most]] void *cinch_arena_refill(size_t size);

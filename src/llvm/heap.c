@@ -16,16 +16,21 @@ static bool has_fast_path(const Generator *gen, uint64_t size, uint64_t align) {
     return works_in_line(gen) && size <= SMALL_LIMIT && align <= GRANULE;
 }
 
-static Address free_list(Generator *gen, uint64_t size) {
-    Address lists = support_variable(gen, "cinch_free_lists", (uint64_t)SIZE_CLASSES * GRANULE);
-    return ir_offset(gen, lists, (int64_t)align_up(size, GRANULE));
+static Address list_for(Generator *gen, const char *lists, uint64_t size) {
+    Address first = support_variable(gen, lists, (uint64_t)SIZE_CLASSES * GRANULE);
+    return ir_offset(gen, first, (int64_t)align_up(size, GRANULE));
+}
+
+static void push(Generator *gen, Address list, LLVMValueRef item, Address link) {
+    ir_store(gen, link, ir_load(gen, gen->pointer, list));
+    ir_store(gen, list, item);
 }
 
 static LLVMValueRef take_from_heap(Generator *gen, uint64_t size, uint64_t align) {
     if (!has_fast_path(gen, size, align))
         return support_call(gen, "cinch_allocate", gen->pointer,
                             IR_VALUES(ir_size(gen, size), ir_size(gen, align)));
-    Address list = free_list(gen, size);
+    Address list = list_for(gen, "cinch_free_lists", size);
     LLVMValueRef first = ir_load(gen, gen->pointer, list);
     Conditional empty = ir_if(gen, ir_compare_to(gen, LLVMIntEQ, first, 0), ODDS_UNLIKELY);
     LLVMValueRef fresh =
@@ -41,9 +46,31 @@ void heap_free(Generator *gen, LLVMValueRef block, uint64_t size, uint64_t align
         support_do(gen, "cinch_free", IR_VALUES(block, ir_size(gen, size), ir_size(gen, align)));
         return;
     }
-    Address list = free_list(gen, size);
-    ir_store(gen, (Address){block, GRANULE}, ir_load(gen, gen->pointer, list));
-    ir_store(gen, list, block);
+    push(gen, list_for(gen, "cinch_free_lists", size), block, (Address){block, GRANULE});
+}
+
+static Address page_of(Generator *gen, LLVMValueRef block) {
+    LLVMValueRef address = ir_reinterpret(gen, block, gen->i64);
+    LLVMValueRef offset = ir_binary(gen, LLVMAnd, address, ir_i64(gen, SLAB_SIZE - 1));
+    LLVMValueRef slab = ir_reinterpret(gen, ir_binary(gen, LLVMSub, address, offset), gen->pointer);
+    return ir_element(gen, (Address){slab, GRANULE, ir_region(gen, REGION_ALLOCATOR, nullptr)}, sizeof(Page),
+                      ir_binary(gen, LLVMUDiv, offset, ir_i64(gen, HEAP_PAGE)));
+}
+
+void heap_give_to_page(Generator *gen, LLVMValueRef block, uint64_t size, uint64_t align) {
+    if (!has_fast_path(gen, size, align)) {
+        heap_free(gen, block, size, align);
+        return;
+    }
+    Address page = page_of(gen, block), count = ir_offset(gen, page, offsetof(Page, free_count));
+    push(gen, ir_offset(gen, page, offsetof(Page, free)), block, (Address){block, GRANULE});
+    LLVMValueRef raised = ir_exact(gen, LLVMAdd, ir_load(gen, gen->i32, count), ir_i32(gen, 1));
+    ir_store(gen, count, raised);
+    Conditional ready = ir_if(
+        gen, ir_compare_to(gen, LLVMIntEQ, raised, ready_count(align_up(size, GRANULE))), ODDS_UNLIKELY);
+    push(gen, list_for(gen, "cinch_ready_pages", size), page.pointer,
+         ir_offset(gen, page, offsetof(Page, next)));
+    ir_end_if(gen, &ready);
 }
 
 static Address arena_member(Generator *gen, size_t offset) {

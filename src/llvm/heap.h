@@ -10,6 +10,9 @@ int32_t heap_first_count(Home home);
 Address heap_allocate(Generator *gen, Home home, uint64_t size, uint64_t align, uint64_t count_offset);
 void heap_free(Generator *gen, LLVMValueRef block, uint64_t size, uint64_t align);
 
+// Frees one block of many, in the way that keeps the heap in order.
+void heap_give_to_page(Generator *gen, LLVMValueRef block, uint64_t size, uint64_t align);
+
 LLVMValueRef heap_enter_arena(Generator *gen);
 void heap_leave_arena(Generator *gen, LLVMValueRef mark);
 

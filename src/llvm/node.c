@@ -110,22 +110,26 @@ Value node_reuse(Generator *gen, const Layout *layout, const Instr *instr, LLVMV
     return node;
 }
 
-void node_free_from_heap(Generator *gen, const Value *node, uint32_t tag) {
+static void free_from_heap(Generator *gen, const Value *node, uint32_t tag, typeof(heap_free) *give_back) {
     const Variant *variant = node_variant(gen, node->layout, tag);
     if (cycles_watch(gen, node->layout))
         support_do(gen, "cinch_cell_free", IR_VALUES(node->parts[0]));
     else
-        heap_free(gen, node->parts[0], variant->size, variant->align);
+        give_back(gen, node->parts[0], variant->size, variant->align);
+}
+
+void node_free_from_heap(Generator *gen, const Value *node, uint32_t tag) {
+    free_from_heap(gen, node, tag, heap_free);
 }
 
 void node_free(Generator *gen, const Value *node, uint32_t tag) {
     if (!census_off_heap(gen, node->layout)) {
-        node_free_from_heap(gen, node, tag);
+        free_from_heap(gen, node, tag, heap_give_to_page);
         return;
     }
     LLVMValueRef count = ir_load(gen, gen->i32, node_count(gen, node->parts[0]));
     Conditional on_heap = ir_if(gen, ir_compare_to(gen, LLVMIntEQ, count, COUNT_UNIQUE), ODDS_UNKNOWN);
-    node_free_from_heap(gen, node, tag);
+    free_from_heap(gen, node, tag, heap_give_to_page);
     ir_end_if(gen, &on_heap);
     if (!gen->options.verify) return;
     Conditional off_heap = ir_if(gen, ir_compare_to(gen, LLVMIntNE, count, COUNT_UNIQUE), ODDS_UNKNOWN);
