@@ -124,7 +124,7 @@ static void print_module(Generator *gen) {
 static void generate_code(Generator *gen) {
     LLVMContextSetDiagnosticHandler(gen->context, on_diagnostic, gen);
     bool only_runtime = gen->unit == gen->plan->unit_count;
-    if (gen->options.optimise && !only_runtime) run_passes(gen, "default<O2>");
+    if (gen->options.optimise && gen->unit < gen->plan->ordinary_units) run_passes(gen, "default<O2>");
     prepare_functions(gen);
     bool holds_runtime = only_runtime || gen->plan->unit_count == 1;
     if (holds_runtime && !gen->options.freestanding) runtime_link(gen);

@@ -68,6 +68,32 @@ static void choose_copies(Arena *arena, Plan *plan, const CoreProgram *program) 
     }
 }
 
+static bool is_huge(const Function *function) {
+    return size_of(function) > LARGEST_OPTIMISED;
+}
+
+// Some of LLVM's passes work on a whole module, and leave no function alone. So a huge one gets a unit to
+// itself, on which none of them runs.
+static void set_apart_huge(Arena *arena, Plan *plan) {
+    Vec(FunctionList) units = {};
+    Vec(Function *) huge = {};
+    for (uint32_t unit = 0; unit < plan->unit_count; unit++) {
+        FunctionList rest = {};
+        VEC_EACH (function, plan->units[unit])
+            if (is_huge(*function) && !(*function)->is_shared)
+                VEC_PUSH(arena, &huge, *function);
+            else
+                VEC_PUSH(arena, &rest, *function);
+        VEC_PUSH(arena, &units, rest);
+    }
+    VEC_EACH (function, huge) {
+        plan->placements[(*function)->id].unit = units.len;
+        VEC_PUSH(arena, &units, (FunctionList){function, 1, 1});
+    }
+    plan->units = units.items;
+    plan->unit_count = units.len;
+}
+
 static void cut_into_units(Arena *arena, Plan *plan, const CoreProgram *program, bool may_split) {
     uint64_t total = 0, before = 0;
     VEC_EACH (function, program->functions)
@@ -96,11 +122,13 @@ Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options) {
     for (uint32_t i = 0; i < plan.unit_count && program->measured_counts.len > 0; i++)
         if (plan.units[i].len > 1)
             qsort((void *)plan.units[i].items, plan.units[i].len, sizeof(Function *), by_falling_cost);
+    plan.ordinary_units = plan.unit_count;
+    if (options.optimise && options.may_split) set_apart_huge(arena, &plan);
     if (options.optimise && plan.unit_count > 1) choose_copies(arena, &plan, program);
     VEC_EACH (function, program->functions) {
         note_tail_calls(&plan, *function);
         Placement *caller = &plan.placements[(*function)->id];
-        caller->huge = options.optimise && size_of(*function) > LARGEST_OPTIMISED;
+        caller->huge = options.optimise && is_huge(*function);
         VEC_EACH (callee, plan.graph.callees[(*function)->id]) {
             Placement *called = &plan.placements[(*callee)->id];
             called->called_from_afar |= !called->copied && (caller->copied || caller->unit != called->unit);

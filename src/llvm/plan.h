@@ -25,6 +25,7 @@ typedef struct {
     Placement *placements; // By Function.id.
     FunctionList *units;
     uint32_t unit_count;
+    uint32_t ordinary_units; // Each of the rest holds one huge function.
 } Plan;
 
 Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options);

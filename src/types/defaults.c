@@ -147,12 +147,24 @@ static void default_unit(Group *, Wanted *wanted) {
     diag_help(diag, "write the type, as in `(x :: T)`");
 }
 
+// An overloaded literal is matched by a guard, which cannot stand for part of an or-pattern.
+static void default_unguardable_literals(Infer *infer) {
+    VEC_EACH (pending, infer->literals) {
+        if (!pending->pattern || pending->clause) continue;
+        const Type *type = resolve(infer, pending->pattern->type);
+        if (type->kind == TYPE_UNKNOWN && pending->literal.kind == AST_LITERAL_INTEGER)
+            unify(infer, type, infer->builtin->integer);
+    }
+}
+
 Scheme solver_conclude(Infer **members, uint32_t count, bool generalise) {
     Group group = {members, count};
     // Two unknowns that became one woke nobody.
     each_unsettled(&group, WANTED_INSTANCE, retry);
     for (WantedKind kind = 0; kind < WANTED_INSTANCE; kind++)
         each_unsettled(&group, kind, default_shape);
+    for (uint32_t m = 0; m < count && generalise; m++)
+        default_unguardable_literals(members[m]);
     if (generalise) generalise_group(&group);
     each_unsettled(&group, WANTED_INSTANCE, default_float);
     each_unsettled(&group, WANTED_INSTANCE, default_integer);
