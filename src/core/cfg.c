@@ -175,7 +175,6 @@ void function_rename_uses(Function *function, VarId *names) {
     function_visit_uses(function, rename_use, names);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): it is a UseVisitor.
 static void count_use(void *counts, VarId *use) {
     ((uint32_t *)counts)[*use]++;
 }

@@ -83,7 +83,6 @@ static void define_all(Verifier *verifier) {
     }
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): it is a UseVisitor.
 static void check_use(void *user, VarId *use) {
     Verifier *verifier = user;
     if (!require(verifier, is_var(verifier, *use), "an operand is no variable")) return;

@@ -38,7 +38,6 @@ typedef struct {
     uint64_t hash;
 } Hasher;
 
-// NOLINTNEXTLINE(readability-non-const-parameter): it is a UseVisitor.
 static void hash_use(void *user, VarId *use) {
     Hasher *hasher = user;
     hasher->hash = hash_combine(hasher->hash, hasher->numbers[*use]);

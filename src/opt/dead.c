@@ -60,7 +60,6 @@ static bool is_removable(const Liveness *pass, const Instr *instr) {
     }
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): it is a UseVisitor.
 static void need(void *user, VarId *var) {
     Liveness *pass = user;
     if (pass->needed[*var]) return;

@@ -136,7 +136,7 @@ typedef struct {
 static const char *percentage(Arena *arena, double chance) {
     double margin = chance < 0.5 ? chance : 1 - chance;
     int digits = 1;
-    for (double step = 0.001; margin > 0 && margin < step && digits < 9; step /= 10)
+    for (uint64_t scale = 1000; margin > 0 && margin < 1.0 / (double)scale && digits < 9; scale *= 10)
         digits++;
     return arena_format(arena, "%.*f%%", digits, 100 * chance);
 }

@@ -88,7 +88,6 @@ static void open_before(const Flow *flow, Cluster *cluster, Point point) {
         cluster->start = end_of(flow, cfg->dominator[cluster->start.block]);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): it is a UseVisitor.
 static void mention(void *user, VarId *var) {
     Placing *placing = user;
     Cluster *cluster = cluster_of(placing, *var);
