@@ -19,6 +19,7 @@ typedef enum {
     FLAGS_PROVE = 1 << 5,
     FLAGS_IFACE = 1 << 6,
     FLAGS_PROFILE = 1 << 7,
+    FLAGS_SAFETY = 1 << 8,
     FLAGS_ANY = FLAGS_COMPILE | FLAGS_PROFILE,
 } FlagGroup;
 
@@ -35,6 +36,7 @@ typedef struct {
     StringList words;     // The operands of a command that takes no program.
     StringList arguments; // For the program that is run.
     bool help, verbose, json_messages, evaluate;
+    bool stack, sarif;
     bool json, summary, manifest, checks;
     bool hash, recheck;
     const char *why, *compare, *certificate; // Null unless they were given.

@@ -8,6 +8,8 @@
 #include "report/clones.h"
 #include "report/interface.h"
 #include "report/layout.h"
+#include "report/safety.h"
+#include "report/stack.h"
 #include "report/weights.h"
 
 #include <stdio.h>
@@ -65,6 +67,34 @@ static int run_weights(Compilation *compilation, const Request *request) {
     Buffer report = {.arena = compilation->context->arena};
     (request->json ? weights_report_json : weights_report)(&report, compilation->core);
     return print_report(compilation, request, &report);
+}
+
+static int run_stack(Compilation *compilation, const Request *request) {
+    StackRequest stack = {.json = request->json};
+    if (!compile(compilation, GOAL_COUNTED) || !artifact_frames(compilation, &stack.frames))
+        return STATUS_ERRORS;
+    stack.program = compilation->core;
+    stack.facts = compilation->facts;
+    Buffer report = {.arena = compilation->context->arena};
+    stack_report(&report, stack);
+    return print_report(compilation, request, &report);
+}
+
+static int run_safety(Compilation *compilation, const Request *request) {
+    Buffer report = {.arena = compilation->context->arena};
+    if (request->sarif && (request->stack || request->json || request->json_messages)) {
+        complain(report.arena, "`--sarif` goes with neither `--stack` nor JSON");
+        return STATUS_USAGE;
+    }
+    if (request->stack) return run_stack(compilation, request);
+    bool accepted = compile(compilation, GOAL_VERDICTS);
+    if (request->sarif)
+        safety_report_sarif(&report, compilation->context, compilation->facts);
+    else if (accepted)
+        (request->json ? safety_report_json : safety_report)(&report, compilation->program,
+                                                             compilation->facts);
+    print_report(compilation, request, &report);
+    return status_of(accepted);
 }
 
 static int run_aif(Compilation *compilation, const Request *request) {
@@ -151,6 +181,10 @@ static const Command COMMANDS[] = {
      run_recheck, TAKES_WORD},
     {"manifest", "ARTIFACT", "show what a built file proved, assumed and trusts", FLAGS_REPORT, run_manifest,
      TAKES_WORD},
+    {"prove", "FILE --checks [FLAGS]", "show what was proved, and what was not",
+     FLAGS_COMPILE | FLAGS_REPORT | FLAGS_PROVE, run_checks},
+    {"safety", "FILE [FLAGS]", "show each safety assertion that holds, and how it was established",
+     FLAGS_COMPILE | FLAGS_REPORT | FLAGS_SAFETY, run_safety},
     {"aif", "FILE [FLAGS]", "show where each allocation lives, and why",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_AIF, run_aif},
     {"iface", "FILE [FLAGS]", "show what other modules can rely on",

@@ -31,6 +31,8 @@
     FLAG(COMPARE,      IFACE,   0,   "compare",        "FILE",   "show what has changed since that source or saved interface") \
     FLAG(STANDARD,     PROVE,   0,   "standard",       nullptr,  "also prove the whole standard library") \
     FLAG(TOP,          PROFILE, 0,   "top",            "N",      "how many functions to list (10)") \
+    FLAG(STACK,        SAFETY,  0,   "stack",          nullptr,  "give the most bytes of stack that each entry point takes") \
+    FLAG(SARIF,        SAFETY,  0,   "sarif",          nullptr,  "print the facts and the failures as SARIF") \
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, or 2 (the default)") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
@@ -165,6 +167,8 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_MANIFEST:     request->manifest = true; break;
     case FLAG_CHECKS:       request->checks = true; break;
     case FLAG_STANDARD:     options->examines_standard = true; break;
+    case FLAG_STACK:        request->stack = true; break;
+    case FLAG_SARIF:        request->sarif = true; break;
     case FLAG_WHY:          request->why = value; break;
     case FLAG_CERTIFICATE:  request->certificate = value; break;
     case FLAG_RECHECK:      request->recheck = true; break;

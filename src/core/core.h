@@ -254,6 +254,7 @@ struct Function {
     uint32_t id;                  // Its index in CoreProgram.functions.
     const Definition *definition; // What it was written in or cloned from; null if the compiler made it.
     bool is_lifted;               // A lambda or a local function of `definition`, with its captures first.
+    bool takes_closure;           // A clone for a known function argument.
     uint32_t capture_count;       // As lowered.
     AstAttributes attributes;
     Symbol export_symbol; // Where C may call it by name.

@@ -17,6 +17,9 @@
 // they name have their parameters and result, but no blocks until lower_body is asked. Never null.
 CoreProgram *lower_program(Program *source);
 
+// The same, for a copy that reports elsewhere: `context` differs from the source's only in its diagnostics.
+CoreProgram *lower_program_within(Program *source, Context *context);
+
 // The one generic function for a definition, with its parameters and result. That of a primitive wraps it.
 Function *lower_declare(CoreProgram *program, const Definition *definition);
 

@@ -18,7 +18,7 @@ struct Question {
 struct Traits {
     Arena *arena;
     const Program *source;
-    Question movable, move_only, droppable;
+    Question movable, move_only, droppable, raw, function;
     Map holders; // To a Question, from its part.
 };
 
@@ -103,6 +103,14 @@ static bool has_release(const Traits *traits, const Question *, const Type *type
     return type_release(traits->source, type).definition;
 }
 
+static bool is_raw(const Traits *, const Question *, const Type *type) {
+    return type_builtin(type) == BUILTIN_RAW_PTR || type_builtin(type) == BUILTIN_OPAQUE;
+}
+
+static bool is_function(const Traits *, const Question *, const Type *type) {
+    return type->kind == TYPE_FUNCTION;
+}
+
 static bool shares_storage(const Traits *traits, const Question *question, const Type *type) {
     const Type *part = question->part;
     if (type == part || type->kind == TYPE_FUNCTION || (is_text(traits, type) && is_text(traits, part)))
@@ -112,7 +120,8 @@ static bool shares_storage(const Traits *traits, const Question *question, const
 }
 
 Traits *traits_create(Arena *arena, const Program *source) {
-    return ARENA_NEW(arena, Traits, arena, source, {is_movable}, {is_unique}, {has_release});
+    return ARENA_NEW(arena, Traits, arena, source, {is_movable}, {is_unique}, {has_release}, {is_raw},
+                     {is_function});
 }
 
 bool declares_move_only(const Program *source) {
@@ -132,6 +141,14 @@ bool type_is_move_only(Traits *traits, const Type *type) {
 
 bool type_needs_drop(Traits *traits, const Type *type) {
     return ask(traits, &traits->droppable, type);
+}
+
+bool type_holds_raw_pointer(Traits *traits, const Type *type) {
+    return ask(traits, &traits->raw, type);
+}
+
+bool type_holds_function(Traits *traits, const Type *type) {
+    return ask(traits, &traits->function, type);
 }
 
 bool type_may_hold(Traits *traits, const Type *type, const Type *part) {

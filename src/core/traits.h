@@ -19,6 +19,11 @@ bool type_is_move_only(Traits *traits, const Type *type);
 // A value whose type has an instance of Drop.
 bool type_needs_drop(Traits *traits, const Type *type);
 
+// A RawPtr or a value of an opaque type.
+bool type_holds_raw_pointer(Traits *traits, const Type *type);
+
+bool type_holds_function(Traits *traits, const Type *type);
+
 // A value of type `part`, or something that shares its storage. A function may hold anything.
 bool type_may_hold(Traits *traits, const Type *type, const Type *part);
 

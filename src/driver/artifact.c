@@ -78,6 +78,11 @@ static bool generate(const Compilation *compilation, EmitFormat format, TextList
     return require_code_generation(compilation) && emit_program(compilation->core, options, outputs);
 }
 
+bool artifact_frames(const Compilation *compilation, FrameList *frames) {
+    return require_code_generation(compilation)
+           && emit_frames(compilation->core, artifact_emit_options(compilation), frames);
+}
+
 static bool generate_text(const Compilation *compilation, EmitFormat format, Text *text) {
     TextList outputs = {};
     if (!generate(compilation, format, &outputs)) return false;

@@ -20,6 +20,9 @@ bool artifact_make_object(Compilation *compilation, Text *object);
 // How the code of that artifact is generated.
 EmitOptions artifact_emit_options(const Compilation *compilation);
 
+// The frames of its machine code. Requires GOAL_COUNTED. False if it reported an error.
+bool artifact_frames(const Compilation *compilation, FrameList *frames);
+
 // Writes the product, and the depfile if one is asked for. False if it reported an error.
 bool artifact_save(const Compilation *compilation, Product product);
 

@@ -67,11 +67,14 @@ static bool run_stages(Compilation *c, Goal goal) {
     check_program(core);
     if (goal > GOAL_VERDICTS) tuning_prepare(c);
     c->proofs = prove_program(core, prove_options(c, goal));
+    c->facts = safety_check(core);
+    safety_deny_warnings(c->program);
     if (!passed(c, "lowering")) return false;
     if (c->cache) cache_survey(c->cache, core, &c->proofs);
     if (goal == GOAL_MODULES) return true;
 
     rewrite_program(core, c->proofs.rules);
+    safety_check_rewritten(core, c->proofs.rules);
     if (!passed(c, "rewriting")) return false;
 
     bool whole = !has_cached_modules(c->program);

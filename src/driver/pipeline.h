@@ -8,6 +8,7 @@
 #include "memory/count.h"
 #include "memory/tiers.h"
 #include "opt/profile.h"
+#include "safety/safety.h"
 
 // How far to go.
 typedef enum {
@@ -31,6 +32,7 @@ typedef struct {
     Cache *cache; // Null except in `cinch check`.
     Program *program;
     CoreProgram *core;
+    FactList facts;
     TierPlan *tiers;
     Proofs proofs;
     SilentCopies copies;

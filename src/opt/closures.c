@@ -226,6 +226,7 @@ static Function *make_clone(Closures *closures, const Instr *instr, const Flatte
     Signature signature = {closures, clone, flat, .facts.nesting = original->nesting};
     VarList params = clone->params;
     clone->params = (VarList){};
+    clone->takes_closure = true;
 
     InstrList entry = {};
     VarId *alias = ARENA_ARRAY(closures->scratch, VarId, clone->vars.len); // Where two slots have become one.

@@ -42,6 +42,8 @@ static void set_value(CoreProgram *program, Function *function, const Constant *
 }
 
 static bool evaluate(CoreProgram *program, Function *function) {
+    VEC_EACH (type, function->type_args)
+        if ((*type)->has_param) return true;
     bool is_static = function->kind == FUNCTION_STATIC;
     if (!is_static && (function->kind != FUNCTION_CONSTANT || !is_flat(program->types, function->result)))
         return true;

@@ -33,6 +33,7 @@ typedef struct {
     Span site;      // The last place in the user's source on the way here.
     Symbol growing; // The innermost function on the way here that has come back to itself at larger types.
     uint32_t relocations;
+    bool is_open; // Roots keep their type parameters.
     bool failed;
 } Specialiser;
 
@@ -91,7 +92,8 @@ static Function *specialise(Specialiser *specialiser, Function *generic, TypeLis
 static void keep_release(Specialiser *specialiser, const Type *type) {
     CoreProgram *program = specialiser->program;
     Reference release = type_release(program->source, type);
-    if (!release.definition || (release.type_args.len == 0 && !release.definition->module->standard)) return;
+    if (!release.definition) return;
+    if (release.type_args.len == 0 && !release.definition->module->standard && !specialiser->is_open) return;
     VEC_PUSH(specialiser->arena, &program->written,
              specialise(specialiser, lower_declare(program, release.definition), release.type_args));
 }
@@ -158,12 +160,22 @@ static void track_callers(Specialiser *specialiser, Function *function) {
                 instr->callee = relocated(specialiser, instr->callee, instr->span);
 }
 
+// Whether the instruction names a method at types that are too generic to choose an instance.
+static bool is_undecided(const Specialiser *specialiser, const Instr *instr) {
+    return specialiser->is_open && instr->callee && instr->callee->kind == FUNCTION_METHOD
+           && !instance_resolve(specialiser->program->types,
+                                (Reference){instr->callee->definition, instr->type_args})
+                   .definition;
+}
+
 static void specialise_instr(Specialiser *specialiser, Builder *builder, Instr instr) {
     Span outer_site = specialiser->site;
     if (instr.span.source && !source_get(specialiser->program->context->sources, instr.span.source)->standard)
         specialiser->site = instr.span;
 
-    if (instr.callee && instr.callee->kind == FUNCTION_METHOD && instr.op != OP_FUN_PTR) {
+    if (is_undecided(specialiser, &instr)) {
+        build_append(builder, instr);
+    } else if (instr.callee && instr.callee->kind == FUNCTION_METHOD && instr.op != OP_FUN_PTR) {
         Function *callee = specialise_method(specialiser, instr.callee, instr.type_args);
         builder->span = instr.span;
         if (callee) build_application(builder, callee, instr.args, instr.result);
@@ -256,9 +268,11 @@ static Function *specialise(Specialiser *specialiser, Function *generic, TypeLis
 static FunctionList specialise_entries(Specialiser *specialiser, FunctionList generics) {
     FunctionList clones = {};
     VEC_EACH (generic, generics) {
-        if ((*generic)->type_params.len > 0) continue;
+        uint32_t count = (*generic)->type_params.len;
+        if (count > 0 && !specialiser->is_open) continue;
         specialiser->site = (*generic)->span;
-        VEC_PUSH(specialiser->arena, &clones, specialise(specialiser, *generic, (TypeList){}));
+        VEC_PUSH(specialiser->arena, &clones,
+                 specialise(specialiser, *generic, type_params(specialiser->program->types, count)));
     }
     return clones;
 }
@@ -274,15 +288,16 @@ static FunctionList written_functions(Arena *arena, const CoreProgram *program) 
     return written;
 }
 
-bool specialise_types(CoreProgram *program) {
+static bool specialise_program(CoreProgram *program, bool is_open) {
     assert(program->stage == STAGE_GENERIC);
     Specialiser specialiser = {
         .program = program,
         .arena = program->context->arena,
         .scratch = arena_create(),
         .names = clone_names(program),
+        .is_open = is_open,
     };
-    FunctionList written = written_functions(specialiser.scratch, program);
+    FunctionList written = is_open ? (FunctionList){} : written_functions(specialiser.scratch, program);
     program->roots = specialise_entries(&specialiser, program->roots);
     written = specialise_entries(&specialiser, written);
     VEC_EACH (function, written)
@@ -294,4 +309,12 @@ bool specialise_types(CoreProgram *program) {
     program->stage = STAGE_SPECIALISED;
     graph_prune(program);
     return true;
+}
+
+bool specialise_types(CoreProgram *program) {
+    return specialise_program(program, false);
+}
+
+bool specialise_open(CoreProgram *program) {
+    return specialise_program(program, true);
 }

@@ -12,3 +12,7 @@
 #include "core/core.h"
 
 bool specialise_types(CoreProgram *program);
+
+// The same for a program that is only analysed. A generic root is cloned at its own type parameters, and a
+// method that those leave undecided stays as it is.
+bool specialise_open(CoreProgram *program);

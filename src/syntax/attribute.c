@@ -16,10 +16,18 @@ typedef enum {
     SLOT_TRACK_CALLER,
     SLOT_BOUND,
     SLOT_META,
-    SLOT_COUNT,
+    SLOT_ASSERTION, // The first of them: each kind has its own.
+    SLOT_COUNT = SLOT_ASSERTION + ASSERT_LOOP_BOUNDS,
 } Slot;
 
-typedef enum { TAKES_NOTHING, TAKES_NUMBER, TAKES_INLINE_MODE, TAKES_REPRESENTATIONS, TAKES_ANYTHING } Takes;
+typedef enum {
+    TAKES_NOTHING,
+    TAKES_NUMBER,
+    TAKES_INLINE_MODE,
+    TAKES_REPRESENTATIONS,
+    TAKES_CLAIM,
+    TAKES_ANYTHING
+} Takes;
 
 typedef struct {
     const char *name;
@@ -30,7 +38,10 @@ typedef struct {
     uint64_t value; // What it means without an argument, or the largest number that it takes.
 } AttributeRule;
 
-enum { ANY_FUNCTION = PLACE_FUNCTION | PLACE_METHOD | PLACE_LOCAL };
+enum { DEFINITION = PLACE_FUNCTION | PLACE_METHOD, ANY_FUNCTION = DEFINITION | PLACE_LOCAL };
+
+#define ASSERTION(name, KIND, places) \
+    {name, ATTRIBUTE_ASSERTION, places, SLOT_ASSERTION + ASSERT_##KIND, TAKES_CLAIM}
 
 // A name has one row for each of its meanings.
 static const AttributeRule RULES[] = {
@@ -49,6 +60,18 @@ static const AttributeRule RULES[] = {
     {"no_return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
     {"move-only", ATTRIBUTE_ASSERTION, PLACE_MODULE | PLACE_FUNCTION | PLACE_METHOD, SLOT_MOVE_ONLY,
      TAKES_NOTHING},
+    ASSERTION("recursion", RECURSION, ANY_FUNCTION | PLACE_FOREIGN),
+    ASSERTION("stack", STACK, DEFINITION | PLACE_FOREIGN),
+    ASSERTION("no-alloc", NO_ALLOC, DEFINITION | PLACE_FOREIGN),
+    ASSERTION("alloc", ALLOC, DEFINITION | PLACE_FOREIGN),
+    ASSERTION("max-complexity", MAX_COMPLEXITY, DEFINITION),
+    ASSERTION("max-lines", MAX_LINES, DEFINITION),
+    ASSERTION("assert-min", ASSERT_MIN, DEFINITION),
+    ASSERTION("checked-params", CHECKED_PARAMS, DEFINITION),
+    ASSERTION("no-macros", NO_MACROS, DEFINITION),
+    ASSERTION("no-raw-ptr", NO_RAW_PTR, DEFINITION | PLACE_FOREIGN),
+    ASSERTION("deny-warnings", DENY_WARNINGS, DEFINITION | PLACE_MODULE),
+    ASSERTION("profile", PROFILE, PLACE_MODULE),
     {"meta", ATTRIBUTE_TOOLING, ~0U, SLOT_META, TAKES_ANYTHING},
 };
 
@@ -199,6 +222,20 @@ static bool decode_inline_mode(Diags *diags, const WrittenAttribute *attribute, 
     return false;
 }
 
+static bool decode_assertion(Decoder *decoder, AssertionKind kind, const WrittenAttribute *attribute) {
+    Diags *diags = decoder->diags;
+    AstAssertion assertion = {kind, .span = attribute->span};
+    if (kind == ASSERT_MAX_COMPLEXITY || kind == ASSERT_MAX_LINES || kind == ASSERT_ASSERT_MIN) {
+        assertion = (AstAssertion){kind, ASKS_NUMBER, UINT32_MAX, .span = attribute->span};
+        if (!decode_number(diags, attribute, &assertion.number)) return false;
+    } else if (!(assertion_takes_word(kind) ? claim_decode(diags, attribute, &assertion)
+                                            : decode_nothing(diags, attribute))) {
+        return false;
+    }
+    VEC_PUSH(diags->arena, &decoder->result.assertions, assertion);
+    return true;
+}
+
 static bool decode_arguments(Decoder *decoder, const AttributeRule *rule, const WrittenAttribute *attribute,
                              uint64_t *value) {
     switch (rule->takes) {
@@ -210,6 +247,8 @@ static bool decode_arguments(Decoder *decoder, const AttributeRule *rule, const 
         return decode_inline_mode(decoder->diags, attribute, value);
     case TAKES_REPRESENTATIONS:
         return repr_decode(decoder->diags, attribute, decoder->place, &decoder->result.repr);
+    case TAKES_CLAIM:
+        return decode_assertion(decoder, (AssertionKind)(rule->slot - SLOT_ASSERTION), attribute);
     case TAKES_ANYTHING:
         break;
     }
@@ -246,6 +285,7 @@ static void store(AstAttributes *result, Slot slot, uint64_t value, Span span) {
         break;
     case SLOT_REPR:
     case SLOT_META:
+    case SLOT_ASSERTION:
     case SLOT_COUNT:
         break;
     }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "base/source.h"
+#include "base/vec.h"
 
 typedef enum {
     ATTRIBUTE_SEMANTIC,  // Changes representation or behaviour, so it belongs to the interface.
@@ -51,7 +52,50 @@ typedef struct {
     Span span;         // Of the whole attribute; its source is 0 if there is none.
 } AstRepr;
 
+// The safety assertions, in the order in which they are reported.
+typedef enum {
+    ASSERT_RECURSION,
+    ASSERT_STACK,
+    ASSERT_NO_ALLOC,
+    ASSERT_ALLOC,
+    ASSERT_MAX_COMPLEXITY,
+    ASSERT_MAX_LINES,
+    ASSERT_ASSERT_MIN,
+    ASSERT_CHECKED_PARAMS,
+    ASSERT_NO_MACROS,
+    ASSERT_NO_RAW_PTR,
+    ASSERT_DENY_WARNINGS,
+    ASSERT_PROFILE,
+    ASSERT_LOOP_BOUNDS, // Never written: a profile asks for it.
+} AssertionKind;
+
+// Its argument.
+typedef enum {
+    ASKS_PLAIN, // It has none.
+    ASKS_NUMBER,
+    ASKS_NONE,
+    ASKS_TAIL,
+    ASKS_CONSTANT,
+    ASKS_ONCE,
+    ASKS_JPL,
+    ASKS_BOUNDED, // By anything that can be found. Never written.
+    ASKS_BOUNDED_BY_NUMBER,
+    ASKS_BOUNDED_BY_NAME,
+} AssertionForm;
+
 typedef struct {
+    AssertionKind kind;
+    AssertionForm claim;
+    uint64_t number;
+    const char *name;
+    Span span;
+    bool is_implied; // By a profile.
+} AstAssertion;
+
+typedef Vec(AstAssertion) AstAssertionList;
+
+typedef struct {
+    AstAssertionList assertions;
     AstWeight weight;
     AstRepr repr;
     AstInline inline_hint;

@@ -44,6 +44,13 @@ AstAttributes attributes_decode(Diags *diags, WrittenAttributes written, Attribu
 // Whether the attribute means a weight where it stands on an alternative.
 bool attribute_is_weight(const WrittenAttribute *attribute);
 
+// claim.c
+
+bool assertion_takes_word(AssertionKind kind);
+
+// Fills in the claim of such an assertion, or reports that it is none of those that its kind can make.
+bool claim_decode(Diags *diags, const WrittenAttribute *attribute, AstAssertion *assertion);
+
 // repr.c
 
 // Whether it is valid, as far as can be told without the declaration.

@@ -8,6 +8,7 @@ static const Target targets[] = {
     {"x86-64", ARCH_X86_64, "x86_64-pc-linux-gnu", "x86-64", "", 8, COLD_THRESHOLD, true},
     {"aarch64", ARCH_AARCH64, "aarch64-unknown-linux-gnu", "generic", "", 8, COLD_THRESHOLD, false},
     {"wasm32", ARCH_WASM32, "wasm32-unknown-wasip1", "generic", "", 4, COLD_THRESHOLD, false},
+    {"jpl", ARCH_X86_64, "x86_64-pc-linux-gnu", "x86-64", "", 8, COLD_THRESHOLD, true, .is_jpl = true},
 };
 
 const Target *target_default(void) {

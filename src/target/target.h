@@ -13,6 +13,7 @@ typedef struct {
     uint32_t pointer_size;
     uint32_t cold_threshold; // A block run at most once in this many entries of its function is cold.
     bool generates_code;     // Otherwise the profile serves for checks and layouts alone.
+    bool is_jpl;             // Every module of the program is held to the jpl profile.
 } Target;
 
 const Target *target_default(void);

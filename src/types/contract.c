@@ -120,6 +120,7 @@ static void bind_indices(Site *site, const AstType *refined, uint32_t position) 
         Condition condition =
             condition_of(site, PURPOSE_PREDICATE, subject, measure, checker->builtin->integer);
         condition.position = position;
+        condition.name = index->name;
         condition.is_index = index->is_bound = true;
         index->subject = (Subject){SUBJECT_INDEX, (*site->indices)++};
         VEC_PUSH(checker->arena, &site->contract->conditions, condition);

@@ -26,6 +26,7 @@ typedef struct {
     Vec(Subject) args;
     uint32_t position; // What it is about. It mentions no later one.
     bool is_index;     // It gives the value of the next index, rather than a Bool that must be True.
+    Symbol name;       // Of that index.
     Span span;
 } Condition;
 

@@ -310,6 +310,9 @@ static void add_method(Checker *checker, Module *module, Instance *instance, con
         VEC_PUSH(checker->arena, &args, type_param(checker->types, own));
     implement(checker, method, binding, method_scheme(checker, instance, &declared->scheme),
               (Reference){declared, args});
+    VEC_UNSHARE(checker->arena, &method->attributes.assertions);
+    VEC_EACH (assertion, declared->attributes.assertions)
+        VEC_PUSH(checker->arena, &method->attributes.assertions, *assertion);
     if (binding->signature && !binding->proof)
         check_restated(checker, instance, &method->scheme, binding->signature);
     instance->methods.items[declared->method_index] = method;

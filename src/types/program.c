@@ -30,6 +30,8 @@ static LanguageItems find_items(Checker *checker) {
         .result = required_data(checker, "Result"),
         .range = required_data(checker, "Range"),
         .box = box,
+        .assertion = required_value(checker, "assert"),
+        .decide = required_value(checker, "decide"),
         .num = required_class(checker, "Num", CLOSED_NOT),
         .fractional = required_class(checker, "Fractional", CLOSED_NOT),
         .iterable = required_class(checker, "Iterable", CLOSED_NOT),

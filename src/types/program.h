@@ -37,6 +37,8 @@ typedef struct {
     const DataDecl *range;  // record Range a, with the fields `start` and `end`: the value of `a ..< b`
     const DataDecl *box;    // data Box a = Box a, which the compiler boxes
 
+    const Definition *assertion, *decide; // The checks that safety assertions count.
+
     const Class *num; // Has `fromInt :: Int -> a`, for literals of other than built-in types, and `negate`.
     const Class *fractional; // Has `fromF64 :: F64 -> a`.
     const Class *iterable; // Iterable c s a | c -> s a; `start :: c -> s`; `next :: c -> inout s -> Maybe a`

@@ -1,5 +1,6 @@
 #include "types/surface.h"
 
+#include "types/assertion.h"
 #include "types/checker.h"
 #include "types/contract.h"
 #include "types/instance.h"
@@ -270,6 +271,9 @@ static void add_facts(Writer *writer, const Definition *definition) {
             add_fact(writer, "ownership", definition, arena_format(arena, "argument %u is unique", i + 1));
     if (gives_result(writer, definition->scheme.type)) add_fact(writer, "must-use", definition, "");
     if (definition->attributes.no_return.present) add_fact(writer, "assertion", definition, "no-return");
+    AstAssertionList assertions = assertions_of(arena, writer->program, definition);
+    VEC_EACH (assertion, assertions)
+        add_fact(writer, "assertion", definition, assertion_text(arena, assertion));
     if (definition->purpose == PURPOSE_ASSUMPTION) add_fact(writer, "assumed", definition, "");
     add_refinements(writer, contract_of(writer->program, definition), definition->name,
                     definition->instance || definition->class);

@@ -219,10 +219,10 @@ static void lower_module(CoreProgram *program, const Module *module) {
     }
 }
 
-CoreProgram *lower_program(Program *source) {
-    Arena *arena = source->context->arena;
+CoreProgram *lower_program_within(Program *source, Context *context) {
+    Arena *arena = context->arena;
     CoreProgram *program =
-        ARENA_NEW(arena, CoreProgram, .context = source->context, .source = source, .types = source->types,
+        ARENA_NEW(arena, CoreProgram, .context = context, .source = source, .types = source->types,
                   .target = source->target, .lowering = ARENA_NEW(arena, struct Lowering));
     if (declares_move_only(source)) program->lowering->traits = traits_create(arena, source);
     for (uint32_t i = 0; i < source->modules.len; i++) {
@@ -230,4 +230,8 @@ CoreProgram *lower_program(Program *source) {
         if (module->standard ? module->examined : !module->cached) lower_module(program, module);
     }
     return program;
+}
+
+CoreProgram *lower_program(Program *source) {
+    return lower_program_within(source, source->context);
 }

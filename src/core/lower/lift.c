@@ -3,6 +3,7 @@
 // A captured `var` becomes an inout parameter. A local function is never captured itself: whoever names it
 // captures what it captures.
 #include "core/lower/body.h"
+#include "types/visit.h"
 
 typedef struct {
     const Body *outer;
@@ -30,116 +31,14 @@ static void capture(Captures *found, const Local *local) {
         capture(found, *indirect);
 }
 
-static void scan(Captures *found, const Expr *expr);
-static void scan_clauses(Captures *found, ClauseList clauses);
-
-static void scan_statements(Captures *found, StmtList statements) {
-    VEC_EACH (statement, statements) {
-        scan(found, statement->value);
-        VEC_EACH (function, statement->functions)
-            scan_clauses(found, function->lambda->clauses);
-    }
-}
-
-static void scan_clauses(Captures *found, ClauseList clauses) {
-    VEC_EACH (clause, clauses) {
-        scan_statements(found, clause->where);
-        VEC_EACH (guarded, clause->bodies) {
-            scan(found, guarded->condition);
-            scan(found, guarded->body);
-        }
-    }
-}
-
-static void scan_all(Captures *found, ExprList exprs) {
-    VEC_EACH (expr, exprs)
-        scan(found, *expr);
-}
-
-static void scan_three(Captures *found, const Expr *first, const Expr *second, const Expr *third) {
-    scan(found, first);
-    scan(found, second);
-    scan(found, third);
-}
-
-static void scan(Captures *found, const Expr *expr) {
-    if (!expr) return;
-    switch (expr->kind) {
-    case EXPR_LITERAL:
-    case EXPR_GLOBAL:
-    case EXPR_BREAK:
-    case EXPR_CONTINUE:
-    case EXPR_ASM:
-    case EXPR_FUN_PTR:
-        break;
-    case EXPR_LOCAL:
-        capture(found, expr->as.local.local);
-        break;
-    case EXPR_CONSTRUCT:
-    case EXPR_UPDATE:
-        scan(found, expr->as.construct.base);
-        VEC_EACH (field, expr->as.construct.fields)
-            scan(found, field->value);
-        break;
-    case EXPR_CALL:
-        scan(found, expr->as.call.callee);
-        scan_all(found, expr->as.call.args);
-        break;
-    case EXPR_LAMBDA:
-        scan_clauses(found, expr->as.lambda->clauses);
-        break;
-    case EXPR_MATCH:
-        scan(found, expr->as.match.scrutinee);
-        scan_clauses(found, expr->as.match.clauses);
-        break;
-    case EXPR_IF:
-        scan_three(found, expr->as.branch.condition, expr->as.branch.then, expr->as.branch.otherwise);
-        break;
-    case EXPR_AND:
-    case EXPR_OR:
-        scan(found, expr->as.logic.left);
-        scan(found, expr->as.logic.right);
-        break;
-    case EXPR_BLOCK:
-        scan_statements(found, expr->as.block.statements);
-        scan(found, expr->as.block.result);
-        break;
-    case EXPR_FIELD:
-    case EXPR_INDEX:
-    case EXPR_CUT:
-        scan_three(found, expr->as.part.base, expr->as.part.index, expr->as.part.end);
-        break;
-    case EXPR_ELEMENTS:
-        scan_all(found, expr->as.elements);
-        break;
-    case EXPR_INOUT:
-    case EXPR_BORROW:
-    case EXPR_SHARE:
-    case EXPR_DROP:
-    case EXPR_FORGET:
-    case EXPR_RETURN:
-    case EXPR_TRY:
-    case EXPR_NEVER:
-        scan(found, expr->as.operand);
-        break;
-    case EXPR_ASSIGN:
-        scan(found, expr->as.assign.place);
-        scan(found, expr->as.assign.value);
-        break;
-    case EXPR_WHILE:
-    case EXPR_FOR_RANGE:
-    case EXPR_FOR:
-        scan_three(found, expr->as.loop.subject, expr->as.loop.end, expr->as.loop.body);
-        break;
-    case EXPR_REGION:
-        scan(found, expr->as.region.body);
-        break;
-    }
+static void scan(void *found, const Expr *expr) {
+    if (expr->kind == EXPR_LOCAL) capture(found, expr->as.local.local);
+    expr_visit_children(expr, (Visitor){scan, found});
 }
 
 static Captures captures_of(const Body *outer, const Lambda *lambda) {
     Captures found = {.outer = outer};
-    scan_clauses(&found, lambda->clauses);
+    clauses_visit(lambda->clauses, (Visitor){scan, &found});
     return found;
 }
 

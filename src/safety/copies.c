@@ -1,0 +1,267 @@
+#include "safety/copies.h"
+
+#include "core/build.h"
+
+typedef struct {
+    bool *copies;     // By the result of each instruction.
+    bool *shares;     // By parameter: an inout one may have another owner when the function returns.
+    bool returns_new; // Its result has no other owner.
+} Summary;
+
+struct Copies {
+    Calls *calls;
+    Escapes *escapes;
+    Summary *summaries; // By function.
+};
+
+typedef struct {
+    const Instr *instr; // Null for a parameter.
+    BlockId block;
+    uint32_t uses;
+} Definer;
+
+// The study of one function.
+typedef struct {
+    const Copies *copies;
+    const Function *function;
+    Summary *summary;
+    Arena *arena;
+    Cfg cfg;
+    Definer *vars;
+    bool *is_kept;      // By the result of a read: it gains an owner for good.
+    bool *is_exclusive; // Likewise: the slot was exclusive then.
+    bool changed;
+} Study;
+
+static bool has_storage(const Type *type) {
+    Builtin builtin = type_builtin(type);
+    return builtin == BUILTIN_ARRAY || builtin == BUILTIN_SLICE
+           || (type->kind == TYPE_DATA && type->data->boxed);
+}
+
+static bool changes(const Study *study, const Instr *instr, uint32_t index) {
+    bool can_change =
+        instr->op == OP_WRITE || instr->op == OP_CALL || instr->op == OP_APPLY || instr->op == OP_PRIMITIVE;
+    return can_change && core_var(study->function, instr->args.items[index].var)->is_slot;
+}
+
+static bool changes_slot(const Study *study, const Instr *instr, VarId slot) {
+    for (uint32_t i = 0; i < instr->args.len; i++)
+        if (instr->args.items[i].var == slot && changes(study, instr, i)) return true;
+    return false;
+}
+
+// Whether the storage that the first `steps` steps of the place lead to must be exclusive.
+static bool needs_exclusive(const Instr *instr, const Operand *place, uint32_t steps, const Type *type) {
+    if (steps < place->steps.len) return has_storage(type);
+    bool only_replaces =
+        instr->op == OP_WRITE || (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_EXCHANGE);
+    return type_builtin(type) == BUILTIN_ARRAY && !only_replaces;
+}
+
+static bool reaches_inner_storage(const Study *study, const Instr *instr, const Operand *place) {
+    const Type *type = core_var_type(study->function, place->var);
+    for (uint32_t i = 0; i < place->steps.len; i++) {
+        type = core_step_type(study->copies->calls->program, type, &place->steps.items[i]);
+        if (needs_exclusive(instr, place, i + 1, type)) return true;
+    }
+    return false;
+}
+
+static bool is_new(const Study *study, VarId var) {
+    const Instr *instr = study->vars[var].instr;
+    if (!instr || study->vars[var].uses > 1) return false;
+    switch (instr->op) {
+    case OP_ELEMENTS:
+    case OP_CONSTRUCT:
+        return true;
+    case OP_COPY:
+        return is_new(study, instr->args.items[0].var)
+               && study->vars[instr->args.items[0].var].block == study->vars[var].block;
+    case OP_CALL:
+        return study->copies->summaries[instr->callee->id].returns_new;
+    case OP_PRIMITIVE:
+        return instr->primitive == PRIM_ARRAY_EMPTY || instr->primitive == PRIM_ARRAY_FILLED
+               || instr->primitive == PRIM_SLICE_THAW;
+    default:
+        return false;
+    }
+}
+
+// One use in a loop is many, so the value must be made where it is used.
+static bool is_new_in(const Study *study, VarId var, BlockId block) {
+    return study->vars[var].block == block && is_new(study, var);
+}
+
+// Marks each change of the slot between `read` and instruction `index` of a block, walking back.
+static void mark_changes_since(Study *study, const Instr *read, BlockId id, uint32_t index, Map *seen) {
+    const Block *block = core_block(study->function, id);
+    for (uint32_t i = index; i-- > 0;) {
+        const Instr *instr = &block->instrs.items[i];
+        if (instr == read || map_get(seen, instr->result)) return;
+        map_put(study->arena, seen, instr->result, instr);
+        if (changes_slot(study, instr, read->args.items[0].var)
+            && (instr->op != OP_WRITE || instr->args.items[0].steps.len > 0))
+            study->summary->copies[instr->result] = true;
+    }
+    if (map_get(seen, map_key_pair(1, id))) return;
+    map_put(study->arena, seen, map_key_pair(1, id), block);
+    VEC_EACH (before, study->cfg.predecessors[id])
+        mark_changes_since(study, read, *before, core_block(study->function, *before)->instrs.len, seen);
+}
+
+typedef Vec(const Instr *) UserList;
+
+static void study_read(Study *study, const Instr *read, const UserList *users) {
+    Escape escape = escape_of(study->copies->escapes, study->function, read->result);
+    study->is_kept[read->result] = escape.kind != ESCAPE_NONE;
+    Map seen = {};
+    VEC_EACH (holder, escape.holders)
+        VEC_EACH (user, users[*holder]) {
+            BlockId block = study->vars[(*user)->result].block;
+            uint32_t index = (uint32_t)(*user - core_block(study->function, block)->instrs.items);
+            mark_changes_since(study, read, block, index + 1, &seen);
+        }
+}
+
+static bool lend_shares(const Study *study, const Instr *instr, uint32_t index) {
+    if (instr->op == OP_PRIMITIVE) return instr->primitive == PRIM_EXCHANGE;
+    if (instr->op == OP_APPLY) return true;
+    const bool *shares = study->copies->summaries[instr->callee->id].shares;
+    return shares && shares[index];
+}
+
+// Whether the slot may be shared after the instruction.
+static bool step(Study *study, VarId slot, BlockId block, const Instr *instr, bool is_shared) {
+    if (instr->result == slot)
+        return instr->op == OP_STATIC || !is_new_in(study, instr->args.items[0].var, block);
+    for (uint32_t i = 0; i < instr->args.len; i++) {
+        const Operand *place = &instr->args.items[i];
+        if (place->var != slot) continue;
+        if (instr->op == OP_READ) study->is_exclusive[instr->result] = !is_shared;
+        if (!changes(study, instr, i))
+            return is_shared || instr->op == OP_CLOSURE || study->is_kept[instr->result];
+        if (needs_exclusive(instr, place, 0, core_var_type(study->function, slot)))
+            study->summary->copies[instr->result] |= is_shared;
+        if (place->steps.len > 0) return false;
+        return instr->op == OP_WRITE ? !is_new_in(study, instr->args.items[1].var, block)
+                                     : lend_shares(study, instr, i);
+    }
+    return is_shared;
+}
+
+// Returns whether the slot may be shared when the function returns.
+static bool study_slot(Study *study, VarId slot) {
+    const Function *function = study->function;
+    bool *entries = ARENA_ARRAY(study->arena, bool, function->blocks.len), ends_shared = false;
+    entries[0] = type_builtin(core_var_type(function, slot)) != BUILTIN_ARRAY;
+    for (bool grew = true; grew;) {
+        grew = false;
+        VEC_EACH (id, study->cfg.order) {
+            const Block *block = core_block(function, *id);
+            bool is_shared = entries[*id];
+            VEC_EACH (instr, block->instrs)
+                is_shared = step(study, slot, *id, instr, is_shared);
+            ends_shared |= is_shared && block->end.kind == END_RETURN;
+            for (uint32_t i = 0; i < successor_count(&block->end) && is_shared; i++) {
+                BlockId next = successor_at(&block->end, i);
+                grew |= !entries[next] && study->cfg.position[next] <= study->cfg.position[*id];
+                entries[next] = true;
+            }
+        }
+    }
+    return ends_shared;
+}
+
+static bool returns_new(const Study *study, BlockId id) {
+    const Block *block = core_block(study->function, id);
+    VarId result = block->end.args.items[0].var;
+    const Instr *read = study->vars[result].instr;
+    if (!read || read->op != OP_READ) return is_new_in(study, result, id);
+    const Instr *slot = study->vars[read->args.items[0].var].instr;
+    return read == &VEC_LAST(block->instrs) && slot && slot->op == OP_SLOT
+           && read->args.items[0].steps.len == 0 && study->is_exclusive[result];
+}
+
+// Fills in the definitions and the users of the variables, and marks the writes to inner storage.
+static void survey(Study *study, UserList *users, bool *is_changed) {
+    VEC_EACH (id, study->cfg.order) {
+        const Block *block = core_block(study->function, *id);
+        VEC_EACH (instr, block->instrs) {
+            study->vars[instr->result] = (Definer){instr, *id};
+            for (uint32_t i = 0; i < instr->args.len; i++) {
+                const Operand *arg = &instr->args.items[i];
+                study->vars[arg->var].uses++;
+                VEC_PUSH(study->arena, &users[arg->var], instr);
+                if (!changes(study, instr, i)) continue;
+                is_changed[arg->var] = true;
+                study->summary->copies[instr->result] |= reaches_inner_storage(study, instr, arg);
+            }
+        }
+        VEC_EACH (arg, block->end.args)
+            study->vars[arg->var].uses++;
+    }
+}
+
+static void study_slots(Study *study) {
+    const Function *function = study->function;
+    UserList *users = ARENA_ARRAY(study->arena, UserList, function->vars.len);
+    bool *is_changed = ARENA_ARRAY(study->arena, bool, function->vars.len);
+    survey(study, users, is_changed);
+    for (VarId slot = 1; slot < function->vars.len; slot++) {
+        const Var *var = core_var(function, slot);
+        if (!var->is_slot || !has_storage(var->type) || (!is_changed[slot] && var->mode != MODE_INOUT))
+            continue;
+        VEC_EACH (user, users[slot])
+            if ((*user)->op == OP_READ && (*user)->args.items[0].steps.len == 0)
+                study_read(study, *user, users);
+        if (!study_slot(study, slot)) continue;
+        for (uint32_t i = 0; i < function->params.len; i++) {
+            study->changed |= function->params.items[i] == slot && !study->summary->shares[i];
+            study->summary->shares[i] |= function->params.items[i] == slot;
+        }
+    }
+}
+
+// Returns whether a parameter is newly found to be shared.
+static bool study_function(const Copies *copies, const Function *function, bool is_recursive) {
+    Summary *summary = &copies->summaries[function->id];
+    if (function->blocks.len == 0) return false;
+    if (!summary->copies)
+        *summary = (Summary){ARENA_ARRAY(copies->calls->arena, bool, function->vars.len),
+                             ARENA_ARRAY(copies->calls->arena, bool, function->params.len)};
+    Arena *arena = arena_create();
+    uint32_t count = function->vars.len;
+    Study study = {copies,
+                   function,
+                   summary,
+                   arena,
+                   cfg_build(arena, function),
+                   ARENA_ARRAY(arena, Definer, count),
+                   ARENA_ARRAY(arena, bool, count),
+                   ARENA_ARRAY(arena, bool, count)};
+    study_slots(&study);
+    bool all_new = !is_recursive && function->kind == FUNCTION_BODY;
+    VEC_EACH (id, study.cfg.order)
+        if (core_block(function, *id)->end.kind == END_RETURN) all_new &= returns_new(&study, *id);
+    summary->returns_new = all_new;
+    arena_destroy(arena);
+    return study.changed;
+}
+
+Copies *copies_find(Calls *calls) {
+    Copies *copies =
+        ARENA_NEW(calls->arena, Copies, calls, escapes_create(calls->arena, calls->program, calls->traits),
+                  ARENA_ARRAY(calls->arena, Summary, calls->program->functions.len));
+    VEC_EACH (group, calls->graph.groups)
+        for (bool changed = true; changed;) {
+            changed = false;
+            VEC_EACH (function, group->members)
+                changed |= study_function(copies, *function, group->recursive) && group->recursive;
+        }
+    return copies;
+}
+
+bool may_copy(const Copies *copies, const Function *function, const Instr *instr) {
+    return copies->summaries[function->id].copies[instr->result];
+}

@@ -1,0 +1,12 @@
+// The writes that may copy: those that reach into a buffer or a node which might have another owner.
+//
+// A variable's outermost buffer is exclusive when it is new, or is an `inout Array` parameter, until a value
+// read from the variable is kept or is still in use at a write. Whatever lies deeper is taken to be shared.
+#pragma once
+
+#include "safety/judge.h"
+
+typedef struct Copies Copies;
+
+Copies *copies_find(Calls *calls);
+bool may_copy(const Copies *copies, const Function *function, const Instr *instr);

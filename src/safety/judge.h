@@ -1,0 +1,101 @@
+// What the files that judge assertions share.
+#pragma once
+
+#include "check/escape.h"
+#include "core/cfg.h"
+#include "core/graph.h"
+#include "safety/safety.h"
+
+// Why a function breaks a rule: an instruction that does so itself, or that names a function which does.
+typedef struct Offence {
+    const Function *function;
+    const Instr *instr;
+    const char *what; // Completes "this ...". Null unless it is the last of its chain.
+    const struct Offence *next;
+} Offence;
+
+typedef enum {
+    CONDUCT_PURE,
+    CONDUCT_ACTS,       // It has effects, a fixed number of them.
+    CONDUCT_CARRIES_ON, // It has effects in a loop, or exits: it may be the rest of the program's life.
+} Conduct;
+
+// The functions of one program, and what has been worked out about them so far.
+typedef struct {
+    Arena *arena;
+    CoreProgram *program;
+    CallGraph graph;
+    Traits *traits;
+    bool **doomed;    // By function and block: every path from it ends in a trap.
+    Conduct *conduct; // By function.
+    Map traces;       // From a Rule to an Offence for each function.
+    struct Allocations *allocations;
+    struct Ladder *ladder;
+} Calls;
+
+// One assertion of one definition.
+typedef struct {
+    Arena *arena;
+    Program *source;
+    Diags *diags;
+    Fact fact;
+    const Lambda *body;
+    Calls *generic, *calls;
+    const Function *function; // In `calls`.
+} Judge;
+
+// failure.c
+
+// Starts the report that the assertion does not hold. The text completes "`f` is not ...: ".
+DIAG_FORMAT(3) Diag *judge_fail(const Judge *judge, Span span, const char *format, ...);
+
+// Reports the chain, at its last place within the definition.
+Diag *judge_fail_by(const Judge *judge, const Offence *offence);
+
+void note_chain(const Judge *judge, Diag *diag, const Offence *offence);
+
+// As the user would name it.
+const char *function_name(Arena *arena, const Function *function);
+
+// trace.c
+
+Calls *calls_create(Arena *arena, CoreProgram *program);
+
+bool *blocks_in_loops(Arena *arena, const Function *function);
+
+typedef struct {
+    // What is wrong with the instruction itself, or null.
+    const char *(*fault)(Calls *calls, const Function *function, const Instr *instr);
+    bool spares_traps;
+    bool stays_in_module;
+} Rule;
+
+// An offence of the function or of one that it reaches, or null.
+const Offence *trace(Calls *calls, const Rule *rule, const Function *function);
+
+// The function that the instruction runs or lets others run; null for a value that the compiler has computed.
+const Function *instr_target(const Calls *calls, const Instr *instr);
+
+// What is wrong with an instruction that takes a function from mutable state, or null.
+const char *unknown_function(Calls *calls, const Function *function, const Instr *instr);
+
+// Each of these returns whether the assertion holds, and fills in the fact's basis.
+
+bool judge_measures(Judge *judge);       // text.c
+bool judge_checked_params(Judge *judge); // params.c
+bool judge_other_modules(Judge *judge);  // reach.c
+bool judge_no_raw_ptr(Judge *judge);
+bool judge_allocation(Judge *judge); // allocation.c
+bool judge_recursion(Judge *judge);  // recursion.c
+bool judge_stack(Judge *judge);
+
+// reach.c
+
+// Whether an edit to a body in another module, which leaves its interface alone, could overturn a fact.
+bool reads_other_bodies(Calls *calls, FactList facts);
+
+// text.c
+
+// The condition, if the expression is a call of `assert` or `decide`.
+const Expr *checked_condition(const Program *source, const Expr *expr);
+bool has_local_assertions(const Lambda *body);

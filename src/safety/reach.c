@@ -1,0 +1,123 @@
+// Two rules about what a definition reaches: other modules, and raw pointers.
+#include "core/build.h"
+#include "core/lower.h"
+#include "safety/judge.h"
+
+// A module's verdicts rest on the contracts of those that it imports, never on their bodies. The standard
+// library is a part of the compiler, so its bodies are as fixed as any contract.
+static const char *unasserted(Calls *calls, const Function *function, const Instr *instr, AssertionKind kind,
+                              AssertionKind stronger) {
+    const Function *target = instr_target(calls, instr);
+    const Definition *callee = target ? target->definition : nullptr;
+    if (!callee || target->kind != FUNCTION_BODY || callee->kind != DEFINITION_FUNCTION) return nullptr;
+    if (callee->module->standard || callee->module == function->definition->module) return nullptr;
+    if (callee->instance && callee->instance->derived) return nullptr;
+    AstAssertionList carried = assertions_of(calls->arena, calls->program->source, callee);
+    if (assertion_find(carried, kind) || assertion_find(carried, stronger)) return nullptr;
+    return arena_format(calls->arena, "uses `%s`, which is in another module and does not assert `%s`",
+                        function_name(calls->arena, target), assertion_name(kind));
+}
+
+static const char *without_no_alloc(Calls *calls, const Function *function, const Instr *instr) {
+    return unasserted(calls, function, instr, ASSERT_NO_ALLOC, ASSERT_NO_ALLOC);
+}
+
+static const char *without_alloc(Calls *calls, const Function *function, const Instr *instr) {
+    return unasserted(calls, function, instr, ASSERT_ALLOC, ASSERT_NO_ALLOC);
+}
+
+static const char *without_stack(Calls *calls, const Function *function, const Instr *instr) {
+    return unasserted(calls, function, instr, ASSERT_STACK, ASSERT_STACK);
+}
+
+static const char *without_no_raw_ptr(Calls *calls, const Function *function, const Instr *instr) {
+    return unasserted(calls, function, instr, ASSERT_NO_RAW_PTR, ASSERT_NO_RAW_PTR);
+}
+
+bool judge_other_modules(Judge *judge) {
+    static const Rule RULES[] = {
+        [ASSERT_STACK] = {without_stack, false, true},
+        [ASSERT_NO_ALLOC] = {without_no_alloc, true, true},
+        [ASSERT_ALLOC] = {without_alloc, true, true},
+        [ASSERT_NO_RAW_PTR] = {without_no_raw_ptr, false, true},
+    };
+    const Fact *fact = &judge->fact;
+    bool initialises = fact->assertion.kind == ASSERT_NO_ALLOC && fact->assertion.is_implied
+                       && fact->definition == judge->source->main;
+    const Rule *rule = &RULES[initialises ? ASSERT_ALLOC : fact->assertion.kind];
+    const Offence *offence =
+        trace(judge->generic, rule, lower_declare(judge->generic->program, fact->definition));
+    if (offence)
+        diag_help(judge_fail_by(judge, offence),
+                  "add the assertion to that function, where it is checked too");
+    return !offence;
+}
+
+// Whether all that a caller's verdict needs to know of the function is in its assertions.
+static bool is_told_by_contract(Calls *calls, const Function *function) {
+    AstAssertionList carried = assertions_of(calls->arena, calls->program->source, function->definition);
+    bool is_told = function->kind == FUNCTION_BODY && !type_is_movable(calls->traits, function->result)
+                   && !calls->doomed[function->id][0]
+                   && (assertion_find(carried, ASSERT_NO_ALLOC) || assertion_find(carried, ASSERT_STACK)
+                       || assertion_find(carried, ASSERT_NO_RAW_PTR) || assertion_find(carried, ASSERT_RECURSION));
+    VEC_EACH (param, function->params) {
+        const Var *var = core_var(function, *param);
+        is_told &= var->mode != MODE_INOUT || !type_is_movable(calls->traits, var->type);
+    }
+    return is_told;
+}
+
+static bool is_in_other_module(const Function *callee, const Function *caller) {
+    return callee && callee->definition && !callee->definition->module->standard && callee->kind < FUNCTION_STATIC
+           && (!caller->definition || callee->definition->module != caller->definition->module);
+}
+
+bool reads_other_bodies(Calls *calls, FactList facts) {
+    bool counts = false; // Frames or sites, which contracts do not add up to.
+    VEC_EACH (fact, facts)
+        counts |= fact->assertion.kind == ASSERT_ALLOC
+                  || (fact->assertion.kind == ASSERT_STACK && fact->assertion.claim != ASKS_CONSTANT);
+    VEC_EACH (function, calls->program->functions)
+        for (BlockId id = 0; id < (*function)->blocks.len; id++)
+            VEC_EACH (instr, core_block(*function, id)->instrs)
+                if (is_in_other_module(instr->callee, *function)
+                    && (counts || calls->doomed[(*function)->id][id] || !is_told_by_contract(calls, instr->callee)))
+                    return true;
+    return false;
+}
+
+static bool mentions_raw_pointer(Traits *traits, const Type *type) {
+    for (; type->kind == TYPE_FUNCTION; type = function_result(type))
+        if (mentions_raw_pointer(traits, function_param(type))) return true;
+    return type_holds_raw_pointer(traits, type);
+}
+
+// The library makes pointers that it never follows, to ask a type's size.
+static const char *raw_fault(Calls *calls, const Function *function, const Instr *instr) {
+    if (instr->op == OP_PRIMITIVE && instr->primitive >= PRIM_RAW_READ
+        && instr->primitive <= PRIM_SLICE_FROM_RAW)
+        return "works on raw memory";
+    if (instr->callee && instr->callee->kind == FUNCTION_FOREIGN
+        && mentions_raw_pointer(calls->traits, core_function_type(calls->program, instr->callee, 0)))
+        return "passes a raw pointer to or from C";
+    bool is_users = function->definition && !function->definition->module->standard;
+    if (is_users && type_holds_raw_pointer(calls->traits, core_var_type(function, instr->result)))
+        return "makes a raw pointer";
+    return unknown_function(calls, function, instr);
+}
+
+bool judge_no_raw_ptr(Judge *judge) {
+    static const Rule RULE = {raw_fault};
+    const Definition *definition = judge->fact.definition;
+    judge->fact.basis = BASIS_CALL_GRAPH;
+    if (mentions_raw_pointer(judge->calls->traits, definition->scheme.type)) {
+        Diag *diag = judge_fail(judge, definition->span, "its type holds a `RawPtr` or an opaque type");
+        diag_help(diag, "take an `inout`, a `Ref` or a `Slice` instead");
+        return false;
+    }
+    const Offence *offence = judge->function ? trace(judge->calls, &RULE, judge->function) : nullptr;
+    if (offence)
+        diag_help(judge_fail_by(judge, offence),
+                  "pass an `inout`, a `Ref` or a `Slice`, or use a `register`");
+    return !offence;
+}

@@ -1,0 +1,155 @@
+// Tracing: finds, for every function at once, a chain of calls to an instruction that breaks a rule.
+//
+// A function that is made into a closure counts as called by the function that makes it. So whoever applies a
+// function that it was given need not know which that is.
+#include "base/components.h"
+#include "core/build.h"
+#include "core/lower.h"
+#include "safety/judge.h"
+#include "types/instance.h"
+
+bool *blocks_in_loops(Arena *arena, const Function *function) {
+    NodeList *edges = ARENA_ARRAY(arena, NodeList, function->blocks.len);
+    for (BlockId id = 0; id < function->blocks.len; id++)
+        for (uint32_t i = 0; i < successor_count(&core_block(function, id)->end); i++)
+            VEC_PUSH(arena, &edges[id], successor_at(&core_block(function, id)->end, i));
+    bool *in_loop = ARENA_ARRAY(arena, bool, function->blocks.len);
+    ComponentList components = components_find(arena, edges, function->blocks.len);
+    VEC_EACH (component, components)
+        VEC_EACH (id, component->nodes)
+            in_loop[*id] = component->cyclic;
+    return in_loop;
+}
+
+static Conduct conduct_of(const Calls *calls, const Instr *instr) {
+    if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_EXIT) return CONDUCT_CARRIES_ON;
+    if (instr->op == OP_PRIMITIVE)
+        return primitive_info(instr->primitive)->flags & PRIM_EFFECT ? CONDUCT_ACTS : CONDUCT_PURE;
+    if (instr->op == OP_ASM || instr->op == OP_STATIC) return CONDUCT_ACTS;
+    return instr->callee ? calls->conduct[instr->callee->id] : CONDUCT_PURE;
+}
+
+static Conduct function_conduct(const Calls *calls, const Function *function, bool is_recursive) {
+    if (function->kind == FUNCTION_FOREIGN)
+        return function->attributes.no_return.present ? CONDUCT_CARRIES_ON : CONDUCT_ACTS;
+    const bool *in_loop = function->blocks.len ? blocks_in_loops(calls->arena, function) : nullptr;
+    Conduct worst = CONDUCT_PURE;
+    for (BlockId id = 0; id < function->blocks.len; id++)
+        VEC_EACH (instr, core_block(function, id)->instrs) {
+            Conduct conduct = conduct_of(calls, instr);
+            if (conduct == CONDUCT_ACTS && (is_recursive || in_loop[id])) return CONDUCT_CARRIES_ON;
+            if (conduct > worst) worst = conduct;
+        }
+    return worst;
+}
+
+// `serve (); panic "unreachable"` is not on its way to a trap.
+static bool is_doomed(const Calls *calls, const bool *doomed, const Block *block) {
+    VEC_EACH (instr, block->instrs) {
+        if (conduct_of(calls, instr) == CONDUCT_CARRIES_ON) return false;
+        if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_PANIC) return true;
+        const bool *callee = instr->op == OP_CALL ? calls->doomed[instr->callee->id] : nullptr;
+        if (callee && callee[0]) return true;
+    }
+    for (uint32_t i = 0; i < successor_count(&block->end); i++)
+        if (!doomed[successor_at(&block->end, i)]) return false;
+    return successor_count(&block->end) > 0;
+}
+
+// Blocks are in reverse postorder and callees come first, so one pass finds all but what lies in a cycle.
+static void find_doomed(Calls *calls, const Function *function) {
+    bool *doomed = ARENA_ARRAY(calls->arena, bool, function->blocks.len + 1);
+    for (BlockId id = function->blocks.len; id-- > 0;)
+        doomed[id] = is_doomed(calls, doomed, core_block(function, id));
+    calls->doomed[function->id] = doomed;
+}
+
+Calls *calls_create(Arena *arena, CoreProgram *program) {
+    Calls *calls =
+        ARENA_NEW(arena, Calls, arena, program, graph_build(arena, program),
+                  traits_create(arena, program->source), ARENA_ARRAY(arena, bool *, program->functions.len),
+                  ARENA_ARRAY(arena, Conduct, program->functions.len));
+    VEC_EACH (group, calls->graph.groups) {
+        Conduct worst = CONDUCT_PURE;
+        VEC_EACH (function, group->members) {
+            Conduct conduct = function_conduct(calls, *function, group->recursive);
+            if (conduct > worst) worst = conduct;
+        }
+        VEC_EACH (function, group->members)
+            calls->conduct[(*function)->id] = worst;
+        VEC_EACH (function, group->members)
+            find_doomed(calls, *function);
+    }
+    return calls;
+}
+
+const Function *instr_target(const Calls *calls, const Instr *instr) {
+    Function *callee = instr->callee;
+    if (!callee || callee->value || instr->op == OP_STATIC) return nullptr;
+    if (callee->kind != FUNCTION_METHOD || calls->program->stage != STAGE_GENERIC) return callee;
+    const Definition *found =
+        instance_resolve(calls->program->types, (Reference){callee->definition, instr->type_args}).definition;
+    return found && !found->module->standard ? lower_declare(calls->program, found) : callee;
+}
+
+const char *unknown_function(Calls *calls, const Function *function, const Instr *instr) {
+    bool reads_cell = instr->op == OP_PRIMITIVE
+                      && (instr->primitive == PRIM_CELL_GET || instr->primitive == PRIM_CELL_EXCHANGE);
+    if (!reads_cell && instr->op != OP_STATIC) return nullptr;
+    if (!type_holds_function(calls->traits, core_var_type(function, instr->result))) return nullptr;
+    return "takes a function from mutable state, where any could have been put";
+}
+
+typedef struct {
+    const Function *function;
+    const Instr *instr;
+} Mention;
+
+typedef Vec(Mention) MentionList;
+
+typedef struct {
+    Calls *calls;
+    const Rule *rule;
+    const Offence **offences;
+    MentionList *mentions; // Of each function.
+    Vec(const Offence *) queue;
+} Tracing;
+
+static void accuse(Tracing *tracing, Offence offence) {
+    const Offence **known = &tracing->offences[offence.function->id];
+    if (*known) return;
+    *known = arena_copy(tracing->calls->arena, &offence, sizeof offence);
+    VEC_PUSH(tracing->calls->arena, &tracing->queue, *known);
+}
+
+static void examine(Tracing *tracing, const Function *function) {
+    Calls *calls = tracing->calls;
+    for (BlockId id = 0; id < function->blocks.len; id++) {
+        if (tracing->rule->spares_traps && calls->doomed[function->id][id]) continue;
+        VEC_EACH (instr, core_block(function, id)->instrs) {
+            const char *fault = tracing->rule->fault(calls, function, instr);
+            if (fault) accuse(tracing, (Offence){function, instr, fault});
+            const Function *target = instr_target(calls, instr);
+            if (target
+                && (!tracing->rule->stays_in_module
+                    || target->definition->module == function->definition->module))
+                VEC_PUSH(calls->arena, &tracing->mentions[target->id], (Mention){function, instr});
+        }
+    }
+}
+
+// The search spreads outward from the faults, so each chain is a shortest one.
+const Offence *trace(Calls *calls, const Rule *rule, const Function *function) {
+    const Offence **offences = map_get(&calls->traces, map_key(rule));
+    if (offences) return offences[function->id];
+    FunctionList functions = calls->program->functions;
+    Tracing tracing = {calls, rule, ARENA_ARRAY(calls->arena, const Offence *, functions.len),
+                       ARENA_ARRAY(calls->arena, MentionList, functions.len)};
+    VEC_EACH (each, functions)
+        examine(&tracing, *each);
+    for (uint32_t next = 0; next < tracing.queue.len; next++)
+        VEC_EACH (mention, tracing.mentions[tracing.queue.items[next]->function->id])
+            accuse(&tracing, (Offence){mention->function, mention->instr, .next = tracing.queue.items[next]});
+    map_put(calls->arena, &calls->traces, map_key(rule), tracing.offences);
+    return tracing.offences[function->id];
+}

@@ -1,0 +1,44 @@
+// `deny-warnings`. A warning keeps its code, which is what explains it.
+#include "safety/safety.h"
+
+#include <string.h>
+
+static bool contains(Span outer, Span inner) {
+    return outer.source == inner.source && outer.start <= inner.start && inner.start < outer.end;
+}
+
+static const AstAssertion *denial_by_definition(Program *program, const Module *module, Span span) {
+    VEC_EACH (definition, module->definitions) {
+        const AstAssertion *denial =
+            assertion_find((*definition)->attributes.assertions, ASSERT_DENY_WARNINGS);
+        const Lambda *body = denial && (*definition)->kind == DEFINITION_FUNCTION
+                                 ? program_body(program, *definition)
+                                 : nullptr;
+        if (body && (contains(body->span, span) || contains((*definition)->span, span))) return denial;
+    }
+    return nullptr;
+}
+
+static void deny(Program *program, const Module *module, Diag *warning) {
+    bool is_jpl = module_is_jpl(program, module);
+    if (is_jpl && strcmp(warning->code, "could-reorder") == 0) {
+        warning->severity = SEVERITY_NOTE;
+        return;
+    }
+    const AstAssertion *denial = denial_by_definition(program, module, warning->primary.span);
+    if (!denial) denial = assertion_find(module->attributes.assertions, ASSERT_DENY_WARNINGS);
+    if (!denial && !is_jpl) return;
+    warning->severity = SEVERITY_ERROR;
+    program->context->diags->errors++;
+    if (denial) diag_label(warning, denial->span, "this makes it an error");
+    uint32_t rule = assertion_rule(ASSERT_DENY_WARNINGS);
+    diag_note(warning, "this warning breaks `deny-warnings`%s; JPL rule %u: %s",
+              denial ? "" : ", which the jpl profile requires", rule, rule_summary(rule));
+}
+
+void safety_deny_warnings(Program *program) {
+    VEC_EACH (diag, program->context->diags->items)
+        for (uint32_t i = 0; i < program->modules.len && (*diag)->severity == SEVERITY_WARNING; i++)
+            if (program->modules.items[i]->source == (*diag)->primary.span.source)
+                deny(program, program->modules.items[i], *diag);
+}
