@@ -181,8 +181,6 @@ static const Command COMMANDS[] = {
      run_recheck, TAKES_WORD},
     {"manifest", "ARTIFACT", "show what a built file proved, assumed and trusts", FLAGS_REPORT, run_manifest,
      TAKES_WORD},
-    {"prove", "FILE --checks [FLAGS]", "show what was proved, and what was not",
-     FLAGS_COMPILE | FLAGS_REPORT | FLAGS_PROVE, run_checks},
     {"safety", "FILE [FLAGS]", "show each safety assertion that holds, and how it was established",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_SAFETY, run_safety},
     {"aif", "FILE [FLAGS]", "show where each allocation lives, and why",

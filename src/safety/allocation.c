@@ -171,6 +171,21 @@ static const Offence *offence_of_main(Calls *calls, const Function *main) {
     return nullptr;
 }
 
+// A `pub` function is a C symbol only in a library's root, so that is no ground for a verdict.
+static bool judge_entry_from_c(Judge *judge) {
+    const Definition *definition = judge->fact.definition;
+    VEC_EACH (param, judge->function->params) {
+        if (!definition->symbol || type_builtin(core_var_type(judge->function, *param)) != BUILTIN_STRING)
+            continue;
+        judge->fact.detail = "but for the copy of a `String` that C passes";
+        if (definition->implicit_export) return true;
+        diag_help(judge_fail(judge, definition->span, "a `String` that C passes to it is copied"),
+                  "take a `Ref` to a `Fixed`, or a `RawPtr U8`");
+        return false;
+    }
+    return true;
+}
+
 bool judge_allocation(Judge *judge) {
     Calls *calls = judge->calls;
     if (!calls->allocations)
@@ -185,7 +200,7 @@ bool judge_allocation(Judge *judge) {
         offence = offence_of_main(calls, judge->function);
         judge->fact.detail = "but for the initialisers that it calls";
     }
-    if (!offence) return true;
+    if (!offence) return judge_entry_from_c(judge);
     Diag *diag = judge_fail_by(judge, offence);
     if (is_implied)
         diag_note(

@@ -112,9 +112,14 @@ AstAssertionList assertions_of(Arena *arena, const Program *program, const Defin
     AstAssertionList assertions = definition->attributes.assertions;
     bool is_derived = definition->instance && definition->instance->derived;
     if (definition->kind != DEFINITION_FUNCTION || is_derived || !definition->scheme.effect
-        || !module_is_jpl(program, definition->module))
+        || definition->purpose)
         return assertions;
     VEC_UNSHARE(arena, &assertions);
+    const AstAssertion *shared = assertion_find(definition->module->attributes.assertions, ASSERT_NO_RAW_PTR);
+    bool is_jpl = module_is_jpl(program, definition->module);
+    if (shared && !is_jpl && !assertion_find(assertions, ASSERT_NO_RAW_PTR))
+        VEC_PUSH(arena, &assertions, *shared);
+    if (!is_jpl) return assertions;
     const AstAssertion *profile = assertion_find(definition->module->attributes.assertions, ASSERT_PROFILE);
     for (AssertionKind kind = 0; kind <= ASSERT_LOOP_BOUNDS; kind++) {
         if (!is_implied(program, definition, kind)) continue;
