@@ -12,6 +12,7 @@ from tools.bench import bench
 from tools.build import build, compiler
 from tools.common import ToolError
 from tools.lint import lint
+from tools.logic.check import fuzz_logic
 from tools.programs.check import fuzz_programs
 from tools.test import test
 
@@ -56,7 +57,9 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--fix", action="store_true", help="reformat the files")
     command.set_defaults(action=lint)
 
-    command = commands.add_parser("bench", help="measure the benchmarks beside C, Rust, OCaml and GHC, and the compiler")
+    command = commands.add_parser(
+        "bench", help="measure the benchmarks beside C, Rust, OCaml and GHC, and the compiler"
+    )
     command.add_argument("names", nargs="*", metavar="NAME", help="measure only these")
     command.add_argument("--runs", type=positive, default=5, help="how many runs to take the median of (5)")
     command.add_argument("--only-c", action="store_true", help="leave out the other peers")
@@ -68,6 +71,10 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--count", type=positive, default=10000, help="how many signatures (10000)")
     command.add_argument("--seed", type=int, default=1, help="the seed of the first batch (1)")
     command.set_defaults(action=fuzz_abi)
+    command = fuzzers.add_parser("logic", help="compare the prover with the evaluator")
+    command.add_argument("--count", type=positive, default=1000, help="how many expressions (1000)")
+    command.add_argument("--seed", type=int, default=1, help="the seed of the first batch (1)")
+    command.set_defaults(action=fuzz_logic)
     command = fuzzers.add_parser("programs", help="compare compiled code with the evaluator")
     command.add_argument("--count", type=positive, default=1000, help="how many programs (1000)")
     command.add_argument("--seed", type=int, default=1, help="the seed of the first (1)")

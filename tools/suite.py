@@ -11,12 +11,14 @@ from tools.abi.check import check_batch
 from tools.benchmarks import Benchmark, benchmarks
 from tools.case import CaseError, parse_case
 from tools.common import files, shown
+from tools.logic.check import check_logic
 from tools.programs.check import check_program
 from tools.runner import STEP_SECONDS, run_case, run_under_valgrind, run_with_other_hints, run_with_shared_code
 
 CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
 ABI_BATCHES = 4
+LOGIC_BATCHES = 3
 RANDOM_PROGRAMS = 20
 
 
@@ -80,6 +82,8 @@ def all_tests() -> Iterator[Test]:
         yield Test(f"fuzz/abi/{seed}", partial(check_batch, seed=seed), thorough=seed > 1)
     for seed in range(1, RANDOM_PROGRAMS + 1):
         yield Test(f"fuzz/programs/{seed}", partial(check_program, seed=seed), thorough=seed > 4)
+    for seed in range(1, LOGIC_BATCHES + 1):
+        yield Test(f"fuzz/logic/{seed}", partial(check_logic, seed=seed), thorough=seed > 1)
     for path in files("tests/unit/*.c"):
         yield Test(shown(path), partial(run_unit, f"unit-{path.stem}"), f"unit-{path.stem}")
     for name, source in sources():

@@ -13,6 +13,27 @@ static bool is_same(const Callable *callable, const Function *function, TypeList
     return callable->function == function;
 }
 
+bool callables_need_drop(Callables *all, const Type *type) {
+    if (!all->traits) all->traits = traits_create(all->arena, all->program->source);
+    return type_needs_drop(all->traits, type);
+}
+
+static bool owns_droppable(Callables *all, const Callable *callable) {
+    const Function *function = callable->function;
+    for (VarId var = 1; var < function->vars.len; var++) {
+        const Instr *maker = callable->outline->definition[var];
+        const Var *declared = core_var(function, var);
+        bool is_owned = maker ? maker->op != OP_COPY && maker->op != OP_FIELD && maker->op != OP_INDEX
+                                    && maker->op != OP_CUT && maker->op != OP_READ
+                              : declared->mode == MODE_SINK;
+        if (is_owned
+            && callables_need_drop(all,
+                                   type_substitute(all->program->types, declared->type, callable->types)))
+            return true;
+    }
+    return false;
+}
+
 static Callable *create(Callables *all, Function *function, TypeList types) {
     Callable *callable = ARENA_NEW(all->arena, Callable, function, type_list_copy(all->arena, types));
     callable->is_broken = !lower_body(all->program, function) || function->result->has_error;
@@ -23,6 +44,7 @@ static Callable *create(Callables *all, Function *function, TypeList types) {
     callable->is_runaway = callable->outline->instantiations++ > MAX_INSTANTIATIONS;
     VEC_EACH (type, types)
         callable->is_runaway |= (*type)->nodes > MAX_TYPE_SIZE;
+    callable->may_release = !callable->is_runaway && owns_droppable(all, callable);
     return callable;
 }
 
@@ -121,7 +143,7 @@ static void survey(Callables *all, Callable *callable) {
                      callable,
                      {.is_plain = !callable->is_runaway,
                       .is_deterministic = !callable->is_runaway,
-                      .may_trap = !is_known}};
+                      .may_trap = !is_known || callable->may_release}};
     if (!callable->is_runaway) mention_contract(&survey, callable->contract, callable->types);
     for (uint32_t b = 0; is_known && b < callable->function->blocks.len; b++) {
         const Block *block = core_block(callable->function, b);

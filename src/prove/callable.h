@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/cfg.h"
+#include "core/traits.h"
 #include "types/contract.h"
 
 typedef struct Callable Callable;
@@ -50,6 +51,7 @@ struct Callable {
     Outline *outline;         // Null where it has no body.
     bool is_runaway;          // Its types keep growing, so it was not looked into.
     bool is_broken;
+    bool may_release;             // It owns a value that has Drop, whose release Core does not yet show.
     CallableList calls, mentions; // In its body; and in contracts.
     CallableGroup *group;         // Null until callable_group is asked.
     uint32_t number;
@@ -59,6 +61,7 @@ typedef struct {
     CoreProgram *program;
     Arena *arena;
     Map by_hash, outlines;
+    Traits *traits; // Null until it is needed.
 } Callables;
 
 Callable *callable_of(Callables *all, Function *function, TypeList types);
@@ -72,6 +75,8 @@ CallableGroup *callable_group(Callables *all, Callable *callable);
 
 // All that it reaches through bodies and contracts, itself included, each after those that it reaches.
 CallableList callable_closure(Callables *all, Callable *callable, bool through_contracts);
+
+bool callables_need_drop(Callables *all, const Type *type);
 
 // Whether calling it does no input or output, by its type.
 bool callable_is_pure(const Callable *callable);

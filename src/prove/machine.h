@@ -212,6 +212,10 @@ Claim *claim_of(Prover *prover, const Definition *definition);
 // Assumes a callee's refined result, unless that would be circular.
 void trust_result(Frame *frame, Callable *callee, TermList args, const Outcome *outcome);
 void trust_citation(Frame *frame, Callable *lemma, TermList args, Span span);
+
+// A generic lemma was proved with no thought of Drop, so it says nothing at a type that has one.
+bool lemma_serves(Prover *prover, TypeList types);
+
 void attempt_rest_on(Attempt *attempt, const Claim *claim);
 void attempt_note_unfolded(Attempt *attempt, const Definition *definition);
 TermList measures_of(Frame *frame, const Callable *callable, TermList args);

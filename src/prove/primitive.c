@@ -18,12 +18,6 @@ static Outcome unknown_function(Frame *frame, Primitive primitive, const Type *r
     if (flags & PRIM_TRAPS)
         outcome.fails = term_apply(terms, (TermSymbol){SYMBOL_FAILS, nullptr, types, primitive},
                                    terms->builtin->boolean, args);
-    bool counts_bits =
-        primitive >= PRIM_COUNT_ONES && primitive <= PRIM_TRAILING_ZEROS && args.items[0]->type->data;
-    if (counts_bits)
-        outcome.facts =
-            term_and(terms, term_at_most(terms, term_int(terms, 0), outcome.value),
-                     term_at_most(terms, outcome.value, term_int(terms, args.items[0]->type->data->bits)));
     return outcome;
 }
 

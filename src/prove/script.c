@@ -160,9 +160,13 @@ static void add_index(Script *script, Term sequence, Term index) {
              term_sequence(terms, TERM_AT, sequence_element(terms, sequence->type), TERMS(sequence, index)));
 }
 
-// A mask or a right shift cannot exceed an operand that is not negative.
+// A mask or a right shift cannot exceed an operand that is not negative, nor a count of bits their number.
 static void bound_approximation(Script *script, Term term) {
     Terms *terms = script->terms;
+    if (term->bits >= PRIM_COUNT_ONES && term->bits <= PRIM_TRAILING_ZEROS) {
+        add_fact(script, term_at_most(terms, term_int(terms, 0), term));
+        add_fact(script, term_at_most(terms, term, term_int(terms, term->args.items[0]->type->data->bits)));
+    }
     uint32_t count = term->bits == PRIM_AND ? 2 : term->bits == PRIM_SHIFT_RIGHT ? 1 : 0;
     for (uint32_t i = 0; i < count; i++) {
         Term zero = term_bits(terms, term->type, 0), operand = term->args.items[i];

@@ -194,6 +194,19 @@ static const char *swapped(Script *script, Operation op) {
     return bytes;
 }
 
+static const char *bits_counted(Script *script, Operation op) {
+    uint32_t width = op.type->data->bits, result = op.result->data->bits;
+    const char *count = as_vector(script, op.primitive == PRIM_COUNT_ONES ? 0 : width, result);
+    for (uint32_t zeros = width; zeros-- > 0;) {
+        uint32_t place = op.primitive == PRIM_LEADING_ZEROS ? width - 1 - zeros : zeros;
+        const char *bit = FORMAT("((_ extract %u %u) %s)", place, place, op.a);
+        count = op.primitive == PRIM_COUNT_ONES
+                    ? FORMAT("(bvadd ((_ zero_extend %u) %s) %s)", result - 1, bit, count)
+                    : FORMAT("(ite (= %s #b1) %s %s)", bit, as_vector(script, zeros, result), count);
+    }
+    return count;
+}
+
 static const char *on_vectors(Script *script, Operation op) {
     static const char *const names[][2] = {
         [PRIM_ADD] = {"bvadd", "bvadd"},        [PRIM_WRAPPING_ADD] = {"bvadd", "bvadd"},
@@ -219,6 +232,10 @@ static const char *on_vectors(Script *script, Operation op) {
         return FORMAT("(bvnot %s)", op.a);
     case PRIM_BYTE_SWAP:
         return swapped(script, op);
+    case PRIM_COUNT_ONES:
+    case PRIM_LEADING_ZEROS:
+    case PRIM_TRAILING_ZEROS:
+        return bits_counted(script, op);
     case PRIM_BITS_FLOAT:
         return FORMAT("((_ to_fp %s) %s)", float_format(op.result),
                       resized(script, op.a, op.type, op.result->data->bits));

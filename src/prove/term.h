@@ -37,7 +37,7 @@ typedef enum {
 
 typedef enum {
     SYMBOL_RESULT,  // What `function` returns.
-    SYMBOL_FAILS,   // Whether it traps or runs for ever.
+    SYMBOL_FAILS,   // Whether it traps or runs for ever; with `index` 1, whether one of its releases does.
     SYMBOL_LEAVES,  // What it leaves in its inout parameter `index`.
     SYMBOL_CLOSURE, // `function`, with its first `index` arguments.
     SYMBOL_APPLIED, // What a function value returns; this and the rest have no `function`.

@@ -109,6 +109,7 @@ static bool may_apply(Attempt *attempt, const Trigger *trigger, TypeList types) 
         if (!constraint_holds(prover->program->types,
                               constraint_substitute(prover->program->types, *constraint, types), givens))
             return false;
+    if (!lemma_serves(prover, types)) return false;
     if (lemma->scheme.constraints.len == 0) return true;
     return !rests_on_unfinished(
         prover, &(Trigger){.lemma = callable_of(&prover->callables, trigger->lemma->function, types)});

@@ -107,11 +107,17 @@ static bool is_as_audited(const Callable *lemma) {
     return !lemma->is_runaway;
 }
 
+bool lemma_serves(Prover *prover, TypeList types) {
+    VEC_EACH (type, types)
+        if (callables_need_drop(&prover->callables, *type)) return false;
+    return true;
+}
+
 void trust_citation(Frame *frame, Callable *lemma, TermList args, Span span) {
     Attempt *attempt = frame->attempt;
     const Definition *citing = attempt->root->function->definition, *cited = lemma->function->definition;
     attempt->is_abandoned |= lemma->is_broken;
-    if (lemma->is_broken) return;
+    if (lemma->is_broken || !lemma_serves(attempt->prover, lemma->types)) return;
     if (citing->purpose == PURPOSE_PROOF && leads_back(attempt, lemma, false)) {
         Descent descent = {citing, cited, span, .before = attempt->measures,
                            .after = measures_of(frame, lemma, args)};

@@ -72,7 +72,12 @@ static Outcome enter(Frame *frame, Callable *callee, TermList args, Mood mood) {
     mood.depth++;
     attempt_note_unfolded(frame->attempt, callee->function->definition);
     Frame inner = frame_open(frame->attempt, callee, mood);
-    return frame_run(&inner, args);
+    Outcome outcome = frame_run(&inner, args);
+    if (!callee->may_release) return outcome;
+    Terms *terms = frame->terms;
+    TermSymbol release = {SYMBOL_FAILS, callee->function, callee->types, .index = 1};
+    outcome.fails = term_or(terms, outcome.fails, term_apply(terms, release, terms->builtin->boolean, args));
+    return outcome;
 }
 
 static bool are_constants(TermList args) {

@@ -347,9 +347,11 @@ static void declare_rewrite(Checker *checker, Module *module, const AstRewrite *
     Site site = site_of_signature(checker, &rule);
     if (site.contract->broken) return;
     ValueList binders = {};
-    VEC_EACH (value, site.values)
-        if (value->subject.kind == SUBJECT_POSITION && value->subject.index == binders.len)
-            VEC_PUSH(checker->arena, &binders, *value);
+    VEC_EACH (value, site.values) {
+        if (value->subject.kind != SUBJECT_POSITION) continue;
+        binders.len = value->subject.index; // Of two names for one binder, the outer comes last.
+        VEC_PUSH(checker->arena, &binders, *value);
+    }
 
     const Definition *pattern = hidden(&site, PURPOSE_PREDICATE, binders, written->match, nullptr);
     if (!pattern->state->body) return;

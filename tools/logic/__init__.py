@@ -1,0 +1,1 @@
+"""Tests the prover's logic against the evaluator, on random expressions."""
