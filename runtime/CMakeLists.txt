@@ -1,10 +1,11 @@
 # The runtime becomes two modules of bitcode, plain and for --verify, which src/llvm/runtime.c embeds.
-file(GLOB RUNTIME_HEADERS *.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/profile_file.h ${PROJECT_SOURCE_DIR}/src/core/system.def)
+file(GLOB RUNTIME_HEADERS *.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/profile_file.h ${PROJECT_SOURCE_DIR}/src/core/system.def
+  ${PROJECT_SOURCE_DIR}/src/target/features.def)
 
 function(add_runtime name)
   cmake_parse_arguments(RUNTIME "" "" "SOURCES;FLAGS" ${ARGN})
   set(modules "")
-  foreach(source process profile buffer text digits system cycles ${RUNTIME_SOURCES})
+  foreach(source process cpu profile buffer text digits system cycles ${RUNTIME_SOURCES})
     add_custom_command(OUTPUT ${name}-${source}.bc
       COMMAND ${CMAKE_C_COMPILER} -std=c23 -D_GNU_SOURCE -Wall -Wextra -Werror -Wmissing-prototypes
         -Wno-missing-field-initializers -O2 -fno-unroll-loops -fno-vectorize -fPIC -fno-ident -emit-llvm
@@ -23,5 +24,5 @@ add_runtime(verify SOURCES ledger FLAGS -DCINCH_VERIFY)
 add_custom_target(runtime DEPENDS plain.bc verify.bc)
 
 # The evaluator shares these with compiled code.
-target_sources(compiler PRIVATE digits.c system.c)
+target_sources(compiler PRIVATE cpu.c digits.c system.c)
 target_include_directories(settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

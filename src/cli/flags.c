@@ -116,7 +116,8 @@ static const char *artifact_choice(size_t index) {
 }
 
 static const char *target_choice(size_t index) {
-    return target_at(index) ? target_at(index)->name : nullptr;
+    if (target_at(index)) return target_at(index)->name;
+    return target_at(index - 1) ? "native" : nullptr;
 }
 
 static const char *level_choice(size_t index) {
@@ -205,7 +206,7 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
         break;
     case FLAG_TARGET:
         valid = choose(parser, flag, value, target_choice, &index);
-        options->target = target_at(index);
+        options->target = target_find(value);
         break;
     case FLAG_WARN:
         valid = options->warn_could_pack = choose(parser, flag, value, warning_choice, &index);

@@ -5,6 +5,7 @@
 #include "system.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static void trap_unless(bool written, Trap cause) {
@@ -42,13 +43,26 @@ static Text system_answer(void) {
     return (Text){answer.bytes, (size_t)answer.length};
 }
 
+// The evaluator has every profile that the program holds code for, unless CINCH_CPU lowers that.
+static uint32_t vector_level(const Target *target) {
+    const char *wanted = getenv("CINCH_CPU");
+    const Target *limit = wanted ? target_find(wanted) : nullptr, *profile;
+    uint32_t highest = 0;
+    for (uint32_t level = 0; (profile = target_at_level(target, level)); level++) {
+        if (target_dispatches_to(target, profile)) highest = level;
+        if (profile == limit) break;
+    }
+    return highest;
+}
+
 int host_evaluate(CoreProgram *program, StringList arguments) {
     EvalHost host = {.write = write_stream,
                      .flush = flush_output,
                      .call_system = call_system,
                      .system_answer = system_answer,
                      .args = arguments.items,
-                     .arg_count = arguments.len};
+                     .arg_count = arguments.len,
+                     .vector_level = vector_level(program->target)};
     int status = eval_main(program, &host);
     trap_unless(fflush(nullptr) == 0, TRAP_UNSAVED);
     return status;

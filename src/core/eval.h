@@ -14,6 +14,7 @@ typedef struct {
     Text (*system_answer)(void);
     const char *const *args; // Without the program's name.
     size_t arg_count;
+    uint32_t vector_level; // What detection reports.
 } EvalHost;
 
 // Runs `main` and returns the exit status. A trap is written to stream 2, as core/trap.h describes.

@@ -4,6 +4,7 @@
 #include "check/freestanding.h"
 #include "check/sizes.h"
 #include "core/lower.h"
+#include "core/vector.h"
 #include "core/verify.h"
 #include "driver/exports.h"
 #include "driver/files.h"
@@ -83,7 +84,9 @@ static bool run_stages(Compilation *c, Goal goal) {
     if (!check_instances(core) || !passed(c, "making Drop explicit")) return false;
     if (options->hint_seed) scramble_hints(core, strtoull(options->hint_seed, nullptr, 10));
     if (whole && (!constants_evaluate(core) || !passed(c, "evaluating constants"))) return false;
-    if (!specialise_closures(core) || !passed(c, "specialising by closure")) return false;
+    if (!specialise_closures(core)) return false;
+    check_capabilities(core);
+    if (!passed(c, "specialising by closure")) return false;
     if (!whole) return true;
     defunctionalise(core);
     if (!check_sizes(core) || !passed(c, "defunctionalising")) return false;

@@ -166,12 +166,23 @@ static bool may_capture(LLVMValueRef pointer, uint32_t depth) {
     return false;
 }
 
+// Only behind its guard can a function with further instructions run at all.
+static bool needs_guard(const Generator *gen, LLVMValueRef function) {
+    const Target *target = gen->program->target;
+    const char *key = *target->features ? "target-features" : "target-cpu";
+    LLVMAttributeRef setting =
+        LLVMGetStringAttributeAtIndex(function, ON_FUNCTION, key, (unsigned)strlen(key));
+    unsigned length = 0;
+    const char *value = LLVMGetStringAttributeValue(setting, &length);
+    return !text_equal((Text){value, length}, text_of(*target->features ? target->features : target->cpu));
+}
+
 static void state(Generator *gen, LLVMValueRef function, Deeds deeds) {
     if (deeds.memory != EVERYTHING) ir_attribute(gen, function, ON_FUNCTION, "memory", deeds.memory);
     if (!deeds.stays) ir_attribute(gen, function, ON_FUNCTION, "willreturn", 0);
     if (!deeds.frees) ir_attribute(gen, function, ON_FUNCTION, "nofree", 0);
     if (!deeds.returns) ir_attribute(gen, function, ON_FUNCTION, "noreturn", 0);
-    if (!deeds.stays && !deeds.faults && !deeds.memory)
+    if (!deeds.stays && !deeds.faults && !deeds.memory && !needs_guard(gen, function))
         ir_attribute(gen, function, ON_FUNCTION, "speculatable", 0);
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMValueRef param = LLVMGetParam(function, i);

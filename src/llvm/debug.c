@@ -183,6 +183,13 @@ static LLVMMetadataRef describe(Generator *gen, const Layout *layout) {
         return LLVMDIBuilderCreateArrayType(gen->debug->builder, 8 * layout->size, 0,
                                             type_of(gen, layout->element), &range, 1);
     }
+    case LAYOUT_VECTOR: {
+        const Layout *lane = layout_of(gen->layouts, type_lane(layout->type));
+        LLVMMetadataRef range =
+            LLVMDIBuilderGetOrCreateSubrange(gen->debug->builder, 0, (int64_t)(layout->size / lane->size));
+        return LLVMDIBuilderCreateArrayType(gen->debug->builder, 8 * layout->size, 0, type_of(gen, lane),
+                                            &range, 1);
+    }
     case LAYOUT_FLAT:
         return constructors_type(gen, layout, name);
     case LAYOUT_BOXED:

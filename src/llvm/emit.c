@@ -12,6 +12,7 @@
 #include "llvm/routine.h"
 #include "llvm/runtime.h"
 #include "llvm/share.h"
+#include "llvm/vector.h"
 
 // All of one program's code generation.
 typedef struct {
@@ -55,6 +56,7 @@ static void write_unit(Generator *gen) {
     profile_declare_cells(gen);
     exports_declare(gen);
     routines_declare(gen);
+    if (gen->unit == 0) vector_add_admission(gen);
     define_helpers(gen);
     debug_end(gen);
     share_bodies(gen);

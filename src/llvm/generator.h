@@ -28,6 +28,7 @@ typedef enum {
     HELPER_FINALISE,
     HELPER_ENTRY,
     HELPER_MAIN,
+    HELPER_ADMISSION,
 } HelperKind;
 
 // A function that has been declared, and gets its body once the current function has its own.

@@ -222,13 +222,18 @@ void ir_setting(const Generator *gen, LLVMValueRef function, const char *key, co
         LLVMCreateStringAttribute(gen->context, key, (unsigned)strlen(key), value, (unsigned)strlen(value)));
 }
 
+void ir_use_profile(const Generator *gen, LLVMValueRef function, const Target *profile) {
+    ir_setting(gen, function, "target-cpu", profile->cpu);
+    if (*profile->features) ir_setting(gen, function, "target-features", profile->features);
+}
+
 LLVMValueRef ir_add_function(Generator *gen, const char *name, LLVMTypeRef result, IrTypes params) {
     enum { ASYNCHRONOUS_UNWIND_TABLES = 2 };
     LLVMValueRef function =
         LLVMAddFunction(gen->module, name, LLVMFunctionType(result, params.items, params.len, false));
     LLVMSetLinkage(function, LLVMInternalLinkage);
     ir_attribute(gen, function, ON_FUNCTION, "nounwind", 0);
-    ir_setting(gen, function, "target-cpu", gen->program->target->cpu);
+    ir_use_profile(gen, function, gen->program->target);
     ir_setting(gen, function, "tune-cpu", "generic");
     // A large frame must not step over the page that guards the stack.
     ir_setting(gen, function, "probe-stack", "inline-asm");

@@ -72,6 +72,7 @@ void ir_share(const Generator *gen, LLVMValueRef global);
 // Functions and calls.
 
 LLVMValueRef ir_add_function(Generator *gen, const char *name, LLVMTypeRef result, IrTypes params);
+void ir_use_profile(const Generator *gen, LLVMValueRef function, const Target *profile);
 void ir_begin_function(Generator *gen, LLVMValueRef function);
 LLVMValueRef ir_call(Generator *gen, LLVMValueRef function, IrValues args);
 LLVMValueRef ir_intrinsic(Generator *gen, const char *name, IrTypes overloads, IrValues args);

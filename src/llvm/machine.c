@@ -33,7 +33,8 @@ static void start_llvm(void) {
 void machine_create(Generator *gen) {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
     pthread_once(&started, start_llvm);
-    const Target *profile = gen->program->target;
+    // Each function names its own profile.
+    const Target *profile = target_at_level(gen->program->target, 0);
     LLVMTargetRef target = nullptr;
     char *problem = nullptr;
     if (LLVMGetTargetFromTriple(profile->triple, &target, &problem)) internal_error("%s", problem);

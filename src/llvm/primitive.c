@@ -1,5 +1,6 @@
 #include "llvm/primitive.h"
 
+#include "core/vector.h"
 #include "digits.h"
 #include "llvm/arithmetic.h"
 #include "llvm/buffer.h"
@@ -10,6 +11,7 @@
 #include "llvm/sequence.h"
 #include "llvm/static.h"
 #include "llvm/support.h"
+#include "llvm/vector.h"
 
 static IrValues bytes_of(Generator *gen, const Value *bytes) {
     Elements elements = elements_of(gen, bytes);
@@ -190,6 +192,7 @@ static LLVMValueRef compute_scalar(Generator *gen, const Instr *instr, Place pla
 
 Value primitive_emit(Generator *gen, const Instr *instr, Place place, const Value *args,
                      const Layout *result) {
+    if (primitive_is_vector(instr->primitive)) return vector_emit(gen, instr, place, args, result);
     if (perform(gen, instr, place, args)) return value_zero(gen, result);
     if (primitive_is_system_call(instr->primitive))
         return (Value){result, {call_system(gen, instr->primitive, args)}};

@@ -1,6 +1,7 @@
 #include "llvm/routine.h"
 
 #include "core/build.h"
+#include "core/vector.h"
 #include "llvm/body.h"
 #include "llvm/census.h"
 #include "llvm/contracts.h"
@@ -82,8 +83,11 @@ static void describe_signature(Generator *gen, const Function *function, const R
 
 static void apply_hints(Generator *gen, const Function *function, LLVMValueRef declared) {
     const AstAttributes *attributes = &function->attributes;
-    bool always =
-        attributes->inline_hint == AST_INLINE_ALWAYS && !graph_is_recursive(&gen->plan->graph, function);
+    const Target *profile = function_profile(gen->program, function);
+    ir_use_profile(gen, declared, profile);
+    // LLVM would obey that even where the caller lacks the profile's features.
+    bool always = profile == gen->program->target && attributes->inline_hint == AST_INLINE_ALWAYS
+                  && !graph_is_recursive(&gen->plan->graph, function);
     // Assembly may push onto the stack, and define labels that a second copy would repeat.
     bool assembles = holds_assembly(function), huge = placement_of(gen, function)->huge;
     if (huge) ir_attribute(gen, declared, ON_FUNCTION, "optnone", 0);

@@ -1,5 +1,6 @@
 #include "llvm/share.h"
 
+#include "core/vector.h"
 #include "llvm/ir.h"
 #include "llvm/routine.h"
 #include "llvm/stencil.h"
@@ -31,7 +32,8 @@ static GroupList find_groups(Generator *gen, Arena *scratch) {
     Symbols *spellings = symbols_create(scratch);
     Map by_shape = {};
     VEC_EACH (function, gen->plan->units[gen->unit]) {
-        if (!(*function)->is_shared) continue;
+        if (!(*function)->is_shared || function_profile(gen->program, *function) != gen->program->target)
+            continue;
         Stencil stencil = stencil_of(scratch, routine_of(gen, *function)->function);
         Symbol spelling = symbol_intern(
             spellings, (Text){(const char *)stencil.words.items, stencil.words.len * sizeof(uint64_t)});

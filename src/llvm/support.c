@@ -66,7 +66,7 @@ void support_do(Generator *gen, const char *name, IrValues args) {
     support_call(gen, name, gen->void_type, args);
 }
 
-static LLVMValueRef runtime_global(const Generator *gen, const char *name, uint64_t size) {
+LLVMValueRef support_global(const Generator *gen, const char *name, uint64_t size) {
     LLVMValueRef global = LLVMGetNamedGlobal(gen->module, name);
     if (global) return global;
     global = LLVMAddGlobal(gen->module, LLVMArrayType2(gen->i8, size), name);
@@ -81,7 +81,7 @@ void support_make_thread_local(const Generator *gen, LLVMValueRef global) {
 }
 
 Address support_variable(Generator *gen, const char *name, uint64_t size) {
-    LLVMValueRef global = runtime_global(gen, name, size);
+    LLVMValueRef global = support_global(gen, name, size);
     support_make_thread_local(gen, global);
     return (Address){global, GRANULE, ir_region(gen, REGION_ALLOCATOR, nullptr)};
 }
@@ -183,7 +183,7 @@ LLVMValueRef support_site(Generator *gen, Span span) {
 
 void support_note_site(Generator *gen) {
     if (!gen->options.verify || !gen->span.source) return;
-    ir_store(gen, (Address){runtime_global(gen, "cinch_site", GRANULE), GRANULE},
+    ir_store(gen, (Address){support_global(gen, "cinch_site", GRANULE), GRANULE},
              support_site(gen, gen->span));
 }
 

@@ -9,7 +9,8 @@
 LLVMValueRef support_call(Generator *gen, const char *name, LLVMTypeRef result, IrValues args);
 void support_do(Generator *gen, const char *name, IrValues args);
 
-// A thread-local variable of the runtime.
+// A variable of the runtime, and one that is thread-local.
+LLVMValueRef support_global(const Generator *gen, const char *name, uint64_t size);
 Address support_variable(Generator *gen, const char *name, uint64_t size);
 void support_make_thread_local(const Generator *gen, LLVMValueRef global);
 

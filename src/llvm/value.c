@@ -1,6 +1,7 @@
 #include "llvm/value.h"
 
 #include "object.h"
+#include "llvm/vector.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -89,6 +90,9 @@ static Shape compute_shape(Generator *gen, const Layout *layout) {
                        .parts = {[PART_DATA] = {0, GRANULE, gen->pointer, .never_null = true},
                                  [PART_LENGTH] = {GRANULE, GRANULE, gen->i64, .limit = MAX_LENGTH},
                                  [PART_BUFFER] = {2 * GRANULE, GRANULE, gen->pointer, .never_null = true}}};
+    case LAYOUT_VECTOR:
+        only.type = vector_type(gen, layout);
+        return (Shape){.count = 1, .parts = {only}};
     case LAYOUT_FIXED:
         return memory_shape(gen);
     case LAYOUT_FLAT:
@@ -167,6 +171,9 @@ static LLVMValueRef load_part(Generator *gen, Address base, Part part) {
 Value value_load(Generator *gen, Place place) {
     const Shape *shape = shape_of(gen, place.layout);
     Value value = {place.layout};
+    // A helper that copies one out of a node needs registers for it. A routine has its profile already.
+    if (place.layout->kind == LAYOUT_VECTOR && type_vector_shape(place.layout->type).is_scalable)
+        ir_use_profile(gen, gen->function, place.layout->type->profile);
     if (shape->in_memory) {
         Address copy = place_new(gen, place.layout).address;
         ir_copy(gen, copy, place.address, ir_size(gen, place.layout->size));

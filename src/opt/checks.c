@@ -1,6 +1,7 @@
 #include "opt/checks.h"
 
 #include "core/build.h"
+#include "core/vector.h"
 #include "opt/ranges.h"
 
 enum { MAX_CONDITIONS = 4, FIRST_SURROGATE = 0xD800 };
@@ -159,6 +160,7 @@ static Demand demand_of(const Checks *pass, const Instr *instr) {
 static bool has_check(const Function *function, const Instr *instr) {
     if (instr->op != OP_PRIMITIVE) return instr->op == OP_INDEX || instr->op == OP_CUT;
     if ((primitive_info(instr->primitive)->flags & (PRIM_TRAPS | PRIM_NO_RETURN)) != PRIM_TRAPS) return false;
+    if (primitive_is_vector(instr->primitive)) return false;
     return instr->primitive == PRIM_BYTES_LOAD
            || type_builtin(core_var_type(function, instr->result)) != BUILTIN_FLOAT;
 }

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "core/build.h"
 #include "core/cfg.h"
+#include "core/vector.h"
 #include "core/weight.h"
 #include "opt/splice.h"
 
@@ -29,6 +30,7 @@ enum { MAX_VARS_PER_SIZE = 16 };
 typedef struct {
     bool inlinable; // It is finished, and does not call itself.
     uint32_t size;
+    uint32_t level;     // Of its profile.
     uint32_t nesting;   // How many bodies above CAP_DEFAULT lie one within another in it.
     bool returns_known; // Some path returns a constructor that it has just chosen.
     TypeList built;     // The boxed types whose nodes it builds.
@@ -93,6 +95,7 @@ void inliner_finish(Inliner *inliner, const Function *function) {
     Summary *summary = &inliner->summaries[function->id];
     summary->inlinable = !calls_itself(function);
     summary->size = function_size(function);
+    summary->level = function_profile(inliner->program, function)->level;
     summary->returns_known = returns_known(function);
     if (summary->size > CAP_REBUILDS) return;
     VEC_EACH (block, function->blocks)
@@ -106,7 +109,7 @@ void inliner_finish(Inliner *inliner, const Function *function) {
 typedef struct {
     const Inliner *inliner;
     const Function *caller;
-    uint32_t size, required_vars;
+    uint32_t size, level, required_vars;
     Map taken_apart; // The boxed types whose fields it reads.
     bool *is_known;  // By variable: it is a constant, or has just been constructed.
     bool *is_warm;   // By block: some path reaches it through no arm of weight 0.
@@ -172,6 +175,7 @@ static uint32_t size_cap(const Plan *plan, const Instr *call, BlockId id) {
 static bool choose(Plan *plan, const Instr *call, BlockId id) {
     const Function *callee = call->callee;
     const Summary *summary = &plan->inliner->summaries[callee->id];
+    if (summary->level > plan->level) return false;
     if (!summary->inlinable || callee->attributes.inline_hint == AST_INLINE_NEVER) return false;
     if (callee->attributes.inline_hint == AST_INLINE_ALWAYS) {
         if (summary->size > CAP_DEFAULT && plan->required_vars + callee->vars.len > REQUIRED_LIMIT)
@@ -194,6 +198,7 @@ void inliner_expand(Inliner *inliner, Function *caller) {
         .inliner = inliner,
         .caller = caller,
         .size = function_size(caller),
+        .level = function_profile(inliner->program, caller)->level,
         .is_known = ARENA_ARRAY(scratch, bool, caller->vars.len),
         .is_warm = ARENA_ARRAY(scratch, bool, caller->blocks.len),
         .chosen = ARENA_ARRAY(scratch, bool, caller->vars.len),

@@ -15,6 +15,7 @@ typedef struct {
     Function *function;
     const Instr **definition; // By variable, within the block.
     uint32_t *uses;
+    VarId capability; // The last that is defined on every way here, if any.
     VarId *args;
     const Type **types;
     Vec(const Instr *) matched;
@@ -116,6 +117,30 @@ static bool is_safe_argument(Matching *matching, VarId var) {
     return callee->group->is_plain;
 }
 
+static bool is_capability(const Function *function, VarId var) {
+    return var && type_builtin(core_var_type(function, var)) == BUILTIN_CAPABILITY
+           && !core_var(function, var)->is_slot;
+}
+
+// A target rule takes the capability in scope. Failing that it takes the deployment profile's, and its first
+// argument stays NO_VAR.
+static bool find_capability(Matching *matching) {
+    const CoreProgram *program = matching->all->program;
+    const Function *source = matching->pattern->function;
+    if (!matching->rule->is_for_target || matching->args[0]) return true;
+    const Type *held = nullptr;
+    if (matching->capability) {
+        held = core_var_type(matching->function, matching->args[0] = matching->capability);
+    } else if (program->target->vectors.bytes) {
+        const Type *marker = type_of_profile(program->types, program->target);
+        held =
+            type_data(program->types, types_builtin(program->types)->capability, TYPE_LIST(marker, marker));
+    }
+    return held
+           && type_match(program->types, core_var_type(source, source->params.items[0]), held,
+                         matching->types);
+}
+
 static bool may_fire(Matching *matching, const Instr *root) {
     const Function *source = matching->pattern->function;
     Types *types = matching->all->program->types;
@@ -125,7 +150,7 @@ static bool may_fire(Matching *matching, const Instr *root) {
         if (!is_ordinary(matching, *type, &(Map){})) return false;
     }
     for (uint32_t i = 0; i < source->params.len; i++)
-        if (!is_safe_argument(matching, matching->args[i])) return false;
+        if (matching->args[i] && !is_safe_argument(matching, matching->args[i])) return false;
     VEC_EACH (constraint, matching->rule->pattern->scheme.constraints)
         if (!constraint_holds(types, constraint_substitute(types, *constraint, type_args),
                               matching->function->definition->scheme.constraints))
@@ -144,6 +169,18 @@ static const Type *at_matched_types(void *user, const Type *type) {
                            (TypeList){matching->types, matching->pattern->types.len});
 }
 
+// Turns the first parameter into a capability that the function makes for itself.
+static void supply_capability(CoreProgram *program, Function *template) {
+    Block *entry = core_block(template, 0);
+    InstrList instrs = {};
+    VEC_PUSH(program->context->arena, &instrs,
+             (Instr){OP_PRIMITIVE, template->params.items[0], template->span, .primitive = PRIM_CAPABILITY});
+    VEC_EACH (instr, entry->instrs)
+        VEC_PUSH(program->context->arena, &instrs, *instr);
+    entry->instrs = instrs;
+    template->params = (VarList){template->params.items + 1, template->params.len - 1};
+}
+
 static void replace(Matching *matching, Instr *root) {
     CoreProgram *program = matching->all->program;
     const Function *source = matching->pattern->function;
@@ -156,8 +193,9 @@ static void replace(Matching *matching, Instr *root) {
         program->context->arena, callable_generic(matching->all, matching->rule->replacement)->function);
     template->kind = FUNCTION_BODY;
     function_map_types(program, template, at_matched_types, matching);
-    *root = (Instr){OP_CALL, root->result, root->span,
-                    core_operands(program, (VarList){matching->args, source->params.len}, root->span),
+    if (matching->rule->is_for_target && !matching->args[0]) supply_capability(program, template);
+    VarList args = {matching->args + source->params.len - template->params.len, template->params.len};
+    *root = (Instr){OP_CALL, root->result, root->span, core_operands(program, args, root->span),
                     .callee = template};
 }
 
@@ -170,7 +208,9 @@ static bool try_rule(Matching matching, const ProvedRule *proved, Instr *instr) 
     if (head->op != instr->op || head->callee != instr->callee) return false;
     matching.args = ARENA_ARRAY(arena, VarId, matching.pattern->function->params.len);
     matching.types = ARENA_ARRAY(arena, const Type *, matching.pattern->types.len);
-    if (!match(&matching, head->result, instr->result, true) || !may_fire(&matching, instr)) return false;
+    if (!match(&matching, head->result, instr->result, true) || !find_capability(&matching)
+        || !may_fire(&matching, instr))
+        return false;
     replace(&matching, instr);
     proved->claim->fired++;
     return true;
@@ -181,13 +221,19 @@ static bool fire_in(Callables *all, Function *function, ProvedRuleList rules) {
                          .definition = ARENA_ARRAY(all->arena, const Instr *, function->vars.len),
                          .uses = function_count_uses(all->arena, function)};
     bool has_fired = false;
+    VarId from_entry = NO_VAR;
+    VEC_EACH (param, function->params)
+        if (is_capability(function, *param)) from_entry = *param;
     VEC_EACH (block, function->blocks) {
         InstrList *instrs = &(*block)->instrs;
+        matching.capability = from_entry;
         VEC_EACH (instr, *instrs) {
+            if (is_capability(function, instr->result)) matching.capability = instr->result;
             matching.definition[instr->result] = instr;
             for (uint32_t i = 0; i < rules.len && matching.definition[instr->result]; i++)
                 has_fired |= try_rule(matching, &rules.items[i], instr);
         }
+        if (block == function->blocks.items) from_entry = matching.capability;
         uint32_t kept = 0;
         VEC_EACH (instr, *instrs) {
             matching.definition[instr->result] = nullptr;

@@ -48,7 +48,7 @@ bool rewrite_is_sound_pattern(Prover *prover, const Rewrite *rule) {
                         "it has no lambda, `let` or branch");
         return false;
     }
-    for (uint32_t i = 0; i < pattern->function->params.len; i++) {
+    for (uint32_t i = rule->is_for_target; i < pattern->function->params.len; i++) {
         if (named[i]) continue;
         diag_error(prover->diags, "bad-rewrite", rule->pattern->span, "the pattern gives `%s` no value",
                    rule->binders->names.items[i]->text);

@@ -271,6 +271,9 @@ static const char *declare(Header *header, const Type *type, const char *inner) 
         return declare_function(header, type->args.items[0], arena_format(header->arena, "(*%s)", inner));
     case BUILTIN_NONE:
     case BUILTIN_CELL:
+    case BUILTIN_CAPABILITY:
+    case BUILTIN_LANES:
+    case BUILTIN_MASK:
     case BUILTIN_OPAQUE:
         break;
     }

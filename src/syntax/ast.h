@@ -113,6 +113,9 @@ typedef struct {
     bool has_forall;
     AstNameList variables;
     AstContext context;
+    // The binder after `using`, or null. It is also the first parameter of `type`, and every equation of the
+    // binding has been given its name as a first pattern.
+    AstType *capability;
     AstType *type;
     Span span;
 } AstScheme;
@@ -482,10 +485,13 @@ typedef struct {
 } AstGlobal;
 
 // rewrite name forall a (x :: T). Ord a => where { match e; replace e; justify e }
+//
+// A `target rewrite` has a `using` in its head, and the line `require e`.
 typedef struct {
     AstName name;
     AstScheme *signature; // As a proof's, without `forall`.
     AstExpr *match, *replace, *justify;
+    AstExpr *require; // Null unless it is a `target rewrite`.
     AstAttributes attributes;
     Span span;
 } AstRewrite;

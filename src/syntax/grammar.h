@@ -19,6 +19,8 @@ AstType *parse_type(Parser *p);
 AstType *parse_type_atom(Parser *p);
 bool at_type_atom(const Parser *p);
 bool at_binder(const Parser *p);
+bool at_using(const Parser *p);
+void parse_using(Parser *p, AstScheme *scheme);
 AstScheme *parse_scheme(Parser *p);
 
 // The start of a scheme, which the caller completes.

@@ -193,12 +193,28 @@ static void check_proof(Parser *p, const Group *group, BindingScope scope) {
     binding->broken = true;
 }
 
+// An equation may name the `using` parameter itself.
+static void bind_capability(Parser *p, AstClause *clause, const AstType *binder) {
+    AstName name = binder->as.refined.name;
+    const AstPattern *first = clause->patterns.len ? clause->patterns.items[0] : nullptr;
+    if (first && first->kind == AST_PATTERN_VARIABLE && first->as.variable.symbol == name.symbol) return;
+    AstPatternList patterns = {};
+    VEC_PUSH(p->arena, &patterns,
+             ARENA_NEW(p->arena, AstPattern, AST_PATTERN_VARIABLE, name.span, .as.variable = name));
+    VEC_EACH (pattern, clause->patterns)
+        VEC_PUSH(p->arena, &patterns, *pattern);
+    clause->patterns = patterns;
+}
+
 static void finish(Parser *p, Group *group, const Group *next, BindingScope scope) {
     AstBinding *binding = group->binding;
     const BindingPart *typed = group->signature ? group->signature : group->export;
     if (typed) binding->signature = typed->signature;
     VEC_EACH (equation, group->equations)
         VEC_PUSH(p->arena, &binding->clauses, weigh_equation(p, group, *equation));
+    VEC_EACH (clause, binding->clauses)
+        if (binding->signature && binding->signature->capability)
+            bind_capability(p, clause, binding->signature->capability);
     binding->attributes = decode_attributes(p, group->attributes, place_of(binding, scope));
     if (binding->clauses.len) {
         binding->span = span_join(binding->clauses.items[0].span, VEC_LAST(binding->clauses).span);

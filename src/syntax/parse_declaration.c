@@ -256,9 +256,12 @@ static bool at_type_declaration(const Parser *p) {
 }
 
 static bool at_rewrite(const Parser *p) {
-    if (!at_word(p, "rewrite") || peek_ahead(p, 1) != TOKEN_LOWER) return false;
-    TokenKind after = peek_ahead(p, 2);
-    return after == TOKEN_WHERE || (after == TOKEN_LOWER && token_is(p->token + 2, "forall"));
+    uint32_t name = at_words(p, "target", "rewrite") ? 2 : at_word(p, "rewrite");
+    if (!name || peek_ahead(p, name) != TOKEN_LOWER) return false;
+    TokenKind after = peek_ahead(p, name + 1);
+    const Token *word = p->token + name + 1;
+    return after == TOKEN_WHERE
+           || (after == TOKEN_LOWER && (token_is(word, "forall") || token_is(word, "using")));
 }
 
 // After `record :: T`, a line that starts with `record` is one of its equations.

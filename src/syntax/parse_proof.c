@@ -21,17 +21,21 @@ static bool at_context(const Parser *p) {
 }
 
 static void parse_contexts(Parser *p, AstScheme *scheme) {
-    while (!p->failed && at_context(p)) {
-        add_constraints(p, &scheme->context, parse_type(p));
-        expect(p, TOKEN_FAT_ARROW);
+    while (!p->failed && (at_using(p) || at_context(p))) {
+        bool is_using = at_using(p);
+        if (is_using)
+            parse_using(p, scheme);
+        else
+            add_constraints(p, &scheme->context, parse_type(p));
+        if (!is_using || !at(p, TOKEN_WHERE)) expect(p, TOKEN_FAT_ARROW);
     }
 }
 
 // The type of a function from the binders to `()`.
-static AstType *claim_type(Parser *p, AstTypeList binders, Span result) {
+static AstType *claim_type(Parser *p, const AstScheme *scheme, AstTypeList binders, Span result) {
     AstType *type = ARENA_NEW(p->arena, AstType, AST_TYPE_TUPLE, result);
-    while (binders.len) {
-        AstType *binder = VEC_POP(&binders);
+    for (uint32_t left = binders.len + (scheme->capability != nullptr); left > 0; left--) {
+        AstType *binder = binders.len ? VEC_POP(&binders) : scheme->capability;
         type = ARENA_NEW(p->arena, AstType, AST_TYPE_FUNCTION, span_join(binder->span, result),
                          .as.function = {binder, type});
     }
@@ -77,7 +81,7 @@ AstScheme *parse_claim(Parser *p, AstProof *proof) {
         diag_help(
             fail_expected(p, "the end of the claim"),
             "name each parameter, as in `(n :: Int) ->`, and write a premise as `{n :: Int | n > 0} ->`");
-    scheme->type = claim_type(p, binders, proof->claim->span);
+    scheme->type = claim_type(p, scheme, binders, proof->claim->span);
     scheme->span = span_from(p, start);
     parse_proof_options(p, proof);
     p->in_claim = false;
@@ -95,7 +99,7 @@ static AstScheme *parse_rewrite_head(Parser *p, AstName name) {
     }
     parse_contexts(p, scheme);
     scheme->span = span_join(name.span, token_span(p, p->token - 1));
-    scheme->type = claim_type(p, binders, token_span(p, p->token - 1));
+    scheme->type = claim_type(p, scheme, binders, token_span(p, p->token - 1));
     return scheme;
 }
 
@@ -105,18 +109,32 @@ static AstExpr *parse_rewrite_line(Parser *p, Block *block, const char *keyword,
     return parse_expr(p);
 }
 
-// "rewrite" lower rewrite_head "where" block("match" expr ";" "replace" expr ";" "justify" expr)
+static void check_using(Parser *p, const AstRewrite *rewrite, bool is_for_target) {
+    if (is_for_target == (rewrite->signature->capability != nullptr)) return;
+    diag_help(
+        fail(p, "syntax", rewrite->name.span, "a rule has a `using` exactly when it is a `target rewrite`"),
+        is_for_target ? "add `using (vectors :: VecU32Target t w)` before `where`"
+                      : "start it with `target rewrite`");
+}
+
+// ["target"] "rewrite" lower rewrite_head "where"
+//     block("match" expr ";" "replace" expr ";" ["require" expr ";"] "justify" expr)
 void parse_rewrite(Parser *p, const Block *block, const Preamble *preamble) {
     static const char ORDER[] = "a rule has three lines: `match`, `replace` and `justify`";
     refuse_public(p, preamble, "a rewrite", "rewrites are always public");
-    const Token *start = advance(p);
+    const Token *start = p->token;
+    bool is_for_target = accept_word(p, "target");
+    advance(p);
     AstRewrite *rewrite = ARENA_NEW(p->arena, AstRewrite, take_name(p));
     rewrite->attributes = decode_attributes(p, preamble->attributes, PLACE_OTHER);
     rewrite->signature = parse_rewrite_head(p, rewrite->name);
+    check_using(p, rewrite, is_for_target);
     expect(p, TOKEN_WHERE);
     Block lines = block_open(p, BLOCK_PLAIN);
     rewrite->match = parse_rewrite_line(p, &lines, "match", ORDER);
     rewrite->replace = parse_rewrite_line(p, &lines, "replace", ORDER);
+    if (is_for_target)
+        rewrite->require = parse_rewrite_line(p, &lines, "require", "write `require Available vectors`");
     rewrite->justify = parse_rewrite_line(p, &lines, "justify", "cite a proof, or write `justify auto`");
     while (block_next(p, &lines))
         diag_help(fail_expected(p, "the end of the rule"), "%s", ORDER);

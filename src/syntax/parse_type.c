@@ -195,11 +195,40 @@ AstScheme *parse_forall(Parser *p) {
     return scheme;
 }
 
-// scheme = [forall] [context "=>"] type
+bool at_using(const Parser *p) {
+    return at_word(p, "using") && peek_ahead(p, 1) == TOKEN_LEFT_PAREN;
+}
+
+// using = "using" "(" lower "::" type ")"
+void parse_using(Parser *p, AstScheme *scheme) {
+    Span word = token_span(p, advance(p));
+    if (scheme->capability) fail(p, "syntax", word, "a signature has at most one `using`");
+    if (at_binder(p))
+        scheme->capability = parse_binder(p);
+    else
+        diag_help(fail_expected(p, "a name and its type"), "write `using (vectors :: VecU32Target t w)`");
+}
+
+// scheme = [forall] {(context | using) "=>"} type
 AstScheme *parse_scheme(Parser *p) {
     const Token *start = p->token;
     AstScheme *scheme = parse_forall(p);
-    scheme->type = parse_qualified_type(p, &scheme->context);
+    while (!scheme->type) {
+        if (!p->failed && at_using(p)) {
+            parse_using(p, scheme);
+            expect(p, TOKEN_FAT_ARROW);
+            continue;
+        }
+        AstType *type = parse_type(p);
+        if (accept(p, TOKEN_FAT_ARROW))
+            add_constraints(p, &scheme->context, type);
+        else
+            scheme->type = type;
+    }
+    if (scheme->capability)
+        scheme->type = ARENA_NEW(p->arena, AstType, AST_TYPE_FUNCTION,
+                                 span_join(scheme->capability->span, scheme->type->span),
+                                 .as.function = {scheme->capability, scheme->type});
     scheme->span = span_from(p, start);
     return scheme;
 }

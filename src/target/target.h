@@ -1,4 +1,7 @@
-// Target profiles: the facts about a machine that sizes, literal ranges and code depend on.
+// Target profiles: the facts about a machine that sizes, literal ranges, code and proofs depend on.
+//
+// The profiles of one architecture form a ladder. Level 0 is its baseline, and each level has all the
+// features of those below it.
 #pragma once
 
 #include <stddef.h>
@@ -6,20 +9,48 @@
 
 typedef enum { ARCH_X86_64, ARCH_AARCH64, ARCH_WASM32 } Architecture;
 
+// A vector is a whole number of granules, of which a scalable one may have from 1 to 16.
+enum { VECTOR_GRANULE = 16, LARGEST_VECTOR = 256 };
+
 typedef struct {
+    uint32_t bytes;   // 0 where the profile gives no capability.
+    bool is_scalable; // The machine chooses the size, and `bytes` is the least.
+} VectorShape;
+
+typedef struct Target {
     const char *name;
+    uint32_t version; // It rises whenever a field changes that a proof or an artifact may rest on.
     Architecture architecture;
+    uint32_t level;
+    const char *instruction_set, *abi, *memory_model;
     const char *triple, *cpu, *features; // As LLVM spells them.
     uint32_t pointer_size;
+    VectorShape vectors;
     uint32_t cold_threshold; // A block run at most once in this many entries of its function is cold.
     bool generates_code;     // Otherwise the profile serves for checks and layouts alone.
     bool is_jpl;             // Every module of the program is held to the jpl profile.
 } Target;
 
+// The baseline of the machine that runs the compiler.
 const Target *target_default(void);
+
+// The highest profile that this machine can run.
+const Target *target_native(void);
 
 // Null where there is no such profile.
 const Target *target_find(const char *name);
 
 // The profiles in order, then null.
 const Target *target_at(size_t index);
+
+// The profile at that level of the same architecture; null above the highest.
+const Target *target_at_level(const Target *target, uint32_t level);
+
+// Whether a program built for `target` holds a copy of its vector code for `profile`. A Wasm module is valid
+// or invalid as a whole, so it holds only its own.
+bool target_dispatches_to(const Target *target, const Target *profile);
+
+// The names of the features that the profile needs, in order, then null.
+const char *target_feature(const Target *target, size_t index);
+
+const char *architecture_name(Architecture architecture);

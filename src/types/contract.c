@@ -338,6 +338,21 @@ static const Type *result_after(const Type *type, uint32_t params) {
     return params == 0 ? type : result_after(function_result(type), params - 1);
 }
 
+// The only evidence that a rule can ask for is its own capability's.
+static bool check_requirement(Checker *checker, const AstRewrite *written) {
+    const AstExpr *require = written->require;
+    if (!require) return true;
+    Symbol capability = written->signature->capability->as.refined.name.symbol;
+    const AstExpr *head = require->kind == AST_EXPR_APPLY ? require->as.apply.function : require;
+    if (head != require && head->kind == AST_EXPR_CONSTRUCTOR && symbol_is(head->as.name.symbol, "Available")
+        && require->as.apply.arguments.len == 1 && is_name(require->as.apply.arguments.items[0], capability))
+        return true;
+    Diag *diag =
+        diag_error(checker->diags, "bad-rewrite", require->span, "a rule can require only its capability");
+    diag_suggest(diag, require->span, arena_format(checker->arena, "Available %s", capability->text));
+    return false;
+}
+
 static void declare_rewrite(Checker *checker, Module *module, const AstRewrite *written) {
     Definition rule = {.name = written->name.symbol,
                        .module = module,
@@ -345,7 +360,7 @@ static void declare_rewrite(Checker *checker, Module *module, const AstRewrite *
                        .state = &(DefinitionState){}};
     rule.scheme = declare_signature(checker, &rule, (NameList){}, (ArityList){}, written->signature);
     Site site = site_of_signature(checker, &rule);
-    if (site.contract->broken) return;
+    if (site.contract->broken || !check_requirement(checker, written)) return;
     ValueList binders = {};
     VEC_EACH (value, site.values) {
         if (value->subject.kind != SUBJECT_POSITION) continue;
@@ -360,9 +375,9 @@ static void declare_rewrite(Checker *checker, Module *module, const AstRewrite *
     Definition *proof = hidden(&site, PURPOSE_PROOF, binders, written->justify, checker->builtin->unit);
     replacement->is_replacement = proof->is_justification = true;
     if (replacement->state->body && proof->state->body)
-        VEC_PUSH(
-            checker->arena, &module->scope->rewrites,
-            (Rewrite){written->name.symbol, written->name.span, pattern, replacement, proof, site.contract});
+        VEC_PUSH(checker->arena, &module->scope->rewrites,
+                 (Rewrite){written->name.symbol, written->name.span, pattern, replacement, proof,
+                           site.contract, written->require != nullptr});
 }
 
 RewriteList module_rewrites(Program *program, const Module *module) {

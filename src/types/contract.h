@@ -54,6 +54,7 @@ typedef struct Rewrite {
     Span span;
     const Definition *pattern, *replacement, *proof;
     const Contract *binders;
+    bool is_for_target; // Its first parameter is a capability, which the place of firing supplies.
 } Rewrite;
 
 typedef Vec(Rewrite) RewriteList;

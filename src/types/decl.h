@@ -41,7 +41,8 @@ struct DataDecl {
     Vec(Constructor) constructors;
     AstAttributes attributes;
     Builtin builtin;
-    uint32_t bits; // Of a number or a Char.
+    const Target *profile; // What it stands for, if it is from type_of_profile.
+    uint32_t bits;         // Of a number or a Char.
     bool is_signed;
     bool is_public, is_record, is_tuple, is_unique, is_box;
     bool is_refined;            // Some field has a refinement.
@@ -67,6 +68,7 @@ typedef struct {
     ConstraintList constraints;
     const Type *type;
     const Type *effect; // Of naming it: IO for a definition of type `IO a`, whose `type` is then `a`.
+    bool has_using;     // Its first parameter is a capability, which a call may leave out.
 } Scheme;
 
 // Sets of built-in types, which are signatures that no instance declaration extends.
@@ -166,6 +168,7 @@ struct Definition {
     bool is_public;
     bool has_assembly; // Known once its body is checked.
     Purpose purpose;
+    bool is_detection;                     // An import that only a `case` may call: see infer_capability.c.
     bool is_refined;                       // It has a contract: see contract.h.
     bool is_justification, is_replacement; // Of a rewrite.
     Reference implements; // Of an instance's method or a default: the signature's method, at its own types.

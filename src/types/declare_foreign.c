@@ -108,6 +108,9 @@ void declare_import(Checker *checker, Definition *definition) {
         definition->purpose = PURPOSE_PREDICATE;
         return;
     }
+    definition->is_detection =
+        definition->module->standard && symbol_is(written->convention.symbol, "detection");
+    if (definition->is_detection) return;
     if (definition->module->standard && symbol_is(written->convention.symbol, "prim")) {
         definition->kind = DEFINITION_PRIMITIVE;
         return;

@@ -74,6 +74,11 @@ static FfiProblem check_stored(Crossing *crossing, const Type *type) {
         return check_stored(crossing, type_element(type));
     case BUILTIN_OPAQUE:
         return refuse(type, "it is opaque, so its size is unknown", "pass a `RawPtr` to it");
+    case BUILTIN_CAPABILITY:
+    case BUILTIN_LANES:
+    case BUILTIN_MASK:
+        return refuse(type, "it has a meaning only where a profile has been detected",
+                      "pass the elements in a slice");
     case BUILTIN_STRING:
     case BUILTIN_ARRAY:
     case BUILTIN_SLICE:

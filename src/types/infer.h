@@ -22,6 +22,7 @@ typedef struct Frame {
     Loop *loop;       // The innermost one, if any.
     Loop *outer_loop; // Of a `where` value: the loop that it stands in.
     bool is_left;     // By `return` or `try`, or by leaving `outer_loop`.
+    bool is_arm;      // Of a detection.
 } Frame;
 
 // The bindings of one `let` or `where`, while their right-hand sides are checked.
@@ -172,6 +173,19 @@ Expr *check_invariant(Infer *infer, const AstExpr *written, const Type *expected
 Expr *call_checked(Infer *infer, const Definition *callee, ExprList args, Span span);
 #define EXPR_LIST(...) \
     ((ExprList){(Expr *[]){__VA_ARGS__}, sizeof((Expr *[]){__VA_ARGS__}) / sizeof(Expr *), 0})
+
+// infer_capability.c
+
+// Whether a call of `count` arguments passes the `using` one in place. `first` may be null.
+bool passes_capability(Infer *infer, const AstExpr *first, uint32_t count, const Type *callee);
+
+// The innermost one. Null, with a report, if there is none.
+Local *capability_in_scope(Infer *infer, Symbol callee, Span span);
+
+// Whether it is `Target.detectVecU32 ()`.
+bool is_detection(Infer *infer, const AstExpr *written);
+Expr *check_detection(Infer *infer, const AstExpr *written, const Type *expected); // A `case` on that.
+Expr *report_misplaced_detection(Infer *infer, Span span);
 
 // infer_control.c
 

@@ -196,9 +196,34 @@ static TypeList arrows_for(Infer *infer, Call call, const Type *type) {
     return arrows;
 }
 
+// Adds the `using` argument where the call leaves it out. False if there is none to add.
+static bool supply_capability(Infer *infer, Call *call, const Expr *callee) {
+    const Binding *binding = is_name(call->head) ? find_local(infer, &call->head->as.name) : nullptr;
+    const Scheme *scheme = binding ? binding->scheme
+                           : is_name(call->head) && callee->kind == EXPR_GLOBAL
+                               ? &callee->as.global.definition->scheme
+                               : nullptr;
+    if (!scheme || !scheme->has_using
+        || passes_capability(infer, call->args.len ? call->args.items[0] : nullptr, call->args.len,
+                             scheme->type))
+        return true;
+    Local *capability = capability_in_scope(infer, call->head->as.name.symbol, call->head->span);
+    if (!capability) return false;
+    AstName name = made_up_name(infer, call->head->span);
+    scope_add(infer, name.symbol, capability);
+    Arguments args = {};
+    VEC_PUSH(infer->arena, &args, syntax_name(infer, name));
+    VEC_EACH (arg, call->args)
+        VEC_PUSH(infer->arena, &args, *arg);
+    call->args = args;
+    return true;
+}
+
 static Expr *check_ordinary(Infer *infer, Call call, const Type *expected) {
     Expr *callee =
         is_name(call.head) ? infer_variable(infer, &call.head->as.name) : infer_expr(infer, call.head);
+    if (!supply_capability(infer, &call, callee))
+        return check_regardless(infer, call, expr_failed(infer, call.span), expected);
     bool ends = never_returns(infer, callee, call);
     if (call.args.len == 0) return ends ? never(infer, callee, expected) : fit(infer, callee, expected);
     TypeList arrows = arrows_for(infer, call, callee->type);
@@ -384,7 +409,11 @@ Expr *check_invariant(Infer *infer, const AstExpr *written, const Type *expected
 }
 
 static Expr *check_named(Infer *infer, Call call, const Definition *callee, const Type *expected) {
-    if (callee->purpose >= PURPOSE_PROOF && call.args.len < callee->state->written_params)
+    if (callee->is_detection) return report_misplaced_detection(infer, call.span);
+    bool omits_capability = callee->scheme.has_using
+                            && !passes_capability(infer, call.args.len ? call.args.items[0] : nullptr,
+                                                  call.args.len, callee->scheme.type);
+    if (callee->purpose >= PURPOSE_PROOF && call.args.len + omits_capability < callee->state->written_params)
         INFER_ERROR(infer, "bad-proof", call.span, "`%s` is cited with all of its %u argument%s",
                     callee->name->text, callee->state->written_params, plural(callee->state->written_params));
     bool compares = infer->definition->purpose == PURPOSE_CLAIM

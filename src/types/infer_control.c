@@ -42,6 +42,7 @@ static Expr *check_if(Infer *infer, const AstExpr *written, const Type *expected
 
 static Expr *check_case(Infer *infer, const AstExpr *written, const Type *expected) {
     const AstExpr *subject = written->as.match.scrutinee;
+    if (is_detection(infer, subject)) return check_detection(infer, written, expected);
     bool in_place = subject->kind == AST_EXPR_INOUT;
     Expr *expr = expr_new(infer, EXPR_MATCH, written->span, expected);
     Expr *scrutinee = expr->as.match.scrutinee =
@@ -134,7 +135,8 @@ static Expr *check_jump(Infer *infer, const AstExpr *written, const Type *expect
     } else {
         Diag *diag = INFER_ERROR(infer, "misplaced-jump", written->span, "`%s` is not within a loop",
                                  is_break ? "break" : "continue");
-        diag_note(diag, "it cannot leave a lambda or a local function");
+        diag_note(diag, frame->is_arm ? "it cannot leave the alternative that detects a capability"
+                                      : "it cannot leave a lambda or a local function");
     }
     return expr_new(infer, is_break ? EXPR_BREAK : EXPR_CONTINUE, written->span, expected);
 }

@@ -190,6 +190,16 @@ static Layout fixed(Layouts *layouts, const Type *type) {
                     .length = length};
 }
 
+static Layout vector(Layouts *layouts, const Type *type) {
+    LayoutKind lane = layout_of(layouts, type_lane(type))->kind;
+    if (type->has_param || (lane != LAYOUT_INTEGER && lane != LAYOUT_FLOAT))
+        return without_size(LAYOUT_UNSIZED);
+    VectorShape shape = type_vector_shape(type);
+    return (Layout){.kind = LAYOUT_VECTOR,
+                    .size = shape.is_scalable ? LARGEST_VECTOR : shape.bytes,
+                    .align = LENGTH_SIZE};
+}
+
 static Layout compute(Layouts *layouts, const Type *type) {
     uint32_t pointer = layouts->pointer_size;
     uint64_t array_size = align_up(pointer, LENGTH_SIZE) + LENGTH_SIZE;
@@ -221,6 +231,11 @@ static Layout compute(Layouts *layouts, const Type *type) {
     case BUILTIN_RAW_PTR:
     case BUILTIN_FUN_PTR:
         return scalar(LAYOUT_POINTER, pointer);
+    case BUILTIN_CAPABILITY:
+        return without_size(LAYOUT_FLAT);
+    case BUILTIN_LANES:
+    case BUILTIN_MASK:
+        return vector(layouts, type);
     case BUILTIN_OPAQUE:
         return without_size(LAYOUT_UNSIZED);
     }

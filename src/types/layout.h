@@ -31,6 +31,7 @@ typedef enum {
     LAYOUT_ARRAY,   // A pointer to the elements, then an Int length.
     LAYOUT_SLICE,   // The same, then a pointer to the buffer that owns them. String too.
     LAYOUT_FIXED,
+    LAYOUT_VECTOR, // Lanes or a mask. A scalable one has room for the largest.
     LAYOUT_FLAT,
     LAYOUT_BOXED, // A Cell too, as a node of one field.
 } LayoutKind;

@@ -68,7 +68,8 @@ bool expect_type(Infer *infer, const Type *found, const Type *expected, Span spa
         INFER_ERROR(infer, "type-mismatch", span, "expected `%s`, found `%s`", expected_text, found_text);
     diag_primary(diag, "this has the type `%s`", found_text);
     if (outcome == UNIFY_ESCAPES)
-        diag_note(diag, "a type variable of a local signature cannot describe what is bound outside it");
+        diag_note(diag, "a type variable of a local signature, or the `t` of a detected capability, cannot "
+                        "describe what is bound outside it");
     else if (outcome == UNIFY_MODES)
         diag_help(diag, "they take an argument in different ways: pass a lambda that makes the call, or "
                         "correct the signature");

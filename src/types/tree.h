@@ -194,6 +194,7 @@ struct Expr {
         struct {
             StmtList statements;
             Expr *result;
+            bool must_be_last; // A detection whose arm holds `return` or `try`, which leave only the arm.
         } block;
         struct {
             Expr *base;

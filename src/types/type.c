@@ -13,7 +13,8 @@ typedef struct Interned {
 struct Types {
     Context *context;
     Map by_hash;
-    Map tuples; // From a length to its DataDecl.
+    Map profiles; // From a Target to its type.
+    Map tuples;   // From a length to its DataDecl.
     uint32_t count;
     BuiltinTypes builtin;
 };
@@ -40,7 +41,10 @@ static void summarise(Type *type) {
     type->has_error = type->kind == TYPE_ERROR;
     type->has_io = type->kind == TYPE_EFFECT && type->index == 1;
     type->nodes = type->kind != TYPE_EFFECT;
+    type->profile = type->data ? type->data->profile : nullptr;
     VEC_EACH (arg, type->args) {
+        if (!type->profile || ((*arg)->profile && (*arg)->profile->level > type->profile->level))
+            type->profile = (*arg)->profile;
         type->has_param |= (*arg)->has_param;
         type->has_unknown |= (*arg)->has_unknown;
         type->has_error |= (*arg)->has_error;
@@ -187,6 +191,16 @@ const Type *type_element(const Type *type) {
     return has_elements ? VEC_LAST(type->args) : nullptr;
 }
 
+const Type *type_lane(const Type *type) {
+    Builtin builtin = type_builtin(type);
+    return builtin == BUILTIN_LANES || builtin == BUILTIN_MASK ? VEC_LAST(type->args) : nullptr;
+}
+
+VectorShape type_vector_shape(const Type *type) {
+    const DataDecl *marker = type->args.items[0]->data;
+    return marker && marker->profile ? marker->profile->vectors : (VectorShape){VECTOR_GRANULE};
+}
+
 uint32_t type_arrows(const Type *type) {
     uint32_t count = 0;
     for (; type->kind == TYPE_FUNCTION; type = function_result(type)) {
@@ -236,6 +250,16 @@ static const DataDecl *tuple_data(Types *types, uint32_t length) {
 const Type *type_tuple(Types *types, TypeList items) {
     assert(items.len != 1);
     return type_data(types, tuple_data(types, items.len), items);
+}
+
+const Type *type_of_profile(Types *types, const Target *profile) {
+    const Type *type = map_get(&types->profiles, map_key(profile));
+    if (type) return type;
+    DataDecl *data = new_data(types, profile->name, BUILTIN_OPAQUE, 0);
+    data->profile = profile;
+    type = type_data(types, data, (TypeList){});
+    map_put(types->context->arena, &types->profiles, map_key(profile), type);
+    return type;
 }
 
 static DataDecl *named_data(Types *types, const char *name, Builtin builtin, uint32_t param_count) {
@@ -295,6 +319,9 @@ Types *types_create(Context *context, uint32_t pointer_size) {
     builtin->cell = named_data(types, "Cell", BUILTIN_CELL, 1);
     builtin->raw_ptr = named_data(types, "RawPtr", BUILTIN_RAW_PTR, 1);
     builtin->fun_ptr = named_data(types, "FunPtr", BUILTIN_FUN_PTR, 1);
+    builtin->capability = named_data(types, "VecU32Target", BUILTIN_CAPABILITY, 2);
+    named_data(types, "Lanes", BUILTIN_LANES, 2);
+    named_data(types, "Mask", BUILTIN_MASK, 2);
     builtin->bytes = type_data_of(types, builtin->slice, builtin->u8);
     return types;
 }

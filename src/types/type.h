@@ -3,6 +3,7 @@
 
 #include "base/context.h"
 #include "base/vec.h"
+#include "target/target.h"
 
 enum { TYPE_MAX_NODES = 10000 };
 
@@ -37,6 +38,7 @@ struct Type {
     uint32_t nodes; // Its size as a tree; saturates above TYPE_MAX_NODES.
     bool has_param, has_unknown, has_error, has_io;
     uint64_t index;
+    const Target *profile; // The highest that it mentions, or null.
     const DataDecl *data;
     TypeList args;
 };
@@ -54,7 +56,10 @@ typedef enum {
     BUILTIN_CELL,
     BUILTIN_RAW_PTR,
     BUILTIN_FUN_PTR,
-    BUILTIN_OPAQUE, // Has no values and no size.
+    BUILTIN_CAPABILITY, // `VecU32Target t w`, which has no size. See core/vector.h.
+    BUILTIN_LANES,      // `Lanes t a`.
+    BUILTIN_MASK,       // `Mask t a`.
+    BUILTIN_OPAQUE,     // Has no values and no size.
 } Builtin;
 
 // The types that exist before any module does, in scope everywhere.
@@ -63,7 +68,7 @@ typedef struct {
     const Type *unit, *boolean, *character, *string, *bytes;
     const Type *integer, *natural; // Int and Nat, which are types apart from I64 and U64.
     const Type *i8, *i16, *i32, *i64, *u8, *u16, *u32, *u64, *isize, *usize, *f32, *f64;
-    const DataDecl *array, *slice, *fixed, *cell, *raw_ptr, *fun_ptr;
+    const DataDecl *array, *slice, *fixed, *cell, *raw_ptr, *fun_ptr, *capability;
     Vec(const DataDecl *) named; // All of the above that have names.
 } BuiltinTypes;
 
@@ -118,6 +123,16 @@ Builtin type_builtin(const Type *type);
 
 // The element of an array, a slice or a fixed array; otherwise null.
 const Type *type_element(const Type *type);
+
+// The opaque type that stands for a profile, as the `t` and the `w` of a capability.
+const Type *type_of_profile(Types *types, const Target *profile);
+
+// The `a` of `Lanes t a` or `Mask t a`; otherwise null.
+const Type *type_lane(const Type *type);
+
+// Of either of those. Where `t` is no profile no capability exists, and the shape serves code that never
+// runs.
+VectorShape type_vector_shape(const Type *type);
 
 // How many arguments a function takes before it runs: its arrows, up to the first that has an effect.
 uint32_t type_arrows(const Type *type);

@@ -439,6 +439,13 @@ Scheme written_scheme(TypeScope scope, const AstScheme *written) {
         add_variable(&scope, name->symbol);
     scope.binds = !written->has_forall;
     scheme.type = written_result(&scope, written->type, &scheme.effect);
+    scheme.has_using = written->capability && !scheme.type->has_error;
+    if (scheme.has_using && function_param(scheme.type)->data != scope.checker->builtin->capability) {
+        Diag *diag = diag_error(scope.checker->diags, "type-mismatch", written->capability->span,
+                                "`using` takes a capability");
+        diag_help(diag, "write `using (vectors :: VecU32Target t w)`");
+        scheme = (Scheme){.type = error_type(&scope), .effect = scheme.effect};
+    }
     VEC_EACH (it, written->context) {
         Constraint constraint = written_constraint(&scope, it);
         if (constraint.class)

@@ -86,6 +86,10 @@ Text sequence_text(Arena *arena, Value bytes);
 Value value_of_constant(Machine *machine, const Constant *constant);
 const Constant *value_to_constant(Machine *machine, Value value, const Type *type);
 
+// vector.c
+
+Value vector_evaluate(Machine *machine, const Function *function, const Instr *instr, const Value *args);
+
 // primitive.c
 
 // The arguments are borrowed, and the result is owned.

@@ -1,6 +1,7 @@
 // The primitives on arrays, text, cells and the outside world.
 #include "core/build.h"
 #include "core/eval/machine.h"
+#include "core/vector.h"
 #include "digits.h"
 
 static const Value UNIT = {};
@@ -181,6 +182,7 @@ static Value thaw(Machine *machine, Value slice) {
 
 Value primitive_evaluate(Machine *machine, const Function *function, const Instr *instr, const Value *args) {
     if (primitive_is_scalar(instr->primitive)) return run_scalar(machine, function, instr, args);
+    if (primitive_is_vector(instr->primitive)) return vector_evaluate(machine, function, instr, args);
     const Type *result = core_var_type(function, instr->result);
     const Type *first = instr->args.len ? core_var_type(function, instr->args.items[0].var) : result;
     switch (instr->primitive) {

@@ -90,6 +90,8 @@ static VarId run(Body *body, const Callee *callee, OperandList args, Span site) 
         instr.op = OP_PRIMITIVE;
         instr.callee = nullptr;
         instr.primitive = primitive_of(callee->primitive);
+        if (callee->primitive->scheme.has_using)
+            instr.args = (OperandList){args.items + 1, args.len - 1, args.len - 1};
     }
     const Type *type = type_substitute(body->unit->program->types, function->result, callee->type_args);
     VarId result = build_instr(builder_at(body, site), type, instr);

@@ -130,7 +130,20 @@ void lower_statements(Body *body, StmtList statements) {
     }
 }
 
+static void report_return_from_arm(Body *body, const Expr *expr) {
+    Diag *diag = diag_error(body->unit->errors, "misplaced-jump", expr->as.block.statements.items[0].span,
+                            "`return` or `try` leaves this alternative, so its `case` must end the function");
+    diag_note(diag, "the alternative that has the capability is compiled as a function of its own");
+    diag_help(diag, "move the `case` into a function, or let it give a value and decide on that");
+}
+
 static void lower_block(Body *body, const Expr *expr, Destination *destination) {
+    if (expr->as.block.must_be_last && destination->kind != DESTINATION_RETURN) {
+        report_return_from_arm(body, expr);
+        body_finish(body, destination,
+                    core_operand(lower_undefined(body, erased(body, expr->type), expr->span), expr->span));
+        return;
+    }
     const Expr *result = expr->as.block.result;
     lower_statements(body, expr->as.block.statements);
     bool is_unit = result->kind == EXPR_CONSTRUCT && result->type == builtins(body)->unit;
