@@ -61,16 +61,15 @@ class Expression:
         items = [self.literal(kind) for _ in range(self.dice.randint(0, 4))]
         pins = [f"Slice.length @ == {len(items)}", *(f"@[{i}] == {item}" for i, item in enumerate(items))]
         whole = self.parameter(f"Slice {kind}", f"(Slice.fromList [{', '.join(items)}])", " && ".join(pins))
-        return self.dice.choice(
-            [
-                lambda: whole,
-                lambda: f"({whole}[{self.position()} ..< {self.position()}])",
-                lambda: f"(Slice.drop {self.position()} {whole})",
-                lambda: f"(stored {whole} {self.position()} {self.leaf(kind)})",
-                lambda: f"(pushed {whole} {self.leaf(kind)})",
-                lambda: f"(swapped {whole} {self.position()} {self.position()})",
-            ]
-        )()
+        forms: list[Callable[[], str]] = [
+            lambda: whole,
+            lambda: f"({whole}[{self.position()} ..< {self.position()}])",
+            lambda: f"(Slice.drop {self.position()} {whole})",
+            lambda: f"(stored {whole} {self.position()} {self.leaf(kind)})",
+            lambda: f"(pushed {whole} {self.leaf(kind)})",
+            lambda: f"(swapped {whole} {self.position()} {self.position()})",
+        ]
+        return self.dice.choice(forms)()
 
     def condition(self, depth: int) -> str:
         kind = self.dice.choice([*INTEGERS, FLOAT])
