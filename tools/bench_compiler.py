@@ -1,6 +1,7 @@
 """Measures the compiler: beside clang on equal programs, and as a project grows."""
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from statistics import geometric_mean
@@ -16,13 +17,18 @@ LINES = 10_000
 SHORT_RUNS = 4  # How many times as often a command is run if it takes well under a second.
 
 
+def cold(command: list[str]) -> Cost:
+    shutil.rmtree(FOLDER / "_build", ignore_errors=True)
+    return timed(command, cwd=FOLDER)[0]
+
+
 def take_turns(commands: list[list[str]], runs: int) -> list[Cost]:
-    rounds = [[timed(command)[0] for command in commands] for _ in range(runs)]
+    rounds = [[cold(command) for command in commands] for _ in range(runs)]
     return [median_cost(list(costs)) for costs in zip(*rounds, strict=True)]
 
 
 def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return subprocess.run(command, capture_output=True, text=True, check=True, cwd=FOLDER).stdout
 
 
 def source(name: str, text: str) -> str:

@@ -5,9 +5,10 @@ import shlex
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 
-from tools.common import ToolError
+from tools.common import ROOT, ToolError
 
 
 @dataclass(frozen=True)
@@ -16,12 +17,12 @@ class Cost:
     mebibytes: float
 
 
-def timed(command: list[str]) -> tuple[Cost, str]:
+def timed(command: list[str], cwd: Path = ROOT) -> tuple[Cost, str]:
     """Also gives its output. GNU time starts the program, since a child of Python would inherit its peak memory."""
     with tempfile.NamedTemporaryFile("r") as peak:
         measured = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command]
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        result = subprocess.run(measured, stdout=subprocess.PIPE, text=True, check=False)
+        result = subprocess.run(measured, stdout=subprocess.PIPE, text=True, check=False, cwd=cwd)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         if result.returncode:
             raise ToolError(f"`{shlex.join(command)}` exited with {result.returncode}")

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/diag.h"
+#include "base/progress.h"
 #include "base/source.h"
 #include "base/symbol.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     Symbols *symbols;
     Sources *sources;
     Diags *diags;
+    Progress progress;
 } Context;
 
 Context *context_create(void);

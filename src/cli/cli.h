@@ -65,6 +65,9 @@ void print_flags(const Command *command);
 // Prints the diagnostics so far, and forgets them.
 void show_diagnostics(Context *context, const Request *request);
 
+// Whether standard error is a terminal that takes escape sequences.
+bool on_terminal(void);
+
 // Diagnostics come first, so that the report is what stays on the screen. Returns STATUS_OK.
 int print_report(const Compilation *compilation, const Request *request, const Buffer *report);
 

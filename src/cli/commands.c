@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "cli/host.h"
+#include "cli/ticker.h"
 #include "driver/artifact.h"
 #include "driver/files.h"
 #include "driver/process.h"
@@ -24,9 +25,19 @@ static int run_check(Compilation *compilation, const Request *) {
     return status_of(compile_verdicts_cached(compilation));
 }
 
+static bool make_showing_progress(Compilation *compilation, Product *product) {
+    Progress *progress = &compilation->context->progress;
+    progress_enter(progress, "checking", 0);
+    Ticker ticker;
+    ticker_start(&ticker, on_terminal() && !compilation->announce ? progress : nullptr);
+    bool made = artifact_make(compilation, product);
+    ticker_stop(&ticker);
+    return made;
+}
+
 static int run_build(Compilation *compilation, const Request *) {
     Product product;
-    return status_of(artifact_make(compilation, &product) && artifact_save(compilation, product));
+    return status_of(make_showing_progress(compilation, &product) && artifact_save(compilation, product));
 }
 
 static int evaluate(Compilation *compilation, const Request *request) {
@@ -39,7 +50,7 @@ static int evaluate(Compilation *compilation, const Request *request) {
 static int run_program(Compilation *compilation, const Request *request) {
     if (request->evaluate) return evaluate(compilation, request);
     Product product;
-    if (!artifact_make(compilation, &product)) return STATUS_ERRORS;
+    if (!make_showing_progress(compilation, &product)) return STATUS_ERRORS;
     show_diagnostics(compilation->context, request);
 
     Arena *arena = compilation->context->arena;

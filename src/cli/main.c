@@ -30,10 +30,14 @@ int refuse_unreadable(Arena *arena, const char *path, int error) {
     return STATUS_USAGE;
 }
 
+bool on_terminal(void) {
+    const char *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
 static bool wants_colour(void) {
-    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return isatty(STDERR_FILENO) && !(no_colour && *no_colour)
-           && !(terminal && strcmp(terminal, "dumb") == 0);
+    const char *no_colour = getenv("NO_COLOR");
+    return on_terminal() && !(no_colour && *no_colour);
 }
 
 void show_diagnostics(Context *context, const Request *request) {

@@ -120,6 +120,7 @@ bool link_program(const Compilation *compilation, Artifact artifact, TextList ob
     if ((artifact == ARTIFACT_OBJECT || artifact == ARTIFACT_STATIC_LIBRARY) && !check_inputs(&linker))
         return false;
 
+    progress_enter(&compilation->context->progress, "linking", 0);
     int error = scratch_open(linker.arena, &linker.scratch);
     if (error) return report_scratch_error(&linker, error);
     bool succeeded = link_in_scratch(&linker, artifact, objects, linked);

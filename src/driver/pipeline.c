@@ -67,6 +67,7 @@ static bool run_stages(Compilation *c, Goal goal) {
     CoreProgram *core = c->core = lower_program(c->program);
     check_program(core);
     if (goal > GOAL_VERDICTS) tuning_prepare(c);
+    progress_enter(&c->context->progress, "proving", 0);
     c->proofs = prove_program(core, prove_options(c, goal));
     c->facts = safety_check(core);
     safety_deny_warnings(c->program);
@@ -74,6 +75,7 @@ static bool run_stages(Compilation *c, Goal goal) {
     if (c->cache) cache_survey(c->cache, core, &c->proofs);
     if (goal == GOAL_MODULES) return true;
 
+    progress_enter(&c->context->progress, "specialising", 0);
     rewrite_program(core, c->proofs.rules);
     safety_check_rewritten(core, c->proofs.rules);
     if (!passed(c, "rewriting")) return false;
@@ -95,6 +97,7 @@ static bool run_stages(Compilation *c, Goal goal) {
     if (!passed(c, "inferring tiers")) return false;
     if (goal == GOAL_VERDICTS) return true;
 
+    progress_enter(&c->context->progress, "optimising", 0);
     tiers_apply(c->tiers);
     if (!passed(c, "placing allocations")) return false;
 

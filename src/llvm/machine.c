@@ -160,6 +160,7 @@ static void *work(void *user) {
         if (gen->options.check_ir) verify_module(gen);
         (gen->options.format == EMIT_LLVM ? print_module : generate_code)(gen);
         if (!gen->measures_frames) machine_release(gen);
+        gen->program->context->progress.done++;
     }
     return nullptr;
 }
@@ -184,6 +185,7 @@ static void work_on_all_cores(GeneratorList units) {
 }
 
 bool machine_compile(GeneratorList units) {
+    progress_enter(&units.items[0]->program->context->progress, "generating code", units.len);
     work_on_all_cores(units);
     bool accepted = true;
     VEC_EACH (unit, units)
