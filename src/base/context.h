@@ -12,7 +12,7 @@ typedef struct {
     Symbols *symbols;
     Sources *sources;
     Diags *diags;
-    Progress progress;
+    BuildProgress progress;
 } Context;
 
 Context *context_create(void);

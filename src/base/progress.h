@@ -6,10 +6,10 @@
 typedef struct {
     _Atomic(const char *) stage;
     atomic_uint done, total; // Of its parts, where it counts them.
-} Progress;
+} BuildProgress;
 
 // `stage` is a literal.
-static inline void progress_enter(Progress *progress, const char *stage, unsigned total) {
+static inline void progress_enter(BuildProgress *progress, const char *stage, unsigned total) {
     progress->done = 0;
     progress->total = total;
     progress->stage = stage;

@@ -26,7 +26,7 @@ static int run_check(Compilation *compilation, const Request *) {
 }
 
 static bool make_showing_progress(Compilation *compilation, Product *product) {
-    Progress *progress = &compilation->context->progress;
+    BuildProgress *progress = &compilation->context->progress;
     progress_enter(progress, "checking", 0);
     Ticker ticker;
     ticker_start(&ticker, on_terminal() && !compilation->announce ? progress : nullptr);

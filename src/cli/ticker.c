@@ -19,7 +19,7 @@ static bool stops_before(Ticker *ticker, struct timespec start, int seconds) {
 
 static void *tick(void *user) {
     Ticker *ticker = user;
-    const Progress *progress = ticker->progress;
+    const BuildProgress *progress = ticker->progress;
     struct timespec start;
     clock_gettime(CLOCK_MONOTONIC, &start);
     int seconds = QUIET_SECONDS;
@@ -32,7 +32,7 @@ static void *tick(void *user) {
     return nullptr;
 }
 
-void ticker_start(Ticker *ticker, const Progress *progress) {
+void ticker_start(Ticker *ticker, const BuildProgress *progress) {
     *ticker = (Ticker){progress};
     if (!progress) return;
     sem_init(&ticker->stopped, 0, 0);

@@ -7,11 +7,11 @@
 #include <semaphore.h>
 
 typedef struct {
-    const Progress *progress; // Null unless the thread runs.
+    const BuildProgress *progress; // Null unless the thread runs.
     pthread_t thread;
     sem_t stopped;
 } Ticker;
 
 // Nothing else may write to the terminal until it is stopped. With a null `progress` it does nothing.
-void ticker_start(Ticker *ticker, const Progress *progress);
+void ticker_start(Ticker *ticker, const BuildProgress *progress);
 void ticker_stop(Ticker *ticker);
