@@ -46,13 +46,18 @@ else()
   target_compile_options(settings INTERFACE -O2)
 endif()
 
-# The standard library is embedded, as rows of a table that src/driver/standard.c includes.
-file(GLOB_RECURSE STANDARD_FILES CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} std/*.cinch)
-set(STANDARD_ROWS "")
-foreach(file ${STANDARD_FILES})
-  string(APPEND STANDARD_ROWS "{\"${file}\", (const unsigned char[]){\n#embed <${file}> suffix(,)\n0}},\n")
-endforeach()
-file(CONFIGURE OUTPUT generated/standard_files.inc CONTENT "${STANDARD_ROWS}")
+# Embeds files, as rows of a table that a source includes from NAME.inc.
+function(embed_files name pattern)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${pattern})
+  set(rows "")
+  foreach(file ${files})
+    string(APPEND rows "{\"${file}\", (const unsigned char[]){\n#embed <${file}> suffix(,)\n0}},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "${rows}")
+endfunction()
+
+embed_files(standard_files std/*.cinch)
+embed_files(diagnostic_pages docs/diagnostics/*.md)
 
 file(GLOB_RECURSE COMPILER_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER COMPILER_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")

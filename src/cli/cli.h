@@ -59,6 +59,7 @@ const Command *command_at(size_t index);
 bool request_parse(Arena *arena, const Command *command, int argc, char **argv, Request *request);
 
 int run_profile(Compilation *compilation, const Request *request);
+int run_explain(Compilation *compilation, const Request *request);
 
 void print_flags(const Command *command);
 

@@ -198,6 +198,8 @@ static const Command COMMANDS[] = {
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_AIF, run_aif},
     {"iface", "FILE [FLAGS]", "show what other modules can rely on",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_IFACE, run_iface},
+    {"explain", "[CODE...]", "explain a diagnostic, with a wrong and a right example", FLAGS_ALWAYS,
+     run_explain, TAKES_WORDS},
 };
 
 const Command *command_at(size_t index) {
