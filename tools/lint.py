@@ -1,4 +1,4 @@
-"""Checks the formatting and style of the project's C, Python and shell."""
+"""Checks the formatting and style of the project's C, Cinch, Python and shell."""
 
 import shutil
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tools import packages
 from tools.build import build
+from tools.cinch_style import cinch_files, lint_cinch
 from tools.common import BUILD, JOBS, ROOT, ToolError, call, files, shown
 
 RUFF = "ruff=0.16"
@@ -47,17 +48,18 @@ def tidy(source: Path) -> bool:
     return True
 
 
-def lint_c(chosen: list[Path], fix: bool) -> bool:
-    def among_chosen(paths: list[Path]) -> list[Path]:
-        return [path for path in paths if not chosen or any(map(path.is_relative_to, chosen))]
+def among(chosen: list[Path], paths: list[Path]) -> list[Path]:
+    return [path for path in paths if not chosen or any(map(path.is_relative_to, chosen))]
 
-    formatted = among_chosen(files(*(f"{folder}/**/*.[ch]" for folder in C_FOLDERS)))
+
+def lint_c(chosen: list[Path], fix: bool) -> bool:
+    formatted = among(chosen, files(*(f"{folder}/**/*.[ch]" for folder in C_FOLDERS)))
     if not formatted:
         return True
     results = [passes("clang-format-22", *(["-i"] if fix else ["--dry-run", "--Werror"]), *formatted)]
     build("all", "unit-tests")
     with ThreadPoolExecutor(JOBS) as pool:
-        results += pool.map(tidy, among_chosen(files("src/**/*.c", "runtime/**/*.c", "tests/unit/*.c")))
+        results += pool.map(tidy, among(chosen, files("src/**/*.c", "runtime/**/*.c", "tests/unit/*.c")))
     return all(results)
 
 
@@ -76,7 +78,9 @@ def lint(paths: list[Path], fix: bool) -> int:
     packages.install(packages.LINT)
     chosen = [path.resolve() for path in paths]
     scripts_pass = lint_scripts(fix) if not chosen or ROOT / "tools" in chosen else True
-    if not (lint_c(chosen, fix) and scripts_pass):
+    if cinch := among(chosen, cinch_files()):
+        build()
+    if not all([lint_cinch(cinch, fix), lint_c(chosen, fix), scripts_pass]):
         raise ToolError("lint found problems")
     print("lint: clean")
     return 0

@@ -20,6 +20,7 @@ typedef enum {
     FLAGS_IFACE = 1 << 6,
     FLAGS_PROFILE = 1 << 7,
     FLAGS_SAFETY = 1 << 8,
+    FLAGS_FMT = 1 << 9,
     FLAGS_ANY = FLAGS_COMPILE | FLAGS_PROFILE,
 } FlagGroup;
 
@@ -40,6 +41,7 @@ typedef struct {
     bool json, summary, manifest, checks;
     bool hash, recheck;
     const char *why, *compare, *certificate; // Null unless they were given.
+    bool check;
     uint32_t top;
 } Request;
 
@@ -60,6 +62,7 @@ bool request_parse(Arena *arena, const Command *command, int argc, char **argv, 
 
 int run_profile(Compilation *compilation, const Request *request);
 int run_explain(Compilation *compilation, const Request *request);
+int run_fmt(Compilation *compilation, const Request *request);
 
 void print_flags(const Command *command);
 

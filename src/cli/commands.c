@@ -200,6 +200,8 @@ static const Command COMMANDS[] = {
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_IFACE, run_iface},
     {"explain", "[CODE...]", "explain a diagnostic, with a wrong and a right example", FLAGS_ALWAYS,
      run_explain, TAKES_WORDS},
+    {"fmt", "[FILE | FOLDER | -]... [--check]", "put source files in the standard style", FLAGS_FMT, run_fmt,
+     TAKES_WORDS},
 };
 
 const Command *command_at(size_t index) {

@@ -30,6 +30,7 @@
     FLAG(HASH,         IFACE,   0,   "hash",           nullptr,  "print only the interface's hash") \
     FLAG(COMPARE,      IFACE,   0,   "compare",        "FILE",   "show what has changed since that source or saved interface") \
     FLAG(STANDARD,     PROVE,   0,   "standard",       nullptr,  "also prove the whole standard library") \
+    FLAG(CHECK,        FMT,     0,   "check",          nullptr,  "change nothing, and list the files that would change") \
     FLAG(TOP,          PROFILE, 0,   "top",            "N",      "how many functions to list (10)") \
     FLAG(STACK,        SAFETY,  0,   "stack",          nullptr,  "give the most bytes of stack that each entry point takes") \
     FLAG(SARIF,        SAFETY,  0,   "sarif",          nullptr,  "print the facts and the failures as SARIF") \
@@ -173,6 +174,7 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_WHY:          request->why = value; break;
     case FLAG_CERTIFICATE:  request->certificate = value; break;
     case FLAG_RECHECK:      request->recheck = true; break;
+    case FLAG_CHECK:        request->check = true; break;
     case FLAG_HASH:         request->hash = true; break;
     case FLAG_COMPARE:      request->compare = value; break;
     case FLAG_DEBUG:        options->debug_info = true; break;

@@ -56,40 +56,49 @@ static int write_and_close(int descriptor, Text contents) {
     return close(descriptor) != 0 && !error ? errno : error;
 }
 
-static int write_and_rename(Arena *arena, const char *path, Text contents, bool executable) {
+static int write_and_rename(Arena *arena, const char *path, Text contents, mode_t mode) {
     char *temporary = arena_format(arena, "%.*s.cinch-XXXXXX", (int)(basename(path) - path), path);
     int descriptor = mkostemp(temporary, O_CLOEXEC);
     if (descriptor < 0) return errno;
-    mode_t mask = umask(0);
-    umask(mask);
-    fchmod(descriptor, (executable ? 0777 : 0666) & ~mask);
+    fchmod(descriptor, mode);
     int error = write_and_close(descriptor, contents);
     if (!error && rename(temporary, path) != 0) error = errno;
     if (error) unlink(temporary);
     return error;
 }
 
-static int replace(Arena *arena, const char *path, Text contents, bool executable) {
+static int replace(Arena *arena, const char *path, Text contents, mode_t mode) {
     sigset_t before;
     signals_hold(&before);
-    int error = write_and_rename(arena, path, contents, executable);
+    int error = write_and_rename(arena, path, contents, mode);
     signals_release(&before);
     return error;
 }
 
-int file_write(Arena *arena, const char *path, Text contents, bool executable) {
+static int write_with_mode(Arena *arena, const char *path, Text contents, mode_t mode) {
     if (strcmp(path, "-") == 0) return file_write_descriptor(STDOUT_FILENO, contents);
     struct stat status;
-    if (stat(path, &status) != 0) return replace(arena, path, contents, executable);
+    if (stat(path, &status) != 0) return replace(arena, path, contents, mode);
     if (!S_ISREG(status.st_mode)) {
         int descriptor = open(path, O_WRONLY | O_CLOEXEC);
         return descriptor < 0 ? errno : write_and_close(descriptor, contents);
     }
     // A link stays a link: it is its target that is replaced.
     char *target = realpath(path, nullptr);
-    int error = target ? replace(arena, target, contents, executable) : errno;
+    int error = target ? replace(arena, target, contents, mode) : errno;
     free(target);
     return error;
+}
+
+int file_write(Arena *arena, const char *path, Text contents, bool executable) {
+    mode_t mask = umask(0);
+    umask(mask);
+    return write_with_mode(arena, path, contents, (executable ? 0777 : 0666) & ~mask);
+}
+
+int file_rewrite(Arena *arena, const char *path, Text contents) {
+    struct stat status;
+    return stat(path, &status) == 0 ? write_with_mode(arena, path, contents, status.st_mode & 0777) : errno;
 }
 
 int folder_make(Arena *arena, const char *path) {

@@ -19,6 +19,9 @@ int file_read_descriptor(Arena *arena, int descriptor, size_t limit, Text *conte
 // The file appears whole or not at all. A device or a pipe is written in place, and `-` is standard output.
 int file_write(Arena *arena, const char *path, Text contents, bool executable);
 
+// The same for a file that exists, which keeps its permissions.
+int file_rewrite(Arena *arena, const char *path, Text contents);
+
 int file_write_descriptor(int descriptor, Text contents);
 
 // Makes the folder and those above it, where they are missing.

@@ -26,7 +26,7 @@ static bool can_end_item(TokenKind kind) {
            || kind == TOKEN_RETURN;
 }
 
-static bool starts_hanging_item(const Token *token) {
+bool layout_starts_binding(const Token *token) {
     bool continues =
         continues_only(token->kind) || token->kind == TOKEN_OPERATOR || token->kind == TOKEN_BACKTICK;
     return !continues && can_end_item(token[-1].kind);
@@ -35,7 +35,7 @@ static bool starts_hanging_item(const Token *token) {
 bool layout_cuts(const Parser *p, const Token *token) {
     if (!token->starts_line || token == p->joined || is_closer(token->kind)) return false;
     if (token->column <= p->layout.floor) return true;
-    return token->column == p->layout.column && starts_hanging_item(token);
+    return token->column == p->layout.column && layout_starts_binding(token);
 }
 
 void layout_join_line(Parser *p) {
@@ -45,6 +45,7 @@ void layout_join_line(Parser *p) {
 // Brackets
 
 Bracket bracket_open(Parser *p) {
+    outline_open(p, FORM_BRACKET, p->token);
     Bracket bracket = {advance(p), p->layout};
     p->layout = (Layout){.floor = bracket.opener->kind == TOKEN_LEFT_BRACE ? 0 : p->layout.floor};
     // Braces suspend the rule, except that an unclosed one does not take the next declaration with it.
@@ -61,6 +62,7 @@ static void expect_closer(Parser *p, const Token *opener, TokenKind closer) {
 void bracket_close(Parser *p, Bracket bracket, TokenKind closer) {
     expect_closer(p, bracket.opener, closer);
     p->layout = bracket.outer;
+    outline_close(p);
 }
 
 bool bracket_continues(Parser *p, TokenKind closer) {
@@ -72,6 +74,7 @@ bool bracket_continues(Parser *p, TokenKind closer) {
 Block block_open(Parser *p, BlockKind kind) {
     Block block = {.kind = kind, .outer = p->layout};
     const Token *first = p->token;
+    if (kind != BLOCK_MODULE) outline_open(p, FORM_BLOCK, first - 1);
     if (at(p, TOKEN_LEFT_BRACE)) {
         block.brace = advance(p);
         return block;
@@ -138,6 +141,7 @@ static bool next_by_layout(Parser *p, Block *block, bool separated) {
 
 bool block_next(Parser *p, Block *block) {
     bool separated = !block->item;
+    if (block->item) outline_close(p);
     if (block->item && p->failed && recovers(block)) {
         recover(p, block);
         separated = true;
@@ -150,8 +154,11 @@ bool block_next(Parser *p, Block *block) {
     }
     if (!(block->brace ? next_in_braces(p, block, separated) : next_by_layout(p, block, separated))) {
         p->layout = block->outer;
+        if (block->kind != BLOCK_MODULE) outline_close(p);
         return false;
     }
     block->item = p->joined = p->token;
+    outline_open(p, FORM_ITEM, p->token);
+    outline_mark(p, ROLE_ITEM);
     return true;
 }

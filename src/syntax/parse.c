@@ -47,6 +47,29 @@ static void parse_text(Context *context, Arena *scratch, AstModule *module, Text
         VEC_PUSH(context->arena, &module->comments, *comment);
 }
 
+bool parse_outline(Context *context, const Source *source, Outline *outline) {
+    if (!check_encoding(context, source)) return false;
+    Arena *arena = context->arena;
+    uint32_t errors = context->diags->errors;
+    *outline = (Outline){};
+    const Token *tokens = outline->tokens = lex(context, arena, source->id, source->text, &outline->comments);
+    while (tokens[outline->token_count++].kind != TOKEN_END) {
+    }
+    outline->roles = ARENA_ARRAY(arena, Role, outline->token_count);
+    Parser parser = {context,
+                     arena,
+                     arena,
+                     ARENA_NEW(arena, AstModule, .source = source->id),
+                     tokens,
+                     tokens,
+                     .unheard = &(Diags){.arena = arena},
+                     .outline = outline};
+    outline_open(&parser, FORM_MODULE, tokens);
+    parse_declarations(&parser);
+    outline_close(&parser);
+    return context->diags->errors == errors;
+}
+
 static void expand_deriving(Context *context, Arena *scratch, AstModule *module, const AstTypeDecl *type) {
     VEC_EACH (signature, type->deriving) {
         Text text = derive_instance(scratch, context->diags, type, *signature);

@@ -16,7 +16,9 @@ static const char *parse_attribute_name(Parser *p) {
     const Token *start = advance(p);
     while ((at_word(p, "-") || at_word(p, ".")) && !p->token->spaced && is_word(p->token + 1)
            && !p->token[1].spaced) {
+        outline_mark(p, ROLE_TIGHT);
         advance(p);
+        outline_mark(p, ROLE_TIGHT);
         advance(p);
     }
     Text text = span_text(p->context->sources, span_from(p, start));
@@ -45,7 +47,7 @@ static AttributeArgument parse_argument(Parser *p) {
         Text text = advance(p)->string;
         if (strlen(text.bytes) == text.len) argument = (AttributeArgument){ARGUMENT_WORD, text.bytes};
     } else {
-        accept_word(p, "-");
+        if (accept_word(p, "-")) outline_mark(p, ROLE_TIGHT);
         if (!at_other_value(p)) fail_expected(p, "a name or a literal");
         advance(p);
     }
@@ -60,6 +62,7 @@ static AttributeArguments parse_arguments(Parser *p) {
     if (accept(p, TOKEN_EQUALS)) {
         VEC_PUSH(p->scratch, &arguments, parse_argument(p));
     } else if (at(p, TOKEN_LEFT_PAREN)) {
+        outline_mark(p, ROLE_TIGHT);
         Bracket bracket = bracket_open(p);
         for (bool more = !at(p, TOKEN_RIGHT_PAREN); more; more = bracket_continues(p, TOKEN_RIGHT_PAREN))
             VEC_PUSH(p->scratch, &arguments, parse_argument(p));
@@ -104,6 +107,7 @@ WrittenAttributes parse_leading_attributes(Parser *p) {
     while (at(p, TOKEN_ATTRIBUTE)) {
         VEC_PUSH(p->scratch, &attributes, parse_attribute(p));
         layout_join_line(p);
+        outline_mark(p, ROLE_ATTRIBUTED);
     }
     return attributes;
 }

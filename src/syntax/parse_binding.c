@@ -20,6 +20,8 @@ static AstExpr *parse_conditions(Parser *p) {
 
 // guard = "|" {attribute} conditions separator expr
 static AstGuard parse_guard(Parser *p, TokenKind separator) {
+    outline_open(p, FORM_GUARD, p->token);
+    outline_mark(p, ROLE_CASE);
     const Token *start = advance(p);
     AstGuard guard = {
         .weight = decode_pair_weight(p, parse_attributes(p), "write `| unlikely (...)`, or `| #[cold] ...`")};
@@ -28,8 +30,10 @@ static AstGuard parse_guard(Parser *p, TokenKind separator) {
         diag_help(
             fail(p, "syntax", token_span(p, p->token), "a guard is a condition, and cannot match a pattern"),
             "use `case` in the body");
+    outline_mark(p, ROLE_SEPARATOR);
     expect(p, separator);
     guard.body = parse_expr(p);
+    outline_close(p);
     guard.span = span_from(p, start);
     return guard;
 }
@@ -39,6 +43,7 @@ static void parse_body(Parser *p, AstClause *clause, TokenKind separator, const 
     while (at(p, TOKEN_BAR))
         VEC_PUSH(p->arena, &clause->guards, parse_guard(p, separator));
     if (!clause->guards.len) {
+        if (separator == TOKEN_ARROW) outline_mark(p, ROLE_SEPARATOR);
         expect(p, separator);
         AstExpr *body = parse_expr(p);
         VEC_PUSH(p->arena, &clause->guards, (AstGuard){.body = body, .span = body->span});
@@ -52,6 +57,7 @@ AstClause parse_alternative(Parser *p) {
     AstClause clause = {.weight =
                             decode_attributes(p, parse_leading_attributes(p), PLACE_ALTERNATIVE).weight};
     const Token *start = p->token;
+    if (clause.weight.present) outline_mark(p, ROLE_HEAD);
     VEC_PUSH(p->arena, &clause.patterns, parse_pattern(p));
     parse_body(p, &clause, TOKEN_ARROW, start);
     return clause;
@@ -79,6 +85,7 @@ static void parse_pin(Parser *p, AstStorage *storage) {
                                         [AST_PIN_T3] = "T3",
                                         [AST_PIN_T4B] = "T4b"};
     const Token *start = advance(p);
+    outline_mark(p, ROLE_TIGHT);
     expect(p, TOKEN_LEFT_PAREN);
     for (AstPin pin = AST_PIN_T0; pin <= AST_PIN_T4B && !storage->pin; pin++)
         if (accept_word(p, TIERS[pin])) storage->pin = pin;

@@ -3,6 +3,13 @@
 
 #include <string.h>
 
+static AstExpr *parse_subject(Parser *p) {
+    outline_open(p, FORM_SUBJECT, p->token);
+    AstExpr *subject = parse_expr(p);
+    outline_close(p);
+    return subject;
+}
+
 // lambda = "\" parameter {parameter} "->" expr
 AstExpr *parse_lambda(Parser *p) {
     AstExpr *lambda = ast_expr_new(p, AST_EXPR_LAMBDA, advance(p));
@@ -19,16 +26,19 @@ AstExpr *parse_lambda(Parser *p) {
 
 // "let" bindings "in" expr
 static AstExpr *parse_let(Parser *p) {
+    outline_open(p, FORM_CHOICE, p->token);
     const Token *keyword = advance(p);
     AstExpr *let = ast_expr_new(p, AST_EXPR_LET, keyword);
     let->as.let.bindings = parse_local_bindings(p, SCOPE_LET);
     if (p->token->kind == TOKEN_IN) layout_join_line(p);
+    outline_mark(p, ROLE_BRANCH);
     if (!accept(p, TOKEN_IN)) {
         Diag *diag = fail_expected(p, "`in`");
         diag_label(diag, token_span(p, keyword), "this `let` is not a statement of a `do` block");
         if (!diag->helps.len) diag_help(diag, "write `let ... in value`, or start the body with `do`");
     }
     let->as.let.body = parse_expr(p);
+    outline_close(p);
     return ast_expr_finish(p, let);
 }
 
@@ -56,6 +66,7 @@ static void append_attributes(Parser *p, WrittenAttributes *list, WrittenAttribu
 // {attribute} keyword {attribute} expr. The keyword may line up with the statement that holds the `if`.
 static AstExpr *parse_branch(Parser *p, TokenKind keyword, WrittenAttributes *attributes) {
     if (skip_attributes(p->token)->kind == keyword) layout_join_line(p);
+    outline_mark(p, ROLE_BRANCH);
     append_attributes(p, attributes, parse_leading_attributes(p));
     expect(p, keyword);
     append_attributes(p, attributes, parse_attributes(p));
@@ -89,15 +100,17 @@ static void decode_branch_weights(Parser *p, AstExpr *branch, WrittenAttributes 
 
 // "if" {attribute} expr then_branch [else_branch]
 static AstExpr *parse_if(Parser *p) {
+    outline_open(p, FORM_CHOICE, p->token);
     AstExpr *branch = ast_expr_new(p, AST_EXPR_IF, advance(p));
     uint32_t column = p->line_column, outer_column = p->layout.if_column;
     WrittenAttributes yes = parse_attributes(p), no = {};
     const Token *condition = p->token;
-    branch->as.branch.condition = parse_expr(p);
+    branch->as.branch.condition = parse_subject(p);
     p->layout.if_column = column;
     branch->as.branch.yes = parse_branch(p, TOKEN_THEN, &yes);
     p->layout.if_column = outer_column;
     if (at_own_else(p, column)) branch->as.branch.no = parse_branch(p, TOKEN_ELSE, &no);
+    outline_close(p);
     decode_branch_weights(p, branch, yes, no, condition);
     return ast_expr_finish(p, branch);
 }
@@ -105,7 +118,7 @@ static AstExpr *parse_if(Parser *p) {
 // "case" expr "of" block(alternative)
 static AstExpr *parse_case(Parser *p) {
     AstExpr *match = ast_expr_new(p, AST_EXPR_CASE, advance(p));
-    match->as.match.scrutinee = parse_expr(p);
+    match->as.match.scrutinee = parse_subject(p);
     expect(p, TOKEN_OF);
     Block block = block_open(p, BLOCK_PLAIN);
     while (block_next(p, &block))
@@ -120,7 +133,7 @@ static AstExpr *parse_case(Parser *p) {
 
 static AstExpr *parse_loop_head(Parser *p) {
     p->loop_head = p->token;
-    return parse_expr(p);
+    return parse_subject(p);
 }
 
 // {attribute} "while" expr loop_body
@@ -179,6 +192,7 @@ static AstExpr *parse_region(Parser *p) {
     region->as.region.name = expect_name(p, TOKEN_LOWER, "the region's name");
     const Token *pin = p->token;
     if (accept_word(p, "pin")) {
+        outline_mark(p, ROLE_TIGHT);
         expect(p, TOKEN_LEFT_PAREN);
         uint64_t bytes = expect_integer(p, "the region's budget in bytes");
         expect(p, TOKEN_RIGHT_PAREN);

@@ -119,6 +119,7 @@ static AstNameList parse_declared_names(Parser *p, TokenKind kind, const char *w
     do
         VEC_PUSH(p->scratch, &names, expect_name(p, kind, what));
     while (accept(p, TOKEN_COMMA));
+    outline_mark(p, ROLE_SEPARATOR);
     expect(p, TOKEN_HAS_TYPE);
     return names;
 }
@@ -151,6 +152,7 @@ static void parse_constructor_signature(Parser *p, AstTypeDecl *decl) {
 
 // data = ["=" constructor {"|" constructor} | "where" block(constructor_signature)]
 static void parse_data(Parser *p, AstTypeDecl *decl) {
+    if (at(p, TOKEN_EQUALS)) outline_mark(p, ROLE_CASE);
     if (accept(p, TOKEN_EQUALS)) {
         do
             parse_constructor(p, decl);

@@ -22,6 +22,7 @@ static AstName parse_imported_name(Parser *p) {
     if (!at_plain(p, TOKEN_UPPER)) return expect_variable(p, "a name to import");
     AstName name = take_name(p);
     if (!at(p, TOKEN_LEFT_PAREN)) return name;
+    outline_mark(p, ROLE_TIGHT);
     Bracket bracket = bracket_open(p);
     for (bool more = !accept_word(p, "..") && !at(p, TOKEN_RIGHT_PAREN); more;
          more = bracket_continues(p, TOKEN_RIGHT_PAREN))

@@ -45,8 +45,10 @@ AstOperator parse_operator(Parser *p) {
         AstName name = expect_qualified(p, TOKEN_OPERATOR, "an operator");
         return (AstOperator){name, name.symbol->text[0] == ':'};
     }
+    outline_mark(p, ROLE_TIGHT);
     bool is_constructor = at(p, TOKEN_UPPER);
     AstName name = expect_qualified(p, is_constructor ? TOKEN_UPPER : TOKEN_LOWER, "the name of a function");
+    outline_mark(p, ROLE_TIGHT);
     if (!accept(p, TOKEN_BACKTICK)) fail_expected(p, "a closing backtick");
     return (AstOperator){name, is_constructor};
 }
@@ -202,6 +204,7 @@ static AstLink *range_link(AstExpr *expr) {
 
 // "[" expr ["..<" expr] "]"
 static AstExpr *parse_index(Parser *p, AstExpr *collection) {
+    outline_mark(p, ROLE_TIGHT);
     Bracket bracket = bracket_open(p);
     AstExpr *index = at(p, TOKEN_RIGHT_BRACKET) ? nullptr : parse_expr(p);
     if (!index || at(p, TOKEN_COMMA))
@@ -220,7 +223,9 @@ static AstExpr *parse_index(Parser *p, AstExpr *collection) {
 
 // "." lower
 static AstExpr *parse_field(Parser *p, AstExpr *record) {
+    outline_mark(p, ROLE_TIGHT);
     advance(p);
+    outline_mark(p, ROLE_TIGHT);
     if (at(p, TOKEN_INTEGER))
         diag_help(fail_expected(p, "the name of a field"),
                   "take a tuple apart with a pattern, as in `let (a, b) = pair`");
@@ -267,8 +272,11 @@ static AstExpr *parse_postfix(Parser *p) {
 // Applications and chains
 
 static AstExpr *parse_place_after_prefix(Parser *p, AstExprKind kind) {
+    outline_open(p, FORM_EXPR, p->token);
     AstExpr *expr = ast_expr_new(p, kind, advance(p));
+    if (kind == AST_EXPR_INOUT) outline_mark(p, ROLE_TIGHT);
     expr->as.operand = parse_postfix(p);
+    outline_close(p);
     return ast_expr_finish(p, expr);
 }
 
@@ -300,6 +308,7 @@ AstExpr *parse_application(Parser *p) {
 static AstLink parse_link(Parser *p, AstOperator op) {
     AstLink link = {op};
     if (at_word(p, "-")) link.minus = (AstFlag){true, token_span(p, advance(p))};
+    if (link.minus.present) outline_mark(p, ROLE_TIGHT);
     link.operand = parse_keyword_expr(p);
     if (!link.operand) link.operand = parse_application(p);
     return link;
@@ -341,7 +350,9 @@ static AstExpr *parse_expr_tail(Parser *p, AstExpr *expr) {
 // expr = chain expr_tail
 AstExpr *parse_expr(Parser *p) {
     nest(p);
+    outline_open(p, FORM_EXPR, p->token);
     AstExpr *expr = parse_expr_tail(p, parse_chain(p, nullptr));
+    outline_close(p);
     unnest(p);
     return expr;
 }

@@ -92,6 +92,7 @@ static AstPattern *parse_named_pattern(Parser *p) {
 static AstPattern *parse_literal_pattern(Parser *p) {
     AstPattern *pattern = pattern_new(p, AST_PATTERN_LITERAL, p->token);
     bool negative = accept_word(p, "-");
+    if (negative) outline_mark(p, ROLE_TIGHT);
     pattern->as.literal = take_literal(p);
     pattern->as.literal.negative = negative;
     return pattern_finish(p, pattern);

@@ -95,6 +95,7 @@ static AstScheme *parse_rewrite_head(Parser *p, AstName name) {
     if (accept_word(p, "forall")) {
         while (at_binder(p) || at_plain(p, TOKEN_LOWER))
             if (!accept(p, TOKEN_LOWER)) take_binder(p, &binders);
+        outline_mark(p, ROLE_TIGHT);
         if (!accept_word(p, ".")) fail_expected(p, "a type variable, `(name :: Type)` or `.`");
     }
     parse_contexts(p, scheme);

@@ -46,6 +46,7 @@ static void parse_let_statement(Parser *p, AstStatement *statement) {
     const Token *keyword = advance(p);
     AstBindingList bindings = parse_local_bindings(p, SCOPE_LET);
     if (p->token->kind == TOKEN_IN) layout_join_line(p);
+    if (at(p, TOKEN_IN)) outline_mark(p, ROLE_BRANCH);
     if (!accept(p, TOKEN_IN)) {
         statement->kind = AST_STATEMENT_LET;
         statement->as.let = bindings;

@@ -29,6 +29,7 @@ static AstType *parse_binder(Parser *p) {
     bool refines = at(p, TOKEN_LEFT_BRACE);
     Bracket bracket = bracket_open(p);
     AstType *type = type_new(p, refines ? AST_TYPE_REFINED : AST_TYPE_NAMED, bracket.opener);
+    outline_mark(p, ROLE_TIGHT);
     type->as.refined.name = expect_name(p, TOKEN_LOWER, "a name");
     expect(p, TOKEN_HAS_TYPE);
     type->as.refined.type = parse_type(p);
@@ -37,6 +38,7 @@ static AstType *parse_binder(Parser *p) {
                        "braces in a type hold a refinement, as in `{n :: Int | n > 0}`"),
                   "named fields are declared as `record Name where`, with one `field :: Type` on each line");
     if (refines) type->as.refined.predicate = parse_expr(p);
+    outline_mark(p, ROLE_TIGHT);
     bracket_close(p, bracket, refines ? TOKEN_RIGHT_BRACE : TOKEN_RIGHT_PAREN);
     return type_finish(p, type, bracket.opener);
 }
@@ -105,6 +107,7 @@ static AstType *parse_mode_type(Parser *p, AstMode mode) {
     AstType *type = type_new(p, AST_TYPE_MODE, start);
     type->as.mode.mode = mode;
     if (mode == AST_MODE_PRODUCE) {
+        outline_mark(p, ROLE_TIGHT);
         if (!accept(p, TOKEN_LEFT_PAREN))
             fail_expected(p, "the function that frees the result, as in `produce(free)`");
         type->as.mode.release = expect_qualified(p, TOKEN_LOWER, "the function that frees the result");
@@ -190,6 +193,7 @@ AstScheme *parse_forall(Parser *p) {
     if (scheme->has_forall) {
         while (at_plain(p, TOKEN_LOWER))
             VEC_PUSH(p->arena, &scheme->variables, take_name(p));
+        outline_mark(p, ROLE_TIGHT);
         if (!accept_word(p, ".")) fail_expected(p, "a type variable or `.`");
     }
     return scheme;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "syntax/ast.h"
-#include "syntax/token.h"
+#include "syntax/outline.h"
 
 // What the layout rule knows at the current token. See layout.c.
 typedef struct {
@@ -30,8 +30,9 @@ typedef struct {
     bool lost_definitions; // Some text that did not parse may have held equations.
     bool in_foreign;       // Contracts are keywords.
     bool in_claim;         // `decreasing` and `trigger` are keywords.
-    Span origin;    // For text that the compiler wrote, the span that all of it gets. Else its source is 0.
-    Diags *unheard; // Takes the errors that follow from the first.
+    Span origin;      // For text that the compiler wrote, the span that all of it gets. Else its source is 0.
+    Diags *unheard;   // Takes the errors that follow from the first.
+    Outline *outline; // Null unless one is wanted.
 } Parser;
 
 // Looking
@@ -115,6 +116,12 @@ void unnest(Parser *p);
 
 // Counts a node that is put on top of the current atom, as a field or an index is.
 void nest_above(Parser *p);
+
+// The outline. These do nothing unless one is wanted.
+
+void outline_open(Parser *p, FormKind kind, const Token *first);
+void outline_close(Parser *p);           // The innermost form ends before the current token.
+void outline_mark(Parser *p, Role role); // The current token.
 
 // Layout
 
