@@ -5,10 +5,17 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { VECTOR_ALIGN = 16, LEAST_GROWTH = 4, LEAST_GROWTH_OF_BYTES = 16 };
+enum {
+    VECTOR_ALIGN = 16,
+    CACHE_LINE = 64,
+    LEAST_ON_A_LINE = 1024,
+    LEAST_GROWTH = 4,
+    LEAST_GROWTH_OF_BYTES = 16
+};
 
 typedef struct {
     size_t offset, size, align;
+    size_t slack; // On the heap, the block is this much larger, so that the elements can start a cache line.
 } Extent;
 
 // The elements of a large buffer are aligned for vector instructions.
@@ -19,29 +26,36 @@ static Extent extent_of(int64_t capacity, size_t size, size_t align) {
         cinch_fail(TRAP_MEMORY);
     align = MAX(align, bytes > SMALL_LIMIT ? VECTOR_ALIGN : GRANULE);
     size_t offset = (sizeof(BufferHeader) + align - 1) & -align;
-    return (Extent){.offset = offset, .size = offset + bytes, .align = align};
+    size_t slack = bytes >= LEAST_ON_A_LINE && align < CACHE_LINE ? CACHE_LINE - align : 0;
+    return (Extent){.offset = offset, .size = offset + bytes, .align = align, .slack = slack};
 }
 
-static void *place_header(char *block, Extent extent, int64_t capacity, int32_t count) {
-    void *buffer = block + extent.offset;
-    *header_of(buffer) =
-        (BufferHeader){.capacity = capacity, .count = count, .offset = (uint32_t)extent.offset};
+static size_t heap_offset(const char *block, Extent extent) {
+    return extent.offset + (-((uintptr_t)block + extent.offset) & extent.slack);
+}
+
+static void *place_header(char *block, size_t offset, int64_t capacity, int32_t count) {
+    void *buffer = block + offset;
+    *header_of(buffer) = (BufferHeader){.capacity = capacity, .count = count, .offset = (uint32_t)offset};
     return buffer;
 }
 
 [[gnu::noinline]] void *cinch_buffer_new(int64_t capacity, size_t size, size_t align, int32_t count) {
     Extent extent = extent_of(capacity, size, align);
+    if (count == COUNT_UNIQUE) {
+        char *block = cinch_allocate(extent.size + extent.slack, extent.align);
+        return place_header(block, heap_offset(block, extent), capacity, count);
+    }
     size_t count_offset = extent.offset - sizeof(BufferHeader) + offsetof(BufferHeader, count);
-    void *block = count == COUNT_UNIQUE ? cinch_allocate(extent.size, extent.align)
-                                        : cinch_arena_allocate(extent.size, extent.align, count_offset);
-    return place_header(block, extent, capacity, count);
+    return place_header(cinch_arena_allocate(extent.size, extent.align, count_offset), extent.offset,
+                        capacity, count);
 }
 
 [[gnu::noinline]] void cinch_buffer_free(void *buffer, size_t size, size_t align) {
     BufferHeader *header = header_of(buffer);
     if (header->count == COUNT_UNIQUE) {
         Extent extent = extent_of(header->capacity, size, align);
-        cinch_free((char *)buffer - header->offset, extent.size, extent.align);
+        cinch_free((char *)buffer - header->offset, extent.size + extent.slack, extent.align);
     } else if (header->count == COUNT_UNIQUE_OFF_HEAP) {
 #ifdef CINCH_VERIFY
         cinch_end_off_heap(buffer, (size_t)header->capacity * size);
@@ -58,8 +72,11 @@ void *cinch_buffer_grow(void *buffer, int64_t length, int64_t more, size_t size,
     Extent before = extent_of(old.capacity, size, align), after = extent_of(capacity, size, align);
     void *grown;
     if (old.count == COUNT_UNIQUE && before.align == after.align) {
-        char *block = cinch_reallocate((char *)buffer - old.offset, before.size, after.size, after.align);
-        grown = place_header(block, after, capacity, COUNT_UNIQUE);
+        char *block = cinch_reallocate((char *)buffer - old.offset, before.size + before.slack,
+                                       after.size + after.slack, after.align);
+        size_t offset = heap_offset(block, after);
+        if (offset != old.offset) memmove(block + offset, block + old.offset, (size_t)length * size);
+        grown = place_header(block, offset, capacity, COUNT_UNIQUE);
     } else {
         grown = memcpy(cinch_buffer_new(capacity, size, align, count), buffer, (size_t)length * size);
         cinch_buffer_free(buffer, size, align);

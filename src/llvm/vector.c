@@ -33,8 +33,8 @@ static LLVMValueRef splat(Generator *gen, const Layout *layout, LLVMValueRef sca
                                   "");
 }
 
-static LLVMValueRef indices(Generator *gen, const Layout *layout) {
-    return ir_intrinsic(gen, "llvm.stepvector", IR_TYPES(vector_type(gen, layout)), (IrValues){});
+static LLVMValueRef indices(Generator *gen, LLVMTypeRef type) {
+    return ir_intrinsic(gen, "llvm.stepvector", IR_TYPES(type), (IrValues){});
 }
 
 static LLVMValueRef on_vector(Generator *gen, const char *name, LLVMValueRef vector) {
@@ -180,12 +180,24 @@ static Address lanes_at(Generator *gen, Elements elements, LLVMValueRef start, L
     return place_element(gen, elements.first, start).address;
 }
 
+// Which lanes lie below `end`, when the first is at `start`.
+static LLVMValueRef lanes_inside(Generator *gen, const Layout *layout, LLVMValueRef start, LLVMValueRef end) {
+    if (type_vector_shape(layout->type).is_scalable)
+        return ir_intrinsic(gen, "llvm.get.active.lane.mask",
+                            IR_TYPES(vector_of(gen, layout, gen->i1), gen->i64), IR_VALUES(start, end));
+    // That would compare 64 bits for each lane.
+    LLVMTypeRef narrow = ir_int_type(gen, lane_layout(gen, layout)->size);
+    LLVMValueRef count =
+        ir_intrinsic(gen, "llvm.umin", IR_TYPES(gen->i64),
+                     IR_VALUES(ir_binary(gen, LLVMSub, end, start), lane_count(gen, layout)));
+    return ir_compare(gen, LLVMIntULT, indices(gen, vector_of(gen, layout, narrow)),
+                      splat(gen, layout, ir_resize(gen, count, narrow, false)));
+}
+
 static LLVMValueRef load_padded(Generator *gen, const Value *args, const Layout *result) {
     Elements elements = elements_of(gen, &args[2]);
     LLVMValueRef start = args[1].parts[0], first = lanes_at(gen, elements, start, ir_i64(gen, 0)).pointer;
-    LLVMValueRef inside =
-        ir_intrinsic(gen, "llvm.get.active.lane.mask", IR_TYPES(vector_of(gen, result, gen->i1), gen->i64),
-                     IR_VALUES(start, elements.length));
+    LLVMValueRef inside = lanes_inside(gen, result, start, elements.length);
     return ir_intrinsic(gen, "llvm.masked.load", IR_TYPES(vector_type(gen, result), gen->pointer),
                         IR_VALUES(first, inside, splat(gen, result, args[0].parts[0])));
 }
@@ -253,7 +265,7 @@ static LLVMValueRef compute(Generator *gen, const Instr *instr, const Value *arg
     case PRIM_LANES_LOAD_PADDED: return load_padded(gen, args, result);
     case PRIM_LANES_COUNT:       return lane_count(gen, args->layout);
     case PRIM_LANES_SPLAT:       return splat(gen, result, args->parts[0]);
-    case PRIM_LANES_INDICES:     return indices(gen, result);
+    case PRIM_LANES_INDICES:     return indices(gen, vector_type(gen, result));
     case PRIM_LANES_SELECT:      return ir_select(gen, predicate_of(gen, args), args[1].parts[0], args[2].parts[0]);
     case PRIM_LANES_SUM:         return on_vector(gen, "llvm.vector.reduce.add", args->parts[0]);
     case PRIM_LANES_MINIMUM:     return extreme(operation_on(gen, args), true);

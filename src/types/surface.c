@@ -285,6 +285,7 @@ static void add_value(Writer *writer, const Definition *definition) {
                                         [DEFINITION_STATIC] = "static",   [DEFINITION_REGISTER] = "register"};
     say(writer, ":: ");
     write_context(writer, definition->scheme.constraints);
+    if (definition->scheme.has_using) say(writer, "using ");
     write_result(writer, definition->scheme.type, definition->scheme.effect);
     if (definition->default_method) say(writer, " default");
     if (definition->kind == DEFINITION_REGISTER)
