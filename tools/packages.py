@@ -23,7 +23,8 @@ BUILD = [
     "ninja-build",
     "zlib1g-dev",
 ]
-TEST = ["cvc5", "gdb", "libcmocka-dev", "libsqlite3-dev", "make", "valgrind"]
+PACKAGE = ["dpkg-dev", "file"]
+TEST = ["fish", "git", "groff-base", *PACKAGE, "zsh", "cvc5", "gdb", "libcmocka-dev", "libsqlite3-dev", "make", "valgrind"]
 LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "mypy", "shellcheck"]
 BENCH = ["libmimalloc-dev", "time"]
 

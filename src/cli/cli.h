@@ -21,8 +21,15 @@ typedef enum {
     FLAGS_PROFILE = 1 << 7,
     FLAGS_SAFETY = 1 << 8,
     FLAGS_FMT = 1 << 9,
+    FLAGS_TEST = 1 << 10,
     FLAGS_ANY = FLAGS_COMPILE | FLAGS_PROFILE,
 } FlagGroup;
+
+typedef struct {
+    FlagGroup group;
+    char letter;
+    const char *name, *value, *help;
+} Flag;
 
 // What a command takes besides flags.
 typedef enum {
@@ -42,7 +49,7 @@ typedef struct {
     bool hash, recheck;
     const char *why, *compare, *certificate; // Null unless they were given.
     bool check;
-    uint32_t top;
+    uint32_t top, timeout;
 } Request;
 
 typedef struct {
@@ -64,6 +71,12 @@ int run_profile(Compilation *compilation, const Request *request);
 int run_explain(Compilation *compilation, const Request *request);
 int run_fmt(Compilation *compilation, const Request *request);
 
+// The next flag that the command takes, or with a null command the next of all. It starts and ends with null.
+const Flag *flag_after(const Flag *flag, const Command *command);
+
+// The values that a flag takes, in order, then null.
+const char *flag_choice(const Flag *flag, size_t index);
+
 void print_flags(const Command *command);
 
 // Prints the diagnostics so far, and forgets them.
@@ -80,6 +93,11 @@ DIAG_FORMAT(2) bool complain(Arena *arena, const char *format, ...);
 
 // Complains that a file named in the command cannot be read, and returns STATUS_USAGE.
 int refuse_unreadable(Arena *arena, const char *path, int error);
+
+int run_new(Compilation *compilation, const Request *request);
+int run_test(Compilation *compilation, const Request *request);
+int run_man(Compilation *compilation, const Request *request);
+int run_completions(Compilation *compilation, const Request *request);
 
 // prove.c
 

@@ -178,6 +178,9 @@ static const Command COMMANDS[] = {
     {"build", "FILE [C INPUTS] [FLAGS]", "make an executable, a library or a header",
      FLAGS_COMPILE | FLAGS_OUTPUT, run_build},
     {"check", "FILE [FLAGS]", "report every error, and make nothing", FLAGS_COMPILE, run_check},
+    {"new", "FOLDER", "start a project", FLAGS_ALWAYS, run_new, TAKES_WORD},
+    {"test", "[FILE...] [WORD...] [FLAGS]", "run the tests, or those whose names contain a word",
+     FLAGS_COMPILE | FLAGS_REPORT | FLAGS_TEST, run_test, TAKES_WORDS},
     {"layout", "FILE [FLAGS]", "show the size, offsets and padding of each type",
      FLAGS_COMPILE | FLAGS_REPORT, run_layout},
     {"weights", "FILE [FLAGS]", "show how likely each branch is taken to be, and why",
@@ -202,6 +205,9 @@ static const Command COMMANDS[] = {
      run_explain, TAKES_WORDS},
     {"fmt", "[FILE | FOLDER | -]... [--check]", "put source files in the standard style", FLAGS_FMT, run_fmt,
      TAKES_WORDS},
+    {"completions", "bash | zsh | fish", "print a shell's completions", FLAGS_ALWAYS, run_completions,
+     TAKES_WORD},
+    {"man", "", "print the manual page, in roff", FLAGS_ALWAYS, run_man, TAKES_NOTHING},
 };
 
 const Command *command_at(size_t index) {

@@ -34,6 +34,7 @@
     FLAG(TOP,          PROFILE, 0,   "top",            "N",      "how many functions to list (10)") \
     FLAG(STACK,        SAFETY,  0,   "stack",          nullptr,  "give the most bytes of stack that each entry point takes") \
     FLAG(SARIF,        SAFETY,  0,   "sarif",          nullptr,  "print the facts and the failures as SARIF") \
+    FLAG(TIMEOUT,      TEST,    0,   "timeout",        "SECONDS", "fail a test that runs longer (60); 0 is no limit") \
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, or 2 (the default)") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
@@ -60,12 +61,6 @@ typedef enum {
 #undef FLAG
 } FlagId;
 
-typedef struct {
-    FlagGroup group;
-    char letter;
-    const char *name, *value, *help;
-} Flag;
-
 static const Flag ALL_FLAGS[] = {
 #define FLAG(NAME, group, ...) {FLAGS_##group, __VA_ARGS__},
     FLAGS(FLAG)
@@ -75,7 +70,7 @@ static const Flag ALL_FLAGS[] = {
 // getopt_long returns OPERAND for a word that is no flag, and FIRST_LONG plus its id for a long flag.
 enum { FLAG_COUNT = sizeof ALL_FLAGS / sizeof ALL_FLAGS[0], OPERAND = 1, FIRST_LONG = 256 };
 
-enum { DEFAULT_TOP = 10 };
+enum { DEFAULT_TOP = 10, DEFAULT_TIMEOUT = 60 };
 
 typedef struct {
     Arena *arena;
@@ -87,26 +82,30 @@ static bool is_for(const Flag *flag, const Command *command) {
     return flag->group == FLAGS_ALWAYS || flag->group & command->groups;
 }
 
+const Flag *flag_after(const Flag *flag, const Command *command) {
+    for (flag = flag ? flag + 1 : ALL_FLAGS; flag < ALL_FLAGS + FLAG_COUNT; flag++)
+        if (!command || is_for(flag, command)) return flag;
+    return nullptr;
+}
+
 void print_flags(const Command *command) {
-    for (const Flag *flag = ALL_FLAGS; flag < ALL_FLAGS + FLAG_COUNT; flag++) {
-        if (!is_for(flag, command)) continue;
+    for (const Flag *flag = nullptr; (flag = flag_after(flag, command));) {
         int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
         width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
         printf("%*s%s\n", 31 - width, "", flag->help);
     }
 }
 
-// Finds the value among the names that `choice` gives, from 0 until null.
-static bool choose(const Parser *parser, FlagId flag, const char *value, const char *(*choice)(size_t),
-                   size_t *index) {
+// Finds the value among the flag's choices.
+static bool choose(const Parser *parser, FlagId flag, const char *value, size_t *index) {
     Buffer choices = {.arena = parser->arena};
-    for (*index = 0; choice(*index); ++*index) {
-        if (strcmp(choice(*index), value) == 0) return true;
+    for (*index = 0; flag_choice(&ALL_FLAGS[flag], *index); ++*index) {
+        if (strcmp(flag_choice(&ALL_FLAGS[flag], *index), value) == 0) return true;
         buffer_format(&choices, "%s%s",
-                      *index == 0          ? ""
-                      : choice(*index + 1) ? ", "
-                                           : " or ",
-                      choice(*index));
+                      *index == 0                                 ? ""
+                      : flag_choice(&ALL_FLAGS[flag], *index + 1) ? ", "
+                                                                  : " or ",
+                      flag_choice(&ALL_FLAGS[flag], *index));
     }
     return complain(parser->arena, "`--%s` takes %s, not `%s`", ALL_FLAGS[flag].name,
                     buffer_text(&choices).bytes, value);
@@ -131,6 +130,15 @@ static const char *format_choice(size_t index) {
 
 static const char *warning_choice(size_t index) {
     return (const char *[]){"could-pack", nullptr}[index];
+}
+
+const char *flag_choice(const Flag *flag, size_t index) {
+    static const char *(*const CHOICES[FLAG_COUNT])(size_t) = {[FLAG_EMIT] = artifact_choice,
+                                                               [FLAG_OPTIMISE] = level_choice,
+                                                               [FLAG_TARGET] = target_choice,
+                                                               [FLAG_WARN] = warning_choice,
+                                                               [FLAG_FORMAT] = format_choice};
+    return CHOICES[flag - ALL_FLAGS] ? CHOICES[flag - ALL_FLAGS](index) : nullptr;
 }
 
 static bool pass_to_cc(const Parser *parser, StringList *list, FlagId flag, const char *value) {
@@ -192,6 +200,8 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_INCLUDE_PATH:
     case FLAG_DEFINE:
         return pass_to_cc(parser, &options->c_flags, flag, value);
+    case FLAG_TIMEOUT:
+        return read_count(parser, flag, value, &request->timeout);
     case FLAG_TOP:
         return read_count(parser, flag, value, &request->top);
     case FLAG_BUDGET:
@@ -199,22 +209,22 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_THRESHOLD:
         return read_share(parser, flag, value, &options->hot_threshold);
     case FLAG_EMIT:
-        valid = choose(parser, flag, value, artifact_choice, &index);
+        valid = choose(parser, flag, value, &index);
         options->artifact = (Artifact)(ARTIFACT_EXECUTABLE + index);
         break;
     case FLAG_OPTIMISE:
-        valid = choose(parser, flag, value, level_choice, &index);
+        valid = choose(parser, flag, value, &index);
         options->optimisation = index ? 2 : 0;
         break;
     case FLAG_TARGET:
-        valid = choose(parser, flag, value, target_choice, &index);
+        valid = choose(parser, flag, value, &index);
         options->target = target_find(value);
         break;
     case FLAG_WARN:
-        valid = options->warn_could_pack = choose(parser, flag, value, warning_choice, &index);
+        valid = options->warn_could_pack = choose(parser, flag, value, &index);
         break;
     case FLAG_FORMAT:
-        valid = choose(parser, flag, value, format_choice, &index);
+        valid = choose(parser, flag, value, &index);
         request->json_messages = index == 1;
         break;
     }
@@ -296,15 +306,13 @@ static bool check_request(const Parser *parser) {
             request->evaluate ? "eval" : "freestanding");
     if (parser->command->takes == TAKES_WORD && !request->words.len)
         return complain(parser->arena, "usage: cinch %s %s", name, parser->command->operands);
-    if (parser->command->takes == TAKES_PROGRAM && !options->path)
-        return complain(parser->arena, "which file? usage: cinch %s %s", name, parser->command->operands);
     if (request->summary + request->manifest + (request->why != nullptr) > 1)
         return complain(parser->arena, "choose one of `--summary`, `--manifest` and `--why`");
     if (request->checks && (request->recheck || request->certificate))
         return complain(parser->arena, "`--checks` cannot go with `--recheck` or `--certificate`");
     if (request->hash && request->compare)
         return complain(parser->arena, "choose one of `--hash` and `--compare`");
-    bool hosted = options->verify || parser->command->groups & FLAGS_RUN
+    bool hosted = options->verify || parser->command->groups & (FLAGS_RUN | FLAGS_TEST)
                   || options->artifact == ARTIFACT_EXECUTABLE || options->artifact == ARTIFACT_SHARED_LIBRARY;
     if (options->freestanding && hosted)
         return complain(
@@ -317,6 +325,7 @@ bool request_parse(Arena *arena, const Command *command, int argc, char **argv, 
     const char *verify_core = getenv("CINCH_VERIFY_CORE");
     const char *encoding = getenv("CINCH_ENCODING");
     *request = (Request){.top = DEFAULT_TOP,
+                         .timeout = DEFAULT_TIMEOUT,
                          .options = {.target = target_default(),
                                      .optimisation = 2,
                                      .hot_threshold = DEFAULT_HOT_THRESHOLD,
@@ -341,7 +350,7 @@ bool request_parse(Arena *arena, const Command *command, int argc, char **argv, 
         if (!take_flag(&parser, code, argv[optind - 1])) return false;
 
     for (int i = optind; i < argc; i++) {
-        if (command->groups & FLAGS_RUN && request->options.path)
+        if (command->groups & FLAGS_RUN && (request->options.path || !path_ends_with(argv[i], ".cinch")))
             VEC_PUSH(arena, &request->arguments, argv[i]);
         else if (!add_operand(&parser, argv[i]))
             return false;

@@ -53,10 +53,13 @@ void show_diagnostics(Context *context, const Request *request) {
 }
 
 static void print_usage(FILE *stream) {
-    fputs("The Cinch compiler.\n\nusage: cinch COMMAND FILE [FLAGS]\n\n", stream);
+    fputs(
+        "The Cinch compiler.\n\nusage: cinch COMMAND [FILE] [FLAGS]\nIn a project, FILE may be left out.\n\n",
+        stream);
     for (size_t i = 0; command_at(i); i++)
-        fprintf(stream, "  %-9s%s\n", command_at(i)->name, command_at(i)->summary);
-    fputs("  help     list the commands, or the flags of one\n  version  print the version\n", stream);
+        fprintf(stream, "  %-13s%s\n", command_at(i)->name, command_at(i)->summary);
+    fputs("  help         list the commands, or the flags of one\n  version      print the version\n",
+          stream);
 }
 
 static int print_help(const Command *command) {
@@ -84,12 +87,31 @@ static void announce(const char *action, const char *subject) {
     fprintf(stderr, "%s %s\n", action, subject);
 }
 
-static int run_on_file(Compilation *compilation, const Command *command, const Request *request) {
+// Returns the exit status.
+static int choose_project_root(Context *context, const Command *command, Options *options) {
+    Project project = project_read(context, "");
+    if (project.is_broken) return STATUS_ERRORS;
+    options->path = project.root;
+    options->is_whole_project = true;
+    if (project.root) return STATUS_OK;
+    if (project.path)
+        complain(context->arena, "which file? there is no `%sMain.cinch`, and `%s` names no `root`",
+                 project.sources.items[0], project.path);
+    else
+        complain(context->arena, "which file? usage: cinch %s %s; or start a project with `cinch new NAME`",
+                 command->name, command->operands);
+    return STATUS_USAGE;
+}
+
+static int run_on_file(Compilation *compilation, const Command *command, Request *request) {
     Context *context = compilation->context;
-    int error = loader_open(&compilation->loader, context, request->options.path);
-    if (error) return refuse_unreadable(context->arena, request->options.path, error);
-    compilation->project = project_read(context, compilation->loader.folder);
-    return compilation->project.is_broken ? STATUS_ERRORS : command->run(compilation, request);
+    Options *options = &request->options;
+    int status = options->path ? STATUS_OK : choose_project_root(context, command, options);
+    if (status != STATUS_OK) return status;
+    int error = loader_open(&compilation->loader, context, options->path);
+    if (error) return refuse_unreadable(context->arena, options->path, error);
+    project_apply(context->arena, &compilation->loader.project, options);
+    return compilation->loader.project.is_broken ? STATUS_ERRORS : command->run(compilation, request);
 }
 
 static int run_command(Context *context, const Command *command, int argc, char **argv) {

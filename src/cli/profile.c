@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 
 static int show(Context *context, const Request *request) {
-    StringList paths = profiles_list(context, profiles_folder(), SEVERITY_ERROR);
-    ProfileView view = {profiles_folder(), profiles_read(context, paths, SEVERITY_ERROR),
+    StringList paths = profiles_list(context, profiles_folder(context->arena), SEVERITY_ERROR);
+    ProfileView view = {profiles_folder(context->arena), profiles_read(context, paths, SEVERITY_ERROR),
                         request->options.hot_threshold, request->top};
     if (context->diags->errors) return STATUS_ERRORS;
     profile_rank(&view.profile, view.threshold);

@@ -142,7 +142,9 @@ static StringList input_files(const Compilation *compilation) {
     VEC_EACH (path, compilation->loader.paths) {
         VEC_PUSH(arena, &files, *path);
     }
-    if (compilation->project.path) VEC_PUSH(arena, &files, compilation->project.path);
+    VEC_EACH (path, compilation->loader.project.files) {
+        VEC_PUSH(arena, &files, *path);
+    }
     VEC_EACH (path, compilation->other_inputs) {
         VEC_PUSH(arena, &files, *path);
     }
@@ -195,13 +197,23 @@ bool output_save(const Compilation *compilation, const char *path, Text bytes) {
     return save(compilation, input_files(compilation), path, bytes, false);
 }
 
+// A project's goes into its build folder, which this makes.
+static const char *default_output(const Compilation *compilation, Artifact kind) {
+    Arena *arena = compilation->context->arena;
+    const Project *project = &compilation->loader.project;
+    const char *folder = "", *name = path_stem(arena, compilation->options->path);
+    if (compilation->options->is_whole_project) {
+        folder = arena_format(arena, "%s" BUILD_FOLDER "/", project->folder);
+        folder_make(arena, folder);
+        if (project->name) name = project->name;
+    }
+    return arena_format(arena, "%s%s%s%s", folder, KINDS[kind].prefix, name, KINDS[kind].suffix);
+}
+
 bool artifact_save(const Compilation *compilation, Product product) {
     const Options *options = compilation->options;
     Arena *arena = compilation->context->arena;
-    const char *output = options->output;
-    if (!output)
-        output = arena_format(arena, "%s%s%s", KINDS[product.kind].prefix, path_stem(arena, options->path),
-                              KINDS[product.kind].suffix);
+    const char *output = options->output ? options->output : default_output(compilation, product.kind);
     StringList inputs = input_files(compilation);
     bool executable = product.kind == ARTIFACT_EXECUTABLE || product.kind == ARTIFACT_SHARED_LIBRARY;
     if (options->depfile

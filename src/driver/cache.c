@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "driver/cinchif.h"
 #include "driver/files.h"
+#include "driver/project.h"
 #include "report/interface.h"
 
 #include <stdlib.h>
@@ -165,7 +166,7 @@ static bool consult_record(const Cache *cache, Entry *entry, const char *whole, 
 Cache *cache_open(Program *program, const Options *options) {
     Arena *arena = program->context->arena;
     Cache *cache = ARENA_NEW(arena, Cache, arena, program,
-                             arena_format(arena, CACHE_FOLDER "/%s", program->target->name));
+                             arena_format(arena, "%s/%s", cache_folder(arena), program->target->name));
     VEC_EACH (module, program->modules)
         if (!(*module)->standard) add_entry(cache, (Module *)*module);
     const char *setting = describe_setting(cache, options);

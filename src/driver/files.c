@@ -1,5 +1,6 @@
 #include "driver/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -105,6 +106,48 @@ int folder_make(Arena *arena, const char *path) {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
         mkdir(arena_format(arena, "%.*s", (int)(slash - path), path), 0777);
     return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
+}
+
+bool file_exists(const char *path) {
+    return file_same(path, path);
+}
+
+bool folder_exists(const char *folder) {
+    return folder_same(folder, folder);
+}
+
+bool folder_same(const char *left, const char *right) {
+    struct stat a, b;
+    return stat(*left ? left : ".", &a) == 0 && stat(*right ? right : ".", &b) == 0 && S_ISDIR(a.st_mode)
+           && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+// The path loses its last name, unless a link or a dot makes that another folder.
+const char *folder_above(Arena *arena, const char *folder) {
+    size_t length = strlen(folder);
+    const char *slash = length ? memrchr(folder, '/', length - 1) : nullptr;
+    const char *shorter = arena_format(arena, "%.*s", slash ? (int)(slash + 1 - folder) : 0, folder);
+    const char *longer = arena_format(arena, "%s../", folder);
+    return folder_same(shorter, longer) ? shorter : longer;
+}
+
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && entry->d_name[0] != '_';
+}
+
+void modules_list(Arena *arena, const char *folder, StringList *paths) {
+    struct dirent **entries = nullptr;
+    int count = scandir(*folder ? folder : ".", &entries, is_visible, alphasort);
+    for (int i = 0; i < count; i++) {
+        const char *path = arena_format(arena, "%s%s", folder, entries[i]->d_name);
+        free(entries[i]);
+        struct stat status;
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+            modules_list(arena, arena_format(arena, "%s/", path), paths);
+        else if (path_ends_with(path, ".cinch"))
+            VEC_PUSH(arena, paths, path);
+    }
+    free((void *)entries);
 }
 
 bool file_same(const char *left, const char *right) {

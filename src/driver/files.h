@@ -2,11 +2,9 @@
 #pragma once
 
 #include "base/text.h"
+#include "driver/options.h"
 
 #include <signal.h>
-
-// Where the compiler keeps what it can make again, below the current folder.
-#define CACHE_FOLDER "_build/cinch"
 
 // Between these two, a signal that would end the process waits, and so leaves no temporary file behind.
 void signals_hold(sigset_t *before);
@@ -26,6 +24,17 @@ int file_write_descriptor(int descriptor, Text contents);
 
 // Makes the folder and those above it, where they are missing.
 int folder_make(Arena *arena, const char *path);
+
+bool file_exists(const char *path);
+
+// In these four, a folder's path is empty or ends in a slash.
+bool folder_exists(const char *folder);
+bool folder_same(const char *left, const char *right);
+const char *folder_above(Arena *arena, const char *folder);
+
+// Appends the `.cinch` files in and below the folder, in order. It skips names that start with `.` or `_`,
+// and follows no link to a folder.
+void modules_list(Arena *arena, const char *folder, StringList *paths);
 
 // Whether both paths lead to one regular file.
 bool file_same(const char *left, const char *right);

@@ -87,8 +87,11 @@ static bool link_in_scratch(const Linker *linker, Artifact artifact, TextList ob
         ADD_WORDS(linker, &command, word);
     }
     if (linker->diags->errors) return false;
-    if (artifact == ARTIFACT_EXECUTABLE || artifact == ARTIFACT_SHARED_LIBRARY)
+    if (artifact == ARTIFACT_EXECUTABLE || artifact == ARTIFACT_SHARED_LIBRARY) {
+        VEC_EACH (flag, linker->options->libraries)
+            ADD_WORDS(linker, &command, *flag);
         ADD_WORDS(linker, &command, "-Wl,--as-needed", "-lm");
+    }
 
     Text log;
     if (!process_run(linker->arena, command, &log)) {

@@ -4,6 +4,7 @@
 #include "driver/standard.h"
 #include "syntax/parse.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
@@ -18,6 +19,13 @@ static const AstModule *report_unreadable(Context *context, const char *path, in
         diag_error(context->diags, "unreadable-file", span, "cannot read this file: %s", strerror(error));
     }
     return ARENA_NEW(context->arena, AstModule, .source = span.source, .incomplete = true);
+}
+
+static void report_ambiguous(Context *context, Symbol name, const char *first, const char *second) {
+    Diag *diag = diag_error(context->diags, "ambiguous-module", (Span){},
+                            "the module `%s` is both `%s` and `%s`", name->text, first, second);
+    diag_help(diag, "rename one, or move it into a folder: `Shop/%s.cinch` is `Shop.%s`", name->text,
+              name->text);
 }
 
 static const AstModule *parse_file(Loader *loader, const char *path, int *error) {
@@ -41,30 +49,119 @@ static const char *module_folder(Arena *arena, const char *path, Symbol module) 
     return arena_format(arena, "%.*s", (int)length, path);
 }
 
+static void add_folder(Loader *loader, const char *folder) {
+    VEC_EACH (known, loader->folders)
+        if (folder_same(*known, folder)) return;
+    VEC_PUSH(loader->context->arena, &loader->folders, folder);
+}
+
+static void add_project_folders(Loader *loader) {
+    VEC_EACH (folder, loader->project.module_folders)
+        add_folder(loader, *folder);
+}
+
+// `A.B` for the file `A/B.cinch` below that folder; null if it lies elsewhere.
+static const char *name_below(Arena *arena, const char *folder, const char *path) {
+    for (const char *rest = path;; rest = strchr(rest, '/') + 1) {
+        if (!strstr(rest, "./")
+            && folder_same(arena_format(arena, "%.*s", (int)(rest - path), path), folder)) {
+            char *name =
+                arena_format(arena, "%.*s%s", (int)(basename(path) - rest), rest, path_stem(arena, path));
+            for (char *slash = name; (slash = strchr(slash, '/'));)
+                *slash = '.';
+            return name;
+        }
+        if (!strchr(rest, '/')) return nullptr;
+    }
+}
+
+static bool is_among_sources(const Loader *loader, const char *path) {
+    VEC_EACH (folder, loader->project.sources)
+        if (!folder_same(*folder, loader->project.folder)
+            && name_below(loader->context->arena, *folder, path))
+            return true;
+    return false;
+}
+
 int loader_open(Loader *loader, Context *context, const char *path) {
     *loader = (Loader){context};
     int error;
     loader->root = parse_file(loader, path, &error);
     if (error == EFBIG) loader->root = report_unreadable(context, path, error);
     if (!loader->root) return error;
-    Symbol name = loader->root->name.symbol;
-    loader->folder = module_folder(context->arena, path, name);
+    const char *folder = module_folder(context->arena, path, loader->root->name.symbol);
+    loader->project = project_read(context, folder);
+    if (!is_among_sources(loader, path)) add_folder(loader, folder);
+    add_project_folders(loader);
     return 0;
+}
+
+void loader_open_project(Loader *loader, Context *context, Project project) {
+    *loader = (Loader){context, project};
+    add_project_folders(loader);
+    if (project.tests) add_folder(loader, project.tests);
+}
+
+static bool is_module_name(const char *name) {
+    for (const char *at = name; *at; at++) {
+        bool starts_part = at == name || at[-1] == '.';
+        if (!(*at & 0x80) && !(starts_part ? isupper(*at) : isalnum(*at) || strchr("_'.", *at))) return false;
+    }
+    return true;
+}
+
+// Nothing imports a file such as `my-tool.cinch`, so any free name will do.
+static Symbol name_for(const Loader *loader, const char *derived) {
+    Context *context = loader->context;
+    if (is_module_name(derived)) return symbol_intern(context->symbols, text_of(derived));
+    return symbol_intern(context->symbols,
+                         text_of(arena_format(context->arena, "File%u", loader->paths.len)));
+}
+
+int loader_add(Loader *loader, const char *path, const AstModule **module, Symbol *name) {
+    Context *context = loader->context;
+    int error;
+    *module = parse_file(loader, path, &error);
+    if (error) return error;
+    const char *shortest = nullptr;
+    VEC_EACH (folder, loader->folders) {
+        const char *below = name_below(context->arena, *folder, path);
+        if (below && (!shortest || strlen(below) < strlen(shortest))) shortest = below;
+    }
+    *name = (*module)->name.symbol;
+    if (!shortest) add_folder(loader, module_folder(context->arena, path, *name));
+    if (!*name) *name = name_for(loader, shortest ? shortest : path_stem(context->arena, path));
+    const AstModule *rival = map_get(&loader->parsed, (*name)->id);
+    if (rival) report_ambiguous(context, *name, source_get(context->sources, rival->source)->path, path);
+    map_put(context->arena, &loader->parsed, (*name)->id, *module);
+    return 0;
+}
+
+static const AstModule *load_users(Loader *loader, Symbol name) {
+    Context *context = loader->context;
+    const AstModule *found = nullptr;
+    VEC_EACH (folder, loader->folders) {
+        const char *path =
+            arena_format(context->arena, "%s%s", *folder, module_path(context->arena, name->text));
+        int error;
+        const AstModule *module = parse_file(loader, path, &error);
+        if (error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG) continue;
+        if (found)
+            report_ambiguous(context, name, source_get(context->sources, found->source)->path, path);
+        else
+            found = module ? module : report_unreadable(context, path, error);
+    }
+    return found;
 }
 
 static const AstModule *load(void *user, Symbol name, bool standard) {
     Loader *loader = user;
-    Context *context = loader->context;
     if (standard) {
-        const Source *source = standard_source(context, name->text);
-        return source ? parse_module(context, source) : nullptr;
+        const Source *source = standard_source(loader->context, name->text);
+        return source ? parse_module(loader->context, source) : nullptr;
     }
-    const char *path =
-        arena_format(context->arena, "%s%s", loader->folder, module_path(context->arena, name->text));
-    int error;
-    const AstModule *module = parse_file(loader, path, &error);
-    if (module || error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG) return module;
-    return report_unreadable(context, path, error);
+    const AstModule *parsed = map_get(&loader->parsed, name->id);
+    return parsed ? parsed : load_users(loader, name);
 }
 
 static const char *standard_name(void *user, size_t index) {

@@ -1,19 +1,29 @@
-// Finds, reads and parses modules: the user's beside the root file, and the library's in the compiler.
+// Finds, reads and parses modules: the user's beside the root file or in its project's folders, and the
+// library's in the compiler.
 //
-// Reports: file-too-large, unreadable-file.
+// Reports: file-too-large, unreadable-file, ambiguous-module.
 #pragma once
 
-#include "driver/options.h"
+#include "driver/project.h"
 #include "types/program.h"
 
 typedef struct {
     Context *context;
-    const char *folder; // Where the user's modules are: empty, or ending in a slash.
+    Project project;
+    StringList folders; // Where the user's modules are. Each is empty, or ends in a slash.
+    Map parsed;         // From a name to the module that stands for it, without a search.
     const AstModule *root;
     StringList paths; // The user's files that were read, the root first.
 } Loader;
 
-// Reads and parses the root file. Returns an `errno` value if it cannot be read, and otherwise 0.
+// Reads and parses the root file, and reads its project. Returns an `errno` value if the root cannot be read,
+// and otherwise 0.
 int loader_open(Loader *loader, Context *context, const char *path);
+
+// Opens a loader without a root, for the modules and the tests of a project, which may be none.
+void loader_open_project(Loader *loader, Context *context, Project project);
+
+// Reads and parses a file that imports may then name, and gives its name. Returns an `errno` value likewise.
+int loader_add(Loader *loader, const char *path, const AstModule **module, Symbol *name);
 
 ModuleLoader loader_interface(Loader *loader);

@@ -27,11 +27,13 @@ typedef enum {
 } Artifact;
 
 typedef struct {
-    const char *path; // The root file.
+    const char *path;      // The root file.
+    bool is_whole_project; // The root was not named, but is the project's.
     const Target *target;
     Artifact artifact;
     const char *output, *depfile; // Either may be null.
     StringList link_inputs;       // C files, objects, libraries and `-l` and `-L` flags, in order.
+    StringList libraries;         // A project's `-l` and `-L` flags, which only a final link takes.
     StringList c_flags;           // `-I` and `-D`.
     int optimisation;             // 0 or 2.
     bool debug_info, verify, freestanding, warn_could_pack;

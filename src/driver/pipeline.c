@@ -7,7 +7,6 @@
 #include "core/vector.h"
 #include "core/verify.h"
 #include "driver/exports.h"
-#include "driver/files.h"
 #include "driver/proof_cache.h"
 #include "driver/standard.h"
 #include "driver/tuning.h"
@@ -29,7 +28,7 @@ static bool passed(const Compilation *compilation, const char *pass) {
 }
 
 static ProveOptions prove_options(const Compilation *c, Goal goal) {
-    return (ProveOptions){.cache = proof_cache_open(c->context->arena, CACHE_FOLDER),
+    return (ProveOptions){.cache = proof_cache_open(c->context->arena),
                           .removes_checks = goal > GOAL_VERDICTS && c->options->optimisation > 0,
                           .explains_checks = goal == GOAL_OPTIMISED,
                           .encoding = c->options->encoding};

@@ -4,7 +4,6 @@
 #include "core/core.h"
 #include "driver/cache.h"
 #include "driver/loader.h"
-#include "driver/project.h"
 #include "memory/count.h"
 #include "memory/tiers.h"
 #include "opt/profile.h"
@@ -25,7 +24,6 @@ typedef struct {
     Context *context;
     const Options *options;
     void (*announce)(const char *action, const char *subject); // May be null.
-    Project project;
     Profile profile;
     StringList other_inputs; // The files that were read, beside the modules.
     Loader loader;

@@ -13,6 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { CANNOT_START = 127 };
+static const size_t KEPT_OUTPUT = 32 << 10;
+
 static char **terminated(Arena *arena, const char *first, const char *const *rest, size_t count) {
     const char **vector = ARENA_ARRAY(arena, const char *, count + 2);
     vector[0] = first;
@@ -21,11 +24,12 @@ static char **terminated(Arena *arena, const char *first, const char *const *res
     return (char **)vector;
 }
 
-static char **in_c_locale(Arena *arena) {
+// `setting` is `NAME=value`.
+static char **environment_with(Arena *arena, const char *setting) {
     StringList others = {};
     for (char **variable = environ; *variable; variable++)
-        if (strncmp(*variable, "LC_ALL=", strlen("LC_ALL=")) != 0) VEC_PUSH(arena, &others, *variable);
-    return terminated(arena, "LC_ALL=C", others.items, others.len);
+        if (strncmp(*variable, setting, strcspn(setting, "=") + 1) != 0) VEC_PUSH(arena, &others, *variable);
+    return terminated(arena, setting, others.items, others.len);
 }
 
 static int spawn(Arena *arena, StringList command, int output, pid_t *child) {
@@ -42,7 +46,8 @@ static int spawn(Arena *arena, StringList command, int output, pid_t *child) {
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
     char **arguments = terminated(arena, command.items[0], command.items + 1, command.len - 1);
-    int error = posix_spawnp(child, command.items[0], &actions, &attributes, arguments, in_c_locale(arena));
+    int error = posix_spawnp(child, command.items[0], &actions, &attributes, arguments,
+                             environment_with(arena, "LC_ALL=C"));
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
@@ -79,9 +84,58 @@ int process_become(Arena *arena, Text image, const char *name, StringList argume
     return error;
 }
 
+// The alarm outlives the exec, and so ends the program.
+[[noreturn]] static void start_isolated(int image, int output, Isolation isolation, char **environment) {
+    int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    bool is_ready = dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0
+                    && dup2(output, STDERR_FILENO) >= 0 && chdir(isolation.folder) == 0;
+    alarm(isolation.seconds);
+    if (is_ready) fexecve(image, (char *[]){"cinch-test", nullptr}, environment);
+    _exit(CANNOT_START);
+}
+
+static Text read_tail(Arena *arena, int descriptor) {
+    char *kept = ARENA_ARRAY(arena, char, 2 * KEPT_OUTPUT + 1);
+    size_t length = 0;
+    for (ssize_t size; (size = read(descriptor, kept + length, 2 * KEPT_OUTPUT - length)) > 0;) {
+        length += (size_t)size;
+        if (length < 2 * KEPT_OUTPUT) continue;
+        memcpy(kept, kept + KEPT_OUTPUT, KEPT_OUTPUT);
+        length = KEPT_OUTPUT;
+    }
+    kept[length] = 0;
+    return (Text){kept, length};
+}
+
+static int run_isolated(Arena *arena, int image, Isolation isolation, Text *output, int *status) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return errno;
+    char **environment = environment_with(arena, isolation.setting);
+    pid_t child = fork();
+    if (child == 0) start_isolated(image, ends[1], isolation, environment);
+    int error = child < 0 ? errno : 0;
+    close(ends[1]);
+    *output = read_tail(arena, ends[0]);
+    close(ends[0]);
+    return error || waitpid(child, status, 0) == child ? error : errno;
+}
+
+int process_isolate(Arena *arena, Text image, Isolation isolation, Text *output, int *status) {
+    int descriptor = memfd_create("cinch-test", MFD_CLOEXEC);
+    if (descriptor < 0) return errno;
+    int error = file_write_descriptor(descriptor, image);
+    if (!error) error = run_isolated(arena, descriptor, isolation, output, status);
+    close(descriptor);
+    return error;
+}
+
 int scratch_open(Arena *arena, Scratch *scratch) {
     const char *parent = getenv("TMPDIR");
-    char *path = arena_format(arena, "%s/cinch-XXXXXX", parent && parent[0] == '/' ? parent : P_tmpdir);
+    return scratch_open_in(arena, parent && parent[0] == '/' ? parent : P_tmpdir, scratch);
+}
+
+int scratch_open_in(Arena *arena, const char *parent, Scratch *scratch) {
+    char *path = arena_format(arena, "%s/cinch-XXXXXX", parent);
     scratch->path = path;
     signals_hold(&scratch->signals);
     if (mkdtemp(path)) return 0;

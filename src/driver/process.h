@@ -13,6 +13,16 @@ bool process_run(Arena *arena, StringList command, Text *output);
 // Replaces this process with the executable `image`. Returns an `errno` value, and only on failure.
 int process_become(Arena *arena, Text image, const char *name, StringList arguments);
 
+typedef struct {
+    const char *folder;
+    const char *setting; // `NAME=value`, for its environment.
+    uint32_t seconds;    // After that long it gets SIGALRM, unless this is 0.
+} Isolation;
+
+// Runs the executable `image` with no input, and gives the last part of both its streams, and the status as
+// `waitpid` does. Returns 0 or an `errno` value.
+int process_isolate(Arena *arena, Text image, Isolation isolation, Text *output, int *status);
+
 // A private folder for tools' files. Signals wait until it is removed, so that an interrupt leaves nothing
 // behind.
 typedef struct {
@@ -22,4 +32,5 @@ typedef struct {
 
 // Returns 0 or an `errno` value.
 int scratch_open(Arena *arena, Scratch *scratch);
+int scratch_open_in(Arena *arena, const char *parent, Scratch *scratch);
 void scratch_close(const Scratch *scratch);

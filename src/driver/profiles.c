@@ -1,6 +1,7 @@
 #include "driver/profiles.h"
 
 #include "driver/files.h"
+#include "driver/project.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,14 +10,15 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-const char *profiles_folder(void) {
+const char *profiles_folder(Arena *arena) {
     const char *chosen = getenv(PROFILE_FOLDER_VARIABLE);
-    return chosen && *chosen ? chosen : CACHE_FOLDER "/pgo";
+    return chosen && *chosen ? chosen : arena_format(arena, "%s/pgo", cache_folder(arena));
 }
 
 const char *profiles_folder_absolute(Arena *arena) {
-    char *here = profiles_folder()[0] == '/' ? nullptr : getcwd(nullptr, 0);
-    const char *path = here ? arena_format(arena, "%s/%s", here, profiles_folder()) : profiles_folder();
+    char *here = profiles_folder(arena)[0] == '/' ? nullptr : getcwd(nullptr, 0);
+    const char *path =
+        here ? arena_format(arena, "%s/%s", here, profiles_folder(arena)) : profiles_folder(arena);
     free(here);
     return path;
 }
@@ -57,7 +59,8 @@ const ProfileHeader *profiles_read_one(Context *context, const char *path, Sever
 Profile profiles_read(Context *context, StringList paths, Severity severity) {
     if (paths.len == 0) {
         Diag *diag = (severity == SEVERITY_ERROR ? diag_error : diag_warning)(
-            context->diags, "no-profile", (Span){}, "there is no profile in `%s`", profiles_folder());
+            context->diags, "no-profile", (Span){}, "there is no profile in `%s`",
+            profiles_folder(context->arena));
         diag_help(diag, "record one with `cinch run FILE --record-profile`");
     }
     Profile profile = {};
@@ -86,7 +89,8 @@ typedef Vec(Sum) SumList;
 
 static Sum *sum_for(Context *context, SumList *sums, const char *input) {
     static const ProfileHeader EMPTY = {.size = sizeof EMPTY};
-    const char *path = arena_format(context->arena, "%s/%s", profiles_folder(), basename(input));
+    const char *path =
+        arena_format(context->arena, "%s/%s", profiles_folder(context->arena), basename(input));
     VEC_EACH (sum, *sums)
         if (strcmp(sum->path, path) == 0) return sum;
     const ProfileHeader *held =
@@ -121,17 +125,18 @@ static bool merge_locked(Context *context, StringList paths) {
 
 // A program that ends meanwhile waits for the same lock.
 bool profiles_merge(Context *context, StringList paths) {
-    int error = folder_make(context->arena, profiles_folder());
-    int folder = error ? -1 : open(profiles_folder(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0) return report_unwritable(context, profiles_folder(), error ? error : errno);
-    bool merged = flock(folder, LOCK_EX) == 0 ? merge_locked(context, paths)
-                                              : report_unwritable(context, profiles_folder(), errno);
+    int error = folder_make(context->arena, profiles_folder(context->arena));
+    int folder = error ? -1 : open(profiles_folder(context->arena), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) return report_unwritable(context, profiles_folder(context->arena), error ? error : errno);
+    bool merged = flock(folder, LOCK_EX) == 0
+                      ? merge_locked(context, paths)
+                      : report_unwritable(context, profiles_folder(context->arena), errno);
     close(folder);
     return merged;
 }
 
 bool profiles_clear(Context *context) {
-    StringList paths = profiles_list(context, profiles_folder(), SEVERITY_ERROR);
+    StringList paths = profiles_list(context, profiles_folder(context->arena), SEVERITY_ERROR);
     VEC_EACH (path, paths)
         if (unlink(*path) != 0 && errno != ENOENT) report_unwritable(context, *path, errno);
     return !context->diags->errors;

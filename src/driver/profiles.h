@@ -7,7 +7,7 @@
 #include "driver/options.h"
 #include "opt/profile.h"
 
-const char *profiles_folder(void);
+const char *profiles_folder(Arena *arena);
 const char *profiles_folder_absolute(Arena *arena);
 
 // The profiles in a folder, in order. None if there is no such folder.

@@ -8,13 +8,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char CODE[] = "project-file";
+static const char CODE[] = "project-file", DEPENDENCY[] = "dependencies.NAME";
 enum { PROJECT_MAX_BYTES = 1 << 20 };
 
 typedef struct {
     Context *context;
+    Arena *arena;
     SourceId source;
     Project project;
+    StringList dependencies; // Their folders.
+    Span awaits_path;        // The dependency that is being read, until its `path` is.
 } Reader;
 
 static uint32_t offset_of(const Reader *reader, TomlPlace place) {
@@ -35,38 +38,154 @@ static Span span_of(const Reader *reader, TomlPlace start, TomlPlace end) {
     return (Span){reader->source, offset_of(reader, start), offset_of(reader, end)};
 }
 
-static void read_monomorph_budget(Reader *reader, const TomlEntry *entry) {
-    if (entry->kind == TOML_INTEGER && entry->integer >= 0 && entry->integer <= UINT32_MAX) {
-        reader->project.has_monomorph_budget = true;
-        reader->project.monomorph_budget = (uint32_t)entry->integer;
-        return;
-    }
-    Diag *diag =
-        diag_error(reader->context->diags, CODE, span_of(reader, entry->value_start, entry->value_end),
-                   "`monomorph_budget` takes a whole number from 0 to %u", UINT32_MAX);
-    diag_help(diag, "write it as in `monomorph_budget = 32`");
+DIAG_FORMAT(3)
+static Diag *refuse_value(const Reader *reader, const TomlEntry *entry, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(reader->arena, format, arguments);
+    va_end(arguments);
+    return diag_error(reader->context->diags, CODE, span_of(reader, entry->value_start, entry->value_end),
+                      "%s", message);
 }
 
-// A row without a function is a table.
+// Values
+
+// No path that it gives can be taken for a flag.
+static const char *path_in(const Reader *reader, const char *written) {
+    const char *folder = written[0] == '/' ? "" : reader->project.folder;
+    return arena_format(reader->arena, "%s%s", !*folder && written[0] == '-' ? "./" : folder, written);
+}
+
+static const char *existing_file(const Reader *reader, const TomlEntry *entry) {
+    const char *path = path_in(reader, entry->string);
+    if (!file_exists(path)) refuse_value(reader, entry, "there is no file `%s`", path);
+    return path;
+}
+
+static const char *existing_folder(const Reader *reader, const TomlEntry *entry) {
+    const char *path = path_in(reader, strcmp(entry->string, ".") == 0 ? "" : entry->string);
+    if (!folder_exists(path)) refuse_value(reader, entry, "there is no folder `%s`", path);
+    return !*path || path_ends_with(path, "/") ? path : arena_format(reader->arena, "%s/", path);
+}
+
+static void read_format(Reader *reader, const TomlEntry *entry) {
+    if (entry->integer == 1) return;
+    diag_help(refuse_value(reader, entry, "this compiler reads only `format = 1`"), "use a later compiler");
+}
+
+bool project_name_is_valid(const char *name) {
+    return name[0] && name[0] != '.' && name[0] != '-' && !strchr(name, '/');
+}
+
+static void read_name(Reader *reader, const TomlEntry *entry) {
+    reader->project.name = arena_format(reader->arena, "%s", entry->string);
+    if (!project_name_is_valid(entry->string))
+        refuse_value(reader, entry,
+                     "the name is a file's: it has no `/`, and starts with neither `.` nor `-`");
+}
+
+static void read_version(Reader *reader, const TomlEntry *entry) {
+    reader->project.version = arena_format(reader->arena, "%s", entry->string);
+}
+
+static void read_root(Reader *reader, const TomlEntry *entry) {
+    reader->project.root = existing_file(reader, entry);
+}
+
+static void read_source_folder(Reader *reader, const TomlEntry *entry) {
+    VEC_PUSH(reader->arena, &reader->project.sources, existing_folder(reader, entry));
+}
+
+static void read_tests(Reader *reader, const TomlEntry *entry) {
+    reader->project.tests = existing_folder(reader, entry);
+}
+
+static void read_dependency(Reader *reader, const TomlEntry *entry) {
+    uint32_t errors = reader->context->diags->errors;
+    const char *folder = existing_folder(reader, entry);
+    reader->awaits_path = (Span){};
+    if (file_exists(arena_format(reader->arena, "%s" PROJECT_FILE, folder)))
+        VEC_PUSH(reader->arena, &reader->dependencies, folder);
+    else if (reader->context->diags->errors == errors)
+        diag_help(refuse_value(reader, entry, "`%s` has no " PROJECT_FILE, folder),
+                  "for a plain folder of modules, use `sources` under `[package]`");
+}
+
+static void read_c_source(Reader *reader, const TomlEntry *entry) {
+    VEC_PUSH(reader->arena, &reader->project.c_sources, existing_file(reader, entry));
+}
+
+static void add_flag(const Reader *reader, StringList *flags, const char *flag, const char *value) {
+    VEC_PUSH(reader->arena, flags, arena_format(reader->arena, "%s%s", flag, *value ? value : "."));
+}
+
+static void read_include_path(Reader *reader, const TomlEntry *entry) {
+    add_flag(reader, &reader->project.c_flags, "-I", existing_folder(reader, entry));
+}
+
+static void read_define(Reader *reader, const TomlEntry *entry) {
+    add_flag(reader, &reader->project.c_flags, "-D", entry->string);
+}
+
+static void read_library(Reader *reader, const TomlEntry *entry) {
+    add_flag(reader, &reader->project.libraries, "-l", entry->string);
+}
+
+static void read_library_path(Reader *reader, const TomlEntry *entry) {
+    add_flag(reader, &reader->project.libraries, "-L", existing_folder(reader, entry));
+}
+
+static void read_monomorph_budget(Reader *reader, const TomlEntry *entry) {
+    reader->project.has_monomorph_budget = true;
+    reader->project.monomorph_budget = (uint32_t)entry->integer;
+    if (entry->integer < 0 || entry->integer > UINT32_MAX)
+        refuse_value(reader, entry, "`monomorph_budget` takes a whole number from 0 to %u", UINT32_MAX);
+}
+
+// Keys
+
+// An array is one of strings, and `read` is given each of them.
 static const struct Key {
     const char *table, *name;
+    TomlKind kind;
     void (*read)(Reader *reader, const TomlEntry *entry);
+    const char *example;
 } KEYS[] = {
-    {"", "compiler", nullptr},
-    {"compiler", "monomorph_budget", read_monomorph_budget},
+    {"", "format", TOML_INTEGER, read_format, "1"},
+    {"", "package", TOML_TABLE},
+    {"", "dependencies", TOML_TABLE},
+    {"", "c", TOML_TABLE},
+    {"", "compiler", TOML_TABLE},
+    {"package", "name", TOML_STRING, read_name, "\"shop\""},
+    {"package", "version", TOML_STRING, read_version, "\"0.1.0\""},
+    {"package", "root", TOML_STRING, read_root, "\"src/Main.cinch\""},
+    {"package", "sources", TOML_ARRAY, read_source_folder, "[\"src\"]"},
+    {"package", "tests", TOML_STRING, read_tests, "\"tests\""},
+    {DEPENDENCY, "path", TOML_STRING, read_dependency, "\"../geometry\""},
+    {"c", "sources", TOML_ARRAY, read_c_source, "[\"c/clock.c\"]"},
+    {"c", "include_paths", TOML_ARRAY, read_include_path, "[\"c\"]"},
+    {"c", "defines", TOML_ARRAY, read_define, "[\"LEVEL=2\"]"},
+    {"c", "libraries", TOML_ARRAY, read_library, "[\"z\"]"},
+    {"c", "library_paths", TOML_ARRAY, read_library_path, "[\"vendor/lib\"]"},
+    {"compiler", "monomorph_budget", TOML_INTEGER, read_monomorph_budget, "32"},
 };
 
 enum { KEY_COUNT = sizeof KEYS / sizeof KEYS[0] };
+
+static bool is_in_table(const struct Key *key, const TomlEntry *entry) {
+    bool is_dependency = strncmp(entry->table, DEPENDENCY, strlen("dependencies.")) == 0;
+    return strcmp(key->table, is_dependency ? DEPENDENCY : entry->table) == 0;
+}
 
 static void report_unknown(const Reader *reader, const TomlEntry *entry, Span span) {
     Diag *diag = *entry->table ? diag_error(reader->context->diags, CODE, span, "`[%s]` has no key `%s`",
                                             entry->table, entry->key)
                                : diag_error(reader->context->diags, CODE, span,
-                                            "cinch.toml has no table or key `%s`", entry->key);
+                                            PROJECT_FILE " has no table or key `%s`", entry->key);
     Suggestion suggestion = {.wanted = entry->key};
-    Buffer known = {.arena = reader->context->arena};
+    Buffer known = {.arena = reader->arena};
     for (const struct Key *key = KEYS; key < KEYS + KEY_COUNT; key++) {
-        if (strcmp(key->table, entry->table) == 0) {
+        if (is_in_table(key, entry)) {
             suggestion_offer(&suggestion, key->name);
             buffer_format(&known, key->read ? "%s`%s`" : "%s`[%s]`", known.len ? ", " : "", key->name);
         } else if (strcmp(key->name, entry->key) == 0 && *key->table) {
@@ -77,18 +196,43 @@ static void report_unknown(const Reader *reader, const TomlEntry *entry, Span sp
     diag_suggest(diag, span, suggestion.best);
 }
 
+static bool read_value(Reader *reader, const struct Key *key, const TomlEntry *entry) {
+    static const char *const KINDS[] = {[TOML_TABLE] = "a table",
+                                        [TOML_INTEGER] = "a whole number",
+                                        [TOML_STRING] = "a string that is not empty",
+                                        [TOML_ARRAY] = "a list of strings that are not empty"};
+    if (entry->kind != (entry->is_item ? TOML_STRING : key->kind) || (entry->string && !*entry->string)) {
+        Diag *diag = refuse_value(reader, entry, "`%s` takes %s", key->name, KINDS[key->kind]);
+        if (key->example)
+            diag_help(diag, "write it as in `%s = %s`", key->name, key->example);
+        else
+            diag_help(diag, "write `[%s]` on a line of its own", key->name);
+        return false;
+    }
+    if (entry->kind == TOML_TABLE || entry->kind == TOML_ARRAY) return true;
+    key->read(reader, entry);
+    return false;
+}
+
+static void require_path(Reader *reader) {
+    if (!reader->awaits_path.source) return;
+    Diag *diag =
+        diag_error(reader->context->diags, CODE, reader->awaits_path, "this dependency has no `path`");
+    diag_help(diag, "write it as in `geometry = { path = \"../geometry\" }`");
+    reader->awaits_path = (Span){};
+}
+
 static bool read_entry(void *user, const TomlEntry *entry) {
     Reader *reader = user;
     Span span = span_of(reader, entry->key_start, entry->key_end);
-    for (const struct Key *key = KEYS; key < KEYS + KEY_COUNT; key++) {
-        if (strcmp(key->table, entry->table) != 0 || strcmp(key->name, entry->key) != 0) continue;
-        if (key->read)
-            key->read(reader, entry);
-        else if (entry->kind != TOML_TABLE)
-            diag_error(reader->context->diags, CODE, span, "`%s` must be a table, written `[%s]`", key->name,
-                       key->name);
-        return !key->read;
+    if (strcmp(entry->table, "dependencies") == 0) {
+        require_path(reader);
+        reader->awaits_path = span;
+        return entry->kind == TOML_TABLE;
     }
+    for (const struct Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
+        if (is_in_table(key, entry) && strcmp(key->name, entry->key) == 0)
+            return read_value(reader, key, entry);
     report_unknown(reader, entry, span);
     return false;
 }
@@ -101,34 +245,104 @@ static void report_syntax(void *user, TomlPlace place, const char *message) {
     diag_note(diag, "%s", message);
 }
 
+// Files
+
 // Null if the search reaches the root of the file system.
-static const char *find_file(Arena *arena, const char *folder) {
-    for (struct stat below = {}, here;; below = here, folder = arena_format(arena, "%s../", folder)) {
+static const char *find_folder(Arena *arena, const char *folder) {
+    for (struct stat below = {}, here;; below = here, folder = folder_above(arena, folder)) {
         if (stat(*folder ? folder : ".", &here) != 0) return nullptr;
         if (here.st_dev == below.st_dev && here.st_ino == below.st_ino) return nullptr;
-        const char *path = arena_format(arena, "%scinch.toml", folder);
-        if (access(path, F_OK) == 0) return path;
+        if (access(arena_format(arena, "%s" PROJECT_FILE, folder), F_OK) == 0) return folder;
     }
 }
 
-static void read_file(Reader *reader) {
-    Context *context = reader->context;
-    Text text;
-    int error = file_read(context->arena, reader->project.path, PROJECT_MAX_BYTES, &text);
-    if (error) {
-        diag_error(context->diags, CODE, (Span){}, "cannot read `%s`: %s", reader->project.path,
-                   strerror(error));
-        return;
+static void choose_defaults(Reader *reader) {
+    Project *project = &reader->project;
+    if (!project->tests) project->tests = path_in(reader, "tests/");
+    const char *usual = path_in(reader, "src/");
+    if (!project->sources.len)
+        VEC_PUSH(reader->arena, &project->sources, folder_exists(usual) ? usual : project->folder);
+    for (int i = 0; i < 2 && !project->root; i++) {
+        const char *root =
+            arena_format(reader->arena, "%s%s.cinch", project->sources.items[0], i ? "Lib" : "Main");
+        if (file_exists(root)) project->root = root;
     }
-    const Source *source = source_add(context->sources, reader->project.path, text, false);
-    reader->source = source->id;
-    toml_visit(source->text.bytes, source->text.len, (TomlVisitor){reader, read_entry, report_syntax});
+}
+
+static Reader read_file(Context *context, const char *folder) {
+    Arena *arena = context->arena;
+    Reader reader = {context, arena,
+                     .project = {.path = arena_format(arena, "%s" PROJECT_FILE, folder), .folder = folder}};
+    Text text;
+    int error = file_read(arena, reader.project.path, PROJECT_MAX_BYTES, &text);
+    if (error) {
+        diag_error(context->diags, CODE, (Span){}, "cannot read `%s`: %s", reader.project.path,
+                   strerror(error));
+        return reader;
+    }
+    const Source *source = source_add(context->sources, reader.project.path, text, false);
+    reader.source = source->id;
+    toml_visit(source->text.bytes, source->text.len, (TomlVisitor){&reader, read_entry, report_syntax});
+    require_path(&reader);
+    choose_defaults(&reader);
+    return reader;
+}
+
+static void append_all(Arena *arena, StringList *list, StringList more) {
+    VEC_EACH (item, more)
+        VEC_PUSH(arena, list, *item);
+}
+
+static bool has_read(Arena *arena, const Project *project, const char *folder) {
+    const char *path = arena_format(arena, "%s" PROJECT_FILE, folder);
+    VEC_EACH (file, project->files)
+        if (file_same(*file, path)) return true;
+    return false;
+}
+
+// A project that several depend on, or that leads back to itself, counts once.
+static void add_dependencies(Context *context, Project *project, StringList folders) {
+    Arena *arena = context->arena;
+    for (uint32_t i = 0; i < folders.len; i++) {
+        if (has_read(arena, project, folders.items[i])) continue;
+        Reader other = read_file(context, folders.items[i]);
+        VEC_PUSH(arena, &project->files, other.project.path);
+        append_all(arena, &project->module_folders, other.project.sources);
+        append_all(arena, &project->c_sources, other.project.c_sources);
+        append_all(arena, &project->c_flags, other.project.c_flags);
+        append_all(arena, &project->libraries, other.project.libraries);
+        append_all(arena, &folders, other.dependencies);
+    }
 }
 
 Project project_read(Context *context, const char *folder) {
-    Reader reader = {context, .project.path = find_file(context->arena, folder)};
+    folder = find_folder(context->arena, folder);
+    if (!folder) return (Project){};
     uint32_t errors = context->diags->errors;
-    if (reader.project.path) read_file(&reader);
-    reader.project.is_broken = context->diags->errors > errors;
-    return reader.project;
+    Reader reader = read_file(context, folder);
+    Project project = reader.project;
+    VEC_PUSH(context->arena, &project.files, project.path);
+    append_all(context->arena, &project.module_folders, project.sources);
+    add_dependencies(context, &project, reader.dependencies);
+    project.is_broken = context->diags->errors > errors;
+    return project;
+}
+
+StringList project_modules(Arena *arena, const Project *project) {
+    StringList paths = {};
+    VEC_EACH (folder, project->sources)
+        modules_list(arena, *folder, &paths);
+    if (project->tests) modules_list(arena, project->tests, &paths);
+    return paths;
+}
+
+void project_apply(Arena *arena, const Project *project, Options *options) {
+    append_all(arena, &options->link_inputs, project->c_sources);
+    append_all(arena, &options->c_flags, project->c_flags);
+    append_all(arena, &options->libraries, project->libraries);
+}
+
+const char *cache_folder(Arena *arena) {
+    const char *folder = find_folder(arena, "");
+    return arena_format(arena, "%s" BUILD_FOLDER "/cinch", folder ? folder : "");
 }

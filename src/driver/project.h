@@ -1,16 +1,46 @@
-// The project file: the nearest cinch.toml in or above the root file's folder.
+// The project file, cinch.toml, with those of the projects that it depends on.
+//
+// Every path leads from the current folder. A folder's is empty or ends in a slash.
 //
 // Reports: project-file.
 #pragma once
 
 #include "base/context.h"
+#include "driver/options.h"
+
+#define PROJECT_FILE "cinch.toml"
+#define BUILD_FOLDER "_build"
 
 typedef struct {
-    const char *path; // Null where there is no such file.
+    const char *path; // Null where there is no such file, and then all the rest is empty.
     bool is_broken;   // An error in it was reported.
+    const char *folder;
+    const char *name, *version; // Either may be null.
+    const char *root;           // Null if it names none and has neither of the usual ones.
+    StringList sources;
+    const char *tests;
     bool has_monomorph_budget;
     uint32_t monomorph_budget;
+
+    // Its own, followed by those of its dependencies.
+    StringList files;          // Each cinch.toml.
+    StringList module_folders; // Where `import` looks.
+    StringList c_sources;
+    StringList c_flags;   // `-I` and `-D`.
+    StringList libraries; // `-L` and `-l`.
 } Project;
 
-// `folder` is empty or ends in a slash.
+// Reads the nearest cinch.toml in or above the folder.
 Project project_read(Context *context, const char *folder);
+
+// The project's own modules, then its tests, each in the order of their names.
+StringList project_modules(Arena *arena, const Project *project);
+
+bool project_name_is_valid(const char *name);
+
+// Adds its C inputs.
+void project_apply(Arena *arena, const Project *project, Options *options);
+
+// Where the compiler keeps what it can make again: `_build/cinch` in the current folder's project, or without
+// one in the current folder.
+const char *cache_folder(Arena *arena);

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "driver/files.h"
+#include "driver/project.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -37,7 +38,7 @@ static void add(void *user, Text script, uint32_t steps, CachedAnswer answer) {
     if (descriptor >= 0) close(descriptor);
 }
 
-ProofCache proof_cache_open(Arena *arena, const char *build_folder) {
-    return (ProofCache){ARENA_NEW(arena, Store, arena, arena_format(arena, "%s/proofs", build_folder)), find,
-                        add};
+ProofCache proof_cache_open(Arena *arena) {
+    return (ProofCache){ARENA_NEW(arena, Store, arena, arena_format(arena, "%s/proofs", cache_folder(arena))),
+                        find, add};
 }

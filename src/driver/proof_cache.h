@@ -7,4 +7,4 @@
 #include "prove/prove.h"
 
 // Nothing is read or made until the first query.
-ProofCache proof_cache_open(Arena *arena, const char *build_folder);
+ProofCache proof_cache_open(Arena *arena);

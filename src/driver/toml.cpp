@@ -12,24 +12,35 @@ static TomlPlace place_of(toml::source_position position) {
 
 static TomlKind kind_of(const toml::node &value) {
     if (value.is_table()) return TOML_TABLE;
+    if (value.is_array()) return TOML_ARRAY;
     if (value.is_integer()) return TOML_INTEGER;
     return value.is_string() ? TOML_STRING : TOML_OTHER;
 }
 
+static bool visit_value(const std::string &table, const toml::key &key, const toml::node &value, bool is_item,
+                        TomlVisitor visitor) {
+    const std::string spelling(key.str());
+    const TomlEntry entry = {table.c_str(),
+                             spelling.c_str(),
+                             place_of(key.source().begin),
+                             place_of(key.source().end),
+                             place_of(value.source().begin),
+                             place_of(value.source().end),
+                             kind_of(value),
+                             value.is_integer() ? value.as_integer()->get() : 0,
+                             value.is_string() ? value.as_string()->get().c_str() : nullptr,
+                             is_item};
+    return visitor.entry(visitor.user, &entry);
+}
+
 static void visit_table(const toml::table &table, const std::string &name, TomlVisitor visitor) {
     for (const auto &[key, value] : table) {
-        const std::string spelling(key.str());
-        const TomlEntry entry = {name.c_str(),
-                                 spelling.c_str(),
-                                 place_of(key.source().begin),
-                                 place_of(key.source().end),
-                                 place_of(value.source().begin),
-                                 place_of(value.source().end),
-                                 kind_of(value),
-                                 value.is_integer() ? value.as_integer()->get() : 0,
-                                 value.is_string() ? value.as_string()->get().c_str() : nullptr};
-        if (visitor.entry(visitor.user, &entry) && value.is_table())
-            visit_table(*value.as_table(), name.empty() ? spelling : name + "." + spelling, visitor);
+        if (!visit_value(name, key, value, false, visitor)) continue;
+        if (value.is_table())
+            visit_table(*value.as_table(), name + (name.empty() ? "" : ".") + std::string(key.str()), visitor);
+        if (value.is_array())
+            for (const toml::node &item : *value.as_array())
+                visit_value(name, key, item, true, visitor);
     }
 }
 

@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-typedef enum { TOML_TABLE, TOML_INTEGER, TOML_STRING, TOML_OTHER } TomlKind;
+typedef enum { TOML_TABLE, TOML_ARRAY, TOML_INTEGER, TOML_STRING, TOML_OTHER } TomlKind;
 
 // Both count from 1; a column counts code points.
 typedef struct {
@@ -23,11 +23,13 @@ typedef struct {
     TomlKind kind;
     int64_t integer;
     const char *string;
+    bool is_item; // One of the values in the array that the key holds.
 } TomlEntry;
 
 typedef struct {
     void *user;
-    bool (*entry)(void *user, const TomlEntry *entry); // Returns whether to visit what a table holds.
+    bool (*entry)(void *user,
+                  const TomlEntry *entry); // Returns whether to visit what a table or an array holds.
     void (*error)(void *user, TomlPlace place, const char *message);
 } TomlVisitor;
 

@@ -13,7 +13,7 @@ void tuning_prepare(Compilation *compilation) {
     if (context->diags->errors) return;
     if (options->pgo || options->record_profile) hash_definitions(compilation->core);
     if (!options->pgo) return;
-    StringList paths = profiles_list(context, profiles_folder(), SEVERITY_WARNING);
+    StringList paths = profiles_list(context, profiles_folder(context->arena), SEVERITY_WARNING);
     VEC_EACH (path, paths)
         VEC_PUSH(context->arena, &compilation->other_inputs, *path);
     compilation->profile = profiles_read(context, paths, SEVERITY_WARNING);
@@ -22,8 +22,8 @@ void tuning_prepare(Compilation *compilation) {
 
 static uint32_t budget_of(const Compilation *compilation) {
     if (compilation->options->has_monomorph_budget) return compilation->options->monomorph_budget;
-    return compilation->project.has_monomorph_budget ? compilation->project.monomorph_budget
-                                                     : DEFAULT_MONOMORPH_BUDGET;
+    return compilation->loader.project.has_monomorph_budget ? compilation->loader.project.monomorph_budget
+                                                            : DEFAULT_MONOMORPH_BUDGET;
 }
 
 void tuning_optimise(Compilation *compilation) {

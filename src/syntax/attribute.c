@@ -15,6 +15,7 @@ typedef enum {
     SLOT_MOVE_ONLY,
     SLOT_TRACK_CALLER,
     SLOT_BOUND,
+    SLOT_TEST,
     SLOT_META,
     SLOT_ASSERTION, // The first of them: each kind has its own.
     SLOT_COUNT = SLOT_ASSERTION + ASSERT_LOOP_BOUNDS,
@@ -72,6 +73,7 @@ static const AttributeRule RULES[] = {
     ASSERTION("no-raw-ptr", NO_RAW_PTR, DEFINITION | PLACE_FOREIGN | PLACE_MODULE),
     ASSERTION("deny-warnings", DENY_WARNINGS, DEFINITION | PLACE_MODULE),
     ASSERTION("profile", PROFILE, PLACE_MODULE),
+    {"test", ATTRIBUTE_TOOLING, PLACE_FUNCTION, SLOT_TEST, TAKES_NOTHING},
     {"meta", ATTRIBUTE_TOOLING, ~0U, SLOT_META, TAKES_ANYTHING},
 };
 
@@ -279,6 +281,9 @@ static void store(AstAttributes *result, Slot slot, uint64_t value, Span span) {
         break;
     case SLOT_TRACK_CALLER:
         result->track_caller = flag;
+        break;
+    case SLOT_TEST:
+        result->test = flag;
         break;
     case SLOT_BOUND:
         result->bound = (AstAmount){true, value, span};

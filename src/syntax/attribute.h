@@ -104,6 +104,7 @@ typedef struct {
     AstFlag naked;
     AstFlag no_return;
     AstFlag move_only;
+    AstFlag test;
     AstFlag track_caller; // Standard library only: a trap names the place of the call.
     AstAmount bound;      // On a `while`.
 } AstAttributes;

@@ -214,7 +214,9 @@ static void report_missing(Checker *checker, const AstImport *import) {
         if (*letter == '.') *letter = '/';
     Diag *diag = diag_error(checker->diags, "unknown-module", import->module.span, "there is no module `%s`",
                             name->text);
-    diag_note(diag, "it would be the file `%s.cinch`, relative to the folder of the root file", path);
+    diag_note(diag,
+              "it would be the file `%s.cinch`, beside the root file or in a source folder of its project",
+              path);
     // Haskell's `Data.List` is `List`.
     const char *dot = strrchr(name->text, '.');
     if (dot && checker->loader.load(checker->loader.user, checker_symbol(checker, dot + 1), true))
