@@ -77,6 +77,8 @@ add_dependencies(compiler runtime)
 add_executable(cinch src/cli/main.c)
 target_link_libraries(cinch PRIVATE compiler)
 
+include(cmake/Install.cmake)
+
 add_custom_target(unit-tests)
 file(GLOB UNIT_TESTS CONFIGURE_DEPENDS tests/unit/*.c)
 foreach(source ${UNIT_TESTS})

@@ -10,8 +10,9 @@ from typing import NoReturn
 from tools.abi.check import fuzz_abi
 from tools.bench import bench
 from tools.build import build, compiler
-from tools.common import ToolError
+from tools.common import BUILD, ToolError
 from tools.lint import lint
+from tools.package import package
 from tools.logic.check import fuzz_logic
 from tools.programs.check import fuzz_programs
 from tools.test import test
@@ -65,6 +66,10 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--only-c", action="store_true", help="leave out the other peers")
     command.add_argument("--publish", dest="publishes", action="store_true", help="update docs/performance.md")
     command.set_defaults(action=bench)
+
+    command = commands.add_parser("package", help="make a .deb and a tarball")
+    command.add_argument("--output", type=Path, default=BUILD / "packages", help="the folder for them (build/packages)")
+    command.set_defaults(action=package)
 
     fuzzers = commands.add_parser("fuzz", help="test on random programs").add_subparsers(required=True)
     command = fuzzers.add_parser("abi", help="compare layouts and calls with gcc and clang")

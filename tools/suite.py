@@ -69,7 +69,7 @@ def runs_program(source: str) -> bool:
 
 
 def file_tests(name: str, source: str) -> Iterator[Test]:
-    yield Test(name, lambda cinch: run_case(parse_case(source), cinch))
+    yield Test(name, lambda cinch: run_case(parse_case(source), cinch), thorough=name.startswith("tests/package/"))
     if runs_program(source):
         yield Test(f"{name} (hints)", partial(run_with_other_hints, source), thorough=True)
         yield Test(f"{name} (shared)", partial(run_with_shared_code, source), thorough=True)

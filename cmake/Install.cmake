@@ -1,0 +1,38 @@
+# What `cmake --install` installs, and what `./x package` makes of it.
+include(GNUInstallDirs)
+
+install(TARGETS cinch)
+# The manual links to the library's sources and to the examples, so they keep their places beside it.
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs examples std TYPE DOC PATTERN _build EXCLUDE)
+
+# These two are linked into the compiler, so their licences go with it.
+install(FILES /usr/share/doc/llvm-22-dev/copyright TYPE DOC RENAME copyright.llvm OPTIONAL)
+install(FILES /usr/share/doc/libtomlplusplus-dev/copyright TYPE DOC RENAME copyright.tomlplusplus OPTIONAL)
+
+# Installs, at that path under share/, what the compiler prints when it is given these arguments.
+function(install_printed path)
+  get_filename_component(name ${path} NAME)
+  get_filename_component(folder ${path} DIRECTORY)
+  set(printed ${PROJECT_BINARY_DIR}/printed-${name})
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:cinch>\" ${ARGN} OUTPUT_FILE \"${printed}\"
+                                COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${printed} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/${folder} RENAME ${name})
+endfunction()
+
+install_printed(man/man1/cinch.1 man)
+install_printed(bash-completion/completions/cinch "completions bash")
+install_printed(zsh/vendor-completions/_cinch "completions zsh")
+install_printed(fish/vendor_completions.d/cinch.fish "completions fish")
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Cinch maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "compiler for a functional systems language without a garbage collector")
+set(CPACK_PACKAGE_DESCRIPTION "Cinch has Haskell's syntax and type inference, and C's layouts and calling convention.")
+set(CPACK_PACKAGE_FILE_NAME cinch-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR}-linux)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev, binutils")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS cvc5)
+include(CPack)
