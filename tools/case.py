@@ -5,8 +5,8 @@ import shlex
 from dataclasses import dataclass, field
 
 MAIN = "Main.cinch"
-DIRECTIVE = re.compile(r"-- ([$<>~!?]|(?:file|flags|native|run|weights):)(?: (.*))?")
-NEAR_MISS = re.compile(r"-- ?([$<>~!?]|(?:files?|flags?|native|run|weights?):)")
+DIRECTIVE = re.compile(r"-- ([$<>~!?]|(?:file|flags|native|run|slow|weights):)(?: (.*))?")
+NEAR_MISS = re.compile(r"-- ?([$<>~!?]|(?:files?|flags?|native|run|slow|weights?):)")
 ANNOTATION = re.compile(r"--(\^+) (error|warning|note) (\S+)(.*?)(?=\s*--\^|$)")
 
 
@@ -46,6 +46,7 @@ class Case:
     steps: list[Step] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     native: bool = False
+    slow: bool = False
 
     def runs(self) -> list[Step]:
         return [step for step in self.steps if step.command is None]
@@ -69,6 +70,8 @@ def add_directive(case: Case, kind: str, text: str) -> None:
         case.flags += shlex.split(text)
     elif kind == "native:":
         case.native = True
+    elif kind == "slow:":
+        case.slow = True
     elif kind == "$":
         case.steps.append(Step(command=text))
     elif kind == "run:":

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import unified_diff
 from pathlib import Path
 from random import Random
@@ -41,6 +41,20 @@ class Sandbox:
 
     folder: Path
     cinch: Path
+    builds: dict[tuple[str, ...], tuple[Path, Outcome]] = field(default_factory=dict)
+
+    def build(self, arguments: list[str], *environment: str) -> tuple[Path, Outcome]:
+        """An executable outside the folder, which is made once for all the runs up to the next command."""
+        key = (*environment, *arguments)
+        if key not in self.builds:
+            program = self.folder.with_name(f"program{len(self.builds)}")
+            command = ["env", *environment, "cinch", "build", MAIN, "--emit=exe", "-o", str(program), *arguments]
+            self.builds[key] = program, self.run(command, [])
+        return self.builds[key]
+
+    def run_script(self, step: Step) -> Outcome:
+        self.builds.clear()
+        return self.run(["bash", "-o", "pipefail", "-c", str(step.command)], step.stdin)
 
     def run(self, command: list[str], stdin: list[str]) -> Outcome:
         environment = {
@@ -136,26 +150,39 @@ def fail_on(problems: list[str], command: str, outcome: Outcome) -> None:
 
 
 def check_run(step: Step, sandbox: Sandbox, command: list[str], has_ledger: bool) -> None:
-    outcome = sandbox.run(command, step.stdin)
+    check_outcome(step, sandbox.run(command, step.stdin), command, has_ledger)
+
+
+def check_outcome(step: Step, outcome: Outcome, command: list[str], has_ledger: bool) -> None:
     problems = output_problems(step, replace(outcome, err=LEDGER.sub("", outcome.err)))
     fail_on(problems + (ledger_problems(outcome) if has_ledger else []), shlex.join(command), outcome)
 
 
 def run_program(case: Case, step: Step, sandbox: Sandbox, mode: list[str], *environment: str) -> None:
     command = ["env", *environment, "cinch", "run", MAIN, *mode, *case.flags, "--", *step.arguments]
-    check_run(step, sandbox, command if environment else command[1:], "--verify" in mode)
+    # `cinch run` is the one that knows how to start another target's code.
+    if len(case.runs()) == 1 or "--eval" in mode or any(word.startswith("--target") for word in case.flags + mode):
+        outcome = sandbox.run(command, step.stdin)
+    else:
+        program, built = sandbox.build([*mode, *case.flags], *environment)
+        if built.status:
+            outcome = built
+        else:
+            outcome = sandbox.run(["env", *environment, str(program), *step.arguments], step.stdin)
+            outcome = replace(outcome, err=built.err + outcome.err)
+    check_outcome(step, outcome, command if environment else command[1:], "--verify" in mode)
 
 
 def run_command(step: Step, sandbox: Sandbox) -> None:
     assert step.command is not None
-    outcome = sandbox.run(["bash", "-o", "pipefail", "-c", step.command], step.stdin)
+    outcome = sandbox.run_script(step)
     fail_on(output_problems(step, outcome), step.command, outcome)
 
 
 @contextmanager
 def sandbox_for(case: Case, cinch: Path) -> Iterator[Sandbox]:
     with tempfile.TemporaryDirectory(prefix="cinch-test-") as scratch:
-        sandbox = Sandbox(Path(scratch), cinch)
+        sandbox = Sandbox(Path(scratch) / "test", cinch)
         for name in case.files:
             (sandbox.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (sandbox.folder / name).write_bytes(case.text(name).encode(errors="surrogateescape"))
@@ -187,7 +214,7 @@ def runs_of(case: Case, sandbox: Sandbox) -> Iterator[Step]:
             waiting.append(step)
             continue
         for command in waiting:
-            sandbox.run(["bash", "-c", str(command.command)], command.stdin)
+            sandbox.run_script(command)
         waiting = []
         yield replace(step, present=[], absent=[])
 
@@ -216,9 +243,10 @@ def run_with_shared_code(source: str, cinch: Path) -> None:
 def run_under_valgrind(source: str, cinch: Path) -> None:
     """Both as the program ships, and with --verify, where valgrind sees each allocation apart."""
     case = parse_case(source)
-    valgrind = ["valgrind", "--quiet", f"--error-exitcode={SANITIZER_STATUS}", "./program"]
+    valgrind = ["valgrind", "--quiet", f"--error-exitcode={SANITIZER_STATUS}"]
     with sandbox_for(case, cinch) as sandbox:
         for step in runs_of(case, sandbox):
             for mode in ["-O2"], ["-O2", "--verify"]:
-                run_command(Step(shlex.join(["cinch", "build", MAIN, *mode, "-o", "program", *case.flags])), sandbox)
-                check_run(step, sandbox, [*valgrind, *step.arguments], "--verify" in mode)
+                program, built = sandbox.build([*mode, *case.flags])
+                fail_on(["the build failed"] if built.status else [], "cinch build", built)
+                check_run(step, sandbox, [*valgrind, str(program), *step.arguments], "--verify" in mode)

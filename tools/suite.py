@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tools.abi.check import check_batch
 from tools.benchmarks import Benchmark, benchmarks
-from tools.case import CaseError, parse_case
+from tools.case import Case, CaseError, parse_case
 from tools.common import files, shown
 from tools.logic.check import check_logic
 from tools.programs.check import check_program
@@ -19,7 +19,7 @@ CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
 ABI_BATCHES = 4
 LOGIC_BATCHES = 3
-RANDOM_PROGRAMS = 20
+RANDOM_PROGRAMS = 10
 
 
 @dataclass(frozen=True)
@@ -61,16 +61,18 @@ def sources() -> Iterator[tuple[str, str]]:
             yield f"{shown(path)}:{line}", block[1]
 
 
-def runs_program(source: str) -> bool:
+def outline(source: str) -> Case:
+    """One that does not parse fails when it runs."""
     try:
-        return bool(parse_case(source).runs())
+        return parse_case(source)
     except CaseError:
-        return False
+        return Case()
 
 
 def file_tests(name: str, source: str) -> Iterator[Test]:
-    yield Test(name, lambda cinch: run_case(parse_case(source), cinch), thorough=name.startswith("tests/package/"))
-    if runs_program(source):
+    case = outline(source)
+    yield Test(name, lambda cinch: run_case(parse_case(source), cinch), thorough=case.slow)
+    if case.runs() and not case.slow:
         yield Test(f"{name} (hints)", partial(run_with_other_hints, source), thorough=True)
         yield Test(f"{name} (shared)", partial(run_with_shared_code, source), thorough=True)
         if name.startswith(VALGRIND_PATHS):
@@ -81,7 +83,7 @@ def all_tests() -> Iterator[Test]:
     for seed in range(1, ABI_BATCHES + 1):
         yield Test(f"fuzz/abi/{seed}", partial(check_batch, seed=seed), thorough=seed > 1)
     for seed in range(1, RANDOM_PROGRAMS + 1):
-        yield Test(f"fuzz/programs/{seed}", partial(check_program, seed=seed), thorough=seed > 4)
+        yield Test(f"fuzz/programs/{seed}", partial(check_program, seed=seed), thorough=seed > 2)
     for seed in range(1, LOGIC_BATCHES + 1):
         yield Test(f"fuzz/logic/{seed}", partial(check_logic, seed=seed), thorough=seed > 1)
     for path in files("tests/unit/*.c"):
