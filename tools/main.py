@@ -12,8 +12,8 @@ from tools.bench import bench
 from tools.build import build, compiler
 from tools.common import BUILD, ToolError
 from tools.lint import lint
-from tools.package import package
 from tools.logic.check import fuzz_logic
+from tools.package import package
 from tools.programs.check import fuzz_programs
 from tools.test import test
 

@@ -24,7 +24,19 @@ BUILD = [
     "zlib1g-dev",
 ]
 PACKAGE = ["dpkg-dev", "file"]
-TEST = ["fish", "git", "groff-base", *PACKAGE, "zsh", "cvc5", "gdb", "libcmocka-dev", "libsqlite3-dev", "make", "valgrind"]
+TEST = [
+    "fish",
+    "git",
+    "groff-base",
+    *PACKAGE,
+    "zsh",
+    "cvc5",
+    "gdb",
+    "libcmocka-dev",
+    "libsqlite3-dev",
+    "make",
+    "valgrind",
+]
 LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "mypy", "shellcheck"]
 BENCH = ["libmimalloc-dev", "time"]
 

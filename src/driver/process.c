@@ -87,7 +87,7 @@ int process_become(Arena *arena, Text image, const char *name, StringList argume
 // The alarm outlives the exec, and so ends the program.
 [[noreturn]] static void start_isolated(int image, int output, Isolation isolation, char **environment) {
     int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    bool is_ready = dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0
+    bool is_ready = input >= 0 && dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0
                     && dup2(output, STDERR_FILENO) >= 0 && chdir(isolation.folder) == 0;
     alarm(isolation.seconds);
     if (is_ready) fexecve(image, (char *[]){"cinch-test", nullptr}, environment);

@@ -129,7 +129,8 @@ FORMS = {
         "(let { g = acquire # ?Text } in if ?Bool then spend g else ?Int)",
         "(acquire ?Int ?Text).id",
         "(let { g = acquire # ?Text; h = acquire # ?Text } in spend (if ?Bool then g else h))",
-        "(case (acquire # ?Text, ?Int, acquire # ?Text) of { (g, 0, _) -> spend g; (_, 1, h) -> spend h + ?Int; _ -> ?Int })",
+        "(case (acquire # ?Text, ?Int, acquire # ?Text) of { (g, 0, _) -> spend g; "
+        "(_, 1, h) -> spend h + ?Int; _ -> ?Int })",
         "(case maybeAcquire ?Bool of { Just g | ?Bool -> spend g; _ -> ?Int })",
         "(List.length (List.take # (List.map (flip acquire ?Text) ?List)))",
         "(spendChain (Link (acquire # ?Text) (Link (acquire ?Int ?Text) End)) ?Int)",
