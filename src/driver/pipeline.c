@@ -12,6 +12,7 @@
 #include "driver/tuning.h"
 #include "opt/closures.h"
 #include "opt/constants.h"
+#include "opt/peel.h"
 #include "opt/rewrite.h"
 #include "opt/scramble.h"
 #include "opt/specialise.h"
@@ -107,7 +108,10 @@ static bool run_stages(Compilation *c, Goal goal) {
     if (goal == GOAL_OPTIMISED) return true;
 
     c->copies = memory_count(core);
-    return passed(c, "counting");
+    if (!passed(c, "counting")) return false;
+
+    if (options->optimisation > 0) peel_base_cases(core);
+    return passed(c, "peeling base cases");
 }
 
 static void announce_modules(const Compilation *c) {

@@ -18,10 +18,15 @@
 enum { WORKER_STACK_SIZE = 1 << 28 };
 
 static void start_llvm(void) {
-    // The last keeps the arguments of calls within the frame, whose size is then all that a function takes.
-    static const char *const FLAGS[] = {"cinch", "-enable-split-machine-functions",
-                                        "-bbsections-cold-text-prefix=.text.unlikely.",
-                                        "-no-x86-call-frame-opt"};
+    static const char *const FLAGS[] = {
+        "cinch",
+        "-enable-split-machine-functions",
+        "-bbsections-cold-text-prefix=.text.unlikely.",
+        // Weights tell only a loop's mean length, and vectors that are cut to that serve no length well.
+        "-loop-vectorize-with-block-frequency=false",
+        // The arguments of calls stay within the frame, whose size is then all that a function takes.
+        "-no-x86-call-frame-opt",
+    };
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();

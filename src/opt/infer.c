@@ -38,8 +38,7 @@ static void mark_leading_to(const Cfg *cfg, BlockId block, bool *leads) {
         mark_leading_to(cfg, *from, leads);
 }
 
-// By block: whether a call within the function's recursive group can be reached from it.
-static bool *find_recurring(Arena *scratch, const CallGraph *graph, const Function *function) {
+bool *find_recurring(Arena *scratch, const CallGraph *graph, const Function *function) {
     bool *recurs = ARENA_ARRAY(scratch, bool, function->blocks.len);
     if (!graph_is_recursive(graph, function)) return recurs;
     Cfg cfg = cfg_build(scratch, function);

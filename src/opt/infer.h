@@ -9,3 +9,6 @@
 // `function` is compact. `never_returns` is indexed by Function.id: the callees' entries are read, and the
 // function's own is set.
 void infer_weights(const CallGraph *graph, bool *never_returns, Function *function);
+
+// By block: whether a call within the function's recursive group can be reached from it.
+bool *find_recurring(Arena *scratch, const CallGraph *graph, const Function *function);

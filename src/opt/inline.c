@@ -60,8 +60,7 @@ static bool is_free(const Function *function, const Instr *instr) {
     return instr->op == OP_CONSTANT || instr->op == OP_COPY || instr->op == OP_FIELD || instr->op == OP_SLOT;
 }
 
-// One for each call, primitive, allocation, access to memory, and alternative after the first.
-static uint32_t function_size(const Function *function) {
+uint32_t function_size(const Function *function) {
     uint32_t size = 0;
     VEC_EACH (block, function->blocks) {
         VEC_EACH (instr, (*block)->instrs)

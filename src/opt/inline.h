@@ -7,6 +7,9 @@
 
 #include "core/graph.h"
 
+// One for each call, primitive, allocation, access to memory, and alternative after the first.
+uint32_t function_size(const Function *function);
+
 typedef struct Inliner Inliner;
 
 // With `only_required`, it inlines nothing but what is marked `#[inline(always)]`.
