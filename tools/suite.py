@@ -12,20 +12,20 @@ from tools.benchmarks import Benchmark, benchmarks
 from tools.case import Case, CaseError, parse_case
 from tools.common import files, shown
 from tools.logic.check import check_logic
-from tools.programs.check import check_program
+from tools.programs.check import check_seed
 from tools.runner import STEP_SECONDS, run_case, run_under_valgrind, run_with_other_hints, run_with_shared_code
 
 CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
 ABI_BATCHES = 4
 LOGIC_BATCHES = 3
-RANDOM_PROGRAMS = 10
+RANDOM_PROGRAMS = 100
 
 
 @dataclass(frozen=True)
 class Test:
     name: str
-    run: Callable[[Path], None]  # Takes the compiler; raises CaseError.
+    run: Callable[[Path], object]  # Takes the compiler; raises CaseError.
     target: str = "all"
     thorough: bool = False  # Left out by --quick, and not repeated with the sanitizers.
 
@@ -83,7 +83,7 @@ def all_tests() -> Iterator[Test]:
     for seed in range(1, ABI_BATCHES + 1):
         yield Test(f"fuzz/abi/{seed}", partial(check_batch, seed=seed), thorough=seed > 1)
     for seed in range(1, RANDOM_PROGRAMS + 1):
-        yield Test(f"fuzz/programs/{seed}", partial(check_program, seed=seed), thorough=seed > 2)
+        yield Test(f"fuzz/programs/{seed}", partial(check_seed, seed=seed), thorough=seed > 2)
     for seed in range(1, LOGIC_BATCHES + 1):
         yield Test(f"fuzz/logic/{seed}", partial(check_logic, seed=seed), thorough=seed > 1)
     for path in files("tests/unit/*.c"):

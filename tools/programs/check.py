@@ -1,6 +1,7 @@
 """Runs random programs in the evaluator, and holds the compiled code to what they do there."""
 
 import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from tools.build import compiler
 from tools.case import MAIN, CaseError, Step, parse_case
 from tools.common import BUILD, JOBS, shown
+from tools.programs.claims import check_claims
 from tools.programs.generator import Generator
 from tools.programs.shrink import shrink
 from tools.runner import TRAP_STATUS, Outcome, Sandbox, check_run, sandbox_for
@@ -15,8 +17,15 @@ from tools.runner import TRAP_STATUS, Outcome, Sandbox, check_run, sandbox_for
 Mode = list[str]
 
 EVALUATOR: Mode = ["--eval"]
-# `--verify` changes the code around every allocation, so what users run is tried too.
-MODES: list[Mode] = [["-O0", "--verify"], ["-O2", "--verify"], ["-O2"]]
+SEEDS_FOR_CLAIMS = 4  # One seed in so many also tries claims.
+RECORDING: Mode = ["-O0", "--verify", "--record-profile"]
+
+
+def modes_for(seed: int) -> list[Mode]:
+    """`--verify` changes the code around every allocation, so each way of optimising is tried without it too."""
+    optimised = [["-O2"], ["--no-monomorphise"], ["--pgo"]]
+    unverified = optimised[seed % len(optimised)]
+    return [RECORDING, *(mode if mode is unverified else [*mode, "--verify"] for mode in optimised)]
 
 
 @dataclass(frozen=True)
@@ -78,13 +87,21 @@ def find_mismatch(source: str, cinch: Path, modes: list[Mode]) -> Mismatch | Non
     return None
 
 
+def keep(text: str, name: str, report: str) -> CaseError:
+    kept = BUILD / "fuzz" / name / MAIN
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    kept.write_text(text)
+    return CaseError(f"{report}\nThe program is {shown(kept)}.")
+
+
 def check_program(cinch: Path, seed: int, shrinks: bool = False) -> None:
     """Keeps a program that fails."""
     program = Generator(seed).program()
-    mismatch = find_mismatch(program.text(), cinch, MODES)
+    mismatch = find_mismatch(program.text(), cinch, modes_for(seed))
     if not mismatch:
         return
-    kind, modes = mismatch.kind(), [] if mismatch.mode == EVALUATOR else [mismatch.mode]
+    kind = mismatch.kind()
+    modes = [RECORDING] * ("--pgo" in mismatch.mode) + [mismatch.mode] * (mismatch.mode != EVALUATOR)
 
     def still_fails(source: str) -> bool:
         found = find_mismatch(source, cinch, modes)
@@ -93,24 +110,36 @@ def check_program(cinch: Path, seed: int, shrinks: bool = False) -> None:
     if shrinks:
         shrink(program, still_fails)
         mismatch = find_mismatch(program.text(), cinch, modes) or mismatch
-    kept = BUILD / "fuzz" / f"program-{seed}" / MAIN
-    kept.parent.mkdir(parents=True, exist_ok=True)
-    kept.write_text(program.text())
-    raise CaseError(f"{mismatch.report}\nThe program is {shown(kept)}.")
+    raise keep(program.text(), f"program-{seed}", mismatch.report)
+
+
+def check_soundness(cinch: Path, seed: int) -> Counter[str]:
+    with sandbox_for(parse_case(""), cinch) as sandbox:
+        try:
+            return check_claims(sandbox, seed)
+        except CaseError as error:
+            raise keep((sandbox.folder / MAIN).read_text(), f"claims-{seed}", str(error)) from None
+
+
+def check_seed(cinch: Path, seed: int, shrinks: bool = False) -> Counter[str]:
+    check_program(cinch, seed, shrinks)
+    return check_soundness(cinch, seed) if seed % SEEDS_FOR_CLAIMS == 0 else Counter()
 
 
 def fuzz_programs(count: int, seed: int, shrinks: bool) -> int:
     cinch = compiler()
 
-    def agrees(program_seed: int) -> bool:
+    def tally_of(program_seed: int) -> Counter[str] | None:
         try:
-            check_program(cinch, program_seed, shrinks)
+            return check_seed(cinch, program_seed, shrinks)
         except CaseError as error:
             print(f"FAIL --seed {program_seed}: {error}", flush=True)
-            return False
-        return True
+            return None
 
     with ThreadPoolExecutor(JOBS) as pool:
-        failures = list(pool.map(agrees, range(seed, seed + count))).count(False)
+        tallies = list(pool.map(tally_of, range(seed, seed + count)))
+    failures = tallies.count(None)
     print(f"{count} programs against the evaluator: {failures or 'none'} with a mismatch")
+    for kind, number in sorted(sum(filter(None, tallies), Counter[str]()).items()):
+        print(f"{number:8} {kind}")
     return 1 if failures else 0

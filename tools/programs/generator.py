@@ -12,14 +12,15 @@ TOKEN = re.compile(r"(?:&\^|[?~^%])[A-Z]\w+|#(?!\[)|[@$;¬\n]|->|<>|\bin\b(?! \d
 LAMBDA = re.compile(r"\\[^{]")
 NEEDED_VARIABLE = re.compile(r"([\^%])([A-Z]\w+)")
 SUPPORT = (Path(__file__).parent / "support.cinch").read_text()
-FUNCTIONS = 8
+FUNCTIONS = [1, 1, 2, 2, 2, 3]
+ROUNDS = 4
 # Each argument skips one trial, so that a run can go on where the one before it trapped.
-MAIN = f"""\
+MAIN = """\
 main :: IO ()
 main = do
-  for trial in List.length getArgs ..< {4 * FUNCTIONS} do
+  for trial in List.length getArgs ..< {trials} do
     putStrLn "trial \\{{trial}}"
-    let n = trial / {FUNCTIONS}
+    let n = trial / {functions}
     """
 
 
@@ -126,12 +127,12 @@ class Filling:
 
 
 class Generator:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, may_trap: bool = True) -> None:
         self.random = Random(seed)
         self.names = 0
         self.calls: dict[str, list[str]] = {name: [] for name in grammar.TYPES}  # Forms, by their result.
         self.calls_left = 0
-        self.may_trap = self.random.random() < 0.3
+        self.may_trap = self.random.random() < 0.3 and may_trap
         # A program dwells on a few types, so that its values meet one another.
         others = self.random.sample(list(grammar.TYPES), 5)
         self.types = [*grammar.NUMERIC_TYPES, others[0]] if self.may_trap else ["Int", *others]
@@ -238,10 +239,12 @@ class Generator:
         return "".join(marked(f"{line}\n      ", "") for line in lines)
 
     def program(self) -> Part:
-        functions = [self.function(f"f{number}") for number in range(FUNCTIONS)]
+        count = self.random.choice(FUNCTIONS)
+        functions = [self.function(f"f{number}") for number in range(count)]
+        main = MAIN.format(trials=ROUNDS * count, functions=count)
         support = [marked(f"{paragraph.strip()}\n\n", "") for paragraph in SUPPORT.split("\n\n")]
         trials = [
-            marked(f"if trial % {FUNCTIONS} == {number} then do\n      {trial}()\n    ", "")
+            marked(f"if trial % {count} == {number} then do\n      {trial}()\n    ", "")
             for number, (_, trial) in enumerate(functions)
         ]
-        return parts_of("".join([*support, *(text for text, _ in functions), MAIN, *trials, "()\n"]))
+        return parts_of("".join([*support, *(text for text, _ in functions), main, *trials, "()\n"]))
