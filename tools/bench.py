@@ -9,6 +9,7 @@ from statistics import geometric_mean
 from tools import packages
 from tools.bench_compiler import bench_compiler, bench_growth
 from tools.bench_examples import EXAMPLES, Example, measure_example
+from tools.bench_tuning import bench_budget, bench_profiles
 from tools.benchmarks import BASELINE, CINCH, PEERS, Benchmark, benchmarks, build_versions
 from tools.build import compiler
 from tools.chart import bar_chart
@@ -18,7 +19,7 @@ from tools.timing import Cost, median_cost, timed
 
 PAGE = ROOT / "docs" / "performance.md"
 CHART = BUILD / "bench" / "performance.svg"
-COMPILER_BENCHMARKS = {"compiler": bench_compiler, "growth": bench_growth}
+COMPILER_BENCHMARKS = {"compiler": bench_compiler, "growth": bench_growth, "pgo": bench_profiles, "budget": bench_budget}
 
 Costs = dict[str, Cost]  # By version.
 Figures = dict[str, dict[str, float]]  # By benchmark, then by version.
