@@ -15,6 +15,7 @@ from tools.lint import lint
 from tools.logic.check import fuzz_logic
 from tools.package import package
 from tools.programs.check import fuzz_programs
+from tools.programs.faults import fuzz_faults
 from tools.test import test
 
 
@@ -85,6 +86,10 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--seed", type=int, default=1, help="the seed of the first (1)")
     command.add_argument("--no-shrink", dest="shrinks", action="store_false", help="keep failing programs whole")
     command.set_defaults(action=fuzz_programs)
+    command = fuzzers.add_parser("faults", help="plant faults in the compiler, which those programs must find")
+    command.add_argument("patterns", nargs="*", metavar="PATTERN", help="plant only faults whose name contains one")
+    command.add_argument("--count", type=positive, default=100, help="how many programs may try each (100)")
+    command.set_defaults(action=fuzz_faults)
     return parser
 
 

@@ -13,6 +13,7 @@ from tools.case import Case, CaseError, parse_case
 from tools.common import files, shown
 from tools.logic.check import check_logic
 from tools.programs.check import check_seed
+from tools.programs.faults import check_places
 from tools.runner import STEP_SECONDS, run_case, run_under_valgrind, run_with_other_hints, run_with_shared_code
 
 CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -84,6 +85,7 @@ def all_tests() -> Iterator[Test]:
         yield Test(f"fuzz/abi/{seed}", partial(check_batch, seed=seed), thorough=seed > 1)
     for seed in range(1, RANDOM_PROGRAMS + 1):
         yield Test(f"fuzz/programs/{seed}", partial(check_seed, seed=seed), thorough=seed > 2)
+    yield Test("fuzz/faults", check_places, thorough=True)
     for seed in range(1, LOGIC_BATCHES + 1):
         yield Test(f"fuzz/logic/{seed}", partial(check_logic, seed=seed), thorough=seed > 1)
     for path in files("tests/unit/*.c"):

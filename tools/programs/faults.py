@@ -1,0 +1,95 @@
+"""Plants faults in a copy of the compiler, one at a time, to show that the random programs find them."""
+
+import json
+import shlex
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.build import compiler
+from tools.case import CaseError
+from tools.common import BUILD, ROOT, ToolError, call
+from tools.programs.check import check_seed
+
+FOLDER = BUILD / "faults"
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    file: str
+    right: str
+    wrong: str
+
+    def planted(self) -> str:
+        text = (ROOT / self.file).read_text()
+        if text.count(self.right) != 1:
+            raise CaseError(f"to plant {self.name}, {self.file} must hold this once: {self.right}")
+        return text.replace(self.right, self.wrong)
+
+
+FAULTS = [
+    Fault("counting/no-retain", "src/memory/dismantle.c", "VEC_EACH (heir, whole->heirs)", "for (VarId *heir = 0; 0;)"),
+    Fault("counting/no-release", "src/memory/dismantle.c", "build_release(builder, field);", ";"),
+    Fault("counting/no-copy", "src/memory/exclusive.c", "&& knows(&flow->facts, place_of(flow, instr, 0));", ";"),
+    Fault(
+        "tiers/escape",
+        "src/memory/tiers/homes.c",
+        "site_leaves(flow, site) || site_meets(flow, site, FATE_GLOBAL)",
+        "site_meets(flow, site, FATE_GLOBAL)",
+    ),
+    Fault("tiers/region", "src/memory/tiers/homes.c", "site->not_arena = OBSTACLE_OUTLIVES_REGION;", ""),
+    Fault("weights/merge", "src/core/weight.c", "rescale(inner, share,", "rescale(inner, inner_total,"),
+    Fault(
+        "weights/zero-is-dead",
+        "src/llvm/decision.c",
+        "ir_weights(gen, branch, (uint32_t[]){decision->weights[tested], decision->weights[1 - tested]}, 2);",
+        "if (decision->weights[tested] == 0) LLVMSetSuccessor(branch, 0, LLVMGetSuccessor(branch, 1));",
+    ),
+    Fault("checks/index", "src/opt/checks.c", "value.interval.least < 0) demand(all,", "false) demand(all,"),
+    Fault("checks/overflow", "src/opt/checks.c", "value.interval.most > allowed.most", "value.interval.most > allowed.most + 9"),
+    Fault("claims/no-alloc", "src/safety/allocation.c", "site || !may_copy(", "true || !may_copy("),
+    Fault("claims/recursion", "src/safety/recursion.c", "depth.frames > judge->fact.assertion.number)", "depth.frames > judge->fact.assertion.number + 1)"),
+    Fault("claims/refinement", "src/prove/script_number.c", 'FORMAT("(< %s %s)", op.a, op.b)', 'FORMAT("(<= %s %s)", op.a, op.b)'),
+]
+
+
+def check_places(_: Path) -> None:
+    """That each fault can still be planted."""
+    for fault in FAULTS:
+        fault.planted()
+
+
+def build_with(fault: Fault) -> Path:
+    """Compiles the one file as the build does, and links it ahead of the library that holds the sound one."""
+    FOLDER.mkdir(exist_ok=True)
+    source, part, cinch = FOLDER / "faulty.c", FOLDER / "faulty.o", FOLDER / "cinch"
+    source.write_text(fault.planted())
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    words = shlex.split(next(entry["command"] for entry in entries if entry["file"] == str(ROOT / fault.file)))
+    call(*words[: words.index("-o")], "-w", "-c", source, "-o", part, cwd=BUILD)
+    steps = subprocess.check_output(["ninja", "-C", BUILD, "-t", "commands", "-s", "cinch"], text=True)
+    linker, *inputs = shlex.split(steps.split("&&")[1])
+    call(linker, part, *inputs, "-o", cinch, cwd=BUILD)
+    return cinch
+
+
+def is_caught(fault: Fault, count: int) -> bool:
+    cinch = build_with(fault)
+    for seed in range(1, count + 1):
+        try:
+            check_seed(cinch, seed)
+        except CaseError as error:
+            print(f"{fault.name}: caught by seed {seed}: {' '.join(str(error).splitlines()[:2])}", flush=True)
+            return True
+    print(f"FAIL {fault.name}: not caught by {count} seeds", flush=True)
+    return False
+
+
+def fuzz_faults(patterns: list[str], count: int) -> int:
+    faults = [fault for fault in FAULTS if not patterns or any(word in fault.name for word in patterns)]
+    if not faults:
+        raise ToolError(f"no fault's name contains {' or '.join(patterns)}")
+    compiler()
+    missed = [fault for fault in faults if not is_caught(fault, count)]
+    return 1 if missed else 0
