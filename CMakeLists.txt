@@ -69,7 +69,7 @@ target_compile_options(compiler PRIVATE --embed-dir=${SOURCE_FROM_BUILD})
 add_library(toml STATIC src/driver/toml.cpp)
 target_include_directories(toml PRIVATE src)
 target_compile_options(toml PRIVATE -Wall -Wextra -Werror -Os -fno-exceptions -fno-pie)
-target_link_libraries(compiler PUBLIC settings toml ${LLVM_LIBRARIES} jansson utf8proc z3 stdc++ m)
+target_link_libraries(compiler PUBLIC settings toml ${LLVM_LIBRARIES} edit libcmark.a jansson utf8proc z3 stdc++ m)
 
 add_subdirectory(runtime)
 add_dependencies(compiler runtime)

@@ -13,6 +13,8 @@ BUILD = [
     "cmake",
     "g++",
     "libclang-rt-22-dev",
+    "libcmark-dev",
+    "libedit-dev",
     "libjansson-dev",
     "libtomlplusplus-dev",
     "libutf8proc-dev",

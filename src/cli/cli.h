@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/diag.h"
-#include "driver/pipeline.h"
+#include "driver/artifact.h"
 
 #include <jansson.h>
 
@@ -22,6 +22,9 @@ typedef enum {
     FLAGS_SAFETY = 1 << 8,
     FLAGS_FMT = 1 << 9,
     FLAGS_TEST = 1 << 10,
+    FLAGS_DOC = 1 << 14,
+    FLAGS_WRITING = FLAGS_OUTPUT | FLAGS_DOC,
+    FLAGS_SURVEY = FLAGS_PROVE | FLAGS_DOC,
     FLAGS_ANY = FLAGS_COMPILE | FLAGS_PROFILE,
 } FlagGroup;
 
@@ -33,7 +36,8 @@ typedef struct {
 
 // What a command takes besides flags.
 typedef enum {
-    TAKES_PROGRAM, // A root file, which is opened for it, and C inputs.
+    TAKES_PROGRAM,     // A root file, which is opened for it, and C inputs.
+    TAKES_ANY_PROGRAM, // The same, but the file may be missing, and the command opens it.
     TAKES_NOTHING,
     TAKES_WORD,
     TAKES_WORDS, // Any number.
@@ -69,6 +73,8 @@ bool request_parse(Arena *arena, const Command *command, int argc, char **argv, 
 
 int run_profile(Compilation *compilation, const Request *request);
 int run_explain(Compilation *compilation, const Request *request);
+int run_doc(Compilation *compilation, const Request *request);
+int run_repl(Compilation *compilation, const Request *request);
 int run_fmt(Compilation *compilation, const Request *request);
 
 // The next flag that the command takes, or with a null command the next of all. It starts and ends with null.
@@ -76,6 +82,9 @@ const Flag *flag_after(const Flag *flag, const Command *command);
 
 // The values that a flag takes, in order, then null.
 const char *flag_choice(const Flag *flag, size_t index);
+
+// Replaces this process with the executable. Returns the exit status, and only on failure.
+int start_product(const Compilation *compilation, const Request *request, Product product);
 
 void print_flags(const Command *command);
 

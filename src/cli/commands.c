@@ -52,10 +52,13 @@ static int run_program(Compilation *compilation, const Request *request) {
     Product product;
     if (!make_showing_progress(compilation, &product)) return STATUS_ERRORS;
     show_diagnostics(compilation->context, request);
+    return start_product(compilation, request, product);
+}
 
+int start_product(const Compilation *compilation, const Request *request, Product product) {
     Arena *arena = compilation->context->arena;
-    int error =
-        process_become(arena, product.bytes, path_stem(arena, request->options.path), request->arguments);
+    int error = process_become(arena, product.bytes, path_stem(arena, compilation->options->path),
+                               request->arguments);
     return status_of(complain(arena, "cannot start the program: %s", strerror(error)));
 }
 
@@ -201,6 +204,10 @@ static const Command COMMANDS[] = {
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_AIF, run_aif},
     {"iface", "FILE [FLAGS]", "show what other modules can rely on",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_IFACE, run_iface},
+    {"repl", "[FILE] [C INPUTS] [FLAGS]", "try expressions and definitions", FLAGS_COMPILE, run_repl,
+     TAKES_ANY_PROGRAM},
+    {"doc", "[FILE] [FLAGS]", "write the documentation, as HTML", FLAGS_COMPILE | FLAGS_DOC, run_doc,
+     TAKES_ANY_PROGRAM},
     {"explain", "[CODE...]", "explain a diagnostic, with a wrong and a right example", FLAGS_ALWAYS,
      run_explain, TAKES_WORDS},
     {"fmt", "[FILE | FOLDER | -]... [--check]", "put source files in the standard style", FLAGS_FMT, run_fmt,

@@ -16,7 +16,7 @@
 // FLAG(NAME, group, letter or 0, long name, its value, help)
 // clang-format off
 #define FLAGS(FLAG) \
-    FLAG(OUTPUT,       OUTPUT,  'o', "output",         "FILE",   "where to write; `-` is standard output") \
+    FLAG(OUTPUT,       WRITING, 'o', "output",         "FILE",   "where to write; `-` is standard output") \
     FLAG(EMIT,         OUTPUT,  0,   "emit",           "KIND",   "exe, obj, staticlib, sharedlib, header, core, llvm or asm") \
     FLAG(DEPFILE,      OUTPUT,  0,   "depfile",        "FILE",   "also write the files that were read, as a rule for Make") \
     FLAG(EVAL,         RUN,     0,   "eval",           nullptr,  "use the reference evaluator") \
@@ -29,7 +29,7 @@
     FLAG(RECHECK,      PROVE,   0,   "recheck",        nullptr,  "put every query to cvc5 as well") \
     FLAG(HASH,         IFACE,   0,   "hash",           nullptr,  "print only the interface's hash") \
     FLAG(COMPARE,      IFACE,   0,   "compare",        "FILE",   "show what has changed since that source or saved interface") \
-    FLAG(STANDARD,     PROVE,   0,   "standard",       nullptr,  "also prove the whole standard library") \
+    FLAG(STANDARD,     SURVEY,  0,   "standard",       nullptr,  "also cover the whole standard library") \
     FLAG(CHECK,        FMT,     0,   "check",          nullptr,  "change nothing, and list the files that would change") \
     FLAG(TOP,          PROFILE, 0,   "top",            "N",      "how many functions to list (10)") \
     FLAG(STACK,        SAFETY,  0,   "stack",          nullptr,  "give the most bytes of stack that each entry point takes") \
@@ -247,7 +247,8 @@ static bool add_word(const Parser *parser, const char *word) {
 }
 
 static bool add_operand(const Parser *parser, const char *word) {
-    if (parser->command->takes != TAKES_PROGRAM) return add_word(parser, word);
+    Takes takes = parser->command->takes;
+    if (takes != TAKES_PROGRAM && takes != TAKES_ANY_PROGRAM) return add_word(parser, word);
     Options *options = &parser->request->options;
     if (!path_ends_with(word, ".cinch") && is_link_input(word)) {
         if (access(word, R_OK) != 0)

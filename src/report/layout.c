@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GROUP_BYTES = 8, ROW_BYTES = 32, PADDING_SIGN = '.', TAG_SIGN = '#' };
+enum { GROUP_BYTES = 8, ROW_BYTES = 32 };
 
 // One of the user's declarations, at its own parameters.
 typedef struct {
@@ -16,15 +16,6 @@ typedef struct {
 } Subject;
 
 typedef Vec(Subject) SubjectList;
-
-// A run of bytes in one constructor: a field, the tag or padding.
-typedef struct {
-    uint64_t offset, size;
-    char sign; // Stands for its bytes in the diagram.
-    const char *label;
-} Extent;
-
-typedef Vec(Extent) ExtentList;
 
 static Subject make_subject(const Program *program, Layouts *layouts, const DataDecl *data) {
     const Type *type = type_data(program->types, data, type_params(program->types, data->params.len));
@@ -130,8 +121,7 @@ static void add_extent(Arena *arena, ExtentList *extents, Extent extent) {
     VEC_PUSH(arena, extents, extent);
 }
 
-// They cover the whole value, in order.
-static ExtentList find_extents(Arena *arena, const Layout *layout, const Constructor *constructor) {
+ExtentList layout_extents(Arena *arena, const Layout *layout, const Constructor *constructor) {
     ExtentList extents = {};
     if (stores_tag(layout, constructor->tag)) {
         const char *label = arena_format(arena, "tag = %" PRIu64, tag_value(layout, constructor->tag));
@@ -171,7 +161,7 @@ static void print_diagram(Buffer *out, ExtentList extents, uint64_t size) {
 }
 
 static void print_constructor(Buffer *out, const Layout *layout, const Constructor *constructor) {
-    ExtentList extents = find_extents(out->arena, layout, constructor);
+    ExtentList extents = layout_extents(out->arena, layout, constructor);
     if (layout->constructors > 1) buffer_format(out, "  %s\n", constructor->name->text);
     buffer_format(out, "  %10s %6s\n", "offset", "size");
     VEC_EACH (extent, extents) {
@@ -257,7 +247,7 @@ static void set_fields(Arena *arena, json_t *object, const Layout *layout, const
     json_object_set_new(object, "fields", fields);
 
     uint64_t padding = 0;
-    ExtentList extents = find_extents(arena, layout, constructor);
+    ExtentList extents = layout_extents(arena, layout, constructor);
     VEC_EACH (extent, extents) {
         if (extent->sign == PADDING_SIGN) padding += extent->size;
     }

@@ -15,3 +15,17 @@ void layout_report_json(Buffer *out, const Program *program);
 
 // The positions of a variant's fields, in the order of their offsets.
 uint32_t *fields_by_offset(Arena *arena, const Variant *variant);
+
+enum { PADDING_SIGN = '.', TAG_SIGN = '#' };
+
+// A run of bytes in one constructor: a field, the tag or padding.
+typedef struct {
+    uint64_t offset, size;
+    char sign; // Stands for its bytes in the diagram.
+    const char *label;
+} Extent;
+
+typedef Vec(Extent) ExtentList;
+
+// Of a flat type. They cover the whole value, in order.
+ExtentList layout_extents(Arena *arena, const Layout *layout, const Constructor *constructor);

@@ -18,7 +18,7 @@ static const char *subject_name(Arena *arena, const Fact *fact) {
                         fact->local ? fact->local->text : "");
 }
 
-static const char *explanation(Arena *arena, const Fact *fact) {
+const char *fact_explanation(Arena *arena, const Fact *fact) {
     return arena_format(arena, "%s%s%s%s", BASES[fact->basis], fact->detail ? ": " : "",
                         fact->detail ? fact->detail : "",
                         fact->is_conditional ? "; given the same of the functions and instances passed" : "");
@@ -77,7 +77,7 @@ void safety_report(Buffer *out, const Program *program, FactList facts) {
         }
         buffer_format(out, "  rule %-2u  %-3s  %-26s %s\n", assertion_rule(fact->assertion.kind),
                       fact->assertion.is_implied ? "jpl" : "", assertion_text(out->arena, &fact->assertion),
-                      explanation(out->arena, fact));
+                      fact_explanation(out->arena, fact));
     }
     Summary summary = summarise(out->arena, program, facts);
     if (summary.within.len > 0) print_summary(out, &summary);
@@ -182,7 +182,7 @@ void safety_report_sarif(Buffer *out, const Context *context, FactList facts) {
     VEC_EACH (fact, facts) {
         const char *message =
             arena_format(out->arena, "`%s` is `%s` (%s)", subject_name(out->arena, fact),
-                         assertion_text(out->arena, &fact->assertion), explanation(out->arena, fact));
+                         assertion_text(out->arena, &fact->assertion), fact_explanation(out->arena, fact));
         json_array_append_new(results, result_json(context, assertion_name(fact->assertion.kind),
                                                    fact->basis == BASIS_ASSUMED ? "review" : "pass", "none",
                                                    message, fact->definition->span));

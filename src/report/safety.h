@@ -3,6 +3,9 @@
 
 #include "safety/safety.h"
 
+// How it was established.
+const char *fact_explanation(Arena *arena, const Fact *fact);
+
 void safety_report(Buffer *out, const Program *program, FactList facts);
 void safety_report_json(Buffer *out, const Program *program, FactList facts);
 

@@ -94,3 +94,21 @@ AstModule *parse_module(Context *context, const Source *source) {
     arena_destroy(scratch);
     return module;
 }
+
+AstExpr *parse_expression(Context *context, const Source *source) {
+    AstExpr *error = ARENA_NEW(context->arena, AstExpr, AST_EXPR_ERROR, {source->id});
+    if (!check_encoding(context, source)) return error;
+    Arena *scratch = arena_create();
+    const Token *tokens = lex(context, scratch, source->id, source->text, &(SpanList){});
+    Parser parser = {context,
+                     context->arena,
+                     scratch,
+                     &(AstModule){source->id},
+                     tokens,
+                     tokens,
+                     .unheard = &(Diags){.arena = scratch}};
+    AstExpr *expr = parse_expr(&parser);
+    if (!at(&parser, TOKEN_END)) fail_expected(&parser, "the end of the expression");
+    arena_destroy(scratch);
+    return parser.failed ? error : expr;
+}

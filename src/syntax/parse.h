@@ -16,6 +16,9 @@ enum { SYNTAX_MAX_NESTING = 1000, SYNTAX_MAX_CHAIN = 1000000 };
 // Never null.
 AstModule *parse_module(Context *context, const Source *source);
 
+// Of a text that is one expression. Never null.
+AstExpr *parse_expression(Context *context, const Source *source);
+
 typedef AstFixity AstFixityLookup(void *state, const AstOperator *op);
 
 // Turns an AST_EXPR_CHAIN into a tree of AST_EXPR_BINARY and AST_EXPR_NEGATE, in linear time and

@@ -71,6 +71,10 @@ typedef struct {
     bool has_using;     // Its first parameter is a capability, which a call may leave out.
 } Scheme;
 
+// With its arrow and a space after that, or empty.
+const char *context_show(Arena *arena, ConstraintList context, NameList names);
+const char *scheme_show(Arena *arena, Scheme scheme);
+
 // Sets of built-in types, which are signatures that no instance declaration extends.
 typedef enum {
     CLOSED_NOT,

@@ -104,6 +104,21 @@ const char *constraint_show(Arena *arena, Constraint constraint, NameList names)
     return buffer_text(&printer.out).bytes;
 }
 
+const char *context_show(Arena *arena, ConstraintList context, NameList names) {
+    Buffer out = {.arena = arena};
+    VEC_EACH (constraint, context)
+        buffer_format(&out, "%s%s", out.len ? ", " : "", constraint_show(arena, *constraint, names));
+    return context.len ? arena_format(arena, context.len > 1 ? "(%s) => " : "%s => ", out.bytes) : "";
+}
+
+const char *scheme_show(Arena *arena, Scheme scheme) {
+    Printer printer = {.out = {.arena = arena}, .names = scheme.params};
+    print_type(&printer, scheme.type, scheme.effect->has_io ? AT_ARGUMENT : AT_TOP);
+    return arena_format(arena, "%s%s%s%s", context_show(arena, scheme.constraints, scheme.params),
+                        scheme.effect->has_io ? "IO " : "", buffer_text(&printer.out).bytes,
+                        printer.out.len > LONGEST_TYPE ? "..." : "");
+}
+
 static uint64_t hash_name(uint64_t hash, Symbol name) {
     return hash_combine(hash, hash_bytes(name->text, name->len));
 }

@@ -1,0 +1,135 @@
+#include "doc/items.h"
+
+#include "types/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Arena *arena;
+    const Sources *sources;
+    const Module *module;
+    bool with_private;
+    Map definitions; // By the start of their names.
+    ItemList items;
+} Lister;
+
+// From the start of the line, but without `pub`; and with a comment that ends the last line.
+static const char *written(const Lister *lister, Span first, uint32_t end) {
+    const char *text = source_get(lister->sources, first.source)->text.bytes, *start = text + first.start;
+    while (start > text && start[-1] != '\n')
+        start--;
+    start += strspn(start, " \t");
+    if (strncmp(start, "pub ", strlen("pub ")) == 0) start += strlen("pub ");
+    const char *stop = text + end;
+    if (strncmp(stop + strspn(stop, " \t"), "--", 2) == 0) stop += strcspn(stop, "\r\n");
+    return arena_format(lister->arena, "%.*s", (int)(stop - start), start);
+}
+
+static void add(Lister *lister, Item item, bool is_public) {
+    item.is_private = !is_public;
+    if (is_public || lister->with_private) VEC_PUSH(lister->arena, &lister->items, item);
+}
+
+static Item value_item(const Lister *lister, AstName name, uint32_t end) {
+    Item item = {name.symbol, name.span, .definition = map_get(&lister->definitions, name.span.start)};
+    if (end)
+        item.code = written(lister, name.span, end);
+    else
+        item.code = arena_format(
+            lister->arena, strpbrk(name.symbol->text, "!#$%&*+./<=>?@\\^|-~:") ? "(%s) :: %s" : "%s :: %s",
+            name.symbol->text, scheme_show(lister->arena, item.definition->scheme));
+    return item;
+}
+
+static Item binding_item(const Lister *lister, const AstBinding *binding) {
+    uint32_t end = binding->signature ? binding->signature->span.end : 0;
+    if (binding->proof && binding->proof->claim) end = binding->proof->claim->span.end;
+    return value_item(lister, binding->name, end);
+}
+
+static const char *with_parameters(const Lister *lister, const char *head, AstNameList parameters) {
+    VEC_EACH (parameter, parameters)
+        head = arena_format(lister->arena, "%s %s", head, parameter->symbol->text);
+    return head;
+}
+
+// The library's type that has its module's name is in scope everywhere, but closed unless it is `pub`.
+static void add_type(Lister *lister, const AstTypeDecl *type, const DataDecl *data) {
+    Item item = {type->name.symbol, type->name.span, .is_type = true};
+    bool is_closed = !type->is_public && lister->module->standard;
+    if (is_closed) {
+        const char *head =
+            arena_format(lister->arena, "%stype %s", type->is_unique ? "unique " : "", item.name->text);
+        item.code = with_parameters(lister, head, type->parameters);
+    } else {
+        item.code = written(lister, type->name.span, type->span.end);
+        item.data = data;
+        Span repr = type->attributes.repr.span;
+        if (repr.source
+            && memchr(span_text(lister->sources, span_join(repr, type->name.span)).bytes, '\n',
+                      type->name.span.start - repr.start)) {
+            Text text = span_text(lister->sources, repr);
+            item.code = arena_format(lister->arena, "%.*s\n%s", (int)text.len, text.bytes, item.code);
+        }
+    }
+    add(lister, item, type->is_public || (is_closed && item.name == lister->module->name));
+}
+
+static void add_signature(Lister *lister, const AstSignatureDecl *signature) {
+    uint32_t end =
+        signature->parameters.len ? VEC_LAST(signature->parameters).span.end : signature->name.span.end;
+    if (signature->dependencies.len) end = VEC_LAST(VEC_LAST(signature->dependencies).to).span.end;
+    Item item = {signature->name.symbol, signature->name.span, written(lister, signature->name.span, end),
+                 true};
+    VEC_EACH (method, signature->methods)
+        VEC_PUSH(lister->arena, &item.methods, binding_item(lister, *method));
+    add(lister, item, signature->is_public);
+}
+
+static int compare_items(const void *first, const void *second) {
+    uint32_t left = ((const Item *)first)->span.start, right = ((const Item *)second)->span.start;
+    return (left > right) - (left < right);
+}
+
+static void add_values(Lister *lister, const AstModule *ast) {
+    VEC_EACH (binding, ast->bindings)
+        add(lister, binding_item(lister, *binding), (*binding)->is_public);
+    VEC_EACH (import, ast->foreign_imports)
+        add(lister, value_item(lister, (*import)->name, lister->module->standard ? 0 : (*import)->span.end),
+            (*import)->is_public);
+    VEC_EACH (global, ast->globals)
+        add(lister,
+            value_item(lister, (*global)->name,
+                       (*global)->value ? (*global)->type->span.end : (*global)->span.end),
+            (*global)->is_public);
+}
+
+ItemList items_of(const Program *program, const Module *module, bool with_private) {
+    Lister lister = {program->context->arena, program->context->sources, module,
+                     with_private && !module->standard};
+    VEC_EACH (definition, module->proofs)
+        map_put(lister.arena, &lister.definitions, (*definition)->span.start, *definition);
+    VEC_EACH (entity, module->scope->names.in_order[SPACE_VALUES])
+        if ((*entity)->kind == ENTITY_DEFINITION)
+            map_put(lister.arena, &lister.definitions, (*entity)->span.start, (*entity)->as.definition);
+    const AstModule *ast = module->scope->ast;
+    for (uint32_t i = 0; i < ast->types.len; i++)
+        add_type(&lister, ast->types.items[i], module->scope->data.items[i]);
+    VEC_EACH (signature, ast->signatures)
+        add_signature(&lister, *signature);
+    add_values(&lister, ast);
+    if (lister.items.len) qsort(lister.items.items, lister.items.len, sizeof(Item), compare_items);
+    return lister.items;
+}
+
+const char *instances_of(const Program *program, const Module *module) {
+    Buffer out = {.arena = program->context->arena};
+    VEC_EACH (instance, module->scope->instances) {
+        if ((*instance)->derived) continue;
+        buffer_format(&out, "%sinstance %s%s", out.len ? "\n" : "",
+                      context_show(out.arena, (*instance)->context, (*instance)->params),
+                      constraint_show(out.arena, (*instance)->head, (*instance)->params));
+    }
+    return buffer_text(&out).bytes;
+}

@@ -1,0 +1,249 @@
+#include "doc/site.h"
+
+#include "doc/figures.h"
+#include "doc/html.h"
+#include "doc/items.h"
+#include "report/safety.h"
+#include "syntax/comments.h"
+#include "types/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const unsigned char STYLE[] = {
+#embed "style.css"
+};
+
+typedef struct {
+    const Module *module;
+    ItemList items;
+} Page;
+
+// One name in the list of them all.
+typedef struct {
+    const Item *item;
+    const Page *page;
+} Entry;
+
+typedef struct {
+    Arena *arena;
+    Program *program;
+    SiteRequest request;
+    Layouts *layouts;
+    Vec(Page) pages;
+    Vec(Entry) entries;
+    Map addresses;        // Of types and signatures, by the place of their names.
+    Map facts;            // To a FactList, by Definition.id.
+    const Module *module; // Of the page in hand.
+    Buffer out;
+    SiteFiles files;
+} Site;
+
+static const char *escaped(const Site *site, Symbol name) {
+    return html_escape(site->arena, name->text);
+}
+
+static const char *file_of(const Site *site, const Module *module) {
+    return arena_format(site->arena, "%s.html", module->name->text);
+}
+
+static const char *address_of(const Site *site, Entry entry) {
+    return arena_format(site->arena, "%s#%s", html_escape(site->arena, file_of(site, entry.page->module)),
+                        html_anchor(site->arena, entry.item->name));
+}
+
+static const char *find_type(void *user, const AstName *name) {
+    Site *site = user;
+    const Entity *entity = names_find(site->program->checker, site->module, SPACE_TYPES, name);
+    return entity ? map_get(&site->addresses, map_key_pair(entity->span.source, entity->span.start))
+                  : nullptr;
+}
+
+// The frame
+
+static void open_page(Site *site, const char *title) {
+    site->out = (Buffer){.arena = site->arena};
+    buffer_format(
+        &site->out,
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<title>%s</title>\n<link rel=\"stylesheet\" href=\"style.css\">\n"
+        "<nav>\n<a class=\"home\" href=\"index.html\">%s</a>\n<a href=\"all-names.html\">All names</a>\n",
+        html_escape(site->arena, title), html_escape(site->arena, site->request.title));
+}
+
+static void open_main(Site *site, const char *title) {
+    buffer_format(&site->out, "</nav>\n<main>\n<h1>%s</h1>\n", html_escape(site->arena, title));
+}
+
+static void close_page(Site *site, const char *file) {
+    buffer_string(&site->out, "</main>\n</html>\n");
+    VEC_PUSH(site->arena, &site->files, (SiteFile){file, buffer_text(&site->out)});
+}
+
+// Modules
+
+static void add_badge(Buffer *badges, const char *class, const char *text, const char *reason) {
+    buffer_format(badges, "<li class=\"%s\" title=\"%s\">%s</li>", class, html_escape(badges->arena, reason),
+                  html_escape(badges->arena, text));
+}
+
+static void add_claims(const Site *site, Buffer *badges, const Definition *definition) {
+    if (definition->purpose == PURPOSE_PROOF) add_badge(badges, "checked", "proved", "by the compiler");
+    if (definition->purpose == PURPOSE_ASSUMPTION) add_badge(badges, "assumed", "assumed", "taken on trust");
+    if (definition->attributes.no_return.present) add_badge(badges, "", "no-return", "it never returns");
+    if (definition->default_method) add_badge(badges, "", "has a default", "an instance may leave it out");
+    const FactList *facts = map_get(&site->facts, definition->id);
+    for (uint32_t i = 0; facts && i < facts->len; i++) {
+        const Fact *fact = &facts->items[i];
+        bool is_assumed = fact->basis == BASIS_ASSUMED;
+        const char *text =
+            arena_format(site->arena, "%s %s%s", is_assumed ? "assumed:" : "✓",
+                         assertion_text(site->arena, &fact->assertion), fact->is_conditional ? " †" : "");
+        add_badge(badges, is_assumed ? "assumed" : "checked", text, fact_explanation(site->arena, fact));
+    }
+}
+
+static void write_item(Site *site, const Item *item) {
+    Context *context = site->program->context;
+    buffer_format(&site->out, "<section id=\"%s\">\n", html_anchor(site->arena, item->name));
+    html_code(&site->out, context, item->code, (TypeLinks){site, find_type});
+    html_comment(&site->out, comment_above(site->arena, context->sources, item->span));
+    Buffer badges = {.arena = site->arena};
+    if (item->is_private) add_badge(&badges, "", "private", "other modules cannot name it");
+    if (item->definition) add_claims(site, &badges, item->definition);
+    if (badges.len) buffer_format(&site->out, "<ul class=\"badges\">%s</ul>\n", badges.bytes);
+    if (item->data) figure_layout(&site->out, site->program, site->layouts, item->data);
+    VEC_EACH (method, item->methods)
+        write_item(site, method);
+    buffer_string(&site->out, "</section>\n");
+}
+
+static void write_contents(Site *site, ItemList items, bool types, const char *heading) {
+    VEC_EACH (item, items) {
+        if (item->is_type != types) continue;
+        if (heading) buffer_format(&site->out, "<h2>%s</h2>\n", heading);
+        heading = nullptr;
+        buffer_format(&site->out, "<a href=\"#%s\">%s</a>\n", html_anchor(site->arena, item->name),
+                      escaped(site, item->name));
+    }
+}
+
+static void write_module(Site *site, const Page *page) {
+    Context *context = site->program->context;
+    const Module *module = site->module = page->module;
+    open_page(site, module->name->text);
+    write_contents(site, page->items, true, "Types");
+    write_contents(site, page->items, false, "Values");
+    open_main(site, module->name->text);
+    html_comment(&site->out, comment_of_module(site->arena, context->sources, module->source));
+    VEC_EACH (item, page->items)
+        write_item(site, item);
+    const char *instances = instances_of(site->program, module);
+    if (*instances) {
+        buffer_string(&site->out, "<h2>Instances</h2>\n");
+        html_code(&site->out, context, instances, (TypeLinks){site, find_type});
+    }
+    if (strstr(site->out.bytes, " †</li>"))
+        buffer_string(
+            &site->out,
+            "<p class=\"aside\">† Given the same of the functions and instances that are passed.</p>\n");
+    close_page(site, file_of(site, module));
+}
+
+// Indexes
+
+static void write_row(Site *site, const char *address, const char *name, const char *aside, Text comment) {
+    buffer_format(&site->out, "<tr><td><a href=\"%s\"><code>%s</code></a>%s</td><td>", address, name, aside);
+    html_summary(&site->out, comment);
+    buffer_string(&site->out, "</td></tr>\n");
+}
+
+static void write_modules(Site *site, bool standard, const char *heading) {
+    bool any = false;
+    VEC_EACH (page, site->pages) {
+        const Module *module = page->module;
+        if (module->standard != standard) continue;
+        if (!any) buffer_format(&site->out, "<h2>%s</h2>\n<table class=\"index\">\n", heading);
+        any = true;
+        write_row(site, html_escape(site->arena, file_of(site, module)), escaped(site, module->name), "",
+                  comment_of_module(site->arena, site->program->context->sources, module->source));
+    }
+    if (any) buffer_string(&site->out, "</table>\n");
+}
+
+static void write_index(Site *site) {
+    open_page(site, site->request.title);
+    open_main(site, site->request.title);
+    if (!site->pages.len) buffer_string(&site->out, "<p>Nothing here is <code>pub</code>.</p>\n");
+    write_modules(site, false, "Modules");
+    write_modules(site, true, "The standard library");
+    close_page(site, "index.html");
+}
+
+static int compare_entries(const void *first, const void *second) {
+    const Entry *left = first, *right = second;
+    int order = strcasecmp(left->item->name->text, right->item->name->text);
+    if (!order) order = strcmp(left->item->name->text, right->item->name->text);
+    return order ? order : (left->page > right->page) - (left->page < right->page);
+}
+
+static void write_names(Site *site) {
+    if (site->entries.len) qsort(site->entries.items, site->entries.len, sizeof(Entry), compare_entries);
+    open_page(site, "All names");
+    open_main(site, "All names");
+    buffer_string(&site->out, "<table class=\"index\">\n");
+    VEC_EACH (entry, site->entries)
+        write_row(site, address_of(site, *entry), escaped(site, entry->item->name),
+                  arena_format(site->arena, " <span class=\"aside\">%s</span>",
+                               escaped(site, entry->page->module->name)),
+                  comment_above(site->arena, site->program->context->sources, entry->item->span));
+    buffer_string(&site->out, "</table>\n");
+    close_page(site, "all-names.html");
+}
+
+// The whole
+
+static int compare_pages(const void *first, const void *second) {
+    return strcmp(((const Page *)first)->module->name->text, ((const Page *)second)->module->name->text);
+}
+
+static void enter_items(Site *site, const Page *page, ItemList items) {
+    VEC_EACH (item, items) {
+        Entry entry = {item, page};
+        VEC_PUSH(site->arena, &site->entries, entry);
+        map_put(site->arena, &site->addresses, map_key_pair(item->span.source, item->span.start),
+                address_of(site, entry));
+        enter_items(site, page, item->methods);
+    }
+}
+
+static void gather(Site *site) {
+    VEC_EACH (module, site->request.modules) {
+        Page page = {*module, items_of(site->program, *module, site->request.shows_private)};
+        if (page.items.len) VEC_PUSH(site->arena, &site->pages, page);
+    }
+    if (site->pages.len) qsort(site->pages.items, site->pages.len, sizeof(Page), compare_pages);
+    VEC_EACH (page, site->pages)
+        enter_items(site, page, page->items);
+    VEC_EACH (fact, site->request.facts) {
+        if (fact->local) continue;
+        uint32_t id = fact->definition->id;
+        if (!map_get(&site->facts, id))
+            map_put(site->arena, &site->facts, id, ARENA_NEW(site->arena, FactList));
+        VEC_PUSH(site->arena, (FactList *)map_get(&site->facts, id), *fact);
+    }
+}
+
+SiteFiles site_make(Program *program, SiteRequest request) {
+    Arena *arena = program->context->arena;
+    Site site = {arena, program, request, layouts_create(arena, program->types, program->target)};
+    gather(&site);
+    VEC_PUSH(arena, &site.files, (SiteFile){"style.css", {(const char *)STYLE, sizeof STYLE}});
+    VEC_EACH (page, site.pages)
+        write_module(&site, page);
+    write_names(&site);
+    write_index(&site);
+    return site.files;
+}

@@ -1,0 +1,24 @@
+// The documentation of a program, as static pages: an index, a page for each module, and a list of all names.
+//
+// The pages have no script and load nothing from elsewhere. Users' text is always escaped.
+//
+// Requires: a program without errors, and the facts of its safety assertions.
+#pragma once
+
+#include "safety/safety.h"
+
+typedef struct {
+    const char *title;
+    Vec(const Module *) modules;
+    FactList facts;
+    bool shows_private;
+} SiteRequest;
+
+typedef struct {
+    const char *name; // Without a folder.
+    Text contents;
+} SiteFile;
+
+typedef Vec(SiteFile) SiteFiles;
+
+SiteFiles site_make(Program *program, SiteRequest request);
