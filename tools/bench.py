@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -104,6 +105,16 @@ def bench_examples(chosen: list[Example], cinch: Path, runs: int) -> Table:
     return Table("The examples", rows)
 
 
+def measured_tables(wanted: list[str], cinch: Path, runs: int, only_c: bool) -> Iterator[Table]:
+    yield from bench_programs([each for each in benchmarks() if each.name in wanted], cinch, runs, only_c)
+    if examples := [each for each in EXAMPLES if each.name in wanted]:
+        yield bench_examples(examples, cinch, runs)
+    for name, measured in COMPILER_BENCHMARKS.items():
+        if name in wanted:
+            print(f"measuring {name}", file=sys.stderr)
+            yield from measured(cinch, runs)
+
+
 def publish(tables: list[Table]) -> None:
     """Each table replaces the one that follows a comment with its title."""
     page = PAGE.read_text()
@@ -124,18 +135,11 @@ def bench(names: list[str], runs: int, only_c: bool, publishes: bool) -> int:
     if publishes and (names or only_c):
         raise ToolError("--publish takes every benchmark and every peer")
     packages.install(packages.BENCH)
-    cinch, wanted = compiler(), names or known
-    tables = bench_programs([each for each in benchmarks() if each.name in wanted], cinch, runs, only_c)
-    if examples := [each for each in EXAMPLES if each.name in wanted]:
-        tables.append(bench_examples(examples, cinch, runs))
-    for name, measured in COMPILER_BENCHMARKS.items():
-        if name in wanted:
-            print(f"measuring {name}", file=sys.stderr)
-            tables += measured(cinch, runs)
-
     print(f"Medians of {runs} runs. A ratio below 1 has Cinch ahead.")
-    for table in tables:
-        print(f"\n{table.title}\n\n{table.text()}", end="")
+    tables = []
+    for table in measured_tables(names or known, compiler(), runs, only_c):
+        print(f"\n{table.title}\n\n{table.text()}", end="", flush=True)
+        tables.append(table)
     if publishes:
         publish(tables)
     return 0

@@ -224,6 +224,7 @@ static LLVMValueRef compute(Operation op, const Layout *result) {
     case PRIM_TRUNC:              return on_own_type(gen, "llvm.trunc", IR_VALUES(op.left));
     case PRIM_ROUND:              return on_own_type(gen, "llvm.round", IR_VALUES(op.left));
     case PRIM_EXP: case PRIM_LOG: case PRIM_SIN: case PRIM_COS: case PRIM_TAN:
+    case PRIM_TANH: case PRIM_LOG2: case PRIM_LOG10: case PRIM_HYPOT:
     case PRIM_ASIN: case PRIM_ACOS: case PRIM_ATAN: case PRIM_POW: case PRIM_ATAN2:
                                   return call_libm(op, primitive_info(op.instr->primitive)->name);
     default:                      internal_error("`%s` is not arithmetic", primitive_info(op.instr->primitive)->name);

@@ -60,7 +60,43 @@ static const struct {
     {"!! !", .advice = "`xs[i]` indexes an array or a slice, and `List.get i xs` a list"},
     {"**", .advice = "`x ^ n` raises to a whole power, and `F64.pow x y` to any"},
     {"..", .advice = "a range leaves out its end: `0 ..< n` for a loop, `List.range 0 n` for a list"},
+    {"|>", .advice = "put the function first: `f $ g $ x`, or `(f . g) x`"},
     {"xor", .advice = "exclusive or is `.^.` for bits, and `/=` for `Bool`"},
+};
+
+// In each row, any name may be written for any other.
+static const char *const SYNONYMS[] = {
+    "length size len count",
+    "contains member elem has includes containsKey isInfixOf",
+    "get lookup at nth index",
+    "first head front peek top findMin",
+    "last back findMax",
+    "isEmpty null",
+    "empty new",
+    "push pushBack insert add put enqueue snoc",
+    "pop popFront dequeue",
+    "remove delete erase",
+    "update insertWith alter",
+    "foldl fold foldl' reduce",
+    "concatMap flatMap",
+    "concat flatten",
+    "mapMaybe filterMap",
+    "mapIO mapM traverse",
+    "indexed enumerate",
+    "minimum min",
+    "maximum max",
+    "minimumOn minimumBy minBy",
+    "maximumOn maximumBy maxBy",
+    "values elems",
+    "withDefault fromMaybe unwrapOr",
+    "unwrap fromJust",
+    "join intercalate",
+    "split splitOn",
+    "trim strip",
+    "startsWith isPrefixOf",
+    "endsWith isSuffixOf",
+    "find indexOf elemIndex",
+    "parse read fromString",
 };
 
 static bool lists(const char *names, Symbol name) {
@@ -80,4 +116,14 @@ bool habits_advise(Diag *diag, Symbol name, Span span) {
         return true;
     }
     return false;
+}
+
+const char *habits_synonym(Arena *arena, Symbol name, size_t index) {
+    for (size_t i = 0; i < sizeof SYNONYMS / sizeof *SYNONYMS; i++)
+        for (const char *at = lists(SYNONYMS[i], name) ? SYNONYMS[i] : ""; *at; at += strspn(at, " ")) {
+            int length = (int)strcspn(at, " ");
+            if (index-- == 0) return arena_format(arena, "%.*s", length, at);
+            at += length;
+        }
+    return nullptr;
 }

@@ -6,3 +6,6 @@
 
 // Adds advice about an unknown name, and a fix if another name can simply replace it. False if there is none.
 bool habits_advise(Diag *diag, Symbol name, Span span);
+
+// The `index`th name that a collection's module may have for the same thing, or null.
+const char *habits_synonym(Arena *arena, Symbol name, size_t index);

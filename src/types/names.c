@@ -325,6 +325,16 @@ static const char *describe(Space space, Symbol name) {
     return ispunct((unsigned char)name->text[0]) && name->text[0] != '_' ? "operator" : "name";
 }
 
+static const char *known_synonym(Checker *checker, const Module *module, Space space, AstName name) {
+    Symbol written = name.symbol;
+    const char *synonym;
+    for (size_t i = 0; (synonym = habits_synonym(checker->arena, written, i)); i++) {
+        name.symbol = checker_symbol(checker, synonym);
+        if (search_for(checker, module, space, &name, nullptr).found) break;
+    }
+    return synonym;
+}
+
 Diag *names_report(Checker *checker, const Module *module, Space space, const AstName *name,
                    Suggestion nearest) {
     bool suggests = checker->suggestions++ < MAX_SUGGESTION_SEARCHES;
@@ -338,9 +348,9 @@ Diag *names_report(Checker *checker, const Module *module, Space space, const As
     if (name->qualifier) {
         Diag *diag = diag_error(checker->diags, "unknown-name", name->span, "the module `%s` has no %s `%s`",
                                 name->qualifier->text, what, name->symbol->text);
-        if (nearest.best)
-            diag_suggest(diag, name->span,
-                         arena_format(checker->arena, "%s.%s", name->qualifier->text, nearest.best));
+        const char *best = known_synonym(checker, module, space, *name);
+        if (!best) best = nearest.best;
+        if (best) diag_suggest(diag, name->span, arena_format(checker->arena, "%s.%s", name->qualifier->text, best));
         return diag;
     }
     Diag *diag =

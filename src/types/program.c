@@ -3,6 +3,8 @@
 #include "types/checker.h"
 #include "types/solver.h"
 
+#include <string.h>
+
 static DataDecl *required_data(Checker *checker, const char *name) {
     return names_required(checker, SPACE_TYPES, name)->as.data;
 }
@@ -85,8 +87,12 @@ static const Definition *find_main(Checker *checker, const Module *root) {
         return main;
     Diag *diag = diag_error(checker->diags, "main-type", main->span,
                             "`main` must be defined with the type `IO ()`, `IO Int` or `Int`");
-    diag_primary(diag, "its type is `%s%s`", scheme->effect->has_io ? "IO " : "",
-                 type_show(checker->arena, scheme->type, scheme->params));
+    const char *shown = type_show(checker->arena, scheme->type, scheme->params);
+    bool is_applied = shown[0] != '(' && strchr(shown, ' ');
+    if (scheme->effect->has_io) shown = arena_format(checker->arena, is_applied ? "IO (%s)" : "IO %s", shown);
+    diag_primary(diag, "its type is `%s`", shown);
+    if (scheme->type->kind == TYPE_DATA && scheme->type->data == checker->program->items.result)
+        diag_help(diag, "name it `run`, and write `main = Result.orExit run` to report a failure");
     if (scheme->type->kind == TYPE_FUNCTION) diag_help(diag, "the program's arguments come from `getArgs`");
     return main;
 }

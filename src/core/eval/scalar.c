@@ -194,6 +194,14 @@ static ScalarResult floating(const ScalarCall *call) {
         return LIBM(acos, x);
     case PRIM_ATAN:
         return LIBM(atan, x);
+    case PRIM_TANH:
+        return LIBM(tanh, x);
+    case PRIM_LOG2:
+        return LIBM(log2, x);
+    case PRIM_LOG10:
+        return LIBM(log10, x);
+    case PRIM_HYPOT:
+        return LIBM(hypot, x, y);
     case PRIM_POW:
         return LIBM(pow, x, y);
     case PRIM_ATAN2:
