@@ -9,6 +9,7 @@ from statistics import geometric_mean
 
 from tools import packages
 from tools.bench_compiler import bench_compiler, bench_growth
+from tools.bench_editor import bench_editor
 from tools.bench_examples import EXAMPLES, Example, measure_example
 from tools.bench_tuning import bench_budget, bench_profiles
 from tools.benchmarks import BASELINE, CINCH, PEERS, Benchmark, benchmarks, build_versions
@@ -20,7 +21,13 @@ from tools.timing import Cost, median_cost, timed
 
 PAGE = ROOT / "docs" / "performance.md"
 CHART = BUILD / "bench" / "performance.svg"
-COMPILER_BENCHMARKS = {"compiler": bench_compiler, "growth": bench_growth, "pgo": bench_profiles, "budget": bench_budget}
+COMPILER_BENCHMARKS = {
+    "compiler": bench_compiler,
+    "growth": bench_growth,
+    "pgo": bench_profiles,
+    "budget": bench_budget,
+    "editor": bench_editor,
+}
 
 Costs = dict[str, Cost]  # By version.
 Figures = dict[str, dict[str, float]]  # By benchmark, then by version.

@@ -37,6 +37,7 @@ TEST = [
     "libcmocka-dev",
     "libsqlite3-dev",
     "make",
+    "neovim",
     "valgrind",
 ]
 LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "mypy", "shellcheck"]

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 
+#include <ctype.h>
 #include <string.h>
 
 struct Symbols {
@@ -37,4 +38,8 @@ Symbol symbol_of(Symbols *symbols, const char *string) {
 
 bool symbol_is(Symbol symbol, const char *string) {
     return symbol && text_equal((Text){symbol->text, symbol->len}, text_of(string));
+}
+
+bool symbol_is_operator(Symbol symbol) {
+    return ispunct((unsigned char)symbol->text[0]) && symbol->text[0] != '_';
 }

@@ -18,3 +18,4 @@ Symbols *symbols_create(Arena *arena);
 Symbol symbol_intern(Symbols *symbols, Text text);
 Symbol symbol_of(Symbols *symbols, const char *string);
 bool symbol_is(Symbol symbol, const char *string);
+bool symbol_is_operator(Symbol symbol);

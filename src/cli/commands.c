@@ -5,6 +5,7 @@
 #include "driver/artifact.h"
 #include "driver/files.h"
 #include "driver/process.h"
+#include "lsp/server.h"
 #include "report/aif.h"
 #include "report/clones.h"
 #include "report/interface.h"
@@ -175,6 +176,10 @@ static int run_clones(Compilation *compilation, const Request *request) {
     return print_report(compilation, request, &report);
 }
 
+static int run_lsp(Compilation *compilation, const Request *) {
+    return lsp_serve(compilation->options);
+}
+
 static const Command COMMANDS[] = {
     {"run", "FILE [C INPUTS] [FLAGS] [-- ARGUMENTS]", "build a program and run it", FLAGS_COMPILE | FLAGS_RUN,
      run_program},
@@ -210,6 +215,7 @@ static const Command COMMANDS[] = {
      TAKES_ANY_PROGRAM},
     {"explain", "[CODE...]", "explain a diagnostic, with a wrong and a right example", FLAGS_ALWAYS,
      run_explain, TAKES_WORDS},
+    {"lsp", "", "serve an editor, by the Language Server Protocol", FLAGS_ALWAYS, run_lsp, TAKES_NOTHING},
     {"fmt", "[FILE | FOLDER | -]... [--check]", "put source files in the standard style", FLAGS_FMT, run_fmt,
      TAKES_WORDS},
     {"completions", "bash | zsh | fish", "print a shell's completions", FLAGS_ALWAYS, run_completions,

@@ -28,11 +28,20 @@ static void report_ambiguous(Context *context, Symbol name, const char *first, c
               name->text);
 }
 
+static int read_text(const Loader *loader, Arena *arena, const char *path, Text *text) {
+    VEC_EACH (draft, loader->drafts) {
+        if (strcmp(draft->path, path) != 0 && !file_same(draft->path, path)) continue;
+        *text = draft->text;
+        return text->len > SOURCE_MAX_BYTES ? EFBIG : 0;
+    }
+    return file_read(arena, path, SOURCE_MAX_BYTES, text);
+}
+
 static const AstModule *parse_file(Loader *loader, const char *path, int *error) {
     Context *context = loader->context;
     Arena *scratch = arena_create();
     Text text;
-    *error = file_read(scratch, path, SOURCE_MAX_BYTES, &text);
+    *error = read_text(loader, scratch, path, &text);
     const Source *source = *error ? nullptr : source_add(context->sources, path, text, false);
     arena_destroy(scratch);
     if (!source) return nullptr;
@@ -84,7 +93,11 @@ static bool is_among_sources(const Loader *loader, const char *path) {
 }
 
 int loader_open(Loader *loader, Context *context, const char *path) {
-    *loader = (Loader){context};
+    return loader_open_drafts(loader, context, path, (DraftList){});
+}
+
+int loader_open_drafts(Loader *loader, Context *context, const char *path, DraftList drafts) {
+    *loader = (Loader){context, .drafts = drafts};
     int error;
     loader->root = parse_file(loader, path, &error);
     if (error == EFBIG) loader->root = report_unreadable(context, path, error);

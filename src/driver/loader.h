@@ -7,6 +7,14 @@
 #include "driver/project.h"
 #include "types/program.h"
 
+// An editor's text for a file, which is read in place of what is saved.
+typedef struct {
+    const char *path;
+    Text text;
+} Draft;
+
+typedef Vec(Draft) DraftList;
+
 typedef struct {
     Context *context;
     Project project;
@@ -14,11 +22,13 @@ typedef struct {
     Map parsed;         // From a name to the module that stands for it, without a search.
     const AstModule *root;
     StringList paths; // The user's files that were read, the root first.
+    DraftList drafts;
 } Loader;
 
 // Reads and parses the root file, and reads its project. Returns an `errno` value if the root cannot be read,
 // and otherwise 0.
 int loader_open(Loader *loader, Context *context, const char *path);
+int loader_open_drafts(Loader *loader, Context *context, const char *path, DraftList drafts);
 
 // Opens a loader without a root, for the modules and the tests of a project, which may be none.
 void loader_open_project(Loader *loader, Context *context, Project project);

@@ -37,6 +37,7 @@ typedef struct {
     StringList c_flags;           // `-I` and `-D`.
     int optimisation;             // 0 or 2.
     bool debug_info, verify, freestanding, warn_could_pack;
+    bool keeps_no_cache;
     bool examines_standard; // Every standard module is checked and proved, as if it were the user's.
 
     bool has_monomorph_budget, no_monomorphise;

@@ -29,7 +29,8 @@ static bool passed(const Compilation *compilation, const char *pass) {
 }
 
 static ProveOptions prove_options(const Compilation *c, Goal goal) {
-    return (ProveOptions){.cache = proof_cache_open(c->context->arena),
+    return (ProveOptions){.cache = c->options->keeps_no_cache ? (ProofCache){}
+                                                              : proof_cache_open(c->context->arena),
                           .removes_checks = goal > GOAL_VERDICTS && c->options->optimisation > 0,
                           .explains_checks = goal == GOAL_OPTIMISED,
                           .encoding = c->options->encoding};
@@ -66,6 +67,7 @@ static bool run_stages(Compilation *c, Goal goal) {
     // These two run despite type errors, so that one run reports the faults of every definition.
     CoreProgram *core = c->core = lower_program(c->program);
     check_program(core);
+    if (goal == GOAL_FLOW) return !diags->errors;
     if (goal > GOAL_VERDICTS) tuning_prepare(c);
     progress_enter(&c->context->progress, "proving", 0);
     c->proofs = prove_program(core, prove_options(c, goal));
@@ -127,6 +129,13 @@ bool compile(Compilation *c, Goal goal) {
     declare(c);
     announce_modules(c);
     return run_stages(c, goal);
+}
+
+bool compile_root_quickly(Compilation *c) {
+    declare(c);
+    VEC_EACH (module, c->program->modules)
+        ((Module *)*module)->cached = !(*module)->standard && *module != c->program->root;
+    return run_stages(c, GOAL_FLOW);
 }
 
 bool compile_verdicts_cached(Compilation *c) {

@@ -12,6 +12,7 @@
 // How far to go.
 typedef enum {
     GOAL_TYPES,
+    GOAL_FLOW,      // Coverage and ownership have been judged, but nothing has been proved.
     GOAL_MODULES,   // Each definition has been judged by itself, and Core is still generic.
     GOAL_VERDICTS,  // Every error has been reported, and nothing has read a hint or `-O`.
     GOAL_OPTIMISED, // Optimised, keeping each of the user's functions even if nothing calls it any more.
@@ -38,6 +39,9 @@ typedef struct {
 
 // Needs a context, options and an open loader. False if it reported an error.
 bool compile(Compilation *compilation, Goal goal);
+
+// As far as GOAL_FLOW, taking the bodies of the other modules on trust.
+bool compile_root_quickly(Compilation *compilation);
 
 // Gives the verdicts that `compile` would, taking what it can from the cache and adding to it.
 bool compile_verdicts_cached(Compilation *compilation);

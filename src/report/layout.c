@@ -220,6 +220,12 @@ static void print_subject(Buffer *out, const Program *program, const Subject *su
         print_flat(out, subject);
 }
 
+void layout_report_type(Buffer *out, const Program *program, const DataDecl *data) {
+    Subject subject =
+        make_subject(program, layouts_create(out->arena, program->types, program->target), data);
+    if (subject.layout->kind != LAYOUT_TOO_LARGE) print_subject(out, program, &subject);
+}
+
 void layout_report(Buffer *out, const Program *program) {
     SubjectList subjects = find_subjects(program);
     if (!subjects.len) buffer_string(out, "This program declares no types.\n");

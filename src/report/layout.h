@@ -9,6 +9,9 @@
 // Warns of records that have no `repr` and would be smaller with one. Types with errors are passed over.
 void layout_advise(const Program *program, bool could_pack);
 
+// One type of those that `layout_report` shows.
+void layout_report_type(Buffer *out, const Program *program, const DataDecl *data);
+
 // These two need a program without errors.
 void layout_report(Buffer *out, const Program *program);
 void layout_report_json(Buffer *out, const Program *program);

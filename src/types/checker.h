@@ -51,6 +51,7 @@ struct Checker {
     Map predicates;            // From a predicate as written to its Definition.
     Map constructor_contracts; // From a Constructor.
     struct Solver *solver;
+    struct Probe *probe; // May be null.
 };
 
 static inline Symbol checker_symbol(const Checker *checker, const char *text) {

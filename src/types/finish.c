@@ -1,6 +1,7 @@
 // Finishing a body: its types are filled in, and the checks that needed them are made.
 #include "types/ffi.h"
 #include "types/infer.h"
+#include "types/probing.h"
 
 typedef struct {
     Infer *infer;
@@ -156,6 +157,7 @@ void infer_finish(Infer *infer, uint32_t generalised) {
     finish_actions(infer);
     finish_literals(infer);
     fill_types(infer, generalised);
+    probe_see_body(infer);
     VEC_EACH (discard, infer->discards)
         check_discard(infer, *discard);
     VEC_EACH (expr, infer->exprs)

@@ -1,6 +1,7 @@
 // Names in expressions: finding what each means, and giving it fresh types.
 #include "types/infer.h"
 #include "types/instance.h"
+#include "types/probing.h"
 
 // A search for a suggestion reads this many of the innermost locals.
 enum { MAX_LOCALS_OFFERED = 500 };
@@ -27,6 +28,7 @@ static void report_unknown(Infer *infer, const AstName *name) {
         const Binding *binding = infer->in_scope.items[count - 1 - i];
         if (!is_hidden(binding)) suggestion_offer(&nearest, binding->name->text);
     }
+    probe_see_scope(infer, name->span);
     errors_at(infer, name->span);
     Diag *diag = names_report(infer->checker, infer->module, SPACE_VALUES, name, nearest);
     if (diag && !name->qualifier && map_get(&infer->bindings, name->symbol->id))
@@ -95,6 +97,7 @@ Expr *infer_definition(Infer *infer, const Definition *definition, Span span) {
 }
 
 static Expr *infer_local(Infer *infer, const Binding *binding, Span span) {
+    probe_see_local(infer, span, binding->local);
     BindingGroup *group = binding->group;
     if (group && group->uses) VEC_PUSH(infer->arena, &group->uses[group->current], binding->node);
     Expr *expr = expr_local(infer, binding->local, span);

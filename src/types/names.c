@@ -2,6 +2,7 @@
 
 #include "types/checker.h"
 #include "types/habits.h"
+#include "types/probing.h"
 
 #include <ctype.h>
 
@@ -251,6 +252,7 @@ static Search search_for(Checker *checker, const Module *module, Space space, co
 
 const Entity *names_find(Checker *checker, const Module *module, Space space, const AstName *name) {
     Search search = search_for(checker, module, space, name, nullptr);
+    probe_see_entity(checker, name, search.found);
     return search.rival ? nullptr : search.found;
 }
 
@@ -322,7 +324,7 @@ static bool suggest_qualified(Checker *checker, Diag *diag, const Module *module
 static const char *describe(Space space, Symbol name) {
     if (space == SPACE_TYPES) return "type";
     if (isupper((unsigned char)name->text[0])) return "constructor";
-    return ispunct((unsigned char)name->text[0]) && name->text[0] != '_' ? "operator" : "name";
+    return symbol_is_operator(name) ? "operator" : "name";
 }
 
 static const char *known_synonym(Checker *checker, const Module *module, Space space, AstName name) {

@@ -1,6 +1,7 @@
 #include "types/program.h"
 
 #include "types/checker.h"
+#include "types/probing.h"
 #include "types/solver.h"
 
 #include <string.h>
@@ -98,6 +99,11 @@ static const Definition *find_main(Checker *checker, const Module *root) {
 }
 
 Program *program_declare(Context *context, const Target *target, const AstModule *root, ModuleLoader loader) {
+    return program_declare_probed(context, target, root, loader, nullptr);
+}
+
+Program *program_declare_probed(Context *context, const Target *target, const AstModule *root,
+                                ModuleLoader loader, Probe *probe) {
     Arena *arena = context->arena;
     Types *types = types_create(context, target->pointer_size);
     Program *program = ARENA_NEW(arena, Program, .context = context, .target = target, .types = types);
@@ -105,6 +111,7 @@ Program *program_declare(Context *context, const Target *target, const AstModule
         arena, Checker, .program = program, .arena = arena, .diags = context->diags, .types = types,
         .builtin = types_builtin(types), .layouts = layouts_create(arena, types, target), .loader = loader);
     checker->solver = ARENA_NEW(arena, Solver);
+    checker->probe = probe;
 
     load_prelude(checker);
     program->root = module_load(

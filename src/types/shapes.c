@@ -1,6 +1,7 @@
 // The constructs that mean different things at different types: fields, indexing, `try`, and the literals for
 // lists, strings and characters.
 #include "types/infer.h"
+#include "types/probing.h"
 
 #include <inttypes.h>
 
@@ -23,6 +24,7 @@ static bool find_position(const DataDecl *data, Symbol name, uint32_t *position)
 }
 
 bool record_find_field(Infer *infer, const DataDecl *data, const AstName *name, uint32_t *position) {
+    probe_see_field(infer, name->span, data);
     if (find_position(data, name->symbol, position)) return true;
     infer->failed = true;
     if (data->broken) return false;

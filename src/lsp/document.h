@@ -1,0 +1,34 @@
+// The files that are open in the editor, whose text may differ from what is saved.
+#pragma once
+
+#include "base/text.h"
+
+#include <jansson.h>
+
+// What is still to be done about its latest text.
+typedef enum { DUE_NOTHING, DUE_FULL_CHECK, DUE_QUICK_CHECK } Due;
+
+typedef struct Document {
+    struct Document *next;
+    Arena *arena; // Replaced at each edit.
+    const char *uri, *path;
+    Text text;
+    json_int_t version;
+    Due due;
+    json_t *findings; // What the last check of this text gave, or null.
+} Document;
+
+// The list starts with the document that was changed last.
+Document *document_find(Document *list, const char *uri);
+Document *document_open(Document **list, const char *uri, Text text);
+void document_close(Document **list, Document *document);
+
+// Applies the protocol's content changes in order, and passes over any that is malformed.
+void document_change(Document **list, Document *document, const json_t *changes);
+
+// Takes over `findings`.
+void document_set_findings(Document *document, json_t *findings);
+
+// A URI of another scheme than `file` is its own path.
+const char *path_of_uri(Arena *arena, const char *uri);
+const char *uri_of_path(Arena *arena, const char *path);

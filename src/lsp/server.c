@@ -1,0 +1,289 @@
+#include "lsp/server.h"
+
+#include "lsp/jobs.h"
+#include "lsp/position.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+// A full check waits for a pause in the typing.
+enum { PAUSE_MILLISECONDS = 150 };
+
+enum {
+    ERROR_PARSE = -32700,
+    ERROR_INVALID_REQUEST = -32600,
+    ERROR_UNKNOWN_METHOD = -32601,
+    ERROR_INVALID_PARAMS = -32602,
+    ERROR_INTERNAL = -32603,
+    ERROR_NOT_INITIALISED = -32002,
+};
+
+typedef enum { PHASE_STARTING, PHASE_SERVING, PHASE_SHUT_DOWN } Phase;
+
+typedef struct {
+    const Options *options;
+    Channel input;
+    Phase phase;
+    bool ended;
+    Document *documents;
+    Worker checker;
+    Document *checked; // By that worker.
+} Server;
+
+// Sending
+
+static void send(Server *server, json_t *message) {
+    json_object_set_new(message, "jsonrpc", json_string("2.0"));
+    server->ended |= !channel_send(STDOUT_FILENO, message);
+}
+
+static void reply(Server *server, json_t *id, json_t *result) {
+    send(server, json_pack("{s:O, s:o}", "id", id, "result", result));
+}
+
+static void refuse(Server *server, json_t *id, int code, const char *message) {
+    send(server, json_pack("{s:O?, s:{s:i, s:s}}", "id", id, "error", "code", code, "message", message));
+}
+
+static void publish(Server *server, const Document *document) {
+    json_t *found = json_object_get(document->findings, "diagnostics");
+    send(server, json_pack("{s:s, s:{s:s, s:I, s:o}}", "method", "textDocument/publishDiagnostics", "params",
+                           "uri", document->uri, "version", document->version, "diagnostics",
+                           found ? json_incref(found) : json_array()));
+}
+
+// Checking
+
+// Any document may import the one that changed.
+static void invalidate(Server *server) {
+    worker_stop(&server->checker);
+    for (Document *document = server->documents; document; document = document->next)
+        if (document->due == DUE_NOTHING) document->due = DUE_FULL_CHECK;
+}
+
+static Document *most_urgent(const Server *server) {
+    Document *best = nullptr;
+    for (Document *document = server->documents; document; document = document->next)
+        if (document->due > (best ? best->due : DUE_NOTHING)) best = document;
+    return best;
+}
+
+static void start_check(Server *server, Document *document) {
+    server->checked = document;
+    server->checker = worker_start(document->due == DUE_QUICK_CHECK ? job_quick_check : job_full_check,
+                                   (Task){server->options, server->documents, document});
+    if (!server->checker.process) document->due = DUE_NOTHING;
+}
+
+static void finish_check(Server *server, json_t *findings) {
+    enum { MESSAGE_ERROR = 1 };
+    Document *document = server->checked;
+    document->due = document->due == DUE_QUICK_CHECK ? DUE_FULL_CHECK : DUE_NOTHING;
+    if (!findings) {
+        send(server,
+             json_pack("{s:s, s:{s:i, s:s+}}", "method", "window/logMessage", "params", "type", MESSAGE_ERROR,
+                       "message", "the compiler stopped while checking ", document->uri));
+        return;
+    }
+    bool is_news = !json_equal(json_object_get(findings, "diagnostics"),
+                               json_object_get(document->findings, "diagnostics"));
+    document_set_findings(document, findings);
+    if (is_news) publish(server, document);
+}
+
+// Notifications
+
+static const json_t *about_document(const json_t *params, const char *key) {
+    return json_object_get(json_object_get(params, "textDocument"), key);
+}
+
+static Document *named_document(const Server *server, const json_t *params) {
+    return document_find(server->documents, json_string_value(about_document(params, "uri")));
+}
+
+static void note_new_text(Document *document, const json_t *params) {
+    document->version = json_integer_value(about_document(params, "version"));
+    document->due = DUE_QUICK_CHECK;
+}
+
+static void on_open(Server *server, const json_t *params) {
+    const char *uri = json_string_value(about_document(params, "uri"));
+    const json_t *text = about_document(params, "text");
+    if (!uri || !json_is_string(text)) return;
+    invalidate(server);
+    note_new_text(
+        document_open(&server->documents, uri, (Text){json_string_value(text), json_string_length(text)}),
+        params);
+}
+
+static void on_change(Server *server, const json_t *params) {
+    Document *document = named_document(server, params);
+    if (!document) return;
+    invalidate(server);
+    document_change(&server->documents, document, json_object_get(params, "contentChanges"));
+    note_new_text(document, params);
+}
+
+static void on_close(Server *server, const json_t *params) {
+    Document *document = named_document(server, params);
+    if (!document) return;
+    invalidate(server);
+    document_set_findings(document, nullptr);
+    publish(server, document);
+    document_close(&server->documents, document);
+}
+
+static void on_files_changed(Server *server, const json_t *) {
+    invalidate(server);
+}
+
+static void take_notification(Server *server, const char *method, const json_t *params) {
+    static const struct {
+        const char *method;
+        void (*handle)(Server *server, const json_t *params);
+    } HANDLERS[] = {
+        {"textDocument/didOpen", on_open},
+        {"textDocument/didChange", on_change},
+        {"textDocument/didClose", on_close},
+        {"textDocument/didSave", on_files_changed},
+        {"workspace/didChangeWatchedFiles", on_files_changed},
+    };
+    server->ended |= strcmp(method, "exit") == 0;
+    for (size_t i = 0; i < sizeof HANDLERS / sizeof *HANDLERS && server->phase == PHASE_SERVING; i++)
+        if (strcmp(method, HANDLERS[i].method) == 0) HANDLERS[i].handle(server, params);
+}
+
+// Requests
+
+static json_t *capabilities(void) {
+    enum { SYNC_INCREMENTAL = 2 };
+    return json_pack("{s:{s:s, s:s}, s:{s:s, s:{s:b, s:i, s:b}, s:b, s:b, s:{s:[s]}, s:b, s:b, s:{s:[s]}}}",
+                     "serverInfo", "name", "cinch", "version", CINCH_VERSION, "capabilities",
+                     "positionEncoding", "utf-16", "textDocumentSync", "openClose", true, "change",
+                     SYNC_INCREMENTAL, "save", true, "hoverProvider", true, "definitionProvider", true,
+                     "completionProvider", "triggerCharacters", ".", "documentSymbolProvider", true,
+                     "documentFormattingProvider", true, "codeActionProvider", "codeActionKinds", "quickfix");
+}
+
+static json_int_t line_of(const json_t *range, const char *edge) {
+    return json_integer_value(json_object_get(json_object_get(range, edge), "line"));
+}
+
+// The fixes of the diagnostics on the lines that are asked about. They come from the last check of this very
+// text.
+static json_t *job_code_actions(const Task *task) {
+    const json_t *findings = task->document->findings ? task->document->findings : job_quick_check(task);
+    const json_t *wanted = json_object_get(task->params, "range"),
+                 *fixes = json_object_get(findings, "fixes");
+    json_t *actions = json_array();
+    for (size_t i = 0; i < json_array_size(fixes); i++) {
+        json_t *fix = json_array_get(fixes, i);
+        const json_t *range =
+            json_object_get(json_array_get(json_object_get(fix, "diagnostics"), 0), "range");
+        if (line_of(range, "start") <= line_of(wanted, "end")
+            && line_of(wanted, "start") <= line_of(range, "end"))
+            json_array_append(actions, fix);
+    }
+    return actions;
+}
+
+static Job *job_for(const char *method) {
+    static const struct {
+        const char *method;
+        Job *job;
+    } JOBS[] = {
+        {"textDocument/hover", job_hover},           {"textDocument/definition", job_definition},
+        {"textDocument/completion", job_completion}, {"textDocument/documentSymbol", job_symbols},
+        {"textDocument/formatting", job_formatting}, {"textDocument/codeAction", job_code_actions},
+    };
+    for (size_t i = 0; i < sizeof JOBS / sizeof *JOBS; i++)
+        if (strcmp(method, JOBS[i].method) == 0) return JOBS[i].job;
+    return nullptr;
+}
+
+static void run_job(Server *server, json_t *id, Job *job, const json_t *params) {
+    const Document *document = named_document(server, params);
+    json_t *result =
+        document ? worker_run(job, (Task){server->options, server->documents, document, params}) : nullptr;
+    if (result)
+        reply(server, id, result);
+    else if (document)
+        refuse(server, id, ERROR_INTERNAL, "the compiler gave no answer");
+    else
+        refuse(server, id, ERROR_INVALID_PARAMS, "that document is not open");
+}
+
+static void take_request(Server *server, json_t *id, const char *method, const json_t *params) {
+    Job *job = job_for(method);
+    if (server->phase == PHASE_STARTING && strcmp(method, "initialize") == 0) {
+        server->phase = PHASE_SERVING;
+        reply(server, id, capabilities());
+    } else if (server->phase == PHASE_STARTING) {
+        refuse(server, id, ERROR_NOT_INITIALISED, "the first request is `initialize`");
+    } else if (server->phase == PHASE_SHUT_DOWN) {
+        refuse(server, id, ERROR_INVALID_REQUEST, "the server has been shut down");
+    } else if (strcmp(method, "shutdown") == 0) {
+        server->phase = PHASE_SHUT_DOWN;
+        worker_stop(&server->checker);
+        reply(server, id, json_null());
+    } else if (job) {
+        run_job(server, id, job, params);
+    } else {
+        refuse(server, id, ERROR_UNKNOWN_METHOD, "the server has no such method");
+    }
+}
+
+static void take_message(Server *server, const json_t *message) {
+    const char *method = json_string_value(json_object_get(message, "method"));
+    const json_t *params = json_object_get(message, "params");
+    json_t *id = json_object_get(message, "id");
+    bool has_id = json_is_string(id) || json_is_number(id);
+    if (!message)
+        refuse(server, nullptr, ERROR_PARSE, "this is not JSON after a Content-Length, or it is too large");
+    else if (method && has_id)
+        take_request(server, id, method, params);
+    else if (method && !id)
+        take_notification(server, method, params);
+    else if (!json_object_get(message, "result") && !json_object_get(message, "error"))
+        refuse(server, has_id ? id : nullptr, ERROR_INVALID_REQUEST,
+               "this is neither a request nor a notification");
+}
+
+// The loop
+
+static void read_input(Server *server) {
+    server->ended |= !channel_fill(&server->input);
+    for (json_t *message; !server->ended && channel_take(&server->input, &message); json_decref(message))
+        take_message(server, message);
+}
+
+// Input comes first, so a burst of edits is checked once.
+static void step(Server *server) {
+    bool is_checking = server->checker.process != 0;
+    Document *waiting = is_checking || server->phase != PHASE_SERVING ? nullptr : most_urgent(server);
+    int patience = !waiting ? -1 : waiting->due == DUE_QUICK_CHECK ? 0 : PAUSE_MILLISECONDS;
+    struct pollfd watched[] = {{server->input.descriptor, POLLIN},
+                               {server->checker.output.descriptor, POLLIN}};
+    int ready = poll(watched, is_checking ? 2 : 1, patience);
+    json_t *findings;
+    if (watched[0].revents)
+        read_input(server);
+    else if (watched[1].revents && worker_read(&server->checker, &findings))
+        finish_check(server, findings);
+    else if (ready == 0 && waiting)
+        start_check(server, waiting);
+}
+
+int lsp_serve(const Options *options) {
+    signal(SIGPIPE, SIG_IGN);
+    Server server = {options, channel_open(STDIN_FILENO)};
+    while (!server.ended)
+        step(&server);
+    worker_stop(&server.checker);
+    while (server.documents)
+        document_close(&server.documents, server.documents);
+    channel_close(&server.input);
+    return server.phase == PHASE_SHUT_DOWN ? 0 : 1;
+}

@@ -1,0 +1,135 @@
+#include "lsp/workspace.h"
+
+#include "base/digest.h"
+#include "driver/files.h"
+#include "lsp/position.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Outside a project, `Geometry/Plane.cinch` imports from the folder above it that has a `Main.cinch`.
+static void find_root_folder(Loader *loader) {
+    Arena *arena = loader->context->arena;
+    if (loader->project.path || loader->folders.len != 1 || loader->folders.items[0][0] != '/') return;
+    char *folder = arena_format(arena, "%s", loader->folders.items[0]);
+    while (access(arena_format(arena, "%sMain.cinch", folder), F_OK) != 0) {
+        folder[strlen(folder) - 1] = '\0';
+        char *name = basename(folder);
+        if (!isupper((unsigned char)*name)) return;
+        *name = '\0';
+    }
+    loader->folders.items[0] = folder;
+}
+
+Compilation *workspace_open(const Task *task, Text text) {
+    Context *context = context_create();
+    Arena *arena = context->arena;
+    DraftList drafts = {};
+    for (const Document *open = task->documents; open; open = open->next)
+        VEC_PUSH(arena, &drafts, (Draft){open->path, open == task->document ? text : open->text});
+    Options *options = arena_copy(arena, task->options, sizeof *options);
+    options->path = task->document->path;
+    options->keeps_no_cache = true;
+    Compilation *compilation = ARENA_NEW(arena, Compilation, context, options);
+    loader_open_drafts(&compilation->loader, context, options->path, drafts);
+    find_root_folder(&compilation->loader);
+    return compilation;
+}
+
+static bool has_symbol(TokenKind kind) {
+    return kind == TOKEN_LOWER || kind == TOKEN_UPPER || kind == TOKEN_OPERATOR;
+}
+
+// Between two tokens, a name wins over what follows it.
+static const Token *token_at(const Token *token, size_t offset) {
+    while (token->kind != TOKEN_END && token->end < offset)
+        token++;
+    if (token->kind == TOKEN_END || token->start > offset) return nullptr;
+    bool next_wins = token[1].kind != TOKEN_END && token[1].start == offset
+                     && (has_symbol(token[1].kind) || !has_symbol(token->kind));
+    return token + next_wins;
+}
+
+Probe *workspace_probe(const Task *task, Text text, size_t offset, Token *token) {
+    Compilation *compilation = workspace_open(task, text);
+    Context *context = compilation->context;
+    const AstModule *root = compilation->loader.root;
+    const Source *source = source_get(context->sources, root->source);
+    // The lexer cannot read a zero byte, and a byte-order mark is not part of the source.
+    if (strlen(source->text.bytes) != source->text.len || !source->text.len) return nullptr;
+    size_t mark = text.len - source->text.len;
+    const Token *found = token_at(lex(context, context->arena, source->id, source->text, &(SpanList){}),
+                                  offset > mark ? offset - mark : 0);
+    if (!found) return nullptr;
+    *token = *found;
+    AstName name = {.span = {source->id, found->start, found->end}};
+    if (has_symbol(found->kind)) name = (AstName){found->qualifier, found->symbol, name.span};
+    return probe_run(context, compilation->options->target, root, loader_interface(&compilation->loader),
+                     name);
+}
+
+static const char *library_folder(Arena *arena) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (cache && *cache == '/') return arena_format(arena, "%s/cinch/library", cache);
+    return home && *home == '/' ? arena_format(arena, "%s/.cache/cinch/library", home) : nullptr;
+}
+
+bool workspace_is_library(Arena *arena, const char *path) {
+    return strstr(path, "/cinch/library/") && library_folder(arena)
+           && file_same(path, arena_format(arena, "%s%s", library_folder(arena),
+                                           strstr(path, "/cinch/library/") + strlen("/cinch/library")));
+}
+
+// The folder is named for the text, so that compilers of different versions keep apart. Null if it fails.
+static const char *copy_of_standard(Arena *arena, const Source *source) {
+    enum { DIGEST_LETTERS = 12 };
+    if (!library_folder(arena)) return nullptr;
+    const char *folder =
+        arena_format(arena, "%s/%.*s", library_folder(arena), DIGEST_LETTERS, digest_of(arena, source->text));
+    const char *path = arena_format(arena, "%s/%s", folder, basename(source->path));
+    if (access(path, F_OK) == 0) return path;
+    if (folder_make(arena, folder) != 0 || file_write(arena, path, source->text, false) != 0) return nullptr;
+    chmod(path, S_IRUSR | S_IRGRP | S_IROTH);
+    return path;
+}
+
+json_t *workspace_location(const Task *task, const Context *context, Span span) {
+    if (!span.source) return json_null();
+    const Source *source = source_get(context->sources, span.source);
+    const char *path = source->standard ? copy_of_standard(context->arena, source) : source->path;
+    if (!path) return json_null();
+    const Document *open = task->documents;
+    while (open && strcmp(open->path, path) != 0 && !file_same(open->path, path))
+        open = open->next;
+    return json_pack("{s:s, s:o}", "uri", open ? open->uri : uri_of_path(context->arena, path), "range",
+                     range_json(context->sources, span));
+}
+
+static Text without_indent(Text line) {
+    size_t blanks = strspn(line.bytes, " \t");
+    return (Text){line.bytes + blanks, line.len - blanks};
+}
+
+static bool starts_with(Text text, const char *prefix) {
+    return text.len >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
+}
+
+const char *comment_above(const Context *context, Span declared) {
+    const Sources *sources = context->sources;
+    if (!declared.source) return "";
+    uint32_t first = source_position(sources, declared.source, declared.start).line, end;
+    while (first > 1 && starts_with(without_indent(source_line(sources, declared.source, first - 1)), "#["))
+        first--;
+    for (end = first; first > 1; first--)
+        if (!starts_with(without_indent(source_line(sources, declared.source, first - 1)), "--")) break;
+    Buffer comment = {.arena = context->arena};
+    for (uint32_t number = first; number < end; number++) {
+        Text line = without_indent(source_line(sources, declared.source, number));
+        size_t marks = strlen("--") + starts_with(line, "-- ");
+        buffer_format(&comment, "%.*s\n", (int)(line.len - marks), line.bytes + marks);
+    }
+    return buffer_text(&comment).bytes;
+}

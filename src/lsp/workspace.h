@@ -1,0 +1,22 @@
+// How a job sees the files: the open documents stand in for what is saved.
+#pragma once
+
+#include "driver/pipeline.h"
+#include "lsp/worker.h"
+#include "syntax/token.h"
+#include "types/probe.h"
+
+// A compilation whose root is the task's document, but with this text. It has been parsed, and no more.
+Compilation *workspace_open(const Task *task, Text text);
+
+// Probes the document with this text, at the token that holds or ends at `offset`. Null if there is none.
+Probe *workspace_probe(const Task *task, Text text, size_t offset, Token *token);
+
+// The protocol's Location. A standard module is first written to the user's cache, for the editor to open.
+json_t *workspace_location(const Task *task, const Context *context, Span span);
+
+// Whether the path is of such a copy.
+bool workspace_is_library(Arena *arena, const char *path);
+
+// The comment on the lines above a declaration, without its dashes. Empty if there is none.
+const char *comment_above(const Context *context, Span declared);

@@ -1,0 +1,29 @@
+// How the checker tells a probe what it meets. Each function does nothing without one.
+#pragma once
+
+#include "types/infer.h"
+#include "types/probe.h"
+
+struct Probe {
+    Checker *checker;
+    AstName token;
+    const Entity *entity;
+    const Local *local;
+    const DataDecl *record;
+    Vec(const Local *) in_scope;
+    const Infer *infer; // Of the definition around the token.
+    const Type *type;   // Of the smallest thing around it, which has the span `typed`.
+    Span typed;
+};
+
+// program_declare, for a probe.
+Program *program_declare_probed(Context *context, const Target *target, const AstModule *root,
+                                ModuleLoader loader, Probe *probe);
+
+void probe_see_entity(const Checker *checker, const AstName *name, const Entity *entity);
+void probe_see_local(const Infer *infer, Span span, const Local *local);
+void probe_see_field(const Infer *infer, Span span, const DataDecl *record);
+void probe_see_scope(const Infer *infer, Span span);
+
+// Once the body's types are filled in.
+void probe_see_body(const Infer *infer);
