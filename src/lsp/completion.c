@@ -68,7 +68,7 @@ static json_t *item_json(const Context *context, const Meaning *meaning) {
         json_object_set_new(
             item, "detail",
             json_text(arena_format(context->arena, "%.*s", (int)strcspn(declaration, "\r\n"), declaration)));
-    const char *comment = meaning->kind == MEANING_LOCAL ? "" : comment_above(context, meaning->declared);
+    const char *comment = meaning_comment(context, meaning);
     if (*comment)
         json_object_set_new(item, "documentation",
                             json_pack("{s:s, s:o}", "kind", "markdown", "value", json_text(comment)));

@@ -42,9 +42,7 @@ static void add_code(Buffer *out, const char *language, const char *text) {
 
 static void describe(Buffer *out, const Program *program, const Meaning *meaning) {
     add_code(out, "cinch", meaning->declaration);
-    // A parameter has the line of its function, but not its comment.
-    const char *comment =
-        meaning->kind == MEANING_LOCAL ? "" : comment_above(program->context, meaning->declared);
+    const char *comment = meaning_comment(program->context, meaning);
     if (*comment) buffer_format(out, "\n%s", comment);
     if (!meaning->data || !meaning->data->written || meaning->data->broken || meaning->data->params.len)
         return;

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "driver/files.h"
 #include "lsp/position.h"
+#include "syntax/comments.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -108,28 +109,11 @@ json_t *workspace_location(const Task *task, const Context *context, Span span) 
                      range_json(context->sources, span));
 }
 
-static Text without_indent(Text line) {
-    size_t blanks = strspn(line.bytes, " \t");
-    return (Text){line.bytes + blanks, line.len - blanks};
-}
-
-static bool starts_with(Text text, const char *prefix) {
-    return text.len >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
-}
-
-const char *comment_above(const Context *context, Span declared) {
-    const Sources *sources = context->sources;
-    if (!declared.source) return "";
-    uint32_t first = source_position(sources, declared.source, declared.start).line, end;
-    while (first > 1 && starts_with(without_indent(source_line(sources, declared.source, first - 1)), "#["))
-        first--;
-    for (end = first; first > 1; first--)
-        if (!starts_with(without_indent(source_line(sources, declared.source, first - 1)), "--")) break;
-    Buffer comment = {.arena = context->arena};
-    for (uint32_t number = first; number < end; number++) {
-        Text line = without_indent(source_line(sources, declared.source, number));
-        size_t marks = strlen("--") + starts_with(line, "-- ");
-        buffer_format(&comment, "%.*s\n", (int)(line.len - marks), line.bytes + marks);
-    }
-    return buffer_text(&comment).bytes;
+const char *meaning_comment(const Context *context, const Meaning *meaning) {
+    Span declared = meaning->declared;
+    // A parameter has the line of its function, but not its comment.
+    if (!declared.source || meaning->kind == MEANING_LOCAL) return "";
+    if (meaning->kind == MEANING_MODULE)
+        return comment_of_module(context->arena, context->sources, declared.source).bytes;
+    return comment_above(context->arena, context->sources, declared).bytes;
 }

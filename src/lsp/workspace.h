@@ -18,5 +18,5 @@ json_t *workspace_location(const Task *task, const Context *context, Span span);
 // Whether the path is of such a copy.
 bool workspace_is_library(Arena *arena, const char *path);
 
-// The comment on the lines above a declaration, without its dashes. Empty if there is none.
-const char *comment_above(const Context *context, Span declared);
+// Its doc comment, as Markdown. Empty if it has none.
+const char *meaning_comment(const Context *context, const Meaning *meaning);

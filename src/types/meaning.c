@@ -14,25 +14,6 @@ static const char *has_type(Arena *arena, Symbol name, const char *type) {
                         type);
 }
 
-static const char *scheme_text(Arena *arena, const Scheme *scheme) {
-    Buffer out = {.arena = arena};
-    bool several = scheme->constraints.len > 1;
-    VEC_EACH (constraint, scheme->constraints)
-        buffer_format(&out, "%s%s",
-                      out.len   ? ", "
-                      : several ? "("
-                                : "",
-                      constraint_show(arena, *constraint, scheme->params));
-    if (out.len) buffer_string(&out, several ? ") => " : " => ");
-    const char *type = type_show(arena, scheme->type, scheme->params);
-    bool is_compound = scheme->type->args.len && !(scheme->type->data && scheme->type->data->is_tuple);
-    if (!scheme->effect->has_io)
-        buffer_string(&out, type);
-    else
-        buffer_format(&out, is_compound ? "IO (%s)" : "IO %s", type);
-    return buffer_text(&out).bytes;
-}
-
 // The type as it was written where that says more: refinements and the contracts of C's functions are erased.
 static const char *definition_text(Checker *checker, Definition *definition) {
     const DefinitionState *state = definition->state;
@@ -43,7 +24,7 @@ static const char *definition_text(Checker *checker, Definition *definition) {
     if (written) return has_type(checker->arena, definition->name, written_text(checker, written->span));
     if (!state->has_scheme) definition_check(checker, definition);
     if (definition->scheme.type->has_error) return nullptr;
-    return has_type(checker->arena, definition->name, scheme_text(checker->arena, &definition->scheme));
+    return has_type(checker->arena, definition->name, scheme_show(checker->arena, definition->scheme));
 }
 
 static const char *constructor_text(const Checker *checker, Symbol name, const Constructor *constructor) {
