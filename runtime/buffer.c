@@ -40,7 +40,18 @@ static void *place_header(char *block, size_t offset, int64_t capacity, int32_t 
     return buffer;
 }
 
-[[gnu::noinline]] void *cinch_buffer_new(int64_t capacity, size_t size, size_t align, int32_t count) {
+// Most buffers are, and for them nothing need be worked out. No element is so large that this overflows.
+static bool is_small_buffer(int64_t capacity, size_t size, size_t align, int32_t count) {
+    return count == COUNT_UNIQUE && align <= GRANULE && (uint64_t)capacity <= SMALL_LIMIT
+           && sizeof(BufferHeader) + (size_t)capacity * size <= SMALL_LIMIT;
+}
+
+static void *new_small(int64_t capacity, size_t size) {
+    char *block = take_small(sizeof(BufferHeader) + (size_t)capacity * size);
+    return place_header(block, sizeof(BufferHeader), capacity, COUNT_UNIQUE);
+}
+
+[[gnu::noinline]] static void *new_any(int64_t capacity, size_t size, size_t align, int32_t count) {
     Extent extent = extent_of(capacity, size, align);
     if (count == COUNT_UNIQUE) {
         char *block = cinch_allocate(extent.size + extent.slack, extent.align);
@@ -51,7 +62,12 @@ static void *place_header(char *block, size_t offset, int64_t capacity, int32_t 
                         capacity, count);
 }
 
-[[gnu::noinline]] void cinch_buffer_free(void *buffer, size_t size, size_t align) {
+[[gnu::noinline]] void *cinch_buffer_new(int64_t capacity, size_t size, size_t align, int32_t count) {
+    return is_small_buffer(capacity, size, align, count) ? new_small(capacity, size)
+                                                         : new_any(capacity, size, align, count);
+}
+
+[[gnu::noinline]] static void free_any(void *buffer, size_t size, size_t align) {
     BufferHeader *header = header_of(buffer);
     if (header->count == COUNT_UNIQUE) {
         Extent extent = extent_of(header->capacity, size, align);
@@ -64,11 +80,17 @@ static void *place_header(char *block, size_t offset, int64_t capacity, int32_t 
     }
 }
 
-void *cinch_buffer_grow(void *buffer, int64_t length, int64_t more, size_t size, size_t align,
-                        int32_t count) {
+[[gnu::noinline]] void cinch_buffer_free(void *buffer, size_t size, size_t align) {
+    BufferHeader *header = header_of(buffer);
+    if (is_small_buffer(header->capacity, size, align, header->count))
+        give_small(header, sizeof *header + (size_t)header->capacity * size);
+    else
+        free_any(buffer, size, align);
+}
+
+[[gnu::noinline]] static void *grow_any(void *buffer, int64_t length, int64_t capacity, size_t size,
+                                        size_t align, int32_t count) {
     BufferHeader old = *header_of(buffer);
-    int64_t least = size == 1 ? LEAST_GROWTH_OF_BYTES : LEAST_GROWTH;
-    int64_t capacity = MAX(length + MIN(more, MAX_LENGTH), MAX(2 * old.capacity, least));
     Extent before = extent_of(old.capacity, size, align), after = extent_of(capacity, size, align);
     void *grown;
     if (old.count == COUNT_UNIQUE && before.align == after.align) {
@@ -83,6 +105,17 @@ void *cinch_buffer_grow(void *buffer, int64_t length, int64_t more, size_t size,
     }
     header_of(grown)->length = length;
     return grown;
+}
+
+void *cinch_buffer_grow(void *buffer, int64_t length, int64_t more, size_t size, size_t align,
+                        int32_t count) {
+    const BufferHeader *old = header_of(buffer);
+    int64_t least = size == 1 ? LEAST_GROWTH_OF_BYTES : LEAST_GROWTH;
+    int64_t capacity = MAX(length + MIN(more, MAX_LENGTH), MAX(2 * old->capacity, least));
+    bool is_first = length == 0 && old->count < 0;
+    return is_first && is_small_buffer(capacity, size, align, count)
+               ? new_small(capacity, size)
+               : grow_any(buffer, length, capacity, size, align, count);
 }
 
 typedef struct {

@@ -8,6 +8,7 @@
 // Larger and over-aligned blocks are malloc's. Each thread has lists and slabs of its own.
 #include "runtime.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,7 +17,7 @@
 // A slab starts with a Page for each of its pages.
 enum { SLAB_PAGES = SLAB_SIZE / HEAP_PAGE, HEADER_PAGES = SLAB_PAGES * sizeof(Page) / HEAP_PAGE };
 
-// A heap that has outgrown these asks for huge pages.
+// A heap or a block that has outgrown these asks for huge pages.
 enum { PLAIN_SLABS = 2 };
 
 thread_local void *cinch_free_lists[SIZE_CLASSES];
@@ -134,34 +135,36 @@ static void *link_in_order(char *first, size_t size) {
     return blocks;
 }
 
-static void *allocate_large(size_t size, size_t align) {
-    if (size >= SLAB_SIZE) cinch_arena_trim();
-    cinch_bytes_taken += size;
-    return checked(align > alignof(max_align_t) ? aligned_alloc(align, roundup(size, align)) : malloc(size));
-}
-
-void *cinch_allocate(size_t size, size_t align) {
-    if (!is_small(size, align)) return allocate_large(size, align);
-    size_t class = howmany(size, GRANULE);
-    void *block = cinch_free_lists[class] ? cinch_free_lists[class] : cinch_refill(class * GRANULE);
-    cinch_free_lists[class] = *(void **)block;
+// The advice covers the whole of malloc's mapping, since one that is split cannot be grown in place.
+static void *advised(void *block, size_t size) {
+    if (size < (size_t)PLAIN_SLABS * SLAB_SIZE) return block;
+    size_t before = (uintptr_t)block % HEAP_PAGE;
+    madvise((char *)block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
     return block;
 }
 
+static void *allocate_large(size_t size, size_t align) {
+    if (size >= SLAB_SIZE) cinch_arena_trim();
+    cinch_bytes_taken += size;
+    void *block = align > alignof(max_align_t) ? aligned_alloc(align, roundup(size, align)) : malloc(size);
+    return advised(checked(block), size);
+}
+
+void *cinch_allocate(size_t size, size_t align) {
+    return is_small(size, align) ? take_small(size) : allocate_large(size, align);
+}
+
 void cinch_free(void *block, size_t size, size_t align) {
-    if (!is_small(size, align)) {
+    if (is_small(size, align))
+        give_small(block, size);
+    else
         free(block);
-        return;
-    }
-    void **list = &cinch_free_lists[howmany(size, GRANULE)];
-    *(void **)block = *list;
-    *list = block;
 }
 
 void *cinch_reallocate(void *block, size_t size, size_t new_size, size_t align) {
     if (!is_small(size, align) && align <= alignof(max_align_t)) {
         cinch_bytes_taken += new_size - size;
-        return checked(realloc(block, new_size));
+        return advised(checked(realloc(block, new_size)), new_size);
     }
     void *moved = memcpy(cinch_allocate(new_size, align), block, size);
     cinch_free(block, size, align);

@@ -65,6 +65,29 @@ extern thread_local ArenaSpace cinch_arena;
 void cinch_arena_trim(void); // Frees the chunks that no open arena uses.
 #endif
 
+// The same as cinch_allocate and cinch_free, for a block that is known to be small.
+
+static inline void *take_small(size_t size) {
+#ifdef CINCH_VERIFY
+    return cinch_allocate(size, GRANULE);
+#else
+    size_t class = (size + GRANULE - 1) / GRANULE;
+    void *block = cinch_free_lists[class] ? cinch_free_lists[class] : cinch_refill(class * GRANULE);
+    cinch_free_lists[class] = *(void **)block;
+    return block;
+#endif
+}
+
+static inline void give_small(void *block, size_t size) {
+#ifdef CINCH_VERIFY
+    cinch_free(block, size, GRANULE);
+#else
+    void **list = &cinch_free_lists[(size + GRANULE - 1) / GRANULE];
+    *(void **)block = *list;
+    *list = block;
+#endif
+}
+
 // buffer.c. `size` and `align` are an element's.
 
 static inline BufferHeader *header_of(void *buffer) {

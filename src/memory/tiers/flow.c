@@ -239,6 +239,20 @@ static Kinds trace_argument(Tracing *tracing, uint32_t index, const Fates *fates
     return 0;
 }
 
+// The kind of the argument's own nodes, if the callee could build a `List b` in those of this `List a`.
+static Kinds kind_that_fits(const Tracing *tracing, const Summary *summary, const Type *given) {
+    if (!type_is_boxed(given)) return 0;
+    Layouts *layouts = tracing->plan->layouts;
+    uint32_t last = given->data->constructors.len - 1;
+    VEC_EACH (product, summary->products) {
+        if (product->type->data == given->data
+            && layout_node(layouts, product->type, last, true)->size
+                   == layout_node(layouts, given, last, true)->size)
+            return kind_of(tracing->plan->kinds, given);
+    }
+    return 0;
+}
+
 static void trace_call(Tracing *tracing, const Instr *call) {
     const Summary *summary = &tracing->plan->flows[call->callee->id].summary;
     bool is_tail = is_tail_call(tracing);
@@ -248,7 +262,8 @@ static void trace_call(Tracing *tracing, const Instr *call) {
     for (uint32_t i = 0; i < call->args.len; i++) {
         if (!tracing->flow->holds[call->args.items[i].var]) continue;
         Kinds ended = trace_argument(tracing, i, &summary->params[i], is_tail);
-        meets(tracing, call->args.items[i].var, FATE_REBUILT, ended & made);
+        Kinds fitting = kind_that_fits(tracing, summary, operand_type(tracing, i));
+        meets(tracing, call->args.items[i].var, FATE_REBUILT, ended & (made | fitting));
         taken_apart |= ended;
     }
     VEC_EACH (product, summary->products) {
