@@ -5,6 +5,7 @@ install(TARGETS cinch)
 # The manual links to the library's sources and to the examples, so they keep their places beside it.
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples std TYPE DOC PATTERN _build EXCLUDE)
+install(DIRECTORY editors DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/cinch USE_SOURCE_PERMISSIONS)
 
 # These two are linked into the compiler, so their licences go with it.
 install(FILES /usr/share/doc/llvm-22-dev/copyright TYPE DOC RENAME copyright.llvm OPTIONAL)

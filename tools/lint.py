@@ -69,7 +69,8 @@ def lint_scripts(fix: bool) -> bool:
         passes(ruff(), "format", *([] if fix else ["--diff"]), *python),
         passes(ruff(), "check", *(["--fix"] if fix else []), *python),
         passes("mypy", *python),
-        passes("shellcheck", *files(".ci/run", "tools/**/*.sh", "tests/**/*.sh", "examples/**/*.sh")),
+        passes("shellcheck", *files(".ci/run", "tools/**/*.sh", "tests/**/*.sh", "examples/**/*.sh", "editors/*.sh")),
+        passes("luacheck", "--quiet", "--std=luajit", "--globals=vim", "--", *files("editors/**/*.lua")),
     ]
     return all(results)
 

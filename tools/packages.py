@@ -40,7 +40,7 @@ TEST = [
     "neovim",
     "valgrind",
 ]
-LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "mypy", "shellcheck"]
+LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "lua-check", "mypy", "shellcheck"]
 BENCH = ["libmimalloc-dev", "time"]
 
 

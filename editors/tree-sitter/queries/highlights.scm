@@ -1,0 +1,13 @@
+[(comment) (block_comment)] @comment
+(attribute) @attribute
+(keyword) @keyword
+(capitalised) @type
+(name) @variable
+(number) @constant.numeric
+(operator) @operator
+(delimiter) @punctuation.delimiter
+(group ["(" ")" "[" "]" "{" "}"] @punctuation.bracket)
+
+[(string) (character)] @string
+(escape) @string.escape
+(interpolation ["\\{" "}"] @punctuation.special)
