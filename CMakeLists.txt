@@ -27,7 +27,9 @@ endif()
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 # Linked statically, LLVM starts in a quarter of the time.
 llvm_map_components_to_libnames(LLVM_LIBRARIES
-  core analysis bitreader bitwriter linker object passes X86CodeGen X86AsmParser X86Desc X86Info)
+  core analysis bitreader bitwriter linker object passes X86CodeGen X86AsmParser X86Desc X86Info
+  AArch64CodeGen AArch64AsmParser AArch64Desc AArch64Info
+  WebAssemblyCodeGen WebAssemblyAsmParser WebAssemblyDesc WebAssemblyInfo)
 
 # Assertions stay on in every build: a compiler that stops is better than one that miscompiles.
 add_library(settings INTERFACE)

@@ -1,14 +1,19 @@
-# The runtime becomes two modules of bitcode, plain and for --verify, which src/llvm/runtime.c embeds.
-file(GLOB RUNTIME_HEADERS *.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/profile_file.h ${PROJECT_SOURCE_DIR}/src/core/system.def
-  ${PROJECT_SOURCE_DIR}/src/target/features.def)
+# For each architecture the runtime becomes two modules of bitcode, plain and for --verify, which
+# src/llvm/runtime.c embeds.
+file(GLOB RUNTIME_HEADERS *.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/profile_file.h
+  ${PROJECT_SOURCE_DIR}/src/core/system.def ${PROJECT_SOURCE_DIR}/src/target/features.def)
 
-function(add_runtime name)
+set(EVERYWHERE process buffer text digits system cycles)
+# A program that needs one of these is refused for Wasm.
+set(ON_LINUX linux cpu profile)
+
+function(add_module name)
   cmake_parse_arguments(RUNTIME "" "" "SOURCES;FLAGS" ${ARGN})
   set(modules "")
-  foreach(source process cpu profile buffer text digits system cycles ${RUNTIME_SOURCES})
+  foreach(source ${RUNTIME_SOURCES})
     add_custom_command(OUTPUT ${name}-${source}.bc
       COMMAND ${CMAKE_C_COMPILER} -std=c23 -D_GNU_SOURCE -Wall -Wextra -Werror -Wmissing-prototypes
-        -Wno-missing-field-initializers -O2 -fno-unroll-loops -fno-vectorize -fPIC -fno-ident -emit-llvm
+        -Wno-missing-field-initializers -O2 -fno-unroll-loops -fno-vectorize -fno-ident -emit-llvm
         -I../src ${RUNTIME_FLAGS} -c ${source}.c -o ${CMAKE_CURRENT_BINARY_DIR}/${name}-${source}.bc
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
       DEPENDS ${source}.c ${RUNTIME_HEADERS} VERBATIM)
@@ -19,9 +24,24 @@ function(add_runtime name)
     DEPENDS ${modules} VERBATIM)
 endfunction()
 
-add_runtime(plain SOURCES heap arenas)
-add_runtime(verify SOURCES ledger FLAGS -DCINCH_VERIFY)
-add_custom_target(runtime DEPENDS plain.bc verify.bc)
+add_custom_target(runtime)
+
+function(add_runtime name)
+  cmake_parse_arguments(OWN "" "" "SOURCES;FLAGS" ${ARGN})
+  add_module(${name} SOURCES ${EVERYWHERE} ${OWN_SOURCES} heap arenas FLAGS ${OWN_FLAGS})
+  add_module(${name}-verify SOURCES ${EVERYWHERE} ${OWN_SOURCES} ledger FLAGS ${OWN_FLAGS} -DCINCH_VERIFY)
+  add_custom_target(runtime-${name} DEPENDS ${name}.bc ${name}-verify.bc)
+  add_dependencies(runtime runtime-${name})
+endfunction()
+
+# wasi-libc lacks this header, which is nothing but macros.
+find_file(QUEUE_HEADER sys/queue.h REQUIRED)
+file(COPY ${QUEUE_HEADER} DESTINATION borrowed/sys)
+
+add_runtime(x86-64 SOURCES ${ON_LINUX} FLAGS -fPIC)
+add_runtime(aarch64 SOURCES ${ON_LINUX} FLAGS -fPIC --target=aarch64-unknown-linux-gnu)
+add_runtime(wasm32 SOURCES wasi FLAGS --target=wasm32-unknown-wasip1 -Wno-ignored-attributes -nostdlibinc
+  -isystem /usr/include/wasm32-wasi -isystem ${CMAKE_CURRENT_BINARY_DIR}/borrowed)
 
 # The evaluator shares these with compiled code.
 target_sources(compiler PRIVATE cpu.c digits.c system.c)

@@ -21,8 +21,8 @@ typedef struct {
 // The elements of a large buffer are aligned for vector instructions.
 static Extent extent_of(int64_t capacity, size_t size, size_t align) {
     size_t bytes;
-    if (capacity >= MAX_LENGTH || __builtin_mul_overflow((size_t)capacity, size, &bytes)
-        || bytes >= MAX_LENGTH)
+    if (capacity >= MAX_LENGTH || __builtin_mul_overflow(capacity, size, &bytes)
+        || bytes >= MIN(MAX_LENGTH, PTRDIFF_MAX))
         cinch_fail(TRAP_MEMORY);
     align = MAX(align, bytes > SMALL_LIMIT ? VECTOR_ALIGN : GRANULE);
     size_t offset = (sizeof(BufferHeader) + align - 1) & -align;

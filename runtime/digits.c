@@ -4,9 +4,12 @@
 
 #include <float.h>
 #include <locale.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifndef __wasi__
+#include <pthread.h>
+#endif
 
 typedef unsigned __int128 Wide;
 
@@ -44,8 +47,12 @@ static void compute_powers(void) {
 }
 
 static Wide power_of_ten(int power) {
+#ifdef __wasi__
+    if (!leading_bits[0]) compute_powers();
+#else
     static pthread_once_t computed = PTHREAD_ONCE_INIT;
     pthread_once(&computed, compute_powers);
+#endif
     return leading_bits[GREATEST_POWER + power];
 }
 

@@ -11,8 +11,11 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
+
+#ifndef __wasi__
+#include <sys/mman.h>
+#endif
 
 // A slab starts with a Page for each of its pages.
 enum { SLAB_PAGES = SLAB_SIZE / HEAP_PAGE, HEADER_PAGES = SLAB_PAGES * sizeof(Page) / HEAP_PAGE };
@@ -39,16 +42,24 @@ static bool is_small(size_t size, size_t align) {
 }
 
 // It lies at a multiple of its size, so that a block leads to it.
-static void add_slab(void) {
-    cinch_arena_trim();
+static Page *new_slab([[maybe_unused]] bool is_huge) {
+#ifdef __wasi__
+    return memset(checked(aligned_alloc(SLAB_SIZE, SLAB_SIZE)), 0, (size_t)HEADER_PAGES * HEAP_PAGE);
+#else
     char *start =
         mmap(nullptr, (size_t)2 * SLAB_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) cinch_fail(TRAP_MEMORY);
     size_t before = SLAB_SIZE - (uintptr_t)start % SLAB_SIZE;
     munmap(start, before);
     munmap(start + before + SLAB_SIZE, SLAB_SIZE - before);
-    if (++heap.slab_count > PLAIN_SLABS) madvise(start + before, SLAB_SIZE, MADV_HUGEPAGE);
-    heap.newest_slab = (Page *)(start + before);
+    if (is_huge) madvise(start + before, SLAB_SIZE, MADV_HUGEPAGE);
+    return (Page *)(start + before);
+#endif
+}
+
+static void add_slab(void) {
+    cinch_arena_trim();
+    heap.newest_slab = new_slab(++heap.slab_count > PLAIN_SLABS);
     heap.untouched_pages = SLAB_PAGES - HEADER_PAGES;
 }
 

@@ -1,6 +1,8 @@
-// The shapes of nodes, buffers and arenas, on which the compiler and the runtime agree.
+// The shapes of nodes, buffers and arenas, on which the compiler and the runtime agree. A member that
+// compiled code reaches has one offset whatever the size of a pointer.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 // A count is twice the number of owners, plus one where the object is on the stack or in an arena. A negative
@@ -22,8 +24,8 @@ enum { HEAP_PAGE = 1 << 12, SLAB_SIZE = 1 << 21 };
 
 typedef struct Page {
     alignas(32) void *free; // Its blocks that have come back.
-    struct Page *next;
-    uint32_t free_count;
+    alignas(GRANULE) struct Page *next;
+    alignas(GRANULE) uint32_t free_count;
 } Page;
 
 // A page is ready to refill a list once this many of its blocks have come back.
@@ -44,8 +46,8 @@ typedef struct {
 
 // The free part of the newest arena chunk. It is handed out from `top` downward.
 typedef struct {
-    char *top, *floor;
-    uint64_t chunk_size;
+    alignas(GRANULE) char *top, *floor;
+    alignas(GRANULE) size_t chunk_size;
 } ArenaSpace;
 
 // In a program that can make cycles, the node of each cell that may be on one is preceded by this.

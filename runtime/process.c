@@ -3,49 +3,26 @@
 // Output goes through C's own buffer, so it interleaves with what foreign code prints.
 #include "runtime.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <ucontext.h>
 #include <unistd.h>
-
-enum { HANDLER_STACK_SIZE = 1 << 16, STACK_REACH = 1 << 16 };
 
 void (*cinch_before_trap)(void);
 
 static int argument_count;
 static char **arguments;
 
-// A frame touches each of its pages in order, so an overflow faults close to the stack pointer.
-static void on_fault(int number, siginfo_t *fault, void *context) {
-    uintptr_t stack = (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
-    if ((uintptr_t)fault->si_addr - (stack - STACK_REACH) < (uintptr_t)2 * STACK_REACH)
-        cinch_fail(TRAP_STACK);
-    fflush(nullptr);
-    raise(number);
-}
-
 void cinch_start(int argc, char **argv) {
-    static char handler_stack[HANDLER_STACK_SIZE];
     argument_count = argc > 0 ? argc - 1 : 0;
     arguments = argv + 1;
-    sigaltstack(&(stack_t){.ss_sp = handler_stack, .ss_size = sizeof handler_stack}, nullptr);
-    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND};
-    sigaction(SIGSEGV, &action, nullptr);
+    cinch_prepare_process();
 }
 
 static void report([[maybe_unused]] bool ended_early) {
 #ifdef CINCH_VERIFY
     cinch_ledger_report(ended_early);
 #endif
-}
-
-// Nobody is reading a closed pipe, so that ends the process quietly, as it does other tools.
-[[noreturn]] static void fail_output(void) {
-    if (errno == EPIPE && signal(SIGPIPE, SIG_DFL) != SIG_IGN) raise(SIGPIPE);
-    cinch_fail(TRAP_OUTPUT);
 }
 
 static void flush_all(void) {
@@ -84,7 +61,7 @@ void cinch_trap(const char *cause, const char *file, uint32_t line, uint32_t col
 }
 
 void cinch_write_out(const char *bytes, int64_t length) {
-    if (fwrite_unlocked(bytes, 1, (size_t)length, stdout) != (size_t)length) fail_output();
+    if (fwrite_unlocked(bytes, 1, (size_t)length, stdout) != (size_t)length) cinch_fail_output();
 }
 
 void cinch_write_err(const char *bytes, int64_t length) {
@@ -93,7 +70,7 @@ void cinch_write_err(const char *bytes, int64_t length) {
 }
 
 void cinch_flush(void) {
-    if (fflush_unlocked(stdout) != 0) fail_output();
+    if (fflush_unlocked(stdout) != 0) cinch_fail_output();
 }
 
 int64_t cinch_arg_count(void) {

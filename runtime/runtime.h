@@ -31,6 +31,14 @@ void cinch_flush(void);
 int64_t cinch_arg_count(void);
 Bytes cinch_arg(int64_t index);
 
+// linux.c or wasi.c
+
+void cinch_prepare_process(void);
+[[noreturn]] void cinch_fail_output(void); // After a write to standard output has set `errno`.
+#ifdef __wasi__
+[[noreturn]] void cinch_stack_overflow(void);
+#endif
+
 // heap.c and arenas.c, or ledger.c under CINCH_VERIFY. A block is freed with the size and alignment that it
 // was made with.
 

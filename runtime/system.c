@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +11,10 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#ifndef __wasi__
+#include <signal.h>
+#endif
 
 enum { NANOSECONDS = 1000000000, ENTROPY_SIZE = 32 };
 
@@ -64,17 +67,19 @@ static int64_t failure_of(FILE *file) {
     return -errno;
 }
 
-static void do_nothing(int) {
+[[maybe_unused]] static void do_nothing(int) {
 }
 
 // A closed pipe is to fail the write, not end the process. Unlike SIG_IGN, a handler is not inherited by the
 // programs that this one starts.
 static FILE *for_writing(int64_t stream) {
+#ifndef __wasi__
     static thread_local bool prepared;
     struct sigaction current;
     if (!prepared && sigaction(SIGPIPE, nullptr, &current) == 0 && current.sa_handler == SIG_DFL)
         sigaction(SIGPIPE, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, nullptr);
     prepared = true;
+#endif
     return file_of(stream);
 }
 
@@ -114,7 +119,7 @@ int64_t cinch_os_close(int64_t stream, int64_t, const char *, int64_t) {
 
 int64_t cinch_os_read(int64_t stream, int64_t number, const char *, int64_t) {
     FILE *file = file_of(stream);
-    if (!make_room((size_t)number)) return -ENOMEM;
+    if (number > PTRDIFF_MAX || !make_room((size_t)number)) return -ENOMEM;
     answer.length = fread_unlocked(answer.bytes, 1, (size_t)number, file);
     return ferror_unlocked(file) ? failure_of(file) : (int64_t)answer.length;
 }

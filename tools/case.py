@@ -5,8 +5,8 @@ import shlex
 from dataclasses import dataclass, field
 
 MAIN = "Main.cinch"
-DIRECTIVE = re.compile(r"-- ([$<>~!?]|(?:file|flags|native|run|slow|weights):)(?: (.*))?")
-NEAR_MISS = re.compile(r"-- ?([$<>~!?]|(?:files?|flags?|native|run|slow|weights?):)")
+DIRECTIVE = re.compile(r"-- ([$<>~!?]|(?:file|flags|native|not-on|run|slow|weights):)(?: (.*))?")
+NEAR_MISS = re.compile(r"-- ?([$<>~!?]|(?:files?|flags?|native|not.on|run|slow|weights?):)")
 ANNOTATION = re.compile(r"--(\^+) (error|warning|note) (\S+)(.*?)(?=\s*--\^|$)")
 
 
@@ -47,6 +47,7 @@ class Case:
     flags: list[str] = field(default_factory=list)
     native: bool = False
     slow: bool = False
+    not_on: list[str] = field(default_factory=list)
 
     def runs(self) -> list[Step]:
         return [step for step in self.steps if step.command is None]
@@ -72,6 +73,8 @@ def add_directive(case: Case, kind: str, text: str) -> None:
         case.native = True
     elif kind == "slow:":
         case.slow = True
+    elif kind == "not-on:":
+        case.not_on += text.partition(":")[0].split()
     elif kind == "$":
         case.steps.append(Step(command=text))
     elif kind == "run:":

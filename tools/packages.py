@@ -12,9 +12,12 @@ BUILD = [
     "clang-22",
     "cmake",
     "g++",
+    "libc6-dev-arm64-cross",
     "libclang-rt-22-dev",
+    "libclang-rt-22-dev-wasm32",
     "libcmark-dev",
     "libedit-dev",
+    "libgcc-12-dev-arm64-cross",
     "libjansson-dev",
     "libtomlplusplus-dev",
     "libutf8proc-dev",
@@ -23,6 +26,7 @@ BUILD = [
     "lld-22",
     "llvm-22-dev",
     "ninja-build",
+    "wasi-libc",
     "zlib1g-dev",
 ]
 PACKAGE = ["dpkg-dev", "file"]
@@ -38,6 +42,8 @@ TEST = [
     "libsqlite3-dev",
     "make",
     "neovim",
+    "nodejs",
+    "qemu-user",
     "valgrind",
 ]
 LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "lua-check", "mypy", "shellcheck"]

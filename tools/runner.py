@@ -240,6 +240,15 @@ def run_with_shared_code(source: str, cinch: Path) -> None:
             run_program(case, step, sandbox, ["-O2", "--verify", "--no-monomorphise"])
 
 
+def run_on_target(source: str, target: str, cinch: Path) -> None:
+    """With the ledger, and then as the program ships, since only then does it allocate in line."""
+    case = parse_case(source)
+    with sandbox_for(case, cinch) as sandbox:
+        for step in runs_of(case, sandbox):
+            run_program(case, step, sandbox, ["--target", target, "-O0", "--verify"])
+            run_program(case, step, sandbox, ["--target", target, "-O2"])
+
+
 def run_under_valgrind(source: str, cinch: Path) -> None:
     """Both as the program ships, and with --verify, where valgrind sees each allocation apart."""
     case = parse_case(source)

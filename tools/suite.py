@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,13 +15,16 @@ from tools.common import files, shown
 from tools.logic.check import check_logic
 from tools.programs.check import check_seed
 from tools.programs.faults import check_places
-from tools.runner import STEP_SECONDS, run_case, run_under_valgrind, run_with_other_hints, run_with_shared_code
+from tools.runner import STEP_SECONDS, run_case, run_on_target, run_under_valgrind, run_with_other_hints, run_with_shared_code
 
 CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
 ABI_BATCHES = 4
 LOGIC_BATCHES = 3
 RANDOM_PROGRAMS = 100
+# Each runs vector code as well: qemu has SVE.
+CROSS_TARGETS = {"aarch64": "aarch64", "wasm32": "wasm32-simd"}
+CROSS_SAMPLE = 12
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Test:
     run: Callable[[Path], object]  # Takes the compiler; raises CaseError.
     target: str = "all"
     thorough: bool = False  # Left out by --quick, and not repeated with the sanitizers.
+    in_sample: bool = True  # Otherwise it runs only under --all-targets, or when a pattern names its target.
 
 
 def run_unit(program: str, cinch: Path) -> None:
@@ -78,11 +83,19 @@ def file_tests(name: str, source: str) -> Iterator[Test]:
         yield Test(f"{name} (shared)", partial(run_with_shared_code, source), thorough=True)
         if name.startswith(VALGRIND_PATHS):
             yield Test(f"{name} (valgrind)", partial(run_under_valgrind, source), thorough=True)
+        for architecture, target in CROSS_TARGETS.items():
+            cross = f"{name} ({architecture})"
+            in_sample = name.startswith("tests/targets/") or zlib.crc32(cross.encode()) % CROSS_SAMPLE == 0
+            if architecture not in parse_case(source).not_on:
+                yield Test(cross, partial(run_on_target, source, target), thorough=True, in_sample=in_sample)
 
 
 def all_tests() -> Iterator[Test]:
     for seed in range(1, ABI_BATCHES + 1):
         yield Test(f"fuzz/abi/{seed}", partial(check_batch, seed=seed), thorough=seed > 1)
+        for target in CROSS_TARGETS:
+            check = partial(check_batch, seed=seed, target=target)
+            yield Test(f"fuzz/abi/{seed} ({target})", check, thorough=True, in_sample=seed == 1)
     for seed in range(1, RANDOM_PROGRAMS + 1):
         yield Test(f"fuzz/programs/{seed}", partial(check_seed, seed=seed), thorough=seed > 2)
     yield Test("fuzz/faults", check_places, thorough=True)

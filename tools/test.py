@@ -9,7 +9,7 @@ from tools import packages
 from tools.build import build
 from tools.case import CaseError
 from tools.common import JOBS, ToolError, shown
-from tools.suite import Test, all_tests
+from tools.suite import CROSS_TARGETS, Test, all_tests
 
 
 def passes(test: Test, cinch: Path, verbose: bool) -> bool:
@@ -31,8 +31,10 @@ def run_tests(tests: list[Test], sanitized: bool, verbose: bool) -> list[bool]:
         return list(pool.map(partial(passes, cinch=cinch, verbose=verbose), tests))
 
 
-def test(patterns: list[str], sanitize: bool, quick: bool, verbose: bool) -> int:
+def test(patterns: list[str], sanitize: bool, quick: bool, all_targets: bool, verbose: bool) -> int:
     tests = [test for test in all_tests() if not patterns or any(word in test.name for word in patterns)]
+    if not all_targets and not any(target in word for word in patterns for target in CROSS_TARGETS):
+        tests = [test for test in tests if test.in_sample]
     basic = [test for test in tests if not test.thorough]
     if not (basic if quick or sanitize else tests):
         raise ToolError(f"no test's name contains {' or '.join(patterns)}")

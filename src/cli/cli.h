@@ -25,6 +25,8 @@ typedef enum {
     FLAGS_DOC = 1 << 14,
     FLAGS_WRITING = FLAGS_OUTPUT | FLAGS_DOC,
     FLAGS_SURVEY = FLAGS_PROVE | FLAGS_DOC,
+    FLAGS_ADMIT = 1 << 11,
+    FLAGS_DEPLOY = FLAGS_COMPILE | FLAGS_ADMIT,
     FLAGS_ANY = FLAGS_COMPILE | FLAGS_PROFILE,
 } FlagGroup;
 
@@ -48,6 +50,7 @@ typedef struct {
     StringList words;     // The operands of a command that takes no program.
     StringList arguments; // For the program that is run.
     bool help, verbose, json_messages, evaluate;
+    bool names_target;
     bool stack, sarif;
     bool json, summary, manifest, checks;
     bool hash, recheck;
@@ -107,6 +110,14 @@ int run_new(Compilation *compilation, const Request *request);
 int run_test(Compilation *compilation, const Request *request);
 int run_man(Compilation *compilation, const Request *request);
 int run_completions(Compilation *compilation, const Request *request);
+
+// targets.c
+
+int run_targets(Compilation *compilation, const Request *request);
+int run_admit(Compilation *compilation, const Request *request);
+
+// Null if it printed a complaint.
+const Target *find_target(Arena *arena, const char *name);
 
 // prove.c
 

@@ -5,6 +5,7 @@
 #include "driver/artifact.h"
 #include "driver/files.h"
 #include "driver/process.h"
+#include "driver/toolchain.h"
 #include "lsp/server.h"
 #include "report/aif.h"
 #include "report/clones.h"
@@ -38,7 +39,8 @@ static bool make_showing_progress(Compilation *compilation, Product *product) {
 
 static int run_build(Compilation *compilation, const Request *) {
     Product product;
-    return status_of(make_showing_progress(compilation, &product) && artifact_save(compilation, product));
+    return status_of(make_showing_progress(compilation, &product) && artifact_add_simd(compilation, &product)
+                     && artifact_save(compilation, product));
 }
 
 static int evaluate(Compilation *compilation, const Request *request) {
@@ -50,15 +52,18 @@ static int evaluate(Compilation *compilation, const Request *request) {
 
 static int run_program(Compilation *compilation, const Request *request) {
     if (request->evaluate) return evaluate(compilation, request);
+    const Target *target = request->options.target;
     Product product;
-    if (!make_showing_progress(compilation, &product)) return STATUS_ERRORS;
+    if (!toolchain_can_launch(compilation->context->diags, target)
+        || !make_showing_progress(compilation, &product))
+        return STATUS_ERRORS;
     show_diagnostics(compilation->context, request);
     return start_product(compilation, request, product);
 }
 
 int start_product(const Compilation *compilation, const Request *request, Product product) {
     Arena *arena = compilation->context->arena;
-    int error = process_become(arena, product.bytes, path_stem(arena, compilation->options->path),
+    int error = process_become(arena, toolchain_launcher(arena, compilation->options->target), product.bytes, path_stem(arena, compilation->options->path),
                                request->arguments);
     return status_of(complain(arena, "cannot start the program: %s", strerror(error)));
 }
@@ -203,6 +208,10 @@ static const Command COMMANDS[] = {
      run_recheck, TAKES_WORD},
     {"manifest", "ARTIFACT", "show what a built file proved, assumed and trusts", FLAGS_REPORT, run_manifest,
      TAKES_WORD},
+    {"admit", "ARTIFACT [FLAGS]", "say whether a built file may run here, or under a target profile",
+     FLAGS_ADMIT | FLAGS_REPORT, run_admit, TAKES_WORD},
+    {"targets", "[PROFILE] [FLAGS]", "list the target profiles, or show one", FLAGS_REPORT, run_targets,
+     TAKES_WORDS},
     {"safety", "FILE [FLAGS]", "show each safety assertion that holds, and how it was established",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_SAFETY, run_safety},
     {"aif", "FILE [FLAGS]", "show where each allocation lives, and why",

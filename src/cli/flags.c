@@ -38,7 +38,7 @@
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, or 2 (the default)") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
-    FLAG(TARGET,       COMPILE, 0,   "target",         "NAME",   "the target profile") \
+    FLAG(TARGET,       DEPLOY,  0,   "target",         "NAME",   "the target profile") \
     FLAG(FREESTANDING, COMPILE, 0,   "freestanding",   nullptr,  "make an object that needs no C library") \
     FLAG(RECORD,       COMPILE, 0,   "record-profile", nullptr,  "make a program that records its profile as it runs") \
     FLAG(PGO,          COMPILE, 0,   "pgo",            nullptr,  "optimise by the recorded profile") \
@@ -217,8 +217,8 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
         options->optimisation = index ? 2 : 0;
         break;
     case FLAG_TARGET:
-        valid = choose(parser, flag, value, &index);
-        options->target = target_find(value);
+        options->target = find_target(parser->arena, value);
+        valid = request->names_target = options->target != nullptr;
         break;
     case FLAG_WARN:
         valid = options->warn_could_pack = choose(parser, flag, value, &index);

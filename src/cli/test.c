@@ -74,7 +74,8 @@ static int run_all(const Compilation *compilation, const Request *request, TestL
     uint32_t failed = 0;
     VEC_EACH (test, tests) {
         Arena *arena = arena_create();
-        TestResult result = test_run(arena, image, test, folder && *folder ? folder : ".", request->timeout);
+        TestResult result = test_run(arena, request->options.target, image, test,
+                                     folder && *folder ? folder : ".", request->timeout);
         report_result(arena, compilation->context->sources, test, result, request->json);
         failed += result.failure != nullptr;
         arena_destroy(arena);

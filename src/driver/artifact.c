@@ -1,8 +1,10 @@
 #include "driver/artifact.h"
 
 #include "core/print.h"
+#include "core/vector.h"
 #include "driver/files.h"
 #include "driver/link.h"
+#include "driver/toolchain.h"
 #include "report/header.h"
 #include "report/json.h"
 #include "report/manifest.h"
@@ -33,13 +35,8 @@ bool require_main(const Compilation *compilation) {
     return false;
 }
 
-static bool require_code_generation(const Compilation *compilation) {
-    const Target *target = compilation->options->target;
-    if (target->generates_code) return true;
-    Diag *diag = diag_error(compilation->context->diags, "unsupported-target", (Span){},
-                            "this compiler generates no code for `%s`", target->name);
-    diag_help(diag, "that target serves `cinch check`, the reports and `--emit header`");
-    return false;
+static bool is_for_wasm(const Compilation *compilation) {
+    return compilation->options->target->architecture == ARCH_WASM32;
 }
 
 // Without a `main` in Cinch, C inputs may supply one, unless the output's name asks for a library.
@@ -67,7 +64,9 @@ EmitOptions artifact_emit_options(const Compilation *compilation) {
 
 static Text manifest_text(const Compilation *compilation) {
     Buffer text = {.arena = compilation->context->arena};
-    json_write(&text, manifest_json((ProofReport){compilation->program, &compilation->proofs}), JSON_COMPACT);
+    json_t *manifest = manifest_json((ProofReport){compilation->program, &compilation->proofs});
+    manifest_add_profiles(manifest, compilation->core);
+    json_write(&text, manifest, JSON_COMPACT);
     return buffer_text(&text);
 }
 
@@ -75,12 +74,18 @@ static bool generate(const Compilation *compilation, EmitFormat format, TextList
     EmitOptions options = artifact_emit_options(compilation);
     options.format = format;
     if (format == EMIT_OBJECT) options.manifest = manifest_text(compilation);
-    return require_code_generation(compilation) && emit_program(compilation->core, options, outputs);
+    return emit_program(compilation->core, options, outputs);
 }
 
 bool artifact_frames(const Compilation *compilation, FrameList *frames) {
-    return require_code_generation(compilation)
-           && emit_frames(compilation->core, artifact_emit_options(compilation), frames);
+    if (is_for_wasm(compilation)) {
+        Diag *diag =
+            diag_error(compilation->context->diags, "unsupported-target", (Span){},
+                       "the frames of Wasm code are the engine's to choose, so they cannot be measured");
+        diag_help(diag, "measure them for x86-64 or aarch64");
+        return false;
+    }
+    return emit_frames(compilation->core, artifact_emit_options(compilation), frames);
 }
 
 static bool generate_text(const Compilation *compilation, EmitFormat format, Text *text) {
@@ -126,8 +131,26 @@ bool artifact_make(Compilation *compilation, Product *product) {
     return true;
 }
 
+bool artifact_add_simd(const Compilation *compilation, Product *product) {
+    const Target *target = compilation->options->target;
+    if (!is_for_wasm(compilation) || target->level > 0 || product->kind != ARTIFACT_EXECUTABLE
+        || !program_dispatches(compilation->core))
+        return true;
+    Options options = *compilation->options;
+    options.target = target_at_level(target, 1);
+    Compilation second = {compilation->context, &options, .loader = compilation->loader};
+    Diags *diags = compilation->context->diags;
+    uint32_t reported = diags->items.len;
+    Product simd;
+    if (!artifact_make(&second, &simd)) return false;
+    // Its warnings are the first one's again.
+    diags->items.len = reported;
+    product->simd = simd.bytes;
+    return true;
+}
+
 bool artifact_make_object(Compilation *compilation, Text *object) {
-    if (!compile(compilation, GOAL_COUNTED) || !require_code_generation(compilation)) return false;
+    if (!compile(compilation, GOAL_COUNTED)) return false;
     EmitOptions options = artifact_emit_options(compilation);
     options.may_split = false;
     TextList outputs = {};
@@ -207,7 +230,32 @@ static const char *default_output(const Compilation *compilation, Artifact kind)
         folder_make(arena, folder);
         if (project->name) name = project->name;
     }
+    if (is_for_wasm(compilation) && (kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY))
+        return arena_format(arena, "%s%s.wasm", folder, name);
     return arena_format(arena, "%s%s%s%s", folder, KINDS[kind].prefix, name, KINDS[kind].suffix);
+}
+
+static const char *last_name(const char *path) {
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+// They go beside the module, unless that is written to a device.
+static bool save_companions(const Compilation *compilation, StringList inputs, const char *output,
+                            Product product) {
+    Arena *arena = compilation->context->arena;
+    if (!is_for_wasm(compilation) || product.kind != ARTIFACT_EXECUTABLE || strcmp(output, "-") == 0
+        || !file_same(output, output))
+        return true;
+    int stem = (int)(strlen(output) - (path_ends_with(output, ".wasm") ? strlen(".wasm") : 0));
+    const char *baseline = last_name(output), *simd = nullptr;
+    if (product.simd.len) {
+        simd = arena_format(arena, "%.*s.simd.wasm", stem, output);
+        if (!save(compilation, inputs, simd, product.simd, true)) return false;
+        simd = last_name(simd);
+    }
+    Text loader = compilation->options->target->level ? toolchain_loader(arena, nullptr, baseline)
+                                                      : toolchain_loader(arena, baseline, simd);
+    return save(compilation, inputs, arena_format(arena, "%.*s.loader.mjs", stem, output), loader, false);
 }
 
 bool artifact_save(const Compilation *compilation, Product product) {
@@ -219,5 +267,6 @@ bool artifact_save(const Compilation *compilation, Product product) {
     if (options->depfile
         && !save(compilation, inputs, options->depfile, dependency_rules(arena, output, inputs), false))
         return false;
-    return save(compilation, inputs, output, product.bytes, executable);
+    return save(compilation, inputs, output, product.bytes, executable)
+           && save_companions(compilation, inputs, output, product);
 }

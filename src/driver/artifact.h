@@ -9,10 +9,14 @@
 typedef struct {
     Artifact kind; // Never the default.
     Text bytes;
+    Text simd; // From artifact_add_simd, or empty.
 } Product;
 
 // Compiles as far as the artifact that the options name needs. False if it reported an error.
 bool artifact_make(Compilation *compilation, Product *product);
+
+// Compiles a baseline Wasm program that dispatches once more, with SIMD. False if it reported an error.
+bool artifact_add_simd(const Compilation *compilation, Product *product);
 
 // Compiles to one object, without the user's C inputs. False if it reported an error.
 bool artifact_make_object(Compilation *compilation, Text *object);
@@ -23,7 +27,8 @@ EmitOptions artifact_emit_options(const Compilation *compilation);
 // The frames of its machine code. Requires GOAL_COUNTED. False if it reported an error.
 bool artifact_frames(const Compilation *compilation, FrameList *frames);
 
-// Writes the product, and the depfile if one is asked for. False if it reported an error.
+// Writes the product, a Wasm program's loader, and the depfile if one is asked for. False if it reported an
+// error.
 bool artifact_save(const Compilation *compilation, Product product);
 
 // Writes a file that is none of the inputs. False if it reported an error.

@@ -2,6 +2,7 @@
 
 #include "driver/files.h"
 #include "driver/process.h"
+#include "driver/toolchain.h"
 
 #include <string.h>
 
@@ -41,8 +42,8 @@ static const char *as_file(const Linker *linker, const char *input) {
 static const char *compile_c(const Linker *linker, const char *source, uint32_t number) {
     const Options *options = linker->options;
     const char *object = arena_format(linker->arena, "%s/c%u.o", linker->scratch.path, number);
-    StringList command = {};
-    ADD_WORDS(linker, &command, "cc", "-c", "-fPIC", options->optimisation ? "-O2" : "-O0");
+    StringList command = toolchain_compiler(linker->arena, options->target);
+    ADD_WORDS(linker, &command, "-c", options->optimisation ? "-O2" : "-O0");
     if (options->debug_info) ADD_WORDS(linker, &command, "-g");
     if (options->freestanding) ADD_WORDS(linker, &command, "-ffreestanding");
     VEC_EACH (flag, options->c_flags) {
@@ -63,12 +64,11 @@ static const char *compile_c(const Linker *linker, const char *source, uint32_t 
 static StringList start_command(const Linker *linker, Artifact artifact, const char *output) {
     StringList command = {};
     if (artifact == ARTIFACT_STATIC_LIBRARY) {
-        ADD_WORDS(linker, &command, "ar", "qcsD", output);
+        ADD_WORDS(linker, &command, toolchain_archiver(linker->options->target), "qcsD", output);
         return command;
     }
-    ADD_WORDS(linker, &command, "cc", "-o", output);
-    if (artifact == ARTIFACT_OBJECT) ADD_WORDS(linker, &command, "-r");
-    if (artifact == ARTIFACT_SHARED_LIBRARY) ADD_WORDS(linker, &command, "-shared");
+    command = toolchain_linker(linker->arena, linker->options->target, artifact);
+    ADD_WORDS(linker, &command, "-o", output);
     return command;
 }
 
@@ -90,7 +90,8 @@ static bool link_in_scratch(const Linker *linker, Artifact artifact, TextList ob
     if (artifact == ARTIFACT_EXECUTABLE || artifact == ARTIFACT_SHARED_LIBRARY) {
         VEC_EACH (flag, linker->options->libraries)
             ADD_WORDS(linker, &command, *flag);
-        ADD_WORDS(linker, &command, "-Wl,--as-needed", "-lm");
+        if (linker->options->target->architecture != ARCH_WASM32)
+            ADD_WORDS(linker, &command, "-Wl,--as-needed", "-lm");
     }
 
     Text log;
@@ -123,6 +124,7 @@ bool link_program(const Compilation *compilation, Artifact artifact, TextList ob
     if ((artifact == ARTIFACT_OBJECT || artifact == ARTIFACT_STATIC_LIBRARY) && !check_inputs(&linker))
         return false;
 
+    if (!toolchain_can_link(linker.diags, linker.options->target)) return false;
     progress_enter(&compilation->context->progress, "linking", 0);
     int error = scratch_open(linker.arena, &linker.scratch);
     if (error) return report_scratch_error(&linker, error);

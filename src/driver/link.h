@@ -1,4 +1,5 @@
-// Linking: the program's objects and the user's C files, objects and libraries, put together by `cc` or `ar`.
+// Linking: the program's objects and the user's C files, objects and libraries, put together by the
+// toolchain.
 //
 // Reports: c-error, c-warning, undefined-symbol, duplicate-symbol, missing-library, link-error.
 #pragma once

@@ -72,12 +72,27 @@ bool process_run(Arena *arena, StringList command, Text *output) {
 }
 
 // The image lives in memory, so there is no file to remove when the program ends.
-int process_become(Arena *arena, Text image, const char *name, StringList arguments) {
+static void execute(Arena *arena, StringList launcher, int image, const char *name, StringList arguments,
+                    char **environment) {
+    if (!launcher.len) {
+        fexecve(image, terminated(arena, name, arguments.items, arguments.len), environment);
+        return;
+    }
+    fcntl(image, F_SETFD, 0);
+    VEC_UNSHARE(arena, &launcher);
+    VEC_PUSH(arena, &launcher, arena_format(arena, "/proc/self/fd/%d", image));
+    VEC_EACH (argument, arguments)
+        VEC_PUSH(arena, &launcher, *argument);
+    execvpe(launcher.items[0], terminated(arena, launcher.items[0], launcher.items + 1, launcher.len - 1),
+            environment);
+}
+
+int process_become(Arena *arena, StringList launcher, Text image, const char *name, StringList arguments) {
     int descriptor = memfd_create("cinch-run", MFD_CLOEXEC);
     if (descriptor < 0) return errno;
     int error = file_write_descriptor(descriptor, image);
     if (!error) {
-        fexecve(descriptor, terminated(arena, name, arguments.items, arguments.len), environ);
+        execute(arena, launcher, descriptor, name, arguments, environ);
         error = errno;
     }
     close(descriptor);
@@ -85,12 +100,13 @@ int process_become(Arena *arena, Text image, const char *name, StringList argume
 }
 
 // The alarm outlives the exec, and so ends the program.
-[[noreturn]] static void start_isolated(int image, int output, Isolation isolation, char **environment) {
+[[noreturn]] static void start_isolated(Arena *arena, int image, int output, Isolation isolation,
+                                        char **environment) {
     int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
     bool is_ready = input >= 0 && dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0
                     && dup2(output, STDERR_FILENO) >= 0 && chdir(isolation.folder) == 0;
     alarm(isolation.seconds);
-    if (is_ready) fexecve(image, (char *[]){"cinch-test", nullptr}, environment);
+    if (is_ready) execute(arena, isolation.launcher, image, "cinch-test", (StringList){}, environment);
     _exit(CANNOT_START);
 }
 
@@ -112,7 +128,7 @@ static int run_isolated(Arena *arena, int image, Isolation isolation, Text *outp
     if (pipe2(ends, O_CLOEXEC) != 0) return errno;
     char **environment = environment_with(arena, isolation.setting);
     pid_t child = fork();
-    if (child == 0) start_isolated(image, ends[1], isolation, environment);
+    if (child == 0) start_isolated(arena, image, ends[1], isolation, environment);
     int error = child < 0 ? errno : 0;
     close(ends[1]);
     *output = read_tail(arena, ends[0]);

@@ -10,13 +10,15 @@
 // `output` says why. True if it exited with 0.
 bool process_run(Arena *arena, StringList command, Text *output);
 
-// Replaces this process with the executable `image`. Returns an `errno` value, and only on failure.
-int process_become(Arena *arena, Text image, const char *name, StringList arguments);
+// Replaces this process with the executable `image`, which `launcher` runs unless it is empty. Returns an
+// `errno` value, and only on failure.
+int process_become(Arena *arena, StringList launcher, Text image, const char *name, StringList arguments);
 
 typedef struct {
     const char *folder;
     const char *setting; // `NAME=value`, for its environment.
     uint32_t seconds;    // After that long it gets SIGALRM, unless this is 0.
+    StringList launcher;
 } Isolation;
 
 // Runs the executable `image` with no input, and gives the last part of both its streams, and the status as

@@ -3,6 +3,7 @@
 #include "core/trap.h"
 #include "driver/artifact.h"
 #include "driver/process.h"
+#include "driver/toolchain.h"
 #include "syntax/parse.h"
 
 #include <string.h>
@@ -74,7 +75,8 @@ bool tests_build(Compilation *compilation, StringList modules, TestList tests, T
         parse_module(context, source_add(context->sources, "<judge>", text_of(JUDGE), false));
     map_put(context->arena, &compilation->loader.parsed, judge->name.symbol->id, judge);
     Product product = {};
-    bool is_built = artifact_make(compilation, &product);
+    bool is_built = toolchain_can_launch(context->diags, compilation->options->target)
+                    && artifact_make(compilation, &product);
     blame_tests(context->diags, root->id, tests);
     *image = product.bytes;
     return is_built;
@@ -93,10 +95,12 @@ static bool take_ledger(Text *output) {
     return true;
 }
 
-TestResult test_run(Arena *arena, Text image, const Test *test, const char *folder, uint32_t seconds) {
+TestResult test_run(Arena *arena, const Target *target, Text image, const Test *test, const char *folder,
+                    uint32_t seconds) {
     TestResult result = {};
     int status = 0;
-    Isolation isolation = {folder, arena_format(arena, CHOICE_VARIABLE "=%s", test->name), seconds};
+    Isolation isolation = {folder, arena_format(arena, CHOICE_VARIABLE "=%s", test->name), seconds,
+                           toolchain_launcher(arena, target)};
     int error = process_isolate(arena, image, isolation, &result.output, &status);
     bool is_clean = !error && take_ledger(&result.output);
     if (error)

@@ -25,4 +25,5 @@ typedef struct {
 } TestResult;
 
 // In a process of its own, in that folder, with no input.
-TestResult test_run(Arena *arena, Text image, const Test *test, const char *folder, uint32_t seconds);
+TestResult test_run(Arena *arena, const Target *target, Text image, const Test *test, const char *folder,
+                    uint32_t seconds);

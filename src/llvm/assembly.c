@@ -20,7 +20,7 @@ static void call_assembly(Generator *gen, Text text, const char *clobbers) {
 void assembly_emit(Generator *gen, const Instr *instr) {
     Buffer text = {.arena = gen->arena};
     append_escaped(&text, instr->constant->value.text);
-    call_assembly(gen, buffer_text(&text), abi_clobbers());
+    call_assembly(gen, buffer_text(&text), abi_clobbers(gen));
 }
 
 void assembly_emit_naked(Generator *gen, const Function *naked) {
@@ -80,5 +80,9 @@ void assembly_report(const CoreProgram *program, const char *message) {
     Diag *diag =
         diag_error(program->context->diags, "invalid-asm", span, "the assembler refuses this statement");
     diag_primary(diag, "%.*s", (int)what.len, what.bytes);
-    diag_help(diag, "write it in AT&T syntax, as in `movq $1, %%rax`");
+    static const char *const EXAMPLES[] = {[ARCH_X86_64] = "AT&T syntax, as in `movq $1, %rax`",
+                                           [ARCH_AARCH64] = "Arm's syntax, as in `mov x0, #1`",
+                                           [ARCH_WASM32] = "LLVM's syntax, as in `nop`"};
+    diag_help(diag, "the target is %s, so write it in %s", program->target->name,
+              EXAMPLES[program->target->architecture]);
 }

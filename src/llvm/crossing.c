@@ -48,10 +48,6 @@ LLVMTypeRef crossing_type(Generator *gen, const Function *function, const CSigna
     return LLVMFunctionType(result, params.items, params.len, is_variadic(function));
 }
 
-static uint64_t stack_alignment(const Layout *layout) {
-    return MAX(layout->align, GRANULE);
-}
-
 void crossing_describe(Generator *gen, LLVMValueRef holder, const CSignature *signature) {
     LLVMAttributeIndex index = 1;
     const Passing *result = &signature->result;
@@ -62,9 +58,11 @@ void crossing_describe(Generator *gen, LLVMValueRef holder, const CSignature *si
     }
     VEC_EACH (param, signature->params) {
         if (param->extension) ir_attribute(gen, holder, index, param->extension, 0);
-        if (param->kind == PASS_MEMORY) {
+        if (param->kind == PASS_PIECES && param->stack_align)
+            ir_attribute(gen, holder, index, "alignstack", param->stack_align);
+        if (param->kind == PASS_MEMORY && param->stack_align) {
             ir_attribute_type(gen, holder, index, "byval", LLVMArrayType2(gen->i8, param->layout->size));
-            ir_attribute(gen, holder, index, "align", stack_alignment(param->layout));
+            ir_attribute(gen, holder, index, "align", param->stack_align);
         }
         index += crossing_operand_count(param);
     }
@@ -72,7 +70,7 @@ void crossing_describe(Generator *gen, LLVMValueRef holder, const CSignature *si
 
 // Room for every piece, though the last may be wider than what is left of the value.
 static Place staging_place(Generator *gen, const Layout *layout) {
-    return (Place){layout, ir_alloca(gen, align_up(layout->size, GRANULE), stack_alignment(layout))};
+    return (Place){layout, ir_alloca(gen, align_up(layout->size, GRANULE), MAX(layout->align, GRANULE))};
 }
 
 static LLVMValueRef send_scalar(Generator *gen, const Passing *passing, LLVMValueRef scalar) {

@@ -13,6 +13,7 @@
 #include "llvm/runtime.h"
 #include "llvm/share.h"
 #include "llvm/vector.h"
+#include "llvm/wasm.h"
 
 // All of one program's code generation.
 typedef struct {
@@ -35,6 +36,7 @@ static Generator *add_unit(Emission *emission) {
     gen->i8 = LLVMInt8TypeInContext(gen->context);
     gen->i32 = LLVMInt32TypeInContext(gen->context);
     gen->i64 = LLVMInt64TypeInContext(gen->context);
+    gen->usize = LLVMIntTypeInContext(gen->context, 8 * gen->program->target->pointer_size);
     gen->pointer = LLVMPointerTypeInContext(gen->context, 0);
     gen->void_type = LLVMVoidTypeInContext(gen->context);
     machine_create(gen);
@@ -57,6 +59,7 @@ static void write_unit(Generator *gen) {
     exports_declare(gen);
     routines_declare(gen);
     if (gen->unit == 0) vector_add_admission(gen);
+    if (gen->unit == 0 && is_wasm(gen)) wasm_declare_overflow(gen);
     define_helpers(gen);
     debug_end(gen);
     share_bodies(gen);

@@ -5,9 +5,9 @@
 // symbols are `main`, if the program has one, and each function's `export_symbol`. It is
 // position-independent.
 //
-// Requires: STAGE_COUNTED, a target that generates code, and check_freestanding where it applies.
+// Requires: STAGE_COUNTED, and check_freestanding where it applies.
 // Ensures:  the same program and options give the same bytes.
-// Reports:  type-too-large, opaque-value, invalid-asm.
+// Reports:  type-too-large, opaque-value, invalid-asm, unsupported-target.
 #pragma once
 
 #include "core/core.h"

@@ -110,7 +110,8 @@ static void define_main(Generator *gen, const Helper *helper) {
 void exports_declare(Generator *gen) {
     if (gen->program->main && is_here(gen, gen->program->main)) {
         Helper helper = {HELPER_MAIN, gen->program->main, define_main};
-        LLVMSetLinkage(ir_add_helper(gen, helper, "main", gen->i32, IR_TYPES(gen->i32, gen->pointer)),
+        const char *name = gen->program->target->architecture == ARCH_WASM32 ? "__main_argc_argv" : "main";
+        LLVMSetLinkage(ir_add_helper(gen, helper, name, gen->i32, IR_TYPES(gen->i32, gen->pointer)),
                        LLVMExternalLinkage);
     }
     VEC_EACH (function, gen->plan->units[gen->unit])

@@ -54,7 +54,9 @@ static LLVMValueRef pass_string(Generator *gen, Argument *argument) {
     // A freestanding program has been checked to pass nothing else.
     bool is_literal = gen->options.freestanding || is_c_string(&argument->value);
     if (is_literal && argument->contract != FOREIGN_CONSUME) return data;
-    LLVMValueRef nul = support_call_c(gen, "memchr", gen->pointer, IR_VALUES(data, ir_i32(gen, 0), length));
+    LLVMValueRef nul =
+        support_call_c(gen, "memchr", gen->pointer,
+                       IR_VALUES(data, ir_i32(gen, 0), ir_resize(gen, length, gen->usize, false)));
     trap_unless(gen, ir_compare_to(gen, LLVMIntEQ, nul, 0), TRAP_FOREIGN_NUL);
     argument->is_lent_string = argument->contract == FOREIGN_BORROW;
     return support_call(gen, argument->is_lent_string ? "cinch_lend_string" : "cinch_give_string",

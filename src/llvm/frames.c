@@ -12,6 +12,7 @@ enum { WORD = 8, STACK_ALIGNMENT = 16, ARGUMENT_REGISTERS = 6 };
 typedef struct {
     Context *context;
     Arena *scratch;
+    const Target *target;
     FrameList frames;
     Map numbers; // From a name to the index of its frame. Copies of a function in several units share one.
     Map sizes;   // From a name to what LLVM said of it in the unit being read.
@@ -19,9 +20,15 @@ typedef struct {
 
 // The function whose assembly is being read.
 typedef struct {
+    bool has_begun;
     uint32_t number;
     uint64_t bytes;
 } Current;
+
+// There a call pushes the return address, which AArch64 keeps within the frame; and there is a red zone.
+static bool is_x86(const Reader *reader) {
+    return reader->target->architecture == ARCH_X86_64;
+}
 
 void frames_ask_sizes(Generator *gen) {
     for (LLVMValueRef function = LLVMGetFirstFunction(gen->module); function;
@@ -96,7 +103,7 @@ static void read_label(Reader *reader, const Generator *unit, Current *current, 
     LLVMValueRef function = LLVMGetNamedFunction(unit->module, name->text);
     if (!function || LLVMIsDeclaration(function)) return;
     const uint64_t *size = map_get(&reader->sizes, name->id);
-    *current = (Current){frame_number(reader, name), WORD + (size ? *size : 0)};
+    *current = (Current){true, frame_number(reader, name), (is_x86(reader) ? WORD : 0) + (size ? *size : 0)};
     Frame *frame = &reader->frames.items[current->number];
     describe(frame, current, function);
     frame->bytes = MAX(frame->bytes, current->bytes);
@@ -127,7 +134,10 @@ static void read_red_zone(Reader *reader, const Current *current, Text line) {
 
 static void read_instruction(Reader *reader, const Current *current, Text line) {
     const char *mnemonic = line.bytes + 1, *operands = mnemonic + strcspn(mnemonic, "\t\n") + 1;
-    if (*mnemonic == 'j' || starts_with(mnemonic, "call"))
+    if (!is_x86(reader)) {
+        if (starts_with(mnemonic, "b\t") || starts_with(mnemonic, "bl\t"))
+            read_transfer(reader, current, operands, mnemonic[1] != 'l');
+    } else if (*mnemonic == 'j' || starts_with(mnemonic, "call"))
         read_transfer(reader, current, operands, *mnemonic == 'j');
     else if (*mnemonic != '.')
         read_red_zone(reader, current, line);
@@ -138,14 +148,15 @@ static void read_unit(Reader *reader, const Generator *unit) {
     Current current = {};
     for (const char *at = unit->code.bytes; *at;) {
         Text line = {at, strcspn(at, "\n")};
-        if (*at == '\t' && current.bytes) read_instruction(reader, &current, line);
+        if (*at == '\t' && current.has_begun) read_instruction(reader, &current, line);
         if (line.len && *at != '\t' && *at != '.') read_label(reader, unit, &current, at);
         at += line.len + (at[line.len] != '\0');
     }
 }
 
 FrameList frames_read(GeneratorList units) {
-    Reader reader = {units.items[0]->program->context, units.items[0]->arena};
+    Reader reader = {units.items[0]->program->context, units.items[0]->arena,
+                     units.items[0]->program->target};
     VEC_EACH (unit, units)
         read_unit(&reader, *unit);
     // A freestanding program's comes from outside.

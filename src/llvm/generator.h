@@ -29,6 +29,9 @@ typedef enum {
     HELPER_ENTRY,
     HELPER_MAIN,
     HELPER_ADMISSION,
+    HELPER_OVERFLOW,
+    HELPER_CANONICAL,
+    HELPER_POST_RETURN,
 } HelperKind;
 
 // A function that has been declared, and gets its body once the current function has its own.
@@ -62,7 +65,8 @@ struct Generator {
     LLVMContextRef context;
     LLVMModuleRef module;
     LLVMTargetMachineRef machine;
-    LLVMTypeRef i1, i8, i32, i64, pointer, void_type;
+    LLVMTypeRef i1, i8, i32, i64, usize, pointer, void_type;
+    LLVMModuleRef runtime; // Null until runtime_signature reads it.
     Map routines, shapes, constants, texts, helpers, regions, traps;
     Vec(Helper) undefined_helpers;
 

@@ -17,8 +17,9 @@ static bool has_fast_path(const Generator *gen, uint64_t size, uint64_t align) {
 }
 
 static Address list_for(Generator *gen, const char *lists, uint64_t size) {
-    Address first = support_variable(gen, lists, (uint64_t)SIZE_CLASSES * GRANULE);
-    return ir_offset(gen, first, (int64_t)align_up(size, GRANULE));
+    uint64_t pointer = gen->program->target->pointer_size;
+    Address first = support_variable(gen, lists, SIZE_CLASSES * pointer);
+    return ir_offset(gen, first, (int64_t)(align_up(size, GRANULE) / GRANULE * pointer));
 }
 
 static void push(Generator *gen, Address list, LLVMValueRef item, Address link) {
@@ -50,11 +51,11 @@ void heap_free(Generator *gen, LLVMValueRef block, uint64_t size, uint64_t align
 }
 
 static Address page_of(Generator *gen, LLVMValueRef block) {
-    LLVMValueRef address = ir_reinterpret(gen, block, gen->i64);
-    LLVMValueRef offset = ir_binary(gen, LLVMAnd, address, ir_i64(gen, SLAB_SIZE - 1));
+    LLVMValueRef address = ir_reinterpret(gen, block, gen->usize);
+    LLVMValueRef offset = ir_binary(gen, LLVMAnd, address, ir_like(address, SLAB_SIZE - 1));
     LLVMValueRef slab = ir_reinterpret(gen, ir_binary(gen, LLVMSub, address, offset), gen->pointer);
     return ir_element(gen, (Address){slab, GRANULE, ir_region(gen, REGION_ALLOCATOR, nullptr)}, sizeof(Page),
-                      ir_binary(gen, LLVMUDiv, offset, ir_i64(gen, HEAP_PAGE)));
+                      ir_binary(gen, LLVMUDiv, offset, ir_like(offset, HEAP_PAGE)));
 }
 
 void heap_give_to_page(Generator *gen, LLVMValueRef block, uint64_t size, uint64_t align) {
@@ -78,8 +79,8 @@ static Address arena_member(Generator *gen, size_t offset) {
 }
 
 static LLVMValueRef height_in_chunk(Generator *gen, LLVMValueRef address) {
-    LLVMValueRef floor = ir_load(gen, gen->i64, arena_member(gen, offsetof(ArenaSpace, floor)));
-    return ir_binary(gen, LLVMSub, ir_reinterpret(gen, address, gen->i64), floor);
+    LLVMValueRef floor = ir_load(gen, gen->usize, arena_member(gen, offsetof(ArenaSpace, floor)));
+    return ir_binary(gen, LLVMSub, ir_reinterpret(gen, address, gen->usize), floor);
 }
 
 static LLVMValueRef take_from_arena(Generator *gen, uint64_t size, uint64_t align, uint64_t count_offset) {
@@ -119,9 +120,9 @@ Address heap_allocate(Generator *gen, Home home, uint64_t size, uint64_t align, 
 }
 
 LLVMValueRef heap_enter_arena(Generator *gen) {
-    if (!works_in_line(gen)) return support_call(gen, "cinch_arena_enter", gen->i64, (IrValues){});
+    if (!works_in_line(gen)) return support_call(gen, "cinch_arena_enter", gen->usize, (IrValues){});
     return ir_reinterpret(gen, ir_load(gen, gen->pointer, arena_member(gen, offsetof(ArenaSpace, top))),
-                          gen->i64);
+                          gen->usize);
 }
 
 void heap_leave_arena(Generator *gen, LLVMValueRef mark) {
@@ -129,7 +130,7 @@ void heap_leave_arena(Generator *gen, LLVMValueRef mark) {
         support_do(gen, "cinch_arena_leave", IR_VALUES(mark));
         return;
     }
-    LLVMValueRef chunk_size = ir_load(gen, gen->i64, arena_member(gen, offsetof(ArenaSpace, chunk_size)));
+    LLVMValueRef chunk_size = ir_load(gen, gen->usize, arena_member(gen, offsetof(ArenaSpace, chunk_size)));
     ir_store(gen, arena_member(gen, offsetof(ArenaSpace, top)), ir_reinterpret(gen, mark, gen->pointer));
     Conditional older =
         ir_if(gen, ir_compare(gen, LLVMIntUGT, height_in_chunk(gen, mark), chunk_size), ODDS_UNLIKELY);

@@ -61,6 +61,7 @@ LLVMValueRef ir_resize(Generator *gen, LLVMValueRef integer, LLVMTypeRef type, b
 static LLVMTypeRef same_size_integer(const Generator *gen, LLVMTypeRef type) {
     LLVMTypeKind kind = LLVMGetTypeKind(type);
     if (kind == LLVMIntegerTypeKind) return type;
+    if (kind == LLVMPointerTypeKind) return gen->usize;
     return kind == LLVMFloatTypeKind ? gen->i32 : gen->i64;
 }
 
@@ -245,6 +246,20 @@ LLVMValueRef ir_add_function(Generator *gen, const char *name, LLVMTypeRef resul
         ir_attribute(gen, function, ON_FUNCTION, "uwtable", ASYNCHRONOUS_UNWIND_TABLES);
     }
     return function;
+}
+
+void ir_run_at_start(Generator *gen, LLVMValueRef function, int32_t priority) {
+    IrValues rows = {};
+    LLVMValueRef earlier = LLVMGetNamedGlobal(gen->module, "llvm.global_ctors");
+    for (int i = 0; earlier && i < LLVMGetNumOperands(LLVMGetInitializer(earlier)); i++)
+        VEC_PUSH(gen->arena, &rows, LLVMGetOperand(LLVMGetInitializer(earlier), (unsigned)i));
+    if (earlier) LLVMDeleteGlobal(earlier);
+    IrValues row = IR_VALUES(ir_i32(gen, priority), function, LLVMConstNull(gen->pointer));
+    VEC_PUSH(gen->arena, &rows, LLVMConstStructInContext(gen->context, row.items, row.len, false));
+    LLVMValueRef table = LLVMConstArray2(LLVMTypeOf(rows.items[0]), rows.items, rows.len);
+    LLVMValueRef constructors = LLVMAddGlobal(gen->module, LLVMTypeOf(table), "llvm.global_ctors");
+    LLVMSetInitializer(constructors, table);
+    LLVMSetLinkage(constructors, LLVMAppendingLinkage);
 }
 
 void ir_begin_function(Generator *gen, LLVMValueRef function) {

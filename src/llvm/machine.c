@@ -5,6 +5,7 @@
 #include "llvm/ir.h"
 #include "llvm/profile.h"
 #include "llvm/runtime.h"
+#include "llvm/wasm.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Support.h>
@@ -17,7 +18,11 @@
 
 enum { WORKER_STACK_SIZE = 1 << 28 };
 
-static void start_llvm(void) {
+#define START_BACK_END(name)                                                                               \
+    (LLVMInitialize##name##TargetInfo(), LLVMInitialize##name##Target(), LLVMInitialize##name##TargetMC(), \
+     LLVMInitialize##name##AsmPrinter(), LLVMInitialize##name##AsmParser())
+
+static void start_for_elf(void) {
     static const char *const FLAGS[] = {
         "cinch",
         "-enable-split-machine-functions",
@@ -27,17 +32,30 @@ static void start_llvm(void) {
         // The arguments of calls stay within the frame, whose size is then all that a function takes.
         "-no-x86-call-frame-opt",
     };
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-    LLVMInitializeX86AsmParser();
     LLVMParseCommandLineOptions(sizeof FLAGS / sizeof FLAGS[0], FLAGS, nullptr);
 }
 
+static void start_x86_64(void) {
+    START_BACK_END(X86);
+    start_for_elf();
+}
+
+static void start_aarch64(void) {
+    START_BACK_END(AArch64);
+    start_for_elf();
+}
+
+static void start_wasm32(void) {
+    START_BACK_END(WebAssembly);
+}
+
+// LLVM's flags hold for the whole process, and those for ELF break Wasm. So a process serves one
+// architecture.
 void machine_create(Generator *gen) {
+    static void (*const START[])(void) = {
+        [ARCH_X86_64] = start_x86_64, [ARCH_AARCH64] = start_aarch64, [ARCH_WASM32] = start_wasm32};
     static pthread_once_t started = PTHREAD_ONCE_INIT;
-    pthread_once(&started, start_llvm);
+    pthread_once(&started, START[gen->program->target->architecture]);
     // Each function names its own profile.
     const Target *profile = target_at_level(gen->program->target, 0);
     LLVMTargetRef target = nullptr;
@@ -46,7 +64,7 @@ void machine_create(Generator *gen) {
     gen->machine =
         LLVMCreateTargetMachine(target, profile->triple, profile->cpu, profile->features,
                                 gen->options.optimise ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
-                                LLVMRelocPIC, LLVMCodeModelDefault);
+                                is_wasm(gen) ? LLVMRelocStatic : LLVMRelocPIC, LLVMCodeModelDefault);
     LLVMTargetDataRef data = LLVMCreateTargetDataLayout(gen->machine);
     LLVMSetModuleDataLayout(gen->module, data);
     LLVMDisposeTargetData(data);
@@ -91,11 +109,12 @@ static void thaw_results(LLVMValueRef import) {
 static void prepare_functions(Generator *gen) {
     for (LLVMValueRef function = LLVMGetFirstFunction(gen->module); function;
          function = LLVMGetNextFunction(function)) {
+        if (is_wasm(gen)) wasm_prepare_function(gen, function);
         if (LLVMIsDeclaration(function)) {
             thaw_results(function);
             continue;
         }
-        relax_tail_calls(function);
+        if (gen->program->target->architecture == ARCH_X86_64) relax_tail_calls(function);
         // Without a profile, LLVM moves to the cold section each block whose share of this count rounds to
         // zero.
         if (gen->options.optimise && gen->program->measured_counts.len == 0)

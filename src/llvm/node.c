@@ -15,7 +15,7 @@ const Variant *node_variant(Generator *gen, const Layout *layout, uint32_t tag) 
 }
 
 Address node_count(Generator *gen, LLVMValueRef node) {
-    return (Address){node, GRANULE, ir_region(gen, REGION_COUNT, nullptr)};
+    return (Address){node, gen->program->target->pointer_size, ir_region(gen, REGION_COUNT, nullptr)};
 }
 
 static Address node_body(Generator *gen, const Value *node, uint64_t align) {
@@ -23,7 +23,8 @@ static Address node_body(Generator *gen, const Value *node, uint64_t align) {
 }
 
 static Address tag_address(Generator *gen, const Value *node) {
-    return ir_offset(gen, node_body(gen, node, GRANULE), (int64_t)node->layout->tag_offset);
+    return ir_offset(gen, node_body(gen, node, gen->program->target->pointer_size),
+                     (int64_t)node->layout->tag_offset);
 }
 
 LLVMValueRef node_exists(Generator *gen, const Value *value) {

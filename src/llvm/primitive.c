@@ -24,7 +24,8 @@ static IrValues bytes_of(Generator *gen, const Value *bytes) {
 static LLVMValueRef compare_memory(Generator *gen, const Value *left, const Value *right,
                                    LLVMValueRef length) {
     LLVMValueRef first = bytes_of(gen, left).items[0], second = bytes_of(gen, right).items[0];
-    LLVMValueRef call = support_call_c(gen, "memcmp", gen->i32, IR_VALUES(first, second, length));
+    LLVMValueRef call = support_call_c(gen, "memcmp", gen->i32,
+                                       IR_VALUES(first, second, ir_resize(gen, length, gen->usize, false)));
     ir_attribute(gen, call, ON_FUNCTION, "memory", (uint64_t)MEMORY_READ * MEMORY_ARGUMENTS);
     ir_attribute(gen, call, ON_FUNCTION, "willreturn", 0);
     return call;

@@ -39,13 +39,7 @@ void profile_declare_cells(Generator *gen) {
     ir_begin_function(gen, start);
     support_do(gen, "cinch_record", IR_VALUES(define_plan(gen, gen->program->recording)));
     ir_return(gen, (IrValues){});
-
-    LLVMValueRef row =
-        structure(gen, IR_VALUES(ir_i32(gen, LAST_PRIORITY), start, LLVMConstNull(gen->pointer)));
-    LLVMValueRef rows = LLVMConstArray2(LLVMTypeOf(row), &row, 1);
-    LLVMValueRef constructors = LLVMAddGlobal(gen->module, LLVMTypeOf(rows), "llvm.global_ctors");
-    LLVMSetInitializer(constructors, rows);
-    LLVMSetLinkage(constructors, LLVMAppendingLinkage);
+    ir_run_at_start(gen, start, LAST_PRIORITY);
 }
 
 void profile_tally(Generator *gen, uint32_t cell) {

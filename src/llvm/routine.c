@@ -8,6 +8,7 @@
 #include "llvm/profile.h"
 #include "llvm/share.h"
 #include "llvm/support.h"
+#include "llvm/wasm.h"
 
 // With more, LLVM would return through memory of its own accord, and lose tail calls in doing so.
 enum { INTEGER_RESULTS = 3, FLOAT_RESULTS = 2 };
@@ -28,6 +29,8 @@ const Layout *routine_param_layout(Generator *gen, const Function *function, uin
 static bool fits_in_registers(const Generator *gen, const Shape *shape) {
     // LLVM's quick instruction selector gives up on a function that returns several values.
     if (!gen->options.optimise && shape->count > 1) return false;
+    // Wasm returns only one.
+    if (is_wasm(gen) && shape->count > 1) return false;
     uint32_t floats = 0;
     for (uint32_t i = 0; i < shape->count; i++)
         floats += shape->parts[i].type != gen->pointer

@@ -6,13 +6,50 @@
 #include <llvm-c/Linker.h>
 #include <string.h>
 
-alignas(uint32_t) static const unsigned char PLAIN_RUNTIME[] = {
-#embed "runtime/plain.bc"
+alignas(uint32_t) static const unsigned char X86_64[] = {
+#embed "runtime/x86-64.bc"
 };
 
-alignas(uint32_t) static const unsigned char VERIFYING_RUNTIME[] = {
-#embed "runtime/verify.bc"
+alignas(uint32_t) static const unsigned char X86_64_VERIFYING[] = {
+#embed "runtime/x86-64-verify.bc"
 };
+
+alignas(uint32_t) static const unsigned char AARCH64[] = {
+#embed "runtime/aarch64.bc"
+};
+
+alignas(uint32_t) static const unsigned char AARCH64_VERIFYING[] = {
+#embed "runtime/aarch64-verify.bc"
+};
+
+alignas(uint32_t) static const unsigned char WASM32[] = {
+#embed "runtime/wasm32.bc"
+};
+
+alignas(uint32_t) static const unsigned char WASM32_VERIFYING[] = {
+#embed "runtime/wasm32-verify.bc"
+};
+
+#define BITCODE(name) {(const char *)(name), sizeof(name)}
+
+static LLVMModuleRef open_runtime(const Generator *gen) {
+    static const Text RUNTIMES[][2] = {[ARCH_X86_64] = {BITCODE(X86_64), BITCODE(X86_64_VERIFYING)},
+                                       [ARCH_AARCH64] = {BITCODE(AARCH64), BITCODE(AARCH64_VERIFYING)},
+                                       [ARCH_WASM32] = {BITCODE(WASM32), BITCODE(WASM32_VERIFYING)}};
+    Text bytes = RUNTIMES[gen->program->target->architecture][gen->options.verify];
+    LLVMMemoryBufferRef bitcode =
+        LLVMCreateMemoryBufferWithMemoryRange(bytes.bytes, bytes.len, "runtime", false);
+    LLVMModuleRef runtime = nullptr;
+    if (LLVMGetBitcodeModuleInContext2(gen->context, bitcode, &runtime))
+        internal_error("the embedded runtime is damaged");
+    return runtime;
+}
+
+LLVMTypeRef runtime_signature(Generator *gen, const char *name) {
+    if (!gen->runtime) gen->runtime = open_runtime(gen);
+    LLVMValueRef function = LLVMGetNamedFunction(gen->runtime, name);
+    return function ? LLVMGlobalGetValueType(function) : nullptr;
+}
 
 static void relink_one(LLVMValueRef global, LLVMLinkage from, LLVMLinkage to) {
     if (LLVMIsDeclaration(global) || LLVMGetLinkage(global) != from) return;
@@ -30,13 +67,7 @@ static void relink(LLVMModuleRef module, LLVMLinkage from, LLVMLinkage to) {
 }
 
 void runtime_link(const Generator *gen) {
-    bool verify = gen->options.verify;
-    LLVMMemoryBufferRef bitcode = LLVMCreateMemoryBufferWithMemoryRange(
-        (const char *)(verify ? VERIFYING_RUNTIME : PLAIN_RUNTIME),
-        verify ? sizeof VERIFYING_RUNTIME : sizeof PLAIN_RUNTIME, "runtime", false);
-    LLVMModuleRef runtime = nullptr;
-    if (LLVMGetBitcodeModuleInContext2(gen->context, bitcode, &runtime))
-        internal_error("the embedded runtime is damaged");
+    LLVMModuleRef runtime = open_runtime(gen);
     relink(runtime, LLVMExternalLinkage, LLVMLinkOnceODRLinkage);
     if (LLVMLinkModules2(gen->module, runtime)) internal_error("the runtime does not link");
     relink(gen->module, LLVMLinkOnceODRLinkage,

@@ -4,6 +4,9 @@
 
 #include "llvm/generator.h"
 
+// The type of one of its functions; null where the target's runtime has no such one.
+LLVMTypeRef runtime_signature(Generator *gen, const char *name);
+
 // Defines what the module declares of the runtime.
 void runtime_link(const Generator *gen);
 

@@ -1,5 +1,9 @@
 #include "llvm/support.h"
 
+#include "system.h"
+#include "llvm/runtime.h"
+#include "llvm/wasm.h"
+
 #include <string.h>
 
 enum { FREESTANDING_MESSAGE_ROOM = 128, USUAL_WEIGHT = 1 << 20 };
@@ -31,7 +35,8 @@ static void describe(Generator *gen, LLVMValueRef function, unsigned traits) {
     if (traits & TRAPS) ir_attribute(gen, function, ON_FUNCTION, "nofree", 0);
     if (traits & RARE) ir_attribute(gen, function, ON_FUNCTION, "cold", 0);
     if (traits & FRESH) ir_attribute(gen, function, ON_RESULT, "noalias", 0);
-    if (traits & KEEPS_REGISTERS) LLVMSetFunctionCallConv(function, LLVMPreserveMostCallConv);
+    if (traits & KEEPS_REGISTERS && !is_wasm(gen))
+        LLVMSetFunctionCallConv(function, LLVMPreserveMostCallConv);
     // A freestanding program's `cinch_trap` is its user's, and may look at anything.
     if (traits & TRAPS && !gen->options.freestanding)
         ir_attribute(gen, function, ON_FUNCTION, "memory",
@@ -52,7 +57,7 @@ LLVMValueRef support_call_c(Generator *gen, const char *name, LLVMTypeRef result
     return LLVMBuildCall2(gen->builder, type, function, args.items, args.len, "");
 }
 
-LLVMValueRef support_call(Generator *gen, const char *name, LLVMTypeRef result, IrValues args) {
+static LLVMValueRef call_runtime(Generator *gen, const char *name, LLVMTypeRef result, IrValues args) {
     bool declared = LLVMGetNamedFunction(gen->module, name);
     LLVMValueRef call = support_call_c(gen, name, result, args);
     LLVMValueRef function = LLVMGetCalledValue(call);
@@ -60,6 +65,40 @@ LLVMValueRef support_call(Generator *gen, const char *name, LLVMTypeRef result, 
         if (strcmp(TRAITS[i].name, name) == 0) describe(gen, function, TRAITS[i].traits);
     LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
     return call;
+}
+
+static void report_unavailable(const Generator *gen, const char *name) {
+    Diags *diags = gen->program->context->diags;
+    if (diags->errors) return;
+    Diag *diag =
+        diag_error(diags, "unsupported-target", gen->span, "this program needs `%s`, which %s cannot give",
+                   name + strlen("cinch_"), gen->program->target->name);
+    diag_note(diag, "WASI has no processes, signals, file locks or dynamic linking");
+}
+
+// Sizes are given in 64 bits, and Wasm's runtime takes 32. It returns a pair through memory.
+static LLVMValueRef call_wasm_runtime(Generator *gen, const char *name, LLVMTypeRef result, IrValues args) {
+    LLVMTypeRef signature = runtime_signature(gen, name);
+    if (!signature) {
+        report_unavailable(gen, name);
+        return call_runtime(gen, name, result, args);
+    }
+    unsigned count = LLVMCountParamTypes(signature);
+    LLVMTypeRef *types = ARENA_ARRAY(gen->arena, LLVMTypeRef, count);
+    LLVMGetParamTypes(signature, types);
+    Address pair = count > args.len ? ir_alloca(gen, sizeof(Bytes), GRANULE) : (Address){};
+    IrValues fitted = {};
+    if (pair.pointer) VEC_PUSH(gen->arena, &fitted, pair.pointer);
+    VEC_EACH (arg, args) {
+        LLVMValueRef narrowed = ir_reinterpret(gen, *arg, types[fitted.len]);
+        VEC_PUSH(gen->arena, &fitted, narrowed);
+    }
+    LLVMValueRef call = call_runtime(gen, name, LLVMGetReturnType(signature), fitted);
+    return pair.pointer ? ir_load(gen, result, pair) : ir_reinterpret(gen, call, result);
+}
+
+LLVMValueRef support_call(Generator *gen, const char *name, LLVMTypeRef result, IrValues args) {
+    return (is_wasm(gen) ? call_wasm_runtime : call_runtime)(gen, name, result, args);
 }
 
 void support_do(Generator *gen, const char *name, IrValues args) {

@@ -29,7 +29,9 @@ static void cover(const Generator *gen, Part *part, Part other) {
     uint32_t size = MAX(part->size, other.offset + other.size - part->offset);
     bool same = part->offset == other.offset && part->type == other.type;
     bool pointer = part->type == gen->pointer || other.type == gen->pointer;
-    if (!same) part->type = pointer && size == GRANULE ? gen->pointer : ir_int_type(gen, size);
+    if (!same)
+        part->type =
+            pointer && size == gen->program->target->pointer_size ? gen->pointer : ir_int_type(gen, size);
     part->size = size;
 }
 
@@ -73,6 +75,7 @@ static Shape flat_shape(Generator *gen, const Layout *layout) {
 
 static Shape compute_shape(Generator *gen, const Layout *layout) {
     Part only = {.size = (uint32_t)layout->size};
+    uint32_t pointer = gen->program->target->pointer_size;
     switch (layout->kind) {
     case LAYOUT_INTEGER:
     case LAYOUT_FLOAT:
@@ -87,9 +90,9 @@ static Shape compute_shape(Generator *gen, const Layout *layout) {
     case LAYOUT_ARRAY:
     case LAYOUT_SLICE:
         return (Shape){.count = layout->kind == LAYOUT_ARRAY ? 2 : 3,
-                       .parts = {[PART_DATA] = {0, GRANULE, gen->pointer, .never_null = true},
+                       .parts = {[PART_DATA] = {0, pointer, gen->pointer, .never_null = true},
                                  [PART_LENGTH] = {GRANULE, GRANULE, gen->i64, .limit = MAX_LENGTH},
-                                 [PART_BUFFER] = {2 * GRANULE, GRANULE, gen->pointer, .never_null = true}}};
+                                 [PART_BUFFER] = {2 * GRANULE, pointer, gen->pointer, .never_null = true}}};
     case LAYOUT_VECTOR:
         only.type = vector_type(gen, layout);
         return (Shape){.count = 1, .parts = {only}};
@@ -295,7 +298,7 @@ LLVMValueRef value_key(Generator *gen, const Value *value) {
     if (layout->constructors == 2) {
         // Comparing a pointer as one lets LLVM learn from `nonnull`.
         LLVMValueRef bits = value_bits(gen, value, layout->tag_offset,
-                                       layout->counted && layout->tag_size == GRANULE ? gen->pointer : type);
+                                       layout->counted && type == gen->usize ? gen->pointer : type);
         return ir_resize(gen, ir_compare_to(gen, LLVMIntNE, bits, layout->niche_start), gen->i8, false);
     }
     LLVMValueRef bits = value_bits(gen, value, layout->tag_offset, type);

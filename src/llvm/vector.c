@@ -242,13 +242,7 @@ void vector_add_admission(Generator *gen) {
     LLVMValueRef admit = ir_add_helper(gen, (Helper){HELPER_ADMISSION, nullptr, define_admission},
                                        "admission", gen->void_type, (IrTypes){});
     ir_use_profile(gen, admit, target_at_level(target, 0));
-    LLVMValueRef entry = LLVMConstStructInContext(
-        gen->context, (LLVMValueRef[]){ir_i32(gen, EARLIEST_PRIORITY), admit, LLVMConstNull(gen->pointer)}, 3,
-        false);
-    LLVMValueRef entries = LLVMConstArray2(LLVMTypeOf(entry), &entry, 1);
-    LLVMValueRef constructors = LLVMAddGlobal(gen->module, LLVMTypeOf(entries), "llvm.global_ctors");
-    LLVMSetInitializer(constructors, entries);
-    LLVMSetLinkage(constructors, LLVMAppendingLinkage);
+    ir_run_at_start(gen, admit, EARLIEST_PRIORITY);
 }
 
 static LLVMValueRef compute(Generator *gen, const Instr *instr, const Value *args, const Layout *result) {

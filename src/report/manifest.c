@@ -1,6 +1,8 @@
 #include "report/manifest.h"
 
+#include "core/vector.h"
 #include "report/json.h"
+#include "report/targets.h"
 
 #include <llvm/Config/llvm-config.h>
 
@@ -89,4 +91,14 @@ json_t *manifest_json(ProofReport report) {
                      "module", json_text(report.program->root->name->text), "target",
                      report.program->target->name, "solver", solver, "assumptions", assumptions, "proofs",
                      proofs, "rewrites", rewrites, "trusted", trusted);
+}
+
+void manifest_add_profiles(json_t *manifest, const CoreProgram *program) {
+    json_t *dispatched = json_array();
+    const Target *profile;
+    for (uint32_t level = 0; (profile = target_at_level(program->target, level)); level++)
+        if (target_dispatches_to(program->target, profile) && program_dispatches(program))
+            json_array_append_new(dispatched, target_json(profile));
+    json_object_set_new(manifest, "profile", target_json(program->target));
+    json_object_set_new(manifest, "dispatch", dispatched);
 }

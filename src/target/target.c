@@ -6,10 +6,9 @@
 
 enum { COLD_THRESHOLD = 1000 };
 
-#define X86_64                                                                                            \
-    .architecture = ARCH_X86_64, .abi = "System V AMD64", .memory_model = "total store order",            \
-    .triple = "x86_64-pc-linux-gnu", .features = "", .pointer_size = 8, .cold_threshold = COLD_THRESHOLD, \
-    .generates_code = true
+#define X86_64                                                                                 \
+    .architecture = ARCH_X86_64, .abi = "System V AMD64", .memory_model = "total store order", \
+    .triple = "x86_64-pc-linux-gnu", .features = "", .pointer_size = 8, .cold_threshold = COLD_THRESHOLD
 #define AARCH64                                                                       \
     .architecture = ARCH_AARCH64, .abi = "AAPCS64", .memory_model = "weakly ordered", \
     .triple = "aarch64-unknown-linux-gnu", .cpu = "generic", .pointer_size = 8,       \

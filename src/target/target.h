@@ -27,7 +27,6 @@ typedef struct Target {
     uint32_t pointer_size;
     VectorShape vectors;
     uint32_t cold_threshold; // A block run at most once in this many entries of its function is cold.
-    bool generates_code;     // Otherwise the profile serves for checks and layouts alone.
     bool is_jpl;             // Every module of the program is held to the jpl profile.
 } Target;
 

@@ -29,19 +29,25 @@ def output_of(folder: Path, *command: str | Path) -> str:
     return result.stdout
 
 
-def check_in(folder: Path, cinch: Path, seed: int, count: int) -> None:
-    generator = Generator(seed, BATCH_STRUCTS)
+def check_in(folder: Path, cinch: Path, seed: int, count: int, target: str) -> None:
+    generator = Generator(seed, BATCH_STRUCTS, 32 if target == "wasm32" else 64)
     signatures = [generator.signature(number) for number in range(count)]
     run = partial(output_of, folder)
 
     (folder / "Main.cinch").write_text(cinch_side.program(generator.structs, signatures))
-    layouts = {entry["name"]: entry for entry in json.loads(run(cinch, "layout", "Main.cinch", "--json"))["types"]}
+    report = json.loads(run(cinch, "layout", "Main.cinch", "--json", "--target", target))
+    layouts = {entry["name"]: entry for entry in report["types"]}
     (folder / "host.c").write_text(c_side.program(generator.structs, signatures, layouts))
+    expected = f"{2 * sum(len(signature.arguments) + 1 for signature in signatures)} checked, 0 wrong\n"
+    if target != "x86-64":
+        for level in LEVELS:
+            if (printed := run(cinch, "run", "Main.cinch", "host.c", level, "--target", target)) != expected:
+                raise CaseError(f"Cinch at {level} disagrees with clang on {target}\n{printed}")
+        return
+
     run(cinch, "build", "Main.cinch", "--emit", "header", "-o", "Main.h")
     for level in LEVELS:
         run(cinch, "build", "Main.cinch", "--emit", "obj", level, "-o", f"cinch{level}.o")
-
-    expected = f"{2 * sum(len(signature.arguments) + 1 for signature in signatures)} checked, 0 wrong\n"
     for cc in C_COMPILERS:
         run(cc, "-fsyntax-only", *WARNINGS, "-include", "Main.h", "-xc", "/dev/null")
         run(cc, "-O1", "-c", "host.c", "-o", f"{cc}.o")
@@ -51,23 +57,23 @@ def check_in(folder: Path, cinch: Path, seed: int, count: int) -> None:
                 raise CaseError(f"Cinch at {level} disagrees with {cc}\n{printed}")
 
 
-def check_batch(cinch: Path, seed: int, count: int = BATCH_SIGNATURES) -> None:
+def check_batch(cinch: Path, seed: int, count: int = BATCH_SIGNATURES, target: str = "x86-64") -> None:
     """Keeps the files of a batch that fails."""
     with tempfile.TemporaryDirectory(prefix="cinch-abi-") as scratch:
         try:
-            check_in(Path(scratch), cinch, seed, count)
+            check_in(Path(scratch), cinch, seed, count, target)
         except CaseError as error:
-            kept = shutil.copytree(scratch, BUILD / "fuzz" / f"abi-{seed}", dirs_exist_ok=True)
+            kept = shutil.copytree(scratch, BUILD / "fuzz" / f"abi-{target}-{seed}", dirs_exist_ok=True)
             raise CaseError(f"{str(error).strip()}\nThe files are in {shown(kept)}.") from None
 
 
-def fuzz_abi(count: int, seed: int) -> int:
+def fuzz_abi(count: int, seed: int, target: str) -> int:
     cinch = compiler()
 
     def agrees(first: int) -> bool:
         batch_seed = seed + first // BATCH_SIGNATURES
         try:
-            check_batch(cinch, batch_seed, min(BATCH_SIGNATURES, count - first))
+            check_batch(cinch, batch_seed, min(BATCH_SIGNATURES, count - first), target)
         except CaseError as error:
             print(f"FAIL --seed {batch_seed}: {error}", flush=True)
             return False
@@ -75,5 +81,6 @@ def fuzz_abi(count: int, seed: int) -> int:
 
     with ThreadPoolExecutor(JOBS) as pool:
         failures = list(pool.map(agrees, range(0, count, BATCH_SIGNATURES))).count(False)
-    print(f"{count} signatures against {' and '.join(C_COMPILERS)}: {failures or 'no'} batches with a mismatch")
+    peers = " and ".join(C_COMPILERS if target == "x86-64" else C_COMPILERS[1:])
+    print(f"{count} signatures against {peers}: {failures or 'no'} batches with a mismatch")
     return 1 if failures else 0

@@ -51,7 +51,7 @@ Value = int | tuple["Value", ...]
 
 INTEGERS = [Scalar(f"I{n}", f"int{n}_t", -(2 ** (n - 1)), 2 ** (n - 1) - 1) for n in (8, 16, 32, 64)]
 INTEGERS += [Scalar(f"U{n}", f"uint{n}_t", 0, 2**n - 1) for n in (8, 16, 32, 64)]
-INTEGERS += [Scalar("Usize", "size_t", 0, 2**64 - 1), Scalar("Int", "int64_t", -(2**63), 2**63 - 1)]
+INTEGERS += [Scalar("Int", "int64_t", -(2**63), 2**63 - 1)]
 FLOATS = [Scalar("F32", "float", -(2**23), 2**23), Scalar("F64", "double", -(2**52), 2**52)]
 BOOL = Scalar("Bool", "bool", 0, 1)
 ENUMERATIONS = [Enumeration(f"E{bits}", bits, 5) for bits in (8, 16, 32, 64)]
@@ -110,8 +110,9 @@ def alignment_bound(type_: Type) -> int:
 class Generator:
     """Favours structs of 16 bytes or less and long parameter lists, where the ABI's rules are hardest."""
 
-    def __init__(self, seed: int, struct_count: int) -> None:
+    def __init__(self, seed: int, struct_count: int, pointer_bits: int) -> None:
         self.random = Random(seed)
+        self.size = Scalar("Usize", "size_t", 0, 2**pointer_bits - 1)
         self.structs: list[Struct] = []
         while len(self.structs) < struct_count:
             if leaf_count(struct := self.struct(f"S{len(self.structs)}")) <= MAX_LEAVES:
@@ -121,7 +122,7 @@ class Generator:
         return self.random.random() < probability
 
     def scalar(self) -> Type:
-        families: list[list[Type]] = [[*INTEGERS], [*FLOATS], [BOOL, *ENUMERATIONS]]
+        families: list[list[Type]] = [[*INTEGERS, self.size], [*FLOATS], [BOOL, *ENUMERATIONS]]
         return self.random.choice(self.random.choices(families, [5, 4, 1])[0])
 
     def passable(self, struct_chance: float) -> Type:

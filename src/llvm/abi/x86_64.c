@@ -1,9 +1,9 @@
 // The System V ABI for x86-64, section 3.2.3.
-#include "llvm/abi/abi.h"
+#include "llvm/abi/convention.h"
 
 #include <sys/param.h>
 
-enum { EIGHTBYTE = 8, INTEGER_REGISTERS = 6, SSE_REGISTERS = 8, INT_SIZE = 4 };
+enum { EIGHTBYTE = 8, INTEGER_REGISTERS = 6, SSE_REGISTERS = 8 };
 
 // Where two classes meet in one eightbyte, the later one wins.
 typedef enum { CLASS_NONE, CLASS_SSE, CLASS_INTEGER } RegisterClass;
@@ -17,13 +17,9 @@ typedef struct {
     uint32_t integer, sse;
 } Registers;
 
-static bool is_record(const Layout *layout) {
-    return layout->kind == LAYOUT_FLAT && layout->tagging == TAG_NONE && layout->constructors == 1;
-}
-
 static void classify_bytes(Eightbytes *eightbytes, const Layout *layout, uint64_t offset) {
     if (layout->size == 0) return;
-    if (is_record(layout)) {
+    if (abi_is_record(layout)) {
         VEC_EACH (field, layout->variants[0].fields)
             classify_bytes(eightbytes, field->layout, offset + field->offset);
     } else if (layout->kind == LAYOUT_FIXED) {
@@ -46,6 +42,7 @@ static LLVMTypeRef piece_type(const Generator *gen, RegisterClass class, uint32_
 static void pass_aggregate(Generator *gen, Passing *passing, Registers *left) {
     const Layout *layout = passing->layout;
     passing->kind = PASS_MEMORY;
+    passing->stack_align = MAX(layout->align, EIGHTBYTE);
     if (layout->size > (uint64_t)MAX_PIECES * EIGHTBYTE) return;
     Eightbytes eightbytes = {};
     classify_bytes(&eightbytes, layout, 0);
@@ -57,6 +54,7 @@ static void pass_aggregate(Generator *gen, Passing *passing, Registers *left) {
     if (eightbytes.misaligned || needed.integer > left->integer || needed.sse > left->sse) return;
     *left = (Registers){left->integer - needed.integer, left->sse - needed.sse};
     passing->kind = PASS_PIECES;
+    passing->stack_align = 0;
     for (uint32_t i = 0; i < MAX_PIECES; i++) {
         if (eightbytes.classes[i] == CLASS_NONE) continue;
         uint32_t offset = i * EIGHTBYTE, size = MIN(EIGHTBYTE, (uint32_t)layout->size - offset);
@@ -65,42 +63,27 @@ static void pass_aggregate(Generator *gen, Passing *passing, Registers *left) {
     }
 }
 
-// A variadic argument undergoes C's default promotions.
-static void pass_scalar(Generator *gen, Passing *passing, const Layout *scalar, Registers *left,
-                        bool variadic) {
-    LLVMTypeRef type = shape_of(gen, scalar)->parts[0].type;
-    uint32_t *registers = scalar->kind == LAYOUT_FLOAT ? &left->sse : &left->integer;
-    if (*registers > 0) --*registers;
-    if (scalar->type == types_builtin(gen->program->types)->boolean) type = gen->i1;
-    if (scalar->size < INT_SIZE) passing->extension = scalar->type->data->is_signed ? "signext" : "zeroext";
-    if (variadic && scalar->kind == LAYOUT_FLOAT) type = LLVMDoubleTypeInContext(gen->context);
-    passing->kind = PASS_SCALAR;
-    passing->count = 1;
-    passing->pieces[0] = (Part){.size = (uint32_t)scalar->size, .type = type};
-}
-
-static void classify(Generator *gen, Passing *passing, Registers *left, bool variadic) {
-    const Layout *inner = passing->layout;
-    while (is_record(inner) && inner->type->data->attributes.repr.transparent)
-        inner = inner->variants[0].fields.items[0].layout;
-    if (inner->size == 0)
-        passing->kind = PASS_NOTHING;
-    else if (is_record(inner) || inner->kind == LAYOUT_FIXED || inner->align > inner->natural_align)
+static void classify_one(Generator *gen, Passing *passing, Registers *left, bool variadic) {
+    const Layout *inner = abi_unwrapped(passing->layout);
+    if (inner->size == 0) return;
+    if (abi_is_aggregate(inner)) {
         pass_aggregate(gen, passing, left);
-    else
-        pass_scalar(gen, passing, inner, left, variadic);
+        return;
+    }
+    uint32_t *registers = inner->kind == LAYOUT_FLOAT ? &left->sse : &left->integer;
+    if (*registers > 0) --*registers;
+    abi_pass_scalar(gen, passing, variadic);
 }
 
-void abi_classify(Generator *gen, CSignature *signature, uint32_t fixed) {
-    classify(gen, &signature->result, &(Registers){MAX_PIECES, MAX_PIECES}, false);
+static void classify(Generator *gen, CSignature *signature, uint32_t fixed) {
+    classify_one(gen, &signature->result, &(Registers){MAX_PIECES, MAX_PIECES}, false);
     Registers left = {INTEGER_REGISTERS - (signature->result.kind == PASS_MEMORY), SSE_REGISTERS};
     for (uint32_t i = 0; i < signature->params.len; i++)
-        classify(gen, &signature->params.items[i], &left, i >= fixed);
+        classify_one(gen, &signature->params.items[i], &left, i >= fixed);
 }
 
-const char *abi_clobbers(void) {
-    return "~{memory},~{dirflag},~{fpsr},~{flags},~{rax},~{rcx},~{rdx},~{rsi},~{rdi},~{r8},~{r9},~{r10},~{"
-           "r11},"
-           "~{xmm0},~{xmm1},~{xmm2},~{xmm3},~{xmm4},~{xmm5},~{xmm6},~{xmm7},"
-           "~{xmm8},~{xmm9},~{xmm10},~{xmm11},~{xmm12},~{xmm13},~{xmm14},~{xmm15}";
-}
+const Convention SYSTEM_V = {
+    classify,
+    "~{memory},~{dirflag},~{fpsr},~{flags},~{rax},~{rcx},~{rdx},~{rsi},~{rdi},~{r8},~{r9},~{r10},~{r11},"
+    "~{xmm0},~{xmm1},~{xmm2},~{xmm3},~{xmm4},~{xmm5},~{xmm6},~{xmm7},"
+    "~{xmm8},~{xmm9},~{xmm10},~{xmm11},~{xmm12},~{xmm13},~{xmm14},~{xmm15}"};

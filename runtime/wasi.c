@@ -1,0 +1,30 @@
+// What a process does in its own way under WASI.
+#include "runtime.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// As a shell reports a process that SIGPIPE ended.
+enum { CLOSED_PIPE_STATUS = 128 + 13 };
+
+extern char __stack_high;
+
+// WASI has no current folder, so libc keeps one.
+void cinch_prepare_process(void) {
+    const char *folder = getenv("PWD");
+    if (folder) chdir(folder);
+}
+
+void cinch_fail_output(void) {
+    if (errno == EPIPE) _exit(CLOSED_PIPE_STATUS);
+    cinch_fail(TRAP_OUTPUT);
+}
+
+// The stack pointer may have wrapped, so it starts again from the top. This function has no frame.
+void cinch_stack_overflow(void) {
+    __asm__ volatile(".globaltype __stack_pointer, i32\nlocal.get %0\nglobal.set __stack_pointer"
+                     :
+                     : "r"(&__stack_high));
+    [[clang::noinline]] cinch_fail(TRAP_STACK);
+}

@@ -1,0 +1,93 @@
+// `cinch targets` and `cinch admit`.
+#include "report/targets.h"
+
+#include "cli/cli.h"
+#include "report/json.h"
+#include "report/printable.h"
+
+#include <string.h>
+
+const Target *find_target(Arena *arena, const char *name) {
+    const Target *target = target_find(name);
+    if (target) return target;
+    if (strstr(name, "relaxed")) {
+        complain(
+            arena,
+            "`%s` is refused: relaxed SIMD lets the machine choose its results, so no proof about it would "
+            "hold everywhere; use `wasm32-simd`",
+            name);
+        return nullptr;
+    }
+    Buffer known = {.arena = arena};
+    for (size_t i = 0; target_at(i); i++)
+        buffer_format(&known, "%s, ", target_at(i)->name);
+    complain(arena, "there is no target `%s`; there are %sand native", name, buffer_text(&known).bytes);
+    return nullptr;
+}
+
+int run_targets(Compilation *compilation, const Request *request) {
+    Buffer report = {.arena = compilation->context->arena};
+    if (request->words.len > 1) {
+        complain(report.arena, "usage: cinch targets [PROFILE]");
+        return STATUS_USAGE;
+    }
+    const Target *only = request->words.len ? find_target(report.arena, request->words.items[0]) : nullptr;
+    if (request->words.len && !only) return STATUS_USAGE;
+    (request->json ? targets_report_json : targets_report)(&report, only);
+    return print_report(compilation, request, &report);
+}
+
+static bool has_feature(const Target *target, const char *feature) {
+    for (size_t i = 0; target_feature(target, i); i++)
+        if (strcmp(target_feature(target, i), feature) == 0) return true;
+    return false;
+}
+
+// Adds to `reasons` why the code that the manifest describes must not run under `target`.
+static void judge_profile(json_t *reasons, const json_t *manifest, const Target *target) {
+    const json_t *profile = json_object_get(manifest, "profile");
+    const char *architecture = json_string_value(json_object_get(profile, "architecture"));
+    if (!architecture || !json_is_array(json_object_get(profile, "features"))) {
+        json_array_append_new(reasons, json_string("its manifest names no profile; build it again"));
+        return;
+    }
+    if (strcmp(architecture, architecture_name(target->architecture)) != 0) {
+        json_array_append_new(reasons, json_sprintf("it is code for %s", architecture));
+        return;
+    }
+    size_t index;
+    const json_t *feature;
+    json_array_foreach(json_object_get(profile, "features"), index, feature) {
+        const char *name = json_is_string(feature) ? json_string_value(feature) : "?";
+        if (!has_feature(target, name)) json_array_append_new(reasons, json_sprintf("it needs %s", name));
+    }
+}
+
+int run_admit(Compilation *compilation, const Request *request) {
+    Arena *arena = compilation->context->arena;
+    const char *path = request->words.items[0];
+    const Target *target = request->names_target ? request->options.target : target_native();
+    json_t *manifests = json_array(), *reasons = json_array();
+    int status = read_manifests(arena, path, manifests);
+    for (size_t i = 0; i < json_array_size(manifests); i++)
+        judge_profile(reasons, json_array_get(manifests, i), target);
+    json_decref(manifests);
+
+    bool admitted = json_array_size(reasons) == 0;
+    Buffer report = {.arena = arena};
+    if (request->json) {
+        json_write(&report,
+                   json_pack("{si ss sb sO}", "version", 1, "target", target->name, "admitted", admitted,
+                             "reasons", reasons),
+                   JSON_INDENT(2));
+    } else {
+        buffer_format(&report, "`%s` %s run on %s%s\n", printable(arena, path), admitted ? "may" : "must not",
+                      target->name, admitted ? "" : ":");
+        for (size_t i = 0; i < json_array_size(reasons); i++)
+            buffer_format(&report, "  %s\n", printable(arena, json_string_value(json_array_get(reasons, i))));
+    }
+    json_decref(reasons);
+    if (status != STATUS_OK) return status;
+    print_report(compilation, request, &report);
+    return admitted ? STATUS_OK : STATUS_ERRORS;
+}

@@ -1,0 +1,25 @@
+// What the conventions of this folder share.
+#pragma once
+
+#include "llvm/abi/abi.h"
+
+typedef struct {
+    void (*classify)(Generator *gen, CSignature *signature, uint32_t fixed);
+    const char *clobbers;
+} Convention;
+
+extern const Convention SYSTEM_V, AAPCS64, BASIC_WASM;
+
+bool abi_is_record(const Layout *layout);
+
+// What a transparent record stands for.
+const Layout *abi_unwrapped(const Layout *layout);
+
+// Whether C sees a structure, rather than a scalar.
+bool abi_is_aggregate(const Layout *unwrapped);
+
+// A narrow integer is widened, and a variadic argument undergoes C's default promotions.
+void abi_pass_scalar(Generator *gen, Passing *passing, bool variadic);
+
+// As one piece of that type.
+void abi_pass_whole(Passing *passing, LLVMTypeRef type);
