@@ -1,6 +1,9 @@
 // What becomes of each allocation, and the summaries that tell callers of it.
 #include "memory/tiers/plan.h"
 
+// A function tells its callers of this many products, besides those that a caller could pin.
+enum { MAX_PRODUCTS = 32 };
+
 Flood flood_create(Arena *arena, const Flow *flow, bool forward) {
     return (Flood){arena, flow, forward, .reached = ARENA_ARRAY(arena, Kinds, vertex_count(flow))};
 }
@@ -57,19 +60,6 @@ static bool raise_flag(bool *flag, bool value) {
     return grew;
 }
 
-static bool add_product(Arena *arena, Summary *summary, Product made) {
-    VEC_EACH (known, summary->products) {
-        if (known->type != made.type || known->fixed != made.fixed) continue;
-        bool grew = raise_flag(&known->returned, made.returned);
-        grew |= raise_flag(&known->handed_back, made.handed_back);
-        grew |= raise_flag(&known->many, made.many);
-        grew |= raise_flag(&known->dropped, made.dropped);
-        return raise_flag(&known->shared, made.shared) || grew;
-    }
-    VEC_PUSH(arena, &summary->products, made);
-    return true;
-}
-
 static Product product_of(const TierPlan *plan, const Flow *flow, const Site *site) {
     Product made = site->made;
     made.returned = site_meets(flow, site, FATE_RETURNED);
@@ -80,6 +70,32 @@ static Product product_of(const TierPlan *plan, const Flow *flow, const Site *si
     made.dropped |= site_meets(flow, site, FATE_DROPPED);
     made.shared |= site_meets(flow, site, FATE_SHARED);
     return made;
+}
+
+static bool is_outermost(const TierPlan *plan, const Function *function, const Type *type) {
+    bool found = lies_directly_in(plan->kinds, type, function->result);
+    VEC_EACH (param, function->params)
+        found |= core_var(function, *param)->is_slot
+                 && lies_directly_in(plan->kinds, type, core_var_type(function, *param));
+    return found;
+}
+
+static bool add_product(const TierPlan *plan, Flow *flow, Site *site) {
+    Summary *summary = &flow->summary;
+    Product made = product_of(plan, flow, site);
+    VEC_EACH (known, summary->products) {
+        if (known->type != made.type || known->fixed != made.fixed) continue;
+        bool grew = raise_flag(&known->returned, made.returned);
+        grew |= raise_flag(&known->handed_back, made.handed_back);
+        grew |= raise_flag(&known->many, made.many);
+        grew |= raise_flag(&known->dropped, made.dropped);
+        return raise_flag(&known->shared, made.shared) || grew;
+    }
+    site->is_untracked =
+        summary->products.len >= MAX_PRODUCTS && !is_outermost(plan, flow->function, made.type);
+    site->made.fixed |= site->is_untracked;
+    if (!site->is_untracked) VEC_PUSH(plan->arena, &summary->products, made);
+    return !site->is_untracked;
 }
 
 static bool summarise(const TierPlan *plan, Flow *flow) {
@@ -94,7 +110,7 @@ static bool summarise(const TierPlan *plan, Flow *flow) {
         }
     }
     VEC_EACH (site, flow->sites) {
-        if (site_leaves(flow, site)) grew |= add_product(plan->arena, summary, product_of(plan, flow, site));
+        if (site_leaves(flow, site)) grew |= add_product(plan, flow, site);
     }
     VEC_EACH (block, function->blocks) {
         VEC_EACH (instr, (*block)->instrs)

@@ -138,6 +138,15 @@ Kinds kinds_within(const KindTable *table, const Type *type) {
     return entry_of(table, type)->within;
 }
 
+bool lies_directly_in(const KindTable *table, const Type *part, const Type *whole) {
+    const Entry *entry = entry_of(table, whole);
+    if (!(entry->direct & kind_of(table, part))) return false;
+    if (entry->own) return whole == part || (type_has_buffer(whole) && type_has_buffer(part));
+    VEC_EACH (index, table->parts.items[entry->index])
+        if (lies_directly_in(table, part, table->entries.items[*index]->type)) return true;
+    return false;
+}
+
 const Type *cycle_through(const KindTable *table, const Type *type) {
     return entry_of(table, type)->cell;
 }

@@ -19,5 +19,9 @@ Kinds kind_of(const KindTable *table, const Type *type);      // Of its own node
 Kinds kinds_direct(const KindTable *table, const Type *type); // Those that lie in no node or buffer.
 Kinds kinds_within(const KindTable *table, const Type *type); // At any depth.
 
+// Whether a value of `whole` may hold one like `part` outside any node or buffer. Unlike the bits, it is
+// exact.
+bool lies_directly_in(const KindTable *table, const Type *part, const Type *whole);
+
 // A Cell through which the type can reach itself, or null.
 const Type *cycle_through(const KindTable *table, const Type *type);

@@ -80,7 +80,8 @@ typedef struct Site {
     uint32_t vertex;
     Kinds kind;
     Product made;
-    bool replaces; // The call takes apart an argument of the same kind.
+    bool replaces;     // The call takes apart an argument of the same kind.
+    bool is_untracked; // Callers are not told of it, so it is on the heap and taken to be shared.
     bool is_pinned;
     Tier pin;
 

@@ -10,7 +10,7 @@ Tier site_tier(const TierPlan *plan, const Setting *setting, const Site *site) {
     if (site->on_stack) return TIER_STACK;
     if (site->scope || (site->routable && site->kind & setting->routed)) return TIER_ARENA;
     if (cycle_through(plan->kinds, site->made.type)) return TIER_CYCLIC;
-    bool shared = site->made.shared || site_meets(flow, site, FATE_SHARED)
+    bool shared = site->made.shared || site->is_untracked || site_meets(flow, site, FATE_SHARED)
                   || (site_leaves(flow, site) && site->kind & setting->shared);
     Tier tier = shared ? TIER_COUNTED : TIER_UNIQUE;
     return site->is_pinned && site->pin > tier ? site->pin : tier;
@@ -68,7 +68,7 @@ static Setting setting_of_callee(const Setting *caller, Point at) {
     VEC_EACH (site, run) {
         if (site->kind & wanted.routed && !site->made.fixed)
             wanted.region = site_region(caller, site);
-        else if (site_meets(flow, site, FATE_SHARED)
+        else if (site->is_untracked || site_meets(flow, site, FATE_SHARED)
                  || (site_leaves(flow, site) && site->kind & caller->shared)
                  || (site->is_pinned && site->pin > TIER_UNIQUE))
             wanted.shared |= site->kind;

@@ -145,7 +145,8 @@ static bool go_to_caller(Teller *teller, const Setting **setting, const Site **s
     if (!(*setting)->caller) return false;
     SiteRun run = sites_at((*setting)->caller->flow, (*setting)->at);
     VEC_EACH (product, run) {
-        if (product->made.type != (*site)->made.type || (product->made.fixed && (*site)->routable)) continue;
+        bool is_another = product->made.fixed && !product->is_untracked && (*site)->routable;
+        if (product->made.type != (*site)->made.type || is_another) continue;
         *setting = (*setting)->caller;
         *site = product;
         tell(teller, product->span, named(teller, "it comes to this call in", (*setting)->flow->function));
@@ -168,6 +169,12 @@ static void explain_cycle(Teller *teller, const Site *site) {
 static void explain_sharing(Teller *teller, const Setting *setting, const Site *site) {
     teller->result.verdict = "it may have several owners, so it is counted";
     while (!follow(teller, setting->flow, site->vertex, site->kind, 1U << FATE_SHARED)) {
+        if (site->is_untracked) {
+            tell(teller, site->span,
+                 named(teller, "it is not followed further, among the many types that leave",
+                       setting->flow->function));
+            break;
+        }
         if (site->made.shared) {
             tell(teller, site->span,
                  arena_format(teller->arena, "%s gives it a second owner",
@@ -203,7 +210,8 @@ static const char *describe_obstacle(Obstacle obstacle) {
     case OBSTACLE_PINNED:
         return "a pin asks for a costlier tier";
     case OBSTACLE_FIXED:
-        return "cells, cycles, what C makes and what a callee keeps or pins are always on the heap";
+        return "cells, cycles, what C makes, what a callee keeps or pins and what is not followed are always "
+               "on the heap";
     case OBSTACLE_OUTLIVES_REGION:
         return "it outlives its region, so it goes to the heap";
     case OBSTACLE_GARBAGE:
