@@ -3,13 +3,14 @@
 import json
 import shlex
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from tools.build import compiler
 from tools.case import CaseError
 from tools.common import BUILD, ROOT, ToolError, call
-from tools.programs.check import check_seed
+from tools.programs.check import check_program, check_soundness
 
 FOLDER = BUILD / "faults"
 
@@ -20,6 +21,7 @@ class Fault:
     file: str
     right: str
     wrong: str
+    check: Callable[[Path, int], object] = check_program  # Takes the compiler and a seed.
 
     def planted(self) -> str:
         text = (ROOT / self.file).read_text()
@@ -30,7 +32,7 @@ class Fault:
 
 FAULTS = [
     Fault("counting/no-retain", "src/memory/dismantle.c", "VEC_EACH (heir, whole->heirs)", "for (VarId *heir = 0; 0;)"),
-    Fault("counting/no-release", "src/memory/dismantle.c", "build_release(builder, field);", ";"),
+    Fault("counting/no-release", "src/memory/dismantle.c", "build_release(builder, build_field(builder, whole->var, tag, i));", ";"),
     Fault("counting/no-copy", "src/memory/exclusive.c", "&& knows(&flow->facts, place_of(flow, instr, 0));", ";"),
     Fault(
         "tiers/escape",
@@ -39,7 +41,7 @@ FAULTS = [
         "site_meets(flow, site, FATE_GLOBAL)",
     ),
     Fault("tiers/region", "src/memory/tiers/homes.c", "site->not_arena = OBSTACLE_OUTLIVES_REGION;", ""),
-    Fault("weights/merge", "src/core/weight.c", "rescale(inner, share,", "rescale(inner, inner_total,"),
+    Fault("weights/merge", "src/core/weight.c", "rescale(inner, share,", "rescale(inner, inner_total,", check_soundness),
     Fault(
         "weights/zero-is-dead",
         "src/llvm/decision.c",
@@ -48,9 +50,9 @@ FAULTS = [
     ),
     Fault("checks/index", "src/opt/checks.c", "value.interval.least < 0) demand(all,", "false) demand(all,"),
     Fault("checks/overflow", "src/opt/checks.c", "value.interval.most > allowed.most", "value.interval.most > allowed.most + 9"),
-    Fault("claims/no-alloc", "src/safety/allocation.c", "site || !may_copy(", "true || !may_copy("),
-    Fault("claims/recursion", "src/safety/recursion.c", "depth.frames > judge->fact.assertion.number)", "depth.frames > judge->fact.assertion.number + 1)"),
-    Fault("claims/refinement", "src/prove/script_number.c", 'FORMAT("(< %s %s)", op.a, op.b)', 'FORMAT("(<= %s %s)", op.a, op.b)'),
+    Fault("claims/no-alloc", "src/safety/allocation.c", "site || !may_copy(", "true || !may_copy(", check_soundness),
+    Fault("claims/recursion", "src/safety/recursion.c", "depth.frames > judge->fact.assertion.number)", "depth.frames > judge->fact.assertion.number + 1)", check_soundness,),
+    Fault("claims/refinement", "src/prove/script_number.c", 'FORMAT("(< %s %s)", op.a, op.b)', 'FORMAT("(<= %s %s)", op.a, op.b)', check_soundness,),
 ]
 
 
@@ -78,7 +80,7 @@ def is_caught(fault: Fault, count: int) -> bool:
     cinch = build_with(fault)
     for seed in range(1, count + 1):
         try:
-            check_seed(cinch, seed)
+            fault.check(cinch, seed)
         except CaseError as error:
             print(f"{fault.name}: caught by seed {seed}: {' '.join(str(error).splitlines()[:2])}", flush=True)
             return True
