@@ -147,10 +147,12 @@ static void *link_in_order(char *first, size_t size) {
 }
 
 // The advice covers the whole of malloc's mapping, since one that is split cannot be grown in place.
-static void *advised(void *block, size_t size) {
+static void *advised(void *block, [[maybe_unused]] size_t size) {
+#ifndef __wasi__
     if (size < (size_t)PLAIN_SLABS * SLAB_SIZE) return block;
     size_t before = (uintptr_t)block % HEAP_PAGE;
     madvise((char *)block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
+#endif
     return block;
 }
 
