@@ -8,7 +8,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct {
     Module *module;
@@ -118,11 +117,8 @@ static void derive_keys(const Cache *cache, Entry *entry, const char *setting) {
 
 // What every module's verdicts depend on. An orphan instance serves even modules that do not import it.
 static const char *describe_setting(const Cache *cache, const Options *options) {
-    struct stat compiler = {};
-    stat("/proc/self/exe", &compiler);
     Buffer setting = {.arena = cache->arena};
-    buffer_format(&setting, "%s %jd %jd.%ld %d %d", CINCH_VERSION, (intmax_t)compiler.st_size,
-                  (intmax_t)compiler.st_mtim.tv_sec, compiler.st_mtim.tv_nsec, options->freestanding,
+    buffer_format(&setting, "%s %d %d", compiler_identity(cache->arena), options->freestanding,
                   options->warn_could_pack);
     VEC_EACH (entry, cache->entries)
         if ((*entry)->surface.has_orphans)

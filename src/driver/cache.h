@@ -1,6 +1,6 @@
 // What `cinch check` remembers between runs: which modules passed, and on what that depended.
 //
-// Every run reads and declares every module, which is a small part of the work. The bodies of a module are
+// Every run skims and declares every module, which is a small part of the work. The bodies of a module are
 // judged again only if one of its keys has changed:
 //
 //   module     its text, the flags, the compiler, and the contracts of what it imports.

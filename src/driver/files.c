@@ -156,6 +156,13 @@ bool file_same(const char *left, const char *right) {
            && a.st_ino == b.st_ino;
 }
 
+const char *compiler_identity(Arena *arena) {
+    struct stat self = {};
+    stat("/proc/self/exe", &self);
+    return arena_format(arena, "%s %jd %jd.%ld", CINCH_VERSION, (intmax_t)self.st_size,
+                        (intmax_t)self.st_mtim.tv_sec, self.st_mtim.tv_nsec);
+}
+
 const char *path_stem(Arena *arena, const char *path) {
     const char *name = basename(path), *dot = strrchr(name, '.');
     return dot && dot != name ? arena_format(arena, "%.*s", (int)(dot - name), name) : name;

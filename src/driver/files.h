@@ -39,6 +39,9 @@ void modules_list(Arena *arena, const char *folder, StringList *paths);
 // Whether both paths lead to one regular file.
 bool file_same(const char *left, const char *right);
 
+// It changes whenever this program is built again.
+const char *compiler_identity(Arena *arena);
+
 // The last name in the path, without its extension.
 const char *path_stem(Arena *arena, const char *path);
 

@@ -1,6 +1,7 @@
 #include "driver/loader.h"
 
 #include "driver/files.h"
+#include "driver/skim_cache.h"
 #include "driver/standard.h"
 #include "syntax/parse.h"
 
@@ -46,7 +47,7 @@ static const AstModule *parse_file(Loader *loader, const char *path, int *error)
     arena_destroy(scratch);
     if (!source) return nullptr;
     VEC_PUSH(context->arena, &loader->paths, source->path);
-    return parse_module(context, source);
+    return loader->plans ? parse_or_skim(context, loader->plans, source) : parse_module(context, source);
 }
 
 // The root's own folder; but where `src/A/B.cinch` holds the module `A.B`, it is `src/`.

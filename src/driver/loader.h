@@ -20,6 +20,7 @@ typedef struct {
     Project project;
     StringList folders; // Where the user's modules are. Each is empty, or ends in a slash.
     Map parsed;         // From a name to the module that stands for it, without a search.
+    const char *plans;  // Unless it is null, imports are skimmed by the plans in this folder.
     const AstModule *root;
     StringList paths; // The user's files that were read, the root first.
     DraftList drafts;

@@ -139,6 +139,7 @@ bool compile_root_quickly(Compilation *c) {
 }
 
 bool compile_verdicts_cached(Compilation *c) {
+    c->loader.plans = arena_format(c->context->arena, "%s/skim", cache_folder(c->context->arena));
     declare(c);
     if (!c->context->diags->errors) c->cache = cache_open(c->program, c->options);
     announce_modules(c);

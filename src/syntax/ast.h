@@ -223,8 +223,9 @@ struct AstBinding {
     AstStorage storage;
     AstAttributes attributes;
     bool is_public;
-    bool broken; // It did not parse. Its one clause has no patterns and an error for a body.
-    Span span;   // Of the equations, or of the signature if there are none.
+    bool is_skimmed; // Its equations may be stand-ins: see skim.h.
+    bool broken;     // It did not parse. Its one clause has no patterns and an error for a body.
+    Span span;       // Of the equations, or of the signature if there are none.
 };
 
 // Expressions

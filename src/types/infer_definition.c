@@ -2,6 +2,7 @@
 //
 // One without a signature is inferred when it is first named. Those that turn out to name each other form a
 // group, found as in Tarjan's algorithm, which is generalised as a whole.
+#include "syntax/skim.h"
 #include "types/infer.h"
 #include "types/instance.h"
 
@@ -95,6 +96,8 @@ void definition_check(Checker *checker, Definition *definition) {
     DefinitionState *state = definition->state;
     bool has_body = state->binding || (state->global && state->global->value);
     if (!has_body || state->progress != BODY_UNCHECKED) return;
+    if (state->binding && state->binding->is_skimmed)
+        skim_complete(checker->program->context, definition->module->scope->ast);
     Solver *solver = checker->solver;
     Infer *infer = state->infer = infer_create(checker, definition->module, definition);
     state->progress = BODY_CHECKING;
