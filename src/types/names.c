@@ -352,7 +352,9 @@ Diag *names_report(Checker *checker, const Module *module, Space space, const As
                                 name->qualifier->text, what, name->symbol->text);
         const char *best = known_synonym(checker, module, space, *name);
         if (!best) best = nearest.best;
-        if (best) diag_suggest(diag, name->span, arena_format(checker->arena, "%s.%s", name->qualifier->text, best));
+        if (best)
+            diag_suggest(diag, name->span,
+                         arena_format(checker->arena, "%s.%s", name->qualifier->text, best));
         return diag;
     }
     Diag *diag =

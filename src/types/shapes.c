@@ -92,7 +92,8 @@ static bool try_index(Wanted *wanted, const Type *collection) {
     diag_note(diag, "only an `Array`, a `Slice` and a `Fixed` can be");
     if (collection->kind == TYPE_FUNCTION) diag_help(diag, "to pass a list, put a space before the bracket");
     if (collection == infer->checker->builtin->string)
-        diag_help(diag, "index its bytes with `(toBytes text)[i]`, or its characters after `Array.from text`");
+        diag_help(diag,
+                  "index its bytes with `(toBytes text)[i]`, or its characters after `Array.from text`");
     else if (collection->kind == TYPE_DATA)
         diag_help(diag, "a list, a map and a queue each have a `get`, which gives a `Maybe`");
     return false;
