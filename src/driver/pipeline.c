@@ -95,6 +95,8 @@ static bool run_stages(Compilation *c, Goal goal) {
     defunctionalise(core);
     if (!check_sizes(core) || !passed(c, "defunctionalising")) return false;
     if (options->freestanding) check_freestanding(core);
+    // Only a pin or a budget can be refused for its tiers, and the survey has looked for those.
+    if (c->cache && !c->program->reads_all_bodies) return passed(c, "judging what is freestanding");
     c->tiers = tiers_infer(core);
     if (!passed(c, "inferring tiers")) return false;
     if (goal == GOAL_VERDICTS) return true;

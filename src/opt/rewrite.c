@@ -199,13 +199,15 @@ static void replace(Matching *matching, Instr *root) {
                     .callee = template};
 }
 
+static const Instr *head_of(const Callable *pattern) {
+    return pattern->outline->definition[pattern_root(pattern)];
+}
+
 static bool try_rule(Matching matching, const ProvedRule *proved, Instr *instr) {
-    const Rewrite *rule = &proved->rule;
     Arena *arena = matching.all->arena;
-    matching.rule = rule;
-    matching.pattern = callable_generic(matching.all, rule->pattern);
-    const Instr *head = matching.pattern->outline->definition[pattern_root(matching.pattern)];
-    if (head->op != instr->op || head->callee != instr->callee) return false;
+    matching.rule = &proved->rule;
+    matching.pattern = callable_generic(matching.all, proved->rule.pattern);
+    const Instr *head = head_of(matching.pattern);
     matching.args = ARENA_ARRAY(arena, VarId, matching.pattern->function->params.len);
     matching.types = ARENA_ARRAY(arena, const Type *, matching.pattern->types.len);
     if (!match(&matching, head->result, instr->result, true) || !find_capability(&matching)
@@ -216,7 +218,7 @@ static bool try_rule(Matching matching, const ProvedRule *proved, Instr *instr) 
     return true;
 }
 
-static bool fire_in(Callables *all, Function *function, ProvedRuleList rules) {
+static bool fire_in(Callables *all, Function *function, ProvedRuleList rules, const Instr *heads) {
     Matching matching = {all, .function = function,
                          .definition = ARENA_ARRAY(all->arena, const Instr *, function->vars.len),
                          .uses = function_count_uses(all->arena, function)};
@@ -231,7 +233,8 @@ static bool fire_in(Callables *all, Function *function, ProvedRuleList rules) {
             if (is_capability(function, instr->result)) matching.capability = instr->result;
             matching.definition[instr->result] = instr;
             for (uint32_t i = 0; i < rules.len && matching.definition[instr->result]; i++)
-                has_fired |= try_rule(matching, &rules.items[i], instr);
+                if (heads[i].op == instr->op && heads[i].callee == instr->callee)
+                    has_fired |= try_rule(matching, &rules.items[i], instr);
         }
         if (block == function->blocks.items) from_entry = matching.capability;
         uint32_t kept = 0;
@@ -252,6 +255,9 @@ void rewrite_program(CoreProgram *program, ProvedRuleList rules) {
     if (rules.len == 0) return;
     Callables all = {program, arena_create()};
     FunctionList functions = program->functions;
+    Instr *heads = ARENA_ARRAY(all.arena, Instr, rules.len);
+    for (uint32_t i = 0; i < rules.len; i++)
+        heads[i] = *head_of(callable_generic(&all, rules.items[i].rule.pattern));
     VEC_EACH (it, functions) {
         Function *function = *it;
         const Definition *definition = function->definition;
@@ -259,7 +265,7 @@ void rewrite_program(CoreProgram *program, ProvedRuleList rules) {
             || definition->module->standard)
             continue;
         // The template's own decisions, with their weights, take the place of the target's.
-        for (int round = 0; round < MAX_ROUNDS && fire_in(&all, function, rules); round++) {
+        for (int round = 0; round < MAX_ROUNDS && fire_in(&all, function, rules, heads); round++) {
             splice_calls(program, function, is_template, nullptr);
             function_compact(function);
             all = (Callables){program, all.arena};

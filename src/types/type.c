@@ -13,8 +13,9 @@ typedef struct Interned {
 struct Types {
     Context *context;
     Map by_hash;
-    Map profiles; // From a Target to its type.
-    Map tuples;   // From a length to its DataDecl.
+    Map profiles;      // From a Target to its type.
+    Map tuples;        // From a length to its DataDecl.
+    TypeList unknowns; // By index, since they are asked for so often.
     uint32_t count;
     BuiltinTypes builtin;
 };
@@ -110,7 +111,12 @@ const Type *type_param(Types *types, uint32_t index) {
 }
 
 const Type *type_unknown(Types *types, uint32_t index) {
-    return intern(types, (Type){.kind = TYPE_UNKNOWN, .index = index});
+    TypeList *known = &types->unknowns;
+    while (known->len <= index) {
+        const Type *next = intern(types, (Type){.kind = TYPE_UNKNOWN, .index = known->len});
+        VEC_PUSH(types->context->arena, known, next);
+    }
+    return known->items[index];
 }
 
 const Type *type_number(Types *types, uint64_t value) {
