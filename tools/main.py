@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+from tools import packages
 from tools.abi.check import fuzz_abi
 from tools.bench import bench
 from tools.build import build, compiler
@@ -21,6 +22,11 @@ from tools.test import test
 
 def run_build(targets: list[str], sanitize: bool) -> int:
     build(*targets, sanitize=sanitize)
+    return 0
+
+
+def run_setup() -> int:
+    packages.install([*packages.BUILD, *packages.LINT, *packages.TEST])
     return 0
 
 
@@ -39,6 +45,9 @@ def positive(word: str) -> int:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="./x", description="Each command first installs the packages it lacks.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    command = commands.add_parser("setup", help="install at once all that building, linting and testing need")
+    command.set_defaults(action=run_setup)
 
     command = commands.add_parser("build", help="build the compiler, build/cinch")
     command.add_argument("targets", nargs="*", metavar="TARGET", help="Ninja targets")

@@ -220,24 +220,20 @@ def runs_of(case: Case, sandbox: Sandbox) -> Iterator[Step]:
 
 
 def run_with_other_hints(source: str, cinch: Path) -> None:
-    """The hints are stripped, and then random: those in the text, and those of every function and decision in Core."""
+    """The hints are stripped, and then random: those in the text, and those of every function and decision in Core.
+
+    Sharing generic code is a hint too, so the first run does that as well.
+    """
     random = Random(source.encode(errors="surrogateescape"))
     variants = [
-        (hints.without_hints(source), 0),
-        (hints.with_random_weights(source, random), random.randrange(1, 10**6)),
+        (hints.without_hints(source), 0, ["--no-monomorphise"]),
+        (hints.with_random_weights(source, random), random.randrange(1, 10**6), []),
     ]
-    for text, seed in variants:
+    for text, seed, flags in variants:
         case = parse_case(text)
         with sandbox_for(case, cinch) as sandbox:
             for step in runs_of(case, sandbox):
-                run_program(case, step, sandbox, ["-O2", "--verify"], f"CINCH_SCRAMBLE_HINTS={seed}")
-
-
-def run_with_shared_code(source: str, cinch: Path) -> None:
-    case = parse_case(source)
-    with sandbox_for(case, cinch) as sandbox:
-        for step in runs_of(case, sandbox):
-            run_program(case, step, sandbox, ["-O2", "--verify", "--no-monomorphise"])
+                run_program(case, step, sandbox, ["-O2", "--verify", *flags], f"CINCH_SCRAMBLE_HINTS={seed}")
 
 
 def run_on_target(source: str, target: str, cinch: Path) -> None:

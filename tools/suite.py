@@ -15,7 +15,7 @@ from tools.common import files, shown
 from tools.logic.check import check_logic
 from tools.programs.check import check_seed
 from tools.programs.faults import check_places
-from tools.runner import STEP_SECONDS, run_case, run_on_target, run_under_valgrind, run_with_other_hints, run_with_shared_code
+from tools.runner import STEP_SECONDS, run_case, run_on_target, run_under_valgrind, run_with_other_hints
 
 CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
@@ -80,7 +80,6 @@ def file_tests(name: str, source: str) -> Iterator[Test]:
     yield Test(name, lambda cinch: run_case(parse_case(source), cinch), thorough=case.slow)
     if case.runs() and not case.slow:
         yield Test(f"{name} (hints)", partial(run_with_other_hints, source), thorough=True)
-        yield Test(f"{name} (shared)", partial(run_with_shared_code, source), thorough=True)
         if name.startswith(VALGRIND_PATHS):
             yield Test(f"{name} (valgrind)", partial(run_under_valgrind, source), thorough=True)
         for architecture, target in CROSS_TARGETS.items():
