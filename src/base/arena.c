@@ -5,11 +5,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     ALIGNMENT = alignof(max_align_t),
     FIRST_CHUNK_SIZE = 4 << 10,
-    LAST_CHUNK_SIZE = 1 << 20,
+    LAST_CHUNK_SIZE = 16 << 20,
+    HUGE_PAGE = 2 << 20,
     // A poisoned gap after each allocation lets AddressSanitizer see overruns within a chunk.
     GAP = __has_feature(address_sanitizer) ? ALIGNMENT : 0,
 };
@@ -50,6 +52,9 @@ void arena_destroy(Arena *arena) {
 static char *add_chunk(Arena *arena, size_t size) {
     Chunk *chunk = calloc(1, sizeof(Chunk) + size);
     if (!chunk) out_of_memory();
+    // Otherwise a quarter of the time to check a large program goes to faults on small pages.
+    if (size >= (size_t)2 * HUGE_PAGE)
+        madvise(__builtin_align_up(chunk->bytes, HUGE_PAGE), size - HUGE_PAGE, MADV_HUGEPAGE);
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     ASAN_POISON_MEMORY_REGION(chunk->bytes, size);

@@ -162,8 +162,10 @@ static uint32_t size_cap(const Plan *plan, const Instr *call, BlockId id) {
     if (callee->attributes.inline_hint == AST_INLINE_HINT) return CAP_HINTED;
     bool is_cold = callee->usage.heat == HEAT_COLD;
     bool is_only_call = plan->inliner->graph->mentions[callee->id] == 1 && !callee->export_symbol;
-    // A lambda, or a clone for one, is a part of its caller, whose heat it does not show.
-    if (is_only_call && (!is_cold || depends_on_types(callee))) return CAP_ONLY_CALL;
+    // A lambda, or a clone for one, is a part of its caller, whose heat it does not show. So is a loop's
+    // body.
+    bool is_part = depends_on_types(callee) || callee->usage.calls > plan->caller->usage.calls;
+    if (is_only_call && (!is_cold || is_part)) return CAP_ONLY_CALL;
     if (rebuilds(plan, summary)) return CAP_REBUILDS;
     const Terminator *next = &core_block(plan->caller, id)->end;
     bool is_decided_on = next->kind == END_SWITCH && next->args.items[0].var == call->result;

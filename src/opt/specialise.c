@@ -196,12 +196,14 @@ static void specialise_body(Specialiser *specialiser, Function *clone) {
     VEC_EACH (param, clone->params)
         check_type(specialiser, core_var_type(clone, *param));
     check_type(specialiser, clone->result);
+    Arena *scratch = arena_create();
     for (BlockId id = 0; id < clone->blocks.len && !specialiser->failed; id++) {
         Builder builder = {.program = specialiser->program, .function = clone, .block = id};
-        InstrList instrs = block_take_instrs(specialiser->arena, core_block(clone, id));
+        InstrList instrs = block_borrow_instrs(scratch, core_block(clone, id));
         VEC_EACH (instr, instrs)
             specialise_instr(specialiser, &builder, *instr);
     }
+    arena_destroy(scratch);
     if (specialiser->failed) return;
     track_callers(specialiser, clone);
     map_put(specialiser->scratch, &specialiser->finished, map_key(clone), clone);

@@ -3,6 +3,13 @@
 #include "core/build.h"
 #include "core/cfg.h"
 
+InstrList block_borrow_instrs(Arena *scratch, Block *block) {
+    InstrList held = block->instrs;
+    VEC_UNSHARE(scratch, &held);
+    block->instrs.len = 0;
+    return held;
+}
+
 bool splice_is_possible(const Function *caller, const Instr *call) {
     if (call->op != OP_CALL || call->callee == caller || call->callee->kind != FUNCTION_BODY) return false;
     // A cut is copied back when the call returns.
@@ -166,20 +173,21 @@ static bool splice_call(Builder *builder, Arena *scratch, const Instr *call, boo
 static bool splice_block(Builder *builder, Arena *scratch, SpliceChoice *wanted, void *user) {
     Block *block = core_block(builder->function, builder->block);
     Block original = *block;
-    const Instr *tail = block_tail_call(block);
-    bool spliced = false;
+    bool any = false;
+    VEC_EACH (instr, original.instrs)
+        any |= splice_is_possible(builder->function, instr) && wanted(user, instr);
+    if (!any) return false;
+
+    original.instrs = block_borrow_instrs(scratch, block);
+    const Instr *tail = block_tail_call(&original);
     VEC_EACH (instr, original.instrs) {
-        if (!splice_is_possible(builder->function, instr) || !wanted(user, instr)) {
-            if (spliced) build_append(builder, *instr);
-            continue;
-        }
-        // The instructions so far stay where they are, and the next push copies them.
-        if (!spliced) block->instrs.len = block->instrs.cap = (uint32_t)(instr - original.instrs.items);
-        spliced = true;
-        if (!splice_call(builder, scratch, instr, instr == tail)) return true;
+        if (!splice_is_possible(builder->function, instr) || !wanted(user, instr))
+            build_append(builder, *instr);
+        else if (!splice_call(builder, scratch, instr, instr == tail))
+            return true;
     }
     core_block(builder->function, builder->block)->end = original.end;
-    return spliced;
+    return true;
 }
 
 bool splice_calls(CoreProgram *program, Function *caller, SpliceChoice *wanted, void *user) {

@@ -5,6 +5,9 @@
 
 #include "core/core.h"
 
+// Empties a block that is about to be refilled in place, and returns a copy of what it held.
+InstrList block_borrow_instrs(Arena *scratch, Block *block);
+
 // Whether the callee has a body, and each place that it is lent can stand for its parameter.
 bool splice_is_possible(const Function *caller, const Instr *call);
 

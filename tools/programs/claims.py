@@ -11,7 +11,7 @@ from typing import Any
 
 from tools.case import MAIN, CaseError
 from tools.programs import grammar
-from tools.programs.generator import SUPPORT, Generator, Scope, Variable
+from tools.programs.generator import SUPPORT, Filling, Generator, Scope, Variable
 from tools.programs.shrink import parts_of
 from tools.runner import Sandbox
 
@@ -19,6 +19,10 @@ INPUTS = range(-3, 5)
 TOO_DEEP = "deeper than its bound"
 GUARDS = ["n <= #", "n < #", "n <= 0", "n == #", "n > 4 + # || n <= #", "n < # || n >= 8", "n / 4 == 0"]
 STEPS = ["n - #", "n - 1", "n -% 1", "n / 2", "n / 3", "n / (# + 1)", "n >> #", "n % 8 - 1", "n / 4 + #", "n + #"]
+# The statements that change a variable, each with its type.
+CHANGES = [
+    (form, type_) for form in grammar.STATEMENTS for type_ in re.findall(r"\^(\w+)", form) if type_ in grammar.TYPES
+]
 HELPERS = "#[noinline]\ntouch :: inout a -> ()\ntouch _ = ()\n\n"
 
 
@@ -39,12 +43,14 @@ def function_text(name: str, params: list[Variable], body: str) -> str:
 def no_alloc_claim(generator: Generator, name: str) -> Claim:
     """Its arguments are made whether it is called or not, and those that it only reads have a second owner."""
     random = generator.random
-    params = [generator.variable(random.choice(generator.types), random.random() < 0.4) for _ in range(2)]
+    change, changed = random.choice(CHANGES)
+    params = [generator.variable(type_, random.random() < 0.4) for type_ in (changed, random.choice(generator.types))]
     scope = Scope((Variable("n", "Int"), *params), "Int")
     copy = generator.variable(params[0].type, mutable=True)
-    statements, after = generator.statements(scope.plus([copy]), random.randint(0, 1), "  ")
-    body = f"do\n  var {copy.name} = {params[0].name}\n  {statements}{generator.expression('Int', after, 1)}"
-    text = function_text(name, list(scope.variables), random.choice([body, generator.expression("Int", scope, 2)]))
+    statements = generator.statements(scope.plus([copy]), random.randint(0, 1), "  ")[0]
+    statements = random.choice([statements, Filling(generator, change, scope.plus([copy]), 0).text + "\n  "])
+    body = f"do\n  var {copy.name} = {params[0].name}\n  {statements}{generator.expression('Int', scope, 1)}"
+    text = function_text(name, list(scope.variables), random.choice([body, body, generator.expression("Int", scope, 2)]))
 
     lines = [f"var {p.name} = {generator.expression(p.type, Scope(scope.variables[:1]), 1)}" for p in params]
     lines += [f"touch &{p.name}" for p in params]
