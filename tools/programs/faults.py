@@ -76,22 +76,27 @@ def build_with(fault: Fault) -> Path:
     return cinch
 
 
-def is_caught(fault: Fault, count: int) -> bool:
+def passes(fault: Fault, cinch: Path, seed: int) -> bool:
+    try:
+        fault.check(cinch, seed)
+    except CaseError:
+        return False
+    return True
+
+
+def is_caught(fault: Fault, sound: Path, count: int) -> bool:
     cinch = build_with(fault)
-    for seed in range(1, count + 1):
-        try:
-            fault.check(cinch, seed)
-        except CaseError as error:
-            print(f"{fault.name}: caught by seed {seed}: {' '.join(str(error).splitlines()[:2])}", flush=True)
-            return True
-    print(f"FAIL {fault.name}: not caught by {count} seeds", flush=True)
-    return False
+    seed = next((seed for seed in range(1, count + 1) if not passes(fault, cinch, seed)), None)
+    if seed and not passes(fault, sound, seed):
+        raise ToolError(f"seed {seed} fails without any planted fault")
+    print(f"{fault.name}: caught by seed {seed}" if seed else f"FAIL {fault.name}: passed {count} seeds", flush=True)
+    return seed is not None
 
 
 def fuzz_faults(patterns: list[str], count: int) -> int:
     faults = [fault for fault in FAULTS if not patterns or any(word in fault.name for word in patterns)]
     if not faults:
         raise ToolError(f"no fault's name contains {' or '.join(patterns)}")
-    compiler()
-    missed = [fault for fault in faults if not is_caught(fault, count)]
+    sound = compiler()
+    missed = [fault for fault in faults if not is_caught(fault, sound, count)]
     return 1 if missed else 0
