@@ -38,7 +38,7 @@ thread_local size_t cinch_bytes_taken;
 
 static Entries alive = TAILQ_HEAD_INITIALIZER(alive), in_arenas = TAILQ_HEAD_INITIALIZER(in_arenas),
                quarantine = TAILQ_HEAD_INITIALIZER(quarantine), with_c = TAILQ_HEAD_INITIALIZER(with_c);
-static size_t allocated, released, violations, arena_objects, quarantined;
+static size_t allocated, released, violations, arena_objects, quarantined, quarantine_size;
 static Finaliser *finalisers;
 static bool reported, ending_wholes;
 
@@ -65,6 +65,10 @@ static void violation(const char *what, const char *site, const Entry *entry) {
     _exit(TRAP_STATUS);
 }
 
+void cinch_ledger_note_crash(void) {
+    violation("a crash, in or after the code", cinch_site, nullptr);
+}
+
 static bool is_poison(const char *bytes, size_t size) {
     return size == 0 || ((unsigned char)bytes[0] == POISON_BYTE && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
@@ -82,8 +86,14 @@ static void report_at_exit(void) {
     cinch_ledger_report(false);
 }
 
+static void open_ledger(void) {
+    const char *setting = getenv("CINCH_QUARANTINE");
+    quarantine_size = setting ? strtoul(setting, nullptr, 10) : QUARANTINE_SIZE;
+    atexit(report_at_exit);
+}
+
 static Entry *new_entry(size_t size, size_t align, State state, Entries *list) {
-    if (allocated++ == 0) atexit(report_at_exit);
+    if (allocated++ == 0) open_ledger();
     align = MAX(align, alignof(max_align_t));
     size_t offset = roundup(sizeof(Entry), align);
     char *start = aligned_alloc(align, roundup(offset + size + FENCE_SIZE, align));
@@ -103,10 +113,11 @@ static void end_entry(Entry *entry, Entries *list) {
         violation("a write past the end of memory that was freed", cinch_site, entry);
     memset(block_of(entry), POISON_BYTE, entry->size);
     TAILQ_REMOVE(list, entry, link);
-    while (quarantined > QUARANTINE_SIZE)
+    while (quarantined > quarantine_size)
         evict_oldest();
     TAILQ_INSERT_TAIL(&quarantine, entry, link);
     quarantined += sizeof(Entry) + entry->size;
+    if (quarantine_size == 0) evict_oldest();
 }
 
 void *cinch_allocate(size_t size, size_t align) {

@@ -8,6 +8,14 @@
 
 enum { HANDLER_STACK_SIZE = 1 << 16, STACK_REACH = 1 << 16 };
 
+static void on_crash(int number) {
+    fflush(nullptr);
+#ifdef CINCH_VERIFY
+    cinch_ledger_note_crash();
+#endif
+    raise(number);
+}
+
 // A frame touches each of its pages in order, so an overflow faults close to the stack pointer.
 static void on_fault(int number, siginfo_t *fault, void *context) {
 #ifdef __x86_64__
@@ -17,8 +25,7 @@ static void on_fault(int number, siginfo_t *fault, void *context) {
 #endif
     if ((uintptr_t)fault->si_addr - (stack - STACK_REACH) < (uintptr_t)2 * STACK_REACH)
         cinch_fail(TRAP_STACK);
-    fflush(nullptr);
-    raise(number);
+    on_crash(number);
 }
 
 void cinch_prepare_process(void) {
@@ -26,6 +33,9 @@ void cinch_prepare_process(void) {
     sigaltstack(&(stack_t){.ss_sp = handler_stack, .ss_size = sizeof handler_stack}, nullptr);
     struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND};
     sigaction(SIGSEGV, &action, nullptr);
+#ifdef CINCH_VERIFY
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_RESETHAND}, nullptr);
+#endif
 }
 
 // Nobody is reading a closed pipe, so that ends the process quietly, as it does other tools.

@@ -54,6 +54,7 @@ void cinch_arena_leave(uintptr_t mark);
 #ifdef CINCH_VERIFY
 extern const char *cinch_site; // The place of the instruction that is running.
 void cinch_ledger_report(bool ended_early);
+void cinch_ledger_note_crash(void);
 void cinch_ending_wholes(int32_t begins); // Around the releases that the plain build leaves out.
 void cinch_end_off_heap(void *object, size_t size);
 void cinch_check_alive(const int32_t *count);

@@ -248,7 +248,7 @@ def run_on_target(source: str, target: str, cinch: Path) -> None:
 def run_under_valgrind(source: str, cinch: Path) -> None:
     """Both as the program ships, and with --verify, where valgrind sees each allocation apart."""
     case = parse_case(source)
-    valgrind = ["valgrind", "--quiet", f"--error-exitcode={SANITIZER_STATUS}"]
+    valgrind = ["env", "CINCH_QUARANTINE=0", "valgrind", "--quiet", f"--error-exitcode={SANITIZER_STATUS}"]
     with sandbox_for(case, cinch) as sandbox:
         for step in runs_of(case, sandbox):
             for mode in ["-O2"], ["-O2", "--verify"]:

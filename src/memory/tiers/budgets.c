@@ -282,6 +282,8 @@ static bool judge(const TierPlan *plan, const Flow *flow, ScopeId id) {
     Bound bound = bound_of(&prover, (Known){.flow = flow}, id);
     arena_destroy(prover.scratch);
     AstAmount budget = scope->region->budget;
+    if (bound.bytes == UINT64_MAX)
+        bound.unbounded = (Label){scope->enter->span, "its bound is too large to count"};
     if (!bound.unbounded.text && bound.bytes <= budget.value) return false;
     Diags *diags = plan->program->context->diags;
     const char *name = scope->region->name->text;
