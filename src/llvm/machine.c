@@ -51,6 +51,12 @@ static void start_wasm32(void) {
 
 // LLVM's flags hold for the whole process, and those for ELF break Wasm. So a process serves one
 // architecture.
+// Even the allocation of registers takes quadratic time in a huge function.
+static bool is_optimised(const Generator *gen) {
+    bool is_huge = gen->unit >= gen->plan->ordinary_units && gen->unit < gen->plan->unit_count;
+    return gen->options.optimise && !is_huge;
+}
+
 void machine_create(Generator *gen) {
     static void (*const START[])(void) = {
         [ARCH_X86_64] = start_x86_64, [ARCH_AARCH64] = start_aarch64, [ARCH_WASM32] = start_wasm32};
@@ -63,7 +69,7 @@ void machine_create(Generator *gen) {
     if (LLVMGetTargetFromTriple(profile->triple, &target, &problem)) internal_error("%s", problem);
     gen->machine =
         LLVMCreateTargetMachine(target, profile->triple, profile->cpu, profile->features,
-                                gen->options.optimise ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
+                                is_optimised(gen) ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
                                 is_wasm(gen) ? LLVMRelocStatic : LLVMRelocPIC, LLVMCodeModelDefault);
     LLVMTargetDataRef data = LLVMCreateTargetDataLayout(gen->machine);
     LLVMSetModuleDataLayout(gen->module, data);
