@@ -67,6 +67,9 @@ typedef struct {
     Takes takes;
 } Command;
 
+// Does what the command line asks, and returns the exit status. It needs a large stack.
+int cli_run(int argc, char **argv);
+
 // The commands in order, then null.
 const Command *command_at(size_t index);
 
