@@ -122,31 +122,30 @@ def measured_tables(wanted: list[str], cinch: Path, runs: int, only_c: bool) -> 
             yield from measured(cinch, runs)
 
 
-def publish(tables: list[Table]) -> None:
-    """Each table replaces the one that follows a comment with its title."""
-    page = PAGE.read_text()
-    for table in tables:
-        mark = f"<!-- {table.title} -->\n"
-        before, found, after = page.partition(mark)
-        if not found:
-            raise ToolError(f"{shown(PAGE)} has no line `{mark.strip()}`")
-        page = before + mark + table.text() + re.sub(r"\A(\|.*\n)*", "", after)
-    PAGE.write_text(page)
-    shutil.copy(CHART, PAGE.parent)
+def publish(table: Table) -> None:
+    """It replaces the table that follows a comment with its title."""
+    mark = f"<!-- {table.title} -->\n"
+    before, found, after = PAGE.read_text().partition(mark)
+    if not found:
+        raise ToolError(f"{shown(PAGE)} has no line `{mark.strip()}`")
+    PAGE.write_text(before + mark + table.text() + re.sub(r"\A(\|.*\n)*", "", after))
 
 
 def bench(names: list[str], runs: int, only_c: bool, publishes: bool) -> int:
-    known = [*(each.name for each in benchmarks()), *(each.name for each in EXAMPLES), *COMPILER_BENCHMARKS]
+    groups = {"programs": [each.name for each in benchmarks()], "examples": [each.name for each in EXAMPLES]}
+    wholes = [*groups, *COMPILER_BENCHMARKS]
+    known = wholes + groups["programs"] + groups["examples"]
     if unknown := [name for name in names if name not in known]:
         raise ToolError(f"there is no benchmark `{unknown[0]}`; there are {', '.join(known)}")
-    if publishes and (names or only_c):
-        raise ToolError("--publish takes every benchmark and every peer")
+    if publishes and (only_c or not set(names) <= set(wholes)):
+        raise ToolError(f"--publish takes whole tables, with every peer: {', '.join(wholes)}")
+    wanted = [member for name in names or wholes for member in groups.get(name, [name])]
     packages.install(packages.BENCH)
     print(f"Medians of {runs} runs. A ratio below 1 has Cinch ahead.")
-    tables = []
-    for table in measured_tables(names or known, compiler(), runs, only_c):
+    for table in measured_tables(wanted, compiler(), runs, only_c):
         print(f"\n{table.title}\n\n{table.text()}", end="", flush=True)
-        tables.append(table)
-    if publishes:
-        publish(tables)
+        if publishes:
+            publish(table)
+    if publishes and set(groups["programs"]) <= set(wanted):
+        shutil.copy(CHART, PAGE.parent)
     return 0
