@@ -163,6 +163,7 @@ Cache *cache_open(Program *program, const Options *options) {
     Arena *arena = program->context->arena;
     Cache *cache = ARENA_NEW(arena, Cache, arena, program,
                              arena_format(arena, "%s/%s", cache_folder(arena), program->target->name));
+    program->reads_all_bodies |= options->freestanding;
     VEC_EACH (module, program->modules)
         if (!(*module)->standard) add_entry(cache, (Module *)*module);
     const char *setting = describe_setting(cache, options);
@@ -205,6 +206,9 @@ void cache_survey(Cache *cache, CoreProgram *core, const Proofs *proofs) {
         Entry *entry = map_get(&cache->by_source, (*definition)->module->source);
         if (entry) entry->has_claims = true;
     }
+    // A rule fires in modules that never name it, and what it leaves is judged again.
+    VEC_EACH (proved, proofs->rules)
+        cache->program->reads_all_bodies |= !proved->claim->is_inherited;
     VEC_EACH (function, core->functions)
         cache->program->reads_all_bodies |= makes_global_claim(*function);
     VEC_EACH (entry, cache->entries) {

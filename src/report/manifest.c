@@ -3,6 +3,7 @@
 #include "core/vector.h"
 #include "report/json.h"
 #include "report/targets.h"
+#include "types/assertion.h"
 
 #include <llvm/Config/llvm-config.h>
 
@@ -47,6 +48,8 @@ static const char *describe_import(Arena *arena, const Definition *import) {
     if (is_pure(import->scheme)) buffer_string(&what, ", is pure");
     if (has_contract) buffer_string(&what, ", keeps its ownership contracts");
     if (import->attributes.no_return.present) buffer_string(&what, ", does not return");
+    VEC_EACH (assertion, import->attributes.assertions)
+        buffer_format(&what, ", meets %s", assertion_text(arena, assertion));
     return buffer_text(&what).bytes;
 }
 
