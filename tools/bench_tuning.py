@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from statistics import geometric_mean
 
+from tools import hints
 from tools.benchmarks import Benchmark, benchmarks, build_c
 from tools.common import BUILD, ROOT, ToolError, call
 from tools.table import Table, row
@@ -29,9 +30,10 @@ def seconds_of(programs: list[Path], arguments: list[str], runs: int) -> list[fl
 
 
 def cinch_versions(benchmark: Benchmark, cinch: Path, folder: Path) -> list[Path]:
-    """Plain, recording and guided. The last is built before the measured runs can add to its profile."""
+    """Plain, recording and guided, all without written weights."""
     plain, recording, guided = folder / "plain", folder / "recording", folder / "guided"
-    build: list[str | Path] = ["env", "-u", "CINCH_PROFILE_DIR", cinch, "build", benchmark.folder / "Main.cinch"]
+    (folder / "Main.cinch").write_text(hints.without_weights((benchmark.folder / "Main.cinch").read_text()))
+    build: list[str | Path] = ["env", "-u", "CINCH_PROFILE_DIR", cinch, "build", "Main.cinch"]
     call(*build, "-o", plain, cwd=folder)
     call(*build, "--record-profile", "-o", recording, cwd=folder)
     timed(["env", "-u", "CINCH_PROFILE_DIR", str(recording), benchmark.argument("training")])
@@ -60,7 +62,7 @@ def profile_ratios(benchmark: Benchmark, cinch: Path, runs: int) -> list[float]:
 
 
 def bench_profiles(cinch: Path, runs: int) -> list[Table]:
-    ratios = {each.name: profile_ratios(each, cinch, runs) for each in benchmarks() if not each.is_about_weights}
+    ratios = {each.name: profile_ratios(each, cinch, runs) for each in benchmarks()}
     rows = [["", "recording, to plain", "`--pgo`, to plain", "clang's PGO, to plain C", "`--pgo`, to clang's PGO"]]
     rows += [row(name, *figures) for name, figures in ratios.items()]
     means = map(geometric_mean, zip(*ratios.values(), strict=True))

@@ -49,6 +49,12 @@ static void start_wasm32(void) {
     START_BACK_END(WebAssembly);
 }
 
+// A profile keeps the loops that seldom run small, so the others can afford to be unrolled much further.
+static void start_guided(void) {
+    static const char *const FLAGS[] = {"cinch", "-unroll-threshold-default=2000"};
+    LLVMParseCommandLineOptions(sizeof FLAGS / sizeof FLAGS[0], FLAGS, nullptr);
+}
+
 // LLVM's flags hold for the whole process, and those for ELF break Wasm. So a process serves one
 // architecture.
 // Even the allocation of registers takes quadratic time in a huge function.
@@ -60,8 +66,9 @@ static bool is_optimised(const Generator *gen) {
 void machine_create(Generator *gen) {
     static void (*const START[])(void) = {
         [ARCH_X86_64] = start_x86_64, [ARCH_AARCH64] = start_aarch64, [ARCH_WASM32] = start_wasm32};
-    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    static pthread_once_t started = PTHREAD_ONCE_INIT, guided = PTHREAD_ONCE_INIT;
     pthread_once(&started, START[gen->program->target->architecture]);
+    if (gen->program->measured_counts.len > 0) pthread_once(&guided, start_guided);
     // Each function names its own profile.
     const Target *profile = target_at_level(gen->program->target, 0);
     LLVMTargetRef target = nullptr;
