@@ -49,7 +49,8 @@ static void start_wasm32(void) {
     START_BACK_END(WebAssembly);
 }
 
-// A profile keeps the loops that seldom run small, so the others can afford to be unrolled much further.
+// A profile keeps the functions that never ran small, so the loops of the others can afford to be unrolled
+// much further.
 static void start_guided(void) {
     static const char *const FLAGS[] = {"cinch", "-unroll-threshold-default=2000"};
     LLVMParseCommandLineOptions(sizeof FLAGS / sizeof FLAGS[0], FLAGS, nullptr);

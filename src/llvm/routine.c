@@ -115,6 +115,8 @@ static LLVMValueRef add_function(Generator *gen, const Function *function, LLVMT
         added = ir_add_helper(gen, (Helper){HELPER_ROUTINE, function, define}, name, result, params);
         placement->original = added;
         if (function->usage.heat != HEAT_UNKNOWN) profile_set_entry_count(gen, added, function->usage.calls);
+        if (function->usage.heat == HEAT_COLD && function->usage.calls == 0)
+            ir_attribute(gen, added, ON_FUNCTION, "optsize", 0);
     } else {
         added = ir_add_function(gen, name, result, params);
         if (placement->original) contracts_copy(gen, added, placement->original);
