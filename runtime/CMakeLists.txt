@@ -40,7 +40,7 @@ file(COPY ${QUEUE_HEADER} DESTINATION borrowed/sys)
 
 add_runtime(x86-64 SOURCES ${ON_LINUX} FLAGS -fPIC)
 add_runtime(aarch64 SOURCES ${ON_LINUX} FLAGS -fPIC --target=aarch64-unknown-linux-gnu)
-add_runtime(wasm32 SOURCES wasi FLAGS --target=wasm32-unknown-wasip1 -Wno-ignored-attributes -nostdlibinc
+add_runtime(wasm32 SOURCES wasi scratch FLAGS --target=wasm32-unknown-wasip1 -Wno-ignored-attributes -nostdlibinc
   -isystem /usr/include/wasm32-wasi -isystem ${CMAKE_CURRENT_BINARY_DIR}/borrowed)
 
 # The evaluator shares these with compiled code.

@@ -34,10 +34,8 @@ Bytes cinch_arg(int64_t index);
 // linux.c or wasi.c
 
 void cinch_prepare_process(void);
-[[noreturn]] void cinch_fail_output(void); // After a write to standard output has set `errno`.
-#ifdef __wasi__
-[[noreturn]] void cinch_stack_overflow(void);
-#endif
+[[noreturn]] void cinch_fail_output(void);    // After a write to standard output has set `errno`.
+[[noreturn]] void cinch_stack_overflow(void); // For Wasm alone.
 
 // heap.c and arenas.c, or ledger.c under CINCH_VERIFY. A block is freed with the size and alignment that it
 // was made with.
@@ -125,6 +123,12 @@ typedef struct {
 
 // Has the counts saved when the process ends.
 void cinch_record(const RecordingPlan *recording);
+
+// scratch.c, for Wasm alone. Its blocks are aligned to the granule.
+
+void *cinch_scratch(int64_t count, size_t size);
+void *cinch_scratch_move(const void *old, size_t old_size, size_t align, size_t size); // As `cabi_realloc`.
+void cinch_scratch_free(void);
 
 // text.c
 

@@ -39,6 +39,7 @@
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
     FLAG(TARGET,       DEPLOY,  0,   "target",         "NAME",   "the target profile") \
+    FLAG(WORLD,        DEPLOY,  0,   "world",          "FILE",   "the WIT world of a component") \
     FLAG(FREESTANDING, COMPILE, 0,   "freestanding",   nullptr,  "make an object that needs no C library") \
     FLAG(RECORD,       COMPILE, 0,   "record-profile", nullptr,  "make a program that records its profile as it runs") \
     FLAG(PGO,          COMPILE, 0,   "pgo",            nullptr,  "optimise by the recorded profile") \
@@ -170,6 +171,7 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     // clang-format off
     switch (flag) {
     case FLAG_OUTPUT:       options->output = value; break;
+    case FLAG_WORLD:        options->world = value; break;
     case FLAG_DEPFILE:      options->depfile = value; break;
     case FLAG_EVAL:         request->evaluate = true; break;
     case FLAG_JSON:         request->json = true; break;
@@ -311,6 +313,12 @@ static bool check_request(const Parser *parser) {
         return complain(parser->arena, "choose one of `--summary`, `--manifest` and `--why`");
     if (request->checks && (request->recheck || request->certificate))
         return complain(parser->arena, "`--checks` cannot go with `--recheck` or `--certificate`");
+    bool stands_alone = options->verify || options->freestanding || parser->command->groups & FLAGS_RUN
+                        || options->artifact == ARTIFACT_EXECUTABLE;
+    if (options->world && stands_alone)
+        return complain(
+            parser->arena,
+            "`--world` makes a component for a host to call: it cannot be run, verified or freestanding");
     if (request->hash && request->compare)
         return complain(parser->arena, "choose one of `--hash` and `--compare`");
     bool hosted = options->verify || parser->command->groups & (FLAGS_RUN | FLAGS_TEST)

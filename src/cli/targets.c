@@ -2,7 +2,9 @@
 #include "report/targets.h"
 
 #include "cli/cli.h"
+#include "driver/world.h"
 #include "report/json.h"
+#include "report/manifest.h"
 #include "report/printable.h"
 
 #include <string.h>
@@ -63,14 +65,43 @@ static void judge_profile(json_t *reasons, const json_t *manifest, const Target 
     }
 }
 
+// Adds a reason for each function of `wanted` that `offered` lacks at that type.
+static void judge_functions(json_t *reasons, json_t *wanted, const json_t *offered, const char *lack) {
+    const char *name;
+    json_t *type;
+    json_object_foreach(wanted, name, type) {
+        const json_t *found = json_object_get(offered, name);
+        if (!found)
+            json_array_append_new(reasons, json_sprintf("%s `%s`", lack, name));
+        else if (!json_equal(found, type))
+            json_array_append_new(reasons, json_sprintf("`%s` has another type in the world", name));
+    }
+}
+
+static void judge_world(Arena *arena, json_t *reasons, const json_t *manifest, const World *world) {
+    const json_t *own = json_object_get(manifest, "world");
+    json_t *exports = manifest_functions(arena, world->exports),
+           *imports = manifest_functions(arena, world->imports);
+    judge_functions(reasons, exports, json_object_get(own, "exports"),
+                    "it has no implementation of the export");
+    judge_functions(reasons, json_object_get(own, "imports"), imports, "the world does not offer its import");
+    json_decref(exports);
+    json_decref(imports);
+}
+
 int run_admit(Compilation *compilation, const Request *request) {
     Arena *arena = compilation->context->arena;
     const char *path = request->words.items[0];
-    const Target *target = request->names_target ? request->options.target : target_native();
+    const char *world_path = request->options.world;
+    const World *world = world_path ? world_read(compilation->context, world_path) : nullptr;
+    if (world_path && !world) return STATUS_ERRORS;
+    const Target *target = world ? target_find("wasm32-simd") : target_native();
+    if (request->names_target) target = request->options.target;
     json_t *manifests = json_array(), *reasons = json_array();
     int status = read_manifests(arena, path, manifests);
     for (size_t i = 0; i < json_array_size(manifests); i++)
         judge_profile(reasons, json_array_get(manifests, i), target);
+    if (world) judge_world(arena, reasons, json_array_get(manifests, 0), world);
     json_decref(manifests);
 
     bool admitted = json_array_size(reasons) == 0;

@@ -8,6 +8,7 @@
 #include "report/header.h"
 #include "report/json.h"
 #include "report/manifest.h"
+#include "wit/wit.h"
 
 #include <string.h>
 
@@ -44,6 +45,7 @@ static Artifact choose_kind(const Compilation *compilation) {
     const Options *options = compilation->options;
     if (options->artifact != ARTIFACT_DEFAULT) return options->artifact;
     if (options->freestanding) return ARTIFACT_OBJECT;
+    if (options->world) return ARTIFACT_SHARED_LIBRARY;
     if (compilation->program->main) return ARTIFACT_EXECUTABLE;
     for (Artifact kind = ARTIFACT_OBJECT; options->output && kind <= ARTIFACT_SHARED_LIBRARY; kind++)
         if (path_ends_with(options->output, KINDS[kind].suffix)) return kind;
@@ -99,8 +101,14 @@ static bool generate_and_link(const Compilation *compilation, Product *product) 
     bool needs_main = product->kind == ARTIFACT_EXECUTABLE && !compilation->options->link_inputs.len;
     if (needs_main && !require_main(compilation)) return false;
     TextList objects = {};
-    return generate(compilation, EMIT_OBJECT, &objects)
-           && link_program(compilation, product->kind, objects, &product->bytes);
+    if (!generate(compilation, EMIT_OBJECT, &objects)
+        || !link_program(compilation, product->kind, objects, &product->bytes))
+        return false;
+    const World *world = compilation->program->world;
+    if (world && product->kind == ARTIFACT_SHARED_LIBRARY)
+        product->bytes = wit_component(compilation->context->arena, world, product->bytes, MANIFEST_SECTION,
+                                       manifest_text(compilation));
+    return true;
 }
 
 bool artifact_make(Compilation *compilation, Product *product) {

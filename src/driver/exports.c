@@ -6,6 +6,7 @@
 #include <gnu/lib-names.h>
 
 static bool exports_public_functions(const Program *program, const Options *options) {
+    if (program->world) return false;
     bool executable = options->artifact == ARTIFACT_DEFAULT || options->artifact == ARTIFACT_EXECUTABLE;
     return !program->main || !executable || options->link_inputs.len;
 }

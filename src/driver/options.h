@@ -30,6 +30,7 @@ typedef struct {
     const char *path;      // The root file.
     bool is_whole_project; // The root was not named, but is the project's.
     const Target *target;
+    const char *world; // The WIT file of a component, or null.
     Artifact artifact;
     const char *output, *depfile; // Either may be null.
     StringList link_inputs;       // C files, objects, libraries and `-l` and `-L` flags, in order.

@@ -10,6 +10,7 @@
 #include "driver/proof_cache.h"
 #include "driver/standard.h"
 #include "driver/tuning.h"
+#include "driver/world.h"
 #include "opt/closures.h"
 #include "opt/constants.h"
 #include "opt/peel.h"
@@ -61,6 +62,7 @@ static bool run_stages(Compilation *c, Goal goal) {
     program_check_bodies(c->program);
     if (options->examines_standard) examine_standard(c->program);
     layout_advise(c->program, options->warn_could_pack);
+    world_apply(c, goal);
     exports_check(c->program, options);
     if (goal == GOAL_TYPES) return !diags->errors;
 
@@ -141,6 +143,7 @@ bool compile_root_quickly(Compilation *c) {
 }
 
 bool compile_verdicts_cached(Compilation *c) {
+    if (c->options->world) return compile(c, GOAL_VERDICTS);
     c->loader.plans = arena_format(c->context->arena, "%s/skim", cache_folder(c->context->arena));
     declare(c);
     if (!c->context->diags->errors) c->cache = cache_open(c->program, c->options);

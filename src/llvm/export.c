@@ -2,6 +2,7 @@
 
 #include "core/build.h"
 #include "llvm/assembly.h"
+#include "llvm/canonical.h"
 #include "llvm/count.h"
 #include "llvm/crossing.h"
 #include "llvm/debug.h"
@@ -115,6 +116,8 @@ void exports_declare(Generator *gen) {
                        LLVMExternalLinkage);
     }
     VEC_EACH (function, gen->plan->units[gen->unit])
-        if ((*function)->export_symbol && (*function)->kind != FUNCTION_FOREIGN)
+        if ((*function)->export_symbol && (*function)->kind != FUNCTION_FOREIGN
+            && !canonical_exports(gen, *function))
             export_address(gen, *function);
+    canonical_declare(gen);
 }

@@ -2,6 +2,7 @@
 
 #include "core/build.h"
 #include "llvm/buffer.h"
+#include "llvm/canonical.h"
 #include "llvm/count.h"
 #include "llvm/crossing.h"
 #include "llvm/export.h"
@@ -145,6 +146,7 @@ static Value take_string(Generator *gen, const ForeignSignature *contracts, LLVM
 
 Value foreign_call(Generator *gen, const Function *callee, const Value *args) {
     const ForeignSignature *contracts = &callee->definition->foreign;
+    if (contracts->is_from_world) return canonical_call(gen, callee, args);
     CSignature signature = crossing_signature(gen, callee);
     Argument *arguments = ARENA_ARRAY(gen->arena, Argument, callee->params.len);
     IrValues operands = {};

@@ -73,13 +73,22 @@ static void report_unavailable(const Generator *gen, const char *name) {
     Diag *diag =
         diag_error(diags, "unsupported-target", gen->span, "this program needs `%s`, which %s cannot give",
                    name + strlen("cinch_"), gen->program->target->name);
-    diag_note(diag, "WASI has no processes, signals, file locks or dynamic linking");
+    diag_note(diag, gen->program->source->world
+                        ? "a component reaches the outside only through its world's imports"
+                        : "WASI has no processes, signals, file locks or dynamic linking");
+}
+
+static bool reaches_system(const char *name) {
+    static const char *const STARTS[] = {"cinch_os_", "cinch_write_", "cinch_arg", "cinch_exit"};
+    for (size_t i = 0; i < sizeof STARTS / sizeof *STARTS; i++)
+        if (strncmp(name, STARTS[i], strlen(STARTS[i])) == 0) return true;
+    return false;
 }
 
 // Sizes are given in 64 bits, and Wasm's runtime takes 32. It returns a pair through memory.
 static LLVMValueRef call_wasm_runtime(Generator *gen, const char *name, LLVMTypeRef result, IrValues args) {
     LLVMTypeRef signature = runtime_signature(gen, name);
-    if (!signature) {
+    if (!signature || (gen->program->source->world && reaches_system(name))) {
         report_unavailable(gen, name);
         return call_runtime(gen, name, result, args);
     }

@@ -4,6 +4,7 @@
 #include "report/json.h"
 #include "report/targets.h"
 #include "types/assertion.h"
+#include "wit/wit.h"
 
 #include <llvm/Config/llvm-config.h>
 
@@ -44,9 +45,11 @@ static const char *describe_import(Arena *arena, const Definition *import) {
     VEC_EACH (contract, import->foreign.params)
         has_contract |= *contract != FOREIGN_UNSTATED;
     Buffer what = {.arena = arena};
-    buffer_format(&what, "the C function `%s` has this type", import->symbol->text);
+    buffer_format(&what, "the %s function `%s` has this type", import->foreign.is_from_world ? "host's" : "C",
+                  import->symbol->text);
     if (is_pure(import->scheme)) buffer_string(&what, ", is pure");
-    if (has_contract) buffer_string(&what, ", keeps its ownership contracts");
+    if (has_contract && !import->foreign.is_from_world)
+        buffer_string(&what, ", keeps its ownership contracts");
     if (import->attributes.no_return.present) buffer_string(&what, ", does not return");
     VEC_EACH (assertion, import->attributes.assertions)
         buffer_format(&what, ", meets %s", assertion_text(arena, assertion));
@@ -96,6 +99,15 @@ json_t *manifest_json(ProofReport report) {
                      proofs, "rewrites", rewrites, "trusted", trusted);
 }
 
+json_t *manifest_functions(Arena *arena, WitItemList items) {
+    json_t *functions = json_object();
+    VEC_EACH (item, items)
+        VEC_EACH (function, item->functions)
+            json_object_set_new(functions, wit_symbol(arena, item, function),
+                                json_string(wit_signature(arena, function)));
+    return functions;
+}
+
 void manifest_add_profiles(json_t *manifest, const CoreProgram *program) {
     json_t *dispatched = json_array();
     const Target *profile;
@@ -104,4 +116,11 @@ void manifest_add_profiles(json_t *manifest, const CoreProgram *program) {
             json_array_append_new(dispatched, target_json(profile));
     json_object_set_new(manifest, "profile", target_json(program->target));
     json_object_set_new(manifest, "dispatch", dispatched);
+    const World *world = program->source->world;
+    Arena *arena = program->context->arena;
+    if (world)
+        json_object_set_new(manifest, "world",
+                            json_pack("{ss so so}", "name", world->name, "imports",
+                                      manifest_functions(arena, world->imports), "exports",
+                                      manifest_functions(arena, world->exports)));
 }

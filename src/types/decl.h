@@ -141,6 +141,7 @@ typedef struct {
     ForeignContract result;
     Symbol free_function; // The C function that frees what `produce` returns.
     bool variadic;
+    bool is_from_world;    // It is `foreign import wit`, and `symbol` names the world's function.
     uint32_t fixed_params; // Of a variadic function: those before the `...`.
 } ForeignSignature;
 

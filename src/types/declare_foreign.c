@@ -97,6 +97,14 @@ static void read_contracts(Checker *checker, Definition *definition, const AstTy
         signature->free_function = free_function(checker, definition->module, &written->as.mode.release);
 }
 
+// Its values are copied both ways. Its type is checked once the world is known.
+static void declare_world_import(Checker *checker, Definition *definition) {
+    ForeignSignature *signature = &definition->foreign;
+    *signature = (ForeignSignature){.result = FOREIGN_PRODUCE, .is_from_world = true};
+    while (signature->params.len < definition->arity)
+        VEC_PUSH(checker->arena, &signature->params, FOREIGN_BORROW);
+}
+
 void declare_import(Checker *checker, Definition *definition) {
     const AstForeign *written = definition->state->foreign;
 
@@ -113,6 +121,10 @@ void declare_import(Checker *checker, Definition *definition) {
     if (definition->is_detection) return;
     if (definition->module->standard && symbol_is(written->convention.symbol, "prim")) {
         definition->kind = DEFINITION_PRIMITIVE;
+        return;
+    }
+    if (symbol_is(written->convention.symbol, "wit")) {
+        declare_world_import(checker, definition);
         return;
     }
     read_contracts(checker, definition, written->signature->type);

@@ -160,3 +160,10 @@ const Module *program_standard_module(Program *program, Symbol name) {
     check_module(program->checker, module);
     return module;
 }
+
+void program_export(Program *program, Definition *definition, const char *symbol) {
+    definition->symbol = checker_symbol(program->checker, symbol);
+    definition->implicit_export = false;
+    if (!definition->scheme.effect->has_io)
+        definition_widen(program->checker, definition, type_arrows(definition->scheme.type));
+}

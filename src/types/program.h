@@ -71,6 +71,7 @@ typedef struct {
         modules; // The user's come after those that they import. It grows as bodies are checked.
     // Set by a pass whose verdict on one module has depended on a closed body in another.
     bool reads_all_bodies;
+    const struct World *world; // Null unless the program is a component.
     struct Checker *checker;
 } Program;
 
@@ -93,3 +94,6 @@ const Lambda *program_body(Program *program, const Definition *definition);
 
 // Loads a standard module and checks it whole, and so marks it `examined`; null if there is none.
 const Module *program_standard_module(Program *program, Symbol name);
+
+// Makes a checked function an entry of the program, which takes all of its arguments at once.
+void program_export(Program *program, Definition *definition, const char *symbol);

@@ -1,0 +1,507 @@
+// The binary format of the component model.
+//
+// Lowering an import needs the core module's memory, and instantiating that module needs its imports. So it
+// first gets stubs, which call through a table; a last module fills the table, and initialises libc. The
+// stubs also stand in for the calls of WASI with which libc would report a trap.
+#include "wit/wit.h"
+
+#include <string.h>
+
+enum { CUSTOM, CORE_MODULE, CORE_INSTANCE, INSTANCE = 5, ALIAS, TYPE, CANON, IMPORT = 10, EXPORT };
+enum { SORT_CORE, SORT_FUNCTION, SORT_TYPE = 3, SORT_INSTANCE = 5 };
+enum { CORE_FUNCTION, CORE_TABLE, CORE_MEMORY };
+enum {
+    CORE_TYPES = 1,
+    CORE_IMPORTS,
+    CORE_FUNCTIONS,
+    CORE_TABLES,
+    CORE_EXPORTS = 7,
+    CORE_START,
+    CORE_ELEMENTS,
+    CORE_CODE
+};
+
+// The core modules, and their first instances, in order.
+enum { STUBS, MAIN, FILLER };
+
+#define BYTES(out, ...)  \
+    buffer_append((out), \
+                  (Text){(const char *)(const uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__})})
+
+static void put_number(Buffer *out, uint32_t number) {
+    for (; number >= 0x80; number >>= 7)
+        BYTES(out, (uint8_t)(number | 0x80));
+    BYTES(out, (uint8_t)number);
+}
+
+static void put_sized(Buffer *out, Text bytes) {
+    put_number(out, (uint32_t)bytes.len);
+    buffer_append(out, bytes);
+}
+
+static void put_name(Buffer *out, const char *name) {
+    put_sized(out, text_of(name));
+}
+
+static void put_section(Buffer *out, uint8_t id, uint32_t count, const Buffer *items) {
+    Buffer body = {.arena = out->arena};
+    put_number(&body, count);
+    buffer_append(&body, buffer_text(items));
+    BYTES(out, id);
+    put_sized(out, buffer_text(&body));
+}
+
+// The linked module
+
+typedef struct {
+    uint32_t params, results;
+} CoreType;
+
+typedef struct {
+    const char *module, *name;
+    uint32_t type;
+} CoreImport;
+
+typedef struct {
+    Text type_section; // Whole, to be copied.
+    Vec(CoreType) types;
+    Vec(CoreImport) imports;
+} Linked;
+
+static uint32_t take_number(const char **at) {
+    uint32_t number = 0;
+    for (unsigned shift = 0;; shift += 7) {
+        uint8_t byte = *(*at)++;
+        number |= (byte & 0x7FU) << shift;
+        if (byte < 0x80) return number;
+    }
+}
+
+static uint32_t skip_bytes(const char **at) {
+    uint32_t length = take_number(at);
+    *at += length;
+    return length;
+}
+
+static const char *take_name(Arena *arena, const char **at) {
+    uint32_t length = skip_bytes(at);
+    return arena_format(arena, "%.*s", (int)length, *at - length);
+}
+
+// The linker has just written it, and it imports nothing but functions.
+static Linked read_linked(Arena *arena, Text module) {
+    enum { PREAMBLE = 8 };
+    Linked linked = {};
+    for (const char *next = module.bytes + PREAMBLE; next < module.bytes + module.len;) {
+        const char *section = next++;
+        uint32_t size = skip_bytes(&next);
+        const char *at = next - size;
+        if (*section == CORE_TYPES) linked.type_section = (Text){section, (size_t)(next - section)};
+        if (*section != CORE_TYPES && *section != CORE_IMPORTS) continue;
+        for (uint32_t left = take_number(&at); left > 0; left--) {
+            if (*section == CORE_TYPES) {
+                at++;
+                uint32_t params = skip_bytes(&at), results = skip_bytes(&at);
+                VEC_PUSH(arena, &linked.types, (CoreType){params, results});
+                continue;
+            }
+            const char *from = take_name(arena, &at), *name = take_name(arena, &at);
+            at++;
+            uint32_t type = take_number(&at);
+            VEC_PUSH(arena, &linked.imports, (CoreImport){from, name, type});
+        }
+    }
+    return linked;
+}
+
+static bool is_from_world(const CoreImport *import) {
+    return strcmp(import->module, WORLD_MODULE) == 0;
+}
+
+static Buffer begin_module(Arena *arena, const Linked *linked) {
+    Buffer out = {.arena = arena};
+    BYTES(&out, 0, 'a', 's', 'm', 1, 0, 0, 0);
+    buffer_append(&out, linked->type_section);
+    return out;
+}
+
+static void put_table_type(Buffer *out, const Linked *linked) {
+    enum { FUNCTION_REFERENCE = 0x70 };
+    BYTES(out, FUNCTION_REFERENCE, 0);
+    put_number(out, linked->imports.len);
+}
+
+// A WASI function says that it has no such file, or traps if it cannot return.
+static Text stub_code(Arena *arena, const Linked *linked, uint32_t index) {
+    enum { UNREACHABLE, END = 0x0B, CALL_INDIRECT = 0x11, LOCAL_GET = 0x20, I32_CONST = 0x41, BAD_FILE = 8 };
+    const CoreImport *import = &linked->imports.items[index];
+    CoreType type = linked->types.items[import->type];
+    Buffer code = {.arena = arena};
+    BYTES(&code, 0);
+    if (is_from_world(import)) {
+        for (uint8_t i = 0; i < type.params; i++)
+            BYTES(&code, LOCAL_GET, i);
+        // The constant is signed, so it takes three bytes whatever it is.
+        BYTES(&code, I32_CONST, (uint8_t)(index | 0x80), (uint8_t)(index >> 7 | 0x80), (uint8_t)(index >> 14),
+              CALL_INDIRECT);
+        put_number(&code, import->type);
+        BYTES(&code, 0);
+    } else if (type.results) {
+        BYTES(&code, I32_CONST, BAD_FILE);
+    } else {
+        BYTES(&code, UNREACHABLE);
+    }
+    BYTES(&code, END);
+    return buffer_text(&code);
+}
+
+// No name of WIT's or WASI's has a space.
+static const char TABLE[] = "the table";
+
+static Text stubs_module(Arena *arena, const Linked *linked) {
+    Buffer out = begin_module(arena, linked), types = {arena}, table = {arena}, exports = {arena},
+           code = {arena};
+    uint32_t count = linked->imports.len;
+    for (uint32_t i = 0; i < count; i++) {
+        const CoreImport *import = &linked->imports.items[i];
+        put_number(&types, import->type);
+        put_name(&exports, arena_format(arena, "%u", i));
+        BYTES(&exports, CORE_FUNCTION);
+        put_number(&exports, i);
+        put_sized(&code, stub_code(arena, linked, i));
+    }
+    put_table_type(&table, linked);
+    put_name(&exports, TABLE);
+    BYTES(&exports, CORE_TABLE, 0);
+    put_section(&out, CORE_FUNCTIONS, count, &types);
+    put_section(&out, CORE_TABLES, 1, &table);
+    put_section(&out, CORE_EXPORTS, count + 1, &exports);
+    put_section(&out, CORE_CODE, count, &code);
+    return buffer_text(&out);
+}
+
+static void put_function_import(Buffer *out, const char *module, const char *name, uint32_t type) {
+    put_name(out, module);
+    put_name(out, name);
+    BYTES(out, CORE_FUNCTION);
+    put_number(out, type);
+}
+
+static Text filler_module(Arena *arena, const Linked *linked) {
+    Buffer out = begin_module(arena, linked), imports = {arena}, elements = {arena};
+    uint32_t count = linked->imports.len, procedure = 0;
+    while (linked->types.items[procedure].params || linked->types.items[procedure].results)
+        procedure++;
+    BYTES(&elements, 0, 0x41, 0, 0x0B);
+    put_number(&elements, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const CoreImport *import = &linked->imports.items[i];
+        put_function_import(&imports, is_from_world(import) ? "lowered" : "stubs",
+                            arena_format(arena, "%u", i), import->type);
+        put_number(&elements, i);
+    }
+    put_function_import(&imports, "main", "_initialize", procedure);
+    put_name(&imports, "stubs");
+    put_name(&imports, TABLE);
+    BYTES(&imports, CORE_TABLE);
+    put_table_type(&imports, linked);
+    put_section(&out, CORE_IMPORTS, count + 2, &imports);
+    put_section(&out, CORE_START, count, &(Buffer){arena});
+    put_section(&out, CORE_ELEMENTS, 1, &elements);
+    return buffer_text(&out);
+}
+
+// Types
+
+// A record, a variant or an enum must have a name wherever a function shows it.
+typedef enum { NAMED_BY_IMPORT, NAMED_IN_INSTANCE_TYPE, NAMED_IN_INSTANCE } Naming;
+
+typedef struct {
+    Naming naming;
+    Buffer *out;      // The component, or else an instance's type.
+    uint32_t *count;  // Of the types there.
+    Buffer members;   // Of an instance that is being built.
+    uint32_t entries; // Of that, or of an instance's type.
+    Map indices, names;
+} TypeSpace;
+
+static uint32_t define_type(TypeSpace *space, const Buffer *definition) {
+    if (space->naming == NAMED_IN_INSTANCE_TYPE) {
+        BYTES(space->out, 1);
+        buffer_append(space->out, buffer_text(definition));
+        space->entries++;
+    } else {
+        put_section(space->out, TYPE, 1, definition);
+    }
+    return (*space->count)++;
+}
+
+// Adds it under the space's way of naming. For a type, the result is the index by which to mention it.
+static uint32_t declare(TypeSpace *space, const char *name, uint8_t sort, uint32_t index) {
+    Buffer entry = {space->out->arena};
+    if (space->naming == NAMED_IN_INSTANCE_TYPE) BYTES(&entry, 4);
+    BYTES(&entry, 0);
+    put_name(&entry, name);
+    BYTES(&entry, sort);
+    if (sort == SORT_TYPE && space->naming != NAMED_IN_INSTANCE) BYTES(&entry, 0);
+    put_number(&entry, index);
+    space->entries++;
+    if (space->naming == NAMED_BY_IMPORT)
+        put_section(space->out, IMPORT, 1, &entry);
+    else
+        buffer_append(space->naming == NAMED_IN_INSTANCE ? &space->members : space->out, buffer_text(&entry));
+    return sort == SORT_TYPE && space->naming != NAMED_IN_INSTANCE ? (*space->count)++ : index;
+}
+
+static uint64_t name_key(const char *name) {
+    uint64_t key = 0;
+    for (; *name; name++)
+        key = hash_combine(key, (uint8_t)*name);
+    return key;
+}
+
+// Two interfaces may each have a type of one name, and a third use both.
+static const char *fresh_name(TypeSpace *space, const char *name) {
+    while (map_get(&space->names, name_key(name)))
+        name = arena_format(space->out->arena, "other-%s", name);
+    map_put(space->out->arena, &space->names, name_key(name), name);
+    return name;
+}
+
+static void put_type(TypeSpace *space, Buffer *out, const WitType *type);
+
+static void put_members(TypeSpace *space, Buffer *out, const WitType *type) {
+    bool has_labels = type->kind == WIT_RECORD || type->kind == WIT_VARIANT || type->kind == WIT_ENUM;
+    if (has_labels || type->kind == WIT_TUPLE) put_number(out, type->members.len);
+    VEC_EACH (member, type->members) {
+        if (has_labels) put_name(out, member->name);
+        if (type->kind == WIT_VARIANT || type->kind == WIT_RESULT) BYTES(out, member->type != nullptr);
+        if (member->type) put_type(space, out, member->type);
+        if (type->kind == WIT_VARIANT) BYTES(out, 0);
+    }
+}
+
+static void put_type(TypeSpace *space, Buffer *out, const WitType *type) {
+    if (type->kind < WIT_LIST) {
+        BYTES(out, type->code);
+        return;
+    }
+    const uint32_t *known = map_get(&space->indices, map_key(type));
+    if (!known) {
+        Buffer definition = {out->arena};
+        BYTES(&definition, type->code);
+        put_members(space, &definition, type);
+        uint32_t index = define_type(space, &definition);
+        if (type->name) index = declare(space, fresh_name(space, type->name), SORT_TYPE, index);
+        map_put(out->arena, &space->indices, map_key(type), known = ARENA_NEW(out->arena, uint32_t, index));
+    }
+    // An index is signed, to tell it from a code.
+    uint32_t rest = *known;
+    for (; rest >= 0x40; rest >>= 7)
+        BYTES(out, (uint8_t)(rest | 0x80));
+    BYTES(out, (uint8_t)rest);
+}
+
+static uint32_t function_type(TypeSpace *space, const WitFunction *function) {
+    enum { FUNCTION_TYPE = 0x40 };
+    Buffer definition = {space->out->arena};
+    BYTES(&definition, FUNCTION_TYPE);
+    put_members(space, &definition, function->params);
+    BYTES(&definition, !function->result);
+    if (function->result)
+        put_type(space, &definition, function->result);
+    else
+        BYTES(&definition, 0);
+    return define_type(space, &definition);
+}
+
+// The component
+
+typedef struct {
+    Arena *arena;
+    Buffer out;
+    TypeSpace own;
+    uint32_t types, functions, instances, core_functions, core_instances;
+    uint32_t reallocate, post_return;
+    Map imported; // From the key of a symbol to the index of its function.
+} Component;
+
+static void reserve_names(TypeSpace *space, const WitItem *item) {
+    VEC_EACH (function, item->functions)
+        fresh_name(space, function->name);
+}
+
+static void import_item(Component *c, const WitItem *item) {
+    enum { INSTANCE_TYPE = 0x42 };
+    if (item->name) {
+        Buffer body = {c->arena}, definition = {c->arena};
+        TypeSpace inner = {NAMED_IN_INSTANCE_TYPE, &body, &(uint32_t){0}};
+        reserve_names(&inner, item);
+        VEC_EACH (function, item->functions)
+            declare(&inner, function->name, SORT_FUNCTION, function_type(&inner, function));
+        BYTES(&definition, INSTANCE_TYPE);
+        put_number(&definition, inner.entries);
+        buffer_append(&definition, buffer_text(&body));
+        declare(&c->own, item->extern_name, SORT_INSTANCE, define_type(&c->own, &definition));
+    }
+    VEC_EACH (function, item->functions) {
+        Buffer alias = {c->arena};
+        BYTES(&alias, SORT_FUNCTION, 0);
+        put_number(&alias, c->instances);
+        put_name(&alias, function->name);
+        if (item->name)
+            put_section(&c->out, ALIAS, 1, &alias);
+        else
+            declare(&c->own, function->name, SORT_FUNCTION, function_type(&c->own, function));
+        map_put(c->arena, &c->imported, name_key(wit_symbol(c->arena, item, function)),
+                ARENA_NEW(c->arena, uint32_t, c->functions++));
+    }
+    c->instances += item->name != nullptr;
+}
+
+// The result is the index of a function.
+static uint32_t alias_core(Component *c, uint8_t sort, uint32_t instance, const char *name) {
+    Buffer alias = {c->arena};
+    BYTES(&alias, SORT_CORE, sort, 1);
+    put_number(&alias, instance);
+    put_name(&alias, name);
+    put_section(&c->out, ALIAS, 1, &alias);
+    return sort == CORE_FUNCTION ? c->core_functions++ : 0;
+}
+
+// A core instance that is being put together: from a module and its arguments, or from functions.
+typedef struct {
+    Buffer entries;
+    uint32_t count;
+} Parts;
+
+static void add_part(Parts *parts, const char *name, uint8_t sort, uint32_t index) {
+    put_name(&parts->entries, name);
+    BYTES(&parts->entries, sort);
+    put_number(&parts->entries, index);
+    parts->count++;
+}
+
+enum { ARGUMENT = 0x12, NO_MODULE = 0xFF };
+
+static uint32_t instantiate(Component *c, uint8_t module, const Parts *parts) {
+    Buffer instance = {c->arena};
+    if (module == NO_MODULE)
+        BYTES(&instance, 1);
+    else
+        BYTES(&instance, 0, module);
+    put_number(&instance, parts->count);
+    buffer_append(&instance, buffer_text(&parts->entries));
+    put_section(&c->out, CORE_INSTANCE, 1, &instance);
+    return c->core_instances++;
+}
+
+static uint32_t instantiate_main(Component *c, const Linked *linked, uint32_t stubs) {
+    Parts world = {{c->arena}}, wasi = {{c->arena}}, arguments = {{c->arena}};
+    for (uint32_t i = 0; i < linked->imports.len; i++) {
+        const CoreImport *import = &linked->imports.items[i];
+        add_part(is_from_world(import) ? &world : &wasi, import->name, CORE_FUNCTION,
+                 alias_core(c, CORE_FUNCTION, stubs, arena_format(c->arena, "%u", i)));
+    }
+    add_part(&arguments, WORLD_MODULE, ARGUMENT, instantiate(c, NO_MODULE, &world));
+    add_part(&arguments, "wasi_snapshot_preview1", ARGUMENT, instantiate(c, NO_MODULE, &wasi));
+    return instantiate(c, MAIN, &arguments);
+}
+
+static void put_options(const Component *c, Buffer *out, bool has_post_return) {
+    enum { UTF8, MEMORY = 3, REALLOCATE, POST_RETURN };
+    BYTES(out, (uint8_t)(3 + has_post_return), UTF8, MEMORY, 0, REALLOCATE);
+    put_number(out, c->reallocate);
+    if (!has_post_return) return;
+    BYTES(out, POST_RETURN);
+    put_number(out, c->post_return);
+}
+
+static void fill_table(Component *c, const Linked *linked, uint32_t stubs, uint32_t main) {
+    Parts lowered = {{c->arena}}, arguments = {{c->arena}};
+    for (uint32_t i = 0; i < linked->imports.len; i++) {
+        if (!is_from_world(&linked->imports.items[i])) continue;
+        Buffer lower = {c->arena};
+        BYTES(&lower, 1, 0);
+        put_number(&lower, *(const uint32_t *)map_get(&c->imported, name_key(linked->imports.items[i].name)));
+        put_options(c, &lower, false);
+        put_section(&c->out, CANON, 1, &lower);
+        add_part(&lowered, arena_format(c->arena, "%u", i), CORE_FUNCTION, c->core_functions++);
+    }
+    add_part(&arguments, "lowered", ARGUMENT, instantiate(c, NO_MODULE, &lowered));
+    add_part(&arguments, "stubs", ARGUMENT, stubs);
+    add_part(&arguments, "main", ARGUMENT, main);
+    instantiate(c, FILLER, &arguments);
+}
+
+static uint32_t lift(Component *c, TypeSpace *space, const WitItem *item, const WitFunction *function,
+                     uint32_t main) {
+    Buffer lifted = {c->arena};
+    BYTES(&lifted, 0, 0);
+    put_number(&lifted,
+               alias_core(c, CORE_FUNCTION, main,
+                          arena_format(c->arena, WORLD_MODULE ":%s", wit_symbol(c->arena, item, function))));
+    put_options(c, &lifted, wit_flatten(c->arena, function->result).len > MOST_FLAT_RESULTS);
+    put_number(&lifted, function_type(space, function));
+    put_section(&c->out, CANON, 1, &lifted);
+    return c->functions++;
+}
+
+static uint32_t lift_interface(Component *c, const WitItem *item, uint32_t main) {
+    TypeSpace inner = {NAMED_IN_INSTANCE, &c->out, &c->types, {c->arena}};
+    reserve_names(&inner, item);
+    VEC_EACH (function, item->functions)
+        declare(&inner, function->name, SORT_FUNCTION, lift(c, &inner, item, function, main));
+    Buffer instance = {c->arena};
+    BYTES(&instance, 1);
+    put_number(&instance, inner.entries);
+    buffer_append(&instance, buffer_text(&inner.members));
+    put_section(&c->out, INSTANCE, 1, &instance);
+    return c->instances++;
+}
+
+static void export_item(Component *c, const WitItem *item, uint32_t main) {
+    uint32_t index =
+        item->name ? lift_interface(c, item, main) : lift(c, &c->own, item, item->functions.items, main);
+    Buffer export = {c->arena};
+    BYTES(&export, 0);
+    put_name(&export, item->extern_name);
+    BYTES(&export, item->name ? SORT_INSTANCE : SORT_FUNCTION);
+    put_number(&export, index);
+    BYTES(&export, 0);
+    put_section(&c->out, EXPORT, 1, &export);
+    // An export has an index of its own.
+    ++*(item->name ? &c->instances : &c->functions);
+}
+
+Text wit_component(Arena *arena, const World *world, Text module, const char *section, Text manifest) {
+    Component c = {arena, {arena}};
+    c.own = (TypeSpace){NAMED_BY_IMPORT, &c.out, &c.types};
+    BYTES(&c.out, 0, 'a', 's', 'm', 0x0D, 0, 1, 0);
+    VEC_EACH (item, world->imports)
+        fresh_name(&c.own, item->extern_name);
+    VEC_EACH (item, world->imports)
+        import_item(&c, item);
+
+    Linked linked = read_linked(arena, module);
+    Text modules[] = {
+        [STUBS] = stubs_module(arena, &linked), [MAIN] = module, [FILLER] = filler_module(arena, &linked)};
+    for (int i = STUBS; i <= FILLER; i++) {
+        BYTES(&c.out, CORE_MODULE);
+        put_sized(&c.out, modules[i]);
+    }
+    uint32_t stubs = instantiate(&c, STUBS, &(Parts){{arena}}), main = instantiate_main(&c, &linked, stubs);
+    alias_core(&c, CORE_MEMORY, main, "memory");
+    c.reallocate = alias_core(&c, CORE_FUNCTION, main, WORLD_REALLOCATE);
+    c.post_return = alias_core(&c, CORE_FUNCTION, main, WORLD_POST_RETURN);
+    fill_table(&c, &linked, stubs, main);
+    VEC_EACH (item, world->exports)
+        export_item(&c, item, main);
+
+    Buffer custom = {arena};
+    put_name(&custom, section);
+    buffer_append(&custom, manifest);
+    BYTES(&c.out, CUSTOM);
+    put_sized(&c.out, buffer_text(&custom));
+    return buffer_text(&c.out);
+}
