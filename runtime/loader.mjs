@@ -178,19 +178,17 @@ async function runOneOf(variants, options) {
   });
 }
 
-/** Runs the program as this process, on as deep a stack as a native one has.
- * @param {Variant[]} variants @param {string[]} args */
-async function runAsProcess(variants, args) {
-  (await import("node:v8")).setFlagsFromString("--stack-size=7000");
-  // The limit changes when a script is next run.
-  (await import("node:vm")).runInNewContext("");
-  process.exit(await runOneOf(variants, { args }));
-}
-
-/** @param {string} url */
-async function isMainScript(url) {
-  if (!IN_NODE || !process.argv[1]) return false;
-  const { existsSync, realpathSync } = await import("node:fs");
+/** Runs the program if Node was started on this script. A thread can have a deeper stack than the main one.
+ * @param {Variant[]} variants @param {string} script */
+async function runIfMain(variants, script) {
+  if (!IN_NODE) return;
+  const { existsSync, realpathSync, writeSync } = await import("node:fs");
   const { fileURLToPath } = await import("node:url");
-  return existsSync(process.argv[1]) && realpathSync(process.argv[1]) === fileURLToPath(url);
+  const { Worker, isMainThread, workerData } = await import("node:worker_threads");
+  if (workerData?.script === script)
+    process.exit(await runOneOf(variants, { args: workerData.args, write: (text, stream) => writeSync(stream, text) }));
+  const [, main, ...args] = process.argv;
+  if (!isMainThread || !main || !existsSync(main) || realpathSync(main) !== fileURLToPath(script)) return;
+  const options = { workerData: { script, args }, resourceLimits: { stackSizeMb: 8 } };
+  new Worker(new URL(script), options).on("exit", (status) => process.exit(status));
 }

@@ -73,7 +73,17 @@ def bench_budget(cinch: Path, runs: int) -> list[Table]:
     folder = fresh_folder("budget")
     programs = [folder / str(budget) for budget in BUDGETS]
     builds = [
-        timed([str(cinch), "build", str(GENERIC_PROGRAM), f"--monomorph-budget={budget}", "-o", str(program), "--message-format=json"])[0]
+        timed(
+            [
+                str(cinch),
+                "build",
+                str(GENERIC_PROGRAM),
+                f"--monomorph-budget={budget}",
+                "-o",
+                str(program),
+                "--message-format=json",
+            ]
+        )[0]
         for budget, program in zip(BUDGETS, programs, strict=True)
     ]
     seconds = seconds_of(programs, ["20000"], runs)

@@ -26,7 +26,14 @@ def call(*command: str | Path, cwd: Path = ROOT) -> None:
 
 
 def files(*patterns: str) -> list[Path]:
-    return sorted({path for pattern in patterns for path in ROOT.glob(pattern) if path.is_file()})
+    return sorted(
+        {
+            path
+            for pattern in patterns
+            for path in ROOT.glob(pattern)
+            if path.is_file() and "node_modules" not in path.parts
+        }
+    )
 
 
 def shown(path: Path) -> str:

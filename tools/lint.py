@@ -65,7 +65,9 @@ def lint_c(chosen: list[Path], fix: bool) -> bool:
 
 def lint_scripts(fix: bool) -> bool:
     python = [ROOT / "x", *files("tools/**/*.py", "tests/**/*.py", "bench/**/*.py")]
+    packages.install_from_npm()
     results = [
+        passes(packages.NODE_TOOLS / "node_modules/.bin/tsc", "--project", packages.NODE_TOOLS),
         passes(ruff(), "format", *([] if fix else ["--diff"]), *python),
         passes(ruff(), "check", *(["--fix"] if fix else []), *python),
         passes("mypy", *python),

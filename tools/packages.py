@@ -5,7 +5,9 @@ import shutil
 import subprocess
 import sys
 
-from tools.common import call
+from tools.common import ROOT, call
+
+NODE_TOOLS = ROOT / "tools" / "node"
 
 BUILD = [
     "ccache",
@@ -36,6 +38,7 @@ TEST = [
     "groff-base",
     *PACKAGE,
     "zsh",
+    "chromium",
     "cvc5",
     "gdb",
     "libcmocka-dev",
@@ -66,3 +69,9 @@ def install(packages: list[str]) -> None:
     # One unreachable source must not stop the others from serving.
     subprocess.run([*apt, "update"], stdout=2, check=False)
     call(*apt, "install", "--yes", "--no-install-recommends", *wanted)
+
+
+def install_from_npm() -> None:
+    installed = NODE_TOOLS / "node_modules" / ".package-lock.json"
+    if not installed.exists() or installed.stat().st_mtime < (NODE_TOOLS / "package-lock.json").stat().st_mtime:
+        call("npm", "ci", "--prefix", NODE_TOOLS, "--ignore-scripts", "--no-audit", "--no-fund", "--silent")

@@ -15,7 +15,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from tools import hints
+from tools import hints, packages
 from tools.case import MAIN, Case, CaseError, Expected, Step, parse_case
 from tools.common import ROOT
 
@@ -190,6 +190,8 @@ def sandbox_for(case: Case, cinch: Path) -> Iterator[Sandbox]:
 
 
 def run_case(case: Case, cinch: Path) -> None:
+    if any("tools/node/transpile" in (step.command or "") for step in case.steps):
+        packages.install_from_npm()
     with sandbox_for(case, cinch) as sandbox:
         if case.diagnostics or not case.steps or case.runs():
             check_diagnostics(case, sandbox)

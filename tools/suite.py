@@ -85,7 +85,7 @@ def file_tests(name: str, source: str) -> Iterator[Test]:
         for architecture, target in CROSS_TARGETS.items():
             cross = f"{name} ({architecture})"
             in_sample = name.startswith("tests/targets/") or zlib.crc32(cross.encode()) % CROSS_SAMPLE == 0
-            if architecture not in parse_case(source).not_on:
+            if architecture not in case.not_on:
                 yield Test(cross, partial(run_on_target, source, target), thorough=True, in_sample=in_sample)
 
 

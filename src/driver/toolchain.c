@@ -123,11 +123,13 @@ StringList toolchain_launcher(Arena *arena, const Target *target) {
     if (target->architecture == ARCH_X86_64) return (StringList){};
     if (target->architecture == ARCH_AARCH64)
         return WORDS(arena, "qemu-aarch64", "-L", rooted(arena, "", AARCH64_ROOT));
-    const char *script = arena_format(arena,
-                                      "%s\nawait runAsProcess([{ url: new URL(`file://${process.argv[1]}`), "
-                                      "simd: %s }], process.argv.slice(2));",
-                                      LOADER, target->level ? "true" : "false");
-    return WORDS(arena, "node", "--input-type=module", "--eval", script, "--");
+    const char *script =
+        arena_format(arena,
+                     "%s\nconst variant = { url: new URL(`file://${process.argv[1]}`), simd: %s };\n"
+                     "process.exit(await runOneOf([variant], { args: process.argv.slice(2) }));",
+                     LOADER, target->level ? "true" : "false");
+    // In KiB, and within the 8 MiB that Linux gives a main thread.
+    return WORDS(arena, "node", "--stack-size=7000", "--input-type=module", "--eval", script, "--");
 }
 
 // Any byte of a file's name may be special in a URL, or in a string.
@@ -145,13 +147,11 @@ Text toolchain_loader(Arena *arena, const char *baseline, const char *simd) {
     buffer_format(&out, "%s\nconst VARIANTS = [\n", LOADER);
     append_variant(&out, simd, true);
     append_variant(&out, baseline, false);
-    buffer_string(
-        &out,
-        "];\n\n"
-        "/** The module that `run` would take. @param {Options} options */\n"
-        "export const choose = (options = {}) => chooseFrom(VARIANTS, options)?.url;\n\n"
-        "/** Runs the program, and gives its exit status. @param {Options} options */\n"
-        "export const run = (options = {}) => runOneOf(VARIANTS, options);\n\n"
-        "if (await isMainScript(import.meta.url)) await runAsProcess(VARIANTS, process.argv.slice(2));\n");
+    buffer_string(&out, "];\n\n"
+                        "/** The module that `run` would take. @param {Options} options */\n"
+                        "export const choose = (options = {}) => chooseFrom(VARIANTS, options)?.url;\n\n"
+                        "/** Runs the program, and gives its exit status. @param {Options} options */\n"
+                        "export const run = (options = {}) => runOneOf(VARIANTS, options);\n\n"
+                        "await runIfMain(VARIANTS, import.meta.url);\n");
     return buffer_text(&out);
 }

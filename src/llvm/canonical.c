@@ -67,9 +67,9 @@ static void free_scratch(Generator *gen) {
 static void lower(Generator *gen, const WitType *wit, const Value *value, Address to, Form form);
 
 static void store_head(Generator *gen, const WitType *wit, LLVMValueRef scalar, Address to, Form form) {
-    if (wit->kind == WIT_INTEGER && wit->bytes < sizeof(int32_t))
-        scalar = ir_resize(gen, scalar, gen->i32, wit->is_signed);
-    ir_store(gen, to, ir_reinterpret(gen, scalar, ir_int_type(gen, head_size(wit, form))));
+    LLVMTypeRef type = ir_int_type(gen, head_size(wit, form));
+    ir_store(gen, to,
+             wit->is_signed ? ir_resize(gen, scalar, type, true) : ir_reinterpret(gen, scalar, type));
 }
 
 static bool holds_bare_numbers(const WitType *list) {

@@ -248,18 +248,13 @@ LLVMValueRef ir_add_function(Generator *gen, const char *name, LLVMTypeRef resul
     return function;
 }
 
+// Through this API, LLVM would put its own list of constructors in `.ctors`, which only some linkers still
+// run.
 void ir_run_at_start(Generator *gen, LLVMValueRef function, int32_t priority) {
-    IrValues rows = {};
-    LLVMValueRef earlier = LLVMGetNamedGlobal(gen->module, "llvm.global_ctors");
-    for (int i = 0; earlier && i < LLVMGetNumOperands(LLVMGetInitializer(earlier)); i++)
-        VEC_PUSH(gen->arena, &rows, LLVMGetOperand(LLVMGetInitializer(earlier), (unsigned)i));
-    if (earlier) LLVMDeleteGlobal(earlier);
-    IrValues row = IR_VALUES(ir_i32(gen, priority), function, LLVMConstNull(gen->pointer));
-    VEC_PUSH(gen->arena, &rows, LLVMConstStructInContext(gen->context, row.items, row.len, false));
-    LLVMValueRef table = LLVMConstArray2(LLVMTypeOf(rows.items[0]), rows.items, rows.len);
-    LLVMValueRef constructors = LLVMAddGlobal(gen->module, LLVMTypeOf(table), "llvm.global_ctors");
-    LLVMSetInitializer(constructors, table);
-    LLVMSetLinkage(constructors, LLVMAppendingLinkage);
+    LLVMValueRef entry =
+        ir_global(gen, arena_format(gen->arena, "start.%d", priority), function, sizeof(uint64_t));
+    ir_hide(entry, LLVMWeakAnyLinkage);
+    LLVMSetSection(entry, arena_format(gen->arena, ".init_array.%05d", priority));
 }
 
 void ir_begin_function(Generator *gen, LLVMValueRef function) {

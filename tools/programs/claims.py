@@ -83,7 +83,9 @@ def recursion_claims(random: Random, stem: str) -> list[Claim]:
 def subject(generator: Generator, name: str) -> Claim:
     """A function that claims nothing yet, and prints its results."""
     scope = Scope((Variable("n", "Int"),), "Int")
-    text = function_text(name, list(scope.variables), generator.expression("Int", scope, generator.random.randint(1, 3)))
+    text = function_text(
+        name, list(scope.variables), generator.expression("Int", scope, generator.random.randint(1, 3))
+    )
     return Claim(name, "", text, f'for n in {INPUTS.start} ..< {INPUTS.stop} do\n  putStrLn "result \\{{{name} n}}"')
 
 

@@ -32,7 +32,12 @@ class Fault:
 
 FAULTS = [
     Fault("counting/no-retain", "src/memory/dismantle.c", "VEC_EACH (heir, whole->heirs)", "for (VarId *heir = 0; 0;)"),
-    Fault("counting/no-release", "src/memory/dismantle.c", "build_release(builder, build_field(builder, whole->var, tag, i));", ";"),
+    Fault(
+        "counting/no-release",
+        "src/memory/dismantle.c",
+        "build_release(builder, build_field(builder, whole->var, tag, i));",
+        ";",
+    ),
     Fault("counting/no-copy", "src/memory/exclusive.c", "&& knows(&flow->facts, place_of(flow, instr, 0));", ";"),
     Fault(
         "tiers/escape",
@@ -41,7 +46,9 @@ FAULTS = [
         "site_meets(flow, site, FATE_GLOBAL)",
     ),
     Fault("tiers/region", "src/memory/tiers/homes.c", "site->not_arena = OBSTACLE_OUTLIVES_REGION;", ""),
-    Fault("weights/merge", "src/core/weight.c", "rescale(inner, share,", "rescale(inner, inner_total,", check_soundness),
+    Fault(
+        "weights/merge", "src/core/weight.c", "rescale(inner, share,", "rescale(inner, inner_total,", check_soundness
+    ),
     Fault(
         "weights/zero-is-dead",
         "src/llvm/decision.c",
@@ -49,10 +56,27 @@ FAULTS = [
         "if (decision->weights[tested] == 0) LLVMSetSuccessor(branch, 0, LLVMGetSuccessor(branch, 1));",
     ),
     Fault("checks/index", "src/opt/checks.c", "value.interval.least < 0) demand(all,", "false) demand(all,"),
-    Fault("checks/overflow", "src/opt/checks.c", "value.interval.most > allowed.most", "value.interval.most > allowed.most + 9"),
+    Fault(
+        "checks/overflow",
+        "src/opt/checks.c",
+        "value.interval.most > allowed.most",
+        "value.interval.most > allowed.most + 9",
+    ),
     Fault("claims/no-alloc", "src/safety/allocation.c", "site || !may_copy(", "true || !may_copy(", check_soundness),
-    Fault("claims/recursion", "src/safety/recursion.c", "depth.frames > judge->fact.assertion.number)", "depth.frames > judge->fact.assertion.number + 1)", check_soundness,),
-    Fault("claims/refinement", "src/prove/script_number.c", 'FORMAT("(< %s %s)", op.a, op.b)', 'FORMAT("(<= %s %s)", op.a, op.b)', check_soundness,),
+    Fault(
+        "claims/recursion",
+        "src/safety/recursion.c",
+        "depth.frames > judge->fact.assertion.number)",
+        "depth.frames > judge->fact.assertion.number + 1)",
+        check_soundness,
+    ),
+    Fault(
+        "claims/refinement",
+        "src/prove/script_number.c",
+        'FORMAT("(< %s %s)", op.a, op.b)',
+        'FORMAT("(<= %s %s)", op.a, op.b)',
+        check_soundness,
+    ),
 ]
 
 
