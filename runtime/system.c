@@ -119,6 +119,7 @@ int64_t cinch_os_close(int64_t stream, int64_t, const char *, int64_t) {
 
 int64_t cinch_os_read(int64_t stream, int64_t number, const char *, int64_t) {
     FILE *file = file_of(stream);
+    if (file == stdin) cinch_os_started();
     if (number > PTRDIFF_MAX || !make_room((size_t)number)) return -ENOMEM;
     answer.length = fread_unlocked(answer.bytes, 1, (size_t)number, file);
     return ferror_unlocked(file) ? failure_of(file) : (int64_t)answer.length;
@@ -126,6 +127,7 @@ int64_t cinch_os_read(int64_t stream, int64_t number, const char *, int64_t) {
 
 int64_t cinch_os_read_line(int64_t stream, int64_t, const char *, int64_t) {
     FILE *file = file_of(stream);
+    if (file == stdin) cinch_os_started();
     ssize_t length = getline(&answer.bytes, &answer.capacity, file);
     if (ferror_unlocked(file) || (length < 0 && !feof_unlocked(file))) return failure_of(file);
     answer.length = (size_t)MAX(length, 0);
@@ -223,6 +225,7 @@ int64_t cinch_os_clock(int64_t, int64_t number, const char *, int64_t) {
 }
 
 int64_t cinch_os_sleep(int64_t, int64_t number, const char *, int64_t) {
+    cinch_os_started();
     struct timespec left = {.tv_sec = number / NANOSECONDS, .tv_nsec = number % NANOSECONDS};
     while (nanosleep(&left, &left) != 0)
         if (errno != EINTR) return -errno;

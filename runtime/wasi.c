@@ -28,3 +28,7 @@ void cinch_stack_overflow(void) {
                      : "r"(&__stack_high));
     [[clang::noinline]] cinch_fail(TRAP_STACK);
 }
+
+// It has no processes, and so no supervisor to tell.
+void cinch_os_started(void) {
+}

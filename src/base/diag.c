@@ -79,3 +79,32 @@ void internal_error(const char *format, ...) {
     va_end(arguments);
     abort();
 }
+
+static Span in_file(const Sources *sources, Span span) {
+    const MacroExpansion *expansion = span_expansion(sources, span);
+    if (expansion) span.source = expansion->home;
+    return span;
+}
+
+// A fix in a template would change every use, so it is dropped.
+static void trace_expansion(Diag *diag, const Sources *sources) {
+    enum { MAX_LABELLED_USES = 3 };
+    VEC_EACH (label, diag->labels)
+        label->span = in_file(sources, label->span);
+    VEC_EACH (fix, diag->fixes)
+        if (span_expansion(sources, fix->span)) diag->fixes.len = 0;
+    const MacroExpansion *expansion;
+    for (uint32_t count = 0; (expansion = span_expansion(sources, diag->primary.span)); count++) {
+        const char *said = count == 0 && diag->primary.text ? diag->primary.text : nullptr;
+        if (count < MAX_LABELLED_USES)
+            diag_label(diag, in_file(sources, diag->primary.span), "in the macro `%s`%s%s", expansion->macro,
+                       said ? ": " : "", said ? said : "");
+        diag->primary.span = expansion->use;
+        diag_primary(diag, "in this use of `%s`", expansion->macro);
+    }
+}
+
+void diags_trace_expansions(Diags *diags, const Sources *sources) {
+    VEC_EACH (diag, diags->items)
+        trace_expansion(*diag, sources);
+}

@@ -46,5 +46,9 @@ void diag_fix(Diag *diag, Span span, const char *replacement);
 // Adds "did you mean `name`?" and the fix that puts `name` at `span`. Does nothing if `name` is null.
 void diag_suggest(Diag *diag, Span span, const char *name);
 
+// Moves each diagnostic that lies in a macro's template to the use of the macro, with labels on the way
+// there.
+void diags_trace_expansions(Diags *diags, const Sources *sources);
+
 // A broken invariant of the compiler itself, never a fault in the user's program.
 [[noreturn]] DIAG_FORMAT(1) void internal_error(const char *format, ...);

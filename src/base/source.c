@@ -50,6 +50,21 @@ const Source *source_get(const Sources *sources, SourceId id) {
     return &find_file(sources, id)->source;
 }
 
+const MacroExpansion *span_expansion(const Sources *sources, Span span) {
+    return span.source ? source_get(sources, span.source)->expansion : nullptr;
+}
+
+const Source *source_add_expansion(Sources *sources, SourceId home, const char *macro, Span use) {
+    Arena *arena = sources->arena;
+    const MacroExpansion *outer = span_expansion(sources, use);
+    SourceFile *file = ARENA_NEW(arena, SourceFile, *source_get(sources, home));
+    file->source.id = sources->files.len + 1;
+    file->source.expansion = ARENA_NEW(arena, MacroExpansion, arena_format(arena, "%s", macro), home, use,
+                                       outer ? outer->depth + 1 : 1);
+    VEC_PUSH(arena, &sources->files, file);
+    return &file->source;
+}
+
 static bool starts_code_point(char byte) {
     return (byte & 0xC0) != 0x80;
 }
@@ -57,6 +72,7 @@ static bool starts_code_point(char byte) {
 // A file is indexed on first use, since most are never asked for a position.
 static const SourceFile *indexed_file(const Sources *sources, SourceId id) {
     SourceFile *file = find_file(sources, id);
+    if (file->source.expansion) file = find_file(sources, file->source.expansion->home);
     if (file->line_starts.len) return file;
 
     Text text = file->source.text;

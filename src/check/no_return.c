@@ -30,7 +30,7 @@ static void report_could_say_so(Diags *diags, const Function *function, Span spa
 static bool could_be_marked(const CoreProgram *program, const Function *function) {
     return function != program->main && function->kind == FUNCTION_BODY && !function->is_lifted
            && !function->definition->instance && !function->definition->class
-           && function->result == types_builtin(program->types)->unit;
+           && !function->definition->is_generated && function->result == types_builtin(program->types)->unit;
 }
 
 void check_no_return(const CoreProgram *program, const Function *function) {

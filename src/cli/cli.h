@@ -3,6 +3,7 @@
 
 #include "base/diag.h"
 #include "driver/artifact.h"
+#include "report/diagram.h"
 
 #include <jansson.h>
 
@@ -22,6 +23,7 @@ typedef enum {
     FLAGS_SAFETY = 1 << 8,
     FLAGS_FMT = 1 << 9,
     FLAGS_TEST = 1 << 10,
+    FLAGS_DRAW = 1 << 12,
     FLAGS_DOC = 1 << 14,
     FLAGS_WRITING = FLAGS_OUTPUT | FLAGS_DOC,
     FLAGS_SURVEY = FLAGS_PROVE | FLAGS_DOC,
@@ -57,6 +59,7 @@ typedef struct {
     const char *why, *compare, *certificate; // Null unless they were given.
     bool check;
     uint32_t top, timeout;
+    DiagramOptions diagram;
 } Request;
 
 typedef struct {

@@ -89,6 +89,28 @@ static int run_weights(Compilation *compilation, const Request *request) {
     return print_report(compilation, request, &report);
 }
 
+static int run_draw(Compilation *compilation, const Request *request) {
+    if (!compile(compilation, GOAL_TYPES)) return STATUS_ERRORS;
+    Buffer report = {.arena = compilation->context->arena};
+    diagram_report(&report, compilation->context->sources, compilation->loader.root, request->diagram);
+    if (!report.len)
+        complain(report.arena, "`%s` has no %s to draw", request->options.path,
+                 request->diagram.is_filtered ? container_keyword(request->diagram.only) : "fsm, sup or app");
+    return print_report(compilation, request, &report);
+}
+
+// Its text is shown despite errors, since it is how an error in an expansion is understood.
+static int run_expand(Compilation *compilation, const Request *request) {
+    bool accepted = compile(compilation, GOAL_TYPES);
+    const AstModule *root = compilation->loader.root;
+    Buffer report = {.arena = compilation->context->arena};
+    buffer_append(&report, root->expanded_text.len
+                               ? root->expanded_text
+                               : source_get(compilation->context->sources, root->source)->text);
+    print_report(compilation, request, &report);
+    return status_of(accepted);
+}
+
 static int run_stack(Compilation *compilation, const Request *request) {
     StackRequest stack = {.json = request->json};
     if (!compile(compilation, GOAL_COUNTED) || !artifact_frames(compilation, &stack.frames))
@@ -214,6 +236,9 @@ static const Command COMMANDS[] = {
      TAKES_WORDS},
     {"safety", "FILE [FLAGS]", "show each safety assertion that holds, and how it was established",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_SAFETY, run_safety},
+    {"draw", "FILE [FLAGS]", "draw its state machines, supervisors and applications",
+     FLAGS_COMPILE | FLAGS_DRAW, run_draw},
+    {"expand", "FILE [FLAGS]", "show the file with its macros expanded", FLAGS_COMPILE, run_expand},
     {"aif", "FILE [FLAGS]", "show where each allocation lives, and why",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_AIF, run_aif},
     {"iface", "FILE [FLAGS]", "show what other modules can rely on",

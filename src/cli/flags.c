@@ -35,6 +35,8 @@
     FLAG(STACK,        SAFETY,  0,   "stack",          nullptr,  "give the most bytes of stack that each entry point takes") \
     FLAG(SARIF,        SAFETY,  0,   "sarif",          nullptr,  "print the facts and the failures as SARIF") \
     FLAG(TIMEOUT,      TEST,    0,   "timeout",        "SECONDS", "fail a test that runs longer (60); 0 is no limit") \
+    FLAG(FILTER,       DRAW,    0,   "filter",         "KIND",   "draw only fsm, sup or app") \
+    FLAG(DIAGRAM,      DRAW,    0,   "format",         "FORMAT", "text (the default) or mermaid") \
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, or 2 (the default)") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
@@ -129,16 +131,23 @@ static const char *format_choice(size_t index) {
     return (const char *[]){"text", "json", nullptr}[index];
 }
 
+static const char *filter_choice(size_t index) {
+    return index <= CONTAINER_APP ? container_keyword((ContainerKind)index) : nullptr;
+}
+
+static const char *diagram_choice(size_t index) {
+    return (const char *[]){"text", "mermaid", nullptr}[index];
+}
+
 static const char *warning_choice(size_t index) {
     return (const char *[]){"could-pack", nullptr}[index];
 }
 
 const char *flag_choice(const Flag *flag, size_t index) {
-    static const char *(*const CHOICES[FLAG_COUNT])(size_t) = {[FLAG_EMIT] = artifact_choice,
-                                                               [FLAG_OPTIMISE] = level_choice,
-                                                               [FLAG_TARGET] = target_choice,
-                                                               [FLAG_WARN] = warning_choice,
-                                                               [FLAG_FORMAT] = format_choice};
+    static const char *(*const CHOICES[FLAG_COUNT])(size_t) = {
+        [FLAG_EMIT] = artifact_choice, [FLAG_OPTIMISE] = level_choice, [FLAG_TARGET] = target_choice,
+        [FLAG_WARN] = warning_choice,  [FLAG_FILTER] = filter_choice,  [FLAG_DIAGRAM] = diagram_choice,
+        [FLAG_FORMAT] = format_choice};
     return CHOICES[flag - ALL_FLAGS] ? CHOICES[flag - ALL_FLAGS](index) : nullptr;
 }
 
@@ -221,6 +230,14 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_TARGET:
         options->target = find_target(parser->arena, value);
         valid = request->names_target = options->target != nullptr;
+        break;
+    case FLAG_FILTER:
+        valid = request->diagram.is_filtered = choose(parser, flag, value, &index);
+        request->diagram.only = (ContainerKind)index;
+        break;
+    case FLAG_DIAGRAM:
+        valid = choose(parser, flag, value, &index);
+        request->diagram.mermaid = index == 1;
         break;
     case FLAG_WARN:
         valid = options->warn_could_pack = choose(parser, flag, value, &index);

@@ -38,6 +38,8 @@ static int read_text(const Loader *loader, Arena *arena, const char *path, Text 
     return file_read(arena, path, SOURCE_MAX_BYTES, text);
 }
 
+static const AstModule *load_for_macros(void *user, const AstModule *importer, Symbol name);
+
 static const AstModule *parse_file(Loader *loader, const char *path, int *error) {
     Context *context = loader->context;
     Arena *scratch = arena_create();
@@ -47,7 +49,9 @@ static const AstModule *parse_file(Loader *loader, const char *path, int *error)
     arena_destroy(scratch);
     if (!source) return nullptr;
     VEC_PUSH(context->arena, &loader->paths, source->path);
-    return loader->plans ? parse_or_skim(context, loader->plans, source) : parse_module(context, source);
+    MacroHost host = {loader, load_for_macros};
+    return loader->plans ? parse_or_skim(context, loader->plans, source, host)
+                         : parse_module_with(context, source, host);
 }
 
 // The root's own folder; but where `src/A/B.cinch` holds the module `A.B`, it is `src/`.
@@ -93,20 +97,28 @@ static bool is_among_sources(const Loader *loader, const char *path) {
     return false;
 }
 
+// Where to look depends on the root's header, and is first needed by the root's own macros.
+static void find_folders(Loader *loader, const AstModule *root) {
+    const char *path = loader->unplaced_root;
+    if (!path) return;
+    loader->unplaced_root = nullptr;
+    const char *folder = module_folder(loader->context->arena, path, root->name.symbol);
+    loader->project = project_read(loader->context, folder);
+    if (!is_among_sources(loader, path)) add_folder(loader, folder);
+    add_project_folders(loader);
+}
+
 int loader_open(Loader *loader, Context *context, const char *path) {
     return loader_open_drafts(loader, context, path, (DraftList){});
 }
 
 int loader_open_drafts(Loader *loader, Context *context, const char *path, DraftList drafts) {
-    *loader = (Loader){context, .drafts = drafts};
+    *loader = (Loader){context, .drafts = drafts, .unplaced_root = path};
     int error;
     loader->root = parse_file(loader, path, &error);
     if (error == EFBIG) loader->root = report_unreadable(context, path, error);
     if (!loader->root) return error;
-    const char *folder = module_folder(context->arena, path, loader->root->name.symbol);
-    loader->project = project_read(context, folder);
-    if (!is_among_sources(loader, path)) add_folder(loader, folder);
-    add_project_folders(loader);
+    find_folders(loader, loader->root);
     return 0;
 }
 
@@ -146,7 +158,11 @@ int loader_add(Loader *loader, const char *path, const AstModule **module, Symbo
     if (!shortest) add_folder(loader, module_folder(context->arena, path, *name));
     if (!*name) *name = name_for(loader, shortest ? shortest : path_stem(context->arena, path));
     const AstModule *rival = map_get(&loader->parsed, (*name)->id);
-    if (rival) report_ambiguous(context, *name, source_get(context->sources, rival->source)->path, path);
+    // Another file may have read this one already, for its macros.
+    if (rival && map_get(&loader->sought, (*name)->id))
+        *module = rival;
+    else if (rival)
+        report_ambiguous(context, *name, source_get(context->sources, rival->source)->path, path);
     map_put(context->arena, &loader->parsed, (*name)->id, *module);
     return 0;
 }
@@ -175,7 +191,17 @@ static const AstModule *load(void *user, Symbol name, bool standard) {
         return source ? parse_module(loader->context, source) : nullptr;
     }
     const AstModule *parsed = map_get(&loader->parsed, name->id);
-    return parsed ? parsed : load_users(loader, name);
+    if (parsed || map_get(&loader->sought, name->id)) return parsed;
+    map_put(loader->context->arena, &loader->sought, name->id, name);
+    parsed = load_users(loader, name);
+    map_put(loader->context->arena, &loader->parsed, name->id, parsed);
+    return parsed;
+}
+
+// In a cycle of imports, one module gets no macros from the next. The cycle is reported later.
+static const AstModule *load_for_macros(void *user, const AstModule *importer, Symbol name) {
+    find_folders(user, importer);
+    return load(user, name, false);
 }
 
 static const char *standard_name(void *user, size_t index) {

@@ -2,7 +2,6 @@
 
 #include "base/digest.h"
 #include "driver/files.h"
-#include "syntax/parse.h"
 
 #include <string.h>
 
@@ -30,14 +29,16 @@ static void write_plan(Arena *arena, const char *path, const Source *source, Str
     file_write(arena, path, buffer_text(&file), false);
 }
 
-AstModule *parse_or_skim(Context *context, const char *folder, const Source *source) {
+AstModule *parse_or_skim(Context *context, const char *folder, const Source *source, MacroHost host) {
     Arena *arena = arena_create();
     const char *path = arena_format(arena, "%s/%s", folder, digest_of(arena, text_of(source->path)));
     StretchList plan;
     bool has_plan = read_plan(arena, path, source, &plan);
     uint32_t reported = context->diags->items.len;
-    AstModule *module = has_plan ? skim_module(context, source, plan) : parse_module(context, source);
-    if (!has_plan && context->diags->items.len == reported) {
+    AstModule *module =
+        has_plan ? skim_module(context, source, plan) : parse_module_with(context, source, host);
+    bool is_as_written = module->expanded.len == 0 && module->containers.len == 0;
+    if (!has_plan && is_as_written && context->diags->items.len == reported) {
         plan = skim_plan(context, module);
         if (plan.len && folder_make(arena, folder) == 0) write_plan(arena, path, source, plan);
     }

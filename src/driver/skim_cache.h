@@ -4,7 +4,8 @@
 // never used.
 #pragma once
 
+#include "syntax/parse.h"
 #include "syntax/skim.h"
 
 // Skims by the plan in `folder` if it holds. Otherwise it parses the whole, and leaves a plan there.
-AstModule *parse_or_skim(Context *context, const char *folder, const Source *source);
+AstModule *parse_or_skim(Context *context, const char *folder, const Source *source, MacroHost host);

@@ -22,7 +22,7 @@ typedef Vec(LLVMMetadataRef) MetadataList;
 typedef struct DebugInfo {
     LLVMDIBuilderRef builder;
     LLVMMetadataRef unit_file;
-    Map files, types;
+    Map files, types, macros;
     uint32_t depth; // Of the type being described.
     // Of the function being written. Inlined code from another file has a scope of its own.
     LLVMMetadataRef subprogram;
@@ -224,10 +224,28 @@ static LLVMMetadataRef scope_of(Generator *gen, SourceId source) {
     return scope;
 }
 
+// A template is described as a function that is inlined at the macro's use, so a backtrace shows both.
+static LLVMMetadataRef macro_scope(Generator *gen, Span span) {
+    DebugInfo *debug = gen->debug;
+    LLVMMetadataRef scope = map_get(&debug->macros, span.source);
+    if (scope) return scope;
+    const MacroExpansion *expansion = span_expansion(sources_of(gen), span);
+    LLVMMetadataRef file = file_of(gen, expansion->home);
+    LLVMMetadataRef type =
+        LLVMDIBuilderCreateSubroutineType(debug->builder, file, nullptr, 0, LLVMDIFlagZero);
+    const char *name = arena_format(gen->arena, "#[%s]", expansion->macro);
+    scope = LLVMDIBuilderCreateFunction(debug->builder, file, NAMED(name), NAMED(""), file, 0, type, true,
+                                        true, 0, LLVMDIFlagZero, gen->options.optimise);
+    map_put(gen->arena, &debug->macros, span.source, scope);
+    return scope;
+}
+
 static LLVMMetadataRef location_of(Generator *gen, Span span) {
     Position position = position_of(gen, span);
+    const MacroExpansion *expansion = span_expansion(sources_of(gen), span);
     return LLVMDIBuilderCreateDebugLocation(gen->context, position.line, position.column,
-                                            scope_of(gen, span.source), nullptr);
+                                            expansion ? macro_scope(gen, span) : scope_of(gen, span.source),
+                                            expansion ? location_of(gen, expansion->use) : nullptr);
 }
 
 void debug_begin_function(Generator *gen, const Function *function) {
@@ -267,7 +285,9 @@ static unsigned parameter_number(const Function *function, VarId id) {
 void debug_variable(Generator *gen, const Function *function, VarId id, Place place) {
     DebugInfo *debug = gen->debug;
     const Var *var = core_var(function, id);
-    if (var->span.source != function->span.source || !var->span.source) return;
+    if (var->span.source != function->span.source || !var->span.source
+        || span_expansion(sources_of(gen), var->span))
+        return;
     LLVMMetadataRef file = file_of(gen, var->span.source), type = type_of(gen, place.layout);
     unsigned line = position_of(gen, var->span).line, number = parameter_number(function, id);
     LLVMMetadataRef variable =

@@ -42,6 +42,7 @@ static bool is_repeat(Arena *arena, Map *seen, const Diag *diag) {
 
 void diagnostics_tidy(Context *context) {
     Diags *diags = context->diags;
+    diags_trace_expansions(diags, context->sources);
     Entry *entries = ARENA_ARRAY(context->arena, Entry, diags->items.len);
     uint32_t count = 0;
     Map seen = {};

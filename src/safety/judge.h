@@ -81,7 +81,8 @@ const char *unknown_function(Calls *calls, const Function *function, const Instr
 
 // Each of these returns whether the assertion holds, and fills in the fact's basis.
 
-bool judge_measures(Judge *judge);       // text.c
+bool judge_measures(Judge *judge); // text.c
+bool judge_no_macros(Judge *judge);
 bool judge_checked_params(Judge *judge); // params.c
 bool judge_other_modules(Judge *judge);  // reach.c
 bool judge_no_raw_ptr(Judge *judge);

@@ -85,7 +85,8 @@ static bool holds(Judge *judge) {
         return is_consistent;
     }
     if (kind == ASSERT_CHECKED_PARAMS) return judge_checked_params(judge);
-    if (kind == ASSERT_NO_MACROS || kind == ASSERT_DENY_WARNINGS) return true;
+    if (kind == ASSERT_NO_MACROS) return judge_no_macros(judge);
+    if (kind == ASSERT_DENY_WARNINGS) return true;
     if (!needs_calls(kind)) return judge_measures(judge);
     if (!judge->function) return false;
     judge->fact.is_conditional = is_conditional(judge);

@@ -215,3 +215,11 @@ bool judge_measures(Judge *judge) {
     if (kind == ASSERT_MAX_COMPLEXITY) return judge_maximum(judge, census.complexity, "complexity");
     return kind == ASSERT_ASSERT_MIN ? judge_checks(judge, &census) : judge_loops(judge, &census);
 }
+
+bool judge_no_macros(Judge *judge) {
+    const MacroExpansion *expansion = judge->fact.definition->expansion;
+    if (!expansion) return true;
+    diag_help(judge_fail(judge, expansion->use, "the macro `%s` made or changed it", expansion->macro),
+              "write out what the macro does: `cinch expand` shows it");
+    return false;
+}

@@ -37,6 +37,7 @@ static void deny(Program *program, const Module *module, Diag *warning) {
 }
 
 void safety_deny_warnings(Program *program) {
+    diags_trace_expansions(program->context->diags, program->context->sources);
     VEC_EACH (diag, program->context->diags->items)
         for (uint32_t i = 0; i < program->modules.len && (*diag)->severity == SEVERITY_WARNING; i++)
             if (program->modules.items[i]->source == (*diag)->primary.span.source)

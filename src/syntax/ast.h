@@ -5,6 +5,7 @@
 // A pointer is non-null unless its comment says otherwise.
 #pragma once
 
+#include "base/map.h"
 #include "base/symbol.h"
 #include "base/vec.h"
 #include "syntax/attribute.h"
@@ -13,6 +14,8 @@ typedef struct AstType AstType;
 typedef struct AstPattern AstPattern;
 typedef struct AstExpr AstExpr;
 typedef struct AstBinding AstBinding;
+typedef struct AstContainer AstContainer; // See container.h.
+typedef struct AstMacro AstMacro;         // See macro.h.
 
 typedef Vec(AstType *) AstTypeList;
 typedef Vec(AstPattern *) AstPatternList;
@@ -532,6 +535,12 @@ typedef struct {
     Vec(AstForeign *) foreign_imports, foreign_exports;
     Vec(AstGlobal *) globals;
     Vec(AstRewrite *) rewrites;
+    Vec(AstContainer *) containers;
+    Vec(AstMacro *) macros;
+    Map containers_by_name, macros_by_name;
+    Map expanded; // To an MacroExpansion, from the source and the offset of the name that the macro stood on.
+    Text expanded_text; // Empty unless a macro was used.
+    bool uses_imported_macros;
     AstBindingList bindings;
     Vec(Span) comments;
     // Something unidentifiable did not parse, so a name that seems undefined, `main` too, may not be.

@@ -112,6 +112,12 @@ static bool rule_visible(const Decoder *decoder, const AttributeRule *rule) {
     return decoder->standard || rule->slot != SLOT_TRACK_CALLER;
 }
 
+bool attribute_is_builtin(const char *name) {
+    for (const AttributeRule *rule = RULES; rule < RULES_END; rule++)
+        if (rule_names(rule, name)) return true;
+    return false;
+}
+
 bool attribute_is_weight(const WrittenAttribute *attribute) {
     for (const AttributeRule *rule = RULES; rule < RULES_END; rule++)
         if (rule->slot == SLOT_WEIGHT && rule_names(rule, attribute->name)) return true;
@@ -132,7 +138,8 @@ static void report_unknown(const Decoder *decoder, const WrittenAttribute *attri
     else if (suggestion.best)
         diag_suggest(diag, attribute->name_span, suggestion.best);
     else
-        diag_help(diag, "a note for other tools goes in `#[meta(...)]`");
+        diag_help(diag, "a macro must be declared or imported, and stands on a top-level function or type; "
+                        "a note for other tools goes in `#[meta(...)]`");
 }
 
 static void report_misplaced(const Decoder *decoder, const WrittenAttribute *attribute, AttributeClass class,

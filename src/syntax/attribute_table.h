@@ -1,8 +1,8 @@
 // Attributes as they are written, and their validation. Only the parser sees these.
 #pragma once
 
-#include "base/context.h"
 #include "syntax/ast.h"
+#include "syntax/token.h"
 
 typedef struct AttributeArgument AttributeArgument;
 typedef Vec(AttributeArgument) AttributeArguments;
@@ -15,12 +15,14 @@ struct AttributeArgument {
     uint64_t number;
     AttributeArguments arguments; // Of a word: `align(16)`.
     Span span;
+    TokenRun tokens;
 };
 
 typedef struct {
     const char *name;
     AttributeArguments arguments;
     Span name_span, span;
+    TokenRun tokens;
 } WrittenAttribute;
 
 typedef Vec(WrittenAttribute) WrittenAttributes;
@@ -40,6 +42,8 @@ typedef enum {
 
 // Reports and leaves out what is invalid. `standard` admits the attributes of the standard library.
 AstAttributes attributes_decode(Diags *diags, WrittenAttributes written, AttributePlace place, bool standard);
+
+bool attribute_is_builtin(const char *name);
 
 // Whether the attribute means a weight where it stands on an alternative.
 bool attribute_is_weight(const WrittenAttribute *attribute);

@@ -5,6 +5,7 @@
 #include "syntax/parser.h"
 
 // parse_attribute.c
+const char *parse_attribute_name(Parser *p);
 WrittenAttributes parse_attributes(Parser *p);
 
 // The same where they start an item of a block, and so may have a line to themselves.
@@ -115,5 +116,36 @@ AstScheme *parse_claim(Parser *p, AstProof *proof);
 bool at_proof_option(const Parser *p);
 void parse_rewrite(Parser *p, const Block *block, const Preamble *preamble);
 
+// parse_container.c
+bool at_container(const Parser *p);
+void parse_container(Parser *p, const Block *block, const Preamble *preamble);
+
+// parse_macro.c
+bool at_macro(const Parser *p);
+void parse_macro(Parser *p, const Block *block, const Preamble *preamble);
+
 // parse_declaration.c
+typedef enum {
+    DECLARATION_OTHER,
+    DECLARATION_SIGNATURE,
+    DECLARATION_EQUATION,
+    DECLARATION_TYPE
+} DeclarationKind;
+
+// One item of a module, as macros see it.
+typedef struct {
+    DeclarationKind kind;
+    const Token *start, *body, *end; // `body` follows the attributes.
+    WrittenAttributes attributes;
+    AstName name;
+    bool is_public;
+    const AstScheme *signature;
+    AstPatternList patterns;
+} Declaration;
+
+struct Declarations {
+    Vec(Declaration) list;
+};
+
+void parse_declaration(Parser *p, const Block *block, BindingParts *parts);
 void parse_declarations(Parser *p);

@@ -287,7 +287,7 @@ static void reserve(Lexer *lexer, const char *spelling, TokenKind kind) {
     map_put(lexer->scratch, &lexer->reserved, symbol->id, (const void *)(uintptr_t)kind);
 }
 
-const Token *lex(Context *context, Arena *scratch, SourceId source, Text text, SpanList *comments) {
+Token *lex(Context *context, Arena *scratch, SourceId source, Text text, SpanList *comments) {
     Lexer lexer = {context,
                    scratch,
                    source,

@@ -1,6 +1,8 @@
 #include "syntax/parse.h"
 
+#include "syntax/contained.h"
 #include "syntax/derive.h"
+#include "syntax/expand.h"
 #include "syntax/grammar.h"
 
 #include <string.h>
@@ -36,15 +38,56 @@ static bool check_encoding(Context *context, const Source *source) {
     return true;
 }
 
-// Adds the declarations in `text` to `module`.
-static void parse_text(Context *context, Arena *scratch, AstModule *module, Text text, Span origin) {
-    SpanList comments = {};
-    const Token *tokens = lex(context, scratch, module->source, text, &comments);
+// Adds the declarations to `module`.
+static void parse_tokens(Context *context, Arena *scratch, AstModule *module, const Token *tokens,
+                         Span origin) {
     Parser parser = {context, context->arena, scratch,          module,
                      tokens,  tokens,         .origin = origin, .unheard = &(Diags){.arena = scratch}};
     parse_declarations(&parser);
-    VEC_EACH (comment, comments)
-        VEC_PUSH(context->arena, &module->comments, *comment);
+}
+
+static void name_members(Context *context, Arena *scratch, Token *token, Symbol container) {
+    for (; token->kind != TOKEN_END; token++) {
+        if ((token->kind != TOKEN_LOWER && token->kind != TOKEN_UPPER) || !token->qualifier) continue;
+        bool is_case = symbol_is(token->qualifier, "Case");
+        if (!is_case && !symbol_is(token->qualifier, "Self")) continue;
+        if (is_case) token->kind = TOKEN_UPPER;
+        token->qualifier = nullptr;
+        token->symbol =
+            symbol_of(context->symbols, arena_format(scratch, "%s.%s", container->text, token->symbol->text));
+    }
+}
+
+// Text that the compiler wrote, perhaps for a container.
+static AstModule parse_generated(Context *context, Arena *scratch, SourceId source, Text text, Span origin,
+                                 Symbol container) {
+    AstModule generated = {.source = source};
+    Token *tokens = lex(context, scratch, source, text, &(SpanList){});
+    if (container) name_members(context, scratch, tokens, container);
+    parse_tokens(context, scratch, &generated, tokens, origin);
+    return generated;
+}
+
+static void adopt(Arena *arena, AstModule *module, const AstModule *generated) {
+    VEC_EACH (type, generated->types)
+        VEC_PUSH(arena, &module->types, *type);
+    VEC_EACH (binding, generated->bindings)
+        VEC_PUSH(arena, &module->bindings, *binding);
+    VEC_EACH (instance, generated->instances) {
+        (*instance)->derived = true;
+        VEC_PUSH(arena, &module->instances, *instance);
+    }
+}
+
+static void expand_container(Context *context, Arena *scratch, AstModule *module,
+                             const AstContainer *container) {
+    bool is_machine = container->kind == CONTAINER_FSM;
+    if (is_machine) machine_check(context->diags, scratch, container);
+    Text text = (is_machine ? machine_text : supervision_text)(scratch, container);
+    AstModule generated =
+        parse_generated(context, scratch, module->source, text, container->name.span, container->name.symbol);
+    if (!is_machine) supervision_fill(context, container, generated.bindings);
+    adopt(context->arena, module, &generated);
 }
 
 bool parse_outline(Context *context, const Source *source, Outline *outline) {
@@ -74,25 +117,35 @@ static void expand_deriving(Context *context, Arena *scratch, AstModule *module,
     VEC_EACH (signature, type->deriving) {
         Text text = derive_instance(scratch, context->diags, type, *signature);
         if (!text.len) continue;
-        AstModule generated = {.source = module->source};
-        parse_text(context, scratch, &generated, text, signature->span);
-        VEC_EACH (instance, generated.instances) {
-            (*instance)->derived = true;
-            VEC_PUSH(context->arena, &module->instances, *instance);
-        }
+        AstModule generated =
+            parse_generated(context, scratch, module->source, text, signature->span, nullptr);
+        adopt(context->arena, module, &generated);
     }
 }
 
-AstModule *parse_module(Context *context, const Source *source) {
+AstModule *parse_module_with(Context *context, const Source *source, MacroHost host) {
     AstModule *module = ARENA_NEW(context->arena, AstModule, .source = source->id);
     module->incomplete = !check_encoding(context, source);
     if (module->incomplete) return module;
     Arena *scratch = arena_create();
-    parse_text(context, scratch, module, source->text, (Span){});
+    SpanList comments = {};
+    const Token *tokens = lex(context, scratch, source->id, source->text, &comments);
+    VEC_EACH (comment, comments)
+        VEC_PUSH(context->arena, &module->comments, *comment);
+    tokens = expand_macros(context, scratch, module, tokens, host);
+    if (module->expanded.len) module->expanded_text = tokens_text(context, source->id, tokens);
+    parse_tokens(context, scratch, module, tokens, (Span){});
+    supervision_check(context->diags, scratch, module);
+    VEC_EACH (container, module->containers)
+        expand_container(context, scratch, module, *container);
     VEC_EACH (type, module->types)
         expand_deriving(context, scratch, module, *type);
     arena_destroy(scratch);
     return module;
+}
+
+AstModule *parse_module(Context *context, const Source *source) {
+    return parse_module_with(context, source, (MacroHost){});
 }
 
 AstExpr *parse_expression(Context *context, const Source *source) {

@@ -3,7 +3,8 @@
 // Any bytes are acceptable input. After a syntax error the parser resumes at the next declaration,
 // so one run reports the faults of every definition.
 //
-// Ensures: attributes are validated, equations are grouped into bindings, `deriving` is expanded,
+// Ensures: attributes are validated, equations are grouped into bindings, macros, containers and `deriving`
+// are expanded,
 //          and the tree is at most SYNTAX_MAX_NESTING deep, not counting operator chains.
 // Reports: the codes in docs/diagnostics/syntax.md.
 #pragma once
@@ -13,7 +14,17 @@
 
 enum { SYNTAX_MAX_NESTING = 1000, SYNTAX_MAX_CHAIN = 1000000 };
 
+// Gives a module that `importer` imports, for its macros; or null. Only the header and the imports of
+// `importer` can be relied on.
+typedef struct {
+    void *user;
+    const AstModule *(*load)(void *user, const AstModule *importer, Symbol name);
+} MacroHost;
+
 // Never null.
+AstModule *parse_module_with(Context *context, const Source *source, MacroHost host);
+
+// The same for a module that imports no macro.
 AstModule *parse_module(Context *context, const Source *source);
 
 // Of a text that is one expression. Never null.

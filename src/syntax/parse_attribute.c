@@ -12,7 +12,7 @@ static bool at_attribute_word(const Parser *p) {
 }
 
 // name = word {("-" | ".") word}, without spaces
-static const char *parse_attribute_name(Parser *p) {
+const char *parse_attribute_name(Parser *p) {
     const Token *start = advance(p);
     while ((at_word(p, "-") || at_word(p, ".")) && !p->token->spaced && is_word(p->token + 1)
            && !p->token[1].spaced) {
@@ -21,8 +21,12 @@ static const char *parse_attribute_name(Parser *p) {
         outline_mark(p, ROLE_TIGHT);
         advance(p);
     }
-    Text text = span_text(p->context->sources, span_from(p, start));
-    return arena_format(p->scratch, "%.*s", (int)text.len, text.bytes);
+    Buffer name = {.arena = p->scratch};
+    for (const Token *token = start; token < p->token; token++) {
+        if (token->qualifier) buffer_format(&name, "%s.", token->qualifier->text);
+        buffer_string(&name, token->symbol->text);
+    }
+    return buffer_text(&name).bytes;
 }
 
 // Whether the token can be a value that no attribute accepts, so that the error can say what would do.
@@ -53,6 +57,7 @@ static AttributeArgument parse_argument(Parser *p) {
     }
     unnest(p);
     argument.span = span_from(p, start);
+    argument.tokens = (TokenRun){start, p->token};
     return argument;
 }
 
@@ -92,6 +97,7 @@ static WrittenAttribute parse_attribute(Parser *p) {
         diag_help(fail_expected(p, "`]`"), "give each attribute its own brackets: `#[cold] #[noinline]`");
     bracket_close(p, bracket, TOKEN_RIGHT_BRACKET);
     attribute.span = span_from(p, bracket.opener);
+    attribute.tokens = (TokenRun){bracket.opener, p->token};
     return attribute;
 }
 
@@ -112,8 +118,17 @@ WrittenAttributes parse_leading_attributes(Parser *p) {
     return attributes;
 }
 
+// An outline is made without the module's imports, so any other name may be a macro's.
+static WrittenAttributes without_macros(Parser *p, WrittenAttributes written) {
+    WrittenAttributes kept = {};
+    VEC_EACH (attribute, written)
+        if (attribute_is_builtin(attribute->name)) VEC_PUSH(p->scratch, &kept, *attribute);
+    return kept;
+}
+
 AstAttributes decode_attributes(Parser *p, WrittenAttributes written, AttributePlace place) {
-    if (!written.len || p->failed) return (AstAttributes){};
+    if (!written.len || p->failed || p->in_template) return (AstAttributes){};
+    if (p->outline) written = without_macros(p, written);
     bool standard = source_get(p->context->sources, p->module->source)->standard;
     return attributes_decode(p->context->diags, written, place, standard);
 }

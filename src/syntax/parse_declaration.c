@@ -277,8 +277,7 @@ static bool continues_binding(const Parser *p, BindingParts parts) {
     return true;
 }
 
-static void parse_declaration(Parser *p, const Block *block, BindingParts *parts) {
-    Preamble preamble = parse_preamble(p);
+static void parse_after_preamble(Parser *p, const Block *block, Preamble preamble, BindingParts *parts) {
     TokenKind next = peek_ahead(p, 1);
     if (continues_binding(p, *parts))
         parse_binding_part(p, block, SCOPE_MODULE, &preamble, parts);
@@ -295,12 +294,41 @@ static void parse_declaration(Parser *p, const Block *block, BindingParts *parts
     else if (at_words(p, "static", "var")
              || (at_word(p, "register") && next == TOKEN_LOWER && peek_ahead(p, 2) == TOKEN_HAS_TYPE))
         parse_global(p, block, &preamble);
+    else if (at_macro(p))
+        parse_macro(p, block, &preamble);
+    else if (at_container(p))
+        parse_container(p, block, &preamble);
     else if (at_rewrite(p))
         parse_rewrite(p, block, &preamble);
     else if (at_fixity(p))
         parse_fixity(p, block, &preamble);
     else if (!mistakes_refuse_declaration(p))
         parse_binding_part(p, block, SCOPE_MODULE, &preamble, parts);
+}
+
+static void describe_part(Declaration *declaration, const BindingPart *part) {
+    if (part->proof || (part->kind != PART_SIGNATURE && part->kind != PART_EQUATION)) return;
+    declaration->kind = part->kind == PART_SIGNATURE ? DECLARATION_SIGNATURE : DECLARATION_EQUATION;
+    declaration->name = part->name;
+    declaration->signature = part->signature;
+    declaration->patterns = part->clause.patterns;
+}
+
+void parse_declaration(Parser *p, const Block *block, BindingParts *parts) {
+    uint32_t part_count = parts->len, type_count = p->module->types.len;
+    Preamble preamble = parse_preamble(p);
+    bool is_public = preamble.public.present;
+    const Token *body = p->token - is_public;
+    parse_after_preamble(p, block, preamble, parts);
+    if (!p->declarations || p->in_template) return;
+    Declaration declaration = {DECLARATION_OTHER, preamble.start,      body,
+                               p->token,          preamble.attributes, .is_public = is_public};
+    if (!p->failed && parts->len == part_count + 1) describe_part(&declaration, &VEC_LAST(*parts));
+    if (!p->failed && p->module->types.len > type_count) {
+        declaration.kind = DECLARATION_TYPE;
+        declaration.name = VEC_LAST(p->module->types)->name;
+    }
+    VEC_PUSH(p->scratch, &p->declarations->list, declaration);
 }
 
 // header = {attribute} "module" module "where"

@@ -104,7 +104,8 @@ AstPattern *parse_pattern_atom(Parser *p) {
     if (at_literal(p)) return parse_literal_pattern(p);
     if (at(p, TOKEN_LEFT_PAREN)) return parse_sequence_pattern(p, AST_PATTERN_TUPLE, TOKEN_RIGHT_PAREN);
     if (at(p, TOKEN_LEFT_BRACKET)) return parse_sequence_pattern(p, AST_PATTERN_LIST, TOKEN_RIGHT_BRACKET);
-    if (!at(p, TOKEN_UPPER)) return parse_named_pattern(p);
+    bool is_event = at(p, TOKEN_LOWER) && p->token->qualifier; // Such as `Door.open`.
+    if (!at(p, TOKEN_UPPER) && !is_event) return parse_named_pattern(p);
     AstName name = take_name(p);
     if (at(p, TOKEN_LEFT_BRACE)) return parse_record_pattern(p, name);
     return ARENA_NEW(p->arena, AstPattern, AST_PATTERN_CONSTRUCTOR, name.span, .as.constructor.name = name);

@@ -38,7 +38,9 @@ void expect(Parser *p, TokenKind kind) {
 }
 
 Span token_span(const Parser *p, const Token *token) {
-    return p->origin.source ? p->origin : (Span){p->module->source, token->start, token->end};
+    return p->origin.source
+               ? p->origin
+               : (Span){token->source ? token->source : p->module->source, token->start, token->end};
 }
 
 Span span_from(const Parser *p, const Token *start) {

@@ -33,6 +33,8 @@ typedef struct {
     Span origin;      // For text that the compiler wrote, the span that all of it gets. Else its source is 0.
     Diags *unheard;   // Takes the errors that follow from the first.
     Outline *outline; // Null unless one is wanted.
+    bool in_template; // Attributes are judged only once it is filled in.
+    struct Declarations *declarations; // Null unless they are wanted.
 } Parser;
 
 // Looking

@@ -73,6 +73,8 @@ typedef struct {
     TokenKind kind;
     bool starts_line;
     bool spaced;     // White space or a comment stands before it.
+    bool is_made;    // By a macro's expansion: its text is not that at its place.
+    SourceId source; // 0, unless it comes from a macro's template.
     uint32_t column; // From 1, with a tab stop at every eighth.
     uint32_t start, end;
     union {
@@ -88,11 +90,15 @@ typedef struct {
     };
 } Token;
 
+typedef struct {
+    const Token *first, *end;
+} TokenRun;
+
 typedef Vec(Span) SpanList;
 
 // The tokens, whose last is TOKEN_END, and the comments live in `scratch`; names and literals in the context.
 // Requires: the text is valid UTF-8, ends in NUL and holds no other.
-const Token *lex(Context *context, Arena *scratch, SourceId source, Text text, SpanList *comments);
+Token *lex(Context *context, Arena *scratch, SourceId source, Text text, SpanList *comments);
 
 // How the source writes a token of a fixed spelling, or null.
 const char *token_spelling(TokenKind kind);

@@ -110,8 +110,7 @@ static bool is_implied(const Program *program, const Definition *definition, Ass
 
 AstAssertionList assertions_of(Arena *arena, const Program *program, const Definition *definition) {
     AstAssertionList assertions = definition->attributes.assertions;
-    bool is_derived = definition->instance && definition->instance->derived;
-    if (definition->kind != DEFINITION_FUNCTION || is_derived || !definition->scheme.effect
+    if (definition->kind != DEFINITION_FUNCTION || definition->is_generated || !definition->scheme.effect
         || definition->purpose)
         return assertions;
     VEC_UNSHARE(arena, &assertions);

@@ -39,7 +39,8 @@ struct Checker {
     ModuleLoader loader;
 
     Map user_modules, standard_modules; // By name.
-    Vec(const Module *) loading;        // The chain of imports being followed.
+    Map modules_by_source;
+    Vec(const Module *) loading; // The chain of imports being followed.
     Vec(Module *) undeclared;
     bool gathering; // A module loaded now joins `undeclared` and is declared with it.
 

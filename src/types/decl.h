@@ -171,7 +171,9 @@ struct Definition {
     uint64_t unique_params; // Those declared `unique`, a bit each.
     AstAttributes attributes;
     bool is_public;
-    bool has_assembly; // Known once its body is checked.
+    bool has_assembly;               // Known once its body is checked.
+    const MacroExpansion *expansion; // The use of a macro that made or changed it; may be null.
+    bool is_generated;               // By `deriving`, or for an `fsm`, a `sup` or an `app`.
     Purpose purpose;
     bool is_detection;                     // An import that only a `case` may call: see infer_capability.c.
     bool is_refined;                       // It has a contract: see contract.h.

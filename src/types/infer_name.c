@@ -10,9 +10,16 @@ static bool is_hidden(const Binding *binding) {
     return binding->hidden_from_itself && binding->group->current == binding->node;
 }
 
+// Hygiene: a macro's names and its user's never see each other's locals.
+static bool is_of_other_author(const Infer *infer, const Binding *binding, const AstName *name) {
+    const Sources *sources = infer->checker->program->context->sources;
+    return binding->local && binding->local->span.source != name->span.source
+           && span_expansion(sources, binding->local->span) != span_expansion(sources, name->span);
+}
+
 Binding *find_local(const Infer *infer, const AstName *name) {
     Binding *binding = name->qualifier ? nullptr : map_get(&infer->bindings, name->symbol->id);
-    while (binding && is_hidden(binding))
+    while (binding && (is_hidden(binding) || is_of_other_author(infer, binding, name)))
         binding = binding->shadowed;
     return binding;
 }

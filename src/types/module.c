@@ -5,8 +5,12 @@
 
 static Definition *new_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name,
                                   Span span) {
-    return ARENA_NEW(checker->arena, Definition, .kind = kind, .name = name, .span = span, .module = module,
-                     .id = checker->definition_count++, .state = ARENA_NEW(checker->arena, DefinitionState),
+    const MacroExpansion *expansion =
+        map_get(&module->scope->ast->expanded, map_key_pair(span.source, span.start));
+    if (!expansion) expansion = span_expansion(checker->program->context->sources, span);
+    return ARENA_NEW(checker->arena, Definition, .expansion = expansion, .kind = kind, .name = name,
+                     .span = span, .module = module, .id = checker->definition_count++,
+                     .state = ARENA_NEW(checker->arena, DefinitionState),
                      .scheme = {.type = checker->builtin->error, .effect = checker->builtin->pure});
 }
 
@@ -32,6 +36,7 @@ static Purpose purpose_of(const AstBinding *binding) {
 void definition_set_binding(Definition *definition, const AstBinding *binding) {
     definition->state->binding = binding;
     definition->attributes = binding->attributes;
+    definition->is_generated = binding->name.generated;
     definition->arity = binding->clauses.items[0].patterns.len;
 }
 
@@ -285,6 +290,9 @@ Module *module_load(Checker *checker, const AstModule *ast, Symbol name, bool st
         ARENA_NEW(checker->arena, Module, .name = name, .source = ast->source, .standard = standard,
                   .attributes = ast->attributes, .scope = ARENA_NEW(checker->arena, ModuleScope, .ast = ast));
     map_put(checker->arena, standard ? &checker->standard_modules : &checker->user_modules, name->id, module);
+    map_put(checker->arena, &checker->modules_by_source, ast->source, module);
+    // A template may name anything in its own module, and none of that is in an interface.
+    checker->program->reads_all_bodies |= ast->uses_imported_macros;
     if (!standard) check_header(checker, ast, name);
     VEC_EACH (type, ast->types)
         name_type(checker, module, *type);

@@ -1,10 +1,12 @@
 #include "types/names.h"
 
+#include "syntax/container.h"
 #include "types/checker.h"
 #include "types/habits.h"
 #include "types/probing.h"
 
 #include <ctype.h>
+#include <string.h>
 
 // Each search reads every name in scope, so a file of nothing but unknown names would take quadratic time.
 enum { MAX_SUGGESTION_SEARCHES = 200 };
@@ -139,6 +141,7 @@ const Entity *names_required(Checker *checker, Space space, const char *name) {
 typedef struct {
     const Entity *found, *rival, *private;
     const Module *found_in, *rival_in, *private_in;
+    const AstContainer *container; // What the qualifier names, if it is no module.
     bool knows_qualifier;
     bool doubtful; // It looked where an error may have swallowed the name.
     Suggestion *nearest;
@@ -206,6 +209,36 @@ static void search_unqualified(Search *search, Checker *checker, const Module *m
     if (namesake) search->found = names_get(&namesake->scope->names, space, name);
 }
 
+static bool is_imported_as(const Import *import, Symbol qualifier) {
+    return import->written->module.symbol == qualifier || import->written->alias.symbol == qualifier;
+}
+
+static void search_container(Search *search, Checker *checker, const Module *owner, Space space,
+                             AstName member, bool private_too) {
+    const AstContainer *container = container_find(owner->scope->ast, (AstName){.symbol = member.qualifier});
+    search->doubtful |= owner->scope->ast->incomplete;
+    if (!container) return;
+    search->container = container;
+    search_module(search, owner, space, checker_symbol(checker, name_show(checker->arena, &member)),
+                  private_too);
+}
+
+// `Door.step` or `Lib.Door.step`, where `Door` is an `fsm`, a `sup` or an `app`.
+static void search_members(Search *search, Checker *checker, const Module *module, Space space,
+                           AstName member) {
+    const char *qualifier = member.qualifier->text, *dot = strrchr(qualifier, '.');
+    Symbol owner =
+        dot ? symbol_intern(checker->program->context->symbols, (Text){qualifier, (size_t)(dot - qualifier)})
+            : nullptr;
+    if (dot) member.qualifier = checker_symbol(checker, dot + 1);
+    if (!owner || owner == module->name) search_container(search, checker, module, space, member, true);
+    if (search->container || member.generated) return;
+    VEC_EACH (import, module->scope->imports)
+        if (import->module
+            && (owner ? is_imported_as(import, owner) : brings_unqualified(import, space, member.qualifier)))
+            search_container(search, checker, import->module, space, member, false);
+}
+
 static void search_qualified(Search *search, Checker *checker, const Module *module, Space space,
                              const AstName *name) {
     Symbol qualifier = name->qualifier, symbol = name->symbol;
@@ -215,14 +248,20 @@ static void search_qualified(Search *search, Checker *checker, const Module *mod
         search->found = prelude_find_any(checker, space, symbol);
         return;
     }
+    Search members = {};
+    if (!module->standard) search_members(&members, checker, module, space, *name);
+    search->container = members.container;
+    if (members.found || members.private) {
+        *search = members;
+        return;
+    }
     // A user's `List.cinch` still reaches the library's `List`, for the names that it does not define.
-    if (qualifier == module->name) search_module(search, module, space, symbol, true);
+    if (qualifier == module->name && !name->generated) search_module(search, module, space, symbol, true);
     if (search->found) return;
 
     bool imported = false;
     VEC_EACH (import, module->scope->imports) {
-        if (import->written->module.symbol != qualifier && import->written->alias.symbol != qualifier)
-            continue;
+        if (!is_imported_as(import, qualifier) || name->generated) continue;
         imported = true;
         search_import(search, import, space, symbol, module->standard);
     }
@@ -237,11 +276,23 @@ static void search_qualified(Search *search, Checker *checker, const Module *mod
         const Module *standard = hidden ? nullptr : module_standard(checker, qualifier);
         if (standard) search_module(search, standard, space, symbol, private_too);
         search->knows_qualifier = standard || qualifier == module->name;
+        search->doubtful |= !standard && members.doubtful;
     }
+}
+
+// A name in a macro's template means what the same expansion declared, or else what it does beside the macro.
+static const Module *module_of_name(const Checker *checker, const Module *module, Space space,
+                                    const AstName *name) {
+    const MacroExpansion *expansion = span_expansion(checker->program->context->sources, name->span);
+    if (!expansion) return module;
+    const Entity *own = name->qualifier ? nullptr : names_get(&module->scope->names, space, name->symbol);
+    const Module *home = map_get(&checker->modules_by_source, expansion->home);
+    return !home || (own && own->span.source == name->span.source) ? module : home;
 }
 
 static Search search_for(Checker *checker, const Module *module, Space space, const AstName *name,
                          Suggestion *nearest) {
+    module = module_of_name(checker, module, space, name);
     Search search = {.nearest = nearest};
     if (name->qualifier)
         search_qualified(&search, checker, module, space, name);
@@ -300,6 +351,22 @@ static Diag *report_qualifier(Checker *checker, const Module *module, const AstN
     return diag;
 }
 
+// Null unless the name was meant for a container's. `sup` and `app` are how one of those names another.
+static Diag *report_member(Checker *checker, const Search *search, const AstName *name) {
+    const char *qualifier = name->qualifier->text, *member = name->symbol->text;
+    if (symbol_is(name->symbol, "sup") || symbol_is(name->symbol, "app"))
+        return diag_error(checker->diags, "unknown-name", name->span, "there is no `%s %s`", member,
+                          qualifier);
+    if (!search->container) return nullptr;
+    Diag *diag = diag_error(checker->diags, "unknown-name", name->span, "`%s %s` has no `%s`",
+                            container_keyword(search->container->kind), qualifier, member);
+    diag_label(diag, search->container->name.span, "declared here");
+    diag_note(diag, search->container->kind == CONTAINER_FSM
+                        ? "it has its states and events, `State`, `Event`, `initial`, `step` and `isTerminal`"
+                        : "it has `run`");
+    return diag;
+}
+
 // Haskell's prelude has many names that are qualified here.
 static bool suggest_qualified(Checker *checker, Diag *diag, const Module *module, Space space,
                               const AstName *name) {
@@ -344,6 +411,8 @@ Diag *names_report(Checker *checker, const Module *module, Space space, const As
     if (search.rival) return report_ambiguous(checker, &search, name);
     if (search.private) return report_private(checker, search.private, search.private_in, name->span);
     if (search.doubtful && checker->diags->errors > 0) return nullptr;
+    Diag *of_member = name->qualifier ? report_member(checker, &search, name) : nullptr;
+    if (of_member) return of_member;
     if (name->qualifier && !search.knows_qualifier) return report_qualifier(checker, module, name);
 
     const char *what = describe(space, name->symbol);
@@ -372,7 +441,9 @@ void names_check_import(Checker *checker, const Import *import) {
         const Entity *entity = names_get(&scope->names, SPACE_TYPES, name->symbol);
         if (!entity) entity = names_get(&scope->names, SPACE_VALUES, name->symbol);
         if (entity && !entity->is_public) report_private(checker, entity, import->module, name->span);
-        if (entity || scope->ast->incomplete) continue;
+        if (entity || scope->ast->incomplete || container_find(scope->ast, *name)
+            || map_get(&scope->ast->macros_by_name, name->symbol->id))
+            continue;
         if (import->module->standard && names_get(&checker->prelude, SPACE_TYPES, name->symbol)) continue;
 
         Diag *diag = diag_error(checker->diags, "unknown-name", name->span, "the module `%s` has no `%s`",

@@ -1,5 +1,6 @@
 #include "types/surface.h"
 
+#include "syntax/macro.h"
 #include "types/assertion.h"
 #include "types/checker.h"
 #include "types/contract.h"
@@ -402,6 +403,11 @@ Surface surface_of(Arena *arena, Program *program, const Module *module) {
     for (int space = 0; space < SPACE_COUNT; space++)
         VEC_EACH (entity, module->scope->names.in_order[space])
             if ((*entity)->is_public) add_entity(&writer, *entity);
+    VEC_EACH (macro, module->scope->ast->macros) {
+        if (!(*macro)->is_public) continue;
+        write_source(&writer, (*macro)->span);
+        end_row(&writer, "macro", (*macro)->name, false);
+    }
     add_mentioned(&writer);
     return writer.surface;
 }

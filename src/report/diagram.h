@@ -1,0 +1,13 @@
+// Diagrams of a module's state machines, supervisors and applications.
+#pragma once
+
+#include "syntax/container.h"
+
+typedef struct {
+    bool is_filtered;
+    ContainerKind only;
+    bool mermaid;
+} DiagramOptions;
+
+// Writes nothing if there is nothing to draw.
+void diagram_report(Buffer *out, const Sources *sources, const AstModule *module, DiagramOptions options);

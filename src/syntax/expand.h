@@ -1,0 +1,23 @@
+// Expanding attribute macros: from a module's tokens to tokens that use none.
+//
+// A silent first parse finds the declarations. A token that comes from a template keeps its place in the
+// macro's file, under a source of that expansion's own (see MacroExpansion). That one fact gives provenance
+// and hygiene: a name sees only the locals of its own source, and means at the top level what it does beside
+// the macro. A function that is wrapped keeps its equations under a new name, so they are never in a
+// template's scope, and a `return` in them comes back to the wrapper.
+//
+// Reports: macro-limit, and attribute-argument, misplaced-attribute, duplicate-attribute, ambiguous-name and
+//          private-name for the uses of macros.
+#pragma once
+
+#include "syntax/parse.h"
+#include "syntax/token.h"
+
+enum { MACRO_MAX_DEPTH = 64, MACRO_MAX_TOKENS = 2000000 };
+
+// Returns the same tokens if no attribute among them could be a macro. Fills in the module's `expanded`.
+const Token *expand_macros(Context *context, Arena *scratch, AstModule *module, const Token *tokens,
+                           MacroHost host);
+
+// The tokens as text, without comments.
+Text tokens_text(Context *context, SourceId source, const Token *tokens);
