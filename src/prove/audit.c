@@ -27,7 +27,8 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
     const Function *function = root->function;
     bool is_proof = function->definition->purpose == PURPOSE_PROOF;
     Attempt *attempt = ARENA_NEW(prover->arena, Attempt, prover, root, claim);
-    claim->rests_on.len = claim->unfolded.len = 0;
+    attempt->is_total = function->definition->attributes.total.present;
+    claim->rests_on.len = claim->unfolded.len = claim->models.len = 0;
     Frame frame = frame_open(attempt, root, (Mood){is_proof, is_proof, fuel});
     frame.is_audited = true;
     if (is_proof) frame.defined = ARENA_ARRAY(prover->arena, Term, function->vars.len);
@@ -55,14 +56,29 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
     return attempt;
 }
 
-// False as soon as more fuel is worth trying.
-static bool answer_all(Attempt *attempt, bool has_more_fuel, AnswerList *answers) {
-    answers->len = 0;
-    VEC_EACH (duty, attempt->duties) {
-        Answer answer =
-            oracle_ask(&attempt->prover->oracle, (Query){duty->violation, attempt->shown, REQUIRED_STEPS});
-        if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && attempt->ran_out_of_fuel && has_more_fuel)
+static Query query_of(const Attempt *attempt, const Duty *duty, uint32_t steps) {
+    Query query = {duty->violation, attempt->shown, steps};
+    VEC_EACH (constraint, attempt->root->function->definition->scheme.constraints)
+        if (constraint->class == attempt->prover->program->source->items.integral)
+            VEC_PUSH(attempt->prover->arena, &query.integral, constraint->args.items[0]);
+    return query;
+}
+
+static bool are_the_same_duties(DutyList left, DutyList right) {
+    for (uint32_t i = 0; i < left.len && left.len == right.len; i++)
+        if (left.items[i].kind != right.items[i].kind || left.items[i].span.start != right.items[i].span.start
+            || left.items[i].stated.start != right.items[i].stated.start)
             return false;
+    return left.len == right.len;
+}
+
+// Goes on from the answers that there are. False as soon as more fuel is worth trying.
+static bool answer_all(Attempt *attempt, bool has_more_fuel, AnswerList *answers) {
+    while (answers->len < attempt->duties.len) {
+        Query query = query_of(attempt, &attempt->duties.items[answers->len], REQUIRED_STEPS);
+        query.is_provisional = attempt->ran_out_of_fuel && has_more_fuel;
+        Answer answer = oracle_ask(&attempt->prover->oracle, query);
+        if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && query.is_provisional) return false;
         VEC_PUSH(attempt->prover->arena, answers, answer);
     }
     return true;
@@ -83,7 +99,7 @@ static void record(Attempt *attempt, AnswerList answers) {
         const Duty *duty = &attempt->duties.items[i];
         Verdict verdict = verdict_of(&answers.items[i]);
         VEC_PUSH(arena, &claim->obligations,
-                 (Obligation){duty->span, duty_describe(arena, duty), verdict, answers.items[i].script});
+                 (Obligation){duty->span, duty_describe(arena, duty), verdict, answers.items[i].script, duty_concern(duty)});
         if (verdict == VERDICT_PROVED || map_get(&reported, duty->span.start)) continue;
         map_put(prover->arena, &reported, duty->span.start, duty);
         if (claim->verdict != VERDICT_REFUTED) claim->verdict = verdict;
@@ -103,10 +119,10 @@ static void remove_checks(Attempt *attempt) {
     VEC_EACH (check, attempt->checks) {
         if (map_get(&kept, map_key(check->unchecked))) continue;
         bool is_affordable = prover->oracle.asked - first_query < MAX_OPTIONAL_QUERIES;
-        Answer answer = is_affordable ? oracle_ask(&prover->oracle,
-                                                   (Query){check->violation, attempt->shown, OPTIONAL_STEPS,
-                                                           true, attempt->root->function->usage.heat})
-                                      : (Answer){ANSWER_UNKNOWN};
+        Query query = query_of(attempt, check, OPTIONAL_STEPS);
+        query.is_optional = true;
+        query.heat = attempt->root->function->usage.heat;
+        Answer answer = is_affordable ? oracle_ask(&prover->oracle, query) : (Answer){ANSWER_UNKNOWN};
         if (answer.kind == ANSWER_NEVER) continue;
         map_put(prover->arena, &kept, map_key(check->unchecked), check);
         const char *reason = answer.kind == ANSWER_UNKNOWN ? "the solver's budget ran out"
@@ -129,6 +145,7 @@ static bool refuse_loops(Prover *prover, const Callable *proof) {
 }
 
 void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
+    callables_give(&prover->callables, definition->scheme.constraints);
     Callable *root = callable_generic(&prover->callables, definition);
     Claim *claim = claim_of(prover, definition);
     bool is_proof = definition->purpose == PURPOSE_PROOF;
@@ -139,12 +156,16 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
     if (root->outline && !(is_proof && refuse_loops(prover, root))) {
         callable_group(&prover->callables, root);
         for (uint32_t fuel = 1, most = is_proof ? MAX_PROOF_FUEL : MAX_CODE_FUEL;; fuel *= 2) {
+            const Attempt *last = attempt;
             attempt = attempt_with(prover, root, claim, rule, fuel);
+            if (last && !are_the_same_duties(last->duties, attempt->duties)) answers.len = 0;
             if (attempt->is_abandoned || answer_all(attempt, fuel < most, &answers)) break;
         }
     }
     if (attempt && !attempt->is_abandoned) {
         record(attempt, answers);
+        if (claim->verdict == VERDICT_PROVED && attempt->is_total && !total_terminates(attempt))
+            claim->verdict = VERDICT_UNKNOWN;
         if (claim->verdict == VERDICT_PROVED && prover->oracle.options.removes_checks && !is_proof)
             remove_checks(attempt);
     } else if (attempt && prover->diags->errors == errors && (errors == 0 || attempt->steps > MAX_STEPS)) {
@@ -154,6 +175,7 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
     }
     VEC_PUSH(prover->program->context->arena, &prover->proofs.audited, definition);
     root->function->usage.solver_steps += prover->oracle.steps - steps_before;
-    if (is_proof || claim->obligations.len > 0 || claim->verdict != VERDICT_PROVED)
+    if (is_proof || definition->attributes.total.present || claim->obligations.len > 0 || claim->verdict != VERDICT_PROVED)
         VEC_PUSH(prover->program->context->arena, &prover->proofs.claims, claim);
+    callables_give(&prover->callables, (ConstraintList){});
 }

@@ -76,9 +76,11 @@ static bool note_descent(Frame *frame, Callable *callee, TermList args, Span spa
 }
 
 static void require_arguments(Frame *frame, Callable *callee, TermList args, Span span) {
+    const Definition *definition = callee->function->definition;
     if (contract_has_precondition(callee->contract) && !callee->is_broken)
         contract_require(frame, contract_of_call(frame, callee, args, nullptr),
-                         (Duty){DUTY_ARGUMENT, span, .subject = callee->function->definition->name});
+                         (Duty){DUTY_ARGUMENT, span, .subject = definition->name,
+                                .is_access = definition->kind == DEFINITION_PRIMITIVE});
 }
 
 Term run_closure(Frame *frame, Callable *callee, TermList args, const Type *type, Span span) {

@@ -48,18 +48,85 @@ static Callable *create(Callables *all, Function *function, TypeList types) {
     return callable;
 }
 
+void callables_give(Callables *all, ConstraintList constraints) {
+    all->givens = (ConstraintList){};
+    all->givens_key = 0;
+    VEC_EACH (constraint, constraints) {
+        if (!closed_within(constraint->class->closed, CLOSED_SCALAR)) continue;
+        VEC_PUSH(all->arena, &all->givens, *constraint);
+        all->givens_key =
+            hash_combine(all->givens_key, map_key_pair(constraint->class->closed, constraint->args.items[0]->id));
+    }
+}
+
+// Null unless its body is one block.
+static const Block *only_block(Callables *all, const Definition *definition) {
+    Function *function = lower_declare(all->program, definition);
+    return lower_body(all->program, function) && function->blocks.len == 1 ? core_block(function, 0) : nullptr;
+}
+
+static bool same_variables(OperandList left, OperandList right) {
+    for (uint32_t i = 0; i < left.len && left.len == right.len; i++)
+        if (left.items[i].var != right.items[i].var) return false;
+    return left.len == right.len;
+}
+
+// Whether they are one, or apply the same primitives in the same way.
+static bool do_the_same(Callables *all, const Definition *first, const Definition *second) {
+    if (first == second) return true;
+    const Block *left = only_block(all, first), *right = only_block(all, second);
+    if (!left || !right || left->instrs.len != right->instrs.len) return false;
+    for (uint32_t i = 0; i < left->instrs.len; i++) {
+        const Instr *one = &left->instrs.items[i], *other = &right->instrs.items[i];
+        if (one->op != OP_PRIMITIVE || other->op != OP_PRIMITIVE || one->primitive != other->primitive
+            || one->result != other->result || !same_variables(one->args, other->args))
+            return false;
+    }
+    return left->end.kind == right->end.kind && same_variables(left->end.args, right->end.args);
+}
+
+// The one function that a method is at every type of a closed signature, as `+` is for numbers.
+static Reference resolve_closed(Callables *all, Reference method, Closed closed) {
+    Types *types = all->program->types;
+    Reference common = {nullptr, method.type_args}, member = method;
+    member.type_args = type_list_copy(all->arena, method.type_args);
+    const Definition *previous = nullptr;
+    VEC_EACH (data, types_builtin(types)->named) {
+        if ((*data)->params.len > 0) continue;
+        member.type_args.items[0] = type_data(types, *data, (TypeList){});
+        if (!closed_admits(types, closed, member.type_args.items[0])) continue;
+        Reference own = instance_resolve(types, member);
+        if (!own.definition || (previous && !do_the_same(all, previous, own.definition))) return (Reference){};
+        previous = own.definition;
+        if (own.type_args.len == method.type_args.len) common.definition = own.definition;
+    }
+    return common;
+}
+
+static Reference resolve(Callables *all, Reference method) {
+    Reference own = instance_resolve(all->program->types, method);
+    VEC_EACH (given, all->givens)
+        if (!own.definition && method.definition->class->params.len == 1
+            && given->args.items[0] == method.type_args.items[0])
+            own = resolve_closed(all, method, given->class->closed);
+    return own;
+}
+
 Callable *callable_of(Callables *all, Function *function, TypeList types) {
     if (function->kind == FUNCTION_METHOD) {
-        Reference own = instance_resolve(all->program->types, (Reference){function->definition, types});
+        Reference own = resolve(all, (Reference){function->definition, types});
         if (own.definition) return callable_of_reference(all, own, (TypeList){});
     }
-    uint64_t hash = map_key(function);
-    VEC_EACH (type, types)
+    uint64_t hash = map_key(function), givens_key = 0;
+    VEC_EACH (type, types) {
         hash = hash_combine(hash, (*type)->id);
+        if ((*type)->has_param) givens_key = all->givens_key;
+    }
     Callable *known;
-    for (; (known = map_get(&all->by_hash, hash)); hash++)
-        if (is_same(known, function, types)) return known;
+    for (hash += givens_key; (known = map_get(&all->by_hash, hash)); hash++)
+        if (is_same(known, function, types) && known->givens_key == givens_key) return known;
     map_put(all->arena, &all->by_hash, hash, known = create(all, function, types));
+    known->givens_key = givens_key;
     return known;
 }
 

@@ -49,6 +49,7 @@ struct Callable {
     TypeList types;
     const Contract *contract; // May be null.
     Outline *outline;         // Null where it has no body.
+    uint64_t givens_key;      // Of the constraints under which its calls are resolved; 0 if it needs none.
     bool is_runaway;          // Its types keep growing, so it was not looked into.
     bool is_broken;
     bool may_release;             // It owns a value that has Drop, whose release Core does not yet show.
@@ -61,8 +62,13 @@ typedef struct {
     CoreProgram *program;
     Arena *arena;
     Map by_hash, outlines;
-    Traits *traits; // Null until it is needed.
+    Traits *traits;        // Null until it is needed.
+    ConstraintList givens; // The closed signatures that the type parameters are known to belong to.
+    uint64_t givens_key;
 } Callables;
+
+// Sets what is known of the type parameters of the callables that are asked for next.
+void callables_give(Callables *all, ConstraintList constraints);
 
 Callable *callable_of(Callables *all, Function *function, TypeList types);
 Callable *callable_of_reference(Callables *all, Reference reference, TypeList outer_types);

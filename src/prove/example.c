@@ -114,7 +114,7 @@ static void show(const Model *model, Buffer *out, const Type *type, const char *
                                                             : FORMAT("Char.from %u", code));
     } else if (builtin == BUILTIN_FLOAT) {
         buffer_string(out, show_float(model, type, expression));
-    } else if (sequence_element(terms, type)) {
+    } else if (sequence_element(terms, type) && !type_lane(type)) {
         show_sequence(model, out, type, expression, depth);
     } else if (script_has_constructors(model->script, type)) {
         show_data(model, out, type, expression, depth);
@@ -130,7 +130,8 @@ const char *model_show(const Model *model, ShownList shown) {
     VEC_EACH (value, shown) {
         const char *name = map_get(&script->names, value->term->id);
         if (!name || seen.len == MAX_NAMES || map_get(&seen, value->term->id)
-            || value->term->type->kind != TYPE_DATA)
+            || value->term->type->kind != TYPE_DATA || type_lane(value->term->type)
+            || type_builtin(value->term->type) == BUILTIN_CAPABILITY)
             continue;
         map_put(script->arena, &seen, value->term->id, value);
         buffer_format(&out, "%s%s = ", out.len ? ", " : "", value->name);

@@ -13,9 +13,27 @@ const char *duty_describe(Arena *arena, const Duty *duty) {
                                           [DUTY_ROUND] = "the invariant, after a round",
                                           [DUTY_CLAIM] = "the claim of",
                                           [DUTY_STEP] = "a step of the proof",
-                                          [DUTY_BINDER] = "a binder of"};
+                                          [DUTY_BINDER] = "a binder of",
+[DUTY_TRAP] = "a check that must not fail"};
     return duty->subject ? arena_format(arena, "%s `%s`", phrases[duty->kind], duty->subject->text)
                          : phrases[duty->kind];
+}
+
+Concern duty_concern(const Duty *duty) {
+    switch (duty->kind) {
+    case DUTY_RESULT:
+        return CONCERN_RESULT;
+    case DUTY_ENTRY:
+    case DUTY_ROUND:
+        return CONCERN_INVARIANT;
+    case DUTY_CLAIM:
+    case DUTY_STEP:
+        return CONCERN_CLAIM;
+    case DUTY_TRAP:
+        return CONCERN_TRAP;
+    default:
+        return duty->is_access ? CONCERN_ACCESS : CONCERN_ARGUMENT;
+    }
 }
 
 static const char *quote(const Prover *prover, Span span) {
@@ -33,6 +51,8 @@ static const char *headline(const Prover *prover, const Duty *duty, const Answer
             answer->kind == ANSWER_POSSIBLE && !answer->is_loose ? "%s is false" : "%s is not proved", what);
     case DUTY_STEP:
         return "this step of the proof may fail";
+    case DUTY_TRAP:
+        return "this may trap or never return, in a function that is `#[total]`";
     case DUTY_ENTRY:
         return "this invariant may not hold when the loop starts";
     case DUTY_ROUND:
@@ -57,6 +77,9 @@ static const char *advice(const Duty *duty, const Answer *answer) {
     case DUTY_ENTRY:
     case DUTY_ROUND:
         return "a loop forgets what it assigns, so the invariants must say all that the next round needs";
+    case DUTY_TRAP:
+        return "test for the case first, or rule it out by a refinement or an `invariant`; a callee that loops "
+               "or recurses must be `#[total]` too";
     case DUTY_BINDER:
         return "a rule fires on any values of its binders' types; test the condition in its replacement";
     default:
@@ -68,6 +91,7 @@ static const char *advice(const Duty *duty, const Answer *answer) {
 void report_duty(Prover *prover, const Claim *claim, const Duty *duty, const Answer *answer) {
     bool is_invariant = duty->kind == DUTY_ENTRY || duty->kind == DUTY_ROUND;
     const char *code = claim->kind != CLAIM_REFINEMENTS ? "proof-failed"
+                       : duty->kind == DUTY_TRAP ? "not-total"
                        : is_invariant                   ? "invariant"
                                                         : "refinement";
     Diag *diag = diag_error(prover->diags, code, duty->span, "%s", headline(prover, duty, answer));

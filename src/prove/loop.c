@@ -117,6 +117,12 @@ static void each_invariant(Frame *frame, const NaturalLoop *loop, DutyKind kind,
     }
 }
 
+static TermList slots_now(const Frame *frame) {
+    TermList slots = {frame->slots, frame->callable->outline->slot_count, 0};
+    VEC_UNSHARE(frame->terms->arena, &slots);
+    return slots;
+}
+
 void loop_enter(Frame *frame, const NaturalLoop *loop) {
     Terms *terms = frame->terms;
     each_invariant(frame, loop, DUTY_ENTRY, false);
@@ -132,9 +138,20 @@ void loop_enter(Frame *frame, const NaturalLoop *loop) {
         frame_assume(frame, term_or(terms, term_same(terms, counter, start),
                                     term_at_most(terms, counter, frame->values[loop->limit])));
     each_invariant(frame, loop, DUTY_ENTRY, true);
+    if (frame->attempt->is_total)
+        map_put(terms->arena, &frame->round_starts, loop->header, ARENA_NEW(terms->arena, Arrival, .values = slots_now(frame)));
+}
+
+// Some variable must move one way, as an argument must in a recursion.
+static void note_round(Frame *frame, const NaturalLoop *loop) {
+    const Arrival *start = map_get(&frame->round_starts, loop->header);
+    VEC_PUSH(frame->terms->arena, &frame->attempt->rounds,
+             (Descent){loop, loop, core_block(frame->callable->function, loop->header)->end.span,
+                       frame_known(frame), start->values, slots_now(frame), frame->attempt->claim});
 }
 
 void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values) {
+    if (frame->attempt->is_total && !loop->is_bounded) note_round(frame, loop);
     VarList params = core_block(frame->callable->function, loop->header)->params;
     for (int pass = 0; pass < 2; pass++) {
         // The second pass puts this round's values back.

@@ -32,7 +32,8 @@ typedef enum {
     DUTY_ROUND,
     DUTY_CLAIM,
     DUTY_STEP,
-    DUTY_BINDER
+    DUTY_BINDER,
+    DUTY_TRAP
 } DutyKind;
 
 // Something that must hold. It does if `violation` cannot.
@@ -40,18 +41,20 @@ typedef struct {
     DutyKind kind;
     Span span, stated; // Where it must hold, and where it is written; the second may be nowhere.
     Symbol subject;
+    bool is_access; // The subject is a primitive.
     Term violation;
     bool *unchecked; // Only of a run-time check, which need not hold: set if it does.
 } Duty;
 
 typedef Vec(Duty) DutyList;
 
-// A call within a recursion, by which something must decrease.
+// A call within a recursion, or a round of a loop, by which something must decrease.
 typedef struct {
     const void *from, *to;
     Span span;
     Term condition;
     TermList before, after; // The stated measure, which may be null, and then the arguments.
+    Claim *claim;           // Unless it is null, what shows the fall becomes one of its obligations.
 } Descent;
 
 typedef Vec(Descent) DescentList;
@@ -62,7 +65,8 @@ typedef struct {
     Callable *root;
     Claim *claim; // Null where only descents are sought: nothing is then assumed, and nothing is owed.
     DutyList duties, checks;
-    DescentList descents;
+    DescentList descents, rounds;
+    bool is_total; // No check may fail, and each loop must end.
     ShownList shown;
     TermList measures;
     CallableList auditing; // The local functions that are being audited within it.
@@ -104,6 +108,7 @@ typedef struct {
     // Only in a proof, which is never run and so goes on past a failure: whether each variable has a value.
     Term *defined;
     ArrivalList *arrivals, returns;
+    Map round_starts; // From a loop's header to the slots as its round starts.
     VarList captured; // The slots that a closure holds.
 } Frame;
 
@@ -205,11 +210,10 @@ void constructor_require(Frame *frame, const Type *type, uint32_t tag, TermList 
 
 // trust.c
 
-// The claim that stands for all that a definition promises; null for the library's own, which its tests
-// prove.
+// The claim that stands for all that a definition promises; null for a method or a primitive.
 Claim *claim_of(Prover *prover, const Definition *definition);
 
-// Assumes a callee's refined result, unless that would be circular.
+// Assumes a callee's refined result, and that it returns if it is total, unless that would be circular.
 void trust_result(Frame *frame, Callable *callee, TermList args, const Outcome *outcome);
 void trust_citation(Frame *frame, Callable *lemma, TermList args, Span span);
 
@@ -218,6 +222,7 @@ bool lemma_serves(Prover *prover, TypeList types);
 
 void attempt_rest_on(Attempt *attempt, const Claim *claim);
 void attempt_note_unfolded(Attempt *attempt, const Definition *definition);
+void attempt_note_model(Attempt *attempt, Primitive primitive);
 TermList measures_of(Frame *frame, const Callable *callable, TermList args);
 
 // trigger.c
@@ -238,6 +243,9 @@ bool group_terminates(Prover *prover, CallableGroup *group);
 // Those that lie on a cycle along which nothing is shown to decrease.
 DescentList descents_unfounded(Prover *prover, DescentList descents);
 
+// Reports what may keep a total function from ending.
+bool total_terminates(Attempt *attempt);
+
 // audit.c
 
 // `rule` is null unless the definition justifies it.
@@ -247,6 +255,7 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule);
 
 void report_duty(Prover *prover, const Claim *claim, const Duty *duty, const Answer *answer);
 const char *duty_describe(Arena *arena, const Duty *duty);
+Concern duty_concern(const Duty *duty);
 
 // pattern.c
 

@@ -153,25 +153,47 @@ static bool has_model(Primitive primitive, const Type *result, TermList args) {
            || (primitive == PRIM_BITS_FLOAT && is_scalar(result));
 }
 
-bool term_primitive(Terms *terms, Primitive primitive, const Type *result, TermList args, Term *value,
-                    Term *traps) {
-    if (!has_model(primitive, result, args)) return false;
+static Term unknown_function(Terms *terms, Primitive primitive, const Type *result, TermList args, Term *traps) {
+    TypeList types = {};
+    VEC_PUSH(terms->arena, &types, result);
+    VEC_EACH (arg, args)
+        VEC_PUSH(terms->arena, &types, (*arg)->type);
+    bool fits_any_type =
+        primitive == PRIM_CONVERT && args.items[0]->kind == TERM_BITS && args.items[0]->bits <= INT8_MAX;
+    if (primitive_info(primitive)->flags & PRIM_TRAPS && !fits_any_type)
+        *traps = term_apply(terms, (TermSymbol){SYMBOL_FAILS, nullptr, types, primitive},
+                            terms->builtin->boolean, args);
+    return term_apply(terms, (TermSymbol){SYMBOL_PRIMITIVE, nullptr, types, primitive}, result, args);
+}
+
+Term term_primitive(Terms *terms, Primitive primitive, const Type *result, TermList args, Term *traps) {
     *traps = terms->falsehood;
-    if (args.len == 0) {
-        *value = fold(terms, primitive, result, args);
-    } else if (primitive == PRIM_CONVERTS) {
-        *value = converts(terms, args.items[0], args.items[1]->type);
-    } else if (primitive == PRIM_NEGATE && !is_float(result)) {
+    if (!has_model(primitive, result, args)) return unknown_function(terms, primitive, result, args, traps);
+    if (args.len == 0) return fold(terms, primitive, result, args);
+    if (primitive == PRIM_CONVERTS) return converts(terms, args.items[0], args.items[1]->type);
+    if (primitive == PRIM_NEGATE && !is_float(result))
         return term_primitive(terms, PRIM_SUBTRACT, result, TERMS(term_bits(terms, result, 0), args.items[0]),
-                              value, traps);
-    } else {
-        *value = term_numeric(terms, primitive, result, args);
-        if (primitive == PRIM_CONVERT)
-            *traps = term_not(terms, converts(terms, args.items[0], result));
-        else if (!is_float(args.items[0]->type))
-            *traps = traps_on_integers(terms, primitive, args.items[0], VEC_LAST(args));
-        if (type_builtin(result) == BUILTIN_CHAR)
-            *value = term_if(terms, *traps, term_bits(terms, result, 0), *value);
+                              traps);
+    Term value = term_numeric(terms, primitive, result, args);
+    if (primitive == PRIM_CONVERT)
+        *traps = term_not(terms, converts(terms, args.items[0], result));
+    else if (!is_float(args.items[0]->type))
+        *traps = traps_on_integers(terms, primitive, args.items[0], VEC_LAST(args));
+    return type_builtin(result) == BUILTIN_CHAR ? term_if(terms, *traps, term_bits(terms, result, 0), value)
+                                                : value;
+}
+
+// A query names few enough values that Int has room for them all, whatever their type.
+Term term_order_facts(Terms *terms, Term comparison) {
+    Term facts = terms->truth, ranks[2];
+    for (int i = 0; i < 2; i++) {
+        Term operand = comparison->args.items[i];
+        TypeList type = TYPE_LIST(operand->type);
+        ranks[i] =
+            term_apply(terms, (TermSymbol){SYMBOL_RANK, .types = type}, terms->builtin->integer, TERMS(operand));
+        Term back = term_apply(terms, (TermSymbol){SYMBOL_RANKED, .types = type}, operand->type, TERMS(ranks[i]));
+        facts = term_and(terms, facts, term_same(terms, back, operand));
     }
-    return true;
+    return term_and(terms, facts,
+                    term_same(terms, comparison, test(terms, comparison->symbol->index, ranks[0], ranks[1])));
 }

@@ -1,25 +1,7 @@
 // The primitives. One that has no model here is an unknown function of its arguments.
+#include "core/vector.h"
 #include "prove/machine.h"
-
-static Outcome unknown_function(Frame *frame, Primitive primitive, const Type *result, TermList args) {
-    Terms *terms = frame->terms;
-    unsigned flags = primitive_info(primitive)->flags;
-    Outcome outcome = outcome_unknown(frame, args, result);
-    if (!(flags & PRIM_TRAPS)) outcome.fails = terms->falsehood;
-    if (flags & PRIM_NO_RETURN) outcome.fails = terms->truth;
-    // The bits of a NaN are no function of what the logic sees.
-    if (flags & (PRIM_EFFECT | PRIM_NO_RETURN) || primitive == PRIM_FLOAT_BITS) return outcome;
-    TypeList types = {};
-    VEC_PUSH(terms->arena, &types, result);
-    VEC_EACH (arg, args)
-        VEC_PUSH(terms->arena, &types, (*arg)->type);
-    outcome.value =
-        term_apply(terms, (TermSymbol){SYMBOL_PRIMITIVE, nullptr, types, primitive}, result, args);
-    if (flags & PRIM_TRAPS)
-        outcome.fails = term_apply(terms, (TermSymbol){SYMBOL_FAILS, nullptr, types, primitive},
-                                   terms->builtin->boolean, args);
-    return outcome;
-}
+#include "prove/vector.h"
 
 static void append(Terms *terms, Outcome *outcome, Term array, Term more) {
     outcome->leaves[0] = term_sequence(terms, TERM_CONCAT, array->type, TERMS(array, more));
@@ -97,12 +79,28 @@ static bool on_values(Terms *terms, Primitive primitive, const Type *result, Ter
     }
 }
 
+static bool on_vectors(Terms *terms, Primitive primitive, const Type *result, TermList args, Outcome *outcome) {
+    return vector_primitive(terms, primitive, result, args,
+                            primitive == PRIM_LANES_STORE ? &outcome->leaves[0] : &outcome->value,
+                            &outcome->fails);
+}
+
 Outcome run_primitive(Frame *frame, const Instr *instr, const Type *result, TermList args) {
     Terms *terms = frame->terms;
+    Primitive primitive = instr->primitive;
     Outcome outcome = {term_fresh(terms, terms->builtin->unit), terms->falsehood, terms->truth,
                        ARENA_ARRAY(terms->arena, Term, args.len)};
-    if (on_values(terms, instr->primitive, result, args.items, &outcome)
-        || term_primitive(terms, instr->primitive, result, args, &outcome.value, &outcome.fails))
+    if (primitive_is_vector(primitive)) attempt_note_model(frame->attempt, primitive);
+    if (on_values(terms, primitive, result, args.items, &outcome)
+        || on_vectors(terms, primitive, result, args, &outcome))
         return outcome;
-    return unknown_function(frame, instr->primitive, result, args);
+
+    unsigned flags = primitive_info(primitive)->flags;
+    outcome = outcome_unknown(frame, args, result);
+    // The bits of a NaN are no function of what the logic sees.
+    if (!(flags & (PRIM_EFFECT | PRIM_NO_RETURN)) && primitive != PRIM_FLOAT_BITS)
+        outcome.value = term_primitive(terms, primitive, result, args, &outcome.fails);
+    else if (flags & PRIM_NO_RETURN || !(flags & PRIM_TRAPS))
+        outcome.fails = flags & PRIM_NO_RETURN ? terms->truth : terms->falsehood;
+    return outcome;
 }

@@ -15,13 +15,19 @@ static void note_refined(void *found, const Type *, uint32_t) {
     *(bool *)found = true;
 }
 
+// What the library promises is no reason to start the solver, unless it asks for something too.
+static bool is_worth_an_audit(const CoreProgram *program, const Definition *callee) {
+    return callee->is_refined
+           && (!callee->module->standard || contract_has_precondition(contract_of(program->source, callee)));
+}
+
 static bool states_facts(const CoreProgram *program, const Function *function) {
-    bool found = function->definition->is_refined;
+    bool found = function->definition->is_refined || function->definition->attributes.total.present;
     VEC_EACH (block, function->blocks) {
         VEC_EACH (instr, (*block)->instrs) {
             const Definition *callee =
                 instr->callee && !instr->callee->is_lifted ? instr->callee->definition : nullptr;
-            found |= callee && (callee->is_refined || callee == program->source->items.invariant);
+            found |= callee && (is_worth_an_audit(program, callee) || callee == program->source->items.invariant);
             instr_visit_refined(program, function, instr, note_refined, &found);
         }
     }
@@ -185,6 +191,7 @@ Proofs prove_program(CoreProgram *program, ProveOptions options) {
         prover.proofs.removed_checks += !**unchecked;
         **unchecked = true;
     }
+    program->trusts_totals = options.removes_checks;
     prove_erase(program);
 
     arena_destroy(arena);

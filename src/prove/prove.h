@@ -22,12 +22,24 @@ typedef enum {
     CLAIM_FOREIGN,    // A refinement that C is trusted to meet: an import's result, or an export's parameter.
 } ClaimKind;
 
+// What an obligation is about.
+typedef enum {
+    CONCERN_ARGUMENT,  // Of a call or a constructor.
+    CONCERN_ACCESS,    // The bounds of a vector's load or store, or of one of its lanes.
+    CONCERN_RESULT,
+    CONCERN_INVARIANT,
+    CONCERN_CLAIM,
+    CONCERN_TRAP,
+    CONCERN_TERMINATION,
+} Concern;
+
 typedef struct {
     Span span;
     const char *what; // Such as "the result of `clamp`".
     Verdict verdict;
     Text script; // A whole SMT-LIB script, whose answer is `unsat` if it is proved. Empty if it needed no
                  // solver.
+    Concern concern;
 } Obligation;
 
 typedef struct Claim {
@@ -42,6 +54,7 @@ typedef struct Claim {
     Vec(Obligation) obligations;
     Vec(const struct Claim *) rests_on; // The lemmas, assumptions and refined results that it uses.
     Vec(const Definition *) unfolded;   // The bodies that it looked into.
+    Vec(Primitive) models;              // The vector primitives whose models it used.
     uint32_t fired;                     // Of a rewrite.
 } Claim;
 

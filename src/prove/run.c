@@ -31,7 +31,9 @@ void frame_assume(Frame *frame, Term fact) {
 
 void frame_guard(Frame *frame, Term fails, Span span, bool *unchecked) {
     Terms *terms = frame->terms;
-    if (frame->is_audited && unchecked && !*unchecked)
+    if (frame->is_audited && frame->attempt->is_total && fails != terms->falsehood)
+        frame_require(frame, term_not(terms, fails), (Duty){DUTY_TRAP, span});
+    else if (frame->is_audited && unchecked && !*unchecked)
         VEC_PUSH(arena_of(frame), &frame->attempt->checks,
                  (Duty){.span = span,
                         .violation = term_and(terms, frame_known(frame), fails),
@@ -162,6 +164,8 @@ static void run_end(Frame *frame, BlockId id, const Terminator *end) {
     case END_UNREACHABLE:
         if (frame->defined)
             frame_require(frame, frame->terms->falsehood, (Duty){DUTY_STEP, frame->callable->function->span});
+        else if (frame->attempt->is_total)
+            frame_guard(frame, frame->terms->truth, frame->callable->function->span, nullptr);
         return;
     case END_RETURN:
         run_return(frame, end);

@@ -1,5 +1,7 @@
 #include "prove/script.h"
 
+#include "prove/vector.h"
+
 #include <inttypes.h>
 
 enum { SEQUENCE_ROUNDS = 2, MAX_SEQUENCE_FACTS = 2000, LITERAL_INDICES = 16 };
@@ -54,9 +56,9 @@ static void declare_sort(Script *script, const Type *type, const char *sort) {
         return;
     }
     buffer_format(&script->sorts, "(declare-sort %s 0)\n", sort);
-    if (!type_element(type)) return;
+    if (!sequence_element(script->terms, type)) return;
     const char *index = script_sort(script, script->terms->builtin->integer),
-               *element = script_sort(script, type_element(type));
+               *element = script_sort(script, sequence_element(script->terms, type));
     buffer_format(&script->functions, "(declare-fun %s.length (%s) %s)\n(declare-fun %s.at (%s %s) %s)\n",
                   sort, sort, index, sort, sort, index, element);
 }
@@ -101,8 +103,7 @@ static const char *symbol_name(Script *script, Term term) {
     const char *result = script_sort(script, term->type);
     buffer_format(&script->functions, "(declare-fun %s (%s) %s)\n", name, buffer_text(&params).bytes, result);
     SymbolKind kind = term->symbol->kind;
-    script->is_loose |= kind != SYMBOL_WITNESS && kind != SYMBOL_NUMBER && kind != SYMBOL_APPLIED
-                        && kind != SYMBOL_APPLIED_FAILS;
+    script->is_loose |= kind < SYMBOL_NUMBER && kind != SYMBOL_APPLIED && kind != SYMBOL_APPLIED_FAILS;
     return name;
 }
 
@@ -176,6 +177,15 @@ static void bound_approximation(Script *script, Term term) {
     }
 }
 
+static bool compares_integers(const Script *script, Term term) {
+    const TermSymbol *symbol = term->symbol;
+    if (!symbol || symbol->kind != SYMBOL_PRIMITIVE || symbol->index < PRIM_EQUAL || symbol->index > PRIM_LESS_EQUAL)
+        return false;
+    VEC_EACH (type, script->integral)
+        if (*type == term->args.items[0]->type) return true;
+    return false;
+}
+
 static void note_facts(Script *script, Term term, const char *name, bool is_unknown) {
     Terms *terms = script->terms;
     Builtin builtin = type_builtin(term->type);
@@ -187,6 +197,8 @@ static void note_facts(Script *script, Term term, const char *name, bool is_unkn
     if (is_leaf && builtin == BUILTIN_CHAR) add_fact(script, term_is_scalar_value(terms, term));
     if (term->kind == TERM_LENGTH || (term->symbol && term->symbol->kind == SYMBOL_NUMBER))
         add_fact(script, term_at_most(terms, term_int(terms, 0), term));
+    if (term->symbol && term->symbol->kind == SYMBOL_WIDTH) add_fact(script, vector_width_facts(terms, term));
+    if (compares_integers(script, term)) add_fact(script, term_order_facts(terms, term));
     if (term->kind == TERM_AT) VEC_PUSH(script->arena, &script->indices, term);
     if (term->kind == TERM_SAME && sequence_element(terms, term->args.items[0]->type))
         VEC_PUSH(script->arena, &script->equated, term);
@@ -243,7 +255,7 @@ static void add_extensionality(Script *script, Term same) {
 static void describe(Script *script, Term made, Map *described) {
     Terms *terms = script->terms;
     const char *sort = script_sort(script, made->type);
-    if (type_builtin(made->type) != BUILTIN_FIXED)
+    if (type_builtin(made->type) != BUILTIN_FIXED && !type_lane(made->type))
         add_fact(script,
                  term_same(terms, term_sequence(terms, TERM_LENGTH, terms->builtin->integer, TERMS(made)),
                            term_length(terms, made)));

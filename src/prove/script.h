@@ -12,6 +12,7 @@ typedef struct {
     Terms *terms;
     Arena *arena;
     Encoding encoding;
+    TypeList integral; // The type parameters that are known to be integer types.
     Buffer sorts, datatypes, constructors, functions, body;
     Map sort_names, symbol_names, names, inhabited;
     uint32_t count;

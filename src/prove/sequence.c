@@ -1,11 +1,12 @@
 // Sequences, as terms. Reading one that was made from others reads those instead, so a query needs no
 // quantifier.
-#include "prove/term.h"
+#include "prove/vector.h"
 
 // An element at an unknown index of a longer literal is left unknown.
 enum { MAX_CHOICES = 256 };
 
 const Type *sequence_element(const Terms *terms, const Type *type) {
+    if (type_lane(type)) return type_builtin(type) == BUILTIN_MASK ? terms->builtin->boolean : type_lane(type);
     return type_builtin(type) == BUILTIN_STRING ? terms->builtin->u8 : type_element(type);
 }
 
@@ -70,6 +71,8 @@ static Term element_of(Terms *terms, Term sequence, Term index, Term plain) {
         return term_if(terms, term_less(terms, index, length), term_at(terms, parts[0], index),
                        term_at(terms, parts[1], term_minus(terms, index, length)));
     }
+    case TERM_EACH:
+        return vector_lane(terms, sequence, index);
     case TERM_IF:
         return term_if(terms, parts[0], term_at(terms, parts[1], index), term_at(terms, parts[2], index));
     default:
@@ -88,6 +91,7 @@ static Term remembered(Terms *terms, Term plain) {
 }
 
 Term term_length(Terms *terms, Term sequence) {
+    if (type_lane(sequence->type)) return vector_width(terms, sequence->type);
     if (type_builtin(sequence->type) == BUILTIN_FIXED)
         return term_number_of(terms, sequence->type->args.items[0]);
     return remembered(terms, term_sequence(terms, TERM_LENGTH, terms->builtin->integer, TERMS(sequence)));

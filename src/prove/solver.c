@@ -107,7 +107,8 @@ static Answer solve_required(Oracle *oracle, Script *script, Text text, Query qu
         answer.kind = ask_core(oracle, z3, text, CORE_STEPS, HEAT_UNKNOWN);
         Z3_del_context(z3);
         uint64_t before = oracle->steps;
-        if (answer.kind != ANSWER_NEVER) answer = ask_in_full(oracle, script, text, query);
+        bool suffices = answer.kind == ANSWER_NEVER || (answer.kind == ANSWER_POSSIBLE && query.is_provisional && script->is_loose);
+        if (!suffices) answer = ask_in_full(oracle, script, text, query);
         // A busy machine or an interrupt may have cut it short before its steps ran out.
         if (answer.kind == ANSWER_UNKNOWN && oracle->steps - before >= query.steps) known = CACHED_UNKNOWN;
         if (answer.kind == ANSWER_NEVER) known = CACHED_UNSAT;
@@ -138,8 +139,8 @@ Answer oracle_ask(Oracle *oracle, Query query) {
     if (query.formula == oracle->terms->falsehood) return (Answer){ANSWER_NEVER};
     oracle->asked++;
     Arena *scratch = arena_create();
-    Script integers = {oracle->terms, scratch, ENCODING_INTEGERS},
-           vectors = {oracle->terms, scratch, ENCODING_BITS};
+    Script integers = {oracle->terms, scratch, ENCODING_INTEGERS, query.integral},
+           vectors = {oracle->terms, scratch, ENCODING_BITS, query.integral};
     Text as_integers = script_write(&integers, query.formula);
     Encoding only = oracle->options.encoding;
 

@@ -19,6 +19,8 @@ typedef struct {
     Term formula;
     ShownList shown;
     uint32_t steps;
+    TypeList integral; // As in Script.
+    bool is_provisional; // A loose example will only lead to another query, so none is needed.
     bool is_optional; // No verdict depends on it.
     Heat heat;        // Of the code, if it is optional.
 } Query;

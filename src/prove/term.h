@@ -25,7 +25,7 @@ typedef enum {
     TERM_FIELD,
     TERM_NUMERIC, // `bits` is a Primitive on numbers.
 
-    // A sequence is an Array, a Slice, a String or a Fixed.
+    // A sequence is an Array, a Slice, a String, a Fixed, a vector or a mask.
     TERM_LENGTH,
     TERM_AT,
     TERM_ELEMENTS, // (elements...)
@@ -33,6 +33,7 @@ typedef enum {
     TERM_CUT,      // (sequence; start; length)
     TERM_STORE,    // (sequence; index; element)
     TERM_CONCAT,   // (first; second)
+    TERM_EACH,     // `bits` is a Primitive that makes each lane of a vector from the same lane of its `args`.
 } TermKind;
 
 typedef enum {
@@ -43,8 +44,12 @@ typedef enum {
     SYMBOL_APPLIED, // What a function value returns; this and the rest have no `function`.
     SYMBOL_APPLIED_FAILS,
     SYMBOL_PRIMITIVE, // The result of the primitive `index`.
+    SYMBOL_RANK,      // An integer of unknown type, as an Int that has the same place in the order.
+    SYMBOL_RANKED,    // The reverse.
     SYMBOL_NUMBER,    // The value of a type parameter that is a number.
-    SYMBOL_WITNESS,   // Where two sequences differ, if they do.
+    SYMBOL_WITNESS,   // Where two sequences differ, or a lane traps, if anywhere.
+    SYMBOL_WIDTH,     // How many lanes a vector has, by its profile and the type of a lane.
+    SYMBOL_GRANULES,  // The size of a profile's vectors.
 } SymbolKind;
 
 typedef struct {
@@ -102,9 +107,11 @@ Term term_field(Terms *terms, Term value, uint32_t tag, uint32_t field);
 
 // numeric.c
 
-// A primitive on numbers, with its value and whether it traps. False if the logic has no model of it.
-bool term_primitive(Terms *terms, Primitive primitive, const Type *result, TermList args, Term *value,
-                    Term *traps);
+// A primitive that is a function of its arguments, and whether it traps. Without a model both are unknown.
+Term term_primitive(Terms *terms, Primitive primitive, const Type *result, TermList args, Term *traps);
+
+// What holds of a comparison that has no model because its type is a parameter, if that is an integer type.
+Term term_order_facts(Terms *terms, Term comparison);
 
 // One that is in the logic as it is; whether it traps is not asked.
 Term term_numeric(Terms *terms, Primitive primitive, const Type *result, TermList args);

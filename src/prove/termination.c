@@ -36,7 +36,12 @@ static Change structural_change(Term after, Term before, int32_t *budget) {
 
 static bool always(Prover *prover, const Descent *descent, Term fact) {
     Term violation = term_and(prover->terms, descent->condition, term_not(prover->terms, fact));
-    return oracle_ask(&prover->oracle, (Query){violation, .steps = DESCENT_STEPS}).kind == ANSWER_NEVER;
+    Answer answer = oracle_ask(&prover->oracle, (Query){violation, .steps = DESCENT_STEPS});
+    if (answer.kind == ANSWER_NEVER && descent->claim)
+        VEC_PUSH(prover->program->context->arena, &descent->claim->obligations,
+                 (Obligation){descent->span, "a measure that falls", VERDICT_PROVED, answer.script,
+                              CONCERN_TERMINATION});
+    return answer.kind == ANSWER_NEVER;
 }
 
 static bool is_data(const Type *type) {
@@ -49,6 +54,7 @@ static Change change_of(Prover *prover, const Descent *descent, uint32_t column,
     Term before = descent->before.items[column], after = descent->after.items[column];
     if (!before || !after) return CHANGE_ANY;
     if (after == before) return CHANGE_NO_RISE;
+    if (type_lane(before->type)) return CHANGE_ANY;
     if (is_data(before->type) && is_data(after->type))
         return structural_change(after, before, &(int32_t){MAX_COMPARISONS});
     if (sequence_element(terms, before->type) && sequence_element(terms, after->type) && !rises) {
@@ -145,7 +151,8 @@ bool recursion_is_founded(Prover *prover, CallableGroup *group) {
     return group->is_founded == FINDING_YES;
 }
 
-// What has no body, as a C function or a method of an unknown instance, is taken to terminate.
+// What has no body, as a C function or a method of an unknown instance, is taken to terminate. The
+// loops of a total function are left to its own audit.
 bool group_terminates(Prover *prover, CallableGroup *group) {
     if (group->is_plain || group->terminates) return group->is_plain || group->terminates == FINDING_YES;
     if (group->is_founded == FINDING_PENDING) return false;
@@ -153,11 +160,34 @@ bool group_terminates(Prover *prover, CallableGroup *group) {
     VEC_EACH (it, group->members) {
         ends &= !(*it)->is_runaway;
         for (uint32_t i = 0; (*it)->outline && i < (*it)->outline->loops.len; i++)
-            ends &= (*it)->outline->loops.items[i].is_bounded;
+            ends &= (*it)->outline->loops.items[i].is_bounded
+                    || (*it)->function->definition->attributes.total.present;
         VEC_EACH (callee, (*it)->calls)
             ends = ends && ((*callee)->group == group || group_terminates(prover, (*callee)->group));
     }
     ends = ends && recursion_is_founded(prover, group);
     group->terminates = ends ? FINDING_YES : FINDING_NO;
     return ends;
+}
+
+bool total_terminates(Attempt *attempt) {
+    Prover *prover = attempt->prover;
+    const Definition *definition = attempt->root->function->definition;
+    DescentList endless = descents_unfounded(prover, attempt->rounds);
+    Diag *diag = nullptr;
+    if (endless.len > 0) {
+        diag = diag_error(prover->diags, "not-total", endless.items[0].span, "this loop is not shown to end");
+        diag_help(diag, "each round must move some integer variable the same way, or shorten a slice");
+    } else if (!group_terminates(prover, attempt->root->group)) {
+        diag = diag_error(prover->diags, "not-total", definition->span, "`%s` is not shown to terminate",
+                          definition->name->text);
+        diag_help(diag, "each recursion that it reaches must lower an argument, and each function with a "
+                        "`while` must be `#[total]`");
+    } else if (attempt->root->may_release) {
+        diag = diag_error(prover->diags, "not-total", definition->span,
+                          "`%s` may release a value, which may trap", definition->name->text);
+        diag_help(diag, "borrow the value that has `Drop`, and leave it to the caller");
+    }
+    if (diag) diag_label(diag, definition->attributes.total.span, "promised here");
+    return !diag;
 }

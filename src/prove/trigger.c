@@ -81,8 +81,9 @@ static bool rests_on_unfinished(Prover *prover, const Trigger *trigger) {
     CallableList reached = callable_closure(&prover->callables, trigger->lemma, true);
     VEC_EACH (it, reached) {
         const Definition *definition = (*it)->function->definition;
-        bool is_audited = (*it)->outline && definition->is_refined && claim_of(prover, definition)
-                          && definition->purpose != PURPOSE_ASSUMPTION;
+        bool promises = definition->is_refined || definition->attributes.total.present;
+        const Claim *claim = (*it)->outline && promises ? claim_of(prover, definition) : nullptr;
+        bool is_audited = claim && !claim->is_inherited && definition->purpose != PURPOSE_ASSUMPTION;
         if ((*it)->is_runaway || (is_audited && !map_get(&prover->finished, map_key(definition))))
             return true;
     }

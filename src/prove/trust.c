@@ -18,10 +18,9 @@ Claim *claim_of(Prover *prover, const Definition *definition) {
     ClaimKind kind = kind_of(definition);
     bool is_inherited = definition->module->standard && !definition->module->examined;
     bool is_trusted = kind == CLAIM_ASSUMPTION || kind == CLAIM_FOREIGN;
-    if (claim
-        || (!is_trusted
-            && (definition->kind == DEFINITION_METHOD || (is_inherited && kind != CLAIM_REWRITE))))
-        return claim;
+    // The refinements of a primitive are its model.
+    bool has_none = definition->kind == DEFINITION_METHOD || definition->kind == DEFINITION_PRIMITIVE;
+    if (claim || (!is_trusted && has_none)) return claim;
     Arena *arena = prover->program->context->arena;
     claim = ARENA_NEW(arena, Claim, kind,
                       arena_format(arena, "%s.%s", definition->module->name->text, definition->name->text),
@@ -51,6 +50,11 @@ void attempt_note_unfolded(Attempt *attempt, const Definition *definition) {
         VEC_PUSH(attempt->prover->program->context->arena, &attempt->claim->unfolded, definition);
 }
 
+void attempt_note_model(Attempt *attempt, Primitive primitive) {
+    if (attempt->claim && is_new(attempt, primitive_info(primitive)))
+        VEC_PUSH(attempt->prover->program->context->arena, &attempt->claim->models, primitive);
+}
+
 // A refined method of an unknown instance may lead anywhere.
 static bool leads_back(Attempt *attempt, Callable *callee, bool through_contracts) {
     CallableList reached = callable_closure(&attempt->prover->callables, callee, through_contracts);
@@ -75,8 +79,15 @@ static bool is_independent(Attempt *attempt, Callable *callee) {
 
 void trust_result(Frame *frame, Callable *callee, TermList args, const Outcome *outcome) {
     Attempt *attempt = frame->attempt;
-    if (!callee->contract || callee->is_broken || !attempt->claim) return;
+    const Function *function = callee->function;
+    bool is_total = !function->is_lifted && function->definition->attributes.total.present;
+    if (!(callee->contract || is_total) || callee->is_broken || !attempt->claim) return;
     if (frame->mood.is_ghost && !is_independent(attempt, callee)) return;
+    if (is_total) {
+        frame_assume(frame, term_not(frame->terms, outcome->fails));
+        attempt_rest_on(attempt, claim_of(attempt->prover, function->definition));
+    }
+    if (!callee->contract) return;
     Term reach = frame->reach;
     frame->reach = term_and(frame->terms, reach, term_not(frame->terms, outcome->fails));
     Term holds = contract_holds(frame, contract_of_call(frame, callee, args, outcome));
@@ -122,6 +133,7 @@ void trust_citation(Frame *frame, Callable *lemma, TermList args, Span span) {
         Descent descent = {citing, cited, span, .before = attempt->measures,
                            .after = measures_of(frame, lemma, args)};
         descent.condition = frame_known(frame);
+        descent.claim = attempt->claim;
         // It then counts as a citation of the audited lemma itself, at nothing smaller.
         if (!is_as_audited(lemma)) descent = (Descent){citing, citing, span};
         VEC_PUSH(frame->terms->arena, &attempt->descents, descent);

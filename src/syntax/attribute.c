@@ -12,6 +12,7 @@ typedef enum {
     SLOT_REPR,
     SLOT_NAKED,
     SLOT_NO_RETURN,
+    SLOT_TOTAL,
     SLOT_MOVE_ONLY,
     SLOT_TRACK_CALLER,
     SLOT_BOUND,
@@ -59,6 +60,7 @@ static const AttributeRule RULES[] = {
     {"track-caller", ATTRIBUTE_SEMANTIC, ANY_FUNCTION | PLACE_FOREIGN, SLOT_TRACK_CALLER, TAKES_NOTHING},
     {"no-return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
     {"no_return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
+    {"total", ATTRIBUTE_ASSERTION, PLACE_FUNCTION, SLOT_TOTAL, TAKES_NOTHING},
     {"move-only", ATTRIBUTE_ASSERTION, PLACE_MODULE | PLACE_FUNCTION | PLACE_METHOD, SLOT_MOVE_ONLY,
      TAKES_NOTHING},
     ASSERTION("recursion", RECURSION, ANY_FUNCTION | PLACE_FOREIGN),
@@ -282,6 +284,9 @@ static void store(AstAttributes *result, Slot slot, uint64_t value, Span span) {
         break;
     case SLOT_NO_RETURN:
         result->no_return = flag;
+        break;
+    case SLOT_TOTAL:
+        result->total = flag;
         break;
     case SLOT_MOVE_ONLY:
         result->move_only = flag;

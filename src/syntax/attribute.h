@@ -103,6 +103,7 @@ typedef struct {
     AstFlag cold; // On a function. On an alternative, `cold` is a weight.
     AstFlag naked;
     AstFlag no_return;
+    AstFlag total;
     AstFlag move_only;
     AstFlag test;
     AstFlag track_caller; // Standard library only: a trap names the place of the call.

@@ -45,7 +45,10 @@ static bool is_variable(const Definition *definition) {
 static Callee find_callee(Body *body, const Expr *expr) {
     if (expr->kind == EXPR_GLOBAL && !is_variable(expr->as.global.definition)) {
         const Definition *definition = expr->as.global.definition;
-        return (Callee){.primitive = definition->kind == DEFINITION_PRIMITIVE ? definition : nullptr,
+        // The prover finds a primitive's refinements at the call of its wrapper.
+        bool is_direct = definition->kind == DEFINITION_PRIMITIVE
+                         && (!definition->is_refined || definition == body->unit->definition);
+        return (Callee){.primitive = is_direct ? definition : nullptr,
                         .function = lower_declare(body->unit->program, definition),
                         .type_args = lower_type_args(body, expr->as.global.type_args),
                         .span = expr->span};
