@@ -287,8 +287,8 @@ typedef struct {
     TypeList unshared;
     // The program is only judged, so the closed functions of cached modules get bodies that are unreachable.
     bool omits_cached_bodies;
-    bool trusts_totals; // A function that is `#[total]` loses its checks as it is erased.
-    bool is_erased; // What only the prover reads is gone.
+    bool trusts_totals;                // A function that is `#[total]` loses its checks as it is erased.
+    bool is_erased;                    // What only the prover reads is gone.
     Vec(uint64_t) measured_counts;     // Every counter of the profile that guides it; empty without one.
     const struct Recording *recording; // Null unless it records a profile.
     struct Lowering *lowering;

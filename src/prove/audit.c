@@ -99,7 +99,8 @@ static void record(Attempt *attempt, AnswerList answers) {
         const Duty *duty = &attempt->duties.items[i];
         Verdict verdict = verdict_of(&answers.items[i]);
         VEC_PUSH(arena, &claim->obligations,
-                 (Obligation){duty->span, duty_describe(arena, duty), verdict, answers.items[i].script, duty_concern(duty)});
+                 (Obligation){duty->span, duty_describe(arena, duty), verdict, answers.items[i].script,
+                              duty_concern(duty)});
         if (verdict == VERDICT_PROVED || map_get(&reported, duty->span.start)) continue;
         map_put(prover->arena, &reported, duty->span.start, duty);
         if (claim->verdict != VERDICT_REFUTED) claim->verdict = verdict;
@@ -175,7 +176,8 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
     }
     VEC_PUSH(prover->program->context->arena, &prover->proofs.audited, definition);
     root->function->usage.solver_steps += prover->oracle.steps - steps_before;
-    if (is_proof || definition->attributes.total.present || claim->obligations.len > 0 || claim->verdict != VERDICT_PROVED)
+    if (is_proof || definition->attributes.total.present || claim->obligations.len > 0
+        || claim->verdict != VERDICT_PROVED)
         VEC_PUSH(prover->program->context->arena, &prover->proofs.claims, claim);
     callables_give(&prover->callables, (ConstraintList){});
 }

@@ -54,15 +54,16 @@ void callables_give(Callables *all, ConstraintList constraints) {
     VEC_EACH (constraint, constraints) {
         if (!closed_within(constraint->class->closed, CLOSED_SCALAR)) continue;
         VEC_PUSH(all->arena, &all->givens, *constraint);
-        all->givens_key =
-            hash_combine(all->givens_key, map_key_pair(constraint->class->closed, constraint->args.items[0]->id));
+        all->givens_key = hash_combine(
+            all->givens_key, map_key_pair(constraint->class->closed, constraint->args.items[0]->id));
     }
 }
 
 // Null unless its body is one block.
 static const Block *only_block(Callables *all, const Definition *definition) {
     Function *function = lower_declare(all->program, definition);
-    return lower_body(all->program, function) && function->blocks.len == 1 ? core_block(function, 0) : nullptr;
+    return lower_body(all->program, function) && function->blocks.len == 1 ? core_block(function, 0)
+                                                                           : nullptr;
 }
 
 static bool same_variables(OperandList left, OperandList right) {
@@ -96,7 +97,8 @@ static Reference resolve_closed(Callables *all, Reference method, Closed closed)
         member.type_args.items[0] = type_data(types, *data, (TypeList){});
         if (!closed_admits(types, closed, member.type_args.items[0])) continue;
         Reference own = instance_resolve(types, member);
-        if (!own.definition || (previous && !do_the_same(all, previous, own.definition))) return (Reference){};
+        if (!own.definition || (previous && !do_the_same(all, previous, own.definition)))
+            return (Reference){};
         previous = own.definition;
         if (own.type_args.len == method.type_args.len) common.definition = own.definition;
     }

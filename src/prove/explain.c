@@ -14,7 +14,7 @@ const char *duty_describe(Arena *arena, const Duty *duty) {
                                           [DUTY_CLAIM] = "the claim of",
                                           [DUTY_STEP] = "a step of the proof",
                                           [DUTY_BINDER] = "a binder of",
-[DUTY_TRAP] = "a check that must not fail"};
+                                          [DUTY_TRAP] = "a check that must not fail"};
     return duty->subject ? arena_format(arena, "%s `%s`", phrases[duty->kind], duty->subject->text)
                          : phrases[duty->kind];
 }
@@ -78,7 +78,8 @@ static const char *advice(const Duty *duty, const Answer *answer) {
     case DUTY_ROUND:
         return "a loop forgets what it assigns, so the invariants must say all that the next round needs";
     case DUTY_TRAP:
-        return "test for the case first, or rule it out by a refinement or an `invariant`; a callee that loops "
+        return "test for the case first, or rule it out by a refinement or an `invariant`; a callee that "
+               "loops "
                "or recurses must be `#[total]` too";
     case DUTY_BINDER:
         return "a rule fires on any values of its binders' types; test the condition in its replacement";
@@ -91,7 +92,7 @@ static const char *advice(const Duty *duty, const Answer *answer) {
 void report_duty(Prover *prover, const Claim *claim, const Duty *duty, const Answer *answer) {
     bool is_invariant = duty->kind == DUTY_ENTRY || duty->kind == DUTY_ROUND;
     const char *code = claim->kind != CLAIM_REFINEMENTS ? "proof-failed"
-                       : duty->kind == DUTY_TRAP ? "not-total"
+                       : duty->kind == DUTY_TRAP        ? "not-total"
                        : is_invariant                   ? "invariant"
                                                         : "refinement";
     Diag *diag = diag_error(prover->diags, code, duty->span, "%s", headline(prover, duty, answer));

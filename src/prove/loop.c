@@ -139,7 +139,8 @@ void loop_enter(Frame *frame, const NaturalLoop *loop) {
                                     term_at_most(terms, counter, frame->values[loop->limit])));
     each_invariant(frame, loop, DUTY_ENTRY, true);
     if (frame->attempt->is_total)
-        map_put(terms->arena, &frame->round_starts, loop->header, ARENA_NEW(terms->arena, Arrival, .values = slots_now(frame)));
+        map_put(terms->arena, &frame->round_starts, loop->header,
+                ARENA_NEW(terms->arena, Arrival, .values = slots_now(frame)));
 }
 
 // Some variable must move one way, as an argument must in a recursion.

@@ -153,7 +153,8 @@ static bool has_model(Primitive primitive, const Type *result, TermList args) {
            || (primitive == PRIM_BITS_FLOAT && is_scalar(result));
 }
 
-static Term unknown_function(Terms *terms, Primitive primitive, const Type *result, TermList args, Term *traps) {
+static Term unknown_function(Terms *terms, Primitive primitive, const Type *result, TermList args,
+                             Term *traps) {
     TypeList types = {};
     VEC_PUSH(terms->arena, &types, result);
     VEC_EACH (arg, args)
@@ -189,9 +190,10 @@ Term term_order_facts(Terms *terms, Term comparison) {
     for (int i = 0; i < 2; i++) {
         Term operand = comparison->args.items[i];
         TypeList type = TYPE_LIST(operand->type);
-        ranks[i] =
-            term_apply(terms, (TermSymbol){SYMBOL_RANK, .types = type}, terms->builtin->integer, TERMS(operand));
-        Term back = term_apply(terms, (TermSymbol){SYMBOL_RANKED, .types = type}, operand->type, TERMS(ranks[i]));
+        ranks[i] = term_apply(terms, (TermSymbol){SYMBOL_RANK, .types = type}, terms->builtin->integer,
+                              TERMS(operand));
+        Term back =
+            term_apply(terms, (TermSymbol){SYMBOL_RANKED, .types = type}, operand->type, TERMS(ranks[i]));
         facts = term_and(terms, facts, term_same(terms, back, operand));
     }
     return term_and(terms, facts,

@@ -27,7 +27,8 @@ static bool states_facts(const CoreProgram *program, const Function *function) {
         VEC_EACH (instr, (*block)->instrs) {
             const Definition *callee =
                 instr->callee && !instr->callee->is_lifted ? instr->callee->definition : nullptr;
-            found |= callee && (is_worth_an_audit(program, callee) || callee == program->source->items.invariant);
+            found |=
+                callee && (is_worth_an_audit(program, callee) || callee == program->source->items.invariant);
             instr_visit_refined(program, function, instr, note_refined, &found);
         }
     }

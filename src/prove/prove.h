@@ -24,8 +24,8 @@ typedef enum {
 
 // What an obligation is about.
 typedef enum {
-    CONCERN_ARGUMENT,  // Of a call or a constructor.
-    CONCERN_ACCESS,    // The bounds of a vector's load or store, or of one of its lanes.
+    CONCERN_ARGUMENT, // Of a call or a constructor.
+    CONCERN_ACCESS,   // The bounds of a vector's load or store, or of one of its lanes.
     CONCERN_RESULT,
     CONCERN_INVARIANT,
     CONCERN_CLAIM,

@@ -179,7 +179,8 @@ static void bound_approximation(Script *script, Term term) {
 
 static bool compares_integers(const Script *script, Term term) {
     const TermSymbol *symbol = term->symbol;
-    if (!symbol || symbol->kind != SYMBOL_PRIMITIVE || symbol->index < PRIM_EQUAL || symbol->index > PRIM_LESS_EQUAL)
+    if (!symbol || symbol->kind != SYMBOL_PRIMITIVE || symbol->index < PRIM_EQUAL
+        || symbol->index > PRIM_LESS_EQUAL)
         return false;
     VEC_EACH (type, script->integral)
         if (*type == term->args.items[0]->type) return true;
@@ -193,7 +194,7 @@ static void note_facts(Script *script, Term term, const char *name, bool is_unkn
                    || term->kind == TERM_LENGTH || term->kind == TERM_AT;
     if (is_leaf && (builtin == BUILTIN_INTEGER || builtin == BUILTIN_CHAR)
         && script->encoding == ENCODING_INTEGERS)
-        buffer_format(&script->body, "(assert %s)\n", script_in_range(script, term->type, name));
+        buffer_format(&script->facts, " %s", script_in_range(script, term->type, name));
     if (is_leaf && builtin == BUILTIN_CHAR) add_fact(script, term_is_scalar_value(terms, term));
     if (term->kind == TERM_LENGTH || (term->symbol && term->symbol->kind == SYMBOL_NUMBER))
         add_fact(script, term_at_most(terms, term_int(terms, 0), term));
@@ -210,24 +211,48 @@ static void note_facts(Script *script, Term term, const char *name, bool is_unkn
     script->is_loose |= is_unknown && term->kind != TERM_VARIABLE;
 }
 
+static bool is_nonlinear(Term term) {
+    if (term->kind != TERM_NUMERIC || term->args.len != 2 || term->args.items[1]->is_constant
+        || type_builtin(term->args.items[0]->type) != BUILTIN_INTEGER)
+        return false;
+    bool multiplies = term->bits == PRIM_MULTIPLY || term->bits == PRIM_WRAPPING_MULTIPLY
+                      || term->bits == PRIM_MULTIPLY_HIGH || term->bits == PRIM_MULTIPLY_OVERFLOWS;
+    return multiplies ? !term->args.items[0]->is_constant
+                      : term->bits == PRIM_DIVIDE || term->bits == PRIM_REMAINDER;
+}
+
 const char *script_term(Script *script, Term term) {
     if (term->kind <= TERM_REAL) return script_constant(script, term);
+    if (script->hides_products && is_nonlinear(term)) {
+        script->has_hidden = true;
+        TermSymbol hidden = {SYMBOL_PRIMITIVE, nullptr, TYPE_LIST(term->args.items[0]->type), (uint32_t)term->bits};
+        term = term_apply(script->terms, hidden, term->type, term->args);
+    }
     const char *name = map_get(&script->names, term->id);
     if (name) return name;
     const char *sort = script_sort(script, term->type), *definition = expression(script, term);
     map_put(script->arena, &script->names, term->id, name = FORMAT("t%u", script->count++));
+    script->binding_count += definition != nullptr;
     if (definition)
-        buffer_format(&script->body, "(define-fun %s () %s %s)\n", name, sort, definition);
+        buffer_format(&script->bindings, "(let ((%s %s))\n", name, definition);
     else
-        buffer_format(&script->body, "(declare-fun %s () %s)\n", name, sort);
+        buffer_format(&script->functions, "(declare-fun %s () %s)\n", name, sort);
     note_facts(script, term, name, !definition);
     return name;
+}
+
+const char *script_in_scope(Script *script, const char *expression) {
+    Buffer out = {.arena = script->arena};
+    buffer_format(&out, "%s%s", buffer_text(&script->bindings).bytes, expression);
+    for (uint32_t i = 0; i < script->binding_count; i++)
+        buffer_byte(&out, ')');
+    return buffer_text(&out).bytes;
 }
 
 static void assert_pending(Script *script) {
     for (uint32_t i = 0; i < script->pending.len; i++) {
         const char *fact = script_term(script, script->pending.items[i]);
-        buffer_format(&script->body, "(assert %s)\n", fact);
+        buffer_format(&script->facts, " %s", fact);
     }
     script->pending.len = 0;
 }
@@ -286,7 +311,7 @@ static void add_sequence_facts(Script *script) {
 }
 
 Text script_write(Script *script, Term formula) {
-    script->sorts = script->datatypes = script->constructors = script->functions = script->body =
+    script->sorts = script->datatypes = script->constructors = script->functions = script->bindings = script->facts =
         (Buffer){.arena = script->arena};
     add_fact(script, formula);
     assert_pending(script);
@@ -298,7 +323,7 @@ Text script_write(Script *script, Term formula) {
         buffer_format(&out, "(declare-datatypes (%s) (%s))\n", buffer_text(&script->datatypes).bytes,
                       buffer_text(&script->constructors).bytes);
     buffer_append(&out, buffer_text(&script->functions));
-    buffer_append(&out, buffer_text(&script->body));
-    buffer_string(&out, "(check-sat)\n");
+    buffer_format(&out, "(assert\n%s)\n(check-sat)\n",
+                  script_in_scope(script, FORMAT("(and true%s)", buffer_text(&script->facts).bytes)));
     return buffer_text(&out);
 }

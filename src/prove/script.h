@@ -13,9 +13,11 @@ typedef struct {
     Arena *arena;
     Encoding encoding;
     TypeList integral; // The type parameters that are known to be integer types.
-    Buffer sorts, datatypes, constructors, functions, body;
+    bool hides_products; // A product or a quotient of two unknowns is written as an unknown function.
+    bool has_hidden;
+    Buffer sorts, datatypes, constructors, functions, bindings, facts;
     Map sort_names, symbol_names, names, inhabited;
-    uint32_t count;
+    uint32_t count, binding_count;
     TermList pending;                // Facts that the terms written so far call for.
     TermList made, indices, equated; // Of sequences.
     bool approximates;               // A number operation is left unknown, which the other encoding knows.
@@ -25,8 +27,12 @@ typedef struct {
 // Asserts `formula`, and asks whether it can hold.
 Text script_write(Script *script, Term formula);
 
-// A term's name. One that the script does not have yet is defined in `body`.
+// A term's name. One that the script does not have yet is declared or bound.
 const char *script_term(Script *script, Term term);
+
+// An expression, within the `let`s that bind the names so far. Z3 reads these ten times as fast as `define-fun`.
+const char *script_in_scope(Script *script, const char *expression);
+
 const char *script_sort(Script *script, const Type *type);
 
 // Whether it is declared with constructors; otherwise nothing is known of its values.

@@ -6,7 +6,8 @@
 enum { MAX_CHOICES = 256 };
 
 const Type *sequence_element(const Terms *terms, const Type *type) {
-    if (type_lane(type)) return type_builtin(type) == BUILTIN_MASK ? terms->builtin->boolean : type_lane(type);
+    if (type_lane(type))
+        return type_builtin(type) == BUILTIN_MASK ? terms->builtin->boolean : type_lane(type);
     return type_builtin(type) == BUILTIN_STRING ? terms->builtin->u8 : type_element(type);
 }
 

@@ -107,7 +107,8 @@ static Answer solve_required(Oracle *oracle, Script *script, Text text, Query qu
         answer.kind = ask_core(oracle, z3, text, CORE_STEPS, HEAT_UNKNOWN);
         Z3_del_context(z3);
         uint64_t before = oracle->steps;
-        bool suffices = answer.kind == ANSWER_NEVER || (answer.kind == ANSWER_POSSIBLE && query.is_provisional && script->is_loose);
+        bool suffices = answer.kind == ANSWER_NEVER || query.is_tentative
+                        || (answer.kind == ANSWER_POSSIBLE && query.is_provisional && script->is_loose);
         if (!suffices) answer = ask_in_full(oracle, script, text, query);
         // A busy machine or an interrupt may have cut it short before its steps ran out.
         if (answer.kind == ANSWER_UNKNOWN && oracle->steps - before >= query.steps) known = CACHED_UNKNOWN;
@@ -124,7 +125,7 @@ static Answer solve_optional(Oracle *oracle, Script *script, Text text, Query qu
                      : query.heat == HEAT_COLD ? query.steps / 2
                                                : query.steps;
     Answer answer = {ask_core(oracle, oracle->shared, text, steps, query.heat)};
-    if (answer.kind == ANSWER_POSSIBLE && oracle->options.explains_checks)
+    if (answer.kind == ANSWER_POSSIBLE && oracle->options.explains_checks && !query.is_tentative)
         answer.example = ask_in_full(oracle, script, text, query).example;
     return answer;
 }
@@ -135,22 +136,38 @@ static Answer solve(Oracle *oracle, Script *script, Text text, Query query) {
     return answer;
 }
 
+// Most claims need to know of a product only that it is the same product, and solvers are slow to see that.
+static Answer solve_as_integers(Oracle *oracle, Script *script, Text *text, Query query) {
+    Script linear = *script;
+    linear.hides_products = true;
+    *text = script_write(&linear, query.formula);
+    if (linear.has_hidden) {
+        Query tentative = query;
+        tentative.is_tentative = true;
+        Answer answer = solve(oracle, &linear, *text, tentative);
+        if (answer.kind == ANSWER_NEVER) return answer;
+        *text = script_write(script, query.formula);
+    } else {
+        *script = linear;
+    }
+    return solve(oracle, script, *text, query);
+}
+
 Answer oracle_ask(Oracle *oracle, Query query) {
     if (query.formula == oracle->terms->falsehood) return (Answer){ANSWER_NEVER};
     oracle->asked++;
     Arena *scratch = arena_create();
     Script integers = {oracle->terms, scratch, ENCODING_INTEGERS, query.integral},
            vectors = {oracle->terms, scratch, ENCODING_BITS, query.integral};
-    Text as_integers = script_write(&integers, query.formula);
     Encoding only = oracle->options.encoding;
 
+    Text as_integers = text_of("");
     Answer answer = {ANSWER_UNKNOWN};
-    if (only != ENCODING_BITS) answer = solve(oracle, &integers, as_integers, query);
+    if (only != ENCODING_BITS) answer = solve_as_integers(oracle, &integers, &as_integers, query);
     if (only != ENCODING_INTEGERS
         && (answer.kind == ANSWER_UNKNOWN || (answer.kind == ANSWER_POSSIBLE && integers.approximates))) {
         Text as_vectors = script_write(&vectors, query.formula);
-        if (only == ENCODING_BITS || !text_equal(as_vectors, as_integers))
-            answer = solve(oracle, &vectors, as_vectors, query);
+        if (!text_equal(as_vectors, as_integers)) answer = solve(oracle, &vectors, as_vectors, query);
     }
     arena_destroy(scratch);
     return answer;

@@ -22,7 +22,8 @@ Term vector_width(Terms *terms, const Type *type) {
 
 Term vector_width_facts(Terms *terms, Term width) {
     const Type *profile = width->symbol->types.items[0], *lane = width->symbol->types.items[1];
-    if (!lane->data || !lane->data->bits) return within(terms, width, GRANULE_BITS / WIDEST_LANE, LARGEST_VECTOR);
+    if (!lane->data || !lane->data->bits)
+        return within(terms, width, GRANULE_BITS / WIDEST_LANE, LARGEST_VECTOR);
     Term granules = term_apply(terms, (TermSymbol){SYMBOL_GRANULES, .types = TYPE_LIST(profile)},
                                terms->builtin->integer, (TermList){});
     Term lanes = term_numeric(terms, PRIM_MULTIPLY, granules->type,
@@ -69,8 +70,8 @@ Term vector_lane(Terms *terms, Term vector, Term index) {
 
 // It is asked of one unknown lane, which stands for a lane that traps if there is one.
 static Term some_lane_traps(Terms *terms, Term vector) {
-    Term witness = term_apply(terms, (TermSymbol){SYMBOL_WITNESS, .index = vector->id}, terms->builtin->integer,
-                              (TermList){});
+    Term witness = term_apply(terms, (TermSymbol){SYMBOL_WITNESS, .index = vector->id},
+                              terms->builtin->integer, (TermList){});
     Term traps, lane = term_if(terms, term_has_index(terms, vector, witness), witness, term_int(terms, 0));
     lane_and_trap(terms, vector, lane, &traps);
     return traps;
@@ -130,7 +131,8 @@ bool vector_primitive(Terms *terms, Primitive primitive, const Type *result, Ter
         if (primitive != PRIM_LANES_INDICES && primitive != PRIM_LANES_SELECT
             && !primitive_is_lanewise(primitive, &(Primitive){}))
             return false;
-        *value = term_make(terms, (struct TermNode){TERM_EACH, .type = result, .bits = primitive, .args = args});
+        *value =
+            term_make(terms, (struct TermNode){TERM_EACH, .type = result, .bits = primitive, .args = args});
         *traps = some_lane_traps(terms, *value);
         return true;
     }

@@ -1,4 +1,5 @@
-// Erasing what a body says only to the prover: invariants, and citations of lemmas; and the checks of a total function.
+// Erasing what a body says only to the prover: invariants, and citations of lemmas; and the checks of a total
+// function.
 #include "core/build.h"
 #include "core/lower.h"
 
@@ -6,8 +7,9 @@ static void remove_checks(Instr *instr) {
     VEC_EACH (operand, instr->args)
         VEC_EACH (step, operand->steps)
             step->unchecked |= step->kind != STEP_FIELD;
-    instr->unchecked |= instr->op == OP_INDEX || instr->op == OP_CUT || instr->op == OP_CALL
-                        || (instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->flags & PRIM_TRAPS);
+    instr->unchecked |=
+        instr->op == OP_INDEX || instr->op == OP_CUT || instr->op == OP_CALL
+        || (instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->flags & PRIM_TRAPS);
 }
 
 void lower_erase_proofs(CoreProgram *program, Function *function) {
