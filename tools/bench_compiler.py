@@ -41,19 +41,19 @@ def beside_clang(cinch: str, runs: int) -> Table:
     large_c = source("large.c", equal_programs.c_program(LINES))
     hello, hello_c = source("hello.cinch", equal_programs.CINCH_HELLO), source("hello.c", equal_programs.C_HELLO)
     ours, theirs = str(FOLDER / "ours"), str(FOLDER / "theirs")
+    often = runs * SHORT_RUNS
 
-    def builds(level: str, cinch_source: str, c_source: str, count: int) -> list[Cost]:
+    def builds(level: str, cinch_source: str, c_source: str) -> list[Cost]:
         commands = [[cinch, "build", level, cinch_source, "-o", ours], ["clang-22", level, c_source, "-o", theirs]]
-        costs = take_turns(commands, count)
+        costs = take_turns(commands, often)
         if output_of(ours) != output_of(theirs):
             raise ToolError(f"{cinch_source} and {c_source} print different things")
         return costs
 
-    often = runs * SHORT_RUNS
     everyday = {
         "check": take_turns([[cinch, "check", large], ["clang-22", "-fsyntax-only", large_c]], often),
-        "build at -O0": builds("-O0", large, large_c, often),
-        "build hello world": builds("-O2", hello, hello_c, often),
+        "build at -O0": builds("-O0", large, large_c),
+        "build hello world": builds("-O2", hello, hello_c),
     }
 
     def compared(name: str, our: Cost, their: Cost) -> list[str]:
@@ -61,8 +61,7 @@ def beside_clang(cinch: str, runs: int) -> Table:
 
     mean = geometric_mean(our.seconds / their.seconds for our, their in everyday.values())
     rows = [["", "Cinch, ms", "to clang", "Cinch, MiB"], *(compared(name, *costs) for name, costs in everyday.items())]
-    rows += [row("geometric mean", None, mean, None), compared("build at -O2", *builds("-O2", large, large_c, runs))]
-    return Table("The compiler beside clang", rows)
+    return Table("The compiler beside clang", [*rows, row("geometric mean", None, mean, None)])
 
 
 def growth(cinch: str, runs: int) -> Table:
