@@ -29,6 +29,11 @@ Bytes cinch_os_answer(void) {
     return (Bytes){answer.bytes, (int64_t)answer.length};
 }
 
+void cinch_os_free_answer(void) {
+    free(answer.bytes);
+    answer = (typeof(answer)){};
+}
+
 static bool make_room(size_t size) {
     if (size <= answer.capacity) return true;
     size_t capacity = MAX(size, 2 * answer.capacity);

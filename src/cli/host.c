@@ -65,6 +65,7 @@ int host_evaluate(CoreProgram *program, StringList arguments) {
                      .vector_level = vector_level(program->target)};
     pid_t process = getpid();
     int status = eval_main(program, &host);
+    cinch_os_free_answer();
     trap_unless(fflush(nullptr) == 0, TRAP_UNSAVED);
     if (getpid() != process) _exit(status); // A supervisor's child has only this thread to end it.
     return status;

@@ -116,7 +116,7 @@ bool artifact_make(Compilation *compilation, Product *product) {
                  compilation->options->artifact == ARTIFACT_HEADER ? GOAL_VERDICTS : GOAL_COUNTED))
         return false;
     Buffer text = {.arena = compilation->context->arena};
-    product->kind = choose_kind(compilation);
+    *product = (Product){choose_kind(compilation)};
     switch (product->kind) {
     case ARTIFACT_DEFAULT:
     case ARTIFACT_EXECUTABLE:

@@ -160,13 +160,18 @@ static void read_table(Generator *gen, Arena *scratch, Group *group) {
                            group->loads.items[entries[i]]);
 }
 
-static void delete_instructions(const Stencil *member) {
+static void delete_instructions(Generator *gen, const Stencil *member) {
     VEC_EACH (instr, member->instrs)
         if (LLVMGetFirstUse(*instr)) LLVMReplaceAllUsesWith(*instr, LLVMGetPoison(LLVMTypeOf(*instr)));
     VEC_EACH (instr, member->instrs)
         LLVMInstructionEraseFromParent(*instr);
-    for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(member->function));)
+    for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(member->function));) {
+        // Debug records outlive their instructions, and are freed only with one that takes them over.
+        LLVMPositionBuilderAtEnd(gen->builder, block);
+        LLVMBuildUnreachable(gen->builder);
         LLVMDeleteBasicBlock(block);
+    }
+    LLVMClearInsertionPosition(gen->builder);
 }
 
 static void define_stub(Generator *gen, Arena *scratch, LLVMValueRef stub, LLVMValueRef body,
@@ -194,7 +199,7 @@ void share_bodies(Generator *gen) {
         move_instructions(gen, group);
         read_table(gen, scratch, group);
         for (uint32_t i = 0; i < group->members.len; i++) {
-            if (i > 0) delete_instructions(&group->members.items[i]);
+            if (i > 0) delete_instructions(gen, &group->members.items[i]);
             define_stub(gen, scratch, group->members.items[i].function, group->body, group->tables[i]);
         }
     }
