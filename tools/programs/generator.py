@@ -209,6 +209,7 @@ class Generator:
         """Its text, and the statements that call it and print what it did."""
         params = [self.variable("Int")]
         params += [self.variable(self.random.choice(self.types)) for _ in range(self.random.randint(1, 3))]
+        params[1:1] = [self.variable("Array"), self.variable("Slice")] * self.may_trap
         returned = self.random.choice(self.types)
         # A function that borrows is never applied in part, so it cannot give a function.
         if returned != "Function" and self.random.random() < 0.25:

@@ -269,6 +269,8 @@ TRAPPING_FORMS = {
         "%Slice[%Int % 4]",
         "(let ~Int = ?Int in if $ <> # then ?Int / $ else ?Int % ($ - #))",
         "(let ~Int = ?Int in if $ >= 0 && $ <> Array.length %Array then %Array[$ + # - #] else ?Int)",
+        "(let ~Int = %Int - # in if $ < Array.length %Array then %Array[$] else ?Int)",
+        "(let ~Int = %Int - # in if $ <> 0 && $ < Slice.length %Slice then %Slice[$] else ?Int)",
         "(let ~Int = ?Int in if $ < # || $ + # <> Slice.length %Slice then ?Int else %Slice[$ - 1])",
     ],
     "Byte": [
