@@ -56,14 +56,33 @@ static void define_compute(Generator *gen, const Helper *helper) {
     LLVMBuildRetVoid(gen->builder);
 }
 
-Value global_value(Generator *gen, const Function *constant) {
-    if (constant->value) return static_value(gen, constant->value);
+static Place computed_storage(Generator *gen, const Function *constant) {
     Conditional missing = ir_if(gen, state_is_not(gen, constant, READY), ODDS_UNLIKELY);
     if (graph_is_recursive(&gen->plan->graph, constant))
         trap_unless(gen, state_is_not(gen, constant, BEING_COMPUTED), TRAP_CYCLIC_CONSTANT);
     ir_call(gen, procedure(gen, (Helper){HELPER_COMPUTE, constant, define_compute}, "compute"), (IrValues){});
     ir_end_if(gen, &missing);
-    return value_view(gen, storage_of(gen, constant));
+    return storage_of(gen, constant);
+}
+
+Value global_value(Generator *gen, const Function *constant) {
+    return constant->value ? static_value(gen, constant->value)
+                           : value_view(gen, computed_storage(gen, constant));
+}
+
+static void define_locate(Generator *gen, const Helper *helper) {
+    LLVMBuildRet(gen->builder, computed_storage(gen, helper->subject).address.pointer);
+}
+
+Value global_value_by_call(Generator *gen, const Function *constant) {
+    if (constant->value) return static_value(gen, constant->value);
+    Helper helper = {HELPER_LOCATE, constant, define_locate};
+    LLVMValueRef locate = ir_find_helper(gen, helper);
+    if (!locate)
+        locate = ir_add_helper(gen, helper, arena_format(gen->arena, "%s.locate", constant->name->text),
+                               gen->pointer, (IrTypes){});
+    return value_view(
+        gen, place_at(layout_of(gen->layouts, constant->result), ir_call(gen, locate, (IrValues){})));
 }
 
 Place global_place(Generator *gen, const Function *variable) {

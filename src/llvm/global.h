@@ -7,5 +7,8 @@
 // it, since counts belong to one thread.
 Value global_value(Generator *gen, const Function *constant);
 
+// The same for a shared body, whose table can hold a function but not the address of a thread's variable.
+Value global_value_by_call(Generator *gen, const Function *constant);
+
 // Of a FUNCTION_STATIC or a FUNCTION_REGISTER.
 Place global_place(Generator *gen, const Function *variable);

@@ -202,7 +202,7 @@ static Value compute(Body *body, const Block *block, const Instr *instr) {
     case OP_CUT:           return cut(body, instr);
     case OP_PRIMITIVE:
     case OP_CALL:          return call(body, instr);
-    case OP_GLOBAL:        return global_value(gen, instr->callee);
+    case OP_GLOBAL:        return (body->function->is_shared ? global_value_by_call : global_value)(gen, instr->callee);
     case OP_FUN_PTR:       return (Value){layout, {export_address(gen, instr->callee)}};
     case OP_READ:          return read_place(body, block, instr, body_place(body, instr->args.items));
     case OP_ENTER:         return (Value){layout, {heap_enter_arena(gen)}};

@@ -135,8 +135,7 @@ static void report_family(const Budget *budget, const Family *family) {
         "E064 Monomorphisation Budget Exhausted: %u %s fell back to shared code for `%s`", family->shared,
         family->shared == 1 ? "instance" : "instances", name);
     diag_note(diag,
-              "it is called at %u types, and %u may have code of their own; the others compute the same, "
-              "more slowly",
+              "it is called at %u types, and its budget is %u; shared code computes the same, more slowly",
               family->kept + family->shared, budget->clones);
     diag_help(diag, "raise the budget with `--monomorph-budget=%u`, or let `--pgo` spend it on the hottest",
               family->kept + family->shared);
