@@ -84,7 +84,7 @@ void html_summary(Buffer *out, Text comment) {
 
 static bool is_keyword(Arena *arena, const Token *token) {
     static const char WORDS[] =
-        " alias app assume at borrow ccall consume data export forall foreign fsm import inout "
+        " alias app assume at borrow ccall consume data export forall foreign fsm import inout macro "
         "instance opaque produce proof record register retain signature sink static sup type unique var ";
     if (token_is_reserved_word(token->kind)) return true;
     return token->kind == TOKEN_LOWER && token[1].kind != TOKEN_HAS_TYPE

@@ -8,12 +8,13 @@ typedef Vec(Item) ItemList;
 
 struct Item {
     Symbol name;
-    Span span;        // Its name, or any other part of its first line.
+    Span span;        // Its name, or nowhere for a member of a container.
     const char *code; // Its declaration, without a body.
     bool is_type, is_private;
-    const Definition *definition; // May be null.
-    const DataDecl *data;         // Null unless its constructors are shown.
-    ItemList methods;             // Of a signature.
+    const Definition *definition;  // May be null.
+    const DataDecl *data;          // Null unless its constructors are shown.
+    const AstContainer *container; // May be null.
+    ItemList members;              // Of a signature or a container.
 };
 
 // In source order.

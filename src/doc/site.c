@@ -115,8 +115,10 @@ static void write_item(Site *site, const Item *item) {
     if (item->definition) add_claims(site, &badges, item->definition);
     if (badges.len) buffer_format(&site->out, "<ul class=\"badges\">%s</ul>\n", badges.bytes);
     if (item->data) figure_layout(&site->out, site->program, site->layouts, item->data);
-    VEC_EACH (method, item->methods)
-        write_item(site, method);
+    if (item->container)
+        figure_container(&site->out, context->sources, site->module->scope->ast, item->container);
+    VEC_EACH (member, item->members)
+        write_item(site, member);
     buffer_string(&site->out, "</section>\n");
 }
 
@@ -213,9 +215,10 @@ static void enter_items(Site *site, const Page *page, ItemList items) {
     VEC_EACH (item, items) {
         Entry entry = {item, page};
         VEC_PUSH(site->arena, &site->entries, entry);
-        map_put(site->arena, &site->addresses, map_key_pair(item->span.source, item->span.start),
-                address_of(site, entry));
-        enter_items(site, page, item->methods);
+        if (item->is_type)
+            map_put(site->arena, &site->addresses, map_key_pair(item->span.source, item->span.start),
+                    address_of(site, entry));
+        enter_items(site, page, item->members);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "driver/session.h"
 
+#include "syntax/container.h"
 #include "syntax/parse.h"
 
 #include <ctype.h>
@@ -68,7 +69,7 @@ Input input_read(Arena *arena, const char *text) {
 
 // Merging
 
-typedef enum { KEY_VALUE, KEY_TYPE, KEY_FIXITY, KEY_REWRITE, KEY_INSTANCE } KeySpace;
+typedef enum { KEY_VALUE, KEY_TYPE, KEY_FIXITY, KEY_REWRITE, KEY_INSTANCE, KEY_CONTAINER } KeySpace;
 
 // The parts are visited newest first, and each keeps the names that no newer one has claimed.
 typedef struct {
@@ -123,6 +124,7 @@ static void merge(Merger *merger, AstModule *merged, const AstModule *part) {
     MERGE(types, claim(merger, key_of(KEY_TYPE, (*item)->name.symbol)));
     MERGE(signatures, claim(merger, key_of(KEY_TYPE, (*item)->name.symbol)));
     MERGE(instances, claim_instance(merger, *item));
+    MERGE(containers, claim(merger, key_of(KEY_CONTAINER, (*item)->name.symbol)));
     MERGE(rewrites, claim(merger, key_of(KEY_REWRITE, (*item)->name.symbol)));
 }
 
@@ -171,6 +173,8 @@ int session_open(Compilation *compilation, const Session *session, const Input *
     for (uint32_t i = session->definitions.len; i-- > 0;)
         merge(&merger, merged, parse_module(context, input_source(context, session->definitions.items[i])));
     if (file) merge(&merger, merged, file);
+    VEC_EACH (container, merged->containers)
+        map_put(context->arena, &merged->containers_by_name, (*container)->name.symbol->id, *container);
 
     Symbol name = file && file->name.symbol ? file->name.symbol : symbol_of(context->symbols, "Main");
     map_put(context->arena, &loader->parsed, name->id, merged);

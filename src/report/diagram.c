@@ -101,6 +101,15 @@ static void draw_application(Drawing *drawing, const AstApplication *application
                       full_name(drawing, *name));
 }
 
+void diagram_tree(Buffer *out, const Sources *sources, const AstModule *module,
+                  const AstContainer *container) {
+    Drawing drawing = {out, sources, module};
+    if (container->kind == CONTAINER_SUP)
+        draw_supervisor(&drawing, container);
+    else
+        draw_application(&drawing, &container->as.application);
+}
+
 static void draw_text(Drawing *drawing, const AstContainer *container) {
     Buffer *out = drawing->out;
     const char *title =
@@ -111,10 +120,8 @@ static void draw_text(Drawing *drawing, const AstContainer *container) {
     buffer_string(out, "\n\n");
     if (container->kind == CONTAINER_FSM)
         draw_machine(out, &container->as.machine);
-    else if (container->kind == CONTAINER_SUP)
-        draw_supervisor(drawing, container);
     else
-        draw_application(drawing, &container->as.application);
+        diagram_tree(out, drawing->sources, drawing->module, container);
 }
 
 // Mermaid

@@ -11,3 +11,7 @@ typedef struct {
 
 // Writes nothing if there is nothing to draw.
 void diagram_report(Buffer *out, const Sources *sources, const AstModule *module, DiagramOptions options);
+
+// One supervisor or application as text, without a title.
+void diagram_tree(Buffer *out, const Sources *sources, const AstModule *module,
+                  const AstContainer *container);

@@ -37,6 +37,7 @@ static Text words_of(Arena *arena, const Sources *sources, SourceId source, uint
 }
 
 Text comment_above(Arena *arena, const Sources *sources, Span span) {
+    if (!span.source) return text_of("");
     uint32_t end = source_position(sources, span.source, span.start).line, first = end;
     while (first > 1
            && (line_starts(sources, span.source, first - 1, "--")
