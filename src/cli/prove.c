@@ -8,6 +8,7 @@
 #include "report/certificate.h"
 #include "report/checks.h"
 #include "report/json.h"
+#include "report/vector_rules.h"
 
 static const size_t LARGEST_INPUT = (size_t)1 << 30;
 
@@ -36,6 +37,19 @@ static int print_either(const Compilation *compilation, const Request *request, 
     return compilation->context->diags->errors ? STATUS_ERRORS : STATUS_OK;
 }
 
+static void add_vector_rules(Compilation *compilation, ProofReport report, Buffer *text, json_t *json) {
+    json_t *rules = json_array();
+    const Proofs *whole = nullptr;
+    ClaimList claims = claims_listed(report);
+    VEC_EACH (claim, claims) {
+        if (!claim_is_target_rule(report.proofs, *claim)) continue;
+        if (!whole) whole = prove_with_library(compilation);
+        vector_rule_report(text, whole, (*claim)->definition);
+        json_array_append_new(rules, vector_rule_json(text->arena, whole, (*claim)->definition));
+    }
+    json_object_set_new(json, "target_rules", rules);
+}
+
 int run_prove(Compilation *compilation, const Request *request) {
     if (request->checks) return run_checks(compilation, request);
     bool is_accepted = compile(compilation, GOAL_VERDICTS);
@@ -44,6 +58,7 @@ int run_prove(Compilation *compilation, const Request *request) {
     Buffer text = {.arena = compilation->context->arena};
     proofs_report(&text, report);
     json_t *json = proofs_json(report);
+    if (is_accepted) add_vector_rules(compilation, report, &text, json);
     if (is_accepted && (request->certificate || request->recheck)) {
         Text certificate = certificate_write(report);
         if (request->certificate) output_save(compilation, request->certificate, certificate);

@@ -87,6 +87,7 @@ static bool run_stages(Compilation *c, Goal goal) {
     bool whole = !has_cached_modules(c->program);
     core->omits_cached_bodies = !whole;
     if (!specialise_types(core) || !check_sizes(core) || !passed(c, "specialising by type")) return false;
+    proofs_inherit_totals(&c->proofs, core);
     if (!check_instances(core) || !passed(c, "making Drop explicit")) return false;
     if (options->hint_seed) scramble_hints(core, strtoull(options->hint_seed, nullptr, 10));
     if (whole && (!constants_evaluate(core) || !passed(c, "evaluating constants"))) return false;
@@ -166,4 +167,12 @@ CoreProgram *compile_for_evaluator(const Compilation *compilation) {
     if (!specialise_types(core) || !check_instances(core) || !constants_evaluate(core))
         internal_error("an accepted program was refused");
     return core;
+}
+
+const Proofs *prove_with_library(const Compilation *compilation) {
+    if (compilation->options->examines_standard) return &compilation->proofs;
+    examine_standard(compilation->program);
+    Proofs whole =
+        prove_program(lower_program(compilation->program), prove_options(compilation, GOAL_VERDICTS));
+    return arena_copy(compilation->context->arena, &whole, sizeof whole);
 }

@@ -49,3 +49,6 @@ bool compile_verdicts_cached(Compilation *compilation);
 // The Core of an accepted program as the evaluator runs it: apart from every pass that the evaluator is to
 // check.
 CoreProgram *compile_for_evaluator(const Compilation *compilation);
+
+// The proofs of an accepted program, with those of the library judged rather than inherited.
+const Proofs *prove_with_library(const Compilation *compilation);

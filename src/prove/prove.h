@@ -103,6 +103,9 @@ typedef struct {
 // for a program that has nothing to prove.
 Proofs prove_program(CoreProgram *program, ProveOptions options);
 
+// Adds a claim for each total function of the library that a specialised program holds, and so relies on.
+void proofs_inherit_totals(Proofs *proofs, const CoreProgram *program);
+
 // Only erases: for a program that has been judged before.
 void prove_erase(CoreProgram *program);
 

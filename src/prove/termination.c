@@ -78,6 +78,20 @@ static bool settles(Prover *prover, DescentList descents, uint32_t column, bool 
     return rest->len < descents.len;
 }
 
+// Whether some integers never turn back, and one or another of them always moves, as the ends of a binary
+// search do.
+static bool move_together(Prover *prover, const Descent *descent) {
+    Terms *terms = prover->terms;
+    Term moves = terms->falsehood;
+    for (uint32_t column = 0; column < descent->before.len && column < descent->after.len; column++) {
+        Term before = descent->before.items[column], after = descent->after.items[column];
+        if (before && after && before != after && type_builtin(before->type) == BUILTIN_INTEGER
+            && (change_of(prover, descent, column, false) || change_of(prover, descent, column, true)))
+            moves = term_or(terms, moves, term_not(terms, term_same(terms, before, after)));
+    }
+    return moves != terms->falsehood && always(prover, descent, moves);
+}
+
 static DescentList unfounded_in_cycle(Prover *prover, DescentList cycle) {
     DescentList rest;
     const TermList *before = &cycle.items[0].before;
@@ -87,7 +101,7 @@ static DescentList unfounded_in_cycle(Prover *prover, DescentList cycle) {
             if (before->items[column] && is_data(before->items[column]->type) == (pass == 0)
                 && settles(prover, cycle, column, pass == 2, &rest))
                 return descents_unfounded(prover, rest);
-    return cycle;
+    return cycle.len == 1 && move_together(prover, cycle.items) ? (DescentList){} : cycle;
 }
 
 static uint32_t node_of(Arena *arena, Map *nodes, const void *function) {

@@ -13,6 +13,10 @@ static ClaimKind kind_of(const Definition *definition) {
                                                                                           : CLAIM_REFINEMENTS;
 }
 
+static const char *qualified_name(Arena *arena, const Definition *definition) {
+    return arena_format(arena, "%s.%s", definition->module->name->text, definition->name->text);
+}
+
 Claim *claim_of(Prover *prover, const Definition *definition) {
     Claim *claim = map_get(&prover->claims, map_key(definition));
     ClaimKind kind = kind_of(definition);
@@ -22,9 +26,7 @@ Claim *claim_of(Prover *prover, const Definition *definition) {
     bool has_none = definition->kind == DEFINITION_METHOD || definition->kind == DEFINITION_PRIMITIVE;
     if (claim || (!is_trusted && has_none)) return claim;
     Arena *arena = prover->program->context->arena;
-    claim = ARENA_NEW(arena, Claim, kind,
-                      arena_format(arena, "%s.%s", definition->module->name->text, definition->name->text),
-                      definition, definition->span,
+    claim = ARENA_NEW(arena, Claim, kind, qualified_name(arena, definition), definition, definition->span,
                       is_trusted     ? VERDICT_ASSUMED
                       : is_inherited ? VERDICT_PROVED
                                      : VERDICT_UNKNOWN,
@@ -141,4 +143,21 @@ void trust_citation(Frame *frame, Callable *lemma, TermList args, Span span) {
     Outcome proved = {term_fresh(frame->terms, frame->terms->builtin->unit)};
     frame_assume(frame, contract_holds(frame, contract_of_call(frame, lemma, args, &proved)));
     attempt_rest_on(attempt, claim_of(attempt->prover, cited));
+}
+
+void proofs_inherit_totals(Proofs *proofs, const CoreProgram *program) {
+    Arena *arena = program->context->arena;
+    Map listed = {};
+    VEC_EACH (claim, proofs->claims)
+        map_put(arena, &listed, map_key((*claim)->definition), *claim);
+    VEC_EACH (function, program->functions) {
+        const Definition *definition = (*function)->definition;
+        if (!definition || !definition->module->standard || !definition->attributes.total.present
+            || map_get(&listed, map_key(definition)))
+            continue;
+        map_put(arena, &listed, map_key(definition), definition);
+        VEC_PUSH(arena, &proofs->claims,
+                 ARENA_NEW(arena, Claim, CLAIM_REFINEMENTS, qualified_name(arena, definition), definition,
+                           definition->span, VERDICT_PROVED, .is_inherited = true));
+    }
 }

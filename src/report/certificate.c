@@ -1,13 +1,16 @@
 #include "report/certificate.h"
 
 #include "base/digest.h"
+#include "prove/vector.h"
 #include "report/printable.h"
 #include "report/table.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char FORMAT[] = "; cinch certificate ", HEADING[] = "; cinch certificate 1 ";
 static const char QUERY_START[] = "\n; query ", QUERY_END[] = "\n(reset)\n";
+static const char MODEL[] = "\n; model ";
 
 // A line break in a file's name must not end the comment.
 static void write_basis(Buffer *out, ProofReport report, const char *relation, const Definition *definition) {
@@ -26,6 +29,8 @@ static void write_claim(Buffer *out, ProofReport report, const Claim *claim) {
                     (*other)->definition);
     VEC_EACH (definition, claim->unfolded)
         write_basis(out, report, "unfolds", *definition);
+    VEC_EACH (model, claim->models)
+        buffer_format(out, "%s%d %s\n", MODEL + 1, VECTOR_MODELS_VERSION, primitive_info(*model)->name);
     VEC_EACH (obligation, claim->obligations) {
         const char *place = place_text(arena, report.program->context->sources, obligation->span);
         const char *subject = printable(arena, arena_format(arena, "%s: %s", place, obligation->what));
@@ -67,6 +72,10 @@ const char *certificate_read(Arena *arena, Text file, CertifiedQueryList *querie
     if (file.len < first_line) return DAMAGED;
     Text body = {file.bytes + first_line, file.len - first_line};
     if (memcmp(file.bytes + strlen(HEADING), digest_of(arena, body), DIGEST_DIGITS) != 0) return DAMAGED;
+
+    const char *model = strstr(body.bytes, MODEL);
+    if (model && strtol(model + strlen(MODEL), nullptr, 10) != VECTOR_MODELS_VERSION)
+        return "it rests on another version of the vector instructions' models";
 
     for (const char *at = body.bytes; (at = strstr(at, QUERY_START));) {
         const char *subject = at + strlen(QUERY_START), *script = strchrnul(subject, '\n');

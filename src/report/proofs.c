@@ -1,6 +1,7 @@
 #include "report/proofs.h"
 
 #include "base/digest.h"
+#include "prove/vector.h"
 #include "report/json.h"
 #include "report/table.h"
 
@@ -112,6 +113,15 @@ static json_t *names_json(const Claim *const *claims, uint32_t count) {
     return names;
 }
 
+static void add_models(json_t *row, const Claim *claim) {
+    json_t *names = json_array();
+    VEC_EACH (model, claim->models)
+        json_array_append_new(names, json_string(primitive_info(*model)->name));
+    json_object_set_new(row, "models",
+                        json_pack("{si so s[s]}", "version", VECTOR_MODELS_VERSION, "intrinsics", names,
+                                  "profile_fields", "vectors"));
+}
+
 json_t *claim_json(ProofReport report, const Claim *claim) {
     ClaimList assumed = assumptions_under(report.program->context->arena, claim);
     json_t *row =
@@ -119,6 +129,7 @@ json_t *claim_json(ProofReport report, const Claim *claim) {
                   "verdict", VERDICTS[claim->verdict], "hash", definition_digest(report, claim->definition),
                   "rests_on", names_json(claim->rests_on.items, claim->rests_on.len), "assuming",
                   names_json(assumed.items, assumed.len));
+    if (claim->models.len) add_models(row, claim);
     if (claim->kind == CLAIM_REWRITE) json_object_set_new(row, "fired", json_integer(claim->fired));
     json_set_place(row, report.program->context->sources, claim->span);
     return row;
