@@ -8,13 +8,13 @@ from tools import packages
 from tools.common import BUILD, JOBS, ROOT, ToolError, call
 
 
-def build(*targets: str, sanitize: bool = False) -> Path:
+def build(*targets: str, sanitize: bool = False, fuzz: bool = False) -> Path:
     """Returns the folder that holds the results. Says nothing where there is nothing to do."""
-    folder = BUILD / "sanitize" if sanitize else BUILD
+    folder = BUILD / "readers" if fuzz else BUILD / "sanitize" if sanitize else BUILD
     packages.install(packages.BUILD)
     if not (folder / "build.ninja").exists():
-        option = f"-DCINCH_SANITIZE={'ON' if sanitize else 'OFF'}"
-        call("cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "--log-level=WARNING", option)
+        options = [f"-DCINCH_SANITIZE={sanitize or fuzz}", f"-DCINCH_FUZZ={fuzz}"]
+        call("cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "--log-level=WARNING", *options)
 
     ninja = ["ninja", "-C", str(folder), f"-j{JOBS}", *targets]
     if sys.stderr.isatty() and not (folder / "cinch").exists():

@@ -17,6 +17,7 @@ from tools.logic.check import fuzz_logic
 from tools.package import package
 from tools.programs.check import fuzz_programs
 from tools.programs.faults import fuzz_faults
+from tools.readers import fuzz_readers
 from tools.test import test
 
 
@@ -101,6 +102,10 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("patterns", nargs="*", metavar="PATTERN", help="plant only faults whose name contains one")
     command.add_argument("--count", type=positive, default=100, help="how many programs may try each (100)")
     command.set_defaults(action=fuzz_faults)
+    command = fuzzers.add_parser("readers", help="run libFuzzer on each reader of files, under the sanitizers")
+    command.add_argument("names", nargs="*", metavar="NAME", help="run it only on these")
+    command.add_argument("--seconds", type=positive, default=600, help="how long each may take (600)")
+    command.set_defaults(action=fuzz_readers)
     return parser
 
 

@@ -372,6 +372,7 @@ bool request_parse(Arena *arena, const Command *command, int argc, char **argv, 
                                         FIRST_LONG + i};
         if (flag->letter) buffer_format(&letters, "%c%s", flag->letter, flag->value ? ":" : "");
     }
+    optind = 0; // Forgets any earlier command line.
     for (int code; (code = getopt_long(argc, argv, letters.bytes, long_flags, nullptr)) != -1;)
         if (!take_flag(&parser, code, argv[optind - 1])) return false;
 

@@ -147,7 +147,8 @@ static const char *program_key(const Cache *cache) {
 // False if its record rests on the whole program, and that has changed.
 static bool consult_record(const Cache *cache, Entry *entry, const char *whole, DiagList *warnings) {
     Record record;
-    if (!cinchif_read(cache->arena, entry->path, entry->module->source, &record)) return true;
+    const Source *source = source_get(cache->program->context->sources, entry->module->source);
+    if (!cinchif_read(cache->arena, entry->path, source, &record)) return true;
     entry->is_known =
         strcmp(record.keys.module_key, entry->keys.module_key) == 0
         && (!record.keys.proofs_key[0] || strcmp(record.keys.proofs_key, entry->keys.proofs_key) == 0);

@@ -60,10 +60,14 @@ static uint32_t number_at(const json_t *array, size_t index) {
     return (uint32_t)json_integer_value(json_array_get(array, index));
 }
 
-static void read_part(Diag *diag, SourceId source, const json_t *part) {
-    Label label = {{source, number_at(part, 1), number_at(part, 2)}, string_at(diag->arena, part, 3)};
+static bool read_part(Diag *diag, const Source *source, const json_t *part) {
+    Label label = {{source->id, number_at(part, 1), number_at(part, 2)}, string_at(diag->arena, part, 3)};
+    PartKind kind = (PartKind)number_at(part, 0);
+    if (kind > PART_HELP || (!label.text && kind != PART_PRIMARY) || label.span.start > label.span.end
+        || label.span.end > source->text.len)
+        return false;
     // clang-format off
-    switch ((PartKind)number_at(part, 0)) {
+    switch (kind) {
     case PART_PRIMARY: diag->primary = label; break;
     case PART_LABEL:   VEC_PUSH(diag->arena, &diag->labels, label); break;
     case PART_FIX:     VEC_PUSH(diag->arena, &diag->fixes, label); break;
@@ -71,15 +75,18 @@ static void read_part(Diag *diag, SourceId source, const json_t *part) {
     case PART_HELP:    VEC_PUSH(diag->arena, &diag->helps, label.text); break;
     }
     // clang-format on
+    return true;
 }
 
-static Diag *read_warning(Arena *arena, SourceId source, const json_t *stored) {
+// Null unless it could be shown.
+static Diag *read_warning(Arena *arena, const Source *source, const json_t *stored) {
     Diag *diag = ARENA_NEW(arena, Diag, arena, (Severity)number_at(stored, 0), string_at(arena, stored, 1),
                            string_at(arena, stored, 2));
     const json_t *parts = json_array_get(stored, 3);
     for (size_t i = 0; i < json_array_size(parts); i++)
-        read_part(diag, source, json_array_get(parts, i));
-    return diag;
+        if (!read_part(diag, source, json_array_get(parts, i))) return nullptr;
+    bool is_advice = diag->severity == SEVERITY_WARNING || diag->severity == SEVERITY_NOTE;
+    return is_advice && diag->code && diag->message ? diag : nullptr;
 }
 
 // What follows the first line, if it is just as it was written; otherwise empty.
@@ -91,7 +98,7 @@ static Text intact_body(Arena *arena, const char *path) {
     return memcmp(file.bytes, expected, FIRST_LINE_SIZE) == 0 ? body : text_of("");
 }
 
-bool cinchif_read(Arena *arena, const char *path, SourceId source, Record *record) {
+bool cinchif_read(Arena *arena, const char *path, const Source *source, Record *record) {
     Text body = intact_body(arena, path);
     json_t *stored = json_loadb(body.bytes, strcspn(body.bytes, "\n"), 0, nullptr);
     *record = (Record){{string_at(arena, stored, 0), string_at(arena, stored, 1), string_at(arena, stored, 2),
@@ -100,6 +107,8 @@ bool cinchif_read(Arena *arena, const char *path, SourceId source, Record *recor
     for (size_t i = 0; i < json_array_size(warnings); i++)
         VEC_PUSH(arena, &record->warnings, read_warning(arena, source, json_array_get(warnings, i)));
     json_decref(stored);
+    VEC_EACH (warning, record->warnings)
+        if (!*warning) return false;
     return record->keys.module_key && record->keys.instances_key && record->keys.proofs_key
            && record->keys.program_key;
 }

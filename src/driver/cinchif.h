@@ -20,7 +20,7 @@ typedef struct {
 } Record;
 
 // False if the file is missing, damaged or of another version. The warnings' places are put in `source`.
-bool cinchif_read(Arena *arena, const char *path, SourceId source, Record *record);
+bool cinchif_read(Arena *arena, const char *path, const Source *source, Record *record);
 
 // The file appears whole or not at all. Failing to write it is no error: the module is just checked again.
 void cinchif_write(Arena *arena, const char *path, const Record *record, Text interface);

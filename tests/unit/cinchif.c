@@ -1,0 +1,35 @@
+// A cached record with a true digest is still distrusted if a warning in it could not be shown.
+#include "driver/cinchif.h"
+#include "base/context.h"
+
+#include <setjmp.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+static bool reads_back(Severity severity, uint32_t start, uint32_t end) {
+    Context *context = context_create();
+    const Source *source = source_add(context->sources, "Main.cinch", text_of("x = 1\n"), false);
+    Diag warning = {context->arena, severity, "code", "message", {{source->id, start, end}}};
+    Record record = {{"", "", "", ""}, {(Diag *[]){&warning}, 1}};
+    char path[] = "/tmp/cinchif-XXXXXX";
+    close(mkstemp(path));
+    cinchif_write(context->arena, path, &record, text_of(""));
+    bool is_read = cinchif_read(context->arena, path, source, &record);
+    unlink(path);
+    context_destroy(context);
+    return is_read;
+}
+
+static void warnings_are_checked(void **) {
+    assert_true(reads_back(SEVERITY_WARNING, 4, 6));
+    assert_false(reads_back(SEVERITY_WARNING, 4, 7));
+    assert_false(reads_back(SEVERITY_WARNING, 5, 4));
+    assert_false(reads_back(SEVERITY_ERROR, 4, 6));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(warnings_are_checked)};
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
