@@ -52,6 +52,7 @@ static void parse_machine_line(Parser *p, AstMachine *machine, Seen *seen) {
     }
     const Token *start = p->token;
     AstTransition transition = {accept(p, TOKEN_UNDERSCORE) ? ANY_STATE : parse_state(p, machine, seen)};
+    outline_mark(p, ROLE_HEAD);
     if (!accept_word(p, "on")) fail_expected(p, "`on` and an event");
     transition.event = parse_event(p, machine, seen);
     outline_mark(p, ROLE_SEPARATOR);
