@@ -8,7 +8,7 @@
 // As a shell reports a process that SIGPIPE ended.
 enum { CLOSED_PIPE_STATUS = 128 + 13 };
 
-extern char __stack_high;
+extern char __stack_high; // NOLINT(bugprone-reserved-identifier): the linker defines it.
 
 // WASI has no current folder, so libc keeps one.
 void cinch_prepare_process(void) {

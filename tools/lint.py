@@ -36,7 +36,8 @@ def passes(*command: str | Path) -> bool:
 def tidy(source: Path) -> bool:
     """Skips a file that has passed since its object was last built."""
     if source.is_relative_to(ROOT / "runtime"):
-        return passes("clang-tidy-22", "--quiet", source, "--", "-std=c23", "-D_GNU_SOURCE", "-DCINCH_VERIFY", "-Isrc")
+        variant = ["-DCINCH_VERIFY"] if source.stem == "ledger" else []
+        return passes("clang-tidy-22", "--quiet", source, "--", "-std=c23", "-D_GNU_SOURCE", "-Isrc", *variant)
     stamp = BUILD / "tidy" / shown(source)
     inputs = [source, ROOT / ".clang-tidy", *BUILD.glob(f"CMakeFiles/*.dir/{shown(source)}.o")]
     if stamp.exists() and all(path.stat().st_mtime < stamp.stat().st_mtime for path in inputs):

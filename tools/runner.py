@@ -227,7 +227,7 @@ def run_with_other_hints(source: str, cinch: Path) -> None:
     Sharing generic code is a hint too, so the first run does that as well.
     """
     random = Random(source.encode(errors="surrogateescape"))
-    variants = [
+    variants: list[tuple[str, int, list[str]]] = [
         (hints.without_hints(source), 0, ["--no-monomorphise"]),
         (hints.with_random_weights(source, random), random.randrange(1, 10**6), []),
     ]

@@ -63,8 +63,8 @@ static int run_program(Compilation *compilation, const Request *request) {
 
 int start_product(const Compilation *compilation, const Request *request, Product product) {
     Arena *arena = compilation->context->arena;
-    int error = process_become(arena, toolchain_launcher(arena, compilation->options->target), product.bytes, path_stem(arena, compilation->options->path),
-                               request->arguments);
+    int error = process_become(arena, toolchain_launcher(arena, compilation->options->target), product.bytes,
+                               path_stem(arena, compilation->options->path), request->arguments);
     return status_of(complain(arena, "cannot start the program: %s", strerror(error)));
 }
 
