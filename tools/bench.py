@@ -12,6 +12,7 @@ from tools.bench_compiler import bench_compiler, bench_growth
 from tools.bench_editor import bench_editor
 from tools.bench_examples import EXAMPLES, Example, measure_example
 from tools.bench_tuning import bench_budget, bench_profiles
+from tools.bench_targets import bench_search, bench_wasm
 from tools.benchmarks import BASELINE, CINCH, PEERS, Benchmark, benchmarks, build_versions
 from tools.build import compiler
 from tools.chart import bar_chart
@@ -27,6 +28,8 @@ COMPILER_BENCHMARKS = {
     "pgo": bench_profiles,
     "budget": bench_budget,
     "editor": bench_editor,
+    "search": bench_search,
+    "wasm": bench_wasm,
 }
 
 Costs = dict[str, Cost]  # By version.

@@ -45,9 +45,22 @@ static LLVMValueRef overflows(Operation op, LLVMOpcode opcode) {
     return LLVMBuildExtractValue(op.gen->builder, with_overflow(op, opcode), 1, "");
 }
 
+// Wasm has no wide product, so the check is a call of a helper. Factors of 32 bits need none.
+static void check_product_if_large(Operation op) {
+    Generator *gen = op.gen;
+    LLVMValueRef bias = ir_like(op.left, is_signed(op.layout) ? 1U << 31 : 0);
+    LLVMValueRef both = ir_binary(gen, LLVMOr, ir_binary(gen, LLVMAdd, op.left, bias),
+                                  ir_binary(gen, LLVMAdd, op.right, bias));
+    Conditional large = ir_if(gen, ir_compare_to(gen, LLVMIntUGT, both, UINT32_MAX), ODDS_UNLIKELY);
+    trap_if(gen, overflows(op, LLVMMul), TRAP_OVERFLOW);
+    ir_end_if(gen, &large);
+}
+
 static LLVMValueRef checked(Operation op, LLVMOpcode opcode, LLVMOpcode float_opcode) {
     if (is_float(op.layout)) return ir_binary(op.gen, float_opcode, op.left, op.right);
-    if (op.instr->unchecked) {
+    bool is_wide_product = opcode == LLVMMul && op.layout->size > op.gen->program->target->pointer_size;
+    if (is_wide_product && !op.instr->unchecked) check_product_if_large(op);
+    if (is_wide_product || op.instr->unchecked) {
         LLVMValueRef result = ir_binary(op.gen, opcode, op.left, op.right);
         if (LLVMIsAInstruction(result)) (is_signed(op.layout) ? LLVMSetNSW : LLVMSetNUW)(result, true);
         return result;

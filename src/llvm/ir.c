@@ -128,6 +128,8 @@ Address ir_offset(Generator *gen, Address base, int64_t offset) {
 }
 
 Address ir_element(Generator *gen, Address first, uint64_t size, LLVMValueRef index) {
+    // Wasm's quick instruction selector would take a wider index for an address as it is.
+    index = ir_resize(gen, index, gen->usize, false);
     first.pointer = LLVMBuildGEPWithNoWrapFlags(gen->builder, LLVMArrayType2(gen->i8, size), first.pointer,
                                                 &index, 1, "", LLVMGEPFlagInBounds | LLVMGEPFlagNUW);
     first.align = common_alignment(first.align, size);

@@ -130,6 +130,7 @@ static const Layout *first_type_argument(Generator *gen, const Instr *instr) {
 
 static LLVMValueRef raw_offset(Generator *gen, const Instr *instr, LLVMValueRef count, LLVMValueRef pointer) {
     LLVMTypeRef element = LLVMArrayType2(gen->i8, first_type_argument(gen, instr)->size);
+    count = ir_resize(gen, count, gen->usize, true);
     return LLVMBuildGEP2(gen->builder, element, pointer, &count, 1, "");
 }
 
