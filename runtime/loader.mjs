@@ -55,8 +55,12 @@ async function nodeSystem(args) {
   process.emitWarning = emitWarning;
   const env = { ...process.env, PWD: process.cwd() };
   const wasi = new WASI({ version: "preview1", args, env, preopens: { "/": "/" } });
+  // Node 20 may crash where Wasm calls one of these directly, once its memory has grown large.
+  /** @type {(call: Function) => Function} */
+  const wrapped = (call) => (/** @type {unknown[]} */ ...operands) => call(...operands);
+  const calls = Object.entries(wasi.wasiImport).map(([name, call]) => [name, wrapped(call)]);
   return {
-    imports: { ...wasi.wasiImport, proc_exit: exit },
+    imports: { ...Object.fromEntries(calls), proc_exit: exit },
     run(instance, entry) {
       wasi.initialize({ exports: { memory: instance.exports.memory } });
       return statusOf(entry);

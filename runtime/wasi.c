@@ -8,7 +8,7 @@
 // As a shell reports a process that SIGPIPE ended.
 enum { CLOSED_PIPE_STATUS = 128 + 13 };
 
-extern char __stack_high; // NOLINT(bugprone-reserved-identifier): the linker defines it.
+extern char stack_top __asm__("__stack_high"); // The linker defines it.
 
 // WASI has no current folder, so libc keeps one.
 void cinch_prepare_process(void) {
@@ -25,7 +25,7 @@ void cinch_fail_output(void) {
 void cinch_stack_overflow(void) {
     __asm__ volatile(".globaltype __stack_pointer, i32\nlocal.get %0\nglobal.set __stack_pointer"
                      :
-                     : "r"(&__stack_high));
+                     : "r"(&stack_top));
     [[clang::noinline]] cinch_fail(TRAP_STACK);
 }
 

@@ -11,8 +11,8 @@ from tools import packages
 from tools.bench_compiler import bench_compiler, bench_growth
 from tools.bench_editor import bench_editor
 from tools.bench_examples import EXAMPLES, Example, measure_example
-from tools.bench_tuning import bench_budget, bench_profiles
 from tools.bench_targets import bench_search, bench_wasm
+from tools.bench_tuning import bench_budget, bench_profiles
 from tools.benchmarks import BASELINE, CINCH, PEERS, Benchmark, benchmarks, build_versions
 from tools.build import compiler
 from tools.chart import bar_chart

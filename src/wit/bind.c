@@ -14,10 +14,13 @@ typedef struct {
 
 // Case and hyphens do not count.
 static bool names_agree(const char *label, Symbol name) {
-    const char *letter = name ? name->text : "";
-    for (; *label; label++)
-        if (*label != '-' && tolower((unsigned char)*label) != tolower((unsigned char)*letter++))
-            return false;
+    if (!name) return false;
+    const char *letter = name->text;
+    for (; *label; label++) {
+        if (*label == '-') continue;
+        if (!*letter || tolower((unsigned char)*label) != tolower((unsigned char)*letter)) return false;
+        letter++;
+    }
     return *letter == '\0';
 }
 

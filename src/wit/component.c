@@ -139,8 +139,8 @@ static Text stub_code(Arena *arena, const Linked *linked, uint32_t index) {
     Buffer code = {.arena = arena};
     BYTES(&code, 0);
     if (is_from_world(import)) {
-        for (uint8_t i = 0; i < type.params; i++)
-            BYTES(&code, LOCAL_GET, i);
+        for (uint32_t i = 0; i < type.params; i++)
+            BYTES(&code, LOCAL_GET, (uint8_t)i);
         // The constant is signed, so it takes three bytes whatever it is.
         BYTES(&code, I32_CONST, (uint8_t)(index | 0x80), (uint8_t)(index >> 7 | 0x80), (uint8_t)(index >> 14),
               CALL_INDIRECT);
