@@ -5,7 +5,7 @@ file(GLOB RUNTIME_HEADERS *.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SO
 
 set(EVERYWHERE process buffer text digits system cycles)
 # A program that needs one of these is refused for Wasm.
-set(ON_LINUX linux cpu profile children)
+set(ON_LINUX linux cpu profile children replace)
 
 function(add_module name)
   cmake_parse_arguments(RUNTIME "" "" "SOURCES;FLAGS" ${ARGN})
@@ -44,5 +44,5 @@ add_runtime(wasm32 SOURCES wasi scratch FLAGS --target=wasm32-unknown-wasip1 -Wn
   -isystem /usr/include/wasm32-wasi -isystem ${CMAKE_CURRENT_BINARY_DIR}/borrowed)
 
 # The evaluator shares these with compiled code.
-target_sources(compiler PRIVATE cpu.c digits.c system.c children.c)
+target_sources(compiler PRIVATE cpu.c digits.c system.c children.c replace.c)
 target_include_directories(settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

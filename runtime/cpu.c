@@ -88,6 +88,10 @@ static uint32_t lowered(uint32_t level, const char *const *profiles) {
     return level;
 }
 
+uint32_t cinch_available_level(const char *const *profiles) {
+    return lowered(cinch_machine_level(), profiles);
+}
+
 void cinch_admit(uint32_t required, const char *const *profiles) {
     uint32_t level = cinch_machine_level();
     if (level < required) refuse(required, profiles[required]);

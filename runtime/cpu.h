@@ -8,6 +8,9 @@ enum { UNAVAILABLE_STATUS = 69 };
 // The highest level of src/target/features.def whose features the processor and the system both support.
 uint32_t cinch_machine_level(void);
 
+// The same, or what CINCH_CPU lowers it to. `profiles` is as below.
+uint32_t cinch_available_level(const char *const *profiles);
+
 // What detection reports: 0 until cinch_admit has run.
 extern uint32_t cinch_vector_level;
 

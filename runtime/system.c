@@ -56,6 +56,10 @@ static int64_t answer_with(const void *bytes, size_t length) {
     return add_to_answer(bytes, length);
 }
 
+void cinch_os_set_answer(const char *text) {
+    answer_with(text, strlen(text));
+}
+
 static int64_t outcome(int64_t result) {
     return result < 0 ? -errno : result;
 }

@@ -16,6 +16,7 @@ typedef int64_t SystemCall(int64_t stream, int64_t number, const char *text, int
 #undef SYSTEM
 
 Bytes cinch_os_answer(void);
+void cinch_os_set_answer(const char *text);
 void cinch_os_free_answer(void);
 
 // Tells the supervisor, if there is one, that this process has come as far as waiting for something.

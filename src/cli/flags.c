@@ -17,7 +17,7 @@
 // clang-format off
 #define FLAGS(FLAG) \
     FLAG(OUTPUT,       WRITING, 'o', "output",         "FILE",   "where to write; `-` is standard output") \
-    FLAG(EMIT,         OUTPUT,  0,   "emit",           "KIND",   "exe, obj, staticlib, sharedlib, header, core, llvm or asm") \
+    FLAG(EMIT,         OUTPUT,  0,   "emit",           "KIND",   "exe, obj, staticlib, sharedlib, module, header, core, llvm or asm") \
     FLAG(DEPFILE,      OUTPUT,  0,   "depfile",        "FILE",   "also write the files that were read, as a rule for Make") \
     FLAG(EVAL,         RUN,     0,   "eval",           nullptr,  "use the reference evaluator") \
     FLAG(JSON,         REPORT,  0,   "json",           nullptr,  "print the report as JSON") \

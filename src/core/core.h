@@ -285,6 +285,7 @@ typedef struct {
     FunctionList written;
     // From counting on: the boxed types whose nodes are all on the heap with one owner, and need no count.
     TypeList unshared;
+    Vec(const struct BoundaryRow *) boundary_rows; // See tables.h.
     // The program is only judged, so the closed functions of cached modules get bodies that are unreachable.
     bool omits_cached_bodies;
     bool trusts_totals;                // A function that is `#[total]` loses its checks as it is erased.

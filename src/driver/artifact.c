@@ -4,6 +4,7 @@
 #include "core/vector.h"
 #include "driver/files.h"
 #include "driver/link.h"
+#include "driver/replaceable.h"
 #include "driver/toolchain.h"
 #include "report/header.h"
 #include "report/json.h"
@@ -61,7 +62,8 @@ EmitOptions artifact_emit_options(const Compilation *compilation) {
                          .freestanding = options->freestanding,
                          .check_ir = options->verify_core,
                          .shared_library = kind == ARTIFACT_SHARED_LIBRARY,
-                         .may_split = kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY};
+                         .may_split = (kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY)
+                                      && !compilation->program->has_boundaries};
 }
 
 static Text manifest_text(const Compilation *compilation) {
@@ -97,13 +99,40 @@ static bool generate_text(const Compilation *compilation, EmitFormat format, Tex
     return true;
 }
 
+static bool can_be_replaced(const Compilation *compilation, Artifact kind) {
+    const Options *options = compilation->options;
+    bool is_hosted = !is_for_wasm(compilation) && !options->freestanding;
+    bool records = kind == ARTIFACT_MODULE && options->record_profile;
+    if (is_hosted && !records && (kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_MODULE)) return true;
+    diag_error(compilation->context->diags, "not-replaceable", (Span){},
+               records ? "a replaceable module cannot record a profile"
+                       : "only an executable for Linux can have replaceable modules");
+    return false;
+}
+
+// The version of the module that the program starts with.
+static bool generate_version(const Compilation *compilation, const Module *module, TextList *objects) {
+    Options options = *compilation->options;
+    options.artifact = ARTIFACT_MODULE;
+    options.record_profile = options.pgo = false;
+    Compilation version = {compilation->context, &options, .loader = compilation->loader};
+    AstModule *root = arena_copy(compilation->context->arena,
+                                 map_get(&compilation->loader.parsed, module->name->id), sizeof *root);
+    root->name.symbol = module->name;
+    version.loader.root = root;
+    return compile(&version, GOAL_COUNTED) && generate(&version, EMIT_OBJECT, objects);
+}
+
 static bool generate_and_link(const Compilation *compilation, Product *product) {
     bool needs_main = product->kind == ARTIFACT_EXECUTABLE && !compilation->options->link_inputs.len;
     if (needs_main && !require_main(compilation)) return false;
+    if (program_is_open(compilation->program) && !can_be_replaced(compilation, product->kind)) return false;
     TextList objects = {};
-    if (!generate(compilation, EMIT_OBJECT, &objects)
-        || !link_program(compilation, product->kind, objects, &product->bytes))
-        return false;
+    if (!generate(compilation, EMIT_OBJECT, &objects)) return false;
+    VEC_EACH (module, compilation->program->modules)
+        if ((*module)->is_replaceable && !generate_version(compilation, *module, &objects)) return false;
+    if (!link_program(compilation, product->kind, objects, &product->bytes)) return false;
+    if (product->kind == ARTIFACT_MODULE) product->bytes = replaceable_seal(compilation, product->bytes);
     const World *world = compilation->program->world;
     if (world && product->kind == ARTIFACT_SHARED_LIBRARY)
         product->bytes = wit_component(compilation->context->arena, world, product->bytes, MANIFEST_SECTION,
@@ -123,6 +152,7 @@ bool artifact_make(Compilation *compilation, Product *product) {
     case ARTIFACT_OBJECT:
     case ARTIFACT_STATIC_LIBRARY:
     case ARTIFACT_SHARED_LIBRARY:
+    case ARTIFACT_MODULE:
         return generate_and_link(compilation, product);
     case ARTIFACT_LLVM:
         return generate_text(compilation, EMIT_LLVM, &product->bytes);

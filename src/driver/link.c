@@ -68,6 +68,7 @@ static StringList start_command(const Linker *linker, Artifact artifact, const c
         return command;
     }
     command = toolchain_linker(linker->arena, linker->options->target, artifact);
+    if (linker->compilation->program->has_boundaries) ADD_WORDS(linker, &command, "-rdynamic");
     ADD_WORDS(linker, &command, "-o", output);
     return command;
 }
@@ -115,6 +116,7 @@ static bool check_inputs(const Linker *linker) {
 }
 
 bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, Text *linked) {
+    if (artifact == ARTIFACT_MODULE) artifact = ARTIFACT_SHARED_LIBRARY;
     Linker linker = {compilation, compilation->options, compilation->context->arena,
                      compilation->context->diags};
     if (artifact == ARTIFACT_OBJECT && !linker.options->link_inputs.len) {

@@ -14,6 +14,7 @@ typedef Vec(const char *) StringList;
     X(OBJECT, "obj", "", ".o")                   \
     X(STATIC_LIBRARY, "staticlib", "lib", ".a")  \
     X(SHARED_LIBRARY, "sharedlib", "lib", ".so") \
+    X(MODULE, "module", "", ".so")               \
     X(HEADER, "header", "", ".h")                \
     X(CORE, "core", "", ".core")                 \
     X(LLVM, "llvm", "", ".ll")                   \

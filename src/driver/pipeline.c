@@ -7,7 +7,9 @@
 #include "core/vector.h"
 #include "core/verify.h"
 #include "driver/exports.h"
+#include "driver/files.h"
 #include "driver/proof_cache.h"
+#include "driver/replaceable.h"
 #include "driver/standard.h"
 #include "driver/tuning.h"
 #include "driver/world.h"
@@ -19,6 +21,7 @@
 #include "opt/specialise.h"
 #include "report/diagnostics.h"
 #include "report/layout.h"
+#include "types/boundary.h"
 
 #include <stdlib.h>
 
@@ -37,9 +40,14 @@ static ProveOptions prove_options(const Compilation *c, Goal goal) {
                           .encoding = c->options->encoding};
 }
 
+// A version of a module without a header has the name of its file, as it does when it is imported.
 static void declare(Compilation *c) {
-    c->program =
-        program_declare(c->context, c->options->target, c->loader.root, loader_interface(&c->loader));
+    bool is_version = c->options->artifact == ARTIFACT_MODULE;
+    AstModule *root = arena_copy(c->context->arena, c->loader.root, sizeof *root);
+    if (is_version && !root->name.symbol)
+        root->name.symbol = symbol_of(c->context->symbols, path_stem(c->context->arena, c->options->path));
+    c->program = program_declare(c->context, c->options->target, root, loader_interface(&c->loader));
+    if (is_version) boundary_enclose(c->program);
 }
 
 // Only a program that is wholly at hand can be evaluated, or have its allocations placed.
@@ -80,15 +88,18 @@ static bool run_stages(Compilation *c, Goal goal) {
     if (goal == GOAL_MODULES) return true;
 
     progress_enter(&c->context->progress, "specialising", 0);
-    rewrite_program(core, c->proofs.rules);
-    safety_check_rewritten(core, c->proofs.rules);
+    ProvedRuleList rules = replaceable_filter_rules(c->program, c->proofs.rules);
+    rewrite_program(core, rules);
+    safety_check_rewritten(core, rules);
     if (!passed(c, "rewriting")) return false;
 
     bool whole = !has_cached_modules(c->program);
     core->omits_cached_bodies = !whole;
     if (!specialise_types(core) || !check_sizes(core) || !passed(c, "specialising by type")) return false;
     proofs_inherit_totals(&c->proofs, core);
-    if (!check_instances(core) || !passed(c, "making Drop explicit")) return false;
+    if (!check_instances(core)) return false;
+    replaceable_describe(core, &c->proofs);
+    if (!passed(c, "making Drop explicit")) return false;
     if (options->hint_seed) scramble_hints(core, strtoull(options->hint_seed, nullptr, 10));
     if (whole && (!constants_evaluate(core) || !passed(c, "evaluating constants"))) return false;
     if (!specialise_closures(core)) return false;
@@ -147,6 +158,7 @@ bool compile_verdicts_cached(Compilation *c) {
     if (c->options->world) return compile(c, GOAL_VERDICTS);
     c->loader.plans = arena_format(c->context->arena, "%s/skim", cache_folder(c->context->arena));
     declare(c);
+    c->program->reads_all_bodies |= c->program->has_boundaries;
     if (!c->context->diags->errors) c->cache = cache_open(c->program, c->options);
     announce_modules(c);
     if (!run_stages(c, GOAL_VERDICTS)) return false;

@@ -29,6 +29,12 @@ static void write_plan(Arena *arena, const char *path, const Source *source, Str
     file_write(arena, path, buffer_text(&file), false);
 }
 
+static bool has_upgrade(const AstModule *module) {
+    VEC_EACH (binding, module->bindings)
+        if ((*binding)->is_upgrade) return true;
+    return false;
+}
+
 AstModule *parse_or_skim(Context *context, const char *folder, const Source *source, MacroHost host) {
     Arena *arena = arena_create();
     const char *path = arena_format(arena, "%s/%s", folder, digest_of(arena, text_of(source->path)));
@@ -37,7 +43,7 @@ AstModule *parse_or_skim(Context *context, const char *folder, const Source *sou
     uint32_t reported = context->diags->items.len;
     AstModule *module =
         has_plan ? skim_module(context, source, plan) : parse_module_with(context, source, host);
-    bool is_as_written = module->expanded.len == 0 && module->containers.len == 0;
+    bool is_as_written = module->expanded.len == 0 && module->containers.len == 0 && !has_upgrade(module);
     if (!has_plan && is_as_written && context->diags->items.len == reported) {
         plan = skim_plan(context, module);
         if (plan.len && folder_make(arena, folder) == 0) write_plan(arena, path, source, plan);

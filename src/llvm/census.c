@@ -56,6 +56,8 @@ bool census_builds(const Generator *gen, const Layout *layout) {
 }
 
 bool census_builds_constructor(const Generator *gen, const Layout *layout, uint32_t tag) {
+    if (program_is_open(gen->program->source) && type_builtin(layout->type) != BUILTIN_CELL)
+        return tag == ANY_TAG || layout->type->data->constructors.items[tag].fields.len > 0;
     return map_get(&gen->census->built, map_key_pair(layout->type->id, tag));
 }
 

@@ -1,6 +1,7 @@
 #include "llvm/emit.h"
 
 #include "llvm/assembly.h"
+#include "llvm/boundary.h"
 #include "llvm/census.h"
 #include "llvm/contracts.h"
 #include "llvm/cycles.h"
@@ -58,6 +59,7 @@ static void write_unit(Generator *gen) {
     profile_declare_cells(gen);
     exports_declare(gen);
     routines_declare(gen);
+    boundary_write_table(gen);
     if (gen->unit == 0) vector_add_admission(gen);
     if (gen->unit == 0 && is_wasm(gen)) wasm_declare_overflow(gen);
     define_helpers(gen);

@@ -62,3 +62,6 @@ typedef Vec(Frame) FrameList;
 
 // The frames of the code that emit_program would make, whatever the format. False if it reported an error.
 bool emit_frames(const CoreProgram *program, EmitOptions options, FrameList *frames);
+
+// Equal where compiled code can share one runtime.
+uint64_t emit_runtime_identity(const Target *target, bool verify);

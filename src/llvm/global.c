@@ -1,5 +1,6 @@
 #include "llvm/global.h"
 
+#include "llvm/boundary.h"
 #include "llvm/count.h"
 #include "llvm/routine.h"
 #include "llvm/static.h"
@@ -93,6 +94,8 @@ Place global_place(Generator *gen, const Function *variable) {
         place.address.is_volatile = true;
         return place;
     }
+    if (gen->program->source->is_version && !variable->definition->module->standard)
+        return place_at(layout, boundary_state_address(gen, variable));
     LLVMValueRef global = LLVMGetNamedGlobal(gen->module, variable->name->text);
     if (!global)
         global = ir_global(gen, variable->name->text, static_image(gen, variable->value), layout->align);

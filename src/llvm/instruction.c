@@ -1,6 +1,8 @@
 #include "core/build.h"
+
 #include "llvm/assembly.h"
 #include "llvm/body.h"
+#include "llvm/boundary.h"
 #include "llvm/count.h"
 #include "llvm/debug.h"
 #include "llvm/export.h"
@@ -126,7 +128,7 @@ static Value invoke(Body *body, const Instr *instr, const Value *args, const Loa
         return primitive_emit(gen, instr, instr->args.len ? loans->lent : (Place){}, args,
                               result_layout(body, instr));
     if (instr->callee->kind == FUNCTION_BODY) return routine_call(gen, instr->callee, args);
-    return foreign_call(gen, instr->callee, args);
+    return (instr->callee->definition->is_entry ? boundary_call : foreign_call)(gen, instr->callee, args);
 }
 
 static Value call(Body *body, const Instr *instr) {

@@ -166,7 +166,7 @@ static void generate_code(Generator *gen) {
     if (gen->options.optimise && gen->unit < gen->plan->ordinary_units) run_passes(gen, "default<O2>");
     prepare_functions(gen);
     bool holds_runtime = only_runtime || gen->plan->unit_count == 1;
-    if (holds_runtime && !gen->options.freestanding) runtime_link(gen);
+    if (holds_runtime && !gen->options.freestanding && !gen->program->source->is_version) runtime_link(gen);
     if (gen->measures_frames) frames_ask_sizes(gen);
     LLVMMemoryBufferRef code = nullptr;
     char *problem = nullptr;

@@ -32,11 +32,20 @@ alignas(uint32_t) static const unsigned char WASM32_VERIFYING[] = {
 
 #define BITCODE(name) {(const char *)(name), sizeof(name)}
 
-static LLVMModuleRef open_runtime(const Generator *gen) {
+static Text bitcode_for(const Target *target, bool verify) {
     static const Text RUNTIMES[][2] = {[ARCH_X86_64] = {BITCODE(X86_64), BITCODE(X86_64_VERIFYING)},
                                        [ARCH_AARCH64] = {BITCODE(AARCH64), BITCODE(AARCH64_VERIFYING)},
                                        [ARCH_WASM32] = {BITCODE(WASM32), BITCODE(WASM32_VERIFYING)}};
-    Text bytes = RUNTIMES[gen->program->target->architecture][gen->options.verify];
+    return RUNTIMES[target->architecture][verify];
+}
+
+uint64_t emit_runtime_identity(const Target *target, bool verify) {
+    Text bytes = bitcode_for(target, verify);
+    return hash_combine(hash_bytes(CINCH_VERSION, strlen(CINCH_VERSION)), hash_bytes(bytes.bytes, bytes.len));
+}
+
+static LLVMModuleRef open_runtime(const Generator *gen) {
+    Text bytes = bitcode_for(gen->program->target, gen->options.verify);
     LLVMMemoryBufferRef bitcode =
         LLVMCreateMemoryBufferWithMemoryRange(bytes.bytes, bytes.len, "runtime", false);
     LLVMModuleRef runtime = nullptr;
@@ -68,7 +77,8 @@ static void relink(LLVMModuleRef module, LLVMLinkage from, LLVMLinkage to) {
 
 void runtime_link(const Generator *gen) {
     LLVMModuleRef runtime = open_runtime(gen);
-    relink(runtime, LLVMExternalLinkage, LLVMLinkOnceODRLinkage);
+    // A later version of a replaceable module may need any of it.
+    if (!gen->program->source->has_boundaries) relink(runtime, LLVMExternalLinkage, LLVMLinkOnceODRLinkage);
     if (LLVMLinkModules2(gen->module, runtime)) internal_error("the runtime does not link");
     relink(gen->module, LLVMLinkOnceODRLinkage,
            gen->plan->unit_count > 1 ? LLVMWeakODRLinkage : LLVMInternalLinkage);

@@ -131,6 +131,8 @@ void support_make_thread_local(const Generator *gen, LLVMValueRef global) {
 Address support_variable(Generator *gen, const char *name, uint64_t size) {
     LLVMValueRef global = support_global(gen, name, size);
     support_make_thread_local(gen, global);
+    // A version of a module uses the runtime of the executable that loads it.
+    if (gen->program->source->is_version) LLVMSetThreadLocalMode(global, LLVMInitialExecTLSModel);
     return (Address){global, GRANULE, ir_region(gen, REGION_ALLOCATOR, nullptr)};
 }
 

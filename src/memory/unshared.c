@@ -68,6 +68,7 @@ static void visit_function(Sharing *sharing, const Function *function, TypeList 
 
 void find_unshared_types(const Counting *counting) {
     CoreProgram *program = counting->program;
+    if (program_is_open(program->source)) return;
     Sharing sharing = {.arena = arena_create(), .program = program};
     TypeList built = {};
     VEC_EACH (type, counting->interchanged)

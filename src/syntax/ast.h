@@ -226,6 +226,7 @@ struct AstBinding {
     AstStorage storage;
     AstAttributes attributes;
     bool is_public;
+    bool is_upgrade; // `upgrade Old to New`, as a function of a name that the parser made up.
     bool is_skimmed; // Its equations may be stand-ins: see skim.h.
     bool broken;     // It did not parse. Its one clause has no patterns and an error for a body.
     Span span;       // Of the equations, or of the signature if there are none.
@@ -512,13 +513,13 @@ typedef struct {
     AstFixity fixity;
 } AstFixityDecl;
 
-// import [qualified] A.B [as C] [[hiding] (x, T, (+))]
+// import [replaceable] [qualified] A.B [as C] [[hiding] (x, T, (+))]
 //
 // A list's `T(..)` and `T(A, B)` arrive as `T`: a type brings its constructors, a signature its methods.
 typedef struct {
     AstName module; // The whole dotted name is its symbol.
     AstName alias;  // Its symbol may be null.
-    bool qualified, has_list, hiding;
+    bool replaceable, qualified, has_list, hiding;
     AstNameList names;
     Span span;
 } AstImport;

@@ -82,7 +82,7 @@ typedef struct {
     WrittenAttributes attributes;        // Before the line.
     WrittenAttributes clause_attributes; // Between the name and the patterns.
     AstStorage storage;
-    bool is_public;
+    bool is_public, is_upgrade;
 } BindingPart;
 
 typedef Vec(BindingPart) BindingParts;

@@ -55,6 +55,7 @@ static void add_equation(Parser *p, Group *group, const BindingPart *part) {
 static void add_part(Parser *p, Group *group, const BindingPart *part) {
     AstBinding *binding = group->binding;
     binding->is_public |= part->is_public;
+    binding->is_upgrade |= part->is_upgrade;
     if (part->proof && (!binding->proof || part->kind == PART_SIGNATURE)) binding->proof = part->proof;
     if (part->storage.unique.present || part->storage.pin) binding->storage = part->storage;
     switch (part->kind) {

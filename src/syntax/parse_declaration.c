@@ -31,12 +31,14 @@ static AstName parse_imported_name(Parser *p) {
     return name;
 }
 
-// "import" ["qualified"] module ["qualified"] ["as" module] [["hiding"] "(" [imported {"," imported}] ")"]
+// "import" ["replaceable"] ["qualified"] module ["qualified"] ["as" module] [["hiding"] "(" [imported {","
+// imported}] ")"]
 static void parse_import(Parser *p, const Block *block, const Preamble *preamble) {
     take_inert_attributes(p, preamble);
     refuse_public(p, preamble, "an import", "a module offers only the names that it defines");
     const Token *start = advance(p);
-    AstImport import = {.qualified = accept_word(p, "qualified")};
+    AstImport import = {.replaceable = accept_word(p, "replaceable")};
+    import.qualified = accept_word(p, "qualified");
     import.module = parse_module_name(p);
     import.qualified |= accept_word(p, "qualified");
     if (accept_word(p, "as")) import.alias = parse_module_name(p);
@@ -200,13 +202,13 @@ static void parse_foreign(Parser *p, const Block *block, const Preamble *preambl
     }
 }
 
-// In a register's type, `at` would pass for a type variable.
-static AstType *parse_register_type(Parser *p) {
+// A type before a word that would pass for a type variable.
+static AstType *parse_type_before(Parser *p, const char *word) {
     AstType *head = parse_type_atom(p);
-    if (!at_type_atom(p) || at_word(p, "at")) return head;
-    if (head->kind == AST_TYPE_APPLY) fail_expected(p, "`at`");
+    if (!at_type_atom(p) || at_word(p, word)) return head;
+    if (head->kind == AST_TYPE_APPLY) fail_expected(p, arena_format(p->scratch, "`%s`", word));
     AstType *type = ARENA_NEW(p->arena, AstType, AST_TYPE_APPLY, head->span, .as.apply.head = head);
-    while (at_type_atom(p) && !at_word(p, "at")) {
+    while (at_type_atom(p) && !at_word(p, word)) {
         VEC_PUSH(p->arena, &type->as.apply.arguments, parse_type_atom(p));
         type->span = span_join(head->span, VEC_LAST(type->as.apply.arguments)->span);
     }
@@ -227,7 +229,7 @@ static void parse_global(Parser *p, const Block *block, const Preamble *preamble
         if (!accept(p, TOKEN_EQUALS)) fail_expected(p, "`=` and the variable's first value");
         global->value = parse_expr(p);
     } else {
-        global->type = parse_register_type(p);
+        global->type = parse_type_before(p, "at");
         if (!accept_word(p, "at")) fail_expected(p, "`at` and the register's address");
         global->address = expect_integer(p, "the register's address");
     }
@@ -236,6 +238,50 @@ static void parse_global(Parser *p, const Block *block, const Preamble *preamble
         VEC_PUSH(p->arena, &p->module->globals, global);
     else
         p->module->incomplete = true;
+}
+
+// Upgrades
+
+// With a `where` before any `=`, it cannot be an equation of a function named `upgrade`.
+static bool at_upgrade(const Parser *p) {
+    if (!at_word(p, "upgrade") || (peek_ahead(p, 1) != TOKEN_UPPER && peek_ahead(p, 1) != TOKEN_LEFT_PAREN))
+        return false;
+    const Token *token = p->token + 1;
+    while (token->kind != TOKEN_WHERE && token->kind != TOKEN_EQUALS && token->kind != TOKEN_BAR
+           && token->kind != TOKEN_END && !layout_cuts(p, token))
+        token++;
+    return token->kind == TOKEN_WHERE;
+}
+
+// "upgrade" type "to" type "where" block(equation)
+static void parse_upgrade(Parser *p, const Block *block, const Preamble *preamble, BindingParts *parts) {
+    refuse_public(p, preamble, "an upgrade", "it goes wherever its module does");
+    const Token *start = advance(p);
+    AstType *from = parse_type_before(p, "to");
+    if (!accept_word(p, "to")) fail_expected(p, "`to` and the new type");
+    AstType *to = parse_type(p);
+    Span span = span_from(p, start);
+    AstType *type = ARENA_NEW(p->arena, AstType, AST_TYPE_FUNCTION, span, .as.function = {from, to});
+    AstName name = {.symbol =
+                        symbol_of(p->context->symbols, arena_format(p->scratch, "upgrade'%u", ++p->upgrades)),
+                    .span = span};
+    BindingParts own = {};
+    VEC_PUSH(p->scratch, &own,
+             (BindingPart){PART_SIGNATURE, name,
+                           .signature = ARENA_NEW(p->arena, AstScheme, .type = type, .span = span),
+                           .attributes = preamble->attributes, .is_upgrade = true});
+    expect(p, TOKEN_WHERE);
+    for (Block equations = block_open(p, BLOCK_PLAIN); block_next(p, &equations);) {
+        if (!at_word(p, "migrate") || peek_ahead(p, 1) == TOKEN_HAS_TYPE)
+            fail_expected(p, "an equation of `migrate`");
+        parse_binding_part(p, &equations, SCOPE_WHERE, &(Preamble){p->token}, &own);
+    }
+    if (own.len == 1) fail_expected(p, "an equation of `migrate`");
+    if (!block_end_item(p, block)) return;
+    VEC_EACH (part, own) {
+        part->name.symbol = name.symbol;
+        VEC_PUSH(p->scratch, parts, *part);
+    }
 }
 
 // The module
@@ -294,6 +340,8 @@ static void parse_after_preamble(Parser *p, const Block *block, Preamble preambl
     else if (at_words(p, "static", "var")
              || (at_word(p, "register") && next == TOKEN_LOWER && peek_ahead(p, 2) == TOKEN_HAS_TYPE))
         parse_global(p, block, &preamble);
+    else if (at_upgrade(p))
+        parse_upgrade(p, block, &preamble, parts);
     else if (at_macro(p))
         parse_macro(p, block, &preamble);
     else if (at_container(p))

@@ -26,6 +26,7 @@ typedef struct {
     Layout layout;
     uint32_t line_column;    // The indentation of the last token taken.
     uint32_t depth, deepest; // Of nesting: now, and the most within the current atom.
+    uint32_t upgrades;       // So far, to number their functions.
     bool failed;
     bool lost_definitions; // Some text that did not parse may have held equations.
     bool in_foreign;       // Contracts are keywords.

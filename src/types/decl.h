@@ -174,6 +174,8 @@ struct Definition {
     bool has_assembly;               // Known once its body is checked.
     const MacroExpansion *expansion; // The use of a macro that made or changed it; may be null.
     bool is_generated;               // By `deriving`, or for an `fsm`, a `sup` or an `app`.
+    bool is_upgrade;
+    bool is_entry; // Of a replaceable module; or, if it is foreign, what stands for one. See boundary.h.
     Purpose purpose;
     bool is_detection;                     // An import that only a `case` may call: see infer_capability.c.
     bool is_refined;                       // It has a contract: see contract.h.
@@ -199,6 +201,7 @@ struct Module {
     Symbol name;
     SourceId source;
     bool standard;
+    bool is_replaceable;
     bool cached; // Its bodies passed in an earlier run, so like the library's they are read only on demand.
     Vec(const Module *) imports;
     AstAttributes attributes;

@@ -195,7 +195,8 @@ void declare_exports(Checker *checker, const Module *module, Map *taken_symbols)
         declare_export(checker, module, *written, taken_symbols);
     VEC_EACH (it, module->definitions) {
         Definition *definition = *it;
-        if (module == checker->program->root && exports_itself(checker, definition))
+        if (module == checker->program->root && !checker->program->is_version
+            && exports_itself(checker, definition))
             definition->implicit_export =
                 claim_symbol(checker, taken_symbols, definition, definition->name, definition->span);
         // Its body is written for the C convention, whether or not C calls it.

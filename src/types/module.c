@@ -36,6 +36,7 @@ static Purpose purpose_of(const AstBinding *binding) {
 void definition_set_binding(Definition *definition, const AstBinding *binding) {
     definition->state->binding = binding;
     definition->attributes = binding->attributes;
+    definition->is_upgrade = binding->is_upgrade;
     definition->is_generated = binding->name.generated;
     definition->arity = binding->clauses.items[0].patterns.len;
 }

@@ -157,6 +157,7 @@ static void search_module(Search *search, const Module *module, Space space, Sym
     search->doubtful |= module->scope->ast->incomplete;
     offer_names(search->nearest, &module->scope->names, space, private_too);
     const Entity *entity = names_get(&module->scope->names, space, name);
+    if (entity && entity->from_outside && !private_too) entity = entity->from_outside;
     if (!entity || entity == search->found) return;
     if (!entity->is_public && !private_too) {
         search->private = entity;

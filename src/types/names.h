@@ -44,7 +44,7 @@ typedef enum {
     ENTITY_BORROW, // `Ref` or `Mut`.
 } EntityKind;
 
-typedef struct {
+typedef struct Entity {
     EntityKind kind;
     Symbol name;
     Symbol
@@ -52,6 +52,7 @@ typedef struct {
     Span span;
     bool is_public;
     AstFixity fixity;
+    const struct Entity *from_outside; // Null, or what other modules see in its place.
     union {
         Definition *definition;
         const Constructor *constructor;

@@ -1,5 +1,6 @@
 #include "types/program.h"
 
+#include "types/boundary.h"
 #include "types/checker.h"
 #include "types/probing.h"
 #include "types/solver.h"
@@ -117,6 +118,7 @@ Program *program_declare_probed(Context *context, const Target *target, const As
     program->root = module_load(
         checker, root, root->name.symbol ? root->name.symbol : checker_symbol(checker, "Main"), false);
     declare_modules(checker);
+    boundaries_declare(program);
     return program;
 }
 
@@ -129,7 +131,7 @@ void program_check_bodies(Program *program) {
         if (!checker->has_exported) declare_exports(checker, *module, &taken_symbols);
     }
     checker->has_exported = true;
-    program->main = find_main(checker, program->root);
+    if (!program->is_version) program->main = find_main(checker, program->root);
 }
 
 bool definition_is_closed(const Definition *definition) {

@@ -72,8 +72,15 @@ typedef struct {
     // Set by a pass whose verdict on one module has depended on a closed body in another.
     bool reads_all_bodies;
     const struct World *world; // Null unless the program is a component.
+    bool has_boundaries;       // It imports a replaceable module.
+    bool is_version;           // It is one, and has no `main`.
     struct Checker *checker;
 } Program;
+
+// Whether its values may be made, shared and freed by code that was compiled apart from it.
+static inline bool program_is_open(const Program *program) {
+    return program->has_boundaries || program->is_version;
+}
 
 // Loads and declares every module. Never null. Errors go to the context's diagnostics, and one definition's
 // do not stop the others' checks.
