@@ -83,10 +83,13 @@ def worlds(_cinch: Path, _folder: Path) -> Iterator[bytes]:
 
 
 def sessions(_cinch: Path, folder: Path) -> Iterator[bytes]:
-    document = {"uri": (folder / "Main.cinch").as_uri(), "version": 1}
+    document: dict[str, object] = {"uri": (folder / "Main.cinch").as_uri(), "version": 1}
     place = {"line": 4, "character": 22}
     span = {"start": place, "end": {"line": 5, "character": 1}}
-    opening = [("initialize", {"capabilities": {}}), ("textDocument/didOpen", {"textDocument": {**document, "text": SAMPLE}})]
+    opening: list[tuple[str, object]] = [
+        ("initialize", {"capabilities": {}}),
+        ("textDocument/didOpen", {"textDocument": document | {"text": SAMPLE}}),
+    ]
     edit = {"textDocument": document, "contentChanges": [{"range": span, "text": "é😀\r\n"}]}
     asking = {"textDocument": document, "position": place, "range": span}
     for method in ("hover", "definition", "completion", "documentSymbol", "formatting", "codeAction", "didClose"):
