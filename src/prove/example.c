@@ -13,7 +13,8 @@ enum { MAX_NAMES = 12, MAX_ELEMENTS = 8, MAX_DEPTH = 6, MAX_LETTERS = 400 };
 #define FORMAT(...) arena_format(model->script->arena, __VA_ARGS__)
 
 static const char *value_of(const Model *model, const char *expression) {
-    const char *reply = model->run(model->user, FORMAT("(eval %s :completion true)", script_in_scope(model->script, expression)));
+    const char *reply = model->run(
+        model->user, FORMAT("(eval %s :completion true)", script_in_scope(model->script, expression)));
     return FORMAT("%s", reply);
 }
 

@@ -225,7 +225,8 @@ const char *script_term(Script *script, Term term) {
     if (term->kind <= TERM_REAL) return script_constant(script, term);
     if (script->hides_products && is_nonlinear(term)) {
         script->has_hidden = true;
-        TermSymbol hidden = {SYMBOL_PRIMITIVE, nullptr, TYPE_LIST(term->args.items[0]->type), (uint32_t)term->bits};
+        TermSymbol hidden = {SYMBOL_PRIMITIVE, nullptr, TYPE_LIST(term->args.items[0]->type),
+                             (uint32_t)term->bits};
         term = term_apply(script->terms, hidden, term->type, term->args);
     }
     const char *name = map_get(&script->names, term->id);
@@ -311,8 +312,8 @@ static void add_sequence_facts(Script *script) {
 }
 
 Text script_write(Script *script, Term formula) {
-    script->sorts = script->datatypes = script->constructors = script->functions = script->bindings = script->facts =
-        (Buffer){.arena = script->arena};
+    script->sorts = script->datatypes = script->constructors = script->functions = script->bindings =
+        script->facts = (Buffer){.arena = script->arena};
     add_fact(script, formula);
     assert_pending(script);
     add_sequence_facts(script);

@@ -12,7 +12,7 @@ typedef struct {
     Terms *terms;
     Arena *arena;
     Encoding encoding;
-    TypeList integral; // The type parameters that are known to be integer types.
+    TypeList integral;   // The type parameters that are known to be integer types.
     bool hides_products; // A product or a quotient of two unknowns is written as an unknown function.
     bool has_hidden;
     Buffer sorts, datatypes, constructors, functions, bindings, facts;
@@ -30,7 +30,8 @@ Text script_write(Script *script, Term formula);
 // A term's name. One that the script does not have yet is declared or bound.
 const char *script_term(Script *script, Term term);
 
-// An expression, within the `let`s that bind the names so far. Z3 reads these ten times as fast as `define-fun`.
+// An expression, within the `let`s that bind the names so far. Z3 reads these ten times as fast as
+// `define-fun`.
 const char *script_in_scope(Script *script, const char *expression);
 
 const char *script_sort(Script *script, const Type *type);

@@ -50,7 +50,9 @@ def no_alloc_claim(generator: Generator, name: str) -> Claim:
     statements = generator.statements(scope.plus([copy]), random.randint(0, 1), "  ")[0]
     statements = random.choice([statements, Filling(generator, change, scope.plus([copy]), 0).text + "\n  "])
     body = f"do\n  var {copy.name} = {params[0].name}\n  {statements}{generator.expression('Int', scope, 1)}"
-    text = function_text(name, list(scope.variables), random.choice([body, body, generator.expression("Int", scope, 2)]))
+    text = function_text(
+        name, list(scope.variables), random.choice([body, body, generator.expression("Int", scope, 2)])
+    )
 
     lines = [f"var {p.name} = {generator.expression(p.type, Scope(scope.variables[:1]), 1)}" for p in params]
     lines += [f"touch &{p.name}" for p in params]
