@@ -115,7 +115,7 @@ static void make_proxy(Program *program, Entity *entity) {
     proxy->symbol = entry->name;
     proxy->attributes =
         (AstAttributes){assertions_of(arena, program, entry), .no_return = entry->attributes.no_return};
-    if (entry->arity > 0)
+    if (entry->scheme.type->kind == TYPE_FUNCTION)
         proxy->scheme.type = with_io(program->types, entry->scheme.type);
     else
         proxy->scheme.effect = types_builtin(program->types)->io;
