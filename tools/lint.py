@@ -9,6 +9,7 @@ from tools import packages
 from tools.build import build
 from tools.cinch_style import cinch_files, lint_cinch
 from tools.common import BUILD, JOBS, ROOT, ToolError, call, files, shown
+from tools.structure import structure_faults
 
 RUFF = "ruff=0.16"
 C_FOLDERS = ["src", "runtime", "tests", "examples"]
@@ -64,6 +65,13 @@ def lint_c(chosen: list[Path], fix: bool) -> bool:
     return all(results)
 
 
+def lint_structure() -> bool:
+    faults = list(structure_faults(ROOT))
+    for fault in faults:
+        print(fault, flush=True)
+    return not faults
+
+
 def lint_scripts(fix: bool) -> bool:
     python = [ROOT / "x", *files("tools/**/*.py", "tests/**/*.py", "bench/**/*.py")]
     packages.install_from_npm()
@@ -84,7 +92,7 @@ def lint(paths: list[Path], fix: bool) -> int:
     scripts_pass = lint_scripts(fix) if not chosen or ROOT / "tools" in chosen else True
     if cinch := among(chosen, cinch_files()):
         build()
-    if not all([lint_cinch(cinch, fix), lint_c(chosen, fix), scripts_pass]):
+    if not all([lint_structure(), lint_cinch(cinch, fix), lint_c(chosen, fix), scripts_pass]):
         raise ToolError("lint found problems")
     print("lint: clean")
     return 0
