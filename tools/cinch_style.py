@@ -9,8 +9,8 @@ from pathlib import Path
 from tools.common import BUILD, JOBS, ROOT, files, shown
 from tools.suite import CODE_BLOCK
 
-# These are about the ways in which a program may be written.
-AS_WRITTEN = [ROOT / "tests/syntax", ROOT / "tests/format", ROOT / "docs/syntax.md"]
+# These are about the ways in which a program may be written, or once was.
+AS_WRITTEN = [ROOT / "tests/syntax", ROOT / "tests/format", ROOT / "tests/stored", ROOT / "docs/syntax.md"]
 FILE_DIRECTIVE = re.compile(r"^([ \t]*-- file: .*\n)", re.MULTILINE)
 
 

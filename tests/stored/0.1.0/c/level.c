@@ -1,0 +1,5 @@
+#include "level.h"
+
+int level(void) {
+    return LEVEL;
+}
