@@ -6,7 +6,7 @@ from pathlib import Path
 
 ARCHITECTURE = "docs/architecture.md"
 LONGEST_FILE = 800
-INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]*)"|<([^>]*)>)')
+INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]*)')
 
 
 def folders_from_the_top(root: Path) -> list[str]:
@@ -18,9 +18,9 @@ def include_fault(folders: list[str], own: str, line: str) -> str | None:
     include = INCLUDE.match(line)
     if not include:
         return None
-    header = include[1] or include[2]
+    header = include[1]
     folder = header.partition("/")[0]
-    if include[1] and (folder not in folders or ".." in header):
+    if {".", ".."} & set(header.split("/")):
         return f"write `{header}` as a path from `src/`"
     if folder in folders[: folders.index(own)]:
         return f"`{own}` includes `{header}`, but lies below `{folder}` in {ARCHITECTURE}"
@@ -30,8 +30,8 @@ def include_fault(folders: list[str], own: str, line: str) -> str | None:
 def structure_faults(root: Path) -> Iterator[str]:
     folders = folders_from_the_top(root)
     present = {path.name for path in (root / "src").iterdir()}
-    for name in sorted(present.symmetric_difference(folders)):
-        yield f"`{name}` must be both in src/ and in the table of folders in {ARCHITECTURE}"
+    for folder in sorted(present.symmetric_difference(folders)):
+        yield f"`{folder}` must be both in src/ and in the table of folders in {ARCHITECTURE}"
     for folder in folders:
         for path in sorted(filter(Path.is_file, (root / "src" / folder).rglob("*"))):
             name, lines = path.relative_to(root), path.read_text().splitlines()
