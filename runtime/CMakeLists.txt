@@ -1,5 +1,5 @@
-# For each architecture the runtime becomes two modules of bitcode, plain and for --verify, which
-# src/llvm/runtime.c embeds.
+# For each architecture the runtime becomes two modules of bitcode, plain and for --verify, and on Linux two objects
+# as well. src/llvm/runtime.c embeds them all.
 file(GLOB RUNTIME_HEADERS *.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/profile_file.h
   ${PROJECT_SOURCE_DIR}/src/core/system.def ${PROJECT_SOURCE_DIR}/src/target/features.def)
 
@@ -22,15 +22,22 @@ function(add_module name)
   add_custom_command(OUTPUT ${name}.bc
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link ${modules} | ${LLVM_TOOLS_BINARY_DIR}/opt -passes=inline -o ${name}.bc
     DEPENDS ${modules} VERBATIM)
+  # `cinch safety --stack` measures the bitcode, so the frames must be those that src/llvm/machine.c would make.
+  add_custom_command(OUTPUT ${name}.o
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc -O2 -no-x86-call-frame-opt -relocation-model=pic -function-sections
+      -data-sections -filetype=obj ${name}.bc -o ${name}.o
+    DEPENDS ${name}.bc VERBATIM)
 endfunction()
 
 add_custom_target(runtime)
 
 function(add_runtime name)
-  cmake_parse_arguments(OWN "" "" "SOURCES;FLAGS" ${ARGN})
+  cmake_parse_arguments(OWN "" "" "SOURCES;FLAGS;FORMS" ${ARGN})
   add_module(${name} SOURCES ${EVERYWHERE} ${OWN_SOURCES} heap arenas FLAGS ${OWN_FLAGS})
   add_module(${name}-verify SOURCES ${EVERYWHERE} ${OWN_SOURCES} ledger FLAGS ${OWN_FLAGS} -DCINCH_VERIFY)
-  add_custom_target(runtime-${name} DEPENDS ${name}.bc ${name}-verify.bc)
+  list(TRANSFORM OWN_FORMS PREPEND ${name}. OUTPUT_VARIABLE plain)
+  list(TRANSFORM OWN_FORMS PREPEND ${name}-verify. OUTPUT_VARIABLE verifying)
+  add_custom_target(runtime-${name} DEPENDS ${plain} ${verifying})
   add_dependencies(runtime runtime-${name})
 endfunction()
 
@@ -38,10 +45,12 @@ endfunction()
 find_file(QUEUE_HEADER sys/queue.h REQUIRED)
 file(COPY ${QUEUE_HEADER} DESTINATION borrowed/sys)
 
-add_runtime(x86-64 SOURCES ${ON_LINUX} FLAGS -fPIC)
-add_runtime(aarch64 SOURCES ${ON_LINUX} FLAGS -fPIC --target=aarch64-unknown-linux-gnu)
-add_runtime(wasm32 SOURCES wasi scratch FLAGS --target=wasm32-unknown-wasip1 -Wno-ignored-attributes -nostdlibinc
-  -isystem /usr/include/wasm32-wasi -isystem ${CMAKE_CURRENT_BINARY_DIR}/borrowed)
+# The objects serve only executables. Where the bitcode joins a library, its variables get another model.
+set(LINUX_FLAGS -fPIC -ftls-model=local-exec)
+add_runtime(x86-64 FORMS bc o SOURCES ${ON_LINUX} FLAGS ${LINUX_FLAGS})
+add_runtime(aarch64 FORMS bc o SOURCES ${ON_LINUX} FLAGS ${LINUX_FLAGS} --target=aarch64-unknown-linux-gnu)
+add_runtime(wasm32 FORMS bc SOURCES wasi scratch FLAGS --target=wasm32-unknown-wasip1 -Wno-ignored-attributes
+  -nostdlibinc -isystem /usr/include/wasm32-wasi -isystem ${CMAKE_CURRENT_BINARY_DIR}/borrowed)
 
 # The evaluator shares these with compiled code.
 target_sources(compiler PRIVATE cpu.c digits.c system.c children.c replace.c)

@@ -56,14 +56,17 @@ static Artifact choose_kind(const Compilation *compilation) {
 EmitOptions artifact_emit_options(const Compilation *compilation) {
     const Options *options = compilation->options;
     Artifact kind = choose_kind(compilation);
+    bool may_split = (kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY)
+                     && !compilation->program->has_boundaries;
+    bool is_for_linux = !is_for_wasm(compilation) && !options->freestanding;
     return (EmitOptions){.optimise = options->optimisation > 0,
                          .debug_info = options->debug_info,
                          .verify = options->verify,
                          .freestanding = options->freestanding,
                          .check_ir = options->verify_core,
                          .shared_library = kind == ARTIFACT_SHARED_LIBRARY,
-                         .may_split = (kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY)
-                                      && !compilation->program->has_boundaries};
+                         .may_split = may_split,
+                         .links_runtime = may_split && is_for_linux && kind == ARTIFACT_EXECUTABLE};
 }
 
 static Text manifest_text(const Compilation *compilation) {
@@ -190,7 +193,7 @@ bool artifact_add_simd(const Compilation *compilation, Product *product) {
 bool artifact_make_object(Compilation *compilation, Text *object) {
     if (!compile(compilation, GOAL_COUNTED)) return false;
     EmitOptions options = artifact_emit_options(compilation);
-    options.may_split = false;
+    options.may_split = options.links_runtime = false;
     TextList outputs = {};
     if (!emit_program(compilation->core, options, &outputs)) return false;
     *object = outputs.items[0];

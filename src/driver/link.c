@@ -1,5 +1,6 @@
 #include "driver/link.h"
 
+#include "driver/artifact.h"
 #include "driver/files.h"
 #include "driver/process.h"
 #include "driver/toolchain.h"
@@ -69,6 +70,8 @@ static StringList start_command(const Linker *linker, Artifact artifact, const c
     }
     command = toolchain_linker(linker->arena, linker->options->target, artifact);
     if (linker->compilation->program->has_boundaries) ADD_WORDS(linker, &command, "-rdynamic");
+    if (artifact_emit_options(linker->compilation).links_runtime)
+        ADD_WORDS(linker, &command, "-Wl,--gc-sections");
     ADD_WORDS(linker, &command, "-o", output);
     return command;
 }

@@ -96,7 +96,8 @@ static bool write_units(Emission *emission, const CoreProgram *program, EmitOpti
     emission->plan = plan_make(common->arena, program, options);
     while (emission->units.len < emission->plan.unit_count)
         write_unit(add_unit(emission));
-    if (emission->plan.unit_count > 1 && !options.freestanding) add_runtime_unit(emission);
+    if (emission->plan.unit_count > 1 && !options.freestanding && !options.links_runtime)
+        add_runtime_unit(emission);
     return program->context->diags->errors == errors;
 }
 
@@ -116,6 +117,7 @@ bool emit_program(const CoreProgram *program, EmitOptions options, TextList *out
         Text code = emission.units.items[i]->code;
         VEC_PUSH(arena, outputs, (Text){arena_copy(arena, code.bytes, code.len + 1), code.len});
     }
+    if (options.links_runtime) VEC_PUSH(arena, outputs, runtime_object(program->target, options.verify));
     emission_destroy(&emission);
     return done;
 }
@@ -124,6 +126,7 @@ bool emit_frames(const CoreProgram *program, EmitOptions options, FrameList *fra
     Emission emission = {};
     options.format = EMIT_ASSEMBLY;
     bool done = write_units(&emission, program, options);
+    if (options.links_runtime) add_runtime_unit(&emission);
     VEC_EACH (unit, emission.units)
         (*unit)->measures_frames = true;
     done = done && machine_compile(emission.units);

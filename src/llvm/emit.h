@@ -28,7 +28,8 @@ typedef struct {
     bool shared_library; // It may be linked into one even though it has a `main`.
     // The result is to be linked at once, so a large program may become several objects with hidden symbols.
     bool may_split;
-    Text manifest; // Unless it is empty, it becomes MANIFEST_SECTION, which is not loaded into memory.
+    bool links_runtime; // With `may_split`: the last object is the whole runtime, ready compiled.
+    Text manifest;      // Unless it is empty, it becomes MANIFEST_SECTION, which is not loaded into memory.
 } EmitOptions;
 
 #define MANIFEST_SECTION ".cinch.manifest"

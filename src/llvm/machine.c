@@ -56,14 +56,17 @@ static void start_guided(void) {
     LLVMParseCommandLineOptions(sizeof FLAGS / sizeof FLAGS[0], FLAGS, nullptr);
 }
 
-// LLVM's flags hold for the whole process, and those for ELF break Wasm. So a process serves one
-// architecture.
-// Even the allocation of registers takes quadratic time in a huge function.
-static bool is_optimised(const Generator *gen) {
-    bool is_huge = gen->unit >= gen->plan->ordinary_units && gen->unit < gen->plan->unit_count;
-    return gen->options.optimise && !is_huge;
+static bool is_only_runtime(const Generator *gen) {
+    return gen->unit == gen->plan->unit_count;
 }
 
+// Even the allocation of registers takes quadratic time in a huge function.
+static bool is_optimised(const Generator *gen) {
+    return is_only_runtime(gen) || (gen->options.optimise && gen->unit < gen->plan->ordinary_units);
+}
+
+// LLVM's flags hold for the whole process, and those for ELF break Wasm. So a process serves one
+// architecture.
 void machine_create(Generator *gen) {
     static void (*const START[])(void) = {
         [ARCH_X86_64] = start_x86_64, [ARCH_AARCH64] = start_aarch64, [ARCH_WASM32] = start_wasm32};
@@ -162,10 +165,9 @@ static void print_module(Generator *gen) {
 
 static void generate_code(Generator *gen) {
     LLVMContextSetDiagnosticHandler(gen->context, on_diagnostic, gen);
-    bool only_runtime = gen->unit == gen->plan->unit_count;
     if (gen->options.optimise && gen->unit < gen->plan->ordinary_units) run_passes(gen, "default<O2>");
     prepare_functions(gen);
-    bool holds_runtime = only_runtime || gen->plan->unit_count == 1;
+    bool holds_runtime = is_only_runtime(gen) || (gen->plan->unit_count == 1 && !gen->options.links_runtime);
     if (holds_runtime && !gen->options.freestanding && !gen->program->source->is_version) runtime_link(gen);
     if (gen->measures_frames) frames_ask_sizes(gen);
     LLVMMemoryBufferRef code = nullptr;

@@ -30,13 +30,36 @@ alignas(uint32_t) static const unsigned char WASM32_VERIFYING[] = {
 #embed "runtime/wasm32-verify.bc"
 };
 
-#define BITCODE(name) {(const char *)(name), sizeof(name)}
+static const unsigned char X86_64_OBJECT[] = {
+#embed "runtime/x86-64.o"
+};
+
+static const unsigned char X86_64_VERIFYING_OBJECT[] = {
+#embed "runtime/x86-64-verify.o"
+};
+
+static const unsigned char AARCH64_OBJECT[] = {
+#embed "runtime/aarch64.o"
+};
+
+static const unsigned char AARCH64_VERIFYING_OBJECT[] = {
+#embed "runtime/aarch64-verify.o"
+};
+
+#define BYTES(name) {(const char *)(name), sizeof(name)}
 
 static Text bitcode_for(const Target *target, bool verify) {
-    static const Text RUNTIMES[][2] = {[ARCH_X86_64] = {BITCODE(X86_64), BITCODE(X86_64_VERIFYING)},
-                                       [ARCH_AARCH64] = {BITCODE(AARCH64), BITCODE(AARCH64_VERIFYING)},
-                                       [ARCH_WASM32] = {BITCODE(WASM32), BITCODE(WASM32_VERIFYING)}};
+    static const Text RUNTIMES[][2] = {[ARCH_X86_64] = {BYTES(X86_64), BYTES(X86_64_VERIFYING)},
+                                       [ARCH_AARCH64] = {BYTES(AARCH64), BYTES(AARCH64_VERIFYING)},
+                                       [ARCH_WASM32] = {BYTES(WASM32), BYTES(WASM32_VERIFYING)}};
     return RUNTIMES[target->architecture][verify];
+}
+
+Text runtime_object(const Target *target, bool verify) {
+    static const Text OBJECTS[][2] = {
+        [ARCH_X86_64] = {BYTES(X86_64_OBJECT), BYTES(X86_64_VERIFYING_OBJECT)},
+        [ARCH_AARCH64] = {BYTES(AARCH64_OBJECT), BYTES(AARCH64_VERIFYING_OBJECT)}};
+    return OBJECTS[target->architecture][verify];
 }
 
 uint64_t emit_runtime_identity(const Target *target, bool verify) {
@@ -78,7 +101,8 @@ static void relink(LLVMModuleRef module, LLVMLinkage from, LLVMLinkage to) {
 void runtime_link(const Generator *gen) {
     LLVMModuleRef runtime = open_runtime(gen);
     // A later version of a replaceable module may need any of it.
-    if (!gen->program->source->has_boundaries) relink(runtime, LLVMExternalLinkage, LLVMLinkOnceODRLinkage);
+    if (!gen->options.links_runtime && !gen->program->source->has_boundaries)
+        relink(runtime, LLVMExternalLinkage, LLVMLinkOnceODRLinkage);
     if (LLVMLinkModules2(gen->module, runtime)) internal_error("the runtime does not link");
     relink(gen->module, LLVMLinkOnceODRLinkage,
            gen->plan->unit_count > 1 ? LLVMWeakODRLinkage : LLVMInternalLinkage);

@@ -1,8 +1,11 @@
 // The embedded runtime. It is bitcode that was optimised when the compiler was built, so it joins a module
-// after the optimiser has run, and only what the module reaches of it is read.
+// after the optimiser has run, and only what the module reaches of it is read. An executable for Linux takes
+// it as a ready object instead, and leaves that choice to the linker.
 #pragma once
 
 #include "llvm/generator.h"
+
+Text runtime_object(const Target *target, bool verify);
 
 // The type of one of its functions; null where the target's runtime has no such one.
 LLVMTypeRef runtime_signature(Generator *gen, const char *name);
