@@ -21,7 +21,7 @@ CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
 ABI_BATCHES = 4
 LOGIC_BATCHES = 3
-RANDOM_PROGRAMS = 24
+RANDOM_PROGRAMS = 100
 # Each runs vector code as well: qemu has SVE.
 CROSS_TARGETS = {"aarch64": "aarch64", "wasm32": "wasm32-simd"}
 CROSS_SAMPLE = 12

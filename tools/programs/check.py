@@ -17,15 +17,17 @@ from tools.runner import TRAP_STATUS, Outcome, Sandbox, check_run, sandbox_for
 Mode = list[str]
 
 EVALUATOR: Mode = ["--eval"]
-SEEDS_FOR_CLAIMS = 4  # One seed in so many also tries claims.
+SEEDS_FOR_OPTIMISED_SHARING = 4
+SEEDS_FOR_CLAIMS = 20  # One seed in so many also tries claims.
 RECORDING: Mode = ["-O0", "--verify", "--record-profile"]
 
 
 def modes_for(seed: int) -> list[Mode]:
-    """`--verify` changes the code around every allocation, so each way of optimising is tried without it too."""
-    optimised = [["-O2"], ["--no-monomorphise"], ["--pgo"]]
-    unverified = optimised[seed % len(optimised)]
-    return [RECORDING, *(mode if mode is unverified else [*mode, "--verify"] for mode in optimised)]
+    """`--verify` changes the code around every allocation, so each mode is tried without it too."""
+    sharing = ["--no-monomorphise", "-O0" if seed % SEEDS_FOR_OPTIMISED_SHARING else "-O2"]
+    modes = [["-O2"], sharing, ["--pgo"]]
+    unverified = modes[seed % len(modes)]
+    return [RECORDING, *(mode if mode is unverified else [*mode, "--verify"] for mode in modes)]
 
 
 @dataclass(frozen=True)
@@ -56,17 +58,20 @@ def check_guards(printed: list[str]) -> None:
         raise CaseError(f"unbalanced guards: acquired {acquired}, released {released}")
 
 
-def evaluate(sandbox: Sandbox) -> list[Step]:
-    """The runs that reach every trial, and what they do. A trap must have the same cause and place everywhere."""
-    steps: list[Step] = []
+def skipping(trials: int, *command: str) -> list[str]:
+    return ["env", f"SKIPPED={'x' * trials}", *command]
+
+
+def evaluate(sandbox: Sandbox) -> dict[int, Step]:
+    """The runs that reach every trial, by the trials they skip. A trap must have the same cause and place everywhere."""
+    steps: dict[int, Step] = {}
     skipped = 0
     while True:
-        arguments = ["skip"] * skipped
-        outcome = sandbox.run(["cinch", "run", MAIN, *EVALUATOR, "--", *arguments], [])
+        outcome = sandbox.run(skipping(skipped, "cinch", "run", MAIN, *EVALUATOR), [])
         expect_success(outcome, TRAP_STATUS)
         printed = outcome.out.splitlines()
         trap = [re.escape(outcome.err.splitlines()[-1])] if outcome.status else []
-        steps.append(Step(arguments=arguments, stdout=printed, status=outcome.status, present=trap))
+        steps[skipped] = Step(stdout=printed, status=outcome.status, present=trap)
         if not trap:
             check_guards(printed)
             return steps
@@ -80,8 +85,8 @@ def find_mismatch(source: str, cinch: Path, modes: list[Mode]) -> Mismatch | Non
             steps = evaluate(sandbox)
             for mode in modes:
                 expect_success(sandbox.run(["cinch", "build", MAIN, *mode, "-o", "main"], []))
-                for step in steps:
-                    check_run(step, sandbox, ["./main", *step.arguments], "--verify" in mode)
+                for skipped, step in steps.items():
+                    check_run(step, sandbox, skipping(skipped, "./main"), "--verify" in mode)
         except CaseError as error:
             return Mismatch(mode, f"with {' '.join(mode)}: {str(error).strip()}")
     return None

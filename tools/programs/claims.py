@@ -205,7 +205,7 @@ def check_claims(sandbox: Sandbox, seed: int) -> Counter[str]:
     court, generator = Court(sandbox, Counter()), Generator(seed, may_trap=False)
     random = generator.random
     claims = [no_alloc_claim(generator, f"quiet{number}") for number in range(12)]
-    claims += [claim for number in range(3) for claim in recursion_claims(random, f"deep{number}")]
+    claims += recursion_claims(random, "deep")
     accepted = court.accepted(claims)
     subjects = [subject(generator, f"subject{number}") for number in range(4)]
     source = "".join([*(claim.text for claim in accepted + subjects), HELPERS, main_for(accepted + subjects), SUPPORT])

@@ -12,16 +12,26 @@ TOKEN = re.compile(r"(?:&\^|[?~^%])[A-Z]\w+|#(?!\[)|[@$;¬\n]|->|<>|\bin\b(?! \d
 LAMBDA = re.compile(r"\\[^{]")
 NEEDED_VARIABLE = re.compile(r"([\^%])([A-Z]\w+)")
 SUPPORT = (Path(__file__).parent / "support.cinch").read_text()
-FUNCTIONS = [1, 1, 2, 2, 2, 3]
 ROUNDS = 4
-# Each argument skips one trial, so that a run can go on where the one before it trapped.
+# Each byte of SKIPPED skips one trial, so that a run can go on where the one before it trapped.
 MAIN = """\
 main :: IO ()
 main = do
-  for trial in List.length getArgs ..< {trials} do
-    putStrLn "trial \\{{trial}}"
+  for trial in Maybe.withDefault 0 (Maybe.map Slice.length (Env.getBytes "SKIPPED")) ..< {trials} do
+    putStrLn "trial"
     let n = trial / {functions}
     """
+
+
+@dataclass(frozen=True)
+class Size:
+    functions: int
+    body: int  # How deep forms nest in a function,
+    arguments: int  # and in the arguments that `main` gives it.
+
+
+# The optimiser's time grows with a program, and most faults need only a few forms to meet.
+SIZES = [*[Size(1, 2, 1)] * 16, *[Size(1, 3, 1)] * 2, Size(2, 2, 1), Size(2, 3, 2)]
 
 
 @dataclass(frozen=True)
@@ -129,6 +139,7 @@ class Filling:
 class Generator:
     def __init__(self, seed: int, may_trap: bool = True) -> None:
         self.random = Random(seed)
+        self.size = self.random.choice(SIZES)
         self.names = 0
         self.calls: dict[str, list[str]] = {name: [] for name in grammar.TYPES}  # Forms, by their result.
         self.calls_left = 0
@@ -194,7 +205,7 @@ class Generator:
     def body(self, name: str, scope: Scope) -> str:
         kind = self.random.choice(["expression", "statements", "statements", "recursion"])
         if kind == "expression":
-            return self.expression(scope.returned, scope, self.random.randint(1, 4))
+            return self.expression(scope.returned, scope, self.random.randint(2, self.size.body + 1))
         if kind == "recursion":
             return self.recursion(name, scope)
         places = [self.variable(param.type, mutable=True) for param in scope.variables]
@@ -202,8 +213,8 @@ class Generator:
             marked(f"var {place.name} = {param.name}\n  ", "")
             for place, param in zip(places, scope.variables, strict=True)
         ]
-        statements, scope = self.statements(scope.plus(places), 3, "  ")
-        return f"do\n  {''.join(copies)}{statements}{self.expression(scope.returned, scope, 2)}"
+        statements, scope = self.statements(scope.plus(places), self.size.body, "  ")
+        return f"do\n  {''.join(copies)}{statements}{self.expression(scope.returned, scope, self.size.body - 1)}"
 
     def function(self, name: str) -> tuple[str, str]:
         """Its text, and the statements that call it and print what it did."""
@@ -230,17 +241,17 @@ class Generator:
         self.calls_left = 0
         scope = Scope((Variable("n", "Int"),), has_io=True)
         kept = self.variable(last.type, last.mutable)
-        value = self.expression(kept.type, scope, 3)
+        value = self.expression(kept.type, scope, self.size.arguments)
         arguments = scope.plus([kept] if kept.mutable or self.random.random() < 0.5 else [])
         lines = [
             f"{'var' if kept.mutable else 'let'} {kept.name} = {value}",
-            "print " + grammar.OBSERVERS.get(result, "{}").format(Filling(self, call, arguments, 3).text),
+            "print " + grammar.OBSERVERS.get(result, "{}").format(Filling(self, call, arguments, self.size.arguments).text),
             "print " + grammar.OBSERVERS.get(kept.type, "{}").format(kept.name),
         ]
         return "".join(marked(f"{line}\n      ", "") for line in lines)
 
     def program(self) -> Part:
-        count = self.random.choice(FUNCTIONS)
+        count = self.size.functions
         functions = [self.function(f"f{number}") for number in range(count)]
         main = MAIN.format(trials=ROUNDS * count, functions=count)
         support = [marked(f"{paragraph.strip()}\n\n", "") for paragraph in SUPPORT.split("\n\n")]
