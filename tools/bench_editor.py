@@ -15,7 +15,7 @@ from tools.table import Table
 EDITS = 10_000
 EDITS_IN_A_BURST = 100
 TIMED_EDITS_IN_A_RUN = 10
-WRONG = "wrong = nothing\n"
+WRONG_FUNCTION, WRONG_TYPE = "wrong = nothing", "data Wrong = Wrong Nothing"
 
 
 def resident_mebibytes(client: Client) -> str:
@@ -24,29 +24,36 @@ def resident_mebibytes(client: Client) -> str:
     return f"{int(found[1]) / 1024:.1f}"
 
 
-def edit(client: Client, path: Path, line: int, count: int) -> None:
+def edit(client: Client, path: Path, line: int, wrong: str, count: int) -> None:
     """Makes that many changes to the wrong line, and waits for the last one's diagnostics."""
     for _ in range(count):
-        client.change(path, replacement(line, 0, len(WRONG), f"wrong = nothing{client.version % 10}"))
+        client.change(path, replacement(line, 0, len(wrong) + 1, f"{wrong}{client.version % 10}"))
     if len(client.diagnostics(path, client.version)) != 1:
         raise ToolError(f"the server did not find the one error in {path.name}")
 
 
-def session(cinch: Path, name: str, path: Path, runs: int) -> list[str]:
-    client, text = Client(cinch), path.read_text()
-    client.request("initialize", {})
-    client.open(path, text + WRONG)
+def median_wait(client: Client, path: Path, wrong: str, runs: int) -> str:
+    text = path.read_text()
+    client.open(path, f"{text}{wrong}\n")
     waits = []
     for _ in range(runs * TIMED_EDITS_IN_A_RUN):
         start = time.perf_counter()
-        edit(client, path, text.count("\n"), 1)
+        edit(client, path, text.count("\n"), wrong, 1)
         waits.append(time.perf_counter() - start)
+    return f"{1000 * median(waits):.0f}"
+
+
+def session(cinch: Path, name: str, path: Path, runs: int) -> list[str]:
+    client, last_line = Client(cinch), path.read_text().count("\n")
+    client.request("initialize", {})
+    after_type = median_wait(client, path, WRONG_TYPE, runs)
+    after_function = median_wait(client, path, WRONG_FUNCTION, runs)
     before = resident_mebibytes(client)
     for _ in range(EDITS // EDITS_IN_A_BURST):
-        edit(client, path, text.count("\n"), EDITS_IN_A_BURST)
+        edit(client, path, last_line, WRONG_FUNCTION, EDITS_IN_A_BURST)
     after = resident_mebibytes(client)
     client.finish()
-    return [name, f"{1000 * median(waits):.0f}", before, after]
+    return [name, after_function, after_type, before, after]
 
 
 def bench_editor(cinch: Path, runs: int) -> list[Table]:
@@ -55,7 +62,7 @@ def bench_editor(cinch: Path, runs: int) -> list[Table]:
     single = FOLDER / "large.cinch"
     single.write_text(equal_programs.cinch_program(LINES))
     rows = [
-        ["10,000 lines", "diagnostics, ms", "server, MiB", f"after {EDITS:,} edits"],
+        ["10,000 lines", "a function edited, ms", "a type edited, ms", "server, MiB", f"after {EDITS:,} edits"],
         session(cinch, f"in {modules} modules", project, runs),
         session(cinch, "in one file", single, runs),
     ]

@@ -108,18 +108,55 @@ static void find_folders(Loader *loader, const AstModule *root) {
     add_project_folders(loader);
 }
 
-int loader_open(Loader *loader, Context *context, const char *path) {
-    return loader_open_drafts(loader, context, path, (DraftList){});
-}
-
-int loader_open_drafts(Loader *loader, Context *context, const char *path, DraftList drafts) {
-    *loader = (Loader){context, .drafts = drafts, .unplaced_root = path};
+static int open_root(Loader *loader, const char *path) {
+    Context *context = loader->context;
+    loader->unplaced_root = path;
     int error;
     loader->root = parse_file(loader, path, &error);
     if (error == EFBIG) loader->root = report_unreadable(context, path, error);
     if (!loader->root) return error;
     find_folders(loader, loader->root);
     return 0;
+}
+
+int loader_open(Loader *loader, Context *context, const char *path) {
+    *loader = (Loader){context};
+    return open_root(loader, path);
+}
+
+// Null if the library has no such module.
+static AstModule *parse_standard(const Loader *loader, const char *name) {
+    Context *context = loader->context;
+    const char *own = loader->library ? standard_path(context->arena, name) : nullptr;
+    const char *path = own ? arena_format(context->arena, "%s%s", loader->library, own) : nullptr;
+    Text text;
+    const Source *source = path && read_text(loader, context->arena, path, &text) == 0
+                               ? source_add(context->sources, path, text, true)
+                               : standard_source(context, name);
+    return source ? parse_module(context, source) : nullptr;
+}
+
+// A folder `std` is a copy of the library if it has the module of primitives.
+static bool open_standard_root(Loader *loader, const char *path) {
+    Arena *arena = loader->context->arena;
+    const char *name;
+    for (size_t i = 0; (name = standard_module_name(arena, i)); i++) {
+        const char *own = standard_path(arena, name);
+        if (!path_ends_with(path, arena_format(arena, "/%s", own))) continue;
+        const char *folder = arena_format(arena, "%.*s", (int)(strlen(path) - strlen(own)), path);
+        if (!file_exists(arena_format(arena, "%s%s", folder, standard_path(arena, "Primitive")))) continue;
+        loader->library = folder;
+        AstModule *root = parse_standard(loader, name);
+        root->name.symbol = symbol_of(loader->context->symbols, name);
+        loader->root = root;
+        return true;
+    }
+    return false;
+}
+
+int loader_open_drafts(Loader *loader, Context *context, const char *path, DraftList drafts) {
+    *loader = (Loader){context, .drafts = drafts};
+    return open_standard_root(loader, path) ? 0 : open_root(loader, path);
 }
 
 void loader_open_project(Loader *loader, Context *context, Project project) {
@@ -186,10 +223,9 @@ static const AstModule *load_users(Loader *loader, Symbol name) {
 
 static const AstModule *load(void *user, Symbol name, bool standard) {
     Loader *loader = user;
-    if (standard) {
-        const Source *source = standard_source(loader->context, name->text);
-        return source ? parse_module(loader->context, source) : nullptr;
-    }
+    if (standard)
+        return loader->library && name == loader->root->name.symbol ? loader->root
+                                                                    : parse_standard(loader, name->text);
     const AstModule *parsed = map_get(&loader->parsed, name->id);
     if (parsed || map_get(&loader->sought, name->id)) return parsed;
     map_put(loader->context->arena, &loader->sought, name->id, name);

@@ -23,6 +23,7 @@ typedef struct {
     Map sought;                // The names that have been searched for.
     const char *unplaced_root; // Its path, until the folders are known.
     const char *plans;         // Unless it is null, imports are skimmed by the plans in this folder.
+    const char *library; // Unless it is null, the root is a standard module, and this folder holds `std`.
     const AstModule *root;
     StringList paths; // The user's files that were read, the root first.
     DraftList drafts;
@@ -31,6 +32,8 @@ typedef struct {
 // Reads and parses the root file, and reads its project. Returns an `errno` value if the root cannot be read,
 // and otherwise 0.
 int loader_open(Loader *loader, Context *context, const char *path);
+
+// The same for an editor, which may also open a file of the standard library.
 int loader_open_drafts(Loader *loader, Context *context, const char *path, DraftList drafts);
 
 // Opens a loader without a root, for the modules and the tests of a project, which may be none.

@@ -147,11 +147,13 @@ bool compile(Compilation *c, Goal goal) {
     return run_stages(c, goal);
 }
 
-bool compile_root_quickly(Compilation *c) {
+KeyedBodyList compile_root_quickly(Compilation *c, const Map *passed_before) {
     declare(c);
     VEC_EACH (module, c->program->modules)
         ((Module *)*module)->cached = !(*module)->standard && *module != c->program->root;
-    return run_stages(c, GOAL_FLOW);
+    KeyedBodyList bodies = recall_bodies(c->program, passed_before);
+    run_stages(c, GOAL_FLOW);
+    return bodies;
 }
 
 bool compile_verdicts_cached(Compilation *c) {

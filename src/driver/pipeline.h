@@ -8,6 +8,7 @@
 #include "memory/tiers.h"
 #include "opt/profile.h"
 #include "safety/safety.h"
+#include "types/recall.h"
 
 // How far to go.
 typedef enum {
@@ -40,8 +41,8 @@ typedef struct {
 // Needs a context, options and an open loader. False if it reported an error.
 bool compile(Compilation *compilation, Goal goal);
 
-// As far as GOAL_FLOW, taking the bodies of the other modules on trust.
-bool compile_root_quickly(Compilation *compilation);
+// As far as GOAL_FLOW, taking on trust the bodies of the other modules, and those whose keys are in `passed`.
+KeyedBodyList compile_root_quickly(Compilation *compilation, const Map *passed);
 
 // Gives the verdicts that `compile` would, taking what it can from the cache and adding to it.
 bool compile_verdicts_cached(Compilation *compilation);

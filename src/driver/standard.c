@@ -38,7 +38,7 @@ const char *module_path(Arena *arena, const char *module) {
     return arena_format(arena, "%s.cinch", replace_all(arena_format(arena, "%s", module), '.', '/'));
 }
 
-static const char *standard_path(Arena *arena, const char *module) {
+const char *standard_path(Arena *arena, const char *module) {
     for (size_t i = 0; i < NUMBER_COUNT; i++)
         if (strcmp(NUMBERS[i].module, module) == 0) return NUMBERS[i].path;
     const char *path = arena_format(arena, "std/%s", module_path(arena, module));

@@ -131,17 +131,9 @@ static void add_sites(const Findings *findings, const TierPlan *plan) {
     }
 }
 
-static json_t *check(const Task *task, bool quick) {
-    Compilation *compilation = workspace_open(task, task->document->text);
+static json_t *findings_json(const Task *task, Compilation *compilation) {
     Context *context = compilation->context;
     Findings findings = {task, compilation, context, json_array(), json_array(), json_array()};
-    // The library is checked by rules of its own.
-    if (workspace_is_library(context->arena, task->document->path))
-        context->diags->items.len = 0;
-    else if (quick)
-        compile_root_quickly(compilation);
-    else
-        compile(compilation, GOAL_VERDICTS);
     diagnostics_tidy(context);
     VEC_EACH (diag, context->diags->items) {
         if (json_array_size(findings.diagnostics) == MOST_DIAGNOSTICS) break;
@@ -155,10 +147,45 @@ static json_t *check(const Task *task, bool quick) {
                      findings.sites);
 }
 
-json_t *job_quick_check(const Task *task) {
-    return check(task, true);
+static bool has_mark(const char *marks, Span span) {
+    return memchr(marks + span.start, true, span.end - span.start + 1);
 }
 
+// An error with no place in the document may be any body's, so then none has passed.
+static json_t *passed_json(const Compilation *compilation, KeyedBodyList bodies) {
+    const Context *context = compilation->context;
+    const Source *root = source_get(context->sources, compilation->loader.root->source);
+    char *marks = arena_alloc(context->arena, root->text.len + 1);
+    json_t *passed = json_array();
+    VEC_EACH (diag, context->diags->items) {
+        Span span = (*diag)->primary.span;
+        if (span.source == root->id)
+            marks[span.start] = true;
+        else if ((*diag)->severity == SEVERITY_ERROR)
+            return passed;
+    }
+    VEC_EACH (body, bodies)
+        if (!has_mark(marks, body->signature) && !has_mark(marks, body->equations))
+            json_array_append_new(passed, json_integer((json_int_t)body->key));
+    return passed;
+}
+
+json_t *job_quick_check(const Task *task) {
+    Compilation *compilation = workspace_open(task, task->document->text);
+    Map passed = {};
+    for (size_t i = 0; i < json_array_size(task->document->passed); i++) {
+        const json_t *key = json_array_get(task->document->passed, i);
+        map_put(compilation->context->arena, &passed, (uint64_t)json_integer_value(key), key);
+    }
+    KeyedBodyList bodies = compile_root_quickly(compilation, &passed);
+    json_t *findings = findings_json(task, compilation);
+    json_object_set_new(findings, "passed", passed_json(compilation, bodies));
+    return findings;
+}
+
+// A standard module is no program, so it has no verdicts but those of its definitions.
 json_t *job_full_check(const Task *task) {
-    return check(task, false);
+    Compilation *compilation = workspace_open(task, task->document->text);
+    compile(compilation, compilation->loader.library ? GOAL_MODULES : GOAL_VERDICTS);
+    return findings_json(task, compilation);
 }

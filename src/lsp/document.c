@@ -45,6 +45,7 @@ Document *document_open(Document **list, const char *uri, Text text) {
 void document_close(Document **list, Document *document) {
     unlink_document(list, document);
     json_decref(document->findings);
+    json_decref(document->passed);
     arena_destroy(document->arena);
     free(document);
 }
@@ -70,6 +71,11 @@ void document_change(Document **list, Document *document, const json_t *changes)
 void document_set_findings(Document *document, json_t *findings) {
     json_decref(document->findings);
     document->findings = findings;
+}
+
+void document_set_passed(Document *document, json_t *passed) {
+    json_decref(document->passed);
+    document->passed = passed;
 }
 
 const char *path_of_uri(Arena *arena, const char *uri) {

@@ -16,6 +16,7 @@ typedef struct Document {
     json_int_t version;
     Due due;
     json_t *findings; // What the last check of this text gave, or null.
+    json_t *passed;   // The keys of the bodies that the last quick check found no fault in, or null.
 } Document;
 
 // The list starts with the document that was changed last.
@@ -28,6 +29,9 @@ void document_change(Document **list, Document *document, const json_t *changes)
 
 // Takes over `findings`.
 void document_set_findings(Document *document, json_t *findings);
+
+// Takes over `passed`.
+void document_set_passed(Document *document, json_t *passed);
 
 // A URI of another scheme than `file` is its own path.
 const char *path_of_uri(Arena *arena, const char *uri);

@@ -6,7 +6,7 @@
 // A check gives `{"diagnostics": [...], "fixes": [...], "sites": [...]}`. A fix is a code action, and a site
 // is the `start`, the `end` and the `text` of a remark for hovers.
 
-// Types, coverage and ownership, in the document alone.
+// Types, coverage and ownership, in the document alone. It adds `"passed"`, for the next one to skip.
 json_t *job_quick_check(const Task *task);
 
 // Every verdict of `cinch check`.

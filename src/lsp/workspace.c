@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "driver/files.h"
+#include "driver/standard.h"
 #include "lsp/position.h"
 #include "syntax/comments.h"
 
@@ -78,29 +79,35 @@ static const char *library_folder(Arena *arena) {
     return home && *home == '/' ? arena_format(arena, "%s/.cache/cinch/library", home) : nullptr;
 }
 
-bool workspace_is_library(Arena *arena, const char *path) {
-    return strstr(path, "/cinch/library/") && library_folder(arena)
-           && file_same(path, arena_format(arena, "%s%s", library_folder(arena),
-                                           strstr(path, "/cinch/library/") + strlen("/cinch/library")));
+static bool copy_module(Context *context, const char *folder, const char *module) {
+    Arena *arena = context->arena;
+    const char *path = arena_format(arena, "%s/%s", folder, standard_path(arena, module));
+    if (file_exists(path)) return true;
+    return folder_make(arena, arena_format(arena, "%.*s", (int)(basename(path) - path), path)) == 0
+           && file_write(arena, path, standard_source(context, module)->text, false) == 0
+           && chmod(path, S_IRUSR | S_IRGRP | S_IROTH) == 0;
 }
 
-// The folder is named for the text, so that compilers of different versions keep apart. Null if it fails.
+// The folder is named for the compiler, so that versions keep apart. Null if it fails.
 static const char *copy_of_standard(Arena *arena, const Source *source) {
     enum { DIGEST_LETTERS = 12 };
     if (!library_folder(arena)) return nullptr;
-    const char *folder =
-        arena_format(arena, "%s/%.*s", library_folder(arena), DIGEST_LETTERS, digest_of(arena, source->text));
-    const char *path = arena_format(arena, "%s/%s", folder, basename(source->path));
-    if (access(path, F_OK) == 0) return path;
-    if (folder_make(arena, folder) != 0 || file_write(arena, path, source->text, false) != 0) return nullptr;
-    chmod(path, S_IRUSR | S_IRGRP | S_IROTH);
-    return path;
+    const char *folder = arena_format(arena, "%s/%.*s", library_folder(arena), DIGEST_LETTERS,
+                                      digest_of(arena, text_of(compiler_identity(arena))));
+    Context *context = context_create();
+    bool is_copied = true;
+    const char *module;
+    for (size_t i = 0; is_copied && (module = standard_module_name(context->arena, i)); i++)
+        is_copied = copy_module(context, folder, module);
+    context_destroy(context);
+    return is_copied ? arena_format(arena, "%s/%s", folder, source->path) : nullptr;
 }
 
 json_t *workspace_location(const Task *task, const Context *context, Span span) {
     if (!span.source) return json_null();
     const Source *source = source_get(context->sources, span.source);
-    const char *path = source->standard ? copy_of_standard(context->arena, source) : source->path;
+    bool is_embedded = source->standard && *source->path != '/';
+    const char *path = is_embedded ? copy_of_standard(context->arena, source) : source->path;
     if (!path) return json_null();
     const Document *open = task->documents;
     while (open && strcmp(open->path, path) != 0 && !file_same(open->path, path))

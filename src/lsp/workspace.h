@@ -12,11 +12,8 @@ Compilation *workspace_open(const Task *task, Text text);
 // Probes the document with this text, at the token that holds or ends at `offset`. Null if there is none.
 Probe *workspace_probe(const Task *task, Text text, size_t offset, Token *token);
 
-// The protocol's Location. A standard module is first written to the user's cache, for the editor to open.
+// The protocol's Location. The embedded library is first written to the user's cache, for the editor to open.
 json_t *workspace_location(const Task *task, const Context *context, Span span);
-
-// Whether the path is of such a copy.
-bool workspace_is_library(Arena *arena, const char *path);
 
 // Its doc comment, as Markdown. Empty if it has none.
 const char *meaning_comment(const Context *context, const Meaning *meaning);

@@ -175,7 +175,8 @@ struct Definition {
     const MacroExpansion *expansion; // The use of a macro that made or changed it; may be null.
     bool is_generated;               // By `deriving`, or for an `fsm`, a `sup` or an `app`.
     bool is_upgrade;
-    bool is_entry; // Of a replaceable module; or, if it is foreign, what stands for one. See boundary.h.
+    bool is_recalled; // Its body is checked and lowered only on demand: see recall.h.
+    bool is_entry;    // Of a replaceable module; or, if it is foreign, what stands for one. See boundary.h.
     Purpose purpose;
     bool is_detection;                     // An import that only a `case` may call: see infer_capability.c.
     bool is_refined;                       // It has a contract: see contract.h.

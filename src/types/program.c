@@ -71,7 +71,7 @@ static void check_module(Checker *checker, const Module *module) {
         instance_check_defaults(checker, *instance);
     }
     VEC_EACH (definition, module->definitions)
-        definition_check(checker, *definition);
+        if (!(*definition)->is_recalled) definition_check(checker, *definition);
     VEC_EACH (proof, module->proofs)
         definition_check(checker, *proof);
     contracts_check(checker, module);
@@ -115,8 +115,10 @@ Program *program_declare_probed(Context *context, const Target *target, const As
     checker->probe = probe;
 
     load_prelude(checker);
-    program->root = module_load(
-        checker, root, root->name.symbol ? root->name.symbol : checker_symbol(checker, "Main"), false);
+    Symbol name = root->name.symbol ? root->name.symbol : checker_symbol(checker, "Main");
+    program->root = source_get(context->sources, root->source)->standard
+                        ? module_standard(checker, name)
+                        : module_load(checker, root, name, false);
     declare_modules(checker);
     boundaries_declare(program);
     return program;
@@ -125,6 +127,7 @@ Program *program_declare_probed(Context *context, const Target *target, const As
 void program_check_bodies(Program *program) {
     Checker *checker = program->checker;
     Map taken_symbols = {};
+    if (program->root->standard) program_standard_module(program, program->root->name);
     VEC_EACH (module, program->modules) {
         if ((*module)->standard) continue;
         if (!(*module)->cached) check_module(checker, *module);

@@ -90,6 +90,44 @@ class Features(unittest.TestCase):
         self.client.open(path, path.read_text())
         self.assertEqual(self.client.diagnostics(path), [])
 
+    def test_the_library_is_checked_by_its_own_rules(self) -> None:
+        for name in ["List", "Prelude/Text", "Numeric/Integer"]:
+            path = Path(os.environ["PROJECT"], f"std/{name}.cinch")
+            text = path.read_text() + "\nprobe :: Int\nprobe = Primitive.nonesuch (String.length 'c')\n"
+            self.client.open(path, text)
+            found = self.client.diagnostics(path)
+            self.assertEqual({each["range"]["start"]["line"] for each in found}, {text.count("\n") - 1})
+            target = self.client.ask("definition", path, text.count("\n") - 1, 36)
+            self.assertEqual(target["uri"], Path(os.environ["PROJECT"], "std/String.cinch").as_uri())
+
+    def test_the_quick_check_skips_no_body_that_an_edit_breaks(self) -> None:
+        lines = [
+            "type Count = Int",
+            "user :: Count",
+            "user = signed 1 + inferred + 1 % 2",
+            "signed :: Int -> Int",
+            "signed n = 1",
+            "inferred = chained",
+            "chained = 1 :: Int",
+            "other :: Bool",
+            "other = True",
+        ]
+        self.client.open(MAIN, "\n".join(lines))
+        for line, text, faulty in [
+            (0, "type Count = Bool", 2),
+            (3, "signed :: Char -> Int", 2),
+            (6, "chained = True", 2),
+            (5, "renamed = chained", 2),
+            (7, "other :: Int", 8),
+            (8, "other = True 1", 8),
+        ]:
+            for written, wanted in [(lines[line], set()), (text, {faulty}), (text + " ", {faulty})]:
+                with self.subTest(written):
+                    self.client.change(MAIN, replacement(line, 0, 99, written))
+                    found = self.client.diagnostics(MAIN, self.client.version)
+                    self.assertEqual({each["range"]["start"]["line"] for each in found}, wanted)
+            self.client.change(MAIN, replacement(line, 0, 99, lines[line]))
+
     def test_completion(self) -> None:
         in_scope = self.labels("f count = do\n  let early = 1\n  print (co|\n  let late = 2\n  late")
         self.assertLessEqual({"count", "early", "half", "print", "Small", "Item", "List", "while"}, in_scope)

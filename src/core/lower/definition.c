@@ -211,7 +211,7 @@ static bool is_root(const Program *source, const Definition *definition) {
 static void lower_module(CoreProgram *program, const Module *module) {
     for (uint32_t i = 0; i < module->definitions.len; i++) {
         const Definition *definition = module->definitions.items[i];
-        if (definition->kind == DEFINITION_METHOD) continue;
+        if (definition->kind == DEFINITION_METHOD || definition->is_recalled) continue;
         Function *function = lower_declare(program, definition);
         lower_body(program, function);
         if (definition == program->source->main) program->main = function;
