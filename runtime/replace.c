@@ -3,6 +3,7 @@
 #include "replace.h"
 
 #include "cpu.h"
+#include "runtime.h"
 #include "system.h"
 
 #include <dlfcn.h>
@@ -151,10 +152,15 @@ static void hand_over_state(Row *running, Row *version) {
         if (state->kind != ROW_STATE) continue;
         const Row *successor = find_row(version, ROW_STATE, state->name);
         void **from = state->address, **to = successor->address;
-        if (can_share(state, successor))
+        if (can_share(state, successor)) {
             *to = *from;
-        else
-            ((Migration *)upgrade_for(version, state)->address)(*from, *to);
+            continue;
+        }
+        ((Migration *)upgrade_for(version, state)->address)(*from, *to);
+        if (state->reset) state->reset();
+#ifdef CINCH_VERIFY
+        if (successor->reset) cinch_at_end(successor->reset);
+#endif
     }
 }
 

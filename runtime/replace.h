@@ -13,7 +13,7 @@ typedef enum : uint64_t {
     ROW_END,
     ROW_MODULE,   // `address` is the table of the running version, and `shape` the runtime's identity.
     ROW_FUNCTION, // `address` is a version's entry, or the program's pointer to it.
-    ROW_CODE,     // A definition or a law that both sides hold. `shape` is that of its text.
+    ROW_CODE,     // A definition or a law that both sides hold. `shape` is that of its code.
     ROW_STATE,    // A static. `address` is the pointer through which the version reaches it.
     ROW_UPGRADE,  // Of the static of that name, from the type that it describes. `address` is a Migration.
 } RowKind;
@@ -24,9 +24,11 @@ typedef struct {
     uint64_t shape; // A hash of a type's representation.
     uint64_t facts; // A hash of its refinements, or 0 if it has none.
     void *address;
+    void (*reset)(
+        void); // Of a static that may hold allocations: releases them, and restores its first value.
 } Row;
 
-// Fills `to`, and releases what `from` holds.
+// Fills `to`, and leaves `from` as it is.
 typedef void Migration(void *from, void *to);
 
 enum { SEAL_PROFILES = 4, SEAL_PROFILE_SIZE = 16 };

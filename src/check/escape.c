@@ -322,27 +322,69 @@ static void mark_callers(const FunctionList *callers, const Function *function, 
         mark_callers(callers, *caller, reaches);
 }
 
-// A function that applies a closure may run any function that is made into one. An extra node stands between.
+// Calls that name no callee. Each kind goes through an extra node of the call graph, after the functions.
+enum { THROUGH_CLOSURE, THROUGH_DROP, THROUGH_C, INDIRECT_WAYS };
+
+static bool may_drop(Escapes *escapes, const Function *function) {
+    VEC_EACH (var, function->vars)
+        if (var->type && type_needs_drop(escapes->traits, var->type)) return function->blocks.len > 0;
+    return false;
+}
+
+// Where a static holds allocations, even a `release` or a call back from C could free what is lent.
+static void add_unseen_calls(Escapes *escapes, FunctionList *callers, Function *ways, Function *function) {
+    const Definition *definition = function->definition;
+    const Instance *instance = definition ? definition->instance : nullptr;
+    if (instance && instance->head.class == escapes->program->source->items.drop)
+        VEC_PUSH(escapes->arena, &callers[function->id], &ways[THROUGH_DROP]);
+    if (may_drop(escapes, function)) VEC_PUSH(escapes->arena, &callers[ways[THROUGH_DROP].id], function);
+    if (function->kind == FUNCTION_FOREIGN && !definition->is_entry)
+        VEC_PUSH(escapes->arena, &callers[ways[THROUGH_C].id], function);
+    else if (definition && definition->symbol && !definition->implicit_export)
+        VEC_PUSH(escapes->arena, &callers[function->id], &ways[THROUGH_C]);
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->op == OP_FUN_PTR)
+                VEC_PUSH(escapes->arena, &callers[instr->callee->id], &ways[THROUGH_C]);
+}
+
 static bool *find_reachers(Escapes *escapes, const Function *variable) {
     FunctionList functions = escapes->program->functions;
-    Function any_closure = {.id = functions.len};
-    FunctionList *callers = ARENA_ARRAY(escapes->arena, FunctionList, functions.len + 1);
-    VEC_EACH (function, functions)
+    Function ways[INDIRECT_WAYS];
+    for (uint32_t i = 0; i < INDIRECT_WAYS; i++)
+        ways[i] = (Function){.id = functions.len + i};
+    FunctionList *callers = ARENA_ARRAY(escapes->arena, FunctionList, functions.len + INDIRECT_WAYS);
+    bool has_storage = type_is_movable(escapes->traits, variable->result);
+    VEC_EACH (function, functions) {
+        if (has_storage) add_unseen_calls(escapes, callers, ways, *function);
         VEC_EACH (block, (*function)->blocks)
             VEC_EACH (instr, (*block)->instrs) {
-                if (instr->op == OP_APPLY) VEC_PUSH(escapes->arena, &callers[any_closure.id], *function);
+                if (instr->op == OP_APPLY)
+                    VEC_PUSH(escapes->arena, &callers[ways[THROUGH_CLOSURE].id], *function);
                 if (instr->callee)
                     VEC_PUSH(escapes->arena, &callers[instr->callee->id],
-                             instr->op == OP_CLOSURE ? &any_closure : *function);
+                             instr->op == OP_CLOSURE ? &ways[THROUGH_CLOSURE] : *function);
             }
-    bool *reaches = ARENA_ARRAY(escapes->arena, bool, functions.len + 1);
+    }
+    bool *reaches = ARENA_ARRAY(escapes->arena, bool, functions.len + INDIRECT_WAYS);
     mark_callers(callers, variable, reaches);
     return reaches;
 }
 
-bool function_reaches(Escapes *escapes, const Function *function, const Function *variable) {
+static const bool *reachers_of(Escapes *escapes, const Function *variable) {
     bool *reaches = map_get(&escapes->reachers, variable->id);
     if (!reaches) reaches = find_reachers(escapes, variable);
     map_put(escapes->arena, &escapes->reachers, variable->id, reaches);
-    return reaches[function ? function->id : escapes->program->functions.len];
+    return reaches;
+}
+
+bool function_reaches(Escapes *escapes, const Function *function, const Function *variable) {
+    return reachers_of(escapes,
+                       variable)[function ? function->id : escapes->program->functions.len + THROUGH_CLOSURE];
+}
+
+bool drops_reach(Escapes *escapes, const Function *function, const Function *variable) {
+    return escapes->program->stage != STAGE_GENERIC
+           && reachers_of(escapes, variable)[escapes->program->functions.len + THROUGH_DROP]
+           && may_drop(escapes, function);
 }

@@ -71,9 +71,21 @@ static void record_replaceable(Ownership *ownership, const Path *path, uint32_t 
     add_loan_use(ownership, (Query){QUERY_REPLACED, path, start, (uint32_t)memo}, span);
 }
 
+static void check_alias_of_static(const Ownership *ownership, const Operand *place) {
+    const Instr *origin = ownership->origins[place->var].definition;
+    if (!origin || origin->op != OP_STATIC
+        || !drops_reach(ownership->checks->escapes, ownership->function, origin->callee))
+        return;
+    Diag *diag = diag_error(ownership->diags, "overlapping-borrow", place->span,
+                            "this is a part of `%s`, which the `release` of a value here may change",
+                            origin->callee->definition->name->text);
+    diag_help(diag, "take it out into a `var` with `exchange`, change that, and assign it back");
+}
+
 // The name relies on each constructor that it lies within. Other steps are taken anew at every use.
 void record_alias(Ownership *ownership, const Operand *place) {
     if (!place->loan) return;
+    check_alias_of_static(ownership, place);
     const Path *path = operand_path(ownership, place);
     while (path->parent
            && (path->is_element || (path->parent->type && path->parent->type->data->constructors.len == 1)))

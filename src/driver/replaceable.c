@@ -94,7 +94,7 @@ static void add_code(CoreProgram *core, const Definition *definition) {
 
 static void add_rule(CoreProgram *core, const Rewrite *rule) {
     add_row(core, ROW_CODE, rule->proof->module, rule->name,
-            (Fingerprint){text_fingerprint(core->source, rule->span)}, nullptr);
+            (Fingerprint){rule_fingerprint(core->source, rule->span, rule->proof)}, nullptr);
 }
 
 static void add_function(CoreProgram *core, const Definition *function) {

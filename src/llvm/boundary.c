@@ -100,8 +100,8 @@ static void define_migration(Generator *gen, const Helper *helper) {
     support_note_site(gen);
     Value old =
         value_load(gen, place_at(routine_param_layout(gen, function, 0), LLVMGetParam(gen->function, 0)));
+    if (param_at(function, 0)->owned) count_retain(gen, &old);
     Value migrated = routine_call(gen, function, &old);
-    if (!param_at(function, 0)->owned) count_release(gen, &old);
     value_store(gen, place_at(migrated.layout, LLVMGetParam(gen->function, 1)), &migrated);
     LLVMBuildRetVoid(gen->builder);
 }
@@ -151,9 +151,11 @@ static LLVMValueRef row_value(Generator *gen, const Map *roots, const BoundaryRo
     uint64_t shape = row->kind == ROW_MODULE
                          ? emit_runtime_identity(gen->program->target, gen->options.verify)
                          : row->print.shape;
+    LLVMValueRef reset =
+        row->kind == ROW_STATE ? global_reset(gen, map_get(roots, map_key(row->definition))) : nullptr;
     LLVMValueRef fields[] = {ir_i64(gen, (int64_t)row->kind), ir_text(gen, text_of(row->name)),
-                             ir_i64(gen, (int64_t)shape), ir_i64(gen, (int64_t)row->print.facts),
-                             address_in_row(gen, roots, row)};
+                             ir_i64(gen, (int64_t)shape),     ir_i64(gen, (int64_t)row->print.facts),
+                             address_in_row(gen, roots, row), reset ? reset : LLVMConstNull(gen->pointer)};
     return LLVMConstStructInContext(gen->context, fields, sizeof fields / sizeof(LLVMValueRef), false);
 }
 

@@ -86,7 +86,7 @@ Value global_value_by_call(Generator *gen, const Function *constant) {
         gen, place_at(layout_of(gen->layouts, constant->result), ir_call(gen, locate, (IrValues){})));
 }
 
-Place global_place(Generator *gen, const Function *variable) {
+static Place variable_place(Generator *gen, const Function *variable) {
     const Layout *layout = layout_of(gen->layouts, variable->result);
     if (variable->kind == FUNCTION_REGISTER) {
         LLVMValueRef address = LLVMConstIntToPtr(ir_size(gen, variable->definition->address), gen->pointer);
@@ -100,4 +100,34 @@ Place global_place(Generator *gen, const Function *variable) {
     if (!global)
         global = ir_global(gen, variable->name->text, static_image(gen, variable->value), layout->align);
     return place_at(layout, global);
+}
+
+static void define_reset(Generator *gen, const Helper *helper) {
+    const Function *variable = helper->subject;
+    Place place = variable_place(gen, variable);
+    Value last = value_view(gen, place), first = static_value(gen, variable->value);
+    count_release(gen, &last);
+    value_store(gen, place, &first);
+    LLVMBuildRetVoid(gen->builder);
+}
+
+LLVMValueRef global_reset(Generator *gen, const Function *variable) {
+    if (!layout_of(gen->layouts, variable->result)->counted) return nullptr;
+    return procedure(gen, (Helper){HELPER_FINALISE, variable, define_reset}, "reset");
+}
+
+// What a static holds to the end is no leak either.
+static void define_enrol(Generator *gen, const Helper *helper) {
+    const Function *variable = helper->subject;
+    Conditional is_first = ir_if(gen, state_is_not(gen, variable, READY), ODDS_UNLIKELY);
+    set_state(gen, variable, READY);
+    support_do(gen, "cinch_at_end", IR_VALUES(global_reset(gen, variable)));
+    ir_end_if(gen, &is_first);
+    LLVMBuildRetVoid(gen->builder);
+}
+
+Place global_place(Generator *gen, const Function *variable) {
+    if (gen->options.verify && layout_of(gen->layouts, variable->result)->counted)
+        ir_call(gen, procedure(gen, (Helper){HELPER_COMPUTE, variable, define_enrol}, "enrol"), (IrValues){});
+    return variable_place(gen, variable);
 }

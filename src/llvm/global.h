@@ -12,3 +12,7 @@ Value global_value_by_call(Generator *gen, const Function *constant);
 
 // Of a FUNCTION_STATIC or a FUNCTION_REGISTER.
 Place global_place(Generator *gen, const Function *variable);
+
+// A procedure that releases what a static holds, and gives it its first value again. Null if it can hold no
+// allocation.
+LLVMValueRef global_reset(Generator *gen, const Function *variable);

@@ -67,7 +67,7 @@ static void gain_by_move(Flow *flow, VarId value, Path to) {
 }
 
 static Path place_of(const Flow *flow, const Instr *instr, uint32_t index) {
-    return path_of_operand(flow->aliases.program, flow->function, &instr->args.items[index]);
+    return path_of_operand(&flow->aliases, &instr->args.items[index]);
 }
 
 static void gain_by_call(Flow *flow, const Instr *call) {
@@ -113,7 +113,7 @@ static void step(Flow *flow, const Instr *instr) {
     forget(&flow->facts, (Path){.root = instr->result});
     VEC_EACH (fact, flow->gained)
         learn(flow->arena, &flow->facts, *fact);
-    if (flow->aliases.sources[instr->result].root == instr->result) return;
+    if (instr->op == OP_STATIC || flow->aliases.sources[instr->result].root == instr->result) return;
     bool reads_slot = core_var(flow->function, first_operand(instr))->is_slot;
     flow->read_in[instr->result] = reads_slot ? flow->epoch : flow->read_in[first_operand(instr)];
 }

@@ -31,8 +31,9 @@ static Path follow(const CoreProgram *program, const Function *function, Path pa
     return path;
 }
 
-Path path_of_operand(const CoreProgram *program, const Function *function, const Operand *operand) {
-    return follow(program, function, (Path){.root = operand->var}, operand);
+Path path_of_operand(const Aliases *aliases, const Operand *operand) {
+    if (!aliases->sources[operand->var].root) return (Path){};
+    return follow(aliases->program, aliases->function, (Path){.root = operand->var}, operand);
 }
 
 static Path source_of(const Aliases *aliases, const Instr *instr) {
@@ -55,7 +56,7 @@ Aliases aliases_build(Arena *arena, const CoreProgram *program, const Borrows *b
     VEC_EACH (id, order) {
         VEC_EACH (instr, core_block(function, *id)->instrs) {
             Path source = source_of(&aliases, instr);
-            if (source.root) aliases.sources[instr->result] = source;
+            if (source.root || instr->op == OP_STATIC) aliases.sources[instr->result] = source;
         }
     }
     return aliases;
@@ -64,7 +65,7 @@ Aliases aliases_build(Arena *arena, const CoreProgram *program, const Borrows *b
 static Path path_changed(const Aliases *aliases, const Instr *instr, Operand place) {
     if (instr->op == OP_UNSHARE || changes_array(instr)) return (Path){};
     if (place.steps.len && VEC_LAST(place.steps).kind == STEP_CUT) place.steps.len--;
-    return path_of_operand(aliases->program, aliases->function, &place);
+    return path_of_operand(aliases, &place);
 }
 
 Path path_disturbed(const Aliases *aliases, const Instr *instr, uint32_t index) {

@@ -1,7 +1,7 @@
 // Paths: names for the buffers and nodes that lie directly in a variable, such as `bag.items`.
 //
 // A path steps only through the fields of flat types that have one constructor, so it is good wherever its
-// variable is.
+// variable is. Nothing in a static has one, since any call may share or replace what it holds.
 #pragma once
 
 #include "memory/borrow.h"
@@ -25,9 +25,6 @@ Path path_move(Path path, Path from, Path to);
 // A field of `path`, whose type is `type`.
 Path path_field(Path path, const Type *type, uint32_t field);
 
-// The path of a place, or of a value under its own name.
-Path path_of_operand(const CoreProgram *program, const Function *function, const Operand *operand);
-
 // What the variables of one function stand for.
 typedef struct {
     const CoreProgram *program;
@@ -38,6 +35,9 @@ typedef struct {
 
 Aliases aliases_build(Arena *arena, const CoreProgram *program, const Borrows *borrows,
                       const Function *function);
+
+// The path of a place, or of a value under its own name.
+Path path_of_operand(const Aliases *aliases, const Operand *operand);
 
 // The path under which the instruction may add an owner or put another value, by way of operand `index`.
 Path path_disturbed(const Aliases *aliases, const Instr *instr, uint32_t index);

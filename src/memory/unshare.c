@@ -89,7 +89,7 @@ static void find_disturbances(Hoisting *hoisting, BlockId id) {
 
 static void hoist(Hoisting *hoisting, BlockId block, const Instr *unshare) {
     const Operand *place = &unshare->args.items[0];
-    Path path = path_of_operand(hoisting->program, hoisting->function, place);
+    Path path = path_of_operand(&hoisting->aliases, place);
     if (!path.root) return;
     BlockId header = NO_BLOCK;
     for (BlockId loop = hoisting->loops.innermost[block]; loop != NO_BLOCK;

@@ -22,7 +22,7 @@ void modules_reached(Arena *arena, const Module *module, Map *found);
 // Equal where values mean the same in two programs. The names of the user's types do not count.
 typedef struct {
     uint64_t shape;
-    uint64_t facts;       // Of the refinements, and all that they call; 0 if there are none.
+    uint64_t facts;       // Of the refinements, the instances of keys, and all that they call; or 0.
     const char *obstacle; // Null, or what it holds that cannot pass from one version to another.
 } Fingerprint;
 
@@ -31,6 +31,6 @@ Fingerprint type_fingerprint(Program *program, const Type *type);
 // Of its type, its refinements and its assertions.
 Fingerprint function_fingerprint(Program *program, const Definition *function);
 
-// Of the source, without its white space.
-uint64_t text_fingerprint(const Program *program, Span span);
-uint64_t definition_fingerprint(const Program *program, const Definition *definition);
+// Of the code. Comments and white space count only where they change its meaning.
+uint64_t rule_fingerprint(Program *program, Span span, const Definition *proof);
+uint64_t definition_fingerprint(Program *program, const Definition *definition);

@@ -119,6 +119,7 @@ void instance_check_defaults(Checker *checker, const Instance *instance);
 
 void declare_import(Checker *checker, Definition *definition);
 void declare_global(Checker *checker, Definition *definition);
+void check_static(Checker *checker, const Definition *variable);
 
 // Gives C symbols to a module's exports, whose bodies have been checked.
 void declare_exports(Checker *checker, const Module *module, Map *taken_symbols);

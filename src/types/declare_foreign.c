@@ -1,4 +1,5 @@
 // The declarations that reach outside Cinch: imports, exports, registers and statics.
+#include "types/boundary.h"
 #include "types/contract.h"
 #include "types/ffi.h"
 #include "types/instance.h"
@@ -230,11 +231,23 @@ static bool check_global(Checker *checker, const AstGlobal *written, const Type 
         return false;
     const Layout *layout = layout_of(checker->layouts, type_erase_effects(checker->types, type));
     if (written->kind == AST_GLOBAL_REGISTER) return check_register(checker, written, type, layout);
-    if (layout_is_sized(layout) && !layout->counted && layout->kind != LAYOUT_CLOSURE) return true;
-    Diag *diag = diag_error(checker->diags, "global-type", written->type->span,
-                            "a `static var` cannot hold an allocation");
-    diag_help(diag, "use numbers, records and `Fixed n a`, which are stored in place");
+    if (layout_is_sized(layout)) return true;
+    diag_error(checker->diags, "global-type", written->type->span,
+               "a `static var` needs a type of known size");
     return false;
+}
+
+// What holds allocations must be free to be released at any time, by code that runs nothing of the user's.
+void check_static(Checker *checker, const Definition *variable) {
+    const Type *type = variable->scheme.type;
+    if (type->has_error) return;
+    const Layout *layout = layout_of(checker->layouts, type_erase_effects(checker->types, type));
+    if (!layout->counted && layout->kind != LAYOUT_CLOSURE) return;
+    const char *obstacle = type_fingerprint(checker->program, type).obstacle;
+    if (!obstacle) return;
+    Diag *diag = diag_error(checker->diags, "global-type", variable->state->global->type->span,
+                            "this `static var` would hold %s on the heap", obstacle);
+    diag_help(diag, "keep plain data in it, such as numbers, strings, lists, arrays and maps");
 }
 
 void declare_global(Checker *checker, Definition *definition) {

@@ -70,8 +70,10 @@ static void check_module(Checker *checker, const Module *module) {
         instance_check_supers(checker, *instance);
         instance_check_defaults(checker, *instance);
     }
-    VEC_EACH (definition, module->definitions)
+    VEC_EACH (definition, module->definitions) {
         if (!(*definition)->is_recalled) definition_check(checker, *definition);
+        if ((*definition)->kind == DEFINITION_STATIC) check_static(checker, *definition);
+    }
     VEC_EACH (proof, module->proofs)
         definition_check(checker, *proof);
     contracts_check(checker, module);

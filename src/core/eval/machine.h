@@ -84,7 +84,9 @@ Text sequence_text(Arena *arena, Value bytes);
 
 // The machine keeps the value, which is borrowed.
 Value value_of_constant(Machine *machine, const Constant *constant);
-const Constant *value_to_constant(Machine *machine, Value value, const Type *type);
+
+// Only the first value of a static may hold an Array.
+const Constant *value_to_constant(Machine *machine, Value value, const Type *type, bool is_state);
 
 // vector.c
 

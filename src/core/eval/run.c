@@ -396,7 +396,8 @@ const Constant *eval_constant(CoreProgram *program, const Function *function, ui
     jmp_buf stop;
     machine->stop = &stop;
     if (!setjmp(stop))
-        constant = value_to_constant(machine, *global_value(machine, function), function->result);
+        constant = value_to_constant(machine, *global_value(machine, function), function->result,
+                                     function->kind == FUNCTION_STATIC);
     arena_destroy(machine->arena);
     return constant;
 }

@@ -130,7 +130,7 @@ Value value_of_constant(Machine *machine, const Constant *constant) {
     return value;
 }
 
-static const Constant *parts_to_constant(Machine *machine, Value value, const Type *type) {
+static const Constant *parts_to_constant(Machine *machine, Value value, const Type *type, bool is_state) {
     CoreProgram *program = machine->program;
     const Type *element = type_element(type);
     Constant *constant =
@@ -138,26 +138,27 @@ static const Constant *parts_to_constant(Machine *machine, Value value, const Ty
                   .tag = element ? 0 : (uint32_t)value.bits);
     uint32_t count = element ? value.length : value.object ? value.object->length : 0;
     for (uint32_t i = 0; i < count; i++) {
-        const Constant *item = element
-                                   ? value_to_constant(machine, sequence_items(value)[i], element)
-                                   : value_to_constant(machine, value.object->items[i],
-                                                       type_field(program->types, type, constant->tag, i));
+        const Constant *item =
+            element ? value_to_constant(machine, sequence_items(value)[i], element, is_state)
+                    : value_to_constant(machine, value.object->items[i],
+                                        type_field(program->types, type, constant->tag, i), is_state);
         VEC_PUSH(program->context->arena, &constant->items, item);
     }
     return constant;
 }
 
-const Constant *value_to_constant(Machine *machine, Value value, const Type *type) {
+const Constant *value_to_constant(Machine *machine, Value value, const Type *type, bool is_state) {
     CoreProgram *program = machine->program;
     Builtin builtin = type_builtin(type);
     machine_spend(machine, 1);
-    if (type->kind != TYPE_DATA || builtin == BUILTIN_ARRAY || builtin == BUILTIN_CELL)
+    if (type->kind != TYPE_DATA || (builtin == BUILTIN_ARRAY && !is_state) || builtin == BUILTIN_CELL)
         machine_exit(machine, TRAP_STATUS);
     if (builtin == BUILTIN_STRING || type == types_builtin(program->types)->bytes) {
         machine_spend(machine, value.length);
         return constant_literal(program, type,
                                 (Literal){.text = sequence_text(program->context->arena, value)});
     }
-    if (builtin == BUILTIN_NONE || type_element(type)) return parts_to_constant(machine, value, type);
+    if (builtin == BUILTIN_NONE || type_element(type))
+        return parts_to_constant(machine, value, type, is_state);
     return constant_literal(program, type, (Literal){.bits = value.bits});
 }
