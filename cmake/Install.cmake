@@ -7,7 +7,8 @@ install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples std TYPE DOC PATTERN _build EXCLUDE)
 install(DIRECTORY editors DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/cinch USE_SOURCE_PERMISSIONS)
 
-# These two are linked into the compiler, so their licences go with it.
+# These are linked into the compiler, so their licences go with it.
+install(FILES /usr/share/doc/libcmark-dev/copyright TYPE DOC RENAME copyright.cmark OPTIONAL)
 install(FILES /usr/share/doc/llvm-22-dev/copyright TYPE DOC RENAME copyright.llvm OPTIONAL)
 install(FILES /usr/share/doc/libtomlplusplus-dev/copyright TYPE DOC RENAME copyright.tomlplusplus OPTIONAL)
 

@@ -9,8 +9,10 @@
 #include "syntax/parse.h"
 #include "types/names.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 // Each import has an alias, since a module of the user's may have the name of a standard one.
 static int import_file(Loader *loader, Buffer *root, const char *path) {
@@ -73,6 +75,19 @@ static bool save(const Compilation *compilation, const char *folder, SiteFiles f
     return true;
 }
 
+static void remove_other_pages(Arena *arena, const char *folder, SiteFiles files) {
+    DIR *listing = opendir(folder);
+    if (!listing) return;
+    Map current = {};
+    VEC_EACH (file, files)
+        map_put(arena, &current, hash_bytes(file->name, strlen(file->name)), file);
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (path_ends_with(entry->d_name, ".html")
+            && !map_get(&current, hash_bytes(entry->d_name, strlen(entry->d_name))))
+            unlink(arena_format(arena, "%s/%s", folder, entry->d_name));
+    closedir(listing);
+}
+
 int run_doc(Compilation *compilation, const Request *request) {
     Arena *arena = compilation->context->arena;
     const Options *options = &request->options;
@@ -93,7 +108,10 @@ int run_doc(Compilation *compilation, const Request *request) {
     const char *folder =
         options->output ? options->output
                         : arena_format(arena, "%s" BUILD_FOLDER "/doc", project->path ? project->folder : "");
-    if (!save(compilation, folder, site_make(compilation->program, site))) return STATUS_ERRORS;
+    SiteFiles files = site_make(compilation->program, site);
+    if (!save(compilation, folder, files)) return STATUS_ERRORS;
+    // A folder that the user names may hold pages of their own.
+    if (!options->output) remove_other_pages(arena, folder, files);
     show_diagnostics(compilation->context, request);
     printf("%s/index.html\n", printable(arena, folder));
     return STATUS_OK;

@@ -1,7 +1,7 @@
 // Lines from standard input: edited with libedit on a terminal, and read as they are elsewhere.
 #pragma once
 
-#include "base/arena.h"
+#include "driver/options.h"
 
 typedef struct Prompt Prompt;
 
@@ -11,12 +11,13 @@ typedef struct {
     void *user;
     bool (*has_news)(void *user);
     void (*tell_news)(void *user);
-} PromptWatcher;
+    StringList (*completions)(void *user, const char *word); // The prompt picks those that start with it.
+} PromptHost;
 
 typedef enum { LINE_READ, LINE_INTERRUPTED, LINE_NONE } LineStatus;
 
 // From here on, an interrupt no longer ends this process.
-Prompt *prompt_open(Arena *arena, PromptWatcher watcher);
+Prompt *prompt_open(Arena *arena, PromptHost host);
 void prompt_close(Prompt *prompt);
 
 bool prompt_is_terminal(const Prompt *prompt);

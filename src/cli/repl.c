@@ -3,12 +3,15 @@
 
 #include "base/suggest.h"
 #include "cli/prompt.h"
+#include "driver/files.h"
 #include "driver/session.h"
 #include "report/printable.h"
+#include "types/probe.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -61,12 +64,12 @@ static const Watched *find_saved(const Repl *repl) {
 // Compiling
 
 // False if it printed a complaint, or the project has errors.
-static bool attempt_open(Attempt *attempt, const Repl *repl, const Input *input, bool prints) {
+static bool attempt_open(Attempt *attempt, const Repl *repl, const Input *input, const char *sink) {
     *attempt = (Attempt){repl->request->options, {context_create(), &attempt->options}};
     Compilation *compilation = &attempt->compilation;
     attempt->options.path = "repl";
     attempt->options.artifact = ARTIFACT_EXECUTABLE;
-    int error = session_open(compilation, &repl->session, input, prints, &attempt->sources);
+    int error = session_open(compilation, &repl->session, input, sink, &attempt->sources);
     if (error) refuse_unreadable(compilation->context->arena, repl->session.file, error);
     project_apply(compilation->context->arena, &compilation->loader.project, &attempt->options);
     return !error && !compilation->loader.project.is_broken;
@@ -106,7 +109,7 @@ static bool lacks_only_equations(const Attempt *attempt) {
 static Outcome define(Repl *repl, const Input *input, bool may_go_on) {
     Attempt attempt;
     Outcome outcome = OUTCOME_FAILED;
-    if (attempt_open(&attempt, repl, input, false)) {
+    if (attempt_open(&attempt, repl, input, "")) {
         if (compile(&attempt.compilation, GOAL_VERDICTS))
             outcome = OUTCOME_DONE;
         else if (may_go_on && lacks_only_equations(&attempt))
@@ -120,21 +123,28 @@ static Outcome define(Repl *repl, const Input *input, bool may_go_on) {
 }
 
 typedef struct {
-    const char *type; // Null if the expression has errors, which have been shown.
-    bool is_unit, has_show;
+    const char *type;                         // Null if the expression has errors, which have been shown.
+    const char *value_type, *unwritable_part; // Without the effect. The part may be null.
+    bool is_unit, is_generic, has_show;
 } Typing;
+
+static Typing describe_type(Arena *arena, const Compilation *compilation) {
+    Scheme scheme = session_expression_type(compilation);
+    const Type *part = session_unwritable_part(compilation->program, scheme.type);
+    return (Typing){scheme_show(arena, scheme), type_show(arena, scheme.type, scheme.params),
+                    part ? type_show(arena, part, scheme.params) : nullptr,
+                    scheme.type == types_builtin(compilation->program->types)->unit, scheme.type->has_param};
+}
 
 static Typing find_type(Repl *repl, const Input *input) {
     Attempt attempt;
     Typing typing = {};
-    if (attempt_open(&attempt, repl, input, true)) {
+    if (attempt_open(&attempt, repl, input, "print")) {
         compile(&attempt.compilation, GOAL_TYPES);
         uint32_t in_root = keep_relevant(&attempt);
         if (attempt.compilation.context->diags->errors == in_root) {
-            Scheme scheme = session_expression_type(&attempt.compilation);
-            typing =
-                (Typing){scheme_show(repl->arena, scheme),
-                         scheme.type == types_builtin(attempt.compilation.program->types)->unit, !in_root};
+            typing = describe_type(repl->arena, &attempt.compilation);
+            typing.has_show = !in_root;
         }
     }
     attempt_close(&attempt, repl);
@@ -151,27 +161,21 @@ static void drop_warnings(Diags *diags) {
     diags->items.len = kept;
 }
 
-[[noreturn]] static void become_expression(const Repl *repl, const Input *input, bool prints) {
+[[noreturn]] static void become_expression(const Repl *repl, const Input *input, const char *sink) {
     signal(SIGINT, SIG_DFL);
     Attempt attempt;
     Compilation *compilation = &attempt.compilation;
     Product product;
-    bool is_built = attempt_open(&attempt, repl, input, prints) && artifact_make(compilation, &product);
+    bool is_built = attempt_open(&attempt, repl, input, sink) && artifact_make(compilation, &product);
     drop_warnings(compilation->context->diags);
     show_diagnostics(compilation->context, repl->request);
     _exit(is_built ? start_product(compilation, repl->request, product) : STATUS_ERRORS);
 }
 
-static Outcome evaluate(Repl *repl, const Input *input) {
-    Typing typing = find_type(repl, input);
-    if (!typing.type) return OUTCOME_FAILED;
-    if (!typing.has_show) {
-        complain(repl->arena, "this has the type `%s`, which has no instance of `Show`", typing.type);
-        return OUTCOME_FAILED;
-    }
+static Outcome execute(const Repl *repl, const Input *input, const char *sink) {
     fflush(nullptr);
     pid_t child = fork();
-    if (child == 0) become_expression(repl, input, !typing.is_unit);
+    if (child == 0) become_expression(repl, input, sink);
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) < 0) {
         complain(repl->arena, "cannot run it: %s", strerror(errno));
@@ -179,6 +183,46 @@ static Outcome evaluate(Repl *repl, const Input *input) {
     }
     if (WIFSIGNALED(status)) complain(repl->arena, "it was stopped: %s", strsignal(WTERMSIG(status)));
     return status == 0 ? OUTCOME_DONE : OUTCOME_FAILED;
+}
+
+// The value leaves its process as text, and comes back as a constant. So the action runs only once.
+static Outcome run_and_keep(Repl *repl, const Input *input, const char *type) {
+    Arena *arena = repl->arena;
+    int file = memfd_create("value", 0);
+    const char *path = arena_format(arena, "/proc/self/fd/%d", file);
+    Outcome outcome =
+        execute(repl, input,
+                arena_format(arena, "(\\value -> Result.orExit (File.append \"%s\" (show value)))", path));
+    Text value = {};
+    if (outcome == OUTCOME_DONE && file_read(arena, path, SOURCE_MAX_BYTES / 2, &value) == 0 && value.len) {
+        const char *text =
+            arena_format(arena, "%s :: %s\n%s = %s", input->bound, type, input->bound, value.bytes);
+        outcome = define(repl, &(Input){INPUT_DEFINITIONS, text}, false);
+    } else {
+        outcome = OUTCOME_FAILED;
+    }
+    close(file);
+    if (outcome == OUTCOME_FAILED) complain(arena, "no value was kept for `%s`", input->bound);
+    return outcome;
+}
+
+static Outcome evaluate(Repl *repl, const Input *input) {
+    Typing typing = find_type(repl, input);
+    if (!typing.type) return OUTCOME_FAILED;
+    if (input->bound && typing.unwritable_part)
+        complain(repl->arena,
+                 "a value cannot be kept if it holds `%s`: take from it what you need, as `Result.orExit` "
+                 "does, or use it within one `do` block",
+                 typing.unwritable_part);
+    else if (input->bound && typing.is_generic)
+        complain(repl->arena, "this has the type `%s`: say which type to keep, as in `:: Int`", typing.type);
+    else if (!typing.has_show)
+        complain(repl->arena, "this has the type `%s`, which has no instance of `Show`", typing.type);
+    else if (input->bound)
+        return run_and_keep(repl, input, typing.value_type);
+    else
+        return execute(repl, input, typing.is_unit ? "" : "print");
+    return OUTCOME_FAILED;
 }
 
 static Outcome enter(Repl *repl, const char *text, bool may_go_on) {
@@ -190,7 +234,7 @@ static Outcome enter(Repl *repl, const char *text, bool may_go_on) {
     else if (input.kind == INPUT_EXPRESSION)
         outcome = evaluate(repl, &input);
     else
-        complain(repl->arena, "values do not last from one input to the next: define it with `=`, or use it "
+        complain(repl->arena, "only `name = ...` and `name <- ...` last from one input to the next: use this "
                               "within one `do` block");
     repl->has_failed |= outcome == OUTCOME_FAILED;
     return outcome;
@@ -295,6 +339,33 @@ static void obey(Repl *repl, const char *line) {
     repl->has_failed = true;
 }
 
+// Completion
+
+static void offer_names(const Repl *repl, const char *word, StringList *offers) {
+    Attempt attempt;
+    bool is_open = attempt_open(&attempt, repl, nullptr, "");
+    Context *context = attempt.compilation.context;
+    const char *dot = strrchr(word, '.');
+    AstName token = {dot ? symbol_intern(context->symbols, (Text){word, (size_t)(dot - word)}) : nullptr};
+    MeaningList names = {};
+    if (is_open)
+        names = probe_names(probe_run(context, attempt.options.target, attempt.sources.merged,
+                                      loader_interface(&attempt.compilation.loader), token));
+    VEC_EACH (name, names)
+        VEC_PUSH(repl->arena, offers,
+                 arena_format(repl->arena, "%.*s%s", dot ? (int)(dot + 1 - word) : 0, word, name->name));
+    context_destroy(context);
+}
+
+static StringList completions(void *user, const char *word) {
+    const Repl *repl = user;
+    StringList offers = {};
+    for (size_t i = 0; *word == ':' && i < COMMAND_COUNT; i++)
+        VEC_PUSH(repl->arena, &offers, COMMANDS[i].name);
+    if (*word != ':') offer_names(repl, word, &offers);
+    return offers;
+}
+
 // The loop
 
 // Lines that wait for more. One that is indented never ends them, since the next may be too.
@@ -343,7 +414,7 @@ int run_repl(Compilation *compilation, const Request *request) {
     if (!path) path = project_read(compilation->context, "").root;
     if (compilation->context->diags->errors) return STATUS_ERRORS;
 
-    repl.prompt = prompt_open(repl.arena, (PromptWatcher){&repl, has_saved_file, reload_saved});
+    repl.prompt = prompt_open(repl.arena, (PromptHost){&repl, has_saved_file, reload_saved, completions});
     bool is_terminal = prompt_is_terminal(repl.prompt);
     if (is_terminal) puts("Cinch " CINCH_VERSION ". `:help` lists the commands.");
     if (path) load(&repl, path);

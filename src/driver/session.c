@@ -2,6 +2,8 @@
 
 #include "syntax/container.h"
 #include "syntax/parse.h"
+#include "syntax/token.h"
+#include "types/instance.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -46,13 +48,28 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+// The `x` of a text that starts `x <-`, which is then blanked so that columns stay; or null.
+static const char *take_bound_name(Arena *arena, const char **text) {
+    Context *context = context_create();
+    const Source *source = input_source(context, *text);
+    const Token *tokens = lex(context, context->arena, source->id, source->text, &(SpanList){});
+    const char *name = nullptr;
+    if (tokens[0].kind == TOKEN_LOWER && !tokens[0].qualifier && tokens[1].kind == TOKEN_LEFT_ARROW) {
+        name = arena_format(arena, "%s", tokens[0].symbol->text);
+        *text = arena_format(arena, "%*s%s", (int)tokens[1].end, "", source->text.bytes + tokens[1].end);
+    }
+    context_destroy(context);
+    return name;
+}
+
 Input input_read(Arena *arena, const char *text) {
     size_t length = strlen(text);
     while (length > 0 && isspace((unsigned char)text[length - 1]))
         length--;
     text = arena_format(arena, "%.*s", (int)length, text);
-    const char *start = text + strspn(text, " \t");
+    const char *bound = take_bound_name(arena, &text), *start = text + strspn(text, " \t");
     uint32_t as_expression = reach(arena, text, INPUT_EXPRESSION);
+    if (bound) return (Input){INPUT_EXPRESSION, text, as_expression == strlen(text), bound};
     if (as_expression != PARSES && starts_with(start, "let ")) {
         const char *bare = arena_format(arena, "%*s%s", (int)(start - text) + 4, "", start + strlen("let "));
         if (reach(arena, bare, INPUT_DEFINITIONS) >= as_expression) text = bare;
@@ -144,15 +161,15 @@ static const AstModule *expression_module(Context *context, const Source *source
     return module;
 }
 
-static const Source *write_root(Context *context, Symbol module, const Input *input, bool prints) {
+static const Source *write_root(Context *context, Symbol module, const Input *input, const char *sink) {
     Buffer root = {.arena = context->arena};
     buffer_format(&root, "module Cinch.Prompt where\nimport qualified %s as Session\n", module->text);
     if (input && input->kind == INPUT_EXPRESSION)
-        buffer_format(&root, "main :: IO ()\nmain = %s (Session." EXPRESSION " ())\n", prints ? "print" : "");
+        buffer_format(&root, "main :: IO ()\nmain = %s (Session." EXPRESSION " ())\n", sink);
     return source_add(context->sources, "<prompt>", buffer_text(&root), false);
 }
 
-int session_open(Compilation *compilation, const Session *session, const Input *input, bool prints,
+int session_open(Compilation *compilation, const Session *session, const Input *input, const char *sink,
                  SessionSources *sources) {
     Context *context = compilation->context;
     Loader *loader = &compilation->loader;
@@ -178,9 +195,9 @@ int session_open(Compilation *compilation, const Session *session, const Input *
 
     Symbol name = file && file->name.symbol ? file->name.symbol : symbol_of(context->symbols, "Main");
     map_put(context->arena, &loader->parsed, name->id, merged);
-    const Source *root = write_root(context, name, input, prints);
+    const Source *root = write_root(context, name, input, sink);
     loader->root = parse_module(context, root);
-    *sources = (SessionSources){input ? newest->id : merged->source, root->id};
+    *sources = (SessionSources){input ? newest->id : merged->source, root->id, merged};
     return 0;
 }
 
@@ -193,4 +210,36 @@ Scheme session_expression_type(const Compilation *compilation) {
         return scheme;
     }
     internal_error("the session has no expression");
+}
+
+// Keeping a value
+
+static bool has_literals(const Program *program, const Type *type) {
+    Builtin builtin = type->data->builtin;
+    return builtin == BUILTIN_INTEGER || builtin == BUILTIN_FLOAT || builtin == BUILTIN_CHAR
+           || builtin == BUILTIN_STRING || type->data->is_tuple || type->data == program->items.list
+           || type == types_builtin(program->types)->boolean || type == types_builtin(program->types)->unit;
+}
+
+// A type's parameters are passed over, since its arguments are visited.
+static const Type *unwritable_part(const Program *program, Map *seen, const Type *type) {
+    if (type->kind == TYPE_PARAM) return nullptr;
+    if (type->kind != TYPE_DATA) return type;
+    const Type *part = nullptr;
+    VEC_EACH (arg, type->args)
+        if (!part) part = unwritable_part(program, seen, *arg);
+    if (part || has_literals(program, type) || map_get(seen, map_key(type->data))) return part;
+    map_put(program->context->arena, seen, map_key(type->data), type);
+    const Class *show = program->items.text_append->scheme.constraints.items[0].class;
+    InstanceList shows = class_instances(show, type->data);
+    if (shows.len != 1 || !shows.items[0]->derived || class_instances(program->items.drop, type->data).len)
+        return type;
+    VEC_EACH (constructor, type->data->constructors)
+        VEC_EACH (field, constructor->fields)
+            if (!part) part = unwritable_part(program, seen, field->type);
+    return part;
+}
+
+const Type *session_unwritable_part(const Program *program, const Type *type) {
+    return unwritable_part(program, &(Map){}, type);
 }
