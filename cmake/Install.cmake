@@ -10,6 +10,7 @@ install(DIRECTORY editors DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/cinch USE_SOU
 # These are linked into the compiler, so their licences go with it.
 install(FILES /usr/share/doc/libcmark-dev/copyright TYPE DOC RENAME copyright.cmark OPTIONAL)
 install(FILES /usr/share/doc/llvm-22-dev/copyright TYPE DOC RENAME copyright.llvm OPTIONAL)
+install(FILES /usr/share/common-licenses/Apache-2.0 TYPE DOC RENAME copyright.llvm.Apache-2.0 OPTIONAL)
 install(FILES /usr/share/doc/libtomlplusplus-dev/copyright TYPE DOC RENAME copyright.tomlplusplus OPTIONAL)
 
 # Installs, at that path under share/, what the compiler prints when it is given these arguments.

@@ -85,6 +85,7 @@ static void bind_parameter(Body *body, VarId var, Value argument) {
 static void bind_parameters(Writer *writer) {
     Generator *gen = writer->body.gen;
     const Function *function = writer->body.function;
+    debug_enter_prologue(gen);
     Value *args = routine_arguments(gen, function);
     if (gen->plan->placements[function->id].loops) {
         writer->start.block = ir_block(gen);
@@ -96,6 +97,7 @@ static void bind_parameters(Writer *writer) {
     }
     for (uint32_t i = 0; i < function->params.len; i++)
         bind_parameter(&writer->body, function->params.items[i], args[i]);
+    debug_move_to(gen, function->span);
 }
 
 static void write_tail_call(Writer *writer, const Instr *call) {

@@ -193,7 +193,9 @@ static LLVMMetadataRef describe(Generator *gen, const Layout *layout) {
     case LAYOUT_FLAT:
         return constructors_type(gen, layout, name);
     case LAYOUT_BOXED:
-        return census_builds(gen, layout) ? boxed_type(gen, layout, name) : pointer_to(gen, nullptr);
+        // A node may lead to ever larger types, but a program builds only some of them.
+        if (gen->debug->depth == 0 || census_builds(gen, layout)) return boxed_type(gen, layout, name);
+        break;
     case LAYOUT_POINTER:
     case LAYOUT_CLOSURE:
     case LAYOUT_UNSIZED:
@@ -273,6 +275,10 @@ void debug_move_to(Generator *gen, Span span) {
     if (!span.source) return;
     gen->span = span;
     if (gen->debug) LLVMSetCurrentDebugLocation2(gen->builder, location_of(gen, span));
+}
+
+void debug_enter_prologue(const Generator *gen) {
+    if (gen->debug && gen->span.source) LLVMSetCurrentDebugLocation2(gen->builder, nullptr);
 }
 
 // From 1; or 0 for a variable that is no parameter.

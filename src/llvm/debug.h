@@ -12,5 +12,8 @@ void debug_begin_function(Generator *gen, const Function *function);
 // What is written next comes from `span`, unless that is nowhere.
 void debug_move_to(Generator *gen, Span span);
 
+// What is written next has no line, until the next move. A breakpoint on the function stops after it.
+void debug_enter_prologue(const Generator *gen);
+
 // Only with -g. The variable has a name, and its value is in `place` from here on.
 void debug_variable(Generator *gen, const Function *function, VarId id, Place place);
