@@ -178,6 +178,8 @@ static void define_stub(Generator *gen, Arena *scratch, LLVMValueRef stub, LLVMV
                         IrValues table) {
     LLVMSetSubprogram(stub, nullptr);
     set_inlining(gen, stub, "alwaysinline");
+    // One that stays, because a table names it, is a jump, and its unwinding data would outweigh it.
+    remove_attribute(stub, "uwtable");
     ir_begin_function(gen, stub);
     IrValues args = {};
     for (unsigned i = 0; i < LLVMCountParams(stub); i++)
