@@ -56,6 +56,41 @@ static void check_product_if_large(Operation op) {
     ir_end_if(gen, &large);
 }
 
+typedef struct {
+    const Layout *layout;
+    LLVMOpcode opcode;
+    SourceId source;
+} Outlined;
+
+static void define_outlined(Generator *gen, const Helper *helper) {
+    const Outlined *outlined = helper->subject;
+    Operation op = {gen, .layout = outlined->layout, LLVMGetParam(gen->function, 0),
+                    LLVMGetParam(gen->function, 1)};
+    LLVMValueRef pair = with_overflow(op, outlined->opcode);
+    LLVMValueRef result = LLVMBuildExtractValue(gen->builder, pair, 0, "");
+    Conditional failed = ir_if(gen, LLVMBuildExtractValue(gen->builder, pair, 1, ""), ODDS_UNLIKELY);
+    ir_call(gen, trap_function(gen, (TrapKind){outlined->source, TRAP_OVERFLOW}),
+            IR_VALUES(LLVMGetLastParam(gen->function)));
+    ir_end_if(gen, &failed);
+    ir_return(gen, IR_VALUES(result));
+}
+
+// One call compiles much sooner than the two blocks of a check.
+static LLVMValueRef call_outlined(Operation op, LLVMOpcode opcode) {
+    Generator *gen = op.gen;
+    uint64_t key =
+        map_key_pair(gen->span.source, (op.layout->size << 8 | opcode) << 1 | is_signed(op.layout));
+    LLVMValueRef function = map_get(&gen->checked_operations, key);
+    if (!function) {
+        Helper helper = {HELPER_CHECKED, ARENA_NEW(gen->arena, Outlined, op.layout, opcode, gen->span.source),
+                         define_outlined};
+        LLVMTypeRef type = LLVMTypeOf(op.left);
+        function = ir_add_helper(gen, helper, "checked", type, IR_TYPES(type, type, gen->i64));
+        map_put(gen->arena, &gen->checked_operations, key, function);
+    }
+    return ir_call(gen, function, IR_VALUES(op.left, op.right, trap_position(gen)));
+}
+
 static LLVMValueRef checked(Operation op, LLVMOpcode opcode, LLVMOpcode float_opcode) {
     if (is_float(op.layout)) return ir_binary(op.gen, float_opcode, op.left, op.right);
     bool is_wide_product = opcode == LLVMMul && op.layout->size > op.gen->program->target->pointer_size;
@@ -65,6 +100,7 @@ static LLVMValueRef checked(Operation op, LLVMOpcode opcode, LLVMOpcode float_op
         if (LLVMIsAInstruction(result)) (is_signed(op.layout) ? LLVMSetNSW : LLVMSetNUW)(result, true);
         return result;
     }
+    if (!op.gen->options.optimise) return call_outlined(op, opcode);
     LLVMValueRef pair = with_overflow(op, opcode);
     LLVMValueRef result = LLVMBuildExtractValue(op.gen->builder, pair, 0, "");
     trap_if(op.gen, LLVMBuildExtractValue(op.gen->builder, pair, 1, ""), TRAP_OVERFLOW);

@@ -159,6 +159,15 @@ static void make_blocks(Writer *writer, BlockList order) {
     }
 }
 
+// The quick selector joins a comparison to its branch only where that is its one use.
+static void remove_unused_truths(LLVMValueRef function) {
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block)) {
+        LLVMValueRef last = LLVMGetPreviousInstruction(LLVMGetBasicBlockTerminator(block));
+        if (last && LLVMIsAZExtInst(last) && !LLVMGetFirstUse(last)) LLVMInstructionEraseFromParent(last);
+    }
+}
+
 void body_define(Generator *gen, const Function *function) {
     Arena *scratch = arena_create();
     Writer writer = {.body = {.gen = gen,
@@ -177,5 +186,6 @@ void body_define(Generator *gen, const Function *function) {
     VEC_EACH (id, order)
         write_block(&writer, *id);
     heap_check_frame(gen);
+    if (!gen->optimised && !gen->debug) remove_unused_truths(gen->function);
     arena_destroy(scratch);
 }

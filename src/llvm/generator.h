@@ -16,6 +16,7 @@ typedef Vec(LLVMTypeRef) IrTypes;
 typedef enum {
     HELPER_ROUTINE,
     HELPER_TRAP,
+    HELPER_CHECKED,
     HELPER_RETAIN,
     HELPER_RELEASE,
     HELPER_FREE_NODE,
@@ -69,7 +70,7 @@ struct Generator {
     LLVMTargetMachineRef machine;
     LLVMTypeRef i1, i8, i32, i64, usize, pointer, void_type;
     LLVMModuleRef runtime; // Null until runtime_signature reads it.
-    Map routines, shapes, constants, texts, helpers, regions, traps;
+    Map routines, shapes, constants, texts, helpers, regions, traps, checked_operations;
     Vec(Helper) undefined_helpers;
 
     // What compiling the module gave. LLVM's warnings are kept only where it measures frames.

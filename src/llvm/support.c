@@ -154,11 +154,6 @@ static void call_trap(Generator *gen, const char *name, IrValues args) {
     support_do(gen, name, args);
 }
 
-typedef struct {
-    SourceId source;
-    Trap cause;
-} TrapKind;
-
 static void define_trap(Generator *gen, const Helper *helper) {
     const TrapKind *kind = helper->subject;
     LLVMValueRef position = LLVMGetParam(gen->function, 0), line = ir_resize(gen, position, gen->i32, false);
@@ -169,8 +164,7 @@ static void define_trap(Generator *gen, const Helper *helper) {
     LLVMBuildUnreachable(gen->builder);
 }
 
-// Checks are many, so each passes only its line and column, to a function that knows the cause and the file.
-static void call_trap_of_kind(Generator *gen, TrapKind kind) {
+LLVMValueRef trap_function(Generator *gen, TrapKind kind) {
     LLVMValueRef function = map_get(&gen->traps, map_key_pair(kind.source, kind.cause));
     if (!function) {
         Helper helper = {HELPER_TRAP, arena_copy(gen->arena, &kind, sizeof kind), define_trap};
@@ -180,8 +174,12 @@ static void call_trap_of_kind(Generator *gen, TrapKind kind) {
         ir_attribute(gen, function, ON_FUNCTION, "noinline", 0);
         map_put(gen->arena, &gen->traps, map_key_pair(kind.source, kind.cause), function);
     }
+    return function;
+}
+
+LLVMValueRef trap_position(Generator *gen) {
     Position position = position_of(gen, gen->span);
-    ir_call(gen, function, IR_VALUES(ir_size(gen, (uint64_t)position.column << 32 | position.line)));
+    return ir_size(gen, (uint64_t)position.column << 32 | position.line);
 }
 
 // A trap's weight is 0, which no inferred weight is, so it never looks like one of the program's own.
@@ -193,7 +191,7 @@ static void trap_on(Generator *gen, LLVMValueRef condition, bool outcome, Trap c
     if (gen->optimised)
         ir_weights(gen, branch, (uint32_t[]){outcome ? 0 : USUAL_WEIGHT, outcome ? USUAL_WEIGHT : 0}, 2);
     ir_move_to(gen, trap);
-    call_trap_of_kind(gen, (TrapKind){gen->span.source, cause});
+    ir_call(gen, trap_function(gen, (TrapKind){gen->span.source, cause}), IR_VALUES(trap_position(gen)));
     LLVMBuildUnreachable(gen->builder);
     ir_move_to(gen, next);
 }

@@ -21,6 +21,15 @@ LLVMValueRef support_call_c(Generator *gen, const char *name, LLVMTypeRef result
 // These name the generator's current place.
 void trap_unless(Generator *gen, LLVMValueRef condition, Trap cause);
 void trap_if(Generator *gen, LLVMValueRef condition, Trap cause);
+typedef struct {
+    SourceId source;
+    Trap cause;
+} TrapKind;
+
+// Checks are many, so each passes only its trap_position to a function that knows the cause and the file.
+LLVMValueRef trap_function(Generator *gen, TrapKind kind);
+LLVMValueRef trap_position(Generator *gen);
+
 void trap_with_message(Generator *gen, LLVMValueRef bytes, LLVMValueRef length);
 
 // "FILE:LINE:COLUMN", for the ledger.
