@@ -11,7 +11,9 @@ enum {
     ALIGNMENT = alignof(max_align_t),
     FIRST_CHUNK_SIZE = 4 << 10,
     LAST_CHUNK_SIZE = 16 << 20,
+    PAGE = 4 << 10,
     HUGE_PAGE = 2 << 20,
+    EXPECTED_GROWTH = 30 << 20,
     // A poisoned gap after each allocation lets AddressSanitizer see overruns within a chunk.
     GAP = __has_feature(address_sanitizer) ? ALIGNMENT : 0,
 };
@@ -49,12 +51,22 @@ void arena_destroy(Arena *arena) {
     free(arena);
 }
 
+// Otherwise a quarter of the time to check a large program goes to faults on small pages.
+static void advise_huge_pages(void *block, size_t size) {
+    if (size >= (size_t)2 * HUGE_PAGE) madvise(__builtin_align_down(block, PAGE), size, MADV_HUGEPAGE);
+}
+
+// The advice outlives the block, which malloc then hands out in pieces.
+void heap_expect_growth(void) {
+    void *block = malloc(EXPECTED_GROWTH);
+    if (block) advise_huge_pages(block, EXPECTED_GROWTH);
+    free(block);
+}
+
 static char *add_chunk(Arena *arena, size_t size) {
-    Chunk *chunk = calloc(1, sizeof(Chunk) + size);
+    Chunk *chunk = malloc(sizeof(Chunk) + size);
     if (!chunk) out_of_memory();
-    // Otherwise a quarter of the time to check a large program goes to faults on small pages.
-    if (size >= (size_t)2 * HUGE_PAGE)
-        madvise(__builtin_align_up(chunk->bytes, HUGE_PAGE), size - HUGE_PAGE, MADV_HUGEPAGE);
+    advise_huge_pages(chunk, size);
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     ASAN_POISON_MEMORY_REGION(chunk->bytes, size);
@@ -75,15 +87,19 @@ static char *reserve(Arena *arena, size_t size) {
     return block;
 }
 
-void *arena_alloc(Arena *arena, size_t size) {
+static void *take_uncleared(Arena *arena, size_t size) {
     if (size > PTRDIFF_MAX) out_of_memory();
     char *block = reserve(arena, __builtin_align_up(size, ALIGNMENT) + GAP);
     ASAN_UNPOISON_MEMORY_REGION(block, size);
     return block;
 }
 
+void *arena_alloc(Arena *arena, size_t size) {
+    return memset(take_uncleared(arena, size), 0, size);
+}
+
 void *arena_copy(Arena *arena, const void *bytes, size_t size) {
-    void *copy = arena_alloc(arena, size);
+    void *copy = take_uncleared(arena, size);
     return size ? memcpy(copy, bytes, size) : copy;
 }
 

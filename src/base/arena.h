@@ -11,6 +11,9 @@ typedef struct Arena Arena;
 Arena *arena_create(void);
 void arena_destroy(Arena *arena);
 
+// Asks for huge pages under what this thread allocates next, in arenas or not.
+void heap_expect_growth(void);
+
 // Zeroed, and aligned for any C type.
 [[gnu::returns_nonnull]] void *arena_alloc(Arena *arena, size_t size);
 [[gnu::returns_nonnull]] void *arena_copy(Arena *arena, const void *bytes, size_t size);

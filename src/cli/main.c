@@ -21,6 +21,7 @@ typedef struct {
 
 static void *compiler_thread(void *argument) {
     Invocation *invocation = argument;
+    heap_expect_growth();
     signals_release(&invocation->signals);
     invocation->status = cli_run(invocation->argc, invocation->argv);
     return nullptr;

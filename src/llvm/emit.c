@@ -54,6 +54,7 @@ static void define_helpers(Generator *gen) {
 }
 
 static void write_unit(Generator *gen) {
+    heap_expect_growth();
     gen->cycles = cycles_find(gen);
     debug_begin(gen);
     profile_declare_cells(gen);

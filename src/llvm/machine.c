@@ -195,6 +195,7 @@ typedef struct {
 // It touches nothing but the units that it takes.
 static void *work(void *user) {
     Queue *queue = user;
+    heap_expect_growth();
     for (uint32_t taken = queue->next++; taken < queue->units.len; taken = queue->next++) {
         Generator *gen = queue->units.items[taken];
         if (gen->options.check_ir) verify_module(gen);
