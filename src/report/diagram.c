@@ -126,11 +126,18 @@ static void draw_text(Drawing *drawing, const AstContainer *container) {
 
 // Mermaid
 
+// Mermaid finds `direction LR` anywhere in a line, within quotes or across its end.
+static bool starts_directive(const char *text) {
+    return strncasecmp(text, "direction", strlen("direction")) == 0;
+}
+
 // With a numbered entity for each character that Mermaid or HTML could take for its own.
 static const char *escaped(Arena *arena, const char *text) {
     Buffer safe = {.arena = arena};
     for (; *text; text++) {
-        if (*text & 0x80 || isalnum((unsigned char)*text) || strchr(" .,_", *text))
+        if (*text & 0x80 || (isalnum((unsigned char)*text) && !starts_directive(text)) || strchr(" .,", *text)
+            || (*text == '_' && safe.len && isalnum((unsigned char)text[-1])
+                && isalnum((unsigned char)text[1])))
             buffer_byte(&safe, *text);
         else
             buffer_format(&safe, "#%d;", *text);
@@ -140,13 +147,14 @@ static const char *escaped(Arena *arena, const char *text) {
 
 // A state goes by its own name unless Mermaid would misread that.
 static const char *state_id(Arena *arena, const AstMachine *machine, uint32_t state) {
-    static const char *const KEYWORDS[] = {"State",   "Note",  "Class", "ClassDef", "Style",       "Scale",
-                                           "Default", "Click", "Href",  "As",       "StateDiagram"};
+    static const char *const KEYWORDS[] = {"State",        "Note",     "Class",   "ClassDef", "Style",
+                                           "Scale",        "Default",  "Click",   "Href",     "As",
+                                           "StateDiagram", "AccTitle", "AccDescr"};
     if (state == ANY_STATE) return "any";
     const char *name = state_name(machine, state);
     bool is_plain = true;
     for (const char *letter = name; *letter; letter++)
-        is_plain &= isalnum((unsigned char)*letter) != 0;
+        is_plain &= isalnum((unsigned char)*letter) && !starts_directive(letter);
     for (size_t i = 0; i < sizeof KEYWORDS / sizeof *KEYWORDS; i++)
         is_plain &= strcasecmp(name, KEYWORDS[i]) != 0;
     return is_plain ? name : arena_format(arena, "s%u", state);
