@@ -14,6 +14,7 @@
 #include "report/safety.h"
 #include "report/stack.h"
 #include "report/weights.h"
+#include "types/spelling.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -104,8 +105,8 @@ static int run_expand(Compilation *compilation, const Request *request) {
     bool accepted = compile(compilation, GOAL_TYPES);
     const AstModule *root = compilation->loader.root;
     Buffer report = {.arena = compilation->context->arena};
-    buffer_append(&report, root->expanded_text.len
-                               ? root->expanded_text
+    buffer_append(&report, root->expanded_tokens
+                               ? expansion_text(compilation->program)
                                : source_get(compilation->context->sources, root->source)->text);
     print_report(compilation, request, &report);
     return status_of(accepted);

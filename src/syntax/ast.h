@@ -540,7 +540,7 @@ typedef struct {
     Vec(AstMacro *) macros;
     Map containers_by_name, macros_by_name;
     Map expanded; // To an MacroExpansion, from the source and the offset of the name that the macro stood on.
-    Text expanded_text; // Empty unless a macro was used.
+    const struct Token *expanded_tokens; // Null unless a macro was used.
     bool uses_imported_macros;
     AstBindingList bindings;
     Vec(Span) comments;

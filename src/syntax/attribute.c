@@ -140,7 +140,7 @@ static void report_unknown(const Decoder *decoder, const WrittenAttribute *attri
     else if (suggestion.best)
         diag_suggest(diag, attribute->name_span, suggestion.best);
     else
-        diag_help(diag, "a macro must be declared or imported, and stands on a top-level function or type; "
+        diag_help(diag, "a macro must be declared or imported; "
                         "a note for other tools goes in `#[meta(...)]`");
 }
 

@@ -247,13 +247,58 @@ static void expand_declarations(Expander *expander, const Parser *parsed, TokenL
         VEC_PUSH(expander->arena, out, *copied);
 }
 
+static bool opens_attribute(const Token *token) {
+    return token->kind == TOKEN_ATTRIBUTE
+           && (token[1].kind == TOKEN_LOWER || token[1].kind == TOKEN_UPPER
+               || token_is_reserved_word(token[1].kind));
+}
+
+// The token after the attribute, if that is a macro; otherwise null.
+static const Token *report_misplaced(Expander *expander, Parser *parser, const Token *opener) {
+    const Token *after = opener + 1;
+    for (int depth = 1; depth > 0; depth += token_nesting(after++->kind))
+        if (after->kind == TOKEN_END || after->starts_line) return nullptr;
+    parser->token = opener + 1;
+    const char *name = parse_attribute_name(parser);
+    Span span = span_from(parser, opener + 1);
+    const AstMacro *macro = find_macro(expander, name, span);
+    if (!macro || macro->broken) return macro ? after : nullptr;
+    Diag *diag = diag_error(expander->context->diags, "misplaced-attribute", span,
+                            "the macro `%s` can stand only on a top-level %s", macro->name,
+                            macro->is_for_types ? "type" : "function");
+    diag_label(diag, macro->name_span, "declared here");
+    if (!macro->is_for_types)
+        diag_help(diag, "put it on one, which a method or a local function can call, and which can call a "
+                        "foreign import");
+    expander->module->incomplete |= macro->introduced.len > 0;
+    return after;
+}
+
+// The macros that are left, outside the templates, stand on what none can.
+static void remove_misplaced(Expander *expander, TokenList *tokens) {
+    Parser parser = silent_parser(expander, tokens->items);
+    TokenList kept = {};
+    bool in_macro = false;
+    for (Token *token = tokens->items; token < tokens->items + tokens->len;) {
+        parser.token = token + token_is(token, "pub");
+        if (token->starts_line && token->column <= expander->column) in_macro = at_macro(&parser);
+        Token *after = !in_macro && opens_attribute(token)
+                           ? (Token *)report_misplaced(expander, &parser, token)
+                           : nullptr;
+        if (!after) VEC_PUSH(expander->arena, &kept, *token);
+        if (after && !after->starts_line) {
+            after->starts_line = token->starts_line;
+            after->column = token->column;
+        }
+        token = after ? after : token + 1;
+    }
+    *tokens = kept;
+}
+
 static bool may_use_macros(const Expander *expander, const Token *tokens) {
     Parser parser = {};
     for (; tokens->kind != TOKEN_END; tokens++) {
-        if (tokens->kind != TOKEN_ATTRIBUTE
-            || (tokens[1].kind != TOKEN_LOWER && tokens[1].kind != TOKEN_UPPER
-                && !token_is_reserved_word(tokens[1].kind)))
-            continue;
+        if (!opens_attribute(tokens)) continue;
         if (!parser.context) parser = silent_parser(expander, tokens);
         parser.token = tokens + 1;
         if (!attribute_is_builtin(parse_attribute_name(&parser))) return true;
@@ -275,5 +320,8 @@ const Token *expand_macros(Context *context, Arena *scratch, AstModule *module, 
     while (tokens->kind != TOKEN_END)
         tokens++;
     VEC_PUSH(scratch, &out, *tokens);
+    remove_misplaced(&expander, &out);
+    if (module->expanded.len)
+        module->expanded_tokens = arena_copy(context->arena, out.items, out.len * sizeof(Token));
     return out.items;
 }

@@ -15,9 +15,18 @@
 
 enum { MACRO_MAX_DEPTH = 64, MACRO_MAX_TOKENS = 2000000 };
 
-// Returns the same tokens if no attribute among them could be a macro. Fills in the module's `expanded`.
+// Returns the same tokens if no attribute among them could be a macro. Fills in the module's `expanded` and
+// `expanded_tokens`.
 const Token *expand_macros(Context *context, Arena *scratch, AstModule *module, const Token *tokens,
                            MacroHost host);
 
-// The tokens as text, without comments.
-Text tokens_text(Context *context, SourceId source, const Token *tokens);
+typedef struct {
+    // How to write a name that comes from a template; null for as it is. It is contested if another author
+    // uses it in the same declaration.
+    const char *(*spell)(void *user, const Token *name, bool is_contested);
+    void *user;
+    Buffer *preface; // Lines to go before the imports, once every name has been spelt.
+} Speller;
+
+// The module's `expanded_tokens` as text, without comments.
+Text tokens_text(Context *context, const AstModule *module, Speller speller);

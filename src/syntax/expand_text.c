@@ -1,10 +1,23 @@
-// Expanded tokens as text, for people to read.
+// Expanded tokens as text that parses as they do.
 #include "syntax/expand.h"
+#include "syntax/parser.h"
+
+static bool is_name(const Token *token) {
+    return token->kind == TOKEN_LOWER || token->kind == TOKEN_UPPER || token->kind == TOKEN_OPERATOR;
+}
+
+// The number that a wrapped operator's equations go by is spelt in symbols.
+static void write_operator(Buffer *out, const char *name) {
+    for (; *name; name++)
+        buffer_byte(out, *name == '\''                  ? '?'
+                         : *name >= '0' && *name <= '9' ? "!%&*+/<>^~"[*name - '0']
+                                                        : *name);
+}
 
 static void write_token(Buffer *out, const Sources *sources, SourceId source, const Token *token) {
-    if (token->kind == TOKEN_LOWER || token->kind == TOKEN_UPPER || token->kind == TOKEN_OPERATOR) {
+    if (is_name(token)) {
         if (token->qualifier) buffer_format(out, "%s.", token->qualifier->text);
-        buffer_string(out, token->symbol->text);
+        (token->kind == TOKEN_OPERATOR ? write_operator : buffer_string)(out, token->symbol->text);
     } else if (!token->is_made) {
         buffer_append(out, span_text(sources, (Span){token->source ? token->source : source, token->start,
                                                      token->end}));
@@ -30,27 +43,103 @@ static Symbol topic_of(const Token *line) {
     return line->kind >= TOKEN_LOWER && line->kind <= TOKEN_OPERATOR ? line->symbol : nullptr;
 }
 
-Text tokens_text(Context *context, SourceId source, const Token *tokens) {
-    Buffer out = {.arena = context->arena};
+// A token by which the layout rule may place later lines.
+typedef struct {
+    uint32_t column, printed;
+} Anchor;
+
+typedef struct {
+    Context *context;
+    SourceId source;
+    Speller speller;
+    Buffer out;
+    size_t measured; // The place in `out` whose column is `column`.
+    uint32_t column;
+    Vec(Anchor) anchors;
+    Map authors; // Of the declaration in hand: from a name to its first use, or to the printer if it has two
+                 // authors.
+} Printer;
+
+static bool is_field(const Token *token) {
+    bool opens_item = token[-1].kind == TOKEN_LEFT_BRACE || token[-1].kind == TOKEN_COMMA;
+    return (!token->spaced && !token[-1].spaced && token_is(token - 1, "."))
+           || (opens_item && token[1].kind == TOKEN_EQUALS);
+}
+
+static void find_authors(Printer *printer, const Token *token) {
+    uint32_t margin = token->column;
+    printer->authors = (Map){};
+    do {
+        if (!is_name(token) || token->qualifier) continue;
+        const void *first = map_get(&printer->authors, token->symbol->id);
+        bool has_two = first && (first == printer || ((const Token *)first)->source != token->source);
+        map_put(printer->context->arena, &printer->authors, token->symbol->id,
+                has_two ? (const void *)printer : token);
+    } while ((++token)->kind != TOKEN_END && !(token->starts_line && token->column <= margin));
+}
+
+static void write_name(Printer *printer, const Token *token) {
+    bool is_contested =
+        !token->qualifier && map_get(&printer->authors, token->symbol->id) == printer && !is_field(token);
+    const char *text = printer->speller.spell(printer->speller.user, token, is_contested);
+    if (text)
+        buffer_string(&printer->out, text);
+    else
+        write_token(&printer->out, printer->context->sources, printer->source, token);
+}
+
+static bool is_anchor(const Token *token) {
+    TokenKind before = token[-1].kind;
+    return before == TOKEN_DO || before == TOKEN_OF || before == TOKEN_WHERE || before == TOKEN_LET
+           || token->kind == TOKEN_IF;
+}
+
+// Names grow and shrink, so a block that starts within a line moves, and its other lines must move with it.
+static void write_space(Printer *printer, const Token *token) {
+    while (token->starts_line && printer->anchors.len && VEC_LAST(printer->anchors).column > token->column)
+        printer->anchors.len--;
+    Anchor anchor = printer->anchors.len ? VEC_LAST(printer->anchors) : (Anchor){1, 1};
+    for (; printer->measured < printer->out.len; printer->measured++)
+        printer->column += (printer->out.bytes[printer->measured] & 0xC0) != 0x80;
+    if (token->starts_line) printer->column = 1;
+    uint32_t column = printer->column;
+    bool anchors = !token->starts_line && is_anchor(token) && token->column > anchor.column;
+    bool aligns = token->starts_line || anchors || (token->spaced && !token->source && !token->is_made);
+    uint32_t wanted =
+        aligns && token->column >= anchor.column ? anchor.printed + token->column - anchor.column : 0;
+    uint32_t spaces = wanted > column ? wanted - column : token->spaced && !token->starts_line;
+    buffer_repeat(&printer->out, ' ', spaces);
+    if (anchors)
+        VEC_PUSH(printer->context->arena, &printer->anchors, (Anchor){token->column, column + spaces});
+}
+
+Text tokens_text(Context *context, const AstModule *module, Speller speller) {
+    Printer printer = {context, module->source, speller, .out.arena = context->arena};
+    const Token *tokens = module->expanded_tokens;
     Symbol topic = nullptr;
-    size_t line_start = 0;
+    size_t imports = SIZE_MAX;
+    uint32_t margin = UINT32_MAX;
     for (const Token *token = tokens; token->kind != TOKEN_END; token++) {
-        if (token->starts_line && token != tokens) buffer_byte(&out, '\n');
-        if (token->starts_line && token->column == 1) {
+        if (token->starts_line && token != tokens) buffer_byte(&printer.out, '\n');
+        if (token->starts_line && token->column <= margin) {
             Symbol next = topic_of(token);
             bool is_type = next
                            && (symbol_is(next, "data") || symbol_is(next, "record")
                                || symbol_is(next, "macro") || symbol_is(next, "instance"));
-            if (topic && (next != topic || is_type)) buffer_byte(&out, '\n');
+            if (topic && (next != topic || is_type)) buffer_byte(&printer.out, '\n');
+            if (imports == SIZE_MAX && token_is(token, "import")) imports = printer.out.len;
             topic = next;
+            margin = token->column;
+            find_authors(&printer, token);
         }
-        if (token->starts_line) line_start = out.len;
-        size_t column = out.len - line_start + 1;
-        bool aligns = token->starts_line
-                      || (token->spaced && !token->source && !token->is_made && column < token->column);
-        buffer_repeat(&out, ' ', aligns ? token->column - column : token->spaced);
-        write_token(&out, context->sources, source, token);
+        write_space(&printer, token);
+        if (token->source && token != tokens && is_name(token))
+            write_name(&printer, token);
+        else
+            write_token(&printer.out, context->sources, module->source, token);
     }
-    buffer_byte(&out, '\n');
-    return buffer_text(&out);
+    Text text = buffer_text(&printer.out);
+    if (imports == SIZE_MAX) imports = 0;
+    return text_of(arena_format(context->arena, "%.*s%s%s\n", (int)imports, text.bytes,
+                                buffer_text(speller.preface).bytes, text.bytes + imports));
 }

@@ -133,7 +133,6 @@ AstModule *parse_module_with(Context *context, const Source *source, MacroHost h
     VEC_EACH (comment, comments)
         VEC_PUSH(context->arena, &module->comments, *comment);
     tokens = expand_macros(context, scratch, module, tokens, host);
-    if (module->expanded.len) module->expanded_text = tokens_text(context, source->id, tokens);
     parse_tokens(context, scratch, module, tokens, (Span){});
     supervision_check(context->diags, scratch, module);
     VEC_EACH (container, module->containers)

@@ -69,7 +69,7 @@ typedef struct {
     const char *help; // May be null.
 } TokenFault;
 
-typedef struct {
+typedef struct Token {
     TokenKind kind;
     bool starts_line;
     bool spaced;     // White space or a comment stands before it.

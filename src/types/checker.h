@@ -51,6 +51,8 @@ struct Checker {
     bool has_broken_data, has_exported;
     Map predicates;            // From a predicate as written to its Definition.
     Map constructor_contracts; // From a Constructor.
+    Map template_names;        // To a TemplateName, from its source and its offset.
+    Map template_locals;       // By source and name.
     struct Solver *solver;
     struct Probe *probe; // May be null.
 };

@@ -153,11 +153,20 @@ static void check_use(Infer *infer, const Expr *expr) {
                          type_arrows(expr->type->args.items[0]));
 }
 
+static void note_template_locals(const Infer *infer) {
+    Checker *checker = infer->checker;
+    VEC_EACH (local, infer->locals)
+        if ((*local)->name && span_expansion(checker->program->context->sources, (*local)->span))
+            map_put(checker->arena, &checker->template_locals,
+                    map_key_pair((*local)->span.source, (*local)->name->id), *local);
+}
+
 void infer_finish(Infer *infer, uint32_t generalised) {
     finish_actions(infer);
     finish_literals(infer);
     fill_types(infer, generalised);
     probe_see_body(infer);
+    note_template_locals(infer);
     VEC_EACH (discard, infer->discards)
         check_discard(infer, *discard);
     VEC_EACH (expr, infer->exprs)

@@ -305,6 +305,9 @@ static Search search_for(Checker *checker, const Module *module, Space space, co
 const Entity *names_find(Checker *checker, const Module *module, Space space, const AstName *name) {
     Search search = search_for(checker, module, space, name, nullptr);
     probe_see_entity(checker, name, search.found);
+    if (search.found && !name->generated && span_expansion(checker->program->context->sources, name->span))
+        map_put(checker->arena, &checker->template_names, map_key_pair(name->span.source, name->span.start),
+                ARENA_NEW(checker->arena, TemplateName, name->symbol, space, search.found, search.found_in));
     return search.rival ? nullptr : search.found;
 }
 

@@ -92,6 +92,14 @@ typedef struct ModuleScope {
     bool loading; // Its imports are being loaded.
 } ModuleScope;
 
+// What a name in a macro's template was found to mean.
+typedef struct {
+    Symbol symbol;
+    Space space;
+    const Entity *entity;
+    const Module *owner; // Null for the prelude.
+} TemplateName;
+
 Entity *names_get(const Names *names, Space space, Symbol name);
 
 // Null, with a report, if the name is taken.
