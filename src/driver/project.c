@@ -4,6 +4,7 @@
 #include "driver/files.h"
 #include "driver/toml.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -277,7 +278,7 @@ static Reader read_file(Context *context, const char *folder) {
     int error = file_read(arena, reader.project.path, PROJECT_MAX_BYTES, &text);
     if (error) {
         diag_error(context->diags, CODE, (Span){}, "cannot read `%s`: %s", reader.project.path,
-                   strerror(error));
+                   error == EFBIG ? "it is larger than 1 MiB" : strerror(error));
         return reader;
     }
     const Source *source = source_add(context->sources, reader.project.path, text, false);
