@@ -63,7 +63,7 @@ Aliases aliases_build(Arena *arena, const CoreProgram *program, const Borrows *b
 }
 
 static Path path_changed(const Aliases *aliases, const Instr *instr, Operand place) {
-    if (instr->op == OP_UNSHARE || changes_array(instr)) return (Path){};
+    if (instr->op == OP_UNSHARE || changes_buffer(instr)) return (Path){};
     if (place.steps.len && VEC_LAST(place.steps).kind == STEP_CUT) place.steps.len--;
     return path_of_operand(aliases, &place);
 }

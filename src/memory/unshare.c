@@ -17,7 +17,7 @@ static bool unshare_place(Builder *builder, const Instr *instr, const Operand *p
         if (type_has_buffer(type) || type_is_boxed(type)) build_unshare(builder, *place, i);
         type = core_step_type(builder->program, type, &place->steps.items[i]);
     }
-    if (type_builtin(type) == BUILTIN_ARRAY && (instr->op == OP_CALL || changes_array(instr)))
+    if (changes_buffer(instr) || (instr->op == OP_CALL && type_builtin(type) == BUILTIN_ARRAY))
         build_unshare(builder, *place, place->steps.len);
     return block->instrs.len > before;
 }

@@ -72,7 +72,7 @@ bool passes_whole(const Function *function, const Instr *instr) {
            && (instr->op == OP_READ || type_has_buffer(core_var_type(function, first_operand(instr))));
 }
 
-bool changes_array(const Instr *instr) {
+bool changes_buffer(const Instr *instr) {
     return instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->params[0] == 'i'
            && instr->primitive != PRIM_EXCHANGE && instr->primitive != PRIM_RAW_ADDRESS;
 }

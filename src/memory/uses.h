@@ -37,7 +37,7 @@ bool gives_unowned(const CoreProgram *program, const Function *function, const I
 bool passes_whole(const Function *function, const Instr *instr);
 
 // Whether it is a primitive that works within the buffer of an inout array.
-bool changes_array(const Instr *instr);
+bool changes_buffer(const Instr *instr);
 
 // Whether it fills its result with copies of an operand that it borrows.
 bool repeats_operand(const Instr *instr);

@@ -135,7 +135,7 @@ static void charge_site(Frame *frame, const Site *site) {
     uint64_t elements = is_primitive(instr, PRIM_FLOAT_DIGITS) ? FLOAT_DIGITS_ROOM : instr->args.len;
     if (is_primitive(instr, PRIM_ARRAY_FILLED) && frame->values[first_operand(instr)])
         elements = scalar_of(frame->values[first_operand(instr)]);
-    else if (changes_array(instr))
+    else if (changes_buffer(instr))
         give_up(frame, (Label){site->span, "this grows an array or a string, which has no bound"});
     else if (instr->op == OP_PRIMITIVE && instr->primitive != PRIM_FLOAT_DIGITS)
         give_up(frame, (Label){site->span, "the length of this is not a constant"});
