@@ -5,7 +5,9 @@
 #include "driver/process.h"
 #include "driver/toolchain.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     const Compilation *compilation;
@@ -39,13 +41,21 @@ static const char *as_file(const Linker *linker, const char *input) {
     return input[0] == '@' ? arena_format(linker->arena, "./%s", input) : input;
 }
 
+// The C compiler would write the working folder into the object. Null if the folder has no name.
+static const char *relative_debug_paths(Arena *arena) {
+    char *folder = get_current_dir_name();
+    const char *flag = folder && folder[1] ? arena_format(arena, "-fdebug-prefix-map=%s=.", folder) : nullptr;
+    free(folder);
+    return flag;
+}
+
 // Returns the path of the object, which is missing if an error was reported.
 static const char *compile_c(const Linker *linker, const char *source, uint32_t number) {
     const Options *options = linker->options;
     const char *object = arena_format(linker->arena, "%s/c%u.o", linker->scratch.path, number);
     StringList command = toolchain_compiler(linker->arena, options->target);
     ADD_WORDS(linker, &command, "-c", options->optimisation ? "-O2" : "-O0");
-    if (options->debug_info) ADD_WORDS(linker, &command, "-g");
+    if (options->debug_info) ADD_WORDS(linker, &command, "-g", relative_debug_paths(linker->arena));
     if (options->freestanding) ADD_WORDS(linker, &command, "-ffreestanding");
     VEC_EACH (flag, options->c_flags) {
         ADD_WORDS(linker, &command, *flag);
