@@ -30,12 +30,25 @@ static void report_libc_name(Diags *diags, const Definition *definition) {
               name);
 }
 
+static void report_replacement(Diags *diags, const Definition *definition) {
+    Diag *diag = diag_warning(diags, "replaces-libc", definition->span, "this replaces the C library's `%s`",
+                              definition->symbol->text);
+    diag_note(diag, "the whole process calls it instead, and so may the runtime of Cinch");
+    diag_help(diag, "unless that is what you mean, export it under another symbol");
+}
+
 void exports_check(const Program *program, const Options *options) {
-    if (!program->root || options->freestanding || !exports_public_functions(program, options)) return;
-    VEC_EACH (definition, program->root->definitions) {
-        if ((*definition)->implicit_export && libc_defines((*definition)->symbol->text))
-            report_libc_name(program->context->diags, *definition);
-    }
+    if (options->freestanding || program->world) return;
+    VEC_EACH (module, program->modules)
+        VEC_EACH (it, (*module)->definitions) {
+            const Definition *definition = *it;
+            bool is_exported =
+                definition->kind == DEFINITION_FUNCTION && definition->symbol
+                && (!definition->implicit_export || exports_public_functions(program, options));
+            if (is_exported && libc_defines(definition->symbol->text))
+                (definition->implicit_export ? report_libc_name : report_replacement)(program->context->diags,
+                                                                                      definition);
+        }
 }
 
 void exports_settle(CoreProgram *core, const Options *options) {

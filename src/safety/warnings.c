@@ -20,6 +20,8 @@ static const AstAssertion *denial_by_definition(Program *program, const Module *
 }
 
 static void deny(Program *program, const Module *module, Diag *warning) {
+    // Whoever means it has no other way to say so.
+    if (strcmp(warning->code, "replaces-libc") == 0) return;
     bool is_jpl = module_is_jpl(program, module);
     if (is_jpl && strcmp(warning->code, "could-reorder") == 0) {
         warning->severity = SEVERITY_NOTE;
