@@ -2,9 +2,17 @@
 
 #include "core/build.h"
 
+// Whether a slot's outermost storage may have another owner. Where paths meet, the greater holds.
+typedef enum {
+    EXCLUSIVE,
+    AS_LENT, // It is an `inout Slice` parameter, which is as exclusive as its caller had it.
+    SHARED,
+} Sharing;
+
 typedef struct {
     bool *copies;     // By the result of each instruction.
-    bool *shares;     // By parameter: an inout one may have another owner when the function returns.
+    Sharing *leaves;  // By parameter: how an inout one is when the function returns.
+    bool *overwrites; // By parameter: the function writes to the elements of a slice that is still as lent.
     bool returns_new; // Its result has no other owner.
 } Summary;
 
@@ -30,6 +38,7 @@ typedef struct {
     Definer *vars;
     bool *is_kept;      // By the result of a read: it gains an owner for good.
     bool *is_exclusive; // Likewise: the slot was exclusive then.
+    bool overwrites;    // Of the slot in hand, as in Summary.
     bool changed;
 } Study;
 
@@ -51,20 +60,41 @@ static bool changes_slot(const Study *study, const Instr *instr, VarId slot) {
     return false;
 }
 
-// Whether the storage that the first `steps` steps of the place lead to must be exclusive.
-static bool needs_exclusive(const Instr *instr, const Operand *place, uint32_t steps, const Type *type) {
+static bool changes_elements(const Study *study, const Instr *instr, uint32_t index) {
+    if (instr->op == OP_PRIMITIVE) return instr->primitive == PRIM_LANES_STORE;
+    const bool *overwrites =
+        instr->op == OP_CALL ? study->copies->summaries[instr->callee->id].overwrites : nullptr;
+    return overwrites && overwrites[index];
+}
+
+// Whether the storage that the first `steps` steps of an operand lead to must be exclusive. A cut always is.
+static bool needs_exclusive(const Study *study, const Instr *instr, uint32_t index, uint32_t steps,
+                            const Type *type) {
+    const Operand *place = &instr->args.items[index];
     if (steps < place->steps.len) return has_storage(type);
+    if (type_builtin(type) == BUILTIN_SLICE)
+        return changes_elements(study, instr, index) && !(steps && VEC_LAST(place->steps).kind == STEP_CUT);
     bool only_replaces =
         instr->op == OP_WRITE || (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_EXCHANGE);
     return type_builtin(type) == BUILTIN_ARRAY && !only_replaces;
 }
 
-static bool reaches_inner_storage(const Study *study, const Instr *instr, const Operand *place) {
+static bool reaches_inner_storage(const Study *study, const Instr *instr, uint32_t index) {
+    const Operand *place = &instr->args.items[index];
     const Type *type = core_var_type(study->function, place->var);
     for (uint32_t i = 0; i < place->steps.len; i++) {
         type = core_step_type(study->copies->calls->program, type, &place->steps.items[i]);
-        if (needs_exclusive(instr, place, i + 1, type)) return true;
+        if (needs_exclusive(study, instr, index, i + 1, type)) return true;
     }
+    return false;
+}
+
+// Whoever applies a closure does not know what it asks of a slice, and may lend a shared one.
+static bool hides_overwrite(const Study *study, const Instr *instr) {
+    const bool *overwrites =
+        instr->op == OP_CLOSURE ? study->copies->summaries[instr->callee->id].overwrites : nullptr;
+    for (uint32_t i = 0; overwrites && i < instr->callee->params.len; i++)
+        if (overwrites[i]) return true;
     return false;
 }
 
@@ -124,53 +154,72 @@ static void study_read(Study *study, const Instr *read, const UserList *users) {
         }
 }
 
-static bool lend_shares(const Study *study, const Instr *instr, uint32_t index) {
-    if (instr->op == OP_PRIMITIVE) return instr->primitive == PRIM_EXCHANGE;
-    if (instr->op == OP_APPLY) return true;
-    const bool *shares = study->copies->summaries[instr->callee->id].shares;
-    return shares && shares[index];
+static Sharing after_loan(const Study *study, const Instr *instr, uint32_t index, Sharing before) {
+    if (instr->op == OP_APPLY || (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_EXCHANGE))
+        return SHARED;
+    if (instr->op == OP_PRIMITIVE) return instr->primitive == PRIM_RAW_ADDRESS ? before : EXCLUSIVE;
+    const Sharing *leaves = study->copies->summaries[instr->callee->id].leaves;
+    bool is_slice =
+        type_builtin(core_var_type(study->function, instr->args.items[index].var)) == BUILTIN_SLICE;
+    Sharing left = leaves ? leaves[index] : is_slice ? AS_LENT : EXCLUSIVE;
+    return left == AS_LENT ? before : left;
 }
 
-// Whether the slot may be shared after the instruction.
-static bool step(Study *study, VarId slot, BlockId block, const Instr *instr, bool is_shared) {
+// How the slot is after the instruction.
+static Sharing step(Study *study, VarId slot, BlockId block, const Instr *instr, Sharing sharing) {
     if (instr->result == slot)
-        return instr->op == OP_STATIC || !is_new_in(study, instr->args.items[0].var, block);
+        return instr->op != OP_STATIC && is_new_in(study, instr->args.items[0].var, block) ? EXCLUSIVE
+                                                                                           : SHARED;
     for (uint32_t i = 0; i < instr->args.len; i++) {
         const Operand *place = &instr->args.items[i];
         if (place->var != slot) continue;
-        if (instr->op == OP_READ) study->is_exclusive[instr->result] = !is_shared;
+        if (instr->op == OP_READ) study->is_exclusive[instr->result] = sharing == EXCLUSIVE;
         if (!changes(study, instr, i))
-            return is_shared || instr->op == OP_CLOSURE || study->is_kept[instr->result];
-        if (needs_exclusive(instr, place, 0, core_var_type(study->function, slot)))
-            study->summary->copies[instr->result] |= is_shared;
-        if (place->steps.len > 0) return false;
-        return instr->op == OP_WRITE ? !is_new_in(study, instr->args.items[1].var, block)
-                                     : lend_shares(study, instr, i);
+            return instr->op == OP_CLOSURE || study->is_kept[instr->result] ? SHARED : sharing;
+        if (needs_exclusive(study, instr, i, 0, core_var_type(study->function, slot))) {
+            study->summary->copies[instr->result] |= sharing == SHARED;
+            study->overwrites |=
+                sharing == AS_LENT && !study->copies->calls->doomed[study->function->id][block];
+        }
+        if (place->steps.len > 0) return EXCLUSIVE;
+        if (instr->op != OP_WRITE) return after_loan(study, instr, i, sharing);
+        return is_new_in(study, instr->args.items[1].var, block) ? EXCLUSIVE : SHARED;
     }
-    return is_shared;
+    return sharing;
 }
 
-// Returns whether the slot may be shared when the function returns.
-static bool study_slot(Study *study, VarId slot) {
+// A caller unshares an array before it lends it. It knows nothing of the next version of a replaceable
+// function.
+static Sharing at_entry(const Function *function, VarId slot) {
+    Builtin builtin = type_builtin(core_var_type(function, slot));
+    if (builtin == BUILTIN_ARRAY) return EXCLUSIVE;
+    return builtin == BUILTIN_SLICE && !(function->definition && function->definition->is_entry) ? AS_LENT
+                                                                                                 : SHARED;
+}
+
+// Returns how the slot is when the function returns.
+static Sharing study_slot(Study *study, VarId slot) {
     const Function *function = study->function;
-    bool *entries = ARENA_ARRAY(study->arena, bool, function->blocks.len), ends_shared = false;
-    entries[0] = type_builtin(core_var_type(function, slot)) != BUILTIN_ARRAY;
+    Sharing *entries = ARENA_ARRAY(study->arena, Sharing, function->blocks.len), left = EXCLUSIVE;
+    entries[0] = at_entry(function, slot);
+    study->overwrites = false;
     for (bool grew = true; grew;) {
         grew = false;
         VEC_EACH (id, study->cfg.order) {
             const Block *block = core_block(function, *id);
-            bool is_shared = entries[*id];
+            Sharing sharing = entries[*id];
             VEC_EACH (instr, block->instrs)
-                is_shared = step(study, slot, *id, instr, is_shared);
-            ends_shared |= is_shared && block->end.kind == END_RETURN;
-            for (uint32_t i = 0; i < successor_count(&block->end) && is_shared; i++) {
+                sharing = step(study, slot, *id, instr, sharing);
+            if (block->end.kind == END_RETURN && sharing > left) left = sharing;
+            for (uint32_t i = 0; i < successor_count(&block->end); i++) {
                 BlockId next = successor_at(&block->end, i);
-                grew |= !entries[next] && study->cfg.position[next] <= study->cfg.position[*id];
-                entries[next] = true;
+                if (sharing <= entries[next]) continue;
+                grew |= study->cfg.position[next] <= study->cfg.position[*id];
+                entries[next] = sharing;
             }
         }
     }
-    return ends_shared;
+    return left;
 }
 
 static bool returns_new(const Study *study, BlockId id) {
@@ -189,18 +238,26 @@ static void survey(Study *study, UserList *users, bool *is_changed) {
         const Block *block = core_block(study->function, *id);
         VEC_EACH (instr, block->instrs) {
             study->vars[instr->result] = (Definer){instr, *id};
+            study->summary->copies[instr->result] |= hides_overwrite(study, instr);
             for (uint32_t i = 0; i < instr->args.len; i++) {
                 const Operand *arg = &instr->args.items[i];
                 study->vars[arg->var].uses++;
                 VEC_PUSH(study->arena, &users[arg->var], instr);
                 if (!changes(study, instr, i)) continue;
                 is_changed[arg->var] = true;
-                study->summary->copies[instr->result] |= reaches_inner_storage(study, instr, arg);
+                study->summary->copies[instr->result] |= reaches_inner_storage(study, instr, i);
             }
         }
         VEC_EACH (arg, block->end.args)
             study->vars[arg->var].uses++;
     }
+}
+
+static void summarise_param(Study *study, uint32_t index, Sharing left) {
+    Summary *summary = study->summary;
+    study->changed |= left > summary->leaves[index] || study->overwrites > summary->overwrites[index];
+    if (left > summary->leaves[index]) summary->leaves[index] = left;
+    summary->overwrites[index] |= study->overwrites;
 }
 
 static void study_slots(Study *study) {
@@ -215,20 +272,19 @@ static void study_slots(Study *study) {
         VEC_EACH (user, users[slot])
             if ((*user)->op == OP_READ && (*user)->args.items[0].steps.len == 0)
                 study_read(study, *user, users);
-        if (!study_slot(study, slot)) continue;
-        for (uint32_t i = 0; i < function->params.len; i++) {
-            study->changed |= function->params.items[i] == slot && !study->summary->shares[i];
-            study->summary->shares[i] |= function->params.items[i] == slot;
-        }
+        Sharing left = study_slot(study, slot);
+        for (uint32_t i = 0; i < function->params.len; i++)
+            if (function->params.items[i] == slot) summarise_param(study, i, left);
     }
 }
 
-// Returns whether a parameter is newly found to be shared.
+// Returns whether it has found something new of a parameter.
 static bool study_function(const Copies *copies, const Function *function, bool is_recursive) {
     Summary *summary = &copies->summaries[function->id];
     if (function->blocks.len == 0) return false;
     if (!summary->copies)
         *summary = (Summary){ARENA_ARRAY(copies->calls->arena, bool, function->vars.len),
+                             ARENA_ARRAY(copies->calls->arena, Sharing, function->params.len),
                              ARENA_ARRAY(copies->calls->arena, bool, function->params.len)};
     Arena *arena = arena_create();
     uint32_t count = function->vars.len;

@@ -2,6 +2,9 @@
 //
 // A variable's outermost buffer is exclusive when it is new, or is an `inout Array` parameter, until a value
 // read from the variable is kept or is still in use at a write. Whatever lies deeper is taken to be shared.
+//
+// An `inout Slice` parameter is exclusive if the caller's slice is. A write to it counts at the call that
+// lends a slice which may be shared.
 #pragma once
 
 #include "safety/judge.h"
