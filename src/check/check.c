@@ -109,8 +109,9 @@ static void report_instance(Instances *instances, const Instr *entry, const Type
     if (!is_new_place(instances, entry->span)) return;
     const Definition *definition = entry->callee->definition;
     Diag *diag = diag_error(instances->checks.program->context->diags, "not-unique", entry->span,
-                            "`%s.%s` would give a `%s` a second owner", definition->module->name->text,
-                            definition->name->text, type_show(instances->arena, type, (NameList){}));
+                            "`%s` would give a `%s` a second owner",
+                            definition_qualified_name(instances->arena, definition),
+                            type_show(instances->arena, type, (NameList){}));
     diag_label(diag, fault->primary.span, "%s", fault->message);
     diag_note(diag, "the type is move-only");
     diag_help(diag, "use a function that only reads or moves its values, such as a `for` loop, `Array.pop` "

@@ -39,13 +39,11 @@ static int print_either(const Compilation *compilation, const Request *request, 
 
 static void add_vector_rules(Compilation *compilation, ProofReport report, Buffer *text, json_t *json) {
     json_t *rules = json_array();
-    const Proofs *whole = nullptr;
-    ClaimList claims = claims_listed(report);
-    VEC_EACH (claim, claims) {
-        if (!claim_is_target_rule(report.proofs, *claim)) continue;
-        if (!whole) whole = prove_with_library(compilation);
-        vector_rule_report(text, whole, (*claim)->definition);
-        json_array_append_new(rules, vector_rule_json(text->arena, whole, (*claim)->definition));
+    ProvedRuleList listed = vector_rules_listed(report);
+    const Proofs *whole = listed.len ? prove_with_library(compilation, listed) : nullptr;
+    VEC_EACH (it, listed) {
+        vector_rule_report(text, whole, it->rule.proof);
+        json_array_append_new(rules, vector_rule_json(text->arena, whole, it->rule.proof));
     }
     json_object_set_new(json, "target_rules", rules);
 }

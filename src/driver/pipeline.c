@@ -183,10 +183,11 @@ CoreProgram *compile_for_evaluator(const Compilation *compilation) {
     return core;
 }
 
-const Proofs *prove_with_library(const Compilation *compilation) {
+const Proofs *prove_with_library(const Compilation *compilation, ProvedRuleList rules) {
     if (compilation->options->examines_standard) return &compilation->proofs;
     examine_standard(compilation->program);
-    Proofs whole =
-        prove_program(lower_program(compilation->program), prove_options(compilation, GOAL_VERDICTS));
+    ProveOptions options = prove_options(compilation, GOAL_VERDICTS);
+    options.focus = rules;
+    Proofs whole = prove_program(lower_program(compilation->program), options);
     return arena_copy(compilation->context->arena, &whole, sizeof whole);
 }

@@ -51,5 +51,5 @@ bool compile_verdicts_cached(Compilation *compilation);
 // check.
 CoreProgram *compile_for_evaluator(const Compilation *compilation);
 
-// The proofs of an accepted program, with those of the library judged rather than inherited.
-const Proofs *prove_with_library(const Compilation *compilation);
+// The proofs of an accepted program, in which all that the rules rest on is judged rather than inherited.
+const Proofs *prove_with_library(const Compilation *compilation, ProvedRuleList rules);

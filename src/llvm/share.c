@@ -20,7 +20,7 @@ typedef struct {
 typedef Vec(Group *) GroupList;
 
 const char *share_stem(Arena *arena, const Definition *definition) {
-    return arena_format(arena, "%s.%s.shared", definition->module->name->text, definition->name->text);
+    return arena_format(arena, "%s.shared", definition_qualified_name(arena, definition));
 }
 
 const char *share_stub_name(Arena *arena, const Function *function) {

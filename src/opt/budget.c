@@ -127,9 +127,8 @@ FunctionList budget_settle(Budget *budget, FunctionList from) {
 static void report_family(const Budget *budget, const Family *family) {
     const Definition *definition = family->definition;
     const Module *module = definition->module;
-    const char *name = module->standard
-                           ? arena_format(budget->arena, "%s.%s", module->name->text, definition->name->text)
-                           : definition->name->text;
+    const char *name =
+        module->standard ? definition_qualified_name(budget->arena, definition) : definition->name->text;
     Diag *diag = (module->standard ? diag_remark : diag_warning)(
         budget->program->context->diags, "monomorph-budget", module->standard ? (Span){} : definition->span,
         "E064 Monomorphisation Budget Exhausted: %u %s fell back to shared code for `%s`", family->shared,

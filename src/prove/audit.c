@@ -56,12 +56,13 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
     return attempt;
 }
 
-static Query query_of(const Attempt *attempt, const Duty *duty, uint32_t steps) {
-    Query query = {duty->violation, attempt->shown, steps};
-    VEC_EACH (constraint, attempt->root->function->definition->scheme.constraints)
-        if (constraint->class == attempt->prover->program->source->items.integral)
-            VEC_PUSH(attempt->prover->arena, &query.integral, constraint->args.items[0]);
-    return query;
+static Query query_of(const Attempt *attempt, const Duty *duty, Effort effort) {
+    return (Query){duty->violation,
+                   attempt->shown,
+                   effort == EFFORT_OPTIONAL ? OPTIONAL_STEPS : REQUIRED_STEPS,
+                   effort,
+                   attempt->prover->callables.givens,
+                   attempt->root->function->usage.heat};
 }
 
 static bool are_the_same_duties(DutyList left, DutyList right) {
@@ -74,11 +75,11 @@ static bool are_the_same_duties(DutyList left, DutyList right) {
 
 // Goes on from the answers that there are. False as soon as more fuel is worth trying.
 static bool answer_all(Attempt *attempt, bool has_more_fuel, AnswerList *answers) {
+    Effort effort = attempt->ran_out_of_fuel && has_more_fuel ? EFFORT_PROVISIONAL : EFFORT_FULL;
     while (answers->len < attempt->duties.len) {
-        Query query = query_of(attempt, &attempt->duties.items[answers->len], REQUIRED_STEPS);
-        query.is_provisional = attempt->ran_out_of_fuel && has_more_fuel;
-        Answer answer = oracle_ask(&attempt->prover->oracle, query);
-        if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && query.is_provisional) return false;
+        Answer answer = oracle_ask(&attempt->prover->oracle,
+                                   query_of(attempt, &attempt->duties.items[answers->len], effort));
+        if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && effort == EFFORT_PROVISIONAL) return false;
         VEC_PUSH(attempt->prover->arena, answers, answer);
     }
     return true;
@@ -120,9 +121,7 @@ static void remove_checks(Attempt *attempt) {
     VEC_EACH (check, attempt->checks) {
         if (map_get(&kept, map_key(check->unchecked))) continue;
         bool is_affordable = prover->oracle.asked - first_query < MAX_OPTIONAL_QUERIES;
-        Query query = query_of(attempt, check, OPTIONAL_STEPS);
-        query.is_optional = true;
-        query.heat = attempt->root->function->usage.heat;
+        Query query = query_of(attempt, check, EFFORT_OPTIONAL);
         Answer answer = is_affordable ? oracle_ask(&prover->oracle, query) : (Answer){ANSWER_UNKNOWN};
         if (answer.kind == ANSWER_NEVER) continue;
         map_put(prover->arena, &kept, map_key(check->unchecked), check);

@@ -134,6 +134,7 @@ struct Prover {
     DescentList citations; // Between definitions.
     Vec(bool *) idle_checks;
     bool has_function_instances;
+    Map focus; // The definitions that the rules of ProveOptions.focus reach.
 };
 
 // run.c

@@ -5,8 +5,10 @@
 
 typedef Vec(const Definition *) DefinitionList;
 
-static bool is_judged(const Module *module) {
-    return !module->standard || module->examined;
+static bool is_judged(const Prover *prover, const Definition *definition) {
+    if (!definition->module->standard) return true;
+    return prover->oracle.options.focus.len ? map_get(&prover->focus, map_key(definition)) != nullptr
+                                            : definition->module->examined;
 }
 
 // What has something to prove
@@ -35,16 +37,38 @@ static bool states_facts(const CoreProgram *program, const Function *function) {
     return found;
 }
 
+static void focus_on(Prover *prover, const Definition *definition) {
+    Callables *all = &prover->callables;
+    CallableList reached = callable_closure(all, callable_generic(all, definition), true);
+    VEC_EACH (callable, reached) {
+        const Definition *needed = (*callable)->function->definition;
+        map_put(prover->arena, &prover->focus, map_key(needed), needed);
+    }
+}
+
+// A trigger may bring in any lemma of the user's.
+static void find_focus(Prover *prover) {
+    ProvedRuleList rules = prover->oracle.options.focus;
+    VEC_EACH (it, rules) {
+        focus_on(prover, it->rule.proof);
+        focus_on(prover, it->rule.pattern);
+        focus_on(prover, it->rule.replacement);
+    }
+    VEC_EACH (module, prover->program->source->modules)
+        for (uint32_t i = 0; rules.len && !(*module)->standard && i < (*module)->proofs.len; i++)
+            focus_on(prover, (*module)->proofs.items[i]);
+}
+
 // Also notes them in `pending`.
 static DefinitionList definitions_to_audit(Prover *prover, Map *pending) {
     const CoreProgram *program = prover->program;
     DefinitionList all = {};
     VEC_EACH (module, program->source->modules)
-        for (uint32_t i = 0; i < (*module)->proofs.len && is_judged(*module); i++)
-            VEC_PUSH(prover->arena, &all, (*module)->proofs.items[i]);
+        VEC_EACH (proof, (*module)->proofs)
+            if (is_judged(prover, *proof)) VEC_PUSH(prover->arena, &all, *proof);
     VEC_EACH (function, program->functions) {
         const Definition *definition = (*function)->definition;
-        if (is_judged(definition->module) && !definition->purpose && states_facts(program, *function))
+        if (is_judged(prover, definition) && !definition->purpose && states_facts(program, *function))
             VEC_PUSH(prover->arena, &all, definition);
     }
     VEC_EACH (definition, all)
@@ -143,7 +167,7 @@ static void judge_rewrites(Prover *prover) {
         RewriteList rules = module_rewrites(source, module);
         VEC_EACH (rule, rules) {
             if (!rewrite_is_sound_pattern(prover, rule)) continue;
-            if (is_judged(module)) {
+            if (is_judged(prover, rule->proof)) {
                 audit(prover, rule->proof, rule);
                 require_termination(prover, rule, claim_of(prover, rule->proof));
             }
@@ -181,6 +205,7 @@ Proofs prove_program(CoreProgram *program, ProveOptions options) {
                      {program, arena},
                      {terms, program->context->arena, options},
                      .has_function_instances = has_function_instances(program->source)};
+    find_focus(&prover);
     Map pending = {};
     judge_all(&prover, definitions_to_audit(&prover, &pending), &pending);
     judge_rewrites(&prover);

@@ -70,11 +70,19 @@ typedef struct {
 typedef enum { ENCODING_ANY, ENCODING_INTEGERS, ENCODING_BITS } Encoding;
 
 typedef struct {
+    Rewrite rule;
+    Claim *claim;
+} ProvedRule;
+
+typedef Vec(ProvedRule) ProvedRuleList;
+
+typedef struct {
     ProofCache cache;
     // Also tries to prove bounds and overflow checks idle, in functions that state facts.
     bool removes_checks;
     bool explains_checks; // Finds an example for each of those that is kept.
     Encoding encoding;    // For the compiler's own tests: the only one that is tried.
+    ProvedRuleList focus; // If there are any, the library is judged only as far as these rules rest on it.
 } ProveOptions;
 
 // A check that the solver was asked about, and could not remove.
@@ -82,13 +90,6 @@ typedef struct {
     Span span;
     const char *reason; // Such as "it fails for i = 4".
 } KeptCheck;
-
-typedef struct {
-    Rewrite rule;
-    Claim *claim;
-} ProvedRule;
-
-typedef Vec(ProvedRule) ProvedRuleList;
 
 typedef struct {
     ProvedRuleList rules;            // Proved, unless an error has been reported.

@@ -182,8 +182,9 @@ static bool compares_integers(const Script *script, Term term) {
     if (!symbol || symbol->kind != SYMBOL_PRIMITIVE || symbol->index < PRIM_EQUAL
         || symbol->index > PRIM_LESS_EQUAL)
         return false;
-    VEC_EACH (type, script->integral)
-        if (*type == term->args.items[0]->type) return true;
+    VEC_EACH (given, script->givens)
+        if (given->class->closed == CLOSED_INTEGRAL && given->args.items[0] == term->args.items[0]->type)
+            return true;
     return false;
 }
 

@@ -12,9 +12,9 @@ typedef struct {
     Terms *terms;
     Arena *arena;
     Encoding encoding;
-    TypeList integral;   // The type parameters that are known to be integer types.
-    bool hides_products; // A product or a quotient of two unknowns is written as an unknown function.
-    bool has_hidden;
+    ConstraintList givens; // What is known of the type parameters.
+    bool hides_products;   // A product or a quotient of two unknowns is written as an unknown function.
+    bool has_hidden;       // It did hide one, so it is worth only a brief try: no example of it counts.
     Buffer sorts, datatypes, constructors, functions, bindings, facts;
     Map sort_names, symbol_names, names, inhabited;
     uint32_t count, binding_count;

@@ -107,8 +107,9 @@ static Answer solve_required(Oracle *oracle, Script *script, Text text, Query qu
         answer.kind = ask_core(oracle, z3, text, CORE_STEPS, HEAT_UNKNOWN);
         Z3_del_context(z3);
         uint64_t before = oracle->steps;
-        bool suffices = answer.kind == ANSWER_NEVER || query.is_tentative
-                        || (answer.kind == ANSWER_POSSIBLE && query.is_provisional && script->is_loose);
+        bool suffices =
+            answer.kind == ANSWER_NEVER || script->has_hidden
+            || (answer.kind == ANSWER_POSSIBLE && query.effort == EFFORT_PROVISIONAL && script->is_loose);
         if (!suffices) answer = ask_in_full(oracle, script, text, query);
         // A busy machine or an interrupt may have cut it short before its steps ran out.
         if (answer.kind == ANSWER_UNKNOWN && oracle->steps - before >= query.steps) known = CACHED_UNKNOWN;
@@ -125,13 +126,14 @@ static Answer solve_optional(Oracle *oracle, Script *script, Text text, Query qu
                      : query.heat == HEAT_COLD ? query.steps / 2
                                                : query.steps;
     Answer answer = {ask_core(oracle, oracle->shared, text, steps, query.heat)};
-    if (answer.kind == ANSWER_POSSIBLE && oracle->options.explains_checks && !query.is_tentative)
+    if (answer.kind == ANSWER_POSSIBLE && oracle->options.explains_checks && !script->has_hidden)
         answer.example = ask_in_full(oracle, script, text, query).example;
     return answer;
 }
 
 static Answer solve(Oracle *oracle, Script *script, Text text, Query query) {
-    Answer answer = (query.is_optional ? solve_optional : solve_required)(oracle, script, text, query);
+    Answer answer =
+        (query.effort == EFFORT_OPTIONAL ? solve_optional : solve_required)(oracle, script, text, query);
     answer.is_loose = script->is_loose;
     return answer;
 }
@@ -142,9 +144,7 @@ static Answer solve_as_integers(Oracle *oracle, Script *script, Text *text, Quer
     linear.hides_products = true;
     *text = script_write(&linear, query.formula);
     if (linear.has_hidden) {
-        Query tentative = query;
-        tentative.is_tentative = true;
-        Answer answer = solve(oracle, &linear, *text, tentative);
+        Answer answer = solve(oracle, &linear, *text, query);
         if (answer.kind == ANSWER_NEVER) return answer;
         *text = script_write(script, query.formula);
     } else {
@@ -157,8 +157,8 @@ Answer oracle_ask(Oracle *oracle, Query query) {
     if (query.formula == oracle->terms->falsehood) return (Answer){ANSWER_NEVER};
     oracle->asked++;
     Arena *scratch = arena_create();
-    Script integers = {oracle->terms, scratch, ENCODING_INTEGERS, query.integral},
-           vectors = {oracle->terms, scratch, ENCODING_BITS, query.integral};
+    Script integers = {oracle->terms, scratch, ENCODING_INTEGERS, query.givens},
+           vectors = {oracle->terms, scratch, ENCODING_BITS, query.givens};
     Encoding only = oracle->options.encoding;
 
     Text as_integers = text_of("");

@@ -15,15 +15,19 @@ typedef struct {
 
 typedef Vec(Shown) ShownList;
 
+typedef enum {
+    EFFORT_FULL,
+    EFFORT_PROVISIONAL, // A loose example will only lead to another query, so none is needed.
+    EFFORT_OPTIONAL,    // No verdict depends on it.
+} Effort;
+
 typedef struct {
     Term formula;
     ShownList shown;
     uint32_t steps;
-    TypeList integral;   // As in Script.
-    bool is_tentative;   // Only the solver's core is asked, and briefly.
-    bool is_provisional; // A loose example will only lead to another query, so none is needed.
-    bool is_optional;    // No verdict depends on it.
-    Heat heat;           // Of the code, if it is optional.
+    Effort effort;
+    ConstraintList givens; // As in Script.
+    Heat heat;             // Of the code, if it is optional.
 } Query;
 
 typedef struct {

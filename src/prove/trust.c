@@ -13,10 +13,6 @@ static ClaimKind kind_of(const Definition *definition) {
                                                                                           : CLAIM_REFINEMENTS;
 }
 
-static const char *qualified_name(Arena *arena, const Definition *definition) {
-    return arena_format(arena, "%s.%s", definition->module->name->text, definition->name->text);
-}
-
 Claim *claim_of(Prover *prover, const Definition *definition) {
     Claim *claim = map_get(&prover->claims, map_key(definition));
     ClaimKind kind = kind_of(definition);
@@ -26,7 +22,8 @@ Claim *claim_of(Prover *prover, const Definition *definition) {
     bool has_none = definition->kind == DEFINITION_METHOD || definition->kind == DEFINITION_PRIMITIVE;
     if (claim || (!is_trusted && has_none)) return claim;
     Arena *arena = prover->program->context->arena;
-    claim = ARENA_NEW(arena, Claim, kind, qualified_name(arena, definition), definition, definition->span,
+    claim = ARENA_NEW(arena, Claim, kind, definition_qualified_name(arena, definition), definition,
+                      definition->span,
                       is_trusted     ? VERDICT_ASSUMED
                       : is_inherited ? VERDICT_PROVED
                                      : VERDICT_UNKNOWN,
@@ -157,7 +154,7 @@ void proofs_inherit_totals(Proofs *proofs, const CoreProgram *program) {
             continue;
         map_put(arena, &listed, map_key(definition), definition);
         VEC_PUSH(arena, &proofs->claims,
-                 ARENA_NEW(arena, Claim, CLAIM_REFINEMENTS, qualified_name(arena, definition), definition,
-                           definition->span, VERDICT_PROVED, .is_inherited = true));
+                 ARENA_NEW(arena, Claim, CLAIM_REFINEMENTS, definition_qualified_name(arena, definition),
+                           definition, definition->span, VERDICT_PROVED, .is_inherited = true));
     }
 }

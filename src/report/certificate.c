@@ -14,8 +14,7 @@ static const char MODEL[] = "\n; model ";
 
 // A line break in a file's name must not end the comment.
 static void write_basis(Buffer *out, ProofReport report, const char *relation, const Definition *definition) {
-    const char *name =
-        arena_format(out->arena, "%s.%s", definition->module->name->text, definition->name->text);
+    const char *name = definition_qualified_name(out->arena, definition);
     buffer_format(out, "; %s %s %s\n", relation, printable(out->arena, name),
                   definition_digest(report, definition));
 }

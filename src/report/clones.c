@@ -68,8 +68,7 @@ static int compare_generics(const void *left, const void *right) {
 
 static Generic *add_generic(Census *census, const Definition *definition) {
     Extent shared = *extent_of(census, text_of(share_stem(census->arena, definition)));
-    const char *name =
-        arena_format(census->arena, "%s.%s", definition->module->name->text, definition->name->text);
+    const char *name = definition_qualified_name(census->arena, definition);
     VEC_PUSH(census->arena, &census->generics,
              ARENA_NEW(census->arena, Generic, name, .shared = shared, .bytes = shared.bytes));
     return VEC_LAST(census->generics);

@@ -26,8 +26,7 @@ static const struct {
 static void assume(json_t *rows, ProofReport report, const Definition *definition, const char *kind,
                    const char *what) {
     Context *context = report.program->context;
-    const char *name =
-        arena_format(context->arena, "%s.%s", definition->module->name->text, definition->name->text);
+    const char *name = definition_qualified_name(context->arena, definition);
     json_t *row = json_pack("{so ss so}", "name", json_text(name), "kind", kind, "what", json_text(what));
     json_set_place(row, context->sources, definition->span);
     json_array_append_new(rows, row);

@@ -13,9 +13,8 @@ static const char *const BASES[] = {
 };
 
 static const char *subject_name(Arena *arena, const Fact *fact) {
-    return arena_format(arena, "%s.%s%s%s", fact->definition->module->name->text,
-                        fact->definition->name->text, fact->local ? "." : "",
-                        fact->local ? fact->local->text : "");
+    const char *name = definition_qualified_name(arena, fact->definition);
+    return fact->local ? arena_format(arena, "%s.%s", name, fact->local->text) : name;
 }
 
 const char *fact_explanation(Arena *arena, const Fact *fact) {

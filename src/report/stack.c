@@ -43,8 +43,7 @@ static bool grows(const Stack *stack, const Component *group) {
 static uint64_t proved_frames(const Stack *stack, const char *symbol) {
     VEC_EACH (fact, stack->request.facts) {
         if (fact->assertion.kind != ASSERT_RECURSION || !fact->measured || fact->local) continue;
-        const char *name = arena_format(stack->arena, "%s.%s", fact->definition->module->name->text,
-                                        fact->definition->name->text);
+        const char *name = definition_qualified_name(stack->arena, fact->definition);
         if (strcmp(name, symbol) == 0) return fact->measured;
     }
     return 0;

@@ -18,10 +18,14 @@ typedef struct {
     Vec(Primitive) models;
 } Basis;
 
-bool claim_is_target_rule(const Proofs *proofs, const Claim *claim) {
-    VEC_EACH (proved, proofs->rules)
-        if (proved->claim == claim) return proved->rule.is_for_target;
-    return false;
+ProvedRuleList vector_rules_listed(ProofReport report) {
+    ProvedRuleList listed = {};
+    ClaimList claims = claims_listed(report);
+    VEC_EACH (claim, claims)
+        VEC_EACH (proved, report.proofs->rules)
+            if (proved->claim == *claim && proved->rule.is_for_target)
+                VEC_PUSH(report.program->context->arena, &listed, *proved);
+    return listed;
 }
 
 static void include(Basis *basis, Map *seen, const Claim *claim) {

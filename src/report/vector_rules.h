@@ -4,7 +4,8 @@
 
 #include "report/proofs.h"
 
-bool claim_is_target_rule(const Proofs *proofs, const Claim *claim);
+// The target rules among the claims that the report lists.
+ProvedRuleList vector_rules_listed(ProofReport report);
 
 // `whole` holds the rule's claim with those of the library that it rests on, all of them judged.
 void vector_rule_report(Buffer *out, const Proofs *whole, const Definition *justification);

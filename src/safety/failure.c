@@ -10,8 +10,7 @@ enum { MAX_LABELLED_CALLS = 6, MAX_NAMED_CALLS = 40 };
 const char *function_name(Arena *arena, const Function *function) {
     const char *name = function->name->text;
     if (function->definition && !function->is_lifted)
-        return arena_format(arena, "%s.%s", function->definition->module->name->text,
-                            function->definition->name->text);
+        return definition_qualified_name(arena, function->definition);
     const char *clone = strstr(name, "__");
     return clone ? arena_format(arena, "%.*s", (int)(clone - name), name) : name;
 }

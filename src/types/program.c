@@ -151,6 +151,10 @@ bool definition_is_closed(const Definition *definition) {
     return true;
 }
 
+const char *definition_qualified_name(Arena *arena, const Definition *definition) {
+    return arena_format(arena, "%s.%s", definition->module->name->text, definition->name->text);
+}
+
 Span definition_body_span(const Definition *definition) {
     return definition->state->binding ? definition->state->binding->span : definition->span;
 }

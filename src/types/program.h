@@ -93,6 +93,9 @@ void program_check_bodies(Program *program);
 // parameters, and no parameter that could be a lent slice or a closure.
 bool definition_is_closed(const Definition *definition);
 
+// Such as `List.map`.
+const char *definition_qualified_name(Arena *arena, const Definition *definition);
+
 // Its equations, or its name if it has none.
 Span definition_body_span(const Definition *definition);
 

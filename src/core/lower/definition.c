@@ -63,7 +63,7 @@ Function *lower_declare(CoreProgram *program, const Definition *definition) {
     if (declared) return declared->function;
 
     Arena *arena = program->context->arena;
-    const char *name = arena_format(arena, "%s.%s", definition->module->name->text, definition->name->text);
+    const char *name = definition_qualified_name(arena, definition);
     Function *function = core_add_function(program, kind_of(program, definition),
                                            lower_unique_name(program, name), definition->span);
     function->definition = definition;

@@ -59,8 +59,8 @@ static Lifted declare_lifted(Body *outer, const char *name, LocalList captures, 
     CoreProgram *program = unit->program;
     const Function *parent = outer->builder.function;
     // Named after the definition alone, since a name that spelt out its nesting could be quadratic in it.
-    const char *base = arena_format(unit->scratch, "%s.%s.%s", unit->definition->module->name->text,
-                                    unit->definition->name->text, name);
+    const char *base = arena_format(unit->scratch, "%s.%s",
+                                    definition_qualified_name(unit->scratch, unit->definition), name);
     Function *function =
         core_add_function(program, FUNCTION_BODY, lower_unique_name(program, base), lambda->span);
     function->definition = unit->definition;
