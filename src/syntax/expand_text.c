@@ -66,16 +66,16 @@ static bool is_field(const Token *token) {
            || (opens_item && token[1].kind == TOKEN_EQUALS);
 }
 
-static void find_authors(Printer *printer, const Token *token) {
-    uint32_t margin = token->column;
+static void find_authors(Printer *printer, const Token *start) {
     printer->authors = (Map){};
-    do {
+    for (const Token *token = start; token->kind != TOKEN_END; token++) {
+        if (token > start && token->starts_line && token->column <= start->column) break;
         if (!is_name(token) || token->qualifier) continue;
         const void *first = map_get(&printer->authors, token->symbol->id);
         bool has_two = first && (first == printer || ((const Token *)first)->source != token->source);
         map_put(printer->context->arena, &printer->authors, token->symbol->id,
                 has_two ? (const void *)printer : token);
-    } while ((++token)->kind != TOKEN_END && !(token->starts_line && token->column <= margin));
+    }
 }
 
 static void write_name(Printer *printer, const Token *token) {
