@@ -117,22 +117,67 @@ static Symbol take_name(Parser *p) {
     return symbol_intern(p->context->symbols, name);
 }
 
+// Names that differ only in case are one name.
+static uint64_t caseless_key(Symbol name) {
+    uint64_t key = 1;
+    for (const char *letter = name->text; *letter; letter++)
+        key = hash_combine(key, (uint64_t)tolower((unsigned char)*letter));
+    return key;
+}
+
 static Symbol take_new_name(Parser *p, Map *taken, const void *value) {
     uint32_t start = p->start;
     Symbol name = take_name(p);
-    if (map_get(taken, name->id)) {
+    if (map_get(taken, caseless_key(name))) {
         move_to(p, start);
         fail(p, arena_format(p->arena, "`%s` is declared twice", name->text));
     }
     map_put(p->arena, taken, name->id, value);
+    map_put(p->arena, taken, caseless_key(name), value);
     return name;
 }
 
+[[noreturn]] static void refuse(Parser *p, const char *feature, const char *instead) {
+    diag_help(diag_error(p->context->diags, "wit-syntax", token_span(p), "Cinch does not support WIT's %s",
+                         feature),
+              "%s", instead);
+    longjmp(p->failed, 1);
+}
+
+[[noreturn]] static void refuse_other_package(Parser *p) {
+    refuse(p, "references to other packages",
+           "declare the interface in this file, and name it without its package");
+}
+
 static void refuse_unsupported(Parser *p) {
-    static const char *const WORDS[] = {"resource", "flags", "borrow",  "own", "future",
-                                        "stream",   "async", "include", "@"};
+    static const char HANDLE[] = "pass a number that stands for the object",
+                      CALL[] = "use a plain `func`, and return a `list`";
+    static const char *const WORDS[][2] = {
+        {"resource", HANDLE},
+        {"borrow", HANDLE},
+        {"own", HANDLE},
+        {"future", CALL},
+        {"stream", CALL},
+        {"async", CALL},
+        {"flags", "use a record of `bool`s"},
+        {"map", "use a `list` of `tuple`s"},
+        {"error-context", "use a `string`"},
+        {"include", "write the other world's items in this one"},
+    };
     for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
-        if (at(p, WORDS[i])) fail(p, arena_format(p->arena, "Cinch does not support WIT's `%s`", WORDS[i]));
+        if (at(p, WORDS[i][0])) refuse(p, arena_format(p->arena, "`%s`", WORDS[i][0]), WORDS[i][1]);
+}
+
+// A gate that only dates an item changes nothing.
+static void pass_gates(Parser *p) {
+    while (accept(p, "@")) {
+        if (at(p, "unstable")) refuse(p, "`@unstable`", "remove the gate, or the item behind it");
+        if (!accept(p, "since") && !accept(p, "deprecated")) fail(p, "expected `since` or `deprecated`");
+        expect(p, "(");
+        while (token(p).len && !at(p, ")"))
+            move_to(p, p->end);
+        expect(p, ")");
+    }
 }
 
 // An item ends with its semicolon, or with the brace that closes it.
@@ -156,7 +201,7 @@ static Scope *find_interface(Parser *p, Symbol name) {
 // use = "use" name "." "{" name ["as" name] {"," ...} "}" ";"
 static void note_use(Parser *p, Scope *scope) {
     Symbol origin = take_name(p);
-    if (at(p, ":")) fail(p, "Cinch reads one package: declare the interface in this file");
+    if (at(p, ":")) refuse_other_package(p);
     expect(p, ".");
     expect(p, "{");
     do {
@@ -177,7 +222,8 @@ static void note_scope(Parser *p, Scope *scope) {
     expect(p, "{");
     scope->body = p->start;
     while (!accept(p, "}")) {
-        refuse_unsupported(p);
+        pass_gates(p);
+        if (p->source->text.bytes[p->end] != ':') refuse_unsupported(p);
         if (accept(p, "use")) {
             note_use(p, scope);
             continue;
@@ -274,6 +320,8 @@ static const WitType *parse_applied(Parser *p, const Scope *scope, WitKind kind)
     do
         add_member(p, type, "some", parse_type(p, scope));
     while (kind == WIT_TUPLE && accept(p, ",") && !at(p, ">"));
+    if (kind == WIT_LIST && at(p, ","))
+        refuse(p, "lists of fixed length", "use a plain `list`, or a `tuple`");
     expect(p, ">");
     return type;
 }
@@ -290,7 +338,8 @@ static const WitType *parse_named(Parser *p, const Scope *scope) {
 static const WitType *parse_type(Parser *p, const Scope *scope) {
     for (size_t i = 0; i < sizeof PRIMITIVES / sizeof *PRIMITIVES; i++)
         if (accept(p, PRIMITIVES[i].name)) return &PRIMITIVES[i];
-    refuse_unsupported(p);
+    if (!map_get(&scope->types, symbol_intern(p->context->symbols, token(p))->id)) refuse_unsupported(p);
+    if (at(p, "(")) refuse(p, "named results", "return a `record` or a `tuple`");
     descend(p);
     const WitType *type = accept(p, "list")     ? parse_applied(p, scope, WIT_LIST)
                           : accept(p, "option") ? parse_applied(p, scope, WIT_OPTION)
@@ -316,8 +365,9 @@ static WitFunction parse_function(Parser *p, const Scope *scope, Symbol name, Sp
     return function;
 }
 
-// Checks a `use` or a type, if one starts here.
+// Passes the gates of an item, and checks it if it is a `use` or a type.
 static bool pass_declaration(Parser *p, const Scope *scope) {
+    pass_gates(p);
     if (accept(p, "use")) {
         skip_item(p);
         expect(p, ";");
@@ -360,8 +410,7 @@ static WitItem parse_item(Parser *p, const Scope *world, Map *taken) {
         note_scope(p, &own);
         return parse_interface(p, &own, name, name->text);
     }
-    if (!at(p, "func") && !at(p, "async"))
-        fail(p, "expected `func` or `interface`; Cinch reads no other package");
+    if (!at(p, "func") && p->source->text.bytes[p->end] == '/') refuse_other_package(p);
     WitItem item = {.extern_name = name->text};
     VEC_PUSH(p->arena, &item.functions, parse_function(p, world, name, span));
     return item;
@@ -393,6 +442,7 @@ static void parse_package(Parser *p) {
         p->version = arena_format(p->arena, "@%.*s", length, version);
         move_to(p, p->start + (uint32_t)length);
     }
+    if (at(p, "{")) refuse(p, "nested packages", "end this line with `;`, and remove the braces");
     expect(p, ";");
 }
 
@@ -402,14 +452,18 @@ static World *parse_file(Parser *p) {
     move_to(p, 0);
     if (accept(p, "package")) parse_package(p);
     while (token(p).len) {
-        refuse_unsupported(p);
+        pass_gates(p);
+        if (at(p, "package")) refuse(p, "nested packages", "move the interfaces into the first package");
+        if (at(p, "use"))
+            refuse(p, "`use` outside an interface or a world", "declare the interface in this file");
         if (accept(p, "interface")) {
             Scope *scope = ARENA_NEW(p->arena, Scope);
             take_new_name(p, &p->interfaces, scope);
             note_scope(p, scope);
             continue;
         }
-        if (world->name && at(p, "world")) fail(p, "Cinch takes one world from a file");
+        if (world->name && at(p, "world"))
+            refuse(p, "files of several worlds", "keep only the world to build");
         if (!accept(p, "world")) fail(p, "expected `interface` or `world`");
         world->name = take_name(p)->text;
         note_scope(p, &world_scope);
