@@ -86,10 +86,9 @@ static bool generate(const Compilation *compilation, EmitFormat format, TextList
 
 bool artifact_frames(const Compilation *compilation, FrameList *frames) {
     if (is_for_wasm(compilation)) {
-        Diag *diag =
-            diag_error(compilation->context->diags, "unsupported-target", (Span){},
-                       "the frames of Wasm code are the engine's to choose, so they cannot be measured");
-        diag_help(diag, "measure them for x86-64 or aarch64");
+        Diag *diag = diag_error(compilation->context->diags, "unsupported-target", (Span){},
+                                "`--stack` does not work on Wasm, whose frames are the engine's to choose");
+        diag_help(diag, "measure them with `--target x86-64` or `--target aarch64`");
         return false;
     }
     return emit_frames(compilation->core, artifact_emit_options(compilation), frames);
@@ -143,7 +142,33 @@ static bool generate_and_link(const Compilation *compilation, Product *product) 
     return true;
 }
 
+static bool can_record(const Compilation *compilation) {
+    if (!compilation->options->record_profile || !is_for_wasm(compilation)) return true;
+    Diag *diag =
+        diag_error(compilation->context->diags, "unsupported-target", (Span){},
+                   "`--record-profile` does not work on Wasm, since WASI cannot lock the profile's file");
+    diag_help(diag, "record it without `--target`, and build for Wasm with `--pgo`");
+    return false;
+}
+
+static bool holds_assembly(const CoreProgram *core) {
+    VEC_EACH (function, core->functions)
+        VEC_EACH (block, (*function)->blocks)
+            VEC_EACH (instr, (*block)->instrs)
+                if (instr->op == OP_ASM) return true;
+    return false;
+}
+
+bool artifact_check_assembly(const Compilation *compilation) {
+    if (!holds_assembly(compilation->core)) return true;
+    Options options = *compilation->options;
+    options.optimisation = 0;
+    Compilation whole = {compilation->context, &options, .loader = compilation->loader};
+    return compile(&whole, GOAL_COUNTED) && generate(&whole, EMIT_OBJECT, &(TextList){});
+}
+
 bool artifact_make(Compilation *compilation, Product *product) {
+    if (!can_record(compilation)) return false;
     if (!compile(compilation,
                  compilation->options->artifact == ARTIFACT_HEADER ? GOAL_VERDICTS : GOAL_COUNTED))
         return false;

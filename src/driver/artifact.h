@@ -15,6 +15,10 @@ typedef struct {
 // Compiles as far as the artifact that the options name needs. False if it reported an error.
 bool artifact_make(Compilation *compilation, Product *product);
 
+// Only the assembler can judge `asm`, so a program with its verdicts that has any is compiled, and the code
+// discarded. False if it reported an error.
+bool artifact_check_assembly(const Compilation *compilation);
+
 // Compiles a baseline Wasm program that dispatches once more, with SIMD. False if it reported an error.
 bool artifact_add_simd(const Compilation *compilation, Product *product);
 

@@ -193,12 +193,15 @@ void cache_distrust(const Cache *cache) {
         (*entry)->module->cached = false;
 }
 
-// A pin, a budget and the first value of a static are all judged by following calls wherever they lead.
+// A pin, a budget and the first value of a static are all judged by following calls wherever they lead, and
+// `asm` by generating code.
 static bool makes_global_claim(const Function *function) {
     if (function->kind == FUNCTION_STATIC) return true;
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs)
-            if (instr->op == OP_PIN || (instr->op == OP_ENTER && instr->region->budget.present)) return true;
+            if (instr->op == OP_PIN || instr->op == OP_ASM
+                || (instr->op == OP_ENTER && instr->region->budget.present))
+                return true;
     return false;
 }
 

@@ -6,6 +6,7 @@
 #include "core/lower.h"
 #include "core/vector.h"
 #include "core/verify.h"
+#include "driver/artifact.h"
 #include "driver/exports.h"
 #include "driver/files.h"
 #include "driver/proof_cache.h"
@@ -157,7 +158,7 @@ KeyedBodyList compile_root_quickly(Compilation *c, const Map *passed_before) {
 }
 
 bool compile_verdicts_cached(Compilation *c) {
-    if (c->options->world) return compile(c, GOAL_VERDICTS);
+    if (c->options->world) return compile(c, GOAL_VERDICTS) && artifact_check_assembly(c);
     c->loader.plans = arena_format(c->context->arena, "%s/skim", cache_folder(c->context->arena));
     declare(c);
     c->program->reads_all_bodies |= c->program->has_boundaries;
@@ -169,6 +170,7 @@ bool compile_verdicts_cached(Compilation *c) {
         cache_distrust(c->cache);
         if (!run_stages(c, GOAL_VERDICTS)) return false;
     }
+    if (!artifact_check_assembly(c)) return false;
     diagnostics_tidy(c->context);
     cache_save(c->cache);
     return true;
