@@ -52,7 +52,7 @@ static void start_wasm32(void) {
 // A profile keeps the functions that never ran small, so the loops of the others can afford to be unrolled
 // much further.
 static void start_guided(void) {
-    static const char *const FLAGS[] = {"cinch", "-unroll-threshold-default=2000"};
+    static const char *const FLAGS[] = {"cinch", "-unroll-threshold-default=600"};
     LLVMParseCommandLineOptions(sizeof FLAGS / sizeof FLAGS[0], FLAGS, nullptr);
 }
 

@@ -55,6 +55,13 @@ static void summarise(Type *type) {
     }
 }
 
+static Type completed(Types *types, Type shape) {
+    shape.id = types->count++;
+    shape.args = type_list_copy(types->context->arena, shape.args);
+    summarise(&shape);
+    return shape;
+}
+
 static const Type *intern(Types *types, Type shape) {
     uint64_t hash = shape_hash(&shape);
     Interned *first = map_get(&types->by_hash, hash);
@@ -62,10 +69,7 @@ static const Type *intern(Types *types, Type shape) {
         if (same_shape(&known->type, &shape)) return &known->type;
 
     Arena *arena = types->context->arena;
-    shape.id = types->count++;
-    shape.args = type_list_copy(arena, shape.args);
-    summarise(&shape);
-    Interned *added = ARENA_NEW(arena, Interned, .type = shape, .same_hash = first);
+    Interned *added = ARENA_NEW(arena, Interned, .type = completed(types, shape), .same_hash = first);
     map_put(arena, &types->by_hash, hash, added);
     return &added->type;
 }
@@ -113,8 +117,8 @@ const Type *type_param(Types *types, uint32_t index) {
 const Type *type_unknown(Types *types, uint32_t index) {
     TypeList *known = &types->unknowns;
     while (known->len <= index) {
-        const Type *next = intern(types, (Type){.kind = TYPE_UNKNOWN, .index = known->len});
-        VEC_PUSH(types->context->arena, known, next);
+        Type next = completed(types, (Type){.kind = TYPE_UNKNOWN, .index = known->len});
+        VEC_PUSH(types->context->arena, known, arena_copy(types->context->arena, &next, sizeof next));
     }
     return known->items[index];
 }
@@ -138,9 +142,12 @@ const Type *type_map_args(Types *types, const Type *type, TypeMapper *map, void 
     const Type *few[FEW];
     uint32_t count = type->args.len;
     const Type **mapped = count <= FEW ? few : ARENA_ARRAY(types->context->arena, const Type *, count);
-    for (uint32_t i = 0; i < count; i++)
+    bool changed = false;
+    for (uint32_t i = 0; i < count; i++) {
         mapped[i] = map(state, type->args.items[i]);
-    return type_with_args(types, type, (TypeList){mapped, count, 0});
+        changed |= mapped[i] != type->args.items[i];
+    }
+    return changed ? type_with_args(types, type, (TypeList){mapped, count, 0}) : type;
 }
 
 const Type *type_split(Types *types, const Type *type, uint32_t count, TypeList *last) {
