@@ -50,7 +50,7 @@ def is_formatted(path: Path, fix: bool) -> bool:
 
 def cinch_files() -> list[Path]:
     modules = (f"{folder}/**/*.cinch" for folder in ["std", "examples", "bench", "tests"])
-    found = files(*modules, "README.md", "docs/**/*.md")
+    found = files(*modules, "*.md", "docs/**/*.md")
     return [path for path in found if not any(map(path.is_relative_to, AS_WRITTEN))]
 
 

@@ -60,7 +60,7 @@ def sources() -> Iterator[tuple[str, str]]:
         yield shown(path), read(path)
     for benchmark in benchmarks():
         yield shown(benchmark.folder), benchmark_source(benchmark)
-    for path in files("README.md", "docs/**/*.md"):
+    for path in files("*.md", "docs/**/*.md"):
         text = read(path)
         for block in CODE_BLOCK.finditer(text):
             line = text.count("\n", 0, block.start()) + 1

@@ -64,73 +64,119 @@ static void examine_standard(Program *program) {
         program_standard_module(program, symbol_of(program->context->symbols, name));
 }
 
-static bool run_stages(Compilation *c, Goal goal) {
-    const Options *options = c->options;
-    const Diags *diags = c->context->diags;
+// The stages. Each tells whether the next may run. The first four go on despite errors, so that one run reports
+// the faults of every definition.
 
+static bool infer(Compilation *c, Goal goal) {
     program_check_bodies(c->program);
-    if (options->examines_standard) examine_standard(c->program);
-    layout_advise(c->program, options->warn_could_pack);
+    if (c->options->examines_standard) examine_standard(c->program);
+    layout_advise(c->program, c->options->warn_could_pack);
     world_apply(c, goal);
-    exports_check(c->program, options);
-    if (goal == GOAL_TYPES) return !diags->errors;
+    exports_check(c->program, c->options);
+    return true;
+}
 
-    // These two run despite type errors, so that one run reports the faults of every definition.
-    CoreProgram *core = c->core = lower_program(c->program);
-    check_program(core);
-    if (goal == GOAL_FLOW) return !diags->errors;
+static bool lower(Compilation *c, Goal) {
+    c->core = lower_program(c->program);
+    return true;
+}
+
+static bool check(Compilation *c, Goal) {
+    check_program(c->core);
+    return true;
+}
+
+static bool prove(Compilation *c, Goal goal) {
     if (goal > GOAL_VERDICTS) tuning_prepare(c);
     progress_enter(&c->context->progress, "proving", 0);
-    c->proofs = prove_program(core, prove_options(c, goal));
-    c->facts = safety_check(core);
+    c->proofs = prove_program(c->core, prove_options(c, goal));
+    return true;
+}
+
+static bool assert_safety(Compilation *c, Goal) {
+    c->facts = safety_check(c->core);
     safety_deny_warnings(c->program);
     if (!passed(c, "lowering")) return false;
-    if (c->cache) cache_survey(c->cache, core, &c->proofs);
-    if (goal == GOAL_MODULES) return true;
+    if (c->cache) cache_survey(c->cache, c->core, &c->proofs);
+    return true;
+}
 
+static bool rewrite(Compilation *c, Goal) {
     progress_enter(&c->context->progress, "specialising", 0);
     ProvedRuleList rules = replaceable_filter_rules(c->program, c->proofs.rules);
-    rewrite_program(core, rules);
-    safety_check_rewritten(core, rules);
-    if (!passed(c, "rewriting")) return false;
+    rewrite_program(c->core, rules);
+    safety_check_rewritten(c->core, rules);
+    return passed(c, "rewriting");
+}
 
-    bool whole = !has_cached_modules(c->program);
-    core->omits_cached_bodies = !whole;
+static bool specialise_by_type(Compilation *c, Goal) {
+    CoreProgram *core = c->core;
+    core->omits_cached_bodies = has_cached_modules(c->program);
     if (!specialise_types(core) || !check_sizes(core) || !passed(c, "specialising by type")) return false;
     proofs_inherit_totals(&c->proofs, core);
     if (!check_instances(core)) return false;
     replaceable_describe(core, &c->proofs);
     if (!passed(c, "making Drop explicit")) return false;
-    if (options->hint_seed) scramble_hints(core, strtoull(options->hint_seed, nullptr, 10));
-    if (whole && (!constants_evaluate(core) || !passed(c, "evaluating constants"))) return false;
+    if (c->options->hint_seed) scramble_hints(core, strtoull(c->options->hint_seed, nullptr, 10));
+    return core->omits_cached_bodies || (constants_evaluate(core) && passed(c, "evaluating constants"));
+}
+
+static bool remove_closures(Compilation *c, Goal) {
+    CoreProgram *core = c->core;
     if (!specialise_closures(core)) return false;
     check_capabilities(core);
     if (!passed(c, "specialising by closure")) return false;
-    if (!whole) return true;
+    if (core->omits_cached_bodies) return true;
     defunctionalise(core);
-    if (!check_sizes(core) || !passed(c, "defunctionalising")) return false;
-    if (options->freestanding) check_freestanding(core);
-    // Only a pin or a budget can be refused for its tiers, and the survey has looked for those.
-    if (c->cache && !c->program->reads_all_bodies) return passed(c, "judging what is freestanding");
-    c->tiers = tiers_infer(core);
-    if (!passed(c, "inferring tiers")) return false;
-    if (goal == GOAL_VERDICTS) return true;
+    return check_sizes(core) && passed(c, "defunctionalising");
+}
 
+static bool infer_memory(Compilation *c, Goal) {
+    if (c->core->omits_cached_bodies) return true;
+    if (c->options->freestanding) check_freestanding(c->core);
+    // Only a pin or a budget can be refused for its tiers, and the cache's survey has looked for those.
+    if (!c->cache || c->program->reads_all_bodies) c->tiers = tiers_infer(c->core);
+    return passed(c, "inferring tiers");
+}
+
+static bool optimise(Compilation *c, Goal goal) {
     progress_enter(&c->context->progress, "optimising", 0);
     tiers_apply(c->tiers);
     if (!passed(c, "placing allocations")) return false;
-
-    exports_settle(core, options);
-    if (goal == GOAL_COUNTED) core->written = (FunctionList){};
+    exports_settle(c->core, c->options);
+    if (goal == GOAL_COUNTED) c->core->written = (FunctionList){};
     tuning_optimise(c);
-    if (!passed(c, "optimising")) return false;
-    if (goal == GOAL_OPTIMISED) return true;
+    return passed(c, "optimising");
+}
 
-    c->copies = memory_count(core);
+static bool count(Compilation *c, Goal) {
+    c->copies = memory_count(c->core);
     if (!passed(c, "counting")) return false;
-
-    if (options->optimisation > 0) peel_base_cases(core);
+    if (c->options->optimisation > 0) peel_base_cases(c->core);
     return passed(c, "peeling base cases");
+}
+
+static const struct {
+    bool (*run)(Compilation *c, Goal goal);
+    Goal least_goal; // The nearest that needs it.
+} STAGES[] = {
+    {infer, GOAL_TYPES},
+    {lower, GOAL_FLOW},
+    {check, GOAL_FLOW},
+    {prove, GOAL_MODULES},
+    {assert_safety, GOAL_MODULES},
+    {rewrite, GOAL_VERDICTS},
+    {specialise_by_type, GOAL_VERDICTS},
+    {remove_closures, GOAL_VERDICTS},
+    {infer_memory, GOAL_VERDICTS},
+    {optimise, GOAL_OPTIMISED},
+    {count, GOAL_COPIES},
+};
+
+static bool run_stages(Compilation *c, Goal goal) {
+    for (size_t i = 0; i < sizeof STAGES / sizeof *STAGES && STAGES[i].least_goal <= goal; i++)
+        if (!STAGES[i].run(c, goal)) return false;
+    return !c->context->diags->errors;
 }
 
 static void announce_modules(const Compilation *c) {
