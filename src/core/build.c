@@ -75,6 +75,11 @@ static Mode applied_mode(const Type *type, uint32_t index) {
     return type->kind == TYPE_FUNCTION ? type->mode : MODE_BORROW;
 }
 
+bool core_overwrites_slice(const Instr *instr) {
+    if (instr->op == OP_PRIMITIVE) return instr->primitive == PRIM_LANES_STORE;
+    return instr->op == OP_CALL && instr->callee->kind == FUNCTION_FOREIGN;
+}
+
 Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t index) {
     if (instr->op == OP_CALL || instr->op == OP_CLOSURE)
         return core_var(instr->callee, instr->callee->params.items[index])->mode;

@@ -48,6 +48,10 @@ const Type *core_function_type(const CoreProgram *program, const Function *funct
 // MODE_SINK. MODE_BORROW for every other instruction.
 Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t index);
 
+// Whether it writes to the elements of a slice that it is lent without asking who else owns them, as a
+// vector's store and a C function do. A Cinch function asks at each write.
+bool core_overwrites_slice(const Instr *instr);
+
 const Constant *constant_bits(CoreProgram *program, const Type *type, uint64_t bits);
 const Constant *constant_literal(CoreProgram *program, const Type *type,
                                  Literal value); // Of a built-in type.

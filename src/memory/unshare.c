@@ -9,6 +9,13 @@ static void build_unshare(Builder *builder, Operand place, uint32_t steps) {
     build_statement(builder, (Instr){.op = OP_UNSHARE, .args = args}, (VarList){});
 }
 
+// A cut is exclusive once what it is cut from is.
+static bool needs_whole_buffer(const Instr *instr, const Operand *place, const Type *type) {
+    if (type_builtin(type) == BUILTIN_ARRAY) return instr->op == OP_CALL || changes_buffer(instr);
+    bool is_cut = place->steps.len && VEC_LAST(place->steps).kind == STEP_CUT;
+    return type_builtin(type) == BUILTIN_SLICE && core_overwrites_slice(instr) && !is_cut;
+}
+
 static bool unshare_place(Builder *builder, const Instr *instr, const Operand *place) {
     const Block *block = core_block(builder->function, builder->block);
     uint32_t before = block->instrs.len;
@@ -17,8 +24,7 @@ static bool unshare_place(Builder *builder, const Instr *instr, const Operand *p
         if (type_has_buffer(type) || type_is_boxed(type)) build_unshare(builder, *place, i);
         type = core_step_type(builder->program, type, &place->steps.items[i]);
     }
-    if (changes_buffer(instr) || (instr->op == OP_CALL && type_builtin(type) == BUILTIN_ARRAY))
-        build_unshare(builder, *place, place->steps.len);
+    if (needs_whole_buffer(instr, place, type)) build_unshare(builder, *place, place->steps.len);
     return block->instrs.len > before;
 }
 

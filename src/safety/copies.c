@@ -61,7 +61,7 @@ static bool changes_slot(const Study *study, const Instr *instr, VarId slot) {
 }
 
 static bool changes_elements(const Study *study, const Instr *instr, uint32_t index) {
-    if (instr->op == OP_PRIMITIVE) return instr->primitive == PRIM_LANES_STORE;
+    if (core_overwrites_slice(instr)) return true;
     const bool *overwrites =
         instr->op == OP_CALL ? study->copies->summaries[instr->callee->id].overwrites : nullptr;
     return overwrites && overwrites[index];
@@ -159,10 +159,11 @@ static Sharing after_loan(const Study *study, const Instr *instr, uint32_t index
         return SHARED;
     if (instr->op == OP_PRIMITIVE) return instr->primitive == PRIM_RAW_ADDRESS ? before : EXCLUSIVE;
     const Sharing *leaves = study->copies->summaries[instr->callee->id].leaves;
-    bool is_slice =
-        type_builtin(core_var_type(study->function, instr->args.items[index].var)) == BUILTIN_SLICE;
-    Sharing left = leaves ? leaves[index] : is_slice ? AS_LENT : EXCLUSIVE;
-    return left == AS_LENT ? before : left;
+    if (leaves) return leaves[index] == AS_LENT ? before : leaves[index];
+    // The callee has no body, or is in this recursion and is yet to be studied.
+    const Type *type = core_var_type(study->function, instr->args.items[index].var);
+    if (type_builtin(type) != BUILTIN_SLICE || core_overwrites_slice(instr)) return EXCLUSIVE;
+    return instr->callee->blocks.len ? before : SHARED;
 }
 
 // How the slot is after the instruction.
@@ -188,13 +189,10 @@ static Sharing step(Study *study, VarId slot, BlockId block, const Instr *instr,
     return sharing;
 }
 
-// A caller unshares an array before it lends it. It knows nothing of the next version of a replaceable
-// function.
+// A caller unshares an array before it lends it.
 static Sharing at_entry(const Function *function, VarId slot) {
     Builtin builtin = type_builtin(core_var_type(function, slot));
-    if (builtin == BUILTIN_ARRAY) return EXCLUSIVE;
-    return builtin == BUILTIN_SLICE && !(function->definition && function->definition->is_entry) ? AS_LENT
-                                                                                                 : SHARED;
+    return builtin == BUILTIN_ARRAY ? EXCLUSIVE : builtin == BUILTIN_SLICE ? AS_LENT : SHARED;
 }
 
 // Returns how the slot is when the function returns.
