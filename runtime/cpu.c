@@ -34,11 +34,12 @@ static const Feature FEATURES[] = {
 static const Architecture HERE = X86_64;
 
 static void read_words(uint32_t *words) {
-    uint32_t a, b, c, d, last_leaf = __get_cpuid_max(0, nullptr);
+    uint32_t a, b, c, d, enabled = 0, last_leaf = __get_cpuid_max(0, nullptr);
     __cpuid(1, a, b, words[CPUID_1_ECX], d);
     __cpuid(0x80000001, a, b, words[CPUID_EXTENDED_ECX], d);
     if (last_leaf >= 7) __cpuid_count(7, 0, a, words[CPUID_7_EBX], c, d);
-    if (words[CPUID_1_ECX] & bit_OSXSAVE) __asm__ volatile("xgetbv" : "=a"(words[XCR0]), "=d"(d) : "c"(0));
+    if (words[CPUID_1_ECX] & bit_OSXSAVE) __asm__ volatile("xgetbv" : "=a"(enabled), "=d"(d) : "c"(0));
+    words[XCR0] = enabled;
 }
 #else
 #include <sys/auxv.h>

@@ -145,12 +145,18 @@ bool cfg_is_loop_header(const Cfg *cfg, BlockId block) {
     return from.len > 0 && cfg->position[VEC_LAST(from)] >= cfg->position[block];
 }
 
+// It writes only what changes, since threads may read one function at once.
+static void visit_use(VarId *use, UseVisitor *visit, void *user) {
+    VarId name = visit(user, *use);
+    if (name != *use) *use = name;
+}
+
 void operands_visit(OperandList operands, UseVisitor *visit, void *user) {
     VEC_EACH (operand, operands) {
-        visit(user, &operand->var);
+        visit_use(&operand->var, visit, user);
         VEC_EACH (step, operand->steps) {
-            if (step->kind != STEP_FIELD) visit(user, &step->index);
-            if (step->kind == STEP_CUT) visit(user, &step->end);
+            if (step->kind != STEP_FIELD) visit_use(&step->index, visit, user);
+            if (step->kind == STEP_CUT) visit_use(&step->end, visit, user);
         }
     }
 }
@@ -163,8 +169,9 @@ void function_visit_uses(const Function *function, UseVisitor *visit, void *user
     }
 }
 
-static void rename_use(void *names, VarId *use) {
-    if (((VarId *)names)[*use] != NO_VAR) *use = ((VarId *)names)[*use];
+static VarId rename_use(void *names, VarId use) {
+    VarId name = ((VarId *)names)[use];
+    return name != NO_VAR ? name : use;
 }
 
 void operands_rename(OperandList operands, VarId *names) {
@@ -175,8 +182,9 @@ void function_rename_uses(Function *function, VarId *names) {
     function_visit_uses(function, rename_use, names);
 }
 
-static void count_use(void *counts, VarId *use) {
-    ((uint32_t *)counts)[*use]++;
+static VarId count_use(void *counts, VarId use) {
+    ((uint32_t *)counts)[use]++;
+    return use;
 }
 
 uint32_t *function_count_uses(Arena *arena, const Function *function) {
@@ -269,10 +277,11 @@ static void renumber_definition(Renumbering *renumbering, VarId *var) {
     *var = renumbering->renumbered[*var] = function->vars.len++;
 }
 
-static void renumber_use(void *user, VarId *use) {
+static VarId renumber_use(void *user, VarId use) {
     Renumbering *renumbering = user;
-    *use = renumbering->renumbered[*use];
-    if (*use == NO_VAR) internal_error("`%s` uses an undefined variable", renumbering->function->name->text);
+    use = renumbering->renumbered[use];
+    if (use == NO_VAR) internal_error("`%s` uses an undefined variable", renumbering->function->name->text);
+    return use;
 }
 
 static void compact_vars(Arena *scratch, Function *function) {

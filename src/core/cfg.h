@@ -34,8 +34,9 @@ bool cfg_dominates(const Cfg *cfg, BlockId above, BlockId below);
 // Whether an edge from a later block, or from itself, enters it.
 bool cfg_is_loop_header(const Cfg *cfg, BlockId block);
 
-// Visits each variable that the operands read, those in the steps of places too. The visitor may replace it.
-typedef void UseVisitor(void *user, VarId *use);
+// Visits each variable that the operands read, those in the steps of places too. The visitor returns it, or
+// another to stand in its place.
+typedef VarId UseVisitor(void *user, VarId use);
 void operands_visit(OperandList operands, UseVisitor *visit, void *user);
 void function_visit_uses(const Function *function, UseVisitor *visit, void *user);
 

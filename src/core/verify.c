@@ -83,15 +83,16 @@ static void define_all(Verifier *verifier) {
     }
 }
 
-static void check_use(void *user, VarId *use) {
+static VarId check_use(void *user, VarId use) {
     Verifier *verifier = user;
-    if (!require(verifier, is_var(verifier, *use), "an operand is no variable")) return;
-    Site site = verifier->definitions[*use];
+    if (!require(verifier, is_var(verifier, use), "an operand is no variable")) return use;
+    Site site = verifier->definitions[use];
     bool dominates = site.position > 0
                      && (site.block == verifier->here.block
                              ? site.position < verifier->here.position
                              : cfg_dominates(&verifier->cfg, site.block, verifier->here.block));
     require(verifier, dominates, "a definition does not dominate its use");
+    return use;
 }
 
 static void check_index(Verifier *verifier, VarId index) {

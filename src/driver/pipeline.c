@@ -64,8 +64,8 @@ static void examine_standard(Program *program) {
         program_standard_module(program, symbol_of(program->context->symbols, name));
 }
 
-// The stages. Each tells whether the next may run. The first four go on despite errors, so that one run reports
-// the faults of every definition.
+// The stages. Each tells whether the next may run. The first four go on despite errors, so that one run
+// reports the faults of every definition.
 
 static bool infer(Compilation *c, Goal goal) {
     program_check_bodies(c->program);

@@ -38,11 +38,6 @@ static VarId rename_definition(CoreProgram *program, Function *function, VarId *
     return names[var] = core_add_var(program, function, *core_var(function, var));
 }
 
-static void rename_use(void *user, VarId *use) {
-    const VarId *names = user;
-    if (names[*use]) *use = names[*use];
-}
-
 // Copies every block but the entry. The copy of a block is as many places after it as this returns.
 static uint32_t double_body(Arena *scratch, CoreProgram *program, Function *function) {
     Arena *arena = program->context->arena;
@@ -53,10 +48,10 @@ static uint32_t double_body(Arena *scratch, CoreProgram *program, Function *func
         VEC_EACH (param, copy->params)
             *param = rename_definition(program, function, names, *param);
         VEC_EACH (instr, copy->instrs) {
-            operands_visit(instr->args, rename_use, names);
+            operands_rename(instr->args, names);
             instr->result = rename_definition(program, function, names, instr->result);
         }
-        operands_visit(copy->end.args, rename_use, names);
+        operands_rename(copy->end.args, names);
         for (uint32_t i = 0; i < successor_count(&copy->end); i++)
             successor_set(&copy->end, i, successor_at(&copy->end, i) + offset);
         VEC_PUSH(arena, &function->blocks, copy);

@@ -21,12 +21,12 @@ typedef struct {
     const Name **names;
 } Rereading;
 
-static void rename_use(void *user, VarId *use) {
+static VarId rename_use(void *user, VarId use) {
     Rereading *rereading = user;
-    const Name **name = &rereading->names[*use];
+    const Name **name = &rereading->names[use];
     while (*name && !cfg_dominates(&rereading->cfg, (*name)->block, rereading->builder.block))
         *name = (*name)->outer;
-    if (*name) *use = (*name)->var;
+    return *name ? (*name)->var : use;
 }
 
 static bool is_rebuilt(const Rereading *rereading, const Instr *construct) {

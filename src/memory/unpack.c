@@ -18,11 +18,6 @@ typedef struct {
     InstrList **reads; // By BlockId, then by the instruction that they go before.
 } Unpacking;
 
-static void rename_use(void *user, VarId *use) {
-    const Unpacking *unpacking = user;
-    if (unpacking->renamed[*use]) *use = unpacking->renamed[*use];
-}
-
 static Point *point_for(Unpacking *unpacking, VarId var, uint32_t tag, BlockId block, InstrList *reads) {
     Point *point = &unpacking->points[var];
     if (!point->reads || point->tag != tag || !cfg_dominates(&unpacking->cfg, point->block, block))
@@ -73,7 +68,7 @@ static void visit_block(Unpacking *unpacking, BlockId id) {
         note_definition(unpacking, *param, id, &reads[0]);
     for (uint32_t i = 0; i < block->instrs.len; i++) {
         Instr *instr = &block->instrs.items[i];
-        operands_visit(instr->args, rename_use, unpacking);
+        operands_rename(instr->args, unpacking->renamed);
         if (is_renaming(instr))
             unpacking->renamed[instr->result] = first_operand(instr);
         else if (keeps_value_alive(unpacking, instr))
@@ -81,7 +76,7 @@ static void visit_block(Unpacking *unpacking, BlockId id) {
         else
             note_definition(unpacking, instr->result, id, &reads[i + 1]);
     }
-    operands_visit(block->end.args, rename_use, unpacking);
+    operands_rename(block->end.args, unpacking->renamed);
 }
 
 static void rebuild_block(const Unpacking *unpacking, Builder *builder) {

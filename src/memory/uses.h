@@ -36,7 +36,7 @@ bool gives_unowned(const CoreProgram *program, const Function *function, const I
 // Whether a count on its result is the same thing as a count on its first operand.
 bool passes_whole(const Function *function, const Instr *instr);
 
-// Whether it is a primitive that works within the buffer of an inout array.
+// Whether it is a primitive that works within the buffer of an inout array or slice.
 bool changes_buffer(const Instr *instr);
 
 // Whether it fills its result with copies of an operand that it borrows.

@@ -38,9 +38,10 @@ typedef struct {
     uint64_t hash;
 } Hasher;
 
-static void hash_use(void *user, VarId *use) {
+static VarId hash_use(void *user, VarId use) {
     Hasher *hasher = user;
-    hasher->hash = hash_combine(hasher->hash, hasher->numbers[*use]);
+    hasher->hash = hash_combine(hasher->hash, hasher->numbers[use]);
+    return use;
 }
 
 // Where an arena opens, and which clone of a callee is called, depend on the rest of the program.

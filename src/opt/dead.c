@@ -60,11 +60,12 @@ static bool is_removable(const Liveness *pass, const Instr *instr) {
     }
 }
 
-static void need(void *user, VarId *var) {
+static VarId need(void *user, VarId var) {
     Liveness *pass = user;
-    if (pass->needed[*var]) return;
-    pass->needed[*var] = true;
-    VEC_PUSH(pass->scratch, &pass->pending, *var);
+    if (pass->needed[var]) return var;
+    pass->needed[var] = true;
+    VEC_PUSH(pass->scratch, &pass->pending, var);
+    return var;
 }
 
 static void find_needed(Liveness *pass) {
@@ -73,7 +74,7 @@ static void find_needed(Liveness *pass) {
         for (uint32_t i = 0; i < block->params.len; i++)
             pass->parameters[block->params.items[i]] = (BlockParam){id, i};
         VEC_EACH (instr, block->instrs)
-            if (!is_removable(pass, instr)) need(pass, &instr->result);
+            if (!is_removable(pass, instr)) need(pass, instr->result);
         if (block->end.kind == END_JUMP)
             VEC_PUSH(pass->scratch, &pass->jumps[block->end.target], id);
         else
@@ -84,7 +85,7 @@ static void find_needed(Liveness *pass) {
         if (pass->definitions[var]) operands_visit(pass->definitions[var]->args, need, pass);
         BlockParam parameter = pass->parameters[var];
         VEC_EACH (from, pass->jumps[parameter.block])
-            need(pass, &core_block(pass->function, *from)->end.args.items[parameter.index].var);
+            need(pass, core_block(pass->function, *from)->end.args.items[parameter.index].var);
     }
 }
 

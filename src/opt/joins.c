@@ -98,17 +98,17 @@ static void note_join(Joins *pass, BlockId id) {
         pass->join_of[instr->result] = id;
 }
 
-static void read_from_slot(void *user, VarId *use) {
+static VarId read_from_slot(void *user, VarId use) {
     Joins *pass = user;
-    BlockId join = pass->join_of[*use];
-    if (join == 0 || join == pass->builder.block) return;
-    if (pass->slots[*use] == NO_VAR) {
-        const Var *var = core_var(pass->function, *use);
+    BlockId join = pass->join_of[use];
+    if (join == 0 || join == pass->builder.block) return use;
+    if (pass->slots[use] == NO_VAR) {
+        const Var *var = core_var(pass->function, use);
         Builder builder = simplifier_builder(pass->simplifier, pass->anchor[join], var->span);
         VarId unset = build_constant(&builder, constant_undefined(builder.program, var->type));
-        pass->slots[*use] = build_slot(&builder, unset);
+        pass->slots[use] = build_slot(&builder, unset);
     }
-    *use = build_read(&pass->builder, core_operand(pass->slots[*use], pass->builder.span));
+    return build_read(&pass->builder, core_operand(pass->slots[use], pass->builder.span));
 }
 
 // An anchor comes before every use of its slots, so it has been refilled by the time that it gains one.

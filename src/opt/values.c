@@ -33,10 +33,11 @@ typedef struct {
     bool changed;
 } Values;
 
-static void rename_use(void *user, VarId *use) {
+static VarId rename_use(void *user, VarId use) {
     Values *pass = user;
-    for (; pass->names[*use] != NO_VAR; *use = pass->names[*use])
+    for (; pass->names[use] != NO_VAR; use = pass->names[use])
         pass->changed = true;
+    return use;
 }
 
 // A parameter that is always passed one value, or itself, is that value.
@@ -46,7 +47,7 @@ static void forward_parameter(Values *pass, BlockId id, uint32_t index) {
     VEC_EACH (from, pass->cfg.predecessors[id]) {
         if (*from < id && !pass->reached[*from]) continue;
         VarId *arg = &core_block(pass->function, *from)->end.args.items[index].var;
-        rename_use(pass, arg);
+        *arg = rename_use(pass, *arg);
         if (*arg == param || *arg == only) continue;
         if (only != NO_VAR) return;
         only = *arg;

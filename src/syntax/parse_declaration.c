@@ -325,9 +325,11 @@ static bool continues_binding(const Parser *p, BindingParts parts) {
 
 static void parse_after_preamble(Parser *p, const Block *block, Preamble preamble, BindingParts *parts) {
     TokenKind next = peek_ahead(p, 1);
-    if (continues_binding(p, *parts))
+    if (continues_binding(p, *parts)) {
         parse_binding_part(p, block, SCOPE_MODULE, &preamble, parts);
-    else if (at_keyword(p, "import"))
+        return;
+    }
+    if (at_keyword(p, "import"))
         parse_import(p, block, &preamble);
     else if (at_type_declaration(p))
         parse_type_declaration(p, block, &preamble);

@@ -63,7 +63,7 @@ def skipping(trials: int, *command: str) -> list[str]:
 
 
 def evaluate(sandbox: Sandbox) -> dict[int, Step]:
-    """The runs that reach every trial, by the trials they skip. A trap must have the same cause and place everywhere."""
+    """The runs that reach every trial, by the trials they skip. A trap has one cause and place in every mode."""
     steps: dict[int, Step] = {}
     skipped = 0
     while True:

@@ -245,7 +245,8 @@ class Generator:
         arguments = scope.plus([kept] if kept.mutable or self.random.random() < 0.5 else [])
         lines = [
             f"{'var' if kept.mutable else 'let'} {kept.name} = {value}",
-            "print " + grammar.OBSERVERS.get(result, "{}").format(Filling(self, call, arguments, self.size.arguments).text),
+            "print "
+            + grammar.OBSERVERS.get(result, "{}").format(Filling(self, call, arguments, self.size.arguments).text),
             "print " + grammar.OBSERVERS.get(kept.type, "{}").format(kept.name),
         ]
         return "".join(marked(f"{line}\n      ", "") for line in lines)

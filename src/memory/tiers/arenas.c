@@ -88,12 +88,13 @@ static void open_before(const Flow *flow, Cluster *cluster, Point point) {
         cluster->start = end_of(flow, cfg->dominator[cluster->start.block]);
 }
 
-static void mention(void *user, VarId *var) {
+static VarId mention(void *user, VarId var) {
     Placing *placing = user;
-    Cluster *cluster = cluster_of(placing, *var);
-    if (!cluster) return;
+    Cluster *cluster = cluster_of(placing, var);
+    if (!cluster) return var;
     open_before(placing->flow, cluster, placing->at);
     VEC_PUSH(placing->scratch, &cluster->mentions, (Point){placing->at.block, placing->at.index + 1});
+    return var;
 }
 
 static void find_mentions(Placing *placing, BlockId id) {
@@ -108,7 +109,7 @@ static void find_mentions(Placing *placing, BlockId id) {
     for (placing->at = (Point){id, 0}; placing->at.index < block->instrs.len; placing->at.index++) {
         Instr *instr = &block->instrs.items[placing->at.index];
         operands_visit(instr->args, mention, placing);
-        mention(placing, &instr->result);
+        mention(placing, instr->result);
     }
     operands_visit(block->end.args, mention, placing);
 }

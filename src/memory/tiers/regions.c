@@ -8,17 +8,17 @@ typedef struct {
     ScopeId here;
 } Mentions;
 
-static void mention(void *user, VarId *var) {
+static VarId mention(void *user, VarId var) {
     Mentions *mentions = user;
     const Scope *scopes = mentions->flow->scopes.items;
-    ScopeId left = mentions->mentioned[*var] ? mentions->around[*var] : mentions->here,
-            right = mentions->here;
+    ScopeId left = mentions->mentioned[var] ? mentions->around[var] : mentions->here, right = mentions->here;
     while (left != right) {
         ScopeId *deeper = scopes[left].depth >= scopes[right].depth ? &left : &right;
         *deeper = scopes[*deeper].parent;
     }
-    mentions->around[*var] = left;
-    mentions->mentioned[*var] = true;
+    mentions->around[var] = left;
+    mentions->mentioned[var] = true;
+    return var;
 }
 
 static void find_depths(Arena *arena, Flow *flow) {
@@ -26,16 +26,16 @@ static void find_depths(Arena *arena, Flow *flow) {
     Mentions mentions = {flow, ARENA_ARRAY(arena, ScopeId, function->vars.len),
                          ARENA_ARRAY(arena, bool, function->vars.len), 0};
     VEC_EACH (param, function->params)
-        mention(&mentions, param);
+        mention(&mentions, *param);
     for (BlockId id = 0; id < function->blocks.len; id++) {
         const Block *block = core_block(function, id);
         const ScopeId *region = &flow->region_at[flow->starts[id]];
         mentions.here = *region;
         VEC_EACH (param, block->params)
-            mention(&mentions, param);
+            mention(&mentions, *param);
         VEC_EACH (instr, block->instrs) {
             operands_visit(instr->args, mention, &mentions);
-            mention(&mentions, &instr->result);
+            mention(&mentions, instr->result);
             mentions.here = *++region;
         }
         operands_visit(block->end.args, mention, &mentions);
