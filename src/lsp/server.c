@@ -56,13 +56,11 @@ static void publish(Server *server, const Document *document) {
 
 // Checking
 
-// Any document may import the one that changed, which is null if it is not open.
-static void invalidate(Server *server, const Document *changed) {
+// Any document may import the one that changed.
+static void invalidate(Server *server) {
     worker_stop(&server->checker);
-    for (Document *document = server->documents; document; document = document->next) {
+    for (Document *document = server->documents; document; document = document->next)
         if (document->due == DUE_NOTHING) document->due = DUE_FULL_CHECK;
-        if (document != changed) document_set_passed(document, nullptr);
-    }
 }
 
 static Document *most_urgent(const Server *server) {
@@ -116,7 +114,7 @@ static void on_open(Server *server, const json_t *params) {
     const char *uri = json_string_value(about_document(params, "uri"));
     const json_t *text = about_document(params, "text");
     if (!uri || !json_is_string(text)) return;
-    invalidate(server, nullptr);
+    invalidate(server);
     note_new_text(
         document_open(&server->documents, uri, (Text){json_string_value(text), json_string_length(text)}),
         params);
@@ -125,7 +123,7 @@ static void on_open(Server *server, const json_t *params) {
 static void on_change(Server *server, const json_t *params) {
     Document *document = named_document(server, params);
     if (!document) return;
-    invalidate(server, document);
+    invalidate(server);
     document_change(&server->documents, document, json_object_get(params, "contentChanges"));
     note_new_text(document, params);
 }
@@ -133,21 +131,14 @@ static void on_change(Server *server, const json_t *params) {
 static void on_close(Server *server, const json_t *params) {
     Document *document = named_document(server, params);
     if (!document) return;
-    invalidate(server, nullptr);
+    invalidate(server);
     document_set_findings(document, nullptr);
     publish(server, document);
     document_close(&server->documents, document);
 }
 
-static void on_save(Server *server, const json_t *params) {
-    invalidate(server, named_document(server, params));
-}
-
-// An editor that watches files also reports each one that it has saved itself.
-static void on_files_changed(Server *server, const json_t *params) {
-    const json_t *changes = json_object_get(params, "changes");
-    const char *uri = json_string_value(json_object_get(json_array_get(changes, 0), "uri"));
-    invalidate(server, json_array_size(changes) == 1 ? document_find(server->documents, uri) : nullptr);
+static void on_files_changed(Server *server, const json_t *) {
+    invalidate(server);
 }
 
 static void take_notification(Server *server, const char *method, const json_t *params) {
@@ -158,7 +149,7 @@ static void take_notification(Server *server, const char *method, const json_t *
         {"textDocument/didOpen", on_open},
         {"textDocument/didChange", on_change},
         {"textDocument/didClose", on_close},
-        {"textDocument/didSave", on_save},
+        {"textDocument/didSave", on_files_changed},
         {"workspace/didChangeWatchedFiles", on_files_changed},
     };
     server->ended |= strcmp(method, "exit") == 0;

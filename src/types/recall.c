@@ -66,6 +66,16 @@ static uint64_t hash_all_but_functions(const Recall *recall) {
     return hash;
 }
 
+static uint64_t hash_imports(const Program *program) {
+    uint64_t hash = 0;
+    VEC_EACH (module, program->modules) {
+        if ((*module)->standard || *module == program->root) continue;
+        Text text = source_get(program->context->sources, (*module)->source)->text;
+        hash = hash_combine(hash, hash_bytes(text.bytes, text.len));
+    }
+    return hash;
+}
+
 // Its own name is among its words, and so its own signature is in the hash.
 static uint64_t hash_equations(const Recall *recall, Span span) {
     const char *text = recall->source->text.bytes;
@@ -79,12 +89,14 @@ static uint64_t hash_equations(const Recall *recall, Span span) {
 
 KeyedBodyList recall_bodies(Program *program, const Map *passed) {
     const Module *root = program->root;
+    // The library's modules are loaded on demand, so no key could cover them.
+    if (root->standard) return (KeyedBodyList){};
     Recall recall = {arena_create(), source_get(program->context->sources, root->source)};
     VEC_EACH (definition, root->definitions) {
         const AstBinding *binding = plain_binding(&recall, *definition);
         if (binding) add_face(&recall, program->checker, *definition, binding);
     }
-    uint64_t rest = hash_all_but_functions(&recall);
+    uint64_t rest = hash_combine(hash_all_but_functions(&recall), hash_imports(program));
     KeyedBodyList bodies = {};
     VEC_EACH (definition, root->definitions) {
         const AstBinding *binding = plain_binding(&recall, *definition);

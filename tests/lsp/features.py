@@ -128,6 +128,16 @@ class Features(unittest.TestCase):
                     self.assertEqual({each["range"]["start"]["line"] for each in found}, wanted)
             self.client.change(MAIN, replacement(line, 0, 99, lines[line]))
 
+    def test_the_quick_check_sees_an_import_change_on_disk(self) -> None:
+        library = FOLDER / "Disk.cinch"
+        library.write_text("pub size :: Int\nsize = 1\n")
+        self.client.open(MAIN, "import Disk\nf :: Int\nf = size\n")
+        self.assertEqual(self.client.diagnostics(MAIN), [])
+        library.write_text("pub size :: Bool\nsize = True\n")
+        self.client.change(MAIN, replacement(3, 0, 0, "\n"))
+        found = self.client.diagnostics(MAIN, self.client.version)
+        self.assertEqual([each["code"] for each in found], ["type-mismatch"])
+
     def test_completion(self) -> None:
         in_scope = self.labels("f count = do\n  let early = 1\n  print (co|\n  let late = 2\n  late")
         self.assertLessEqual({"count", "early", "half", "print", "Small", "Item", "List", "while"}, in_scope)
