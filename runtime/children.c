@@ -95,11 +95,20 @@ static void become_child(pid_t parent, int started) {
     setvbuf(stdout, line, _IOLBF, sizeof line); // A child that is stopped has no time to flush.
 }
 
+extern FILE *open_streams __asm__("_IO_list_all");
+
+// A child's `exit` moves each file back over what was read ahead, and the position is shared. So the streams
+// that are read are flushed too, which `fflush(nullptr)` leaves out.
+static void flush_streams(void) {
+    for (FILE *stream = open_streams; stream; stream = stream->_chain)
+        fflush(stream);
+}
+
 // Signals wait until the child has handlers of its own.
 int64_t cinch_os_fork(int64_t, int64_t number, const char *, int64_t) {
     int started[2];
     if (pipe2(started, O_CLOEXEC) != 0) return -errno;
-    fflush(nullptr);
+    flush_streams();
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);

@@ -46,7 +46,7 @@ static void report_cycle(Diags *diags, Arena *scratch, const AstModule *module, 
             diag =
                 diag_error(diags, "start-cycle", part->name.span, "starting `%s` would start it again", name);
             diag_primary(diag, "`%s` starts `%s`", name, part->name.symbol->text);
-            diag_help(diag, "move what both need into a `%s` of its own", container_keyword(container->kind));
+            diag_help(diag, "move what both need into another `%s`", container_keyword(container->kind));
         }
     }
 }
