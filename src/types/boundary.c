@@ -67,10 +67,46 @@ static bool has_state_of(const Program *program, const Map *modules, const Type 
     return false;
 }
 
+static Diag *warn_idle(Program *program, const Definition *upgrade, const char *reason, const char *detail) {
+    return diag_warning(program->context->diags, "idle-upgrade", upgrade->span,
+                        "this upgrade will not run, since %s%s", reason, detail);
+}
+
+// The runtime shares state that is unchanged, and otherwise takes the first upgrade that accepts it.
+static void check_upgrade_runs(Program *program, const Definition *upgrade) {
+    const Type *type = upgrade->scheme.type;
+    Fingerprint from = type_fingerprint(program, function_param(type));
+    Fingerprint to = type_fingerprint(program, function_result(type));
+    if (from.obstacle) {
+        diag_help(warn_idle(program, upgrade, "no state has ", from.obstacle),
+                  "start from the very type that the static had");
+        return;
+    }
+    if (from.shape == to.shape && from.facts == to.facts) {
+        diag_help(warn_idle(program, upgrade, "its two types have one representation", ""),
+                  "the names of types do not count: rename a field, or give the old type its refinements");
+        return;
+    }
+    for (Definition **other = upgrade->module->definitions.items; *other != upgrade; other++) {
+        const Type *rival = (*other)->scheme.type;
+        if (!(*other)->is_upgrade || rival->has_error || function_result(rival) != function_result(type))
+            continue;
+        Fingerprint taken = type_fingerprint(program, function_param(rival));
+        if (taken.shape != from.shape || (taken.facts && taken.facts != from.facts)) continue;
+        Diag *diag = warn_idle(program, upgrade, "an earlier one takes the same state", "");
+        diag_label(diag, (*other)->span, "this one runs");
+        diag_help(diag, "remove one of them, or put first the one whose old type has refinements");
+        return;
+    }
+}
+
 static void check_upgrade(Program *program, const Map *modules, const Definition *upgrade) {
     const Type *type = upgrade->scheme.type;
-    if (type->has_error || (upgrade->arity == 1 && has_state_of(program, modules, function_result(type))))
+    if (type->has_error) return;
+    if (upgrade->arity == 1 && has_state_of(program, modules, function_result(type))) {
+        check_upgrade_runs(program, upgrade);
         return;
+    }
     Diag *diag = diag_error(program->context->diags, "not-replaceable", upgrade->span,
                             upgrade->arity == 1 ? "no `static var` has the type that this upgrade gives"
                                                 : "a migration has one parameter");

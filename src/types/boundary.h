@@ -4,7 +4,7 @@
 // foreign one that does input and output, since the code behind it may change between two calls. So no pass
 // needs to be told not to inline or unfold it, or to keep its arguments on the heap.
 //
-// Reports: not-replaceable.
+// Reports: not-replaceable, idle-upgrade.
 #pragma once
 
 #include "types/contract.h"

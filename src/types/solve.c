@@ -15,6 +15,8 @@ static void report_effect(const Wanted *wanted) {
             "a function that takes an action says so in its type, as `List.mapIO` does; or use a `for` loop");
     } else if (infer->definition->kind == DEFINITION_STATIC) {
         diag_help(diag, "a `static var` starts as a constant");
+    } else if (infer->definition->is_upgrade && frame->name == infer->definition->name) {
+        diag_help(diag, "a migration is always pure: make the new value from the old one alone");
     } else {
         diag_label(diag, frame->span, "its type has no `IO`");
         diag_help(diag, "put `IO` before the result type of `%s`", frame->name->text);
