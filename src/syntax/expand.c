@@ -99,6 +99,7 @@ static void rewrite_attribute(MacroUse use, const MacroStep *step, const Written
 
 static void rewrite_attributes(const MacroUse *use, const MacroStep *step) {
     Expander *expander = use->expander;
+    if (strcmp(step->attribute, "no-macros") == 0) return; // It is there to refuse this very use.
     WrittenAttributes kept = {}, taken = {};
     VEC_EACH (attribute, use->subject->attributes)
         VEC_PUSH(expander->arena, strcmp(attribute->name, step->attribute) == 0 ? &taken : &kept, *attribute);
