@@ -74,7 +74,7 @@ const writeToConsole = (text, stream) => (stream === 1 ? console.log : console.e
 /** The standard streams, the arguments, clocks and entropy; there are no files.
  * @param {string[]} args @param {Options} options @returns {System} */
 function browserSystem(args, { input = new Uint8Array(), write = writeToConsole }) {
-  const [BAD_FILE, UNSUPPORTED] = [8, 52];
+  const [BAD_FILE, UNSUPPORTED, CLOCK, EVENT_SIZE] = [8, 52, 0, 32];
   const words = args.map((arg) => new TextEncoder().encode(`${arg}\0`));
   const decoders = new Map([1, 2].map((stream) => [stream, new TextDecoder("utf-8", { ignoreBOM: true })]));
   /** @type {WebAssembly.Memory} */
@@ -128,6 +128,16 @@ function browserSystem(args, { input = new Uint8Array(), write = writeToConsole 
       const milliseconds = clock === 0 ? Date.now() : performance.now();
       new DataView(memory.buffer).setBigUint64(result >>> 0, BigInt(Math.round(milliseconds * 1e6)), true);
       return 0;
+    },
+    // Only a sleep, which is one relative time. A page may not block, so it spins.
+    poll_oneoff(wanted, event, count, total) {
+      const view = new DataView(memory.buffer, wanted >>> 0);
+      const [kind, isAbsolute] = [view.getUint8(8), view.getUint8(40)];
+      if (count !== 1 || kind !== CLOCK || isAbsolute) return UNSUPPORTED;
+      const end = performance.now() + Number(view.getBigUint64(24, true)) / 1e6;
+      while (performance.now() <= end);
+      bytes(event, EVENT_SIZE).fill(0).set(bytes(wanted, 8));
+      return store(total, 1);
     },
     random_get: (at, length) => (crypto.getRandomValues(bytes(at, length)), 0),
     proc_exit: exit,

@@ -1,5 +1,6 @@
 // Matching a world with a program. WIT's `word-count` is Cinch's `wordCount`, or `WordCount` for a
 // constructor.
+#include "syntax/token.h"
 #include "wit/wit.h"
 
 #include <ctype.h>
@@ -12,7 +13,7 @@ typedef struct {
     Diags *diags;
 } Binder;
 
-// Case and hyphens do not count.
+// Case and hyphens do not count, nor does the prime that a reserved word needs.
 static bool names_agree(const char *label, Symbol name) {
     if (!name) return false;
     const char *letter = name->text;
@@ -21,7 +22,13 @@ static bool names_agree(const char *label, Symbol name) {
         if (!*letter || tolower((unsigned char)*label) != tolower((unsigned char)*letter)) return false;
         letter++;
     }
-    return *letter == '\0';
+    return *letter == '\0' || strcmp(letter, "'") == 0;
+}
+
+static bool is_reserved(const char *word) {
+    for (TokenKind kind = TOKEN_UNDERSCORE; kind <= TOKEN_WHILE; kind++)
+        if (strcmp(word, token_spelling(kind)) == 0) return true;
+    return false;
 }
 
 static const char *camel_case(Arena *arena, const char *label) {
@@ -31,6 +38,7 @@ static const char *camel_case(Arena *arena, const char *label) {
         if (*letter != '-')
             buffer_byte(&name, (char)(starts_word ? toupper : tolower)((unsigned char)*letter));
     }
+    if (is_reserved(buffer_text(&name).bytes)) buffer_byte(&name, '\'');
     return buffer_text(&name).bytes;
 }
 
