@@ -67,6 +67,8 @@ int host_evaluate(CoreProgram *program, StringList arguments) {
     int status = eval_main(program, &host);
     cinch_os_free_answer();
     trap_unless(fflush(nullptr) == 0, TRAP_UNSAVED);
-    if (getpid() != process) _exit(status); // A supervisor's child has only this thread to end it.
-    return status;
+    if (getpid() == process) return status;
+    // A supervisor's child has only this thread to end it. As `exit` would, it gives back what it read ahead.
+    fflush(stdin);
+    _exit(status);
 }
