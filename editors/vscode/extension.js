@@ -15,5 +15,7 @@ exports.activate = async (context) => {
     },
   );
   context.subscriptions.push(client);
-  await client.start();
+  await client.start().catch(() => {
+    vscode.window.showErrorMessage(`Cannot start \`${command} lsp\`. Put it on the path, or set \`cinch.path\`, and reload.`);
+  });
 };
