@@ -24,6 +24,7 @@ typedef enum {
     FLAGS_FMT = 1 << 9,
     FLAGS_TEST = 1 << 10,
     FLAGS_DRAW = 1 << 12,
+    FLAGS_NEW = 1 << 13,
     FLAGS_DOC = 1 << 14,
     FLAGS_WRITING = FLAGS_OUTPUT | FLAGS_DOC,
     FLAGS_SURVEY = FLAGS_PROVE | FLAGS_DOC,
@@ -57,7 +58,7 @@ typedef struct {
     bool json, summary, manifest, checks;
     bool hash, recheck;
     const char *why, *compare, *certificate; // Null unless they were given.
-    bool check;
+    bool check, library;
     uint32_t top, timeout;
     DiagramOptions diagram;
 } Request;
@@ -108,6 +109,9 @@ int print_report(const Compilation *compilation, const Request *request, const B
 
 // Prints `cinch: MESSAGE` on standard error, and returns false.
 DIAG_FORMAT(2) bool complain(Arena *arena, const char *format, ...);
+
+// What to do instead of another tool's command or flag, such as `--release`. Null for any other word.
+const char *habit_advice(const char *word);
 
 // Complains that a file named in the command cannot be read, and returns STATUS_USAGE.
 int refuse_unreadable(Arena *arena, const char *path, int error);

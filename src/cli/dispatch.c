@@ -69,7 +69,10 @@ static const Command *find_command(Arena *arena, const char *name) {
         suggestion_offer(&suggestion, command_at(i)->name);
     }
     if (path_ends_with(name, ".cinch")) suggestion.best = arena_format(arena, "run %s", name);
-    if (suggestion.best)
+    const char *advice = habit_advice(name);
+    if (advice)
+        complain(arena, "there is no command `%s`; %s", name, advice);
+    else if (suggestion.best)
         complain(arena, "there is no command `%s`; did you mean `cinch %s`?", name, suggestion.best);
     else
         complain(arena, "there is no command `%s`; `cinch help` lists them", name);

@@ -31,6 +31,7 @@
     FLAG(COMPARE,      IFACE,   0,   "compare",        "FILE",   "show what has changed since that source or saved interface") \
     FLAG(STANDARD,     SURVEY,  0,   "standard",       nullptr,  "also cover the whole standard library") \
     FLAG(CHECK,        FMT,     0,   "check",          nullptr,  "change nothing, and list the files that would change") \
+    FLAG(LIB,          NEW,     0,   "lib",            nullptr,  "start a library, whose module is named after the folder") \
     FLAG(TOP,          PROFILE, 0,   "top",            "N",      "how many functions to list (10)") \
     FLAG(STACK,        SAFETY,  0,   "stack",          nullptr,  "give the most bytes of stack that each entry point takes") \
     FLAG(SARIF,        SAFETY,  0,   "sarif",          nullptr,  "print the facts and the failures as SARIF") \
@@ -194,6 +195,7 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_CERTIFICATE:  request->certificate = value; break;
     case FLAG_RECHECK:      request->recheck = true; break;
     case FLAG_CHECK:        request->check = true; break;
+    case FLAG_LIB:          request->library = true; break;
     case FLAG_HASH:         request->hash = true; break;
     case FLAG_COMPARE:      request->compare = value; break;
     case FLAG_DEBUG:        options->debug_info = true; break;
@@ -290,6 +292,8 @@ static bool refuse_unknown_flag(const Parser *parser, const char *word) {
     if (optopt >= FIRST_LONG)
         return complain(parser->arena, "`--%s` takes no value", ALL_FLAGS[optopt - FIRST_LONG].name);
     if (optopt) word = arena_format(parser->arena, "-%c", optopt);
+    const char *advice = habit_advice(word);
+    if (advice) return complain(parser->arena, "there is no flag `%s`; %s", word, advice);
     const char *name = word + strspn(word, "-");
     Suggestion suggestion = {.wanted = arena_format(parser->arena, "%.*s", (int)strcspn(name, "="), name)};
     for (size_t i = 0; i < FLAG_COUNT; i++)

@@ -3,32 +3,49 @@
 
 #include "driver/files.h"
 #include "driver/process.h"
+#include "driver/standard.h"
 #include "report/json.h"
 #include "report/printable.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const struct {
-    const char *path, *text;
-} FILES[] = {
-    {".gitignore", "/" BUILD_FOLDER "/\n"},
-    {"src/Main.cinch", "import Greeting\n"
-                       "\n"
-                       "main :: IO ()\n"
-                       "main = putStrLn (Greeting.greet \"world\")\n"},
-    {"src/Greeting.cinch", "-- A greeting for whoever is named.\n"
-                           "pub greet :: String -> String\n"
-                           "greet name = \"Hello, \\{name}!\"\n"},
-    {"tests/GreetingTest.cinch", "import Greeting\n"
-                                 "\n"
-                                 "#[test]\n"
-                                 "greetsByName :: ()\n"
-                                 "greetsByName = Test.equal \"Hello, Ada!\" (Greeting.greet \"Ada\")\n"},
-};
+static const char MAIN_TEXT[] = "import Greeting\n"
+                                "\n"
+                                "main :: IO ()\n"
+                                "main = putStrLn (Greeting.greet \"world\")\n";
+
+static const char MODULE_TEXT[] = "-- A greeting for whoever is named.\n"
+                                  "pub greet :: String -> String\n"
+                                  "greet name = \"Hello, \\{name}!\"\n";
+
+static const char *test_text(Arena *arena, const char *module) {
+    return arena_format(arena,
+                        "import %s\n"
+                        "\n"
+                        "#[test]\n"
+                        "greetsByName :: ()\n"
+                        "greetsByName = Test.equal \"Hello, Ada!\" (%s.greet \"Ada\")\n",
+                        module, module);
+}
+
+// `RingBuffer` for `ring-buffer`. Null if that is no name, or one that a program or the standard library
+// takes.
+static const char *library_module(Context *context, const char *name) {
+    Buffer module = {.arena = context->arena};
+    if (!isalpha((unsigned char)*name)) return nullptr;
+    for (const char *at = name; *at; at++) {
+        if (strchr("-_ ", *at)) continue;
+        if (!isalnum((unsigned char)*at)) return nullptr;
+        buffer_byte(&module, at == name || !isalnum((unsigned char)at[-1]) ? (char)toupper(*at) : *at);
+    }
+    const char *text = buffer_text(&module).bytes;
+    return strcmp(text, "Main") == 0 || standard_source(context, text) ? nullptr : text;
+}
 
 static int add_file(Arena *arena, const char *folder, const char *name, const char *text) {
     const char *path = arena_format(arena, "%s/%s", folder, name);
@@ -37,24 +54,41 @@ static int add_file(Arena *arena, const char *folder, const char *name, const ch
 }
 
 // A string of JSON is one of TOML too.
-static const char *project_text(Arena *arena, const char *name) {
+static const char *project_text(Arena *arena, const char *name, const char *library) {
     Buffer text = {.arena = arena};
     buffer_string(&text, "format = 1\n\n[package]\nname = ");
     json_write(&text, json_text(name), JSON_ENCODE_ANY);
-    buffer_string(&text, "version = \"0.1.0\"\n\n[dependencies]\n");
+    buffer_string(&text, "version = \"0.1.0\"\n");
+    if (library) buffer_format(&text, "root = \"src/%s.cinch\"\n", library);
+    buffer_string(&text, "\n[dependencies]\n");
     return text.bytes;
 }
 
+// `library` is the name of its module, or null for a program.
+static int add_files(Arena *arena, const char *folder, const char *name, const char *library) {
+    const char *module = library ? library : "Greeting";
+    const struct {
+        const char *path, *text;
+    } files[] = {
+        {PROJECT_FILE, project_text(arena, name, library)},
+        {".gitignore", "/" BUILD_FOLDER "/\n"},
+        {arena_format(arena, "src/%s.cinch", module), MODULE_TEXT},
+        {arena_format(arena, "tests/%sTest.cinch", module), test_text(arena, module)},
+    };
+    int error = library ? 0 : add_file(arena, folder, "src/Main.cinch", MAIN_TEXT);
+    for (size_t i = 0; !error && i < sizeof files / sizeof *files; i++)
+        error = add_file(arena, folder, files[i].path, files[i].text);
+    return error;
+}
+
 // It is made beside its place and then renamed, so it appears whole, and replaces only an empty folder.
-static int make_project(Arena *arena, const char *path) {
+static int make_project(Arena *arena, const char *path, const char *library) {
     Scratch scratch;
     int error =
         scratch_open_in(arena, arena_format(arena, "%.*s.", (int)(basename(path) - path), path), &scratch);
     if (error) return error;
     const char *draft = arena_format(arena, "%s/project", scratch.path);
-    error = add_file(arena, draft, PROJECT_FILE, project_text(arena, basename(path)));
-    for (size_t i = 0; !error && i < sizeof FILES / sizeof FILES[0]; i++)
-        error = add_file(arena, draft, FILES[i].path, FILES[i].text);
+    error = add_files(arena, draft, basename(path), library);
     if (!error && rename(draft, path) != 0) error = errno;
     scratch_close(&scratch);
     return error;
@@ -70,12 +104,21 @@ int run_new(Compilation *compilation, const Request *request) {
                  request->words.items[0]);
         return STATUS_USAGE;
     }
-    int error = make_project(arena, path);
+    const char *library = request->library ? library_module(compilation->context, basename(path)) : nullptr;
+    if (request->library && !library) {
+        complain(arena,
+                 "`%s` cannot name a library's module: use ASCII words that are neither `main` nor a "
+                 "standard module, as in `ring-buffer`",
+                 basename(path));
+        return STATUS_USAGE;
+    }
+    int error = make_project(arena, path, library);
     if (error) {
         bool exists = error == ENOTEMPTY || error == EEXIST || file_exists(path);
         complain(arena, "cannot make `%s`: %s", path, exists ? "it exists already" : strerror(error));
         return STATUS_ERRORS;
     }
-    printf("made `%s`; in that folder, try `cinch run` and `cinch test`\n", printable(arena, path));
+    printf("made `%s`; in that folder, try `cinch %s` and `cinch test`\n", printable(arena, path),
+           library ? "build" : "run");
     return STATUS_OK;
 }
