@@ -285,6 +285,12 @@ bool call_keeps(Escapes *escapes, const Function *caller, const Instr *call, uin
     return summary->returns || summary->stores;
 }
 
+bool loan_is_kept(Escapes *escapes, const Function *caller, const Instr *instr, uint32_t index) {
+    Flow flow = {escapes, caller, core_operand_type(escapes->program, caller, &instr->args.items[index])};
+    follow_instr(&flow, instr, index);
+    return flow.stores || flow.escape.holders.len > 0;
+}
+
 Escapes *escapes_create_generic(Arena *arena, CoreProgram *program) {
     return ARENA_NEW(arena, Escapes, arena, program, traits_create(arena, program->source), program);
 }

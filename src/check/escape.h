@@ -32,6 +32,10 @@ Escape escape_of(Escapes *escapes, const Function *function, VarId var);
 // Whether an OP_CALL returns or stores its argument `index`.
 bool call_keeps(Escapes *escapes, const Function *caller, const Instr *call, uint32_t index);
 
+// Whether what a call, an application or a primitive finds in its inout argument `index` may outlive it in
+// any other place.
+bool loan_is_kept(Escapes *escapes, const Function *caller, const Instr *instr, uint32_t index);
+
 // For interfaces, which state what a function keeps whatever its types and instances are.
 Escapes *escapes_create_generic(Arena *arena, CoreProgram *program);
 bool parameter_is_kept(Escapes *escapes, Function *function, uint32_t index);

@@ -65,9 +65,8 @@ struct Constant {
 typedef enum {
     STEP_FIELD, // Field `field` of constructor `tag`, which the value is known to have. It may enter a node.
     STEP_INDEX, // Element `index` of an array, a slice or a fixed array.
-    // Elements `index ..< end` of the same, as a slice. Only last, in an inout argument, which the callee
-    // must not keep. If the callee leaves another slice there, it is copied back, and traps if its length
-    // differs.
+    // Elements `index ..< end` of the same, as a slice. Only last, in an inout argument. If the callee leaves
+    // another slice there, it is copied back, and traps if its length differs.
     STEP_CUT,
 } StepKind;
 
@@ -77,6 +76,7 @@ typedef struct {
     VarId index, end;
     Span span;
     bool unchecked; // The bounds are known to hold.
+    bool is_kept;   // Of a cut: the callee may keep the slice, and so is lent a copy on the heap.
 } Step;
 
 // A value; or, where `var` is a slot, the place that `steps` lead to from it.
@@ -89,6 +89,12 @@ typedef struct {
 } Operand;
 
 typedef Vec(Operand) OperandList;
+
+// The STEP_CUT that it ends in, or null.
+static inline Step *operand_cut(const Operand *operand) {
+    bool is_cut = operand->steps.len > 0 && VEC_LAST(operand->steps).kind == STEP_CUT;
+    return is_cut ? &VEC_LAST(operand->steps) : nullptr;
+}
 
 // Operands are values unless they are called places. Every instruction has a result, if only a ().
 typedef enum {

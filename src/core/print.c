@@ -141,6 +141,7 @@ static void print_step(const Printer *printer, const Step *step) {
         buffer_string(printer->out, " ..< ");
         print_var(printer, step->end);
     }
+    if (step->is_kept) buffer_string(printer->out, " kept");
     buffer_string(printer->out, step->unchecked ? " unchecked]" : "]");
 }
 

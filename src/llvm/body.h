@@ -34,7 +34,7 @@ typedef struct {
     Place lent;
     Place original;      // Where there is a stand-in; for a cut, its first element.
     LLVMValueRef length; // Of a cut, and null for all else.
-    LLVMValueRef buffer;
+    LLVMValueRef buffer; // The stand-in for a cut's buffer; null if the cut was copied.
 } Loan;
 
 Loan loan_begin(Body *body, const Operand *operand);

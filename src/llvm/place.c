@@ -34,8 +34,8 @@ Place body_place(Body *body, const Operand *operand) {
     return place;
 }
 
-// The slice has a buffer of its own, so that the callee finds it exclusive, and so that a kept one is
-// noticed.
+// The slice has a buffer of its own, so that the callee finds it exclusive. Unless it may be kept, that is a
+// stand-in, and the elements stay where they are.
 static Loan lend_cut(Body *body, const Operand *operand) {
     Generator *gen = body->gen;
     Operand whole = *operand;
@@ -46,9 +46,11 @@ static Loan lend_cut(Body *body, const Operand *operand) {
     elements = elements_cut(gen, elements, body_scalar(body, cut->index), body_scalar(body, cut->end),
                             cut->unchecked);
     gen->span = span;
-    elements.buffer = buffer_stand_in(gen);
     const Layout *layout = layout_of(gen->layouts, core_operand_type(gen->program, body->function, operand));
-    Value slice = elements_slice(gen, elements, layout);
+    elements.buffer = cut->is_kept ? nullptr : buffer_stand_in(gen);
+    Value slice = cut->is_kept ? count_copy_elements(gen, layout, elements.first.address.pointer,
+                                                     elements.length, HOME_HEAP)
+                               : elements_slice(gen, elements, layout);
     return (Loan){value_spill(gen, &slice), elements.first, elements.length, elements.buffer};
 }
 
@@ -57,19 +59,27 @@ static void expect_count(Generator *gen, LLVMValueRef buffer, int32_t count) {
     trap_unless(gen, ir_compare(gen, LLVMIntEQ, found, ir_i32(gen, count)), TRAP_CUT_KEPT);
 }
 
-static void take_back_cut(Generator *gen, const Loan *loan) {
-    Value slice = value_load(gen, loan->lent);
-    trap_unless(gen, ir_compare(gen, LLVMIntEQ, slice.parts[PART_LENGTH], loan->length), TRAP_CUT_LENGTH);
-    LLVMBasicBlockRef done = ir_block(gen);
-    Conditional replaced =
-        ir_if(gen, ir_compare(gen, LLVMIntNE, buffer_of(&slice), loan->buffer), ODDS_UNLIKELY);
-    expect_count(gen, loan->buffer, COUNT_DEAD);
-    Place first = elements_of(gen, &slice).first;
+static void copy_back(Generator *gen, const Loan *loan, const Value *slice) {
+    Place first = elements_of(gen, slice).first;
     count_retain_elements(gen, first, loan->length);
     count_release_elements(gen, loan->original, loan->length);
     ir_copy(gen, loan->original.address, first.address,
             ir_exact(gen, LLVMMul, loan->length, ir_size(gen, first.layout->size)));
-    count_release(gen, &slice);
+    count_release(gen, slice);
+}
+
+static void take_back_cut(Generator *gen, const Loan *loan) {
+    Value slice = value_load(gen, loan->lent);
+    trap_unless(gen, ir_compare(gen, LLVMIntEQ, slice.parts[PART_LENGTH], loan->length), TRAP_CUT_LENGTH);
+    if (!loan->buffer) {
+        copy_back(gen, loan, &slice);
+        return;
+    }
+    LLVMBasicBlockRef done = ir_block(gen);
+    Conditional replaced =
+        ir_if(gen, ir_compare(gen, LLVMIntNE, buffer_of(&slice), loan->buffer), ODDS_UNLIKELY);
+    expect_count(gen, loan->buffer, COUNT_DEAD);
+    copy_back(gen, loan, &slice);
     ir_jump(gen, done);
     ir_end_if(gen, &replaced);
     expect_count(gen, loan->buffer, COUNT_UNIQUE_OFF_HEAP);
@@ -80,7 +90,7 @@ static void take_back_cut(Generator *gen, const Loan *loan) {
 // A callee takes its argument to be aligned, and ordinary memory.
 Loan loan_begin(Body *body, const Operand *operand) {
     Generator *gen = body->gen;
-    if (operand->steps.len && VEC_LAST(operand->steps).kind == STEP_CUT) return lend_cut(body, operand);
+    if (operand_cut(operand)) return lend_cut(body, operand);
     Place place = body_place(body, operand);
     if (!place.address.is_volatile && place.address.align >= place.layout->align) return (Loan){place};
     Value value = place.address.is_volatile ? ingress_load(gen, place) : value_load(gen, place);

@@ -13,7 +13,7 @@ static bool lends_own_frame(const Function *function, const Instr *call) {
     VEC_EACH (operand, call->args) {
         const Var *var = core_var(function, operand->var);
         if (var->is_slot && var->mode != MODE_INOUT) return true;
-        if (operand->steps.len && VEC_LAST(operand->steps).kind == STEP_CUT) return true;
+        if (operand_cut(operand)) return true;
     }
     return false;
 }

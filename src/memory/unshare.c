@@ -12,7 +12,7 @@ static void build_unshare(Builder *builder, Operand place, uint32_t steps) {
 // A cut is exclusive once what it is cut from is.
 static bool needs_whole_buffer(const Instr *instr, const Operand *place, const Type *type) {
     if (type_builtin(type) == BUILTIN_ARRAY) return instr->op == OP_CALL || changes_buffer(instr);
-    bool is_cut = place->steps.len && VEC_LAST(place->steps).kind == STEP_CUT;
+    bool is_cut = operand_cut(place);
     return type_builtin(type) == BUILTIN_SLICE && core_overwrites_slice(instr) && !is_cut;
 }
 

@@ -40,7 +40,7 @@ static bool shares_implicitly(const Instr *instr) {
 static void visit_instr(Sharing *sharing, const Function *function, const Instr *instr) {
     if (shares_implicitly(instr)) share(sharing, core_var_type(function, instr->result));
     VEC_EACH (operand, instr->args) {
-        bool is_cut = operand->steps.len && VEC_LAST(operand->steps).kind == STEP_CUT;
+        bool is_cut = operand_cut(operand);
         if (is_cut || instr->op == OP_RETAIN || is_primitive(instr, PRIM_ARRAY_APPEND))
             share(sharing, core_operand_type(sharing->program, function, operand));
     }

@@ -14,7 +14,7 @@ bool splice_is_possible(const Function *caller, const Instr *call) {
     if (call->op != OP_CALL || call->callee == caller || call->callee->kind != FUNCTION_BODY) return false;
     // A cut is copied back when the call returns.
     VEC_EACH (arg, call->args)
-        if (arg->steps.len > 0 && VEC_LAST(arg->steps).kind == STEP_CUT) return false;
+        if (operand_cut(arg)) return false;
     return call->callee->blocks.len > 0;
 }
 

@@ -20,9 +20,7 @@ static bool cuts_fixed(const Function *function, VarId var) {
 static bool lends_local(const Function *function, const Instr *call) {
     VEC_EACH (arg, call->args) {
         const Var *var = core_var(function, arg->var);
-        if (var->is_slot
-            && (var->mode != MODE_INOUT || (arg->steps.len > 0 && VEC_LAST(arg->steps).kind == STEP_CUT)))
-            return true;
+        if (var->is_slot && (var->mode != MODE_INOUT || operand_cut(arg))) return true;
         if (type_builtin(var->type) == BUILTIN_SLICE && cuts_fixed(function, arg->var)) return true;
     }
     return false;

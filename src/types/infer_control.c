@@ -47,6 +47,9 @@ static Expr *check_case(Infer *infer, const AstExpr *written, const Type *expect
     Expr *expr = expr_new(infer, EXPR_MATCH, written->span, expected);
     Expr *scrutinee = expr->as.match.scrutinee =
         in_place ? infer_inout(infer, subject) : infer_expr(infer, subject);
+    if (in_place && scrutinee->as.operand->kind == EXPR_CUT)
+        diag_help(INFER_ERROR(infer, "not-a-place", subject->span, "a cut can be lent only to a function"),
+                  "match an element, as in `case &xs[i] of`, or pass the cut to an `inout Slice` parameter");
     Parameter column = {in_place ? MODE_INOUT : MODE_BORROW, scrutinee->type, scrutinee->span};
     expr->as.match.clauses =
         check_clauses(infer, written->as.match.alternatives, &column, LOCAL_ALIAS, expected);

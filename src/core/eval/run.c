@@ -97,15 +97,10 @@ static Value owned(Frame *frame, const Instr *instr, uint32_t index) {
     return value_retain(borrowed(frame, instr, index));
 }
 
-static const Step *cut_of(const Operand *operand) {
-    return operand->steps.len > 0 && VEC_LAST(operand->steps).kind == STEP_CUT ? &VEC_LAST(operand->steps)
-                                                                               : nullptr;
-}
-
 // A cut is lent as a copy, which the argument itself holds.
 static Value lend(Frame *frame, const Operand *operand) {
     Value *place = locate(frame, operand, true);
-    const Step *step = cut_of(operand);
+    const Step *step = operand_cut(operand);
     if (!step) return (Value){.place = place};
     Object *holder = object_new(frame->machine, 1);
     holder->items[0] = value_retain(cut(frame, *place, step->index, step->end));
@@ -114,7 +109,7 @@ static Value lend(Frame *frame, const Operand *operand) {
 }
 
 static void take_back(Frame *frame, const Operand *operand, Value lent) {
-    const Step *step = cut_of(operand);
+    const Step *step = operand_cut(operand);
     Value original = cut(frame, *locate(frame, operand, true), step->index, step->end);
     if (lent.length != original.length) machine_trap(frame->machine, TRAP_CUT_LENGTH);
     for (uint32_t i = 0; i < lent.length; i++)
@@ -124,7 +119,7 @@ static void take_back(Frame *frame, const Operand *operand, Value lent) {
 static uint64_t lender_of(const Frame *frame, const Operand *operand) {
     Value value = frame->vars[operand->var];
     if (!core_var(frame->function, operand->var)->is_slot) return value.object ? value.object->lender : 0;
-    return value.place == &frame->held[operand->var] || cut_of(operand) ? frame->machine->depth : 0;
+    return value.place == &frame->held[operand->var] || operand_cut(operand) ? frame->machine->depth : 0;
 }
 
 static void release_if_dead(Frame *frame, const Instr *instr, VarId var) {
@@ -177,14 +172,15 @@ static Call prepare(Machine *machine, const Instr *instr, Object *args) {
 
 static bool lends_cut(const Instr *instr) {
     VEC_EACH (arg, instr->args)
-        if (cut_of(arg)) return true;
+        if (operand_cut(arg)) return true;
     return false;
 }
 
 static void take_back_cuts(Frame *frame, const Instr *instr, Object *args) {
     frame->machine->span = instr->span;
     for (uint32_t i = 0; i < instr->args.len; i++)
-        if (cut_of(&instr->args.items[i])) take_back(frame, &instr->args.items[i], *args->items[i].place);
+        if (operand_cut(&instr->args.items[i]))
+            take_back(frame, &instr->args.items[i], *args->items[i].place);
     value_release(frame->machine, (Value){args});
 }
 
