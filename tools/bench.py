@@ -18,7 +18,7 @@ from tools.build import compiler
 from tools.chart import bar_chart
 from tools.common import BUILD, ROOT, ToolError, shown
 from tools.table import Table, row
-from tools.timing import Cost, median_cost, timed
+from tools.timing import Cost, least_cost, timed
 
 PAGE = ROOT / "docs" / "performance.md"
 CHART = BUILD / "bench" / "performance.svg"
@@ -46,7 +46,7 @@ def run_once(benchmark: Benchmark, program: Path) -> Cost:
 def measure(benchmark: Benchmark, versions: dict[str, Path], runs: int) -> Costs:
     """The versions take turns, so that a busy moment on the machine falls on all of them."""
     rounds = [{name: run_once(benchmark, program) for name, program in versions.items()} for _ in range(runs)]
-    return {name: median_cost([costs[name] for costs in rounds]) for name in versions}
+    return {name: least_cost([costs[name] for costs in rounds]) for name in versions}
 
 
 def ratio_table(title: str, figures: Figures, unit: str) -> Table:
@@ -144,7 +144,7 @@ def bench(names: list[str], runs: int, only_c: bool, publishes: bool) -> int:
         raise ToolError(f"--publish takes whole tables, with every peer: {', '.join(wholes)}")
     wanted = [member for name in names or wholes for member in groups.get(name, [name])]
     packages.install(packages.BENCH)
-    print(f"Medians of {runs} runs. A ratio below 1 has Cinch ahead.")
+    print(f"The best of {runs} runs. A ratio below 1 has Cinch ahead.")
     for table in measured_tables(wanted, compiler(), runs, only_c):
         print(f"\n{table.title}\n\n{table.text()}", end="", flush=True)
         if publishes:

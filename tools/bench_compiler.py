@@ -10,7 +10,7 @@ from tools import equal_programs
 from tools.common import BUILD, ToolError
 from tools.large_project import MODULES, write_project
 from tools.table import Table, row
-from tools.timing import Cost, median_cost, timed
+from tools.timing import Cost, least_cost, timed
 
 FOLDER = BUILD / "bench" / "compiler"
 LINES = 10_000
@@ -24,7 +24,7 @@ def cold(command: list[str]) -> Cost:
 
 def take_turns(commands: list[list[str]], runs: int) -> list[Cost]:
     rounds = [[cold(command) for command in commands] for _ in range(runs)]
-    return [median_cost(list(costs)) for costs in zip(*rounds, strict=True)]
+    return [least_cost(list(costs)) for costs in zip(*rounds, strict=True)]
 
 
 def output_of(*command: str | Path) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tools.common import BUILD, ROOT, ToolError, call
-from tools.timing import Cost, median_cost, timed
+from tools.timing import Cost, least_cost, timed
 
 FOLDER = BUILD / "bench" / "examples"
 
@@ -80,4 +80,4 @@ def measure_example(example: Example, cinch: Path, runs: int) -> tuple[Cost, Cos
             raise ToolError(f"examples/{example.name} and {example.peer} disagree on {data}")
         ours.append(our_cost)
         theirs.append(their_cost)
-    return median_cost(ours), median_cost(theirs)
+    return least_cost(ours), least_cost(theirs)

@@ -7,7 +7,7 @@ from statistics import geometric_mean
 from tools.benchmarks import Benchmark, benchmarks, build_c
 from tools.common import BUILD, ROOT, ToolError, call
 from tools.table import Table, row
-from tools.timing import median_cost, timed
+from tools.timing import least_cost, timed
 
 WASI = ["--target=wasm32-wasip1", "-nostdlibinc", "-isystem/usr/include/wasm32-wasi", "-msimd128", "--no-wasm-opt"]
 WASI_LINK = ["-L/usr/lib/wasm32-wasi", "-B/usr/lib/wasm32-wasi", "-Wl,-z,stack-size=8388608"]
@@ -19,7 +19,7 @@ def compare(ours: list[str], theirs: list[str], runs: int) -> tuple[float, float
     rounds = [(timed(ours), timed(theirs)) for _ in range(runs)]
     if any(our[1] != their[1] for our, their in rounds):
         raise ToolError(f"`{' '.join(ours)}` and its peer print different things")
-    seconds = [median_cost([pair[side][0] for pair in rounds]).seconds for side in (0, 1)]
+    seconds = [least_cost([pair[side][0] for pair in rounds]).seconds for side in (0, 1)]
     return seconds[0], seconds[0] / seconds[1]
 
 

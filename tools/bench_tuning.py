@@ -9,7 +9,7 @@ from tools import hints
 from tools.benchmarks import Benchmark, benchmarks, build_c
 from tools.common import BUILD, ROOT, ToolError, call
 from tools.table import Table, row
-from tools.timing import median_cost, timed
+from tools.timing import least_cost, timed
 
 FOLDER = BUILD / "bench" / "tuning"
 GENERIC_PROGRAM = ROOT / "bench" / "generic.cinch"
@@ -26,7 +26,7 @@ def seconds_of(programs: list[Path], arguments: list[str], runs: int) -> list[fl
     rounds = [[timed([str(program), *arguments]) for program in programs] for _ in range(runs)]
     if len({output for results in rounds for _, output in results}) > 1:
         raise ToolError(f"the programs in {programs[0].parent} print different things")
-    return [median_cost([cost for cost, _ in results]).seconds for results in zip(*rounds, strict=True)]
+    return [least_cost([cost for cost, _ in results]).seconds for results in zip(*rounds, strict=True)]
 
 
 def cinch_versions(benchmark: Benchmark, cinch: Path, folder: Path) -> list[Path]:

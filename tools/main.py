@@ -74,7 +74,7 @@ def make_parser() -> argparse.ArgumentParser:
         "bench", help="measure the benchmarks beside C, Rust, OCaml and GHC, and the compiler"
     )
     command.add_argument("names", nargs="*", metavar="NAME", help="measure only these")
-    command.add_argument("--runs", type=positive, default=5, help="how many runs to take the median of (5)")
+    command.add_argument("--runs", type=positive, default=5, help="how many runs to take the best of (5)")
     command.add_argument("--only-c", action="store_true", help="leave out the other peers")
     command.add_argument("--publish", dest="publishes", action="store_true", help="update docs/performance.md")
     command.set_defaults(action=bench)

@@ -6,7 +6,6 @@ import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
 from tools.common import ROOT, ToolError
 
@@ -30,5 +29,6 @@ def timed(command: list[str], cwd: Path = ROOT) -> tuple[Cost, str]:
         return Cost(seconds, int(peak.read()) / 1024), result.stdout
 
 
-def median_cost(costs: list[Cost]) -> Cost:
-    return Cost(median(cost.seconds for cost in costs), median(cost.mebibytes for cost in costs))
+def least_cost(costs: list[Cost]) -> Cost:
+    """Other work on the machine only ever adds to a run, so the least is the steadiest figure."""
+    return Cost(min(cost.seconds for cost in costs), min(cost.mebibytes for cost in costs))
