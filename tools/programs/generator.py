@@ -11,6 +11,7 @@ from tools.programs.shrink import Part, marked, parts_of
 TOKEN = re.compile(r"(?:&\^|[?~^%])[A-Z]\w+|#(?!\[)|[@$;¬\n]|->|<>|\bin\b(?! \d|.* do\n)|\.\.\.")
 LAMBDA = re.compile(r"\\[^{]")
 NEEDED_VARIABLE = re.compile(r"([\^%])([A-Z]\w+)")
+CHANGE_OF_PART = re.compile(r"(?:^(?=\^\w+[.[])|&)\^(?!Some)(\w+)")
 SUPPORT = (Path(__file__).parent / "support.cinch").read_text()
 ROUNDS = 4
 # Each byte of SKIPPED skips one trial, so that a run can go on where the one before it trapped.
@@ -88,6 +89,13 @@ class Filling:
         self.chosen: dict[str, str] = {}
         self.weighted = self.random.random() < 0.4
         self.text = TOKEN.sub(lambda match: self.expand(match[0]), self.form)
+
+    def changed(self) -> Variable | None:
+        """The variable of which it changes a part, if that can be copied."""
+        part = CHANGE_OF_PART.search(self.form)
+        if not part or part[1] in grammar.MOVE_ONLY:
+            return None
+        return self.lent[0] if self.lent else Variable(self.chosen[f"^{part[1]}"], part[1])
 
     def scope(self) -> Scope:
         """No other argument may overlap a place that the form lends."""
@@ -177,15 +185,25 @@ class Generator:
         simple = grammar.LEAVES[type_][0].replace("?Stock", grammar.LEAVES["Stock"][0]).replace("#", "1")
         return marked(Filling(self, form, scope, depth).text, simple)
 
+    def witnessed(self, statement: Filling, margin: str) -> str:
+        """Often gives what the statement changes a second owner, and shows both afterwards."""
+        changed = statement.changed()
+        if not changed or self.random.random() < 0.5:
+            return statement.text
+        witness = self.variable(changed.type).name
+        lines = [f"let {witness} = {changed.name}", statement.text, f"note {witness}", f"note {changed.name}"]
+        return f"\n{margin}".join(lines)
+
     def statements(self, scope: Scope, depth: int, margin: str) -> tuple[str, Scope]:
         """Each ends with a new line and the margin. The scope is the one after them."""
         forms = grammar.STATEMENTS + grammar.TRAPPING_STATEMENTS * (4 if self.may_trap else 0)
         forms = [form for form in forms if depth > 1 or "..." not in form]
         text = ""
         for _ in range(self.random.randint(1, 2 * depth + 1)):
-            form = self.some_form(forms, "", scope) or "()"
+            changes = [form for form in forms if CHANGE_OF_PART.search(form) and scope.admits(form)]
+            form = self.some_form(changes if changes and self.random.random() < 0.3 else forms, "", scope) or "()"
             filling = Filling(self, form, scope, depth, margin)
-            text += marked(f"{filling.text}\n{margin}", "")
+            text += marked(f"{self.witnessed(filling, margin)}\n{margin}", "")
             if filling.form.startswith(("let ~", "var ~")):
                 scope = scope.plus(filling.bound)
         return text, scope

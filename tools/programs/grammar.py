@@ -362,6 +362,7 @@ STATEMENTS = [
     "Array.push &^Array ?Int",
     "Array.sort &^Array",
     "Slice.fill &^Array[0 ..< 1] ?Int",
+    "Slice.fill &^Slice ?Int",
     "^Grid[0][0] := ?Int",
     "^Grid[1] := ?Array",
     "bump &^Grid[1] ?Int",
