@@ -95,10 +95,11 @@ static void become_child(pid_t parent, int started) {
     setvbuf(stdout, line, _IOLBF, sizeof line); // A child that is stopped has no time to flush.
 }
 
+// glibc exports its list of streams, and has no function that walks it.
 extern FILE *open_streams __asm__("_IO_list_all");
 
 // A child's `exit` moves each file back over what was read ahead, and the position is shared. So the streams
-// that are read are flushed too, which `fflush(nullptr)` leaves out.
+// that are read are flushed too, those of C code included, which `fflush(nullptr)` leaves out.
 static void flush_streams(void) {
     for (FILE *stream = open_streams; stream; stream = stream->_chain)
         fflush(stream);

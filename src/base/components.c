@@ -1,8 +1,6 @@
 // Tarjan's algorithm.
 #include "base/components.h"
 
-#include <stdlib.h>
-
 enum { UNVISITED = 0, FINISHED = UINT32_MAX };
 
 typedef struct {
@@ -34,8 +32,7 @@ static uint32_t visit(Search *search, uint32_t node) {
         search->depth[member] = FINISHED;
         VEC_PUSH(search->arena, &component.nodes, member);
     }
-    if (component.nodes.len > 1)
-        qsort(component.nodes.items, component.nodes.len, sizeof(uint32_t), compare_nodes);
+    VEC_SORT(component.nodes, compare_nodes);
     VEC_PUSH(search->arena, &search->found, component);
     return FINISHED;
 }

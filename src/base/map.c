@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include <string.h>
+
 enum { FIRST_CAPACITY = 8 };
 
 // Open addressing with linear probing. The capacity is a power of two.
@@ -53,6 +55,10 @@ uint64_t hash_bytes(const void *bytes, size_t size) {
     for (size_t i = 0; i < size; i++)
         hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001B3;
     return scramble(hash);
+}
+
+uint64_t hash_string(const char *string) {
+    return hash_bytes(string, strlen(string));
 }
 
 uint64_t hash_combine(uint64_t hash, uint64_t next) {

@@ -26,4 +26,5 @@ static inline uint64_t map_key_pair(uint32_t high, uint32_t low) {
 
 // Stable across runs and machines.
 uint64_t hash_bytes(const void *bytes, size_t size);
+uint64_t hash_string(const char *string);
 uint64_t hash_combine(uint64_t hash, uint64_t next);

@@ -3,6 +3,12 @@
 
 #include "base/arena.h"
 
+#include <stdint.h>
+#include <string.h>
+
+// A character is a code point up to LAST_CHAR that is no surrogate.
+enum { FIRST_SURROGATE = 0xD800, LAST_SURROGATE = 0xDFFF, LAST_CHAR = 0x10FFFF };
+
 // Not necessarily NUL-terminated.
 typedef struct {
     const char *bytes;
@@ -18,6 +24,14 @@ typedef struct {
 
 Text text_of(const char *string);
 bool text_equal(Text left, Text right);
+
+static inline bool has_prefix(const char *string, const char *prefix) {
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static inline const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
 
 void buffer_append(Buffer *buffer, Text text);
 void buffer_string(Buffer *buffer, const char *string);

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 
 // Name each use: `typedef Vec(Point) PointList;`.
 #define Vec(T)             \
@@ -33,6 +34,10 @@
      (vec)->items = (vec)->len ? (typeof((vec)->items))arena_copy((arena), (const void *)(vec)->items, \
                                                                   (vec)->len * sizeof *(vec)->items)   \
                                : nullptr)
+
+// `qsort` may not be given the null of an empty vector.
+#define VEC_SORT(vec, compare) \
+    ((vec).len ? qsort((void *)(vec).items, (vec).len, sizeof(typeof(*(vec).items)), compare) : (void)0)
 
 #define VEC_POP(vec) ((vec)->items[--(vec)->len])
 #define VEC_LAST(vec) ((vec).items[(vec).len - 1])

@@ -1,7 +1,5 @@
 #include "check/drops.h"
 
-#include <stdlib.h>
-
 // A path that is sometimes full and sometimes not, where it is dropped.
 typedef struct {
     const Path *path;
@@ -194,8 +192,7 @@ static void declare_flags(Elaborator *elaborator) {
                          (FlagChange){event->point.serial, slot, fills});
         }
     }
-    if (elaborator->changes.len > 0)
-        qsort(elaborator->changes.items, elaborator->changes.len, sizeof(FlagChange), compare_changes);
+    VEC_SORT(elaborator->changes, compare_changes);
 }
 
 static void elaborate(Elaborator *elaborator, Function *function) {

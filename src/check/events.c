@@ -128,7 +128,7 @@ static void record_drop(Ownership *ownership, const Instr *instr) {
 }
 
 static const Var *parameter_of(const Instr *instr, uint32_t index) {
-    return core_var(instr->callee, instr->callee->params.items[index]);
+    return core_param(instr->callee, index);
 }
 
 // Whether a callee that only borrows the value would make itself a second owner, where that is not allowed.

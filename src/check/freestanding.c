@@ -22,7 +22,7 @@ static const char ALLOCATE[] = "allocate";
 
 static const char *primitive_need(const Function *function, const Instr *instr) {
     Primitive primitive = instr->primitive;
-    bool on_floats = type_builtin(core_var_type(function, instr->result)) == BUILTIN_FLOAT;
+    bool on_floats = type_is_float(core_var_type(function, instr->result));
     if (primitive_info(primitive)->flags & PRIM_ALLOCATES) return ALLOCATE;
     if ((primitive >= PRIM_FLOOR && primitive <= PRIM_FLOAT_PARSE)
         || (primitive == PRIM_REMAINDER && on_floats))

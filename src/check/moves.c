@@ -110,7 +110,7 @@ static bool is_copy(const Instr *instr) {
 static const Type *kept_by_closure(const Ownership *ownership, const Instr *instr) {
     if (instr->op != OP_CLOSURE && instr->op != OP_FUN_PTR) return nullptr;
     for (uint32_t i = 0; i < instr->callee->params.len; i++) {
-        const Var *param = core_var(instr->callee, instr->callee->params.items[i]);
+        const Var *param = core_param(instr->callee, i);
         bool is_given =
             i < instr->args.len && param->mode == MODE_SINK && is_move_only(ownership, param->type);
         if (param->is_taken_over || is_given) return param->type;

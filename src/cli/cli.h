@@ -9,7 +9,7 @@
 
 enum { STATUS_OK, STATUS_ERRORS, STATUS_USAGE };
 
-// Each flag belongs to one group, and each command takes some groups.
+// Each flag belongs to a group, and each command takes some groups.
 typedef enum {
     FLAGS_ALWAYS = 0,
     FLAGS_COMPILE = 1 << 0,
@@ -23,12 +23,13 @@ typedef enum {
     FLAGS_SAFETY = 1 << 8,
     FLAGS_FMT = 1 << 9,
     FLAGS_TEST = 1 << 10,
+    FLAGS_ADMIT = 1 << 11,
     FLAGS_DRAW = 1 << 12,
-    FLAGS_NEW = 1 << 13,
-    FLAGS_DOC = 1 << 14,
+    FLAGS_DOC = 1 << 13,
+    FLAGS_NEW = 1 << 14,
+    // For a flag that belongs to two.
     FLAGS_WRITING = FLAGS_OUTPUT | FLAGS_DOC,
     FLAGS_SURVEY = FLAGS_PROVE | FLAGS_DOC,
-    FLAGS_ADMIT = 1 << 11,
     FLAGS_DEPLOY = FLAGS_COMPILE | FLAGS_ADMIT,
     FLAGS_ANY = FLAGS_COMPILE | FLAGS_PROFILE,
 } FlagGroup;
@@ -71,21 +72,40 @@ typedef struct {
     Takes takes;
 } Command;
 
+static inline int status_of(bool succeeded) {
+    return succeeded ? STATUS_OK : STATUS_ERRORS;
+}
+
+// dispatch.c
+
 // Does what the command line asks, and returns the exit status. It needs a large stack.
 int cli_run(int argc, char **argv);
+
+// Prints the diagnostics so far, and forgets them.
+void show_diagnostics(Context *context, const Request *request);
+
+// Diagnostics come first, so that the report is what stays on the screen. Returns STATUS_OK.
+int print_report(const Compilation *compilation, const Request *request, const Buffer *report);
+
+// Whether standard error is a terminal that takes escape sequences.
+bool on_terminal(void);
+
+// Prints `cinch: MESSAGE` on standard error, and returns false.
+DIAG_FORMAT(2) bool complain(Arena *arena, const char *format, ...);
+
+// Complains that a file named in the command cannot be read, and returns STATUS_USAGE.
+int refuse_unreadable(Arena *arena, const char *path, int error);
+
+// commands.c
 
 // The commands in order, then null.
 const Command *command_at(size_t index);
 
+// flags.c
+
 // Fills `request` from the words after the command's name, which is `argv[0]`. False if it printed a
 // complaint.
 bool request_parse(Arena *arena, const Command *command, int argc, char **argv, Request *request);
-
-int run_profile(Compilation *compilation, const Request *request);
-int run_explain(Compilation *compilation, const Request *request);
-int run_doc(Compilation *compilation, const Request *request);
-int run_repl(Compilation *compilation, const Request *request);
-int run_fmt(Compilation *compilation, const Request *request);
 
 // The next flag that the command takes, or with a null command the next of all. It starts and ends with null.
 const Flag *flag_after(const Flag *flag, const Command *command);
@@ -93,33 +113,46 @@ const Flag *flag_after(const Flag *flag, const Command *command);
 // The values that a flag takes, in order, then null.
 const char *flag_choice(const Flag *flag, size_t index);
 
+void print_flags(const Command *command);
+
+// build.c
+
+int run_check(Compilation *compilation, const Request *request);
+int run_build(Compilation *compilation, const Request *request);
+int run_program(Compilation *compilation, const Request *request);
+
 // Replaces this process with the executable. Returns the exit status, and only on failure.
 int start_product(const Compilation *compilation, const Request *request, Product product);
 
-void print_flags(const Command *command);
+// reports.c
 
-// Prints the diagnostics so far, and forgets them.
-void show_diagnostics(Context *context, const Request *request);
+int run_layout(Compilation *compilation, const Request *request);
+int run_weights(Compilation *compilation, const Request *request);
+int run_draw(Compilation *compilation, const Request *request);
+int run_expand(Compilation *compilation, const Request *request);
+int run_safety(Compilation *compilation, const Request *request);
+int run_aif(Compilation *compilation, const Request *request);
+int run_iface(Compilation *compilation, const Request *request);
+int run_clones(Compilation *compilation, const Request *request);
 
-// Whether standard error is a terminal that takes escape sequences.
-bool on_terminal(void);
+// Each of these has a file of its name.
+int run_doc(Compilation *compilation, const Request *request);
+int run_explain(Compilation *compilation, const Request *request);
+int run_fmt(Compilation *compilation, const Request *request);
+int run_new(Compilation *compilation, const Request *request);
+int run_profile(Compilation *compilation, const Request *request);
+int run_repl(Compilation *compilation, const Request *request);
+int run_test(Compilation *compilation, const Request *request);
 
-// Diagnostics come first, so that the report is what stays on the screen. Returns STATUS_OK.
-int print_report(const Compilation *compilation, const Request *request, const Buffer *report);
+// manual.c
 
-// Prints `cinch: MESSAGE` on standard error, and returns false.
-DIAG_FORMAT(2) bool complain(Arena *arena, const char *format, ...);
+int run_man(Compilation *compilation, const Request *request);
+int run_completions(Compilation *compilation, const Request *request);
+
+// habits.c
 
 // What to do instead of another tool's command or flag, such as `--release`. Null for any other word.
 const char *habit_advice(const char *word);
-
-// Complains that a file named in the command cannot be read, and returns STATUS_USAGE.
-int refuse_unreadable(Arena *arena, const char *path, int error);
-
-int run_new(Compilation *compilation, const Request *request);
-int run_test(Compilation *compilation, const Request *request);
-int run_man(Compilation *compilation, const Request *request);
-int run_completions(Compilation *compilation, const Request *request);
 
 // targets.c
 

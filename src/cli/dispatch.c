@@ -1,3 +1,4 @@
+// From the command line to a command, and from its findings to the terminal.
 #include "cli/cli.h"
 
 #include "base/suggest.h"
@@ -43,6 +44,13 @@ void show_diagnostics(Context *context, const Request *request) {
     context->diags->items.len = 0;
     fputs(buffer_text(&out).bytes, request->json_messages ? stdout : stderr);
     fflush(stdout);
+}
+
+int print_report(const Compilation *compilation, const Request *request, const Buffer *report) {
+    show_diagnostics(compilation->context, request);
+    Text text = buffer_text(report);
+    fwrite(text.bytes, 1, text.len, stdout);
+    return STATUS_OK;
 }
 
 static void print_usage(FILE *stream) {
@@ -124,7 +132,7 @@ static int run_command(Context *context, const Command *command, int argc, char 
 }
 
 static bool is_word(const char *word, const char *name, const char *short_flag) {
-    return strcmp(word, short_flag) == 0 || strcmp(strncmp(word, "--", 2) == 0 ? word + 2 : word, name) == 0;
+    return strcmp(word, short_flag) == 0 || strcmp(has_prefix(word, "--") ? word + 2 : word, name) == 0;
 }
 
 static int dispatch(Context *context, int argc, char **argv) {

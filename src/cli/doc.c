@@ -4,6 +4,7 @@
 #include "doc/site.h"
 #include "driver/artifact.h"
 #include "driver/files.h"
+#include "driver/output.h"
 #include "driver/standard.h"
 #include "report/printable.h"
 #include "syntax/parse.h"
@@ -80,10 +81,9 @@ static void remove_other_pages(Arena *arena, const char *folder, SiteFiles files
     if (!listing) return;
     Map current = {};
     VEC_EACH (file, files)
-        map_put(arena, &current, hash_bytes(file->name, strlen(file->name)), file);
+        map_put(arena, &current, hash_string(file->name), file);
     for (const struct dirent *entry; (entry = readdir(listing));)
-        if (path_ends_with(entry->d_name, ".html")
-            && !map_get(&current, hash_bytes(entry->d_name, strlen(entry->d_name))))
+        if (path_ends_with(entry->d_name, ".html") && !map_get(&current, hash_string(entry->d_name)))
             unlink(arena_format(arena, "%s/%s", folder, entry->d_name));
     closedir(listing);
 }

@@ -1,3 +1,4 @@
+// `cinch explain`.
 #include "cli/cli.h"
 
 #include "base/suggest.h"

@@ -1,3 +1,4 @@
+// The table of flags, and the reading of a command's words into a Request.
 #include "cli/cli.h"
 
 #include "base/suggest.h"

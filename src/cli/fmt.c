@@ -40,8 +40,7 @@ static int format_file(Context *context, const Request *request, const char *pat
 // Each file has a context of its own, so that memory does not grow with their number.
 static int format_apart(const Request *request, const char *path) {
     Context *context = context_create();
-    int status =
-        format_file(context, request, strncmp(path, "./", 2) == 0 && path[2] != '-' ? path + 2 : path);
+    int status = format_file(context, request, has_prefix(path, "./") && path[2] != '-' ? path + 2 : path);
     context_destroy(context);
     return status;
 }

@@ -80,10 +80,9 @@ static int compare_strings(const void *left, const void *right) {
 
 static StringList matches_of(const Prompt *prompt, const char *word) {
     StringList offers = prompt->host.completions(prompt->host.user, word), matches = {};
-    if (offers.len) qsort((void *)offers.items, offers.len, sizeof *offers.items, compare_strings);
+    VEC_SORT(offers, compare_strings);
     VEC_EACH (offer, offers)
-        if (strncmp(*offer, word, strlen(word)) == 0
-            && (!matches.len || strcmp(VEC_LAST(matches), *offer) != 0))
+        if (has_prefix(*offer, word) && (!matches.len || strcmp(VEC_LAST(matches), *offer) != 0))
             VEC_PUSH(prompt->arena, &matches, *offer);
     return matches;
 }
@@ -112,7 +111,7 @@ static unsigned char complete(EditLine *editor, int key) {
     const Prompt *prompt = prompt_of(editor);
     const LineInfo *line = el_line(editor);
     const char *word = word_before_cursor(prompt->arena, line);
-    if (*word != ':' && line->cursor - line->buffer > 2 && strncmp(line->buffer, ":l", 2) == 0)
+    if (*word != ':' && line->cursor - line->buffer > 2 && has_prefix(line->buffer, ":l"))
         return _el_fn_complete(editor, key);
     if (!*word) return el_insertstr(editor, "  ") == 0 ? CC_REFRESH : CC_ERROR;
     StringList matches = matches_of(prompt, word);

@@ -4,6 +4,7 @@
 #include "driver/artifact.h"
 #include "driver/embedded.h"
 #include "driver/files.h"
+#include "driver/output.h"
 #include "driver/recheck.h"
 #include "report/certificate.h"
 #include "report/checks.h"

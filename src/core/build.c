@@ -62,7 +62,7 @@ const Type *core_operand_type(const CoreProgram *program, const Function *functi
 const Type *core_function_type(const CoreProgram *program, const Function *function, uint32_t supplied) {
     const Type *type = function->result;
     for (uint32_t i = function->params.len; i-- > supplied;) {
-        const Var *param = core_var(function, function->params.items[i]);
+        const Var *param = core_param(function, i);
         type = type_function(program->types, param->mode, param->type, type,
                              types_builtin(program->types)->pure);
     }
@@ -73,6 +73,13 @@ static Mode applied_mode(const Type *type, uint32_t index) {
     for (uint32_t i = 0; i < index && type->kind == TYPE_FUNCTION; i++)
         type = function_result(type);
     return type->kind == TYPE_FUNCTION ? type->mode : MODE_BORROW;
+}
+
+bool holds_assembly(const Function *function) {
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->op == OP_ASM) return true;
+    return false;
 }
 
 bool core_overwrites_slice(const Instr *instr) {
@@ -87,8 +94,7 @@ bool core_lends_copy(const Instr *instr) {
 }
 
 Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t index) {
-    if (instr->op == OP_CALL || instr->op == OP_CLOSURE)
-        return core_var(instr->callee, instr->callee->params.items[index])->mode;
+    if (instr->op == OP_CALL || instr->op == OP_CLOSURE) return core_param(instr->callee, index)->mode;
     if (instr->op == OP_APPLY && index > 0)
         return applied_mode(core_var_type(function, instr->args.items[0].var), index - 1);
     if (instr->op != OP_PRIMITIVE) return MODE_BORROW;
@@ -96,7 +102,7 @@ Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t i
     return letter == 'i' ? MODE_INOUT : letter == 'o' ? MODE_SINK : MODE_BORROW;
 }
 
-const Constant *constant_bits(CoreProgram *program, const Type *type, uint64_t bits) {
+static const Constant *constant_bits(CoreProgram *program, const Type *type, uint64_t bits) {
     return ARENA_NEW(arena_of(program), Constant, .kind = CONSTANT_BITS, .type = type, .value.bits = bits);
 }
 

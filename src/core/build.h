@@ -15,6 +15,10 @@ static inline Var *core_var(const Function *function, VarId var) {
     return &function->vars.items[var];
 }
 
+static inline Var *core_param(const Function *function, uint32_t index) {
+    return core_var(function, function->params.items[index]);
+}
+
 static inline const Type *core_var_type(const Function *function, VarId var) {
     return function->vars.items[var].type;
 }
@@ -55,7 +59,8 @@ bool core_overwrites_slice(const Instr *instr);
 // Whether it allocates a copy of a cut, for a callee that may keep it.
 bool core_lends_copy(const Instr *instr);
 
-const Constant *constant_bits(CoreProgram *program, const Type *type, uint64_t bits);
+bool holds_assembly(const Function *function);
+
 const Constant *constant_literal(CoreProgram *program, const Type *type,
                                  Literal value); // Of a built-in type.
 const Constant *constant_tag(CoreProgram *program, const Type *type,

@@ -233,7 +233,7 @@ static void check_callee(Verifier *verifier, const Instr *instr, const Type *res
                                         : instr->args.len == callee->params.len;
     if (!require(verifier, fits, "wrong number of arguments")) return;
     for (uint32_t i = 0; i < instr->args.len; i++) {
-        const Var *param = core_var(callee, callee->params.items[i]);
+        const Var *param = core_param(callee, i);
         check_argument(verifier, &instr->args.items[i], param->mode,
                        type_substitute(program->types, param->type, instr->type_args));
     }
@@ -404,7 +404,8 @@ static bool check_edges(Verifier *verifier) {
     return !verifier->fault;
 }
 
-const char *core_find_fault(const CoreProgram *program, const Function *function) {
+// The first fault, or null if there is none.
+static const char *core_find_fault(const CoreProgram *program, const Function *function) {
     Verifier verifier = {program, function, types_builtin(program->types)};
     if (function->blocks.len == 0 || !check_edges(&verifier)) return verifier.fault;
     verifier.scratch = arena_create();

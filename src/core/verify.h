@@ -6,8 +6,5 @@
 
 #include "core/core.h"
 
-// The first fault, or null if there is none.
-const char *core_find_fault(const CoreProgram *program, const Function *function);
-
 // Ends the compiler with an internal error, which names `pass` and prints the function, at the first fault.
 void core_verify(const CoreProgram *program, const char *pass);

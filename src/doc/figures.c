@@ -29,7 +29,7 @@ void figure_layout(Buffer *out, const Program *program, Layouts *layouts, const 
     buffer_format(out,
                   "<details%s><summary>%" PRIu64 " byte%s, aligned to %" PRIu64 ", on %s</summary>\n"
                   "<table class=\"layout\"><tr><th>offset</th><th>size</th><th></th><th></th></tr>\n",
-                  data->is_record ? " open" : "", layout->size, layout->size == 1 ? "" : "s", layout->align,
+                  data->is_record ? " open" : "", layout->size, plural(layout->size), layout->align,
                   program->target->name);
     VEC_EACH (constructor, data->constructors) {
         if (layout->constructors > 1)

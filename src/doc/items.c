@@ -5,7 +5,6 @@
 #include "types/names.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -23,9 +22,9 @@ static const char *written(const Lister *lister, Span first, uint32_t end) {
     while (start > text && start[-1] != '\n')
         start--;
     start += strspn(start, " \t");
-    if (strncmp(start, "pub ", strlen("pub ")) == 0) start += strlen("pub ");
+    if (has_prefix(start, "pub ")) start += strlen("pub ");
     const char *stop = text + end;
-    if (strncmp(stop + strspn(stop, " \t"), "--", 2) == 0) stop += strcspn(stop, "\r\n");
+    if (has_prefix(stop + strspn(stop, " \t"), "--")) stop += strcspn(stop, "\r\n");
     return arena_format(lister->arena, "%.*s", (int)(stop - start), start);
 }
 
@@ -162,7 +161,7 @@ ItemList items_of(const Program *program, const Module *module, bool with_privat
             (Item){symbol_of(context->symbols, (*it)->name), (*it)->name_span,
                    written(&lister, (*it)->name_span, (*it)->span.end)},
             (*it)->is_public);
-    if (lister.items.len) qsort(lister.items.items, lister.items.len, sizeof(Item), compare_items);
+    VEC_SORT(lister.items, compare_items);
     return lister.items;
 }
 

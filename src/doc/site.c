@@ -7,7 +7,6 @@
 #include "syntax/comments.h"
 #include "types/names.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -192,7 +191,7 @@ static int compare_entries(const void *first, const void *second) {
 }
 
 static void write_names(Site *site) {
-    if (site->entries.len) qsort(site->entries.items, site->entries.len, sizeof(Entry), compare_entries);
+    VEC_SORT(site->entries, compare_entries);
     open_page(site, "All names");
     open_main(site, "All names");
     buffer_string(&site->out, "<table class=\"index\">\n");
@@ -227,7 +226,7 @@ static void gather(Site *site) {
         Page page = {*module, items_of(site->program, *module, site->request.shows_private)};
         if (page.items.len) VEC_PUSH(site->arena, &site->pages, page);
     }
-    if (site->pages.len) qsort(site->pages.items, site->pages.len, sizeof(Page), compare_pages);
+    VEC_SORT(site->pages, compare_pages);
     VEC_EACH (page, site->pages)
         enter_items(site, page, page->items);
     VEC_EACH (fact, site->request.facts) {

@@ -1,17 +1,15 @@
 #include "driver/artifact.h"
 
+#include "core/build.h"
 #include "core/print.h"
 #include "core/vector.h"
 #include "driver/files.h"
 #include "driver/link.h"
 #include "driver/replaceable.h"
-#include "driver/toolchain.h"
 #include "report/header.h"
 #include "report/json.h"
 #include "report/manifest.h"
 #include "wit/wit.h"
-
-#include <string.h>
 
 static const struct {
     const char *name, *prefix, *suffix;
@@ -39,6 +37,13 @@ bool require_main(const Compilation *compilation) {
 
 static bool is_for_wasm(const Compilation *compilation) {
     return compilation->options->target->architecture == ARCH_WASM32;
+}
+
+const char *artifact_file_name(const Compilation *compilation, Artifact kind, const char *stem) {
+    Arena *arena = compilation->context->arena;
+    if (is_for_wasm(compilation) && (kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY))
+        return arena_format(arena, "%s.wasm", stem);
+    return arena_format(arena, "%s%s%s", KINDS[kind].prefix, stem, KINDS[kind].suffix);
 }
 
 // Without a `main` in Cinch, C inputs may supply one, unless the output's name asks for a library.
@@ -151,16 +156,14 @@ static bool can_record(const Compilation *compilation) {
     return false;
 }
 
-static bool holds_assembly(const CoreProgram *core) {
+static bool has_any_assembly(const CoreProgram *core) {
     VEC_EACH (function, core->functions)
-        VEC_EACH (block, (*function)->blocks)
-            VEC_EACH (instr, (*block)->instrs)
-                if (instr->op == OP_ASM) return true;
+        if (holds_assembly(*function)) return true;
     return false;
 }
 
 bool artifact_check_assembly(const Compilation *compilation) {
-    if (!holds_assembly(compilation->core)) return true;
+    if (!has_any_assembly(compilation->core)) return true;
     Options options = *compilation->options;
     options.optimisation = 0;
     Compilation whole = {compilation->context, &options, .loader = compilation->loader};
@@ -223,116 +226,4 @@ bool artifact_make_object(Compilation *compilation, Text *object) {
     if (!emit_program(compilation->core, options, &outputs)) return false;
     *object = outputs.items[0];
     return true;
-}
-
-static StringList input_files(const Compilation *compilation) {
-    Arena *arena = compilation->context->arena;
-    StringList files = {};
-    VEC_EACH (path, compilation->loader.paths) {
-        VEC_PUSH(arena, &files, *path);
-    }
-    VEC_EACH (path, compilation->loader.project.files) {
-        VEC_PUSH(arena, &files, *path);
-    }
-    VEC_EACH (path, compilation->other_inputs) {
-        VEC_PUSH(arena, &files, *path);
-    }
-    VEC_EACH (input, compilation->options->link_inputs) {
-        if ((*input)[0] != '-') VEC_PUSH(arena, &files, *input);
-    }
-    return files;
-}
-
-static void append_for_make(Buffer *out, const char *path) {
-    for (; *path; path++) {
-        if (*path == '$') buffer_byte(out, '$');
-        if (strchr(" \t#:", *path)) buffer_byte(out, '\\');
-        buffer_byte(out, *path);
-    }
-}
-
-// Each input but the root also gets an empty rule, so that Make carries on when a module has been deleted.
-static Text dependency_rules(Arena *arena, const char *output, StringList inputs) {
-    Buffer out = {.arena = arena};
-    append_for_make(&out, output);
-    buffer_byte(&out, ':');
-    VEC_EACH (input, inputs) {
-        buffer_byte(&out, ' ');
-        append_for_make(&out, *input);
-    }
-    buffer_byte(&out, '\n');
-    for (uint32_t i = 1; i < inputs.len; i++) {
-        append_for_make(&out, inputs.items[i]);
-        buffer_string(&out, ":\n");
-    }
-    return buffer_text(&out);
-}
-
-static bool report_unwritable(const Compilation *compilation, const char *path, const char *reason) {
-    diag_error(compilation->context->diags, "cannot-write", (Span){}, "cannot write `%s`: %s", path, reason);
-    return false;
-}
-
-static bool save(const Compilation *compilation, StringList inputs, const char *path, Text bytes,
-                 bool executable) {
-    VEC_EACH (input, inputs) {
-        if (file_same(*input, path)) return report_unwritable(compilation, path, "it is one of the inputs");
-    }
-    int error = file_write(compilation->context->arena, path, bytes, executable);
-    return !error || report_unwritable(compilation, path, strerror(error));
-}
-
-bool output_save(const Compilation *compilation, const char *path, Text bytes) {
-    return save(compilation, input_files(compilation), path, bytes, false);
-}
-
-// A project's goes into its build folder, which this makes.
-static const char *default_output(const Compilation *compilation, Artifact kind) {
-    Arena *arena = compilation->context->arena;
-    const Project *project = &compilation->loader.project;
-    const char *folder = "", *name = path_stem(arena, compilation->options->path);
-    if (compilation->options->is_whole_project) {
-        folder = arena_format(arena, "%s" BUILD_FOLDER "/", project->folder);
-        folder_make(arena, folder);
-        if (project->name) name = project->name;
-    }
-    if (is_for_wasm(compilation) && (kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY))
-        return arena_format(arena, "%s%s.wasm", folder, name);
-    return arena_format(arena, "%s%s%s%s", folder, KINDS[kind].prefix, name, KINDS[kind].suffix);
-}
-
-static const char *last_name(const char *path) {
-    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-}
-
-// They go beside the module, unless that is written to a device.
-static bool save_companions(const Compilation *compilation, StringList inputs, const char *output,
-                            Product product) {
-    Arena *arena = compilation->context->arena;
-    if (!is_for_wasm(compilation) || product.kind != ARTIFACT_EXECUTABLE || strcmp(output, "-") == 0
-        || !file_same(output, output))
-        return true;
-    int stem = (int)(strlen(output) - (path_ends_with(output, ".wasm") ? strlen(".wasm") : 0));
-    const char *baseline = last_name(output), *simd = nullptr;
-    if (product.simd.len) {
-        simd = arena_format(arena, "%.*s.simd.wasm", stem, output);
-        if (!save(compilation, inputs, simd, product.simd, true)) return false;
-        simd = last_name(simd);
-    }
-    Text loader = compilation->options->target->level ? toolchain_loader(arena, nullptr, baseline)
-                                                      : toolchain_loader(arena, baseline, simd);
-    return save(compilation, inputs, arena_format(arena, "%.*s.loader.mjs", stem, output), loader, false);
-}
-
-bool artifact_save(const Compilation *compilation, Product product) {
-    const Options *options = compilation->options;
-    Arena *arena = compilation->context->arena;
-    const char *output = options->output ? options->output : default_output(compilation, product.kind);
-    StringList inputs = input_files(compilation);
-    bool executable = product.kind == ARTIFACT_EXECUTABLE || product.kind == ARTIFACT_SHARED_LIBRARY;
-    if (options->depfile
-        && !save(compilation, inputs, options->depfile, dependency_rules(arena, output, inputs), false))
-        return false;
-    return save(compilation, inputs, output, product.bytes, executable)
-           && save_companions(compilation, inputs, output, product);
 }

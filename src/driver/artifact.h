@@ -1,6 +1,6 @@
-// From a root file to the bytes of an output, and from there to the disk.
+// From a root file to the bytes of an output.
 //
-// Reports: no-main, unsupported-target, cannot-write.
+// Reports: no-main, unsupported-target, not-replaceable.
 #pragma once
 
 #include "driver/pipeline.h"
@@ -31,15 +31,11 @@ EmitOptions artifact_emit_options(const Compilation *compilation);
 // The frames of its machine code. Requires GOAL_COUNTED. False if it reported an error.
 bool artifact_frames(const Compilation *compilation, FrameList *frames);
 
-// Writes the product, a Wasm program's loader, and the depfile if one is asked for. False if it reported an
-// error.
-bool artifact_save(const Compilation *compilation, Product product);
-
-// Writes a file that is none of the inputs. False if it reported an error.
-bool output_save(const Compilation *compilation, const char *path, Text bytes);
-
 // False if it reported that there is none.
 bool require_main(const Compilation *compilation);
 
 // The name that `--emit` takes; null past the last.
 const char *artifact_name(Artifact artifact);
+
+// Such as `libSTEM.a`.
+const char *artifact_file_name(const Compilation *compilation, Artifact kind, const char *stem);

@@ -6,7 +6,6 @@
 #include "driver/project.h"
 #include "report/interface.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -79,7 +78,7 @@ static Text outline_of(const Cache *cache, const Entry *entry) {
             VEC_PUSH(cache->arena, &gaps, definition_body_span(*definition));
     Text text = source_get(cache->program->context->sources, entry->module->source)->text;
     VEC_PUSH(cache->arena, &gaps, (Span){.start = (uint32_t)text.len, .end = (uint32_t)text.len});
-    qsort(gaps.items, gaps.len, sizeof(Span), compare_spans);
+    VEC_SORT(gaps, compare_spans);
     uint32_t position = 0;
     VEC_EACH (gap, gaps) {
         if (gap->start > position)

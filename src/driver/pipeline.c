@@ -169,6 +169,7 @@ static const struct {
     {specialise_by_type, GOAL_VERDICTS},
     {remove_closures, GOAL_VERDICTS},
     {infer_memory, GOAL_VERDICTS},
+    // Every verdict is final here: none depends on a hint, a profile or -O.
     {optimise, GOAL_OPTIMISED},
     {count, GOAL_COPIES},
 };

@@ -45,7 +45,8 @@ StringList profiles_list(Context *context, const char *folder, Severity severity
     return paths;
 }
 
-const ProfileHeader *profiles_read_one(Context *context, const char *path, Severity severity) {
+// Null if it reported that the file is no sound profile.
+static const ProfileHeader *profiles_read_one(Context *context, const char *path, Severity severity) {
     Text bytes = {};
     int error = file_read(context->arena, path, PROFILE_MAX_BYTES, &bytes);
     const ProfileHeader *file = error ? nullptr : (const ProfileHeader *)bytes.bytes;

@@ -13,9 +13,6 @@ const char *profiles_folder_absolute(Arena *arena);
 // The profiles in a folder, in order. None if there is no such folder.
 StringList profiles_list(Context *context, const char *folder, Severity severity);
 
-// Null if it reported that the file is no sound profile.
-const ProfileHeader *profiles_read_one(Context *context, const char *path, Severity severity);
-
 // What the sound profiles among `paths` hold. It is reported if there are no paths.
 Profile profiles_read(Context *context, StringList paths, Severity severity);
 

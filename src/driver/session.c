@@ -44,10 +44,6 @@ static uint32_t reach(Arena *arena, const char *text, InputKind kind) {
                                                                                               : fault;
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 // The `x` of a text that starts `x <-`, which is then blanked so that columns stay; or null.
 static const char *take_bound_name(Arena *arena, const char **text) {
     Context *context = context_create();
@@ -70,7 +66,7 @@ Input input_read(Arena *arena, const char *text) {
     const char *bound = take_bound_name(arena, &text), *start = text + strspn(text, " \t");
     uint32_t as_expression = reach(arena, text, INPUT_EXPRESSION);
     if (bound) return (Input){INPUT_EXPRESSION, text, as_expression == strlen(text), bound};
-    if (as_expression != PARSES && starts_with(start, "let ")) {
+    if (as_expression != PARSES && has_prefix(start, "let ")) {
         const char *bare = arena_format(arena, "%*s%s", (int)(start - text) + 4, "", start + strlen("let "));
         if (reach(arena, bare, INPUT_DEFINITIONS) >= as_expression) text = bare;
     }
@@ -78,7 +74,7 @@ Input input_read(Arena *arena, const char *text) {
     bool is_signature = first_fault(text, INPUT_DEFINITIONS) == length;
     bool defines = is_signature || as_definitions >= as_expression;
     uint32_t fault = defines ? as_definitions : as_expression;
-    if (starts_with(start, "var ") || (fault < length && starts_with(text + fault, "<-")))
+    if (has_prefix(start, "var ") || (fault < length && has_prefix(text + fault, "<-")))
         return (Input){INPUT_STATEMENT, text};
     bool opens_block = length > strlen(" where") && strcmp(text + length - strlen(" where"), " where") == 0;
     return (Input){defines ? INPUT_DEFINITIONS : INPUT_EXPRESSION, text, opens_block || fault == length};

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-enum { LAST_CHAR = 0x10FFFF, FIRST_SURROGATE = 0xD800, SURROGATES = 0x800 };
-
 typedef struct {
     Generator *gen;
     const Instr *instr;
@@ -179,7 +177,8 @@ static LLVMValueRef count_zeros(Operation op, const char *name) {
 
 LLVMValueRef arithmetic_is_char(Generator *gen, LLVMValueRef code) {
     LLVMValueRef from_surrogates = ir_binary(gen, LLVMSub, code, ir_like(code, FIRST_SURROGATE));
-    LLVMValueRef no_surrogate = ir_compare_to(gen, LLVMIntUGE, from_surrogates, SURROGATES);
+    LLVMValueRef no_surrogate =
+        ir_compare_to(gen, LLVMIntUGE, from_surrogates, LAST_SURROGATE - FIRST_SURROGATE + 1);
     return ir_binary(gen, LLVMAnd, no_surrogate, ir_compare_to(gen, LLVMIntULE, code, LAST_CHAR));
 }
 

@@ -37,7 +37,6 @@ typedef struct {
     LLVMValueRef buffer; // The stand-in for a cut's buffer; null if the cut was copied.
 } Loan;
 
-Loan loan_begin(Body *body, const Operand *operand);
 void loan_end(Generator *gen, const Loan *loan);
 
 // The arguments of a call, with an address for each place. `loans` gets one entry for each.

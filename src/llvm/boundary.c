@@ -14,10 +14,6 @@ static const char *symbol_for(Generator *gen, const char *role, const Definition
                         definition->name->text);
 }
 
-static const Var *param_at(const Function *function, uint32_t index) {
-    return core_var(function, function->params.items[index]);
-}
-
 // Null where the result goes through memory.
 static LLVMTypeRef result_register(Generator *gen, const Layout *result) {
     const Shape *shape = shape_of(gen, result);
@@ -49,7 +45,7 @@ Value boundary_call(Generator *gen, const Function *callee, const Value *args) {
     LLVMValueRef call = LLVMBuildCall2(gen->builder, type, entry, parts.items, parts.len, "");
     support_note_site(gen);
     for (uint32_t i = 0; i < callee->params.len; i++)
-        if (param_at(callee, i)->owned) count_release(gen, &args[i]);
+        if (core_param(callee, i)->owned) count_release(gen, &args[i]);
     return result ? (Value){layout, {call}} : value_view(gen, place);
 }
 
@@ -70,7 +66,7 @@ static void define_entry(Generator *gen, const Helper *helper) {
     Value *args = ARENA_ARRAY(gen->arena, Value, function->params.len);
     for (uint32_t i = 0; i < function->params.len; i++) {
         args[i] = value_from_params(gen, routine_param_layout(gen, function, i), &next);
-        if (param_at(function, i)->owned) count_retain(gen, &args[i]);
+        if (core_param(function, i)->owned) count_retain(gen, &args[i]);
     }
     count_open_call(gen, 1);
     bool is_constant = function->kind == FUNCTION_CONSTANT;
@@ -100,7 +96,7 @@ static void define_migration(Generator *gen, const Helper *helper) {
     support_note_site(gen);
     Value old =
         value_load(gen, place_at(routine_param_layout(gen, function, 0), LLVMGetParam(gen->function, 0)));
-    if (param_at(function, 0)->owned) count_retain(gen, &old);
+    if (core_param(function, 0)->owned) count_retain(gen, &old);
     Value migrated = routine_call(gen, function, &old);
     value_store(gen, place_at(migrated.layout, LLVMGetParam(gen->function, 1)), &migrated);
     LLVMBuildRetVoid(gen->builder);

@@ -26,7 +26,7 @@ Address buffer_count(Generator *gen, LLVMValueRef buffer) {
     return header_member(gen, buffer, offsetof(BufferHeader, count), REGION_COUNT);
 }
 
-LLVMValueRef buffer_capacity(Generator *gen, LLVMValueRef buffer) {
+static LLVMValueRef buffer_capacity(Generator *gen, LLVMValueRef buffer) {
     return ir_load(gen, gen->i64, HEADER(gen, buffer, capacity));
 }
 

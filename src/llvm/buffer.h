@@ -10,7 +10,6 @@ const Layout *element_layout(Generator *gen, const Layout *sequence);
 LLVMValueRef buffer_of(const Value *sequence);
 
 Address buffer_count(Generator *gen, LLVMValueRef buffer);
-LLVMValueRef buffer_capacity(Generator *gen, LLVMValueRef buffer);
 LLVMValueRef buffer_block(Generator *gen, LLVMValueRef buffer); // Where its allocation starts.
 
 // How many elements the buffer must release. It is not kept for elements that need no releasing.

@@ -237,7 +237,7 @@ static Address area_from(Generator *gen, Passage passage, const LLVMValueRef *op
 
 static void release_arguments(Generator *gen, const Function *function, const Value *args, bool those_owned) {
     for (uint32_t i = 0; i < function->params.len; i++)
-        if (core_var(function, function->params.items[i])->owned == those_owned) count_release(gen, &args[i]);
+        if (core_param(function, i)->owned == those_owned) count_release(gen, &args[i]);
 }
 
 static void report_without_world(const Generator *gen, const Definition *import) {

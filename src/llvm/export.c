@@ -50,13 +50,12 @@ static void define_entry(Generator *gen, const Helper *helper) {
     Value *args = ARENA_ARRAY(gen->arena, Value, function->params.len);
     support_note_site(gen);
     for (uint32_t i = 0; i < function->params.len; i++) {
-        args[i] = receive_argument(gen, core_var(function, function->params.items[i]),
-                                   &signature.params.items[i], operands);
+        args[i] = receive_argument(gen, core_param(function, i), &signature.params.items[i], operands);
         operands += crossing_operand_count(&signature.params.items[i]);
     }
     Value result = run(gen, function, args);
     for (uint32_t i = 0; i < function->params.len; i++)
-        if (!core_var(function, function->params.items[i])->owned) count_release(gen, &args[i]);
+        if (!core_param(function, i)->owned) count_release(gen, &args[i]);
     send_result(gen, &signature.result, &result);
 }
 

@@ -154,7 +154,7 @@ Value foreign_call(Generator *gen, const Function *callee, const Value *args) {
         VEC_PUSH(gen->arena, &operands, place_new(gen, signature.result.layout).address.pointer);
     for (uint32_t i = 0; i < callee->params.len; i++) {
         ForeignContract contract = i < contracts->params.len ? contracts->params.items[i] : FOREIGN_UNSTATED;
-        arguments[i] = (Argument){core_var(callee, callee->params.items[i]), contract, args[i]};
+        arguments[i] = (Argument){core_param(callee, i), contract, args[i]};
         Value passed = prepare(gen, &arguments[i]);
         crossing_send(gen, &signature.params.items[i], &passed, &operands);
     }

@@ -69,13 +69,9 @@ static Symbol read_symbol(const Reader *reader, const char *text) {
     return symbol_intern(reader->context->symbols, buffer_text(&name));
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static void describe(Frame *frame, Current *current, LLVMValueRef function) {
     unsigned noreturn = LLVMGetEnumAttributeKindForName("noreturn", strlen("noreturn"));
-    bool is_support = starts_with(frame->name, "cinch_") || starts_with(frame->name, "trap.");
+    bool is_support = has_prefix(frame->name, "cinch_") || has_prefix(frame->name, "trap.");
     frame->is_external = false;
     frame->is_trap = is_support && LLVMGetEnumAttributeAtIndex(function, ON_FUNCTION, noreturn)
                      && strcmp(frame->name, "cinch_exit") != 0;
@@ -113,7 +109,7 @@ static void read_transfer(Reader *reader, const Current *current, const char *ta
     if (*target == '*' || *target == '.' || (*target >= '0' && *target <= '9')) return;
     Symbol name = read_symbol(reader, target);
     const char *own = reader->frames.items[current->number].name;
-    if (starts_with(name->text, own) && strcmp(name->text + strlen(own), ".cold") == 0) return;
+    if (has_prefix(name->text, own) && strcmp(name->text + strlen(own), ".cold") == 0) return;
     FrameCall call = {frame_number(reader, name), is_tail};
     Frame *frame = &reader->frames.items[current->number];
     if (frame->calls.len && VEC_LAST(frame->calls).callee == call.callee
@@ -135,9 +131,9 @@ static void read_red_zone(Reader *reader, const Current *current, Text line) {
 static void read_instruction(Reader *reader, const Current *current, Text line) {
     const char *mnemonic = line.bytes + 1, *operands = mnemonic + strcspn(mnemonic, "\t\n") + 1;
     if (!is_x86(reader)) {
-        if (starts_with(mnemonic, "b\t") || starts_with(mnemonic, "bl\t"))
+        if (has_prefix(mnemonic, "b\t") || has_prefix(mnemonic, "bl\t"))
             read_transfer(reader, current, operands, mnemonic[1] != 'l');
-    } else if (*mnemonic == 'j' || starts_with(mnemonic, "call"))
+    } else if (*mnemonic == 'j' || has_prefix(mnemonic, "call"))
         read_transfer(reader, current, operands, *mnemonic == 'j');
     else if (*mnemonic != '.')
         read_red_zone(reader, current, line);

@@ -56,7 +56,7 @@ static bool call_spares(const Body *body, const Instr *source, const Instr *call
     const Place *root = &body->slots[source->args.items[0].var];
     if (root->layout && LLVMIsAConstant(root->address.pointer)) return false;
     for (uint32_t i = 0; i < call->args.len; i++) {
-        const Var *param = core_var(call->callee, call->callee->params.items[i]);
+        const Var *param = core_param(call->callee, i);
         bool may_free = param->owned && layout_of(body->gen->layouts, param->type)->counted;
         if (param->mode == MODE_INOUT || may_free) return false;
     }

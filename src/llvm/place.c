@@ -88,7 +88,7 @@ static void take_back_cut(Generator *gen, const Loan *loan) {
 }
 
 // A callee takes its argument to be aligned, and ordinary memory.
-Loan loan_begin(Body *body, const Operand *operand) {
+static Loan loan_begin(Body *body, const Operand *operand) {
     Generator *gen = body->gen;
     if (operand_cut(operand)) return lend_cut(body, operand);
     Place place = body_place(body, operand);

@@ -3,7 +3,6 @@
 #include "core/build.h"
 #include "core/cfg.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
 // In instructions. A copied function counts all that it calls.
@@ -33,13 +32,6 @@ static void note_tail_calls(Plan *plan, const Function *function) {
         else if (call)
             plan->placements[function->id].jumps = plan->placements[call->callee->id].jumped_to = true;
     }
-}
-
-bool holds_assembly(const Function *function) {
-    VEC_EACH (block, function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            if (instr->op == OP_ASM) return true;
-    return false;
 }
 
 static uint64_t size_of(const Function *function) {
@@ -120,8 +112,7 @@ Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options) {
     Plan plan = {graph_build(arena, program), ARENA_ARRAY(arena, Placement, program->functions.len)};
     cut_into_units(arena, &plan, program, options.may_split && !program->recording);
     for (uint32_t i = 0; i < plan.unit_count && program->measured_counts.len > 0; i++)
-        if (plan.units[i].len > 1)
-            qsort((void *)plan.units[i].items, plan.units[i].len, sizeof(Function *), by_falling_cost);
+        VEC_SORT(plan.units[i], by_falling_cost);
     plan.ordinary_units = plan.unit_count;
     if (options.optimise && options.may_split) set_apart_huge(arena, &plan);
     if (options.optimise && plan.unit_count > 1) choose_copies(arena, &plan, program);

@@ -32,5 +32,3 @@ Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options);
 
 // The call that ends the block, if it must take no stack.
 const Instr *plan_tail_call(const Plan *plan, const Function *function, const Block *block);
-
-bool holds_assembly(const Function *function);

@@ -17,12 +17,8 @@ static const Placement *placement_of(const Generator *gen, const Function *funct
     return &gen->plan->placements[function->id];
 }
 
-static const Var *param_of(const Function *function, uint32_t index) {
-    return core_var(function, function->params.items[index]);
-}
-
 const Layout *routine_param_layout(Generator *gen, const Function *function, uint32_t index) {
-    const Var *param = param_of(function, index);
+    const Var *param = core_param(function, index);
     return param->mode == MODE_INOUT ? gen->address_layout : layout_of(gen->layouts, param->type);
 }
 
@@ -69,9 +65,9 @@ static void describe_signature(Generator *gen, const Function *function, const R
     else if (result->count == 1)
         describe_part(gen, routine->function, ON_RESULT, result->parts[0]);
     for (uint32_t i = 0; i < function->params.len; i++) {
-        const Layout *layout = layout_of(gen->layouts, param_of(function, i)->type);
+        const Layout *layout = layout_of(gen->layouts, core_param(function, i)->type);
         const Shape *shape = shape_of(gen, layout);
-        if (param_of(function, i)->mode == MODE_INOUT) {
+        if (core_param(function, i)->mode == MODE_INOUT) {
             describe_address(gen, routine->function, index++, layout, !gen->census->lends_statics);
         } else if (shape->in_memory) {
             ir_attribute(gen, routine->function, index, "readonly", 0);

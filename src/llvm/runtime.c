@@ -4,7 +4,6 @@
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
-#include <string.h>
 
 alignas(uint32_t) static const unsigned char X86_64[] = {
 #embed "runtime/x86-64.bc"
@@ -64,7 +63,7 @@ Text runtime_object(const Target *target, bool verify) {
 
 uint64_t emit_runtime_identity(const Target *target, bool verify) {
     Text bytes = bitcode_for(target, verify);
-    return hash_combine(hash_bytes(CINCH_VERSION, strlen(CINCH_VERSION)), hash_bytes(bytes.bytes, bytes.len));
+    return hash_combine(hash_string(CINCH_VERSION), hash_bytes(bytes.bytes, bytes.len));
 }
 
 static LLVMModuleRef open_runtime(const Generator *gen) {
@@ -112,7 +111,7 @@ void runtime_link(const Generator *gen) {
 
 static const char *wanted_from_runtime(LLVMValueRef global) {
     const char *name = LLVMGetValueName2(global, &(size_t){0});
-    return LLVMIsDeclaration(global) && strncmp(name, "cinch_", strlen("cinch_")) == 0 ? name : nullptr;
+    return LLVMIsDeclaration(global) && has_prefix(name, "cinch_") ? name : nullptr;
 }
 
 // The types of these declarations do not matter, since definitions take their place.

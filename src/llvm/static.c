@@ -4,7 +4,6 @@
 #include "llvm/node.h"
 
 #include <llvm-c/Target.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 // The scalars of a constant, each at its offset. The bytes between them are zero.
@@ -33,7 +32,7 @@ static void pad(Generator *gen, IrValues *members, uint64_t size) {
 static LLVMValueRef image_contents(Generator *gen, Image image, uint64_t size) {
     IrValues members = {};
     uint64_t end = 0;
-    if (image.len) qsort(image.items, image.len, sizeof(Piece), by_offset);
+    VEC_SORT(image, by_offset);
     VEC_EACH (piece, image) {
         pad(gen, &members, piece->offset - end);
         VEC_PUSH(gen->arena, &members, piece->scalar);

@@ -81,7 +81,7 @@ static void report_unavailable(const Generator *gen, const char *name) {
 static bool reaches_system(const char *name) {
     static const char *const STARTS[] = {"cinch_os_", "cinch_write_", "cinch_arg", "cinch_exit"};
     for (size_t i = 0; i < sizeof STARTS / sizeof *STARTS; i++)
-        if (strncmp(name, STARTS[i], strlen(STARTS[i])) == 0) return true;
+        if (has_prefix(name, STARTS[i])) return true;
     return false;
 }
 

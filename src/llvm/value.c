@@ -3,7 +3,6 @@
 #include "object.h"
 #include "llvm/vector.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
 typedef Vec(Part) PartList;
@@ -37,7 +36,7 @@ static void cover(const Generator *gen, Part *part, Part other) {
 
 static Shape merge_parts(const Generator *gen, PartList parts) {
     Shape shape = {};
-    if (parts.len) qsort(parts.items, parts.len, sizeof(Part), by_offset);
+    VEC_SORT(parts, by_offset);
     VEC_EACH (part, parts) {
         Part *last = shape.count ? &shape.parts[shape.count - 1] : nullptr;
         if (last && part->offset < last->offset + last->size)
@@ -222,7 +221,8 @@ static uint32_t part_holding(const Shape *shape, uint64_t offset) {
     return index;
 }
 
-LLVMValueRef value_bits(Generator *gen, const Value *value, uint64_t offset, LLVMTypeRef type) {
+// The scalar at an offset within the value.
+static LLVMValueRef value_bits(Generator *gen, const Value *value, uint64_t offset, LLVMTypeRef type) {
     const Shape *shape = shape_of(gen, value->layout);
     if (shape->in_memory) return ir_load(gen, type, ir_offset(gen, address_of(value), (int64_t)offset));
     uint32_t index = part_holding(shape, offset);

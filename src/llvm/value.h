@@ -61,9 +61,6 @@ Value value_view(Generator *gen, Place place); // Need not copy: the place outla
 void value_store(Generator *gen, Place place, const Value *value);
 Place value_spill(Generator *gen, const Value *value); // Only to be read.
 
-// The scalar at an offset within the value.
-LLVMValueRef value_bits(Generator *gen, const Value *value, uint64_t offset, LLVMTypeRef type);
-
 // Sets bits that were zero, in a value that is not in memory.
 void value_set_bits(Generator *gen, Value *value, uint64_t offset, LLVMValueRef scalar);
 

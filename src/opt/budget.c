@@ -2,8 +2,6 @@
 
 #include "base/map.h"
 
-#include <stdlib.h>
-
 typedef struct {
     const Definition *definition;
     uint32_t instances, kept, shared;
@@ -110,7 +108,7 @@ FunctionList budget_settle(Budget *budget, FunctionList from) {
         if (!member->settled) VEC_PUSH(budget->arena, &claims, member);
         member->settled = true;
     }
-    if (claims.len > 1) qsort((void *)claims.items, claims.len, sizeof(Member *), compare_claims);
+    VEC_SORT(claims, compare_claims);
     VEC_EACH (member, claims) {
         Family *family = (*member)->family;
         (*member)->shared = family->kept == budget->clones;

@@ -4,7 +4,7 @@
 #include "core/vector.h"
 #include "opt/ranges.h"
 
-enum { MAX_CONDITIONS = 4, FIRST_SURROGATE = 0xD800 };
+enum { MAX_CONDITIONS = 4 };
 
 typedef struct {
     Linear excess; // At least 0.
@@ -93,7 +93,7 @@ static Demand demand_of_conversion(const Checks *pass, const Instr *instr, const
     Interval allowed = ranges_of_type(&pass->ranges, to);
     if (type_builtin(to) == BUILTIN_CHAR && from != to) allowed.most = FIRST_SURROGATE - 1;
     all.is_exact = type_builtin(to) != BUILTIN_CHAR;
-    if (type_builtin(from) == BUILTIN_FLOAT)
+    if (type_is_float(from))
         demand(&all, UNKNOWN, "the float may be out of range");
     else
         demand_within(&all, value_of(pass, instr->args.items[0].var), allowed, "the value may be too small",
@@ -161,8 +161,7 @@ static bool has_check(const Function *function, const Instr *instr) {
     if (instr->op != OP_PRIMITIVE) return instr->op == OP_INDEX || instr->op == OP_CUT;
     if ((primitive_info(instr->primitive)->flags & (PRIM_TRAPS | PRIM_NO_RETURN)) != PRIM_TRAPS) return false;
     if (primitive_is_vector(instr->primitive)) return false;
-    return instr->primitive == PRIM_BYTES_LOAD
-           || type_builtin(core_var_type(function, instr->result)) != BUILTIN_FLOAT;
+    return instr->primitive == PRIM_BYTES_LOAD || !type_is_float(core_var_type(function, instr->result));
 }
 
 static void settle(Checks *pass, Demand all, bool *unchecked, Span span) {

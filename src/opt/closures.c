@@ -210,7 +210,7 @@ static Instr rebuild_closure(Signature *signature, const Instr *closure, VarId p
 
     Instr rebuilt = {.op = OP_CLOSURE, .result = param, .span = closure->span, .callee = closure->callee};
     for (uint32_t i = 0; i < closure->args.len; i++) {
-        Var capture = *core_var(closure->callee, closure->callee->params.items[i]);
+        Var capture = *core_param(closure->callee, i);
         VarId fresh = core_add_var(closures->program, signature->clone, capture);
         VarId var = next_param(signature, fresh, facts->keeps.items[i]);
         VEC_PUSH(closures->arena, &rebuilt.args, core_operand(var, closure->span));

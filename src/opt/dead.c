@@ -23,7 +23,7 @@ static bool primitive_is_removable(const Function *function, const Instr *instr)
     const PrimitiveInfo *info = primitive_info(instr->primitive);
     if (info->flags & (PRIM_EFFECT | PRIM_NO_RETURN) || strchr(info->params, 'i')) return false;
     if (!(info->flags & PRIM_TRAPS) || instr->unchecked) return true;
-    bool makes_float = type_builtin(core_var_type(function, instr->result)) == BUILTIN_FLOAT;
+    bool makes_float = type_is_float(core_var_type(function, instr->result));
     return makes_float && instr->primitive != PRIM_BYTES_LOAD;
 }
 

@@ -40,13 +40,14 @@ void facts_learn(Facts *facts, Point since, Linear form, bool unequal) {
         VEC_PUSH(facts->arena, &facts->learned[form.terms[i].atom], fact);
 }
 
-bool fact_holds_at(const Facts *facts, const Fact *fact, Point point) {
+static bool fact_holds_at(const Facts *facts, const Fact *fact, Point point) {
     if (fact->since.block == point.block) return fact->since.var < point.var;
     return cfg_dominates(&facts->cfg, fact->since.block, point.block);
 }
 
 // Facts are learned in the order of their points.
-FactList facts_recent(const Facts *facts, Atom atom, Point point) {
+// The latest of the facts that have been learned of an atom, which are all that anything looks at.
+static FactList facts_recent(const Facts *facts, Atom atom, Point point) {
     FactList all = facts->learned[atom];
     uint32_t before = 0;
     for (uint32_t after = all.len; before < after;) {

@@ -50,11 +50,6 @@ void facts_bound(Facts *facts, Atom atom, Linear form);
 // `form >= 0`, or `form /= 0`, after `since`.
 void facts_learn(Facts *facts, Point since, Linear form, bool unequal);
 
-bool fact_holds_at(const Facts *facts, const Fact *fact, Point point);
-
-// The latest of the facts that have been learned of an atom, which are all that anything looks at.
-FactList facts_recent(const Facts *facts, Atom atom, Point point);
-
 // The variable's interval, narrowed by each fact that speaks of it directly.
 Interval facts_interval(const Facts *facts, Atom atom, Point point);
 

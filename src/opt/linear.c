@@ -90,10 +90,6 @@ Interval interval_hull(Interval left, Interval right) {
                       left.most > right.most ? left.most : right.most};
 }
 
-bool interval_within(Interval inner, Interval outer) {
-    return outer.least <= inner.least && inner.most <= outer.most;
-}
-
 static Interval product_of(Whole left, Whole right) {
     Whole product = 0;
     if (left != 0 && magnitude(right) > MAX_PRODUCT / magnitude(left))

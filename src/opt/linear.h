@@ -47,7 +47,6 @@ Interval linear_interval(const Linear *form, const Interval *of_atom);
 Whole whole_floor_divide(Whole dividend, Whole divisor); // The divisor is positive.
 Interval interval_meet(Interval left, Interval right);
 Interval interval_hull(Interval left, Interval right);
-bool interval_within(Interval inner, Interval outer);
 
 // Of two intervals within 64 bits. A bound that would pass 2^100 stops there.
 Interval interval_multiply(Interval left, Interval right);

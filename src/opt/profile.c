@@ -1,7 +1,6 @@
 #include "opt/profile.h"
 
 #include <stdckdint.h>
-#include <stdlib.h>
 
 void profile_include(Arena *arena, Profile *profile, const ProfileRecord *record) {
     ProfileEntry entry = {record};
@@ -22,8 +21,7 @@ static int compare_entries(const void *left, const void *right) {
 }
 
 void profile_rank(Profile *profile, double threshold) {
-    if (profile->entries.len > 1)
-        qsort(profile->entries.items, profile->entries.len, sizeof(ProfileEntry), compare_entries);
+    VEC_SORT(profile->entries, compare_entries);
     uint64_t above = 0;
     VEC_EACH (entry, profile->entries) {
         entry->is_hot = entry->cost > 0 && (double)above < threshold * (double)profile->cost;

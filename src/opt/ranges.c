@@ -6,14 +6,10 @@
 // No machine has more bytes than this, which leaves room to add a few lengths.
 static const Whole MAX_BYTES = (Whole)1 << 57;
 static const Linear UNKNOWN = {.too_large = true};
-enum { MAX_CHAR = 0x10FFFF, MAX_FORM_TERMS = 3, MAX_UNEQUAL_KEYS = 2 };
-
-static bool is_integer(const Type *type) {
-    return type_builtin(type) == BUILTIN_INTEGER || type_builtin(type) == BUILTIN_CHAR;
-}
+enum { MAX_FORM_TERMS = 3, MAX_UNEQUAL_KEYS = 2 };
 
 static bool is_measured(const Type *type) {
-    return is_integer(type) || type_element(type) || type_builtin(type) == BUILTIN_STRING;
+    return type_is_discrete(type) || type_element(type) || type_builtin(type) == BUILTIN_STRING;
 }
 
 static const Type *type_of(const Ranges *ranges, VarId var) {
@@ -22,7 +18,7 @@ static const Type *type_of(const Ranges *ranges, VarId var) {
 
 Interval ranges_of_type(const Ranges *ranges, const Type *type) {
     Builtin builtin = type_builtin(type);
-    if (builtin == BUILTIN_CHAR) return (Interval){0, MAX_CHAR};
+    if (builtin == BUILTIN_CHAR) return (Interval){0, LAST_CHAR};
     if (builtin == BUILTIN_FIXED) return (Interval){type->args.items[0]->index, type->args.items[0]->index};
     if (builtin == BUILTIN_INTEGER) {
         Whole span = (Whole)1 << type->data->bits;
@@ -325,7 +321,7 @@ static void learn_from_test(Ranges *ranges, Point since, const Instr *test, bool
     Facts *facts = &ranges->facts;
     VarId left = test->args.items[0].var;
     VarId right = test->args.items[1].var;
-    if (!is_integer(type_of(ranges, left))) return;
+    if (!type_is_discrete(type_of(ranges, left))) return;
     if (test->primitive == PRIM_LESS || test->primitive == PRIM_LESS_EQUAL) {
         bool strict = (test->primitive == PRIM_LESS) == holds;
         learn_order(facts, since, holds ? left : right, holds ? right : left, strict);
@@ -364,7 +360,7 @@ static void learn_from_entry(Ranges *ranges, BlockId block) {
         taken++;
     VarId var = decision->args.items[0].var;
     Point since = {block, BLOCK_START};
-    if (is_integer(type_of(ranges, var))) {
+    if (type_is_discrete(type_of(ranges, var))) {
         learn_from_keys(ranges, since, decision, taken);
     } else if (ranges->definitions[var] && decision->arms.len == 2 && decision->arms.items[0].keys.len == 1) {
         bool first_holds = decision->arms.items[0].keys.items[0] == TAG_TRUE;

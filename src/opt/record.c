@@ -6,8 +6,6 @@
 #include "core/recording.h"
 #include "opt/counters.h"
 
-#include <stdlib.h>
-
 typedef struct {
     Function *function;
     Symbol module;
@@ -182,8 +180,7 @@ static int compare_counted(const void *left, const void *right) {
 static void add_files(Recorder *recorder) {
     Recording *recording = recorder->recording;
     recording->first_file = recording->cells.len;
-    if (recorder->functions.len > 1)
-        qsort(recorder->functions.items, recorder->functions.len, sizeof(Counted), compare_counted);
+    VEC_SORT(recorder->functions, compare_counted);
     uint32_t *cell_of_tally = ARENA_ARRAY(recorder->arena, uint32_t, recorder->tallies);
     uint32_t header = 0;
     VEC_EACH (counted, recorder->functions) {

@@ -32,7 +32,7 @@ static TermList completed(Frame *frame, const Callable *callee, TermList args, u
     const Function *function = callee->function;
     TermList all = {};
     for (uint32_t i = 0; i < function->params.len; i++) {
-        const Var *param = core_var(function, function->params.items[i]);
+        const Var *param = core_param(function, i);
         VEC_PUSH(frame->terms->arena, &all,
                  i < kept && !param->is_slot ? args.items[i]
                                              : term_fresh(frame->terms, type_in(frame, callee, param->type)));

@@ -11,7 +11,7 @@ ContractUse contract_of_call(Frame *frame, const Callable *callee, TermList args
     const Function *function = callee->function;
     use.is_inout = ARENA_ARRAY(frame->terms->arena, bool, use.before.len);
     for (uint32_t i = 0; i < use.before.len; i++) {
-        use.is_inout[i] = core_var(function, function->params.items[i])->mode == MODE_INOUT;
+        use.is_inout[i] = core_param(function, i)->mode == MODE_INOUT;
         VEC_PUSH(frame->terms->arena, &use.after, use.is_inout[i] ? outcome->leaves[i] : args.items[i]);
     }
     VEC_PUSH(frame->terms->arena, &use.after, outcome->value);

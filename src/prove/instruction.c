@@ -83,7 +83,7 @@ static Term rebuilt(Frame *frame, Term whole, Operand place, uint32_t depth, Ter
     return term_construct(terms, whole->type, step->tag, fields);
 }
 
-void write_place(Frame *frame, Operand place, Term value) {
+static void write_place(Frame *frame, Operand place, Term value) {
     Term whole = rebuilt(frame, root_of(frame, place.var), place, 0, value);
     *slot_of(frame, place.var) = whole;
     frame_name(frame, place.var, whole);

@@ -165,7 +165,6 @@ void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values);
 
 Term run_instruction(Frame *frame, Instr *instr);
 Term read_operand(Frame *frame, Operand operand);
-void write_place(Frame *frame, Operand place, Term value);
 
 // primitive.c
 

@@ -4,10 +4,8 @@
 
 #include <math.h>
 
-enum { FIRST_SURROGATE = 0xD800, LAST_SURROGATE = 0xDFFF, LAST_SCALAR_VALUE = 0x10FFFF };
-
 uint64_t integer_highest(const Type *type) {
-    if (type_builtin(type) == BUILTIN_CHAR) return LAST_SCALAR_VALUE;
+    if (type_builtin(type) == BUILTIN_CHAR) return LAST_CHAR;
     return UINT64_MAX >> (64 - type->data->bits + type->data->is_signed);
 }
 
@@ -15,12 +13,8 @@ uint64_t integer_lowest(const Type *type) {
     return type->data->is_signed ? ~integer_highest(type) : 0;
 }
 
-static bool is_float(const Type *type) {
-    return type_builtin(type) == BUILTIN_FLOAT;
-}
-
 static bool is_scalar(const Type *type) {
-    return is_float(type) || type_builtin(type) == BUILTIN_INTEGER || type_builtin(type) == BUILTIN_CHAR;
+    return type_is_float(type) || type_is_discrete(type);
 }
 
 // Null unless the arguments are constants on which it does not trap.
@@ -33,8 +27,8 @@ static Term fold(Terms *terms, Primitive primitive, const Type *result, TermList
     }
     ScalarResult folded = scalar_evaluate(&call);
     if (folded.traps) return nullptr;
-    return is_float(result) ? term_real(terms, result, folded.value.real)
-                            : term_bits(terms, result, folded.value.bits);
+    return type_is_float(result) ? term_real(terms, result, folded.value.real)
+                                 : term_bits(terms, result, folded.value.bits);
 }
 
 static bool is_zero(Term term) {
@@ -50,9 +44,9 @@ Term term_numeric(Terms *terms, Primitive primitive, const Type *result, TermLis
         return left;
     if (adds && is_zero(left)) return right;
     if (primitive == PRIM_LESS && left == right) return terms->falsehood;
-    if (primitive == PRIM_LESS_EQUAL && !is_float(left->type))
+    if (primitive == PRIM_LESS_EQUAL && !type_is_float(left->type))
         return term_not(terms, term_less(terms, right, left));
-    if (primitive == PRIM_EQUAL && !is_float(left->type)) return term_same(terms, left, right);
+    if (primitive == PRIM_EQUAL && !type_is_float(left->type)) return term_same(terms, left, right);
     if ((primitive == PRIM_CONVERT || primitive == PRIM_WRAP) && left->type == result) return left;
     return term_make(terms, (struct TermNode){TERM_NUMERIC, .type = result, .bits = primitive, .args = args});
 }
@@ -96,13 +90,13 @@ static Term integer_within(Terms *terms, Term value, int64_t lowest, uint64_t hi
 Term term_is_scalar_value(Terms *terms, Term code) {
     if (type_builtin(code->type) == BUILTIN_CHAR)
         code = term_numeric(terms, PRIM_WRAP, terms->builtin->u32, TERMS(code));
-    return term_and(terms, integer_within(terms, code, 0, LAST_SCALAR_VALUE),
+    return term_and(terms, integer_within(terms, code, 0, LAST_CHAR),
                     term_not(terms, integer_within(terms, code, FIRST_SURROGATE, LAST_SURROGATE)));
 }
 
 static Term converts(Terms *terms, Term value, const Type *to) {
-    if (is_float(to)) return terms->truth;
-    if (!is_float(value->type))
+    if (type_is_float(to)) return terms->truth;
+    if (!type_is_float(value->type))
         return type_builtin(to) == BUILTIN_CHAR
                    ? term_is_scalar_value(terms, value)
                    : integer_within(terms, value, (int64_t)integer_lowest(to), integer_highest(to));
@@ -146,9 +140,9 @@ static bool has_model(Primitive primitive, const Type *result, TermList args) {
         return (primitive == PRIM_MIN_VALUE || primitive == PRIM_MAX_VALUE) && is_scalar(result);
     if (primitive == PRIM_CONVERT || primitive == PRIM_CONVERTS || primitive == PRIM_WRAP) {
         const Type *to = primitive == PRIM_CONVERTS ? args.items[1]->type : result;
-        return is_scalar(to) && !(is_float(args.items[0]->type) && type_builtin(to) == BUILTIN_CHAR);
+        return is_scalar(to) && !(type_is_float(args.items[0]->type) && type_builtin(to) == BUILTIN_CHAR);
     }
-    if (primitive == PRIM_REMAINDER) return !is_float(result);
+    if (primitive == PRIM_REMAINDER) return !type_is_float(result);
     return primitive <= PRIM_TRAILING_ZEROS || (primitive >= PRIM_SQRT && primitive <= PRIM_ROUND)
            || (primitive == PRIM_BITS_FLOAT && is_scalar(result));
 }
@@ -172,13 +166,13 @@ Term term_primitive(Terms *terms, Primitive primitive, const Type *result, TermL
     if (!has_model(primitive, result, args)) return unknown_function(terms, primitive, result, args, traps);
     if (args.len == 0) return fold(terms, primitive, result, args);
     if (primitive == PRIM_CONVERTS) return converts(terms, args.items[0], args.items[1]->type);
-    if (primitive == PRIM_NEGATE && !is_float(result))
+    if (primitive == PRIM_NEGATE && !type_is_float(result))
         return term_primitive(terms, PRIM_SUBTRACT, result, TERMS(term_bits(terms, result, 0), args.items[0]),
                               traps);
     Term value = term_numeric(terms, primitive, result, args);
     if (primitive == PRIM_CONVERT)
         *traps = term_not(terms, converts(terms, args.items[0], result));
-    else if (!is_float(args.items[0]->type))
+    else if (!type_is_float(args.items[0]->type))
         *traps = traps_on_integers(terms, primitive, args.items[0], VEC_LAST(args));
     return type_builtin(result) == BUILTIN_CHAR ? term_if(terms, *traps, term_bits(terms, result, 0), value)
                                                 : value;

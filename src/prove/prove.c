@@ -213,10 +213,8 @@ Proofs prove_program(CoreProgram *program, ProveOptions options) {
     spread_doubt(&prover.proofs);
     prover.proofs.queries = prover.oracle.queries;
 
-    VEC_EACH (unchecked, prover.idle_checks) {
-        prover.proofs.removed_checks += !**unchecked;
+    VEC_EACH (unchecked, prover.idle_checks)
         **unchecked = true;
-    }
     program->trusts_totals = options.removes_checks;
     prove_erase(program);
 

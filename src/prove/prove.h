@@ -96,7 +96,6 @@ typedef struct {
     Vec(Claim *) claims;             // Each after those that it rests on.
     Vec(const Definition *) audited; // With or without a claim: their verdicts may rest on others' bodies.
     Vec(KeptCheck) kept_checks;
-    uint32_t removed_checks;
     uint32_t queries; // Put to the solver, not counting those that the cache answered.
 } Proofs;
 

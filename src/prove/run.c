@@ -139,7 +139,7 @@ static Outcome outcome_of(const Frame *frame, Arrival arrival) {
     Outcome outcome = {arrival.values.items[0], term_not(frame->terms, arrival.reach), frame->facts,
                        ARENA_ARRAY(arena_of(frame), Term, function->params.len)};
     for (uint32_t i = 0; i < function->params.len; i++)
-        if (core_var(function, function->params.items[i])->is_slot)
+        if (core_param(function, i)->is_slot)
             outcome.leaves[i] = arrival.slots[frame->callable->outline->slot[function->params.items[i]]];
     return outcome;
 }

@@ -14,10 +14,6 @@ typedef struct {
     const char *a, *b;
 } Operation;
 
-static bool is_float(const Type *type) {
-    return type_builtin(type) == BUILTIN_FLOAT;
-}
-
 static const char *float_format(const Type *type) {
     return type->data->bits == 32 ? "8 24" : "11 53";
 }
@@ -35,7 +31,7 @@ const char *script_constant(Script *script, Term term) {
     const Type *type = term->type;
     if (type == script->terms->builtin->boolean) return term->bits ? "true" : "false";
     uint64_t bits = term->bits;
-    if (!is_float(type))
+    if (!type_is_float(type))
         return script->encoding == ENCODING_INTEGERS ? as_integer(script, type, bits)
                                                      : as_vector(script, bits, type->data->bits);
     if (type->data->bits == 32) {
@@ -68,7 +64,7 @@ static const char *on_floats(Script *script, Operation op) {
     if (op.primitive != PRIM_CONVERT)
         return op.b ? FORMAT("(%s %s %s)", names[op.primitive], op.a, op.b)
                     : FORMAT("(%s %s)", names[op.primitive], op.a);
-    if (is_float(op.result)) return FORMAT("((_ to_fp %s) RNE %s)", float_format(op.result), op.a);
+    if (type_is_float(op.result)) return FORMAT("((_ to_fp %s) RNE %s)", float_format(op.result), op.a);
     if (script->encoding == ENCODING_INTEGERS) return nullptr;
     return FORMAT("((_ fp.to_%s %u) RTZ %s)", op.result->data->is_signed ? "sbv" : "ubv",
                   op.result->data->bits, op.a);
@@ -160,7 +156,7 @@ static const char *on_integers(Script *script, Operation op) {
     case PRIM_SHIFT_RIGHT:
         return by_constant(script, op);
     case PRIM_CONVERT:
-        return is_float(op.result) ? nullptr : checked(script, op.result, op.a);
+        return type_is_float(op.result) ? nullptr : checked(script, op.result, op.a);
     case PRIM_WRAP:
         return wrapped(script, op.result, op.a);
     default:
@@ -241,7 +237,7 @@ static const char *on_vectors(Script *script, Operation op) {
                       resized(script, op.a, op.type, op.result->data->bits));
     case PRIM_CONVERT:
     case PRIM_WRAP:
-        if (!is_float(op.result)) return resized(script, op.a, op.type, op.result->data->bits);
+        if (!type_is_float(op.result)) return resized(script, op.a, op.type, op.result->data->bits);
         return FORMAT("((_ to_fp%s %s) RNE %s)", is_signed ? "" : "_unsigned", float_format(op.result), op.a);
     default:
         if (op.right->type != op.type) op.b = resized(script, op.b, op.right->type, width);
@@ -257,6 +253,6 @@ const char *script_numeric(Script *script, Term term) {
     }
     Operation op = {(Primitive)term->bits, left->type, term->type, right, script_term(script, left)};
     if (term->args.len == 2) op.b = script_term(script, right);
-    if (is_float(op.type)) return on_floats(script, op);
+    if (type_is_float(op.type)) return on_floats(script, op);
     return script->encoding == ENCODING_INTEGERS ? on_integers(script, op) : on_vectors(script, op);
 }

@@ -46,7 +46,7 @@ static bool same_symbol(const TermSymbol *left, const TermSymbol *right) {
     return true;
 }
 
-const TermSymbol *term_symbol(Terms *terms, TermSymbol symbol) {
+static const TermSymbol *term_symbol(Terms *terms, TermSymbol symbol) {
     uint64_t hash = hash_combine(map_key_pair(symbol.kind, symbol.index), map_key(symbol.function));
     VEC_EACH (type, symbol.types)
         hash = hash_combine(hash, (*type)->id);

@@ -87,7 +87,6 @@ Terms *terms_create(Arena *arena, Types *types);
 // Interns a node as it is.
 Term term_make(Terms *terms, struct TermNode node);
 
-const TermSymbol *term_symbol(Terms *terms, TermSymbol symbol);
 Term term_apply(Terms *terms, TermSymbol symbol, const Type *type, TermList args);
 Term term_fresh(Terms *terms, const Type *type);
 Term term_bits(Terms *terms, const Type *type, uint64_t bits);

@@ -46,7 +46,7 @@ static Outcome as_unknown_function(Frame *frame, Callable *callee, TermList args
         outcome.fails = term_apply(terms, (TermSymbol){SYMBOL_FAILS, function, callee->types},
                                    terms->builtin->boolean, args);
     for (uint32_t i = 0; i < args.len; i++)
-        if (core_var(function, function->params.items[i])->mode == MODE_INOUT)
+        if (core_param(function, i)->mode == MODE_INOUT)
             outcome.leaves[i] = term_apply(terms, (TermSymbol){SYMBOL_LEAVES, function, callee->types, i},
                                            args.items[i]->type, args);
     return outcome;

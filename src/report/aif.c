@@ -95,7 +95,7 @@ static SilentCopies distinct_copies(const Report *report, SilentCopies copies) {
     VEC_EACH (copy, copies) {
         if (copy->span.source) VEC_PUSH(report->arena, &found, *copy);
     }
-    if (found.len) qsort(found.items, found.len, sizeof(SilentCopy), compare_copies);
+    VEC_SORT(found, compare_copies);
     VEC_EACH (copy, found) {
         if (!distinct.len || compare_copies(&VEC_LAST(distinct), copy))
             VEC_PUSH(report->arena, &distinct, *copy);

@@ -65,8 +65,8 @@ static Text with_plain_lines(Arena *arena, Text file) {
 const char *certificate_read(Arena *arena, Text file, CertifiedQueryList *queries) {
     static const char DAMAGED[] = "it is not as it was written";
     file = with_plain_lines(arena, file);
-    if (strncmp(file.bytes, FORMAT, strlen(FORMAT)) != 0) return "it is not a certificate";
-    if (strncmp(file.bytes, HEADING, strlen(HEADING)) != 0) return "it is of a later version";
+    if (!has_prefix(file.bytes, FORMAT)) return "it is not a certificate";
+    if (!has_prefix(file.bytes, HEADING)) return "it is of a later version";
     size_t first_line = strlen(HEADING) + DIGEST_DIGITS + 1;
     if (file.len < first_line) return DAMAGED;
     Text body = {file.bytes + first_line, file.len - first_line};

@@ -4,7 +4,6 @@
 #include "report/json.h"
 #include "report/printable.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static int compare_numbers(uint32_t left, uint32_t right) {
@@ -43,7 +42,7 @@ static CheckList gather(Arena *arena, CoreProgram *program) {
             if (check->span.source && !source_get(program->context->sources, check->span.source)->standard)
                 VEC_PUSH(arena, &all, *check);
     }
-    if (all.len > 1) qsort(all.items, all.len, sizeof(Check), compare_checks);
+    VEC_SORT(all, compare_checks);
     CheckList distinct = {};
     VEC_EACH (check, all)
         if (distinct.len == 0 || compare_sites(check, &VEC_LAST(distinct)) != 0)

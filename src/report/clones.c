@@ -7,7 +7,6 @@
 #include "llvm/symbols.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -89,8 +88,7 @@ static Census take_census(Arena *arena, const CoreProgram *program, Text object)
         VEC_PUSH(arena, &generic->clones, *function);
         generic->bytes += bytes_of(&census, *function);
     }
-    if (census.generics.len > 1)
-        qsort((void *)census.generics.items, census.generics.len, sizeof(Generic *), compare_generics);
+    VEC_SORT(census.generics, compare_generics);
     return census;
 }
 

@@ -34,7 +34,7 @@ static bool is_advice_for_library(const Context *context, const Diag *diag) {
 }
 
 static bool is_repeat(Arena *arena, Map *seen, const Diag *diag) {
-    uint64_t key = hash_combine(place_key(diag), hash_bytes(diag->message, strlen(diag->message)));
+    uint64_t key = hash_combine(place_key(diag), hash_string(diag->message));
     const Diag *earlier = map_get(seen, key);
     map_put(arena, seen, key, diag);
     return earlier && earlier->severity == diag->severity && strcmp(earlier->code, diag->code) == 0;

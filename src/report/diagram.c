@@ -86,7 +86,7 @@ static void draw_supervisor(Drawing *drawing, const AstContainer *container) {
     const AstSupervisor *supervisor = &container->as.supervisor;
     buffer_format(drawing->out, "%s (%s, at most %" PRIu64 " restart%s in %" PRIu64 " s)\n",
                   container->name.symbol->text, supervisor->strategy, supervisor->intensity,
-                  supervisor->intensity == 1 ? "" : "s", supervisor->period);
+                  plural(supervisor->intensity), supervisor->period);
     draw_children(drawing, supervisor, "", 0);
 }
 

@@ -4,7 +4,6 @@
 #include "report/printable.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 // A longer line is shown through a window, which starts a little before its first label.
@@ -240,7 +239,7 @@ static void print_excerpts(Printer *printer, const Diag *diag) {
         add_mark(printer, &marks, diag, label);
     }
     if (!marks.len) return;
-    qsort(marks.items, marks.len, sizeof(Mark), compare_marks);
+    VEC_SORT(marks, compare_marks);
     for (size_t i = 0; i < marks.len; i += print_row(printer, &marks.items[i], marks.len - i)) {
         const Mark *mark = &marks.items[i];
         Span span = mark->label.span;

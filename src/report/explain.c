@@ -38,7 +38,7 @@ ExplainedList explanations_list(Arena *arena) {
 
 // The rest of the line after `prefix`, or null if it starts otherwise.
 static const char *after(const char *line, const char *prefix) {
-    return strncmp(line, prefix, strlen(prefix)) == 0 ? line + strlen(prefix) : nullptr;
+    return has_prefix(line, prefix) ? line + strlen(prefix) : nullptr;
 }
 
 // A link leaves its words.

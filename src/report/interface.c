@@ -19,7 +19,7 @@ static void add_kept_arguments(Surface *surface, CoreProgram *program) {
         if (definition_is_closed(*definition)) continue;
         Function *function = lower_declare(program, *definition);
         for (uint32_t i = 0; i < function->params.len; i++) {
-            const Var *param = core_var(function, function->params.items[i]);
+            const Var *param = core_param(function, i);
             bool may_be_lent = param->type->has_param || param->type->kind == TYPE_FUNCTION
                                || type_builtin(param->type) == BUILTIN_SLICE;
             if (may_be_lent && param->mode != MODE_SINK && parameter_is_kept(escapes, function, i))
@@ -59,7 +59,7 @@ void interface_report_json(Buffer *out, Interface *interface) {
 
 Text interface_find(Text file) {
     const char *start = strstr(file.bytes, "\nmodule ");
-    start = strncmp(file.bytes, "module ", strlen("module ")) == 0 ? file.bytes : start ? start + 1 : nullptr;
+    start = has_prefix(file.bytes, "module ") ? file.bytes : start ? start + 1 : nullptr;
     return start && strstr(start, "\niface_hash ") ? text_of(start) : text_of("");
 }
 
@@ -70,7 +70,7 @@ static LineList lines_of(Arena *arena, Text text) {
     LineList lines = {};
     for (const char *at = text.bytes; *at; at += strspn(at, "\r\n")) {
         Text line = {at, strcspn(at, "\r\n")};
-        if (strncmp(at, HASH_LINE, strlen(HASH_LINE)) != 0) VEC_PUSH(arena, &lines, line);
+        if (!has_prefix(at, HASH_LINE)) VEC_PUSH(arena, &lines, line);
         at += line.len;
     }
     return lines;

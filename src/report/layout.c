@@ -173,7 +173,7 @@ static void print_constructor(Buffer *out, const Layout *layout, const Construct
 }
 
 static const char *bytes_text(Arena *arena, uint64_t count) {
-    return arena_format(arena, "%" PRIu64 " byte%s", count, count == 1 ? "" : "s");
+    return arena_format(arena, "%" PRIu64 " byte%s", count, plural(count));
 }
 
 static void print_saving(Buffer *out, const char *repr, uint64_t size, uint64_t smaller) {

@@ -5,7 +5,6 @@
 #include "report/json.h"
 #include "report/table.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const char *const VERDICTS[] = {[VERDICT_PROVED] = "proved",
@@ -29,7 +28,7 @@ ClaimList claims_listed(ProofReport report) {
     VEC_EACH (claim, report.proofs->claims)
         if (!(*claim)->is_inherited || (*claim)->kind != CLAIM_REWRITE || (*claim)->fired)
             VEC_PUSH(report.program->context->arena, &listed, *claim);
-    if (listed.len) qsort((void *)listed.items, listed.len, sizeof(Claim *), compare_claims);
+    VEC_SORT(listed, compare_claims);
     return listed;
 }
 
@@ -80,7 +79,7 @@ static const char *remarks_on(Arena *arena, const Claim *claim) {
         proved += obligation->verdict == VERDICT_PROVED;
     if (claim->is_inherited) buffer_string(&out, "with the library");
     if (proved < count) buffer_format(&out, "%u of ", proved);
-    if (count) buffer_format(&out, "%u obligation%s", count, count == 1 ? "" : "s");
+    if (count) buffer_format(&out, "%u obligation%s", count, plural(count));
     if (claim->fired) buffer_format(&out, "%sfired %u", out.len ? ", " : "", claim->fired);
     ClaimList assumed = assumptions_under(arena, claim);
     VEC_EACH (other, assumed)

@@ -7,7 +7,6 @@
 #include "report/printable.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 // Deeper decisions are indented no further, so that a long chain does not make a huge report.
@@ -101,7 +100,7 @@ static ForestList survey_program(Arena *arena, const CoreProgram *program) {
         survey_from(&survey, 0, nullptr, 0);
         if (holds_users_decision(&survey)) VEC_PUSH(arena, &forests, survey.forest);
     }
-    if (forests.len > 1) qsort(forests.items, forests.len, sizeof(Forest), compare_forests);
+    VEC_SORT(forests, compare_forests);
     return forests;
 }
 

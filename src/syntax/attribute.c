@@ -106,7 +106,7 @@ typedef struct {
 } Decoder;
 
 static bool rule_names(const AttributeRule *rule, const char *name) {
-    if (rule->slot == SLOT_META && strncmp(name, "meta.", strlen("meta.")) == 0) return true;
+    if (rule->slot == SLOT_META && has_prefix(name, "meta.")) return true;
     return strcmp(rule->name, name) == 0;
 }
 

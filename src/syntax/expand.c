@@ -86,7 +86,7 @@ static void rewrite_attribute(MacroUse use, const MacroStep *step, const Written
     uint32_t wanted = step->binders.len;
     if (wanted > 0 && wanted != attribute->arguments.len) {
         Diag *diag = diag_error(expander->context->diags, "attribute-argument", attribute->span,
-                                "`%s` takes %u argument%s", attribute->name, wanted, wanted == 1 ? "" : "s");
+                                "`%s` takes %u argument%s", attribute->name, wanted, plural(wanted));
         diag_label(diag, step->span, "as the macro `%s` says here", use.macro->name);
         return;
     }

@@ -23,10 +23,9 @@ static Diag *report_duplicate(Parser *p, const char *problem, AstName name, AstN
 
 static void report_arity(Parser *p, const BindingPart *part, const BindingPart *first) {
     uint32_t count = part->clause.patterns.len;
-    Diag *diag =
-        diag_error(p->context->diags, "equation-arity", part->name.span,
-                   "this equation of `%s` has %u parameter%s, but the first has %u", part->name.symbol->text,
-                   count, count == 1 ? "" : "s", first->clause.patterns.len);
+    Diag *diag = diag_error(p->context->diags, "equation-arity", part->name.span,
+                            "this equation of `%s` has %u parameter%s, but the first has %u",
+                            part->name.symbol->text, count, plural(count), first->clause.patterns.len);
     diag_label(diag, first->name.span, "the first is here");
     diag_help(diag,
               "give each the same number; a constructor and its fields go in parentheses, as in `(Just x)`");

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-enum { LAST_CODE_POINT = 0x10FFFF, NOT_A_DIGIT = 36 };
+enum { NOT_A_DIGIT = 36 };
 
 static unsigned digit_value(char c) {
     if (is_digit(c)) return (unsigned)(c - '0');
@@ -103,8 +103,7 @@ typedef struct {
 } Escape;
 
 static Escape checked_code_point(Digits digits) {
-    if (digits.overflowed || digits.value > LAST_CODE_POINT
-        || !utf8proc_codepoint_valid((int32_t)digits.value))
+    if (digits.overflowed || digits.value > LAST_CHAR || !utf8proc_codepoint_valid((int32_t)digits.value))
         return (Escape){.fault = "this escape is not a Unicode character",
                         .help = "characters run up to `\\u{10FFFF}`, leaving out D800 to DFFF"};
     return (Escape){(uint32_t)digits.value};

@@ -94,12 +94,8 @@ int lexer_name_character(const char *at) {
     return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO ? length : 0;
 }
 
-static bool starts_with(const char *at, const char *prefix) {
-    return strncmp(at, prefix, strlen(prefix)) == 0;
-}
-
 static bool continues_operator(const char *at) {
-    return *at && strchr("!#$%&*+./<=>?@^|-~:", *at) && !starts_with(at, "--") && !starts_with(at, "#[");
+    return *at && strchr("!#$%&*+./<=>?@^|-~:", *at) && !has_prefix(at, "--") && !has_prefix(at, "#[");
 }
 
 // Places
@@ -128,7 +124,7 @@ static const char *block_comment_end(const char *at) {
     size_t depth = 0;
     do {
         if (!*at) return nullptr;
-        int change = starts_with(at, "{-") - starts_with(at, "-}");
+        int change = has_prefix(at, "{-") - has_prefix(at, "-}");
         depth += change;
         at += change ? 2 : 1;
     } while (depth);
@@ -138,9 +134,8 @@ static const char *block_comment_end(const char *at) {
 // Null if no complete comment starts at the lexer's place.
 static const char *comment_end(const Lexer *lexer) {
     const char *at = lexer->at;
-    if (starts_with(at, "--") || (at == lexer->text && starts_with(at, "#!/")))
-        return at + strcspn(at, "\r\n");
-    return starts_with(at, "{-") ? block_comment_end(at) : nullptr;
+    if (has_prefix(at, "--") || (at == lexer->text && has_prefix(at, "#!/"))) return at + strcspn(at, "\r\n");
+    return has_prefix(at, "{-") ? block_comment_end(at) : nullptr;
 }
 
 static void skip_blanks(Lexer *lexer) {
@@ -182,7 +177,7 @@ static void lex_operator(Lexer *lexer, Token *token) {
 
 // Whether the dot at `at` makes a qualifier of the name before it. `Low..<High` is a range.
 static bool is_qualifying_dot(const char *at) {
-    if (*at != '.' || starts_with(at, "..")) return false;
+    if (*at != '.' || has_prefix(at, "..")) return false;
     return starts_upper(at + 1) || starts_lower(at + 1) || continues_operator(at + 1);
 }
 
@@ -248,7 +243,7 @@ static void lex_open_comment(Lexer *lexer, Token *token) {
 }
 
 static bool lex_punctuation(Lexer *lexer, Token *token, TokenKind kind) {
-    if (*lexer->at != *SPELLINGS[kind] || !starts_with(lexer->at, SPELLINGS[kind])) return false;
+    if (*lexer->at != *SPELLINGS[kind] || !has_prefix(lexer->at, SPELLINGS[kind])) return false;
     lexer->at += strlen(SPELLINGS[kind]);
     token->kind = kind;
     if (lexer->open_braces.len)
@@ -276,7 +271,7 @@ static void lex_token(Lexer *lexer, Token *token) {
         lex_string(lexer, token);
     else if (*at == '\'')
         lex_character(lexer, token);
-    else if (starts_with(at, "{-"))
+    else if (has_prefix(at, "{-"))
         lex_open_comment(lexer, token);
     else if (*at)
         lex_symbol(lexer, token);
@@ -310,7 +305,7 @@ Token *lex(Context *context, Arena *scratch, SourceId source, Text text, SpanLis
                        .spaced = lexer.at != before,
                        .column = current_column(&lexer),
                        .start = offset_of(&lexer, lexer.at)};
-        bool swallows_rest = starts_with(lexer.at, "{-");
+        bool swallows_rest = has_prefix(lexer.at, "{-");
         lex_token(&lexer, &token);
         token.end = offset_of(&lexer, lexer.at);
         VEC_PUSH(scratch, &tokens, token);

@@ -1,7 +1,5 @@
 #include "syntax/mistakes.h"
 
-#include <string.h>
-
 typedef struct {
     const char *word, *advice;
 } Habit;
@@ -69,7 +67,7 @@ static const Token *line_start(const Token *token) {
 
 static bool starts_foreign_comment(const Token *token) {
     if (token->kind != TOKEN_OPERATOR) return false;
-    return strncmp(token->symbol->text, "//", 2) == 0 || strncmp(token->symbol->text, "/*", 2) == 0;
+    return has_prefix(token->symbol->text, "//") || has_prefix(token->symbol->text, "/*");
 }
 
 // The line of the error, up to the token at which it was found.

@@ -61,10 +61,6 @@ static inline Symbol checker_symbol(const Checker *checker, const char *text) {
     return symbol_of(checker->program->context->symbols, text);
 }
 
-static inline const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}
-
 // module.c
 
 // Names the declarations of a module, and loads what it imports.
@@ -75,9 +71,6 @@ const Module *module_standard(Checker *checker, Symbol name);
 
 // The best of `nearest` and the library's module names.
 const char *module_nearest_standard(const Checker *checker, Suggestion nearest);
-
-Definition *module_add_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name,
-                                  Span span);
 
 // One that is for the prover is listed apart from the code, or not at all.
 Definition *module_add_for(Checker *checker, Module *module, Purpose purpose, Symbol name, Span span);

@@ -318,18 +318,10 @@ const Contract *contract_of_constructor(Program *program, const Constructor *con
     return site.contract;
 }
 
-static bool has_condition(const Contract *contract, bool on_result) {
-    for (uint32_t i = 0; contract && i < contract->conditions.len; i++)
-        if ((contract->conditions.items[i].position == contract->params) == on_result) return true;
-    return false;
-}
-
 bool contract_has_precondition(const Contract *contract) {
-    return has_condition(contract, false);
-}
-
-bool contract_has_postcondition(const Contract *contract) {
-    return has_condition(contract, true);
+    for (uint32_t i = 0; contract && i < contract->conditions.len; i++)
+        if (contract->conditions.items[i].position != contract->params) return true;
+    return false;
 }
 
 // Rewrites

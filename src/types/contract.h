@@ -44,9 +44,8 @@ typedef struct Contract {
 const Contract *contract_of(Program *program, const Definition *definition);
 const Contract *contract_of_constructor(Program *program, const Constructor *constructor);
 
-// Either may be given null.
+// It may be given null.
 bool contract_has_precondition(const Contract *contract);
-bool contract_has_postcondition(const Contract *contract);
 
 // The three have the same parameters.
 typedef struct Rewrite {

@@ -1,10 +1,9 @@
+// The fingerprints of types/boundary.h, by which two versions of a module are compared.
 #include "syntax/token.h"
 #include "types/assertion.h"
 #include "types/boundary.h"
 #include "types/checker.h"
 #include "types/visit.h"
-
-#include <string.h>
 
 // A type that holds itself at ever larger types reaches this.
 enum { MAX_TYPE_NODES = 200 };
@@ -18,7 +17,7 @@ typedef struct {
 } Taking;
 
 static uint64_t with_word(uint64_t hash, const char *word) {
-    return hash_combine(hash, hash_bytes(word, strlen(word)));
+    return hash_combine(hash, hash_string(word));
 }
 
 // Of the tokens, without the braces and semicolons for which indentation can stand.

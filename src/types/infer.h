@@ -156,9 +156,6 @@ Expr *infer_expr(Infer *infer, const AstExpr *written);
 // `written`, with its operators grouped if it is a chain.
 const AstExpr *group_operators(Infer *infer, const AstExpr *written);
 
-// `written` must be something that can be changed.
-Expr *infer_place(Infer *infer, const AstExpr *written, bool may_be_cut);
-
 // `&place`, as an argument or a scrutinee.
 Expr *infer_inout(Infer *infer, const AstExpr *written);
 

@@ -207,7 +207,8 @@ static bool is_changeable(const Expr *root) {
            || root->as.global.definition->kind == DEFINITION_REGISTER;
 }
 
-Expr *infer_place(Infer *infer, const AstExpr *written, bool may_be_cut) {
+// `written` must be something that can be changed.
+static Expr *infer_place(Infer *infer, const AstExpr *written, bool may_be_cut) {
     Expr *place = infer_exact(infer, written);
     const Expr *root = may_be_cut && place->kind == EXPR_CUT ? place->as.part.base : place;
     while (root->kind == EXPR_FIELD || root->kind == EXPR_INDEX)

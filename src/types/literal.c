@@ -7,10 +7,6 @@
 
 enum { LAST_ASCII = 127 };
 
-static bool is_builtin_number(const Type *type) {
-    return type_builtin(type) == BUILTIN_INTEGER || type_builtin(type) == BUILTIN_FLOAT;
-}
-
 static void want_literal(Infer *infer, AstLiteral literal, Span span, const Type *type) {
     type = resolve(infer, type);
     if (literal.kind == AST_LITERAL_CHAR && literal.as.code_point > LAST_ASCII) {
@@ -19,8 +15,7 @@ static void want_literal(Infer *infer, AstLiteral literal, Span span, const Type
         want(infer, (Wanted){.kind = literal.kind == AST_LITERAL_CHAR ? WANTED_ASCII : WANTED_TEXT,
                              .span = span,
                              .subject = type});
-    } else if (literal.kind == AST_LITERAL_INTEGER ? !is_builtin_number(type)
-                                                   : type_builtin(type) != BUILTIN_FLOAT) {
+    } else if (literal.kind == AST_LITERAL_INTEGER ? !type_is_number(type) : !type_is_float(type)) {
         const Class *class =
             literal.kind == AST_LITERAL_INTEGER ? infer->items->num : infer->items->fractional;
         Constraint constraint = {class, type_list_copy(infer->arena, TYPE_LIST(type))};
@@ -43,7 +38,7 @@ Pattern *check_literal_pattern(Infer *infer, AstLiteral literal, Span span, cons
                                Clause *clause) {
     Pattern *pattern = pattern_new(infer, PATTERN_LITERAL, span, type);
     want_literal(infer, literal, span, type);
-    if (literal.kind <= AST_LITERAL_FLOAT && !is_builtin_number(resolve(infer, type)))
+    if (literal.kind <= AST_LITERAL_FLOAT && !type_is_number(resolve(infer, type)))
         want_instance(infer, (Constraint){infer->items->equal->class, TYPE_LIST(type)}, span, nullptr);
     VEC_PUSH(infer->arena, &infer->literals, (PendingLiteral){literal, nullptr, pattern, clause});
     return pattern;
@@ -80,8 +75,8 @@ static Literal float_value(Infer *infer, AstLiteral literal, const DataDecl *dat
 static Literal value_at(Infer *infer, AstLiteral literal, const Type *type, Span span) {
     if (literal.kind == AST_LITERAL_STRING) return (Literal){.text = literal.as.string};
     if (literal.kind == AST_LITERAL_CHAR) return (Literal){.bits = literal.as.code_point};
-    return type_builtin(type) == BUILTIN_FLOAT ? float_value(infer, literal, type->data, span)
-                                               : integer_value(infer, literal, type->data, span);
+    return type_is_float(type) ? float_value(infer, literal, type->data, span)
+                               : integer_value(infer, literal, type->data, span);
 }
 
 // A method of a signature with one parameter, whose instance has been wanted already.
@@ -147,8 +142,8 @@ void finish_literals(Infer *infer) {
         Expr *expr = pending->expr;
         Span span = expr ? expr->span : pending->pattern->span;
         const Type *type = resolve(infer, expr ? expr->type : pending->pattern->type);
-        bool is_direct = pending->literal.kind > AST_LITERAL_FLOAT || type_builtin(type) == BUILTIN_FLOAT
-                         || (pending->literal.kind == AST_LITERAL_INTEGER && is_builtin_number(type));
+        bool is_direct = pending->literal.kind > AST_LITERAL_FLOAT || type_is_float(type)
+                         || (pending->literal.kind == AST_LITERAL_INTEGER && type_is_number(type));
         if (is_direct)
             *(expr ? &expr->as.literal : &pending->pattern->literal) =
                 value_at(infer, pending->literal, type, span);

@@ -7,10 +7,6 @@ const char *show_type(Infer *infer, const Generics *generics, const Type *type) 
     return type_show(infer->arena, resolve_deep(infer, type, span), generics->names);
 }
 
-static bool is_number(const Type *type) {
-    return type_builtin(type) == BUILTIN_INTEGER || type_builtin(type) == BUILTIN_FLOAT;
-}
-
 static uint32_t count_arrows(Infer *infer, const Type *type) {
     uint32_t count = 0;
     for (; type->kind == TYPE_FUNCTION; type = resolve(infer, function_result(type)))
@@ -27,7 +23,7 @@ static bool wraps(Infer *infer, const Type *wrapper, const Type *inner) {
 static void advise(Infer *infer, Diag *diag, const Type *found, const Type *expected) {
     const BuiltinTypes *builtin = infer->builtin;
     uint32_t missing = count_arrows(infer, found);
-    if (is_number(found) && is_number(expected)) {
+    if (type_is_number(found) && type_is_number(expected)) {
         diag_help(diag, "numbers are never converted silently: use `%s.from`", expected->data->name->text);
     } else if (missing > 0 && expected->kind == TYPE_DATA) {
         diag_help(diag, "this is a function that still needs %u argument%s", missing, plural(missing));

@@ -14,8 +14,8 @@ static Definition *new_definition(Checker *checker, Module *module, DefinitionKi
                      .scheme = {.type = checker->builtin->error, .effect = checker->builtin->pure});
 }
 
-Definition *module_add_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name,
-                                  Span span) {
+static Definition *module_add_definition(Checker *checker, Module *module, DefinitionKind kind, Symbol name,
+                                         Span span) {
     VEC_PUSH(checker->arena, &module->definitions, new_definition(checker, module, kind, name, span));
     return VEC_LAST(module->definitions);
 }

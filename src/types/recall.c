@@ -34,8 +34,7 @@ static void add_face(Recall *recall, Checker *checker, Definition *definition, c
                                    : text_of(scheme_show(recall->arena, definition->scheme));
     uint64_t face = hash_combine(hash_bytes(type.bytes, type.len), definition->arity);
     const char *name = definition->name->text;
-    map_put(recall->arena, &recall->faces, hash_bytes(name, strlen(name)),
-            arena_copy(recall->arena, &face, sizeof face));
+    map_put(recall->arena, &recall->faces, hash_string(name), arena_copy(recall->arena, &face, sizeof face));
 }
 
 static size_t name_length(const char *text) {
@@ -56,8 +55,8 @@ static uint64_t hash_all_but_functions(const Recall *recall) {
     bool is_in_function = false;
     for (const char *line = recall->source->text.bytes; *line;) {
         size_t length = strcspn(line, "\n"), indent = strspn(line, " \t\r");
-        if (indent < length && strncmp(line + indent, "-- ", strlen("-- ")) != 0) {
-            bool is_public = strncmp(line, "pub ", strlen("pub ")) == 0;
+        if (indent < length && !has_prefix(line + indent, "-- ")) {
+            bool is_public = has_prefix(line, "pub ");
             if (indent == 0) is_in_function = face_at(recall, is_public ? line + strlen("pub ") : line);
             if (!is_in_function) hash = hash_combine(hash, hash_bytes(line, length));
         }

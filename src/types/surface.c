@@ -7,7 +7,6 @@
 #include "types/instance.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { LETTERS = 26 };
@@ -427,7 +426,7 @@ static int compare_rows(const void *first, const void *second) {
 }
 
 Text surface_text(Surface *surface, bool travelling_only) {
-    if (surface->rows.len) qsort(surface->rows.items, surface->rows.len, sizeof(SurfaceRow), compare_rows);
+    VEC_SORT(surface->rows, compare_rows);
     Buffer out = {.arena = surface->arena};
     VEC_EACH (row, surface->rows)
         if (row->travels || !travelling_only)

@@ -121,6 +121,18 @@ const Type *type_field(Types *types, const Type *type, uint32_t tag, uint32_t fi
 // BUILTIN_NONE for all but a built-in TYPE_DATA.
 Builtin type_builtin(const Type *type);
 
+static inline bool type_is_float(const Type *type) {
+    return type_builtin(type) == BUILTIN_FLOAT;
+}
+
+static inline bool type_is_number(const Type *type) {
+    return type_builtin(type) == BUILTIN_INTEGER || type_is_float(type);
+}
+
+static inline bool type_is_discrete(const Type *type) {
+    return type_builtin(type) == BUILTIN_INTEGER || type_builtin(type) == BUILTIN_CHAR;
+}
+
 // The element of an array, a slice or a fixed array; otherwise null.
 const Type *type_element(const Type *type);
 

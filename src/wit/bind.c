@@ -146,7 +146,7 @@ static Definition *find_public(const Binder *binder, const char *label) {
     VEC_EACH (it, binder->program->root->definitions) {
         Definition *definition = *it;
         bool is_for_c = definition->symbol && !definition->implicit_export
-                        && strncmp(definition->symbol->text, WORLD_MODULE ".", strlen(WORLD_MODULE ".")) != 0;
+                        && !has_prefix(definition->symbol->text, WORLD_MODULE ".");
         if (definition->is_public && definition->kind == DEFINITION_FUNCTION && !is_for_c
             && symbol_is(definition->name, name))
             return definition;

@@ -1,215 +1,14 @@
 // The binary format of the component model.
-//
-// Lowering an import needs the core module's memory, and instantiating that module needs its imports. So it
-// first gets stubs, which call through a table; a last module fills the table, and initialises libc. The
-// stubs also stand in for the calls of WASI with which libc would report a trap.
 #include "wit/wit.h"
 
-#include <string.h>
+#include "wit/binary.h"
+#include "wit/stubs.h"
 
 enum { CUSTOM, CORE_MODULE, CORE_INSTANCE, INSTANCE = 5, ALIAS, TYPE, CANON, IMPORT = 10, EXPORT };
 enum { SORT_CORE, SORT_FUNCTION, SORT_TYPE = 3, SORT_INSTANCE = 5 };
-enum { CORE_FUNCTION, CORE_TABLE, CORE_MEMORY };
-enum {
-    CORE_TYPES = 1,
-    CORE_IMPORTS,
-    CORE_FUNCTIONS,
-    CORE_TABLES,
-    CORE_EXPORTS = 7,
-    CORE_START,
-    CORE_ELEMENTS,
-    CORE_CODE
-};
 
 // The core modules, and their first instances, in order.
 enum { STUBS, MAIN, FILLER };
-
-#define BYTES(out, ...)  \
-    buffer_append((out), \
-                  (Text){(const char *)(const uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__})})
-
-static void put_number(Buffer *out, uint32_t number) {
-    for (; number >= 0x80; number >>= 7)
-        BYTES(out, (uint8_t)(number | 0x80));
-    BYTES(out, (uint8_t)number);
-}
-
-static void put_sized(Buffer *out, Text bytes) {
-    put_number(out, (uint32_t)bytes.len);
-    buffer_append(out, bytes);
-}
-
-static void put_name(Buffer *out, const char *name) {
-    put_sized(out, text_of(name));
-}
-
-static void put_section(Buffer *out, uint8_t id, uint32_t count, const Buffer *items) {
-    Buffer body = {.arena = out->arena};
-    put_number(&body, count);
-    buffer_append(&body, buffer_text(items));
-    BYTES(out, id);
-    put_sized(out, buffer_text(&body));
-}
-
-// The linked module
-
-typedef struct {
-    uint32_t params, results;
-} CoreType;
-
-typedef struct {
-    const char *module, *name;
-    uint32_t type;
-} CoreImport;
-
-typedef struct {
-    Text type_section; // Whole, to be copied.
-    Vec(CoreType) types;
-    Vec(CoreImport) imports;
-} Linked;
-
-static uint32_t take_number(const char **at) {
-    uint32_t number = 0;
-    for (unsigned shift = 0;; shift += 7) {
-        uint8_t byte = *(*at)++;
-        number |= (byte & 0x7FU) << shift;
-        if (byte < 0x80) return number;
-    }
-}
-
-static uint32_t skip_bytes(const char **at) {
-    uint32_t length = take_number(at);
-    *at += length;
-    return length;
-}
-
-static const char *take_name(Arena *arena, const char **at) {
-    uint32_t length = skip_bytes(at);
-    return arena_format(arena, "%.*s", (int)length, *at - length);
-}
-
-// The linker has just written it, and it imports nothing but functions.
-static Linked read_linked(Arena *arena, Text module) {
-    enum { PREAMBLE = 8 };
-    Linked linked = {};
-    for (const char *next = module.bytes + PREAMBLE; next < module.bytes + module.len;) {
-        const char *section = next++;
-        uint32_t size = skip_bytes(&next);
-        const char *at = next - size;
-        if (*section == CORE_TYPES) linked.type_section = (Text){section, (size_t)(next - section)};
-        if (*section != CORE_TYPES && *section != CORE_IMPORTS) continue;
-        for (uint32_t left = take_number(&at); left > 0; left--) {
-            if (*section == CORE_TYPES) {
-                at++;
-                uint32_t params = skip_bytes(&at), results = skip_bytes(&at);
-                VEC_PUSH(arena, &linked.types, (CoreType){params, results});
-                continue;
-            }
-            const char *from = take_name(arena, &at), *name = take_name(arena, &at);
-            at++;
-            uint32_t type = take_number(&at);
-            VEC_PUSH(arena, &linked.imports, (CoreImport){from, name, type});
-        }
-    }
-    return linked;
-}
-
-static bool is_from_world(const CoreImport *import) {
-    return strcmp(import->module, WORLD_MODULE) == 0;
-}
-
-static Buffer begin_module(Arena *arena, const Linked *linked) {
-    Buffer out = {.arena = arena};
-    BYTES(&out, 0, 'a', 's', 'm', 1, 0, 0, 0);
-    buffer_append(&out, linked->type_section);
-    return out;
-}
-
-static void put_table_type(Buffer *out, const Linked *linked) {
-    enum { FUNCTION_REFERENCE = 0x70 };
-    BYTES(out, FUNCTION_REFERENCE, 0);
-    put_number(out, linked->imports.len);
-}
-
-// A WASI function says that it has no such file, or traps if it cannot return.
-static Text stub_code(Arena *arena, const Linked *linked, uint32_t index) {
-    enum { UNREACHABLE, END = 0x0B, CALL_INDIRECT = 0x11, LOCAL_GET = 0x20, I32_CONST = 0x41, BAD_FILE = 8 };
-    const CoreImport *import = &linked->imports.items[index];
-    CoreType type = linked->types.items[import->type];
-    Buffer code = {.arena = arena};
-    BYTES(&code, 0);
-    if (is_from_world(import)) {
-        for (uint32_t i = 0; i < type.params; i++)
-            BYTES(&code, LOCAL_GET, (uint8_t)i);
-        // The constant is signed, so it takes three bytes whatever it is.
-        BYTES(&code, I32_CONST, (uint8_t)(index | 0x80), (uint8_t)(index >> 7 | 0x80), (uint8_t)(index >> 14),
-              CALL_INDIRECT);
-        put_number(&code, import->type);
-        BYTES(&code, 0);
-    } else if (type.results) {
-        BYTES(&code, I32_CONST, BAD_FILE);
-    } else {
-        BYTES(&code, UNREACHABLE);
-    }
-    BYTES(&code, END);
-    return buffer_text(&code);
-}
-
-// No name of WIT's or WASI's has a space.
-static const char TABLE[] = "the table";
-
-static Text stubs_module(Arena *arena, const Linked *linked) {
-    Buffer out = begin_module(arena, linked), types = {arena}, table = {arena}, exports = {arena},
-           code = {arena};
-    uint32_t count = linked->imports.len;
-    for (uint32_t i = 0; i < count; i++) {
-        const CoreImport *import = &linked->imports.items[i];
-        put_number(&types, import->type);
-        put_name(&exports, arena_format(arena, "%u", i));
-        BYTES(&exports, CORE_FUNCTION);
-        put_number(&exports, i);
-        put_sized(&code, stub_code(arena, linked, i));
-    }
-    put_table_type(&table, linked);
-    put_name(&exports, TABLE);
-    BYTES(&exports, CORE_TABLE, 0);
-    put_section(&out, CORE_FUNCTIONS, count, &types);
-    put_section(&out, CORE_TABLES, 1, &table);
-    put_section(&out, CORE_EXPORTS, count + 1, &exports);
-    put_section(&out, CORE_CODE, count, &code);
-    return buffer_text(&out);
-}
-
-static void put_function_import(Buffer *out, const char *module, const char *name, uint32_t type) {
-    put_name(out, module);
-    put_name(out, name);
-    BYTES(out, CORE_FUNCTION);
-    put_number(out, type);
-}
-
-static Text filler_module(Arena *arena, const Linked *linked) {
-    Buffer out = begin_module(arena, linked), imports = {arena}, elements = {arena};
-    uint32_t count = linked->imports.len, procedure = 0;
-    while (linked->types.items[procedure].params || linked->types.items[procedure].results)
-        procedure++;
-    BYTES(&elements, 0, 0x41, 0, 0x0B);
-    put_number(&elements, count);
-    for (uint32_t i = 0; i < count; i++) {
-        const CoreImport *import = &linked->imports.items[i];
-        put_function_import(&imports, is_from_world(import) ? "lowered" : "stubs",
-                            arena_format(arena, "%u", i), import->type);
-        put_number(&elements, i);
-    }
-    put_function_import(&imports, "main", "_initialize", procedure);
-    put_name(&imports, "stubs");
-    put_name(&imports, TABLE);
-    BYTES(&imports, CORE_TABLE);
-    put_table_type(&imports, linked);
-    put_section(&out, CORE_IMPORTS, count + 2, &imports);
-    put_section(&out, CORE_START, count, &(Buffer){arena});
-    put_section(&out, CORE_ELEMENTS, 1, &elements);
-    return buffer_text(&out);
-}
 
 // Types
 
@@ -253,18 +52,11 @@ static uint32_t declare(TypeSpace *space, const char *name, uint8_t sort, uint32
     return sort == SORT_TYPE && space->naming != NAMED_IN_INSTANCE ? (*space->count)++ : index;
 }
 
-static uint64_t name_key(const char *name) {
-    uint64_t key = 0;
-    for (; *name; name++)
-        key = hash_combine(key, (uint8_t)*name);
-    return key;
-}
-
 // Two interfaces may each have a type of one name, and a third use both.
 static const char *fresh_name(TypeSpace *space, const char *name) {
-    while (map_get(&space->names, name_key(name)))
+    while (map_get(&space->names, hash_string(name)))
         name = arena_format(space->out->arena, "other-%s", name);
-    map_put(space->out->arena, &space->names, name_key(name), name);
+    map_put(space->out->arena, &space->names, hash_string(name), name);
     return name;
 }
 
@@ -353,7 +145,7 @@ static void import_item(Component *c, const WitItem *item) {
             put_section(&c->out, ALIAS, 1, &alias);
         else
             declare(&c->own, function->name, SORT_FUNCTION, function_type(&c->own, function));
-        map_put(c->arena, &c->imported, name_key(wit_symbol(c->arena, item, function)),
+        map_put(c->arena, &c->imported, hash_string(wit_symbol(c->arena, item, function)),
                 ARENA_NEW(c->arena, uint32_t, c->functions++));
     }
     c->instances += item->name != nullptr;
@@ -423,7 +215,8 @@ static void fill_table(Component *c, const Linked *linked, uint32_t stubs, uint3
         if (!is_from_world(&linked->imports.items[i])) continue;
         Buffer lower = {c->arena};
         BYTES(&lower, 1, 0);
-        put_number(&lower, *(const uint32_t *)map_get(&c->imported, name_key(linked->imports.items[i].name)));
+        put_number(&lower,
+                   *(const uint32_t *)map_get(&c->imported, hash_string(linked->imports.items[i].name)));
         put_options(c, &lower, false);
         put_section(&c->out, CANON, 1, &lower);
         add_part(&lowered, arena_format(c->arena, "%u", i), CORE_FUNCTION, c->core_functions++);

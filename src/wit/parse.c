@@ -55,7 +55,7 @@ static Span token_span(const Parser *p) {
 static uint32_t after_comment(const char *text, uint32_t at) {
     if (text[at + 1] == '/') return at + (uint32_t)strcspn(text + at, "\n");
     for (uint32_t depth = 0; text[at];) {
-        int change = strncmp(text + at, "/*", 2) == 0 ? 1 : -(strncmp(text + at, "*/", 2) == 0);
+        int change = has_prefix(text + at, "/*") ? 1 : -has_prefix(text + at, "*/");
         at += change ? 2 : 1;
         if (change && (depth += change) == 0) break;
     }

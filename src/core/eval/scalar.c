@@ -8,12 +8,6 @@
 typedef _BitInt(128) Wide;
 typedef unsigned _BitInt(128) UnsignedWide;
 
-enum { FIRST_SURROGATE = 0xD800, LAST_SURROGATE = 0xDFFF, LAST_CHAR = 0x10FFFF };
-
-static bool is_float(const Type *type) {
-    return type_builtin(type) == BUILTIN_FLOAT;
-}
-
 static bool is_single(const Type *type) {
     return type->data->bits == 32;
 }
@@ -217,9 +211,9 @@ static ScalarResult integer_to_float(const Type *from, uint64_t bits, const Type
 }
 
 static ScalarResult convert(const Type *from, Scalar value, const Type *to) {
-    if (is_float(to))
-        return is_float(from) ? real_of(to, value.real) : integer_to_float(from, value.bits, to);
-    if (!is_float(from)) return checked(to, widen(from, value.bits), TRAP_CONVERSION);
+    if (type_is_float(to))
+        return type_is_float(from) ? real_of(to, value.real) : integer_to_float(from, value.bits, to);
+    if (!type_is_float(from)) return checked(to, widen(from, value.bits), TRAP_CONVERSION);
     if (!(fabs(value.real) < 0x1p100)) return trap_of(TRAP_CONVERSION);
     return checked(to, (Wide)value.real, TRAP_CONVERSION);
 }
@@ -245,7 +239,7 @@ ScalarResult scalar_evaluate(const ScalarCall *call) {
     case PRIM_CONVERTS:
         return bits_of(!convert(call->types[0], call->args[0], call->types[1]).traps);
     default:
-        if (is_float(call->types[0])) return floating(call);
+        if (type_is_float(call->types[0])) return floating(call);
         return call->types[1] ? integer_pair(call) : integer_single(call);
     }
 }

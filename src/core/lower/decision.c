@@ -51,7 +51,7 @@ static bool is_text(const Type *type) {
 static uint64_t identity_of(const Compiler *compiler, const Pattern *head) {
     if (is_text(head->type))
         return symbol_intern(compiler->match->source->context->symbols, head->literal.text)->id;
-    if (type_builtin(head->type) == BUILTIN_FLOAT && head->literal.real == 0) return 0;
+    if (type_is_float(head->type) && head->literal.real == 0) return 0;
     return pattern_key(head);
 }
 

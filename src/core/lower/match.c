@@ -190,7 +190,7 @@ static void lower_switch(Matcher *matcher, const Decision *test, VarId value) {
 
 static Operand compare(Body *body, VarId value, const Pattern *head) {
     VarList args = CORE_VARS(value, lower_literal(body, head->type, head->literal, head->span));
-    bool is_float = type_builtin(head->type) == BUILTIN_FLOAT;
+    bool is_float = type_is_float(head->type);
     VarId is_equal = build_primitive(&body->builder, is_float ? PRIM_EQUAL : PRIM_BYTES_EQUAL,
                                      is_float ? head->type : nullptr, builtins(body)->boolean, args);
     return core_operand(is_equal, head->span);

@@ -1,0 +1,56 @@
+// `cinch check`, `build` and `run`.
+#include "cli/cli.h"
+
+#include "cli/host.h"
+#include "cli/ticker.h"
+#include "driver/files.h"
+#include "driver/output.h"
+#include "driver/process.h"
+#include "driver/toolchain.h"
+
+#include <string.h>
+
+int run_check(Compilation *compilation, const Request *) {
+    return status_of(compile_verdicts_cached(compilation));
+}
+
+static bool make_showing_progress(Compilation *compilation, Product *product) {
+    BuildProgress *progress = &compilation->context->progress;
+    progress_enter(progress, "checking", 0);
+    Ticker ticker;
+    ticker_start(&ticker, on_terminal() && !compilation->announce ? progress : nullptr);
+    bool made = artifact_make(compilation, product);
+    ticker_stop(&ticker);
+    return made;
+}
+
+int run_build(Compilation *compilation, const Request *) {
+    Product product;
+    return status_of(make_showing_progress(compilation, &product) && artifact_add_simd(compilation, &product)
+                     && output_save_product(compilation, product));
+}
+
+static int evaluate(Compilation *compilation, const Request *request) {
+    if (!compile(compilation, GOAL_VERDICTS) || !require_main(compilation)) return STATUS_ERRORS;
+    CoreProgram *core = compile_for_evaluator(compilation);
+    show_diagnostics(compilation->context, request);
+    return host_evaluate(core, request->arguments);
+}
+
+int run_program(Compilation *compilation, const Request *request) {
+    if (request->evaluate) return evaluate(compilation, request);
+    const Target *target = request->options.target;
+    Product product;
+    if (!toolchain_can_launch(compilation->context->diags, target)
+        || !make_showing_progress(compilation, &product))
+        return STATUS_ERRORS;
+    show_diagnostics(compilation->context, request);
+    return start_product(compilation, request, product);
+}
+
+int start_product(const Compilation *compilation, const Request *request, Product product) {
+    Arena *arena = compilation->context->arena;
+    int error = process_become(arena, toolchain_launcher(arena, compilation->options->target), product.bytes,
+                               path_stem(arena, compilation->options->path), request->arguments);
+    return status_of(complain(arena, "cannot start the program: %s", strerror(error)));
+}
