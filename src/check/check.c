@@ -1,5 +1,6 @@
 #include "check/check.h"
 
+#include "check/cuts.h"
 #include "check/drops.h"
 #include "check/no_return.h"
 #include "core/graph.h"
@@ -134,15 +135,6 @@ static void check_instance(Instances *instances, Function *function) {
     }
 }
 
-static void mark_kept_cuts(Escapes *escapes, const Function *function) {
-    VEC_EACH (block, function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            for (uint32_t i = 0; i < instr->args.len; i++) {
-                Step *cut = operand_cut(&instr->args.items[i]);
-                if (cut) cut->is_kept = loan_is_kept(escapes, function, instr, i);
-            }
-}
-
 static void make_drops_explicit(const Instances *instances) {
     CoreProgram *program = instances->checks.program;
     Glue glue = {program, instances->checks.traits};
@@ -178,7 +170,7 @@ bool check_instances(CoreProgram *program) {
         if (is_users(*function) || handles_move_only(&instances, *function))
             check_instance(&instances, *function);
     VEC_EACH (function, program->functions)
-        mark_kept_cuts(instances.checks.escapes, *function);
+        mark_cuts(instances.checks.escapes, *function);
     bool passed = program->context->diags->errors == 0;
     if (passed && instances.has_move_only) make_drops_explicit(&instances);
     arena_destroy(arena);

@@ -14,6 +14,6 @@ void check_program(CoreProgram *program);
 // move-only arguments that it keeps. Then makes each Drop a call.
 //
 // Requires: STAGE_SPECIALISED, with the `release` of each type among the `written` functions.
-// Ensures:  no OP_DROP is the end of a scope, unless it returns false; each cut's `is_kept` is set.
+// Ensures:  no OP_DROP is the end of a scope, unless it returns false; cuts are marked as in cuts.h.
 // Reports:  the same, but for the first two.
 bool check_instances(CoreProgram *program);

@@ -181,8 +181,7 @@ typedef struct {
     const Region *region;
     uint64_t unchanged; // OP_REUSE: the fields that a token which is not null already holds, a bit each.
     bool unchecked;     // It is known not to trap. On OP_REUSE and OP_FREE: the token is not null.
-    // OP_CALL: it was no tail call before optimising and must not become one, since its arguments may lie in
-    // the caller's frame.
+    // OP_CALL, OP_APPLY: it is no tail call, since its arguments may lie in the caller's frame.
     bool keeps_frame;
 } Instr;
 

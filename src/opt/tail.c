@@ -9,10 +9,9 @@ static bool lends_local(const Function *function, const Instr *instr, const bool
     return false;
 }
 
-// Whether its result is an ordinary value that may point into the frame.
-static bool exposes_frame(const Function *function, const Instr *instr) {
-    if (instr->op == OP_PRIMITIVE) return instr->primitive == PRIM_RAW_ADDRESS;
-    return instr->op == OP_CUT && core_var(function, instr->args.items[0].var)->is_slot;
+// Whether its result may point into the frame, and go where no check follows it.
+static bool exposes_frame(const Instr *instr) {
+    return instr->op == OP_PRIMITIVE && instr->primitive == PRIM_RAW_ADDRESS;
 }
 
 void tail_guard_frame(Function *function) {
@@ -22,7 +21,7 @@ void tail_guard_frame(Function *function) {
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs) {
             is_local[instr->result] = instr->op == OP_SLOT;
-            exposed |= exposes_frame(function, instr) && lends_local(function, instr, is_local);
+            exposed |= exposes_frame(instr) && lends_local(function, instr, is_local);
         }
     VEC_EACH (block, function->blocks) {
         const Instr *tail = block_tail_call(*block);

@@ -8,22 +8,12 @@ static const Block *block_of(const Function *function, const Instr *instr) {
     internal_error("an instruction is not in `%s`", function->name->text);
 }
 
-static bool cuts_fixed(const Function *function, VarId var) {
-    VEC_EACH (block, function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            if (instr->op == OP_CUT && core_var(function, instr->args.items[0].var)->is_slot
-                && core_var_type(function, instr->result) == core_var_type(function, var))
-                return true;
-    return false;
-}
-
 static bool lends_local(const Function *function, const Instr *call) {
     VEC_EACH (arg, call->args) {
         const Var *var = core_var(function, arg->var);
         if (var->is_slot && (var->mode != MODE_INOUT || operand_cut(arg))) return true;
-        if (type_builtin(var->type) == BUILTIN_SLICE && cuts_fixed(function, arg->var)) return true;
     }
-    return false;
+    return call->keeps_frame;
 }
 
 // The node is made first, and the call fills in its field.
@@ -54,7 +44,7 @@ const char *frame_keeper(Calls *calls, const Function *function, const Instr *in
     if (!target || !graph_same_group(&calls->graph, function, target)) return nullptr;
     if (instr->op != OP_CALL) return "recurses through a function value";
     const Block *block = block_of(function, instr);
-    if (block_tail_call(block) != instr && !fills_node(function, block, instr))
+    if (!instr->keeps_frame && block_tail_call(block) != instr && !fills_node(function, block, instr))
         return pending_work(block, instr);
     return lends_local(function, instr) ? "recurses with a borrow of a local, whose frame must stay"
                                         : nullptr;
