@@ -337,13 +337,16 @@ static bool may_drop(Escapes *escapes, const Function *function) {
     return false;
 }
 
-// Where a static holds allocations, even a `release` or a call back from C could free what is lent.
-static void add_unseen_calls(Escapes *escapes, FunctionList *callers, Function *ways, Function *function) {
+static void add_calls_by_drop(Escapes *escapes, FunctionList *callers, Function *ways, Function *function) {
     const Definition *definition = function->definition;
     const Instance *instance = definition ? definition->instance : nullptr;
     if (instance && instance->head.class == escapes->program->source->items.drop)
         VEC_PUSH(escapes->arena, &callers[function->id], &ways[THROUGH_DROP]);
     if (may_drop(escapes, function)) VEC_PUSH(escapes->arena, &callers[ways[THROUGH_DROP].id], function);
+}
+
+static void add_calls_by_c(Escapes *escapes, FunctionList *callers, Function *ways, Function *function) {
+    const Definition *definition = function->definition;
     if (function->kind == FUNCTION_FOREIGN && !definition->is_entry)
         VEC_PUSH(escapes->arena, &callers[ways[THROUGH_C].id], function);
     else if (definition && definition->symbol && !definition->implicit_export)
@@ -360,9 +363,12 @@ static bool *find_reachers(Escapes *escapes, const Function *variable) {
     for (uint32_t i = 0; i < INDIRECT_WAYS; i++)
         ways[i] = (Function){.id = functions.len + i};
     FunctionList *callers = ARENA_ARRAY(escapes->arena, FunctionList, functions.len + INDIRECT_WAYS);
+    // Even a `release` or a call back from C could free what is lent, and the first spoil a view of it.
     bool has_storage = type_is_movable(escapes->traits, variable->result);
+    bool is_fragile = has_storage || type_has_views(escapes->traits, variable->result);
     VEC_EACH (function, functions) {
-        if (has_storage) add_unseen_calls(escapes, callers, ways, *function);
+        if (is_fragile) add_calls_by_drop(escapes, callers, ways, *function);
+        if (has_storage) add_calls_by_c(escapes, callers, ways, *function);
         VEC_EACH (block, (*function)->blocks)
             VEC_EACH (instr, (*block)->instrs) {
                 if (instr->op == OP_APPLY)

@@ -46,5 +46,6 @@ bool capture_is_written(Escapes *escapes, const Function *function, uint32_t ind
 // Whether running the function, or any closure if it is null, may reach the FUNCTION_STATIC `variable`.
 bool function_reaches(Escapes *escapes, const Function *function, const Function *variable);
 
-// Whether the `release` of a value that ends in the function may reach that static, which holds allocations.
+// Whether the `release` of a value that ends in the function may reach that static, which holds allocations
+// or has views.
 bool drops_reach(Escapes *escapes, const Function *function, const Function *variable);

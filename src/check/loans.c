@@ -44,10 +44,23 @@ static void report_escape(const Ownership *ownership, const Instr *instr, const 
         diag_help(diag, "capture a copy made with `let`, or keep the value in a `Cell` to share changes");
 }
 
+static void check_part_of_static(const Ownership *ownership, const Operand *place) {
+    const Instr *origin = ownership->origins[place->var].definition;
+    if (!origin || origin->op != OP_STATIC
+        || !drops_reach(ownership->checks->escapes, ownership->function, origin->callee))
+        return;
+    Diag *diag = diag_error(ownership->diags, "overlapping-borrow", place->span,
+                            "this is a part of `%s`, which the `release` of a value here may change",
+                            origin->callee->definition->name->text);
+    diag_help(diag, "take it out into a `var` with `exchange`, change that, and assign it back");
+}
+
 void start_loan(Ownership *ownership, const Instr *instr) {
     if (instr->op != OP_CLOSURE && instr->op != OP_CUT) return;
     VEC_EACH (operand, instr->args) {
         if (!borrowed_kind(ownership, instr, operand)) continue;
+        if (instr->op == OP_CUT && var_of(ownership, instr->result)->is_lent)
+            check_part_of_static(ownership, operand);
         Escape escape = escape_of(ownership->checks->escapes, ownership->function, instr->result);
         if (escape.kind != ESCAPE_NONE) report_escape(ownership, instr, operand, escape);
         VEC_EACH (holder, escape.holders)
@@ -71,25 +84,15 @@ static void record_replaceable(Ownership *ownership, const Path *path, uint32_t 
     add_loan_use(ownership, (Query){QUERY_REPLACED, path, start, (uint32_t)memo}, span);
 }
 
-static void check_alias_of_static(const Ownership *ownership, const Operand *place) {
-    const Instr *origin = ownership->origins[place->var].definition;
-    if (!origin || origin->op != OP_STATIC
-        || !drops_reach(ownership->checks->escapes, ownership->function, origin->callee))
-        return;
-    Diag *diag = diag_error(ownership->diags, "overlapping-borrow", place->span,
-                            "this is a part of `%s`, which the `release` of a value here may change",
-                            origin->callee->definition->name->text);
-    diag_help(diag, "take it out into a `var` with `exchange`, change that, and assign it back");
-}
-
 // The name relies on each constructor that it lies within. Other steps are taken anew at every use.
 void record_alias(Ownership *ownership, const Operand *place) {
     if (!place->loan) return;
-    check_alias_of_static(ownership, place);
     const Path *path = operand_path(ownership, place);
     while (path->parent
            && (path->is_element || (path->parent->type && path->parent->type->data->constructors.len == 1)))
         path = path->parent;
+    if (path->parent || type_is_movable(ownership->checks->traits, var_of(ownership, place->var)->type))
+        check_part_of_static(ownership, place);
     uint32_t start = (uint32_t)(uintptr_t)map_get(&ownership->loan_starts, place->loan);
     if (path->parent && start) record_replaceable(ownership, path, start, place->span);
 }

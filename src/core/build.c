@@ -99,7 +99,7 @@ Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t i
         return applied_mode(core_var_type(function, instr->args.items[0].var), index - 1);
     if (instr->op != OP_PRIMITIVE) return MODE_BORROW;
     char letter = primitive_info(instr->primitive)->params[index];
-    return letter == 'i' ? MODE_INOUT : letter == 'o' ? MODE_SINK : MODE_BORROW;
+    return letter == 'i' || letter == 'p' ? MODE_INOUT : letter == 'o' ? MODE_SINK : MODE_BORROW;
 }
 
 static const Constant *constant_bits(CoreProgram *program, const Type *type, uint64_t bits) {

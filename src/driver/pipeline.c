@@ -1,6 +1,7 @@
 #include "driver/pipeline.h"
 
 #include "check/check.h"
+#include "check/cuts.h"
 #include "check/freestanding.h"
 #include "check/sizes.h"
 #include "core/lower.h"
@@ -127,6 +128,7 @@ static bool remove_closures(Compilation *c, Goal) {
     check_capabilities(core);
     if (!passed(c, "specialising by closure")) return false;
     if (core->omits_cached_bodies) return true;
+    hold_cut_slots(core);
     defunctionalise(core);
     return check_sizes(core) && passed(c, "defunctionalising");
 }

@@ -133,6 +133,8 @@ static Value invoke(Body *body, const Instr *instr, const Value *args, const Loa
 
 static Value call(Body *body, const Instr *instr) {
     Generator *gen = body->gen;
+    if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_HOLD)
+        return value_zero(gen, result_layout(body, instr));
     Loan *loans = ARENA_ARRAY(gen->arena, Loan, instr->args.len);
     Value result = invoke(body, instr, body_arguments(body, instr, loans), loans);
     for (uint32_t i = 0; i < instr->args.len; i++)

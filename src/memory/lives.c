@@ -203,6 +203,7 @@ static void find_lost_by_arms(Analysis *analysis, LiveSet *live, BlockId id, Var
 Lives lives_build(Arena *arena, const CoreProgram *program, Layouts *layouts, Function *function) {
     Lives lives = {
         .program = program,
+        .layouts = layouts,
         .function = function,
         .cfg = cfg_build(arena, function),
         .origins = origins_build(arena, function),

@@ -20,6 +20,7 @@ typedef struct {
 // The facts about one function's body that the passes share. A snapshot.
 typedef struct {
     const CoreProgram *program;
+    Layouts *layouts;
     Function *function;
     Cfg cfg;
     Origin *origins;

@@ -7,7 +7,8 @@ typedef struct {
     Arena *arena;
     const Lives *lives;
     Views views;
-    bool *rooted; // Once a variable is found to be a root it stays one, so the iteration ends.
+    bool *rooted;          // Once a variable is found to be a root it stays one, so the iteration ends.
+    bool borrows_elements; // It cuts a Fixed of counted values. Such a slice does not keep them alive.
     bool changed;
 } Forest;
 
@@ -52,7 +53,9 @@ static void place_param(Forest *forest, BlockId block, uint32_t index) {
 static void place_result(Forest *forest, const Instr *instr) {
     const Lives *lives = forest->lives;
     if (gives_unowned(lives->program, lives->function, instr)) return;
-    if (part_of(lives->program, lives->function, instr) == PART_NONE || !lives->counted[first_operand(instr)])
+    Part part = part_of(lives->program, lives->function, instr);
+    if (part == PART_NONE || !lives->counted[first_operand(instr)]
+        || (part == PART_ELEMENT && forest->borrows_elements))
         set_parent(forest, instr->result, NO_VAR);
     else if (!forest->views.lent[first_operand(instr)])
         set_parent(forest, instr->result, first_operand(instr));
@@ -143,6 +146,16 @@ static bool cut_from_slots(Forest *forest) {
     return cutting.cut;
 }
 
+static bool borrows_elements(const Lives *lives) {
+    VEC_EACH (block, lives->function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (cuts_fixed(lives->program, lives->function, instr)
+                && layout_of(lives->layouts, type_element(core_var_type(lives->function, instr->result)))
+                       ->counted)
+                return true;
+    return false;
+}
+
 Views views_build(Arena *arena, const Lives *lives) {
     uint32_t count = lives->function->vars.len;
     Forest forest = {
@@ -150,6 +163,7 @@ Views views_build(Arena *arena, const Lives *lives) {
         .lives = lives,
         .views = {ARENA_ARRAY(arena, VarId, count), ARENA_ARRAY(arena, bool, count)},
         .rooted = ARENA_ARRAY(arena, bool, count),
+        .borrows_elements = borrows_elements(lives),
     };
     do
         grow(&forest);

@@ -47,6 +47,11 @@ static Place *follow(Finder *finder, const Operand *operand) {
     return place;
 }
 
+static bool leaves_place(const Instr *instr) {
+    return instr->op == OP_CUT || instr->op == OP_DROP
+           || (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_HOLD);
+}
+
 static void visit_instr(Finder *finder, const Instr *instr) {
     Place **result = &finder->places.of_var[instr->result];
     finder->definitions[instr->result] = instr;
@@ -57,7 +62,7 @@ static void visit_instr(Finder *finder, const Instr *instr) {
         Place *place = core_var(finder->function, arg->var)->is_slot ? follow(finder, arg) : nullptr;
         if (instr->op == OP_READ)
             *result = place;
-        else if (place && instr->op != OP_CUT && instr->op != OP_DROP)
+        else if (place && !leaves_place(instr))
             place->changes = true;
     }
 }
