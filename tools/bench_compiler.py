@@ -64,15 +64,32 @@ def beside_clang(cinch: str, runs: int) -> Table:
     return Table("The compiler beside clang", [*rows, row("geometric mean", None, mean, None)])
 
 
+def check_after_edit(cinch: str, root: str, runs: int) -> Cost:
+    """The edit is to one body, in the module on which all the others depend."""
+    first = Path(root).with_name("Part0.cinch")
+    text = first.read_text()
+    cold([cinch, "check", root])
+    costs = []
+    for run in range(runs):
+        first.write_text(text.replace("total0 [] = 0", f"total0 [] = {run + 1}"))
+        costs.append(timed([cinch, "check", root], cwd=FOLDER)[0])
+    return least_cost(costs)
+
+
+def growth_row(name: str, small: Cost, large: Cost) -> list[str]:
+    times = row(name, small.seconds, large.seconds, large.seconds / small.seconds)
+    return [*times, f"{large.mebibytes:.0f}", f"{large.mebibytes / small.mebibytes:.2f}"]
+
+
 def growth(cinch: str, runs: int) -> Table:
     roots = [str(write_project(FOLDER / f"{modules}-modules", modules)) for modules in (MODULES // 10, MODULES)]
     output = ["-o", str(FOLDER / "ours")]
     jobs = {"check": ["check"], "build at -O0": ["build", "-O0", *output], "build at -O2": ["build", "-O2", *output]}
     rows = [["", "10,000 lines, s", "100,000 lines, s", "growth", "100,000 lines, MiB", "growth"]]
     for name, words in jobs.items():
-        small, large = take_turns([[cinch, *words, root] for root in roots], 1 if "-O2" in words else runs)
-        times = row(name, small.seconds, large.seconds, large.seconds / small.seconds)
-        rows.append([*times, f"{large.mebibytes:.0f}", f"{large.mebibytes / small.mebibytes:.2f}"])
+        costs = take_turns([[cinch, *words, root] for root in roots], 1 if "-O2" in words else runs)
+        rows.append(growth_row(name, *costs))
+    rows.append(growth_row("check after one edit", *(check_after_edit(cinch, root, runs) for root in roots)))
     return Table("The compiler as a project grows", rows)
 
 

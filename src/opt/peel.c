@@ -15,8 +15,7 @@ static bool is_tally(const Instr *instr) {
 }
 
 static bool is_scalar(const Function *function, VarId var) {
-    Builtin builtin = type_builtin(core_var_type(function, var));
-    return !core_var(function, var)->is_slot && (builtin == BUILTIN_INTEGER || builtin == BUILTIN_CHAR);
+    return !core_var(function, var)->is_slot && type_is_discrete(core_var_type(function, var));
 }
 
 // Whether the callee may do it again.
