@@ -35,6 +35,10 @@
                                                                   (vec)->len * sizeof *(vec)->items)   \
                                : nullptr)
 
+static inline int compare_numbers(uint32_t left, uint32_t right) {
+    return (left > right) - (left < right);
+}
+
 // `qsort` may not be given the null of an empty vector.
 #define VEC_SORT(vec, compare) \
     ((vec).len ? qsort((void *)(vec).items, (vec).len, sizeof(typeof(*(vec).items)), compare) : (void)0)

@@ -182,6 +182,13 @@ void function_rename_uses(Function *function, VarId *names) {
     function_visit_uses(function, rename_use, names);
 }
 
+uint32_t function_length(const Function *function) {
+    uint32_t length = 0;
+    VEC_EACH (block, function->blocks)
+        length += (*block)->instrs.len + 1;
+    return length;
+}
+
 static VarId count_use(void *counts, VarId use) {
     ((uint32_t *)counts)[use]++;
     return use;

@@ -44,6 +44,9 @@ void function_visit_uses(const Function *function, UseVisitor *visit, void *user
 void operands_rename(OperandList operands, VarId *names);
 void function_rename_uses(Function *function, VarId *names);
 
+// Its instructions and terminators.
+uint32_t function_length(const Function *function);
+
 // How often each variable is used, by VarId.
 uint32_t *function_count_uses(Arena *arena, const Function *function);
 

@@ -34,13 +34,6 @@ static void note_tail_calls(Plan *plan, const Function *function) {
     }
 }
 
-static uint64_t size_of(const Function *function) {
-    uint64_t size = 0;
-    VEC_EACH (block, function->blocks)
-        size += (*block)->instrs.len + 1;
-    return size;
-}
-
 static bool may_be_inlined(const Plan *plan, const Function *function) {
     return function->kind == FUNCTION_BODY && !function->is_shared
            && function->attributes.inline_hint != AST_INLINE_NEVER
@@ -51,7 +44,7 @@ static void choose_copies(Arena *arena, Plan *plan, const CoreProgram *program) 
     uint64_t *reach = ARENA_ARRAY(arena, uint64_t, program->functions.len);
     VEC_EACH (group, plan->graph.groups) {
         const Function *function = group->members.items[0];
-        uint64_t size = size_of(function);
+        uint64_t size = function_length(function);
         VEC_EACH (callee, plan->graph.callees[function->id])
             size += reach[(*callee)->id];
         if (size > LARGEST_COPY || !may_be_inlined(plan, function)) continue;
@@ -61,7 +54,7 @@ static void choose_copies(Arena *arena, Plan *plan, const CoreProgram *program) 
 }
 
 static bool is_huge(const Function *function) {
-    return size_of(function) > LARGEST_OPTIMISED;
+    return function_length(function) > LARGEST_OPTIMISED;
 }
 
 // Some of LLVM's passes work on a whole module, and leave no function alone. So a huge one gets a unit to
@@ -89,7 +82,7 @@ static void set_apart_huge(Arena *arena, Plan *plan) {
 static void cut_into_units(Arena *arena, Plan *plan, const CoreProgram *program, bool may_split) {
     uint64_t total = 0, before = 0;
     VEC_EACH (function, program->functions)
-        total += size_of(*function);
+        total += function_length(*function);
     plan->unit_count = may_split ? (uint32_t)MAX(MIN(total / UNIT_SIZE, MOST_UNITS), 1) : 1;
     plan->units = ARENA_ARRAY(arena, FunctionList, plan->unit_count);
     VEC_EACH (group, plan->graph.groups)
@@ -97,7 +90,7 @@ static void cut_into_units(Arena *arena, Plan *plan, const CoreProgram *program,
             uint32_t unit = (*function)->is_shared ? 0 : (uint32_t)(before * plan->unit_count / (total + 1));
             plan->placements[(*function)->id].unit = unit;
             VEC_PUSH(arena, &plan->units[unit], *function);
-            before += size_of(*function);
+            before += function_length(*function);
         }
 }
 

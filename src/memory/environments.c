@@ -59,13 +59,6 @@ static uint32_t double_body(Arena *scratch, CoreProgram *program, Function *func
     return offset;
 }
 
-static uint32_t size_of(const Function *function) {
-    uint32_t size = 0;
-    VEC_EACH (block, function->blocks)
-        size += (*block)->instrs.len + 1;
-    return size;
-}
-
 static bool lies_within(const Origin *origins, VarId var, VarId whole) {
     while (var != whole && origins[var].instr && origins[var].instr->op == OP_FIELD)
         var = first_operand(origins[var].instr);
@@ -109,7 +102,7 @@ void separate_environments(Arena *arena, CoreProgram *program, Layouts *layouts,
         map_put(arena, environments, map_key_pair(function->id, i), function);
         if (position < carried.len) find_renewals(arena, function, &cfg, position, &renewals);
     }
-    if (renewals.len == 0 || size_of(function) > MAX_LOOP_SIZE) return;
+    if (renewals.len == 0 || function_length(function) > MAX_LOOP_SIZE) return;
     uint32_t offset = double_body(arena, program, function);
     VEC_EACH (latch, renewals)
         core_block(function, *latch)->end.target = header + offset;

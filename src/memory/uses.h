@@ -57,10 +57,6 @@ static inline VarId first_operand(const Instr *instr) {
 
 bool has_operand(OperandList operands, VarId var);
 
-static inline bool type_is_boxed(const Type *type) {
-    return type->kind == TYPE_DATA && type->data->boxed;
-}
-
 // Whether C may still use the argument's own memory after the call. What it consumes is a copy.
 bool foreign_may_keep(const Function *callee, uint32_t param);
 

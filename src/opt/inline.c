@@ -49,12 +49,8 @@ Inliner *inliner_create(Arena *arena, CoreProgram *program, const CallGraph *gra
     return ARENA_NEW(arena, Inliner, arena, program, graph, only_required, summaries);
 }
 
-static bool is_boxed(const Type *type) {
-    return type->kind == TYPE_DATA && type->data->boxed;
-}
-
 static bool is_free(const Function *function, const Instr *instr) {
-    if (instr->op == OP_CONSTRUCT) return !is_boxed(core_var_type(function, instr->result));
+    if (instr->op == OP_CONSTRUCT) return !type_is_boxed(core_var_type(function, instr->result));
     if (instr->op == OP_PRIMITIVE) return instr->primitive == PRIM_TALLY;
     if (instr->op == OP_READ) return instr->args.items[0].steps.len == 0;
     return instr->op == OP_CONSTANT || instr->op == OP_COPY || instr->op == OP_FIELD || instr->op == OP_SLOT;
@@ -100,7 +96,8 @@ void inliner_finish(Inliner *inliner, const Function *function) {
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs) {
             const Type *type = core_var_type(function, instr->result);
-            if (instr->op == OP_CONSTRUCT && is_boxed(type)) VEC_PUSH(inliner->arena, &summary->built, type);
+            if (instr->op == OP_CONSTRUCT && type_is_boxed(type))
+                VEC_PUSH(inliner->arena, &summary->built, type);
         }
 }
 
@@ -124,7 +121,7 @@ static void survey(Arena *scratch, Plan *plan) {
             plan->is_known[instr->result] = is_known(instr);
             const Type *whole =
                 instr->op == OP_FIELD ? core_var_type(caller, instr->args.items[0].var) : nullptr;
-            if (whole && is_boxed(whole)) map_put(scratch, &plan->taken_apart, whole->id, whole);
+            if (whole && type_is_boxed(whole)) map_put(scratch, &plan->taken_apart, whole->id, whole);
         }
         if (!plan->is_warm[id]) continue;
         if (block->end.kind == END_JUMP) plan->is_warm[block->end.target] = true;

@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-static int compare_numbers(uint32_t left, uint32_t right) {
-    return (left > right) - (left < right);
-}
-
 static int compare_sites(const Check *left, const Check *right) {
     if (left->span.source != right->span.source)
         return compare_numbers(left->span.source, right->span.source);

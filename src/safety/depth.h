@@ -6,9 +6,6 @@
 
 // tail.c
 
-// What keeps a mention of a function of the same group from taking constant stack, or null.
-const char *frame_keeper(Calls *calls, const Function *function, const Instr *instr);
-
 // Whether the function, or one that it reaches, recurses other than by tail calls.
 const Offence *growing_recursion(Calls *calls, const Function *function);
 

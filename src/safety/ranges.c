@@ -30,12 +30,8 @@ Shape *shape_of_function(Arena *arena, const Function *function) {
     return shape;
 }
 
-static bool is_integer(const Type *type) {
-    return type_builtin(type) == BUILTIN_INTEGER || type_builtin(type) == BUILTIN_CHAR;
-}
-
 Range type_range(const Type *type) {
-    if (!is_integer(type))
+    if (!type_is_discrete(type))
         return (Range){0, type->kind == TYPE_DATA && type->data->constructors.len
                               ? type->data->constructors.len - 1
                               : 0};
@@ -63,7 +59,7 @@ static Range intersect(Range a, Range b) {
 }
 
 static Bound key_value(const Type *type, uint64_t bits) {
-    return is_integer(type) && type->data->is_signed ? (Bound)(int64_t)bits : (Bound)bits;
+    return type_is_discrete(type) && type->data->is_signed ? (Bound)(int64_t)bits : (Bound)bits;
 }
 
 static const Type *type_of(const Walk *walk, VarId var) {
@@ -103,7 +99,7 @@ static Range arithmetic(const Walk *walk, const Instr *instr, Range whole) {
     case PRIM_AND:
         return b.low >= 0 ? (Range){0, b.high} : whole;
     case PRIM_CONVERT:
-        return is_integer(type_of(walk, instr->args.items[0].var)) ? a : whole;
+        return type_is_discrete(type_of(walk, instr->args.items[0].var)) ? a : whole;
     case PRIM_ARRAY_LENGTH:
     case PRIM_SLICE_LENGTH:
         return (Range){0, whole.high};
@@ -119,10 +115,10 @@ static Range evaluate(const Walk *walk, const Instr *instr) {
                                : instr->op == OP_GLOBAL ? instr->callee->value
                                                         : nullptr;
     if (constant && constant->kind == CONSTANT_CONSTRUCT) return (Range){constant->tag, constant->tag};
-    if (constant && is_integer(type))
+    if (constant && type_is_discrete(type))
         return (Range){key_value(type, constant->value.bits), key_value(type, constant->value.bits)};
     if (instr->op == OP_CONSTRUCT) return (Range){instr->tag, instr->tag};
-    if (instr->op != OP_PRIMITIVE || instr->args.len == 0 || !is_integer(type)) return whole;
+    if (instr->op != OP_PRIMITIVE || instr->args.len == 0 || !type_is_discrete(type)) return whole;
     return intersect(arithmetic(walk, instr, whole), whole);
 }
 
@@ -135,7 +131,7 @@ static bool assume_ordered(Walk *walk, VarId left, Bound gap, VarId right) {
 
 static bool assume_comparison(Walk *walk, const Instr *test, bool holds) {
     VarId left = test->args.items[0].var, right = test->args.items[1].var;
-    if (!is_integer(type_of(walk, left))) return true;
+    if (!type_is_discrete(type_of(walk, left))) return true;
     Bound gap = test->primitive == PRIM_LESS;
     if (test->primitive != PRIM_EQUAL)
         return holds ? assume_ordered(walk, left, gap, right) : assume_ordered(walk, right, 1 - gap, left);
@@ -205,7 +201,7 @@ static bool assume_way_to(Walk *walk, BlockId block) {
     Range range = arm_range(walk, end, arm);
     if (!narrow(walk, subject, range)) return false;
     const Type *type = type_of(walk, subject);
-    bool is_truth = !is_integer(type) && type->data->constructors.len == 2 && range.low == range.high;
+    bool is_truth = !type_is_discrete(type) && type->data->constructors.len == 2 && range.low == range.high;
     return !is_truth || assume(walk, subject, range.low == TAG_TRUE);
 }
 

@@ -39,7 +39,8 @@ static const char *pending_work(const Block *block, const Instr *call) {
     return "recurses, and is no tail call";
 }
 
-const char *frame_keeper(Calls *calls, const Function *function, const Instr *instr) {
+// What keeps a mention of a function of the same group from taking constant stack, or null.
+static const char *frame_keeper(Calls *calls, const Function *function, const Instr *instr) {
     const Function *target = instr_target(calls, instr);
     if (!target || !graph_same_group(&calls->graph, function, target)) return nullptr;
     if (instr->op != OP_CALL) return "recurses through a function value";

@@ -212,3 +212,7 @@ struct Module {
     Vec(Definition *) proofs;      // And assumptions, and instances' proofs of laws.
     struct ModuleScope *scope;     // The type checker's own.
 };
+
+static inline bool type_is_boxed(const Type *type) {
+    return type->kind == TYPE_DATA && type->data->boxed;
+}

@@ -54,10 +54,6 @@ static void add_rows(const TierPlan *plan, const Flow *flow, TierRows *rows) {
     }
 }
 
-static int compare_numbers(uint32_t left, uint32_t right) {
-    return (left > right) - (left < right);
-}
-
 static int compare_sites(const TierRow *left, const TierRow *right) {
     int order = compare_numbers(left->imported, right->imported);
     if (!order) order = strcmp(left->function, right->function);
