@@ -91,9 +91,9 @@ class Filling:
         self.text = TOKEN.sub(lambda match: self.expand(match[0]), self.form)
 
     def changed(self) -> Variable | None:
-        """The variable of which it changes a part, if that can be copied."""
+        """The variable of which it changes a part, if that can be copied and shown."""
         part = CHANGE_OF_PART.search(self.form)
-        if not part or part[1] in grammar.MOVE_ONLY:
+        if not part or part[1] in [*grammar.MOVE_ONLY, *grammar.OBSERVERS]:
             return None
         return self.lent[0] if self.lent else Variable(self.chosen[f"^{part[1]}"], part[1])
 
