@@ -135,6 +135,15 @@ static void forget_captured(Frame *frame) {
     }
 }
 
+// Leaves out a function that came from elsewhere, which can hold no place of this one's.
+static bool any_holds_place(const Frame *frame, TermList values) {
+    Frame pure = *frame;
+    pure.mood.is_pure = true;
+    VEC_EACH (value, values)
+        if (!is_stateless(&pure, *value)) return true;
+    return false;
+}
+
 static Term conclude(Frame *frame, Instr *instr, TermList args, Outcome outcome, bool may_be_removed) {
     frame_assume(frame, outcome.facts);
     frame_guard(frame, outcome.fails, instr->span, may_be_removed ? &instr->unchecked : nullptr);
@@ -148,6 +157,10 @@ static Term conclude(Frame *frame, Instr *instr, TermList args, Outcome outcome,
         write_place(frame, instr->args.items[i], left ? left : term_fresh(frame->terms, args.items[i]->type));
     }
     if (runs_closure) forget_captured(frame);
+    // Given some of its arguments, a closure still holds its places.
+    if (outcome.value->type->kind == TYPE_FUNCTION && outcome.value->kind == TERM_VARIABLE
+        && any_holds_place(frame, args))
+        map_put(frame->terms->arena, &frame->attempt->stateful, outcome.value->id, outcome.value);
     return outcome.value;
 }
 
