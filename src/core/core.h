@@ -272,6 +272,7 @@ struct Function {
     Vec(Var) vars;
     Vec(Block *) blocks;
     const Constant *value;
+    const struct Rewritten *rewritten; // Of a generic function in which a rule has fired.
 };
 
 typedef Vec(Function *) FunctionList;

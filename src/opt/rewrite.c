@@ -8,11 +8,17 @@
 // A replacement may match another rule, or the same one.
 enum { MAX_ROUNDS = 8 };
 
+typedef struct Rewritten {
+    Function *original;
+    Vec(Reference) sides; // The pattern and the replacement of each firing.
+} Rewritten;
+
 typedef struct {
     Callables *all;
     const Rewrite *rule;
     Callable *pattern;
     Function *function;
+    Rewritten *rewritten;     // Null unless the function is generic.
     const Instr **definition; // By variable, within the block.
     uint32_t *uses;
     VarId capability; // The last that is defined on every way here, if any.
@@ -99,6 +105,14 @@ static bool is_ordinary(Matching *matching, const Type *type, Map *seen) {
     return true;
 }
 
+// A `release` runs in pure code too, and no proof speaks of when or how often.
+static bool reaches_release(Callables *all, Callable *callable) {
+    CallableList reached = callable_closure(all, callable, false);
+    VEC_EACH (it, reached)
+        if ((*it)->may_release || (*it)->is_runaway) return true;
+    return false;
+}
+
 // The proof is about functions that have no state and that end, so a function argument must be seen to be
 // one.
 static bool is_safe_argument(Matching *matching, VarId var) {
@@ -114,7 +128,7 @@ static bool is_safe_argument(Matching *matching, VarId var) {
     CallableList reached = callable_closure(all, callee, false);
     VEC_EACH (it, reached)
         if ((*it)->function->kind == FUNCTION_METHOD) return false;
-    return callee->group->is_plain;
+    return callee->group->is_plain && !reaches_release(all, callee);
 }
 
 static bool is_capability(const Function *function, VarId var) {
@@ -160,7 +174,21 @@ static bool may_fire(Matching *matching, const Instr *root) {
     CallableList reached = callable_closure(matching->all, replacement, false);
     VEC_EACH (it, reached)
         if ((*it)->function->definition == matching->function->definition || (*it)->is_runaway) return false;
-    return is_undisturbed(matching, root);
+    Callable *pattern =
+        callable_of_reference(matching->all, (Reference){matching->rule->pattern, type_args}, (TypeList){});
+    return is_undisturbed(matching, root) && !reaches_release(matching->all, pattern)
+           && !reaches_release(matching->all, replacement);
+}
+
+static void note_firing(const Matching *matching) {
+    Rewritten *rewritten = matching->rewritten;
+    if (!rewritten) return;
+    Arena *arena = matching->all->program->context->arena;
+    if (!rewritten->original) rewritten->original = function_copy(arena, matching->function);
+    TypeList types = type_list_copy(arena, (TypeList){matching->types, matching->pattern->types.len});
+    VEC_PUSH(arena, &rewritten->sides, (Reference){matching->rule->pattern, types});
+    VEC_PUSH(arena, &rewritten->sides, (Reference){matching->rule->replacement, types});
+    matching->function->rewritten = rewritten;
 }
 
 static const Type *at_matched_types(void *user, const Type *type) {
@@ -213,13 +241,15 @@ static bool try_rule(Matching matching, const ProvedRule *proved, Instr *instr) 
     if (!match(&matching, head->result, instr->result, true) || !find_capability(&matching)
         || !may_fire(&matching, instr))
         return false;
+    note_firing(&matching);
     replace(&matching, instr);
     proved->claim->fired++;
     return true;
 }
 
-static bool fire_in(Callables *all, Function *function, ProvedRuleList rules, const Instr *heads) {
-    Matching matching = {all, .function = function,
+static bool fire_in(Callables *all, Function *function, Rewritten *rewritten, ProvedRuleList rules,
+                    const Instr *heads) {
+    Matching matching = {all, .function = function, .rewritten = rewritten,
                          .definition = ARENA_ARRAY(all->arena, const Instr *, function->vars.len),
                          .uses = function_count_uses(all->arena, function)};
     bool has_fired = false;
@@ -264,12 +294,26 @@ void rewrite_program(CoreProgram *program, ProvedRuleList rules) {
         if (function->blocks.len == 0 || definition->purpose || definition->is_replacement
             || definition->module->standard)
             continue;
+        Rewritten *rewritten =
+            function->type_params.len ? ARENA_NEW(program->context->arena, Rewritten) : nullptr;
         // The template's own decisions, with their weights, take the place of the target's.
-        for (int round = 0; round < MAX_ROUNDS && fire_in(&all, function, rules, heads); round++) {
+        for (int round = 0; round < MAX_ROUNDS && fire_in(&all, function, rewritten, rules, heads); round++) {
             splice_calls(program, function, is_template, nullptr);
             function_compact(function);
             all = (Callables){program, all.arena};
         }
     }
     arena_destroy(all.arena);
+}
+
+Function *rewrite_version_at(CoreProgram *program, Function *generic, TypeList types) {
+    if (!generic->rewritten) return generic;
+    Callables all = {program, arena_create()};
+    bool releases = false;
+    VEC_EACH (type, types)
+        releases |= callables_need_drop(&all, *type);
+    VEC_EACH (side, generic->rewritten->sides)
+        releases = releases || reaches_release(&all, callable_of_reference(&all, *side, types));
+    arena_destroy(all.arena);
+    return releases ? generic->rewritten->original : generic;
 }

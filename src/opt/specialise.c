@@ -5,6 +5,7 @@
 #include "core/lower.h"
 #include "core/traits.h"
 #include "opt/clone.h"
+#include "opt/rewrite.h"
 #include "opt/splice.h"
 #include "types/instance.h"
 
@@ -225,7 +226,8 @@ static Function *make_clone(Specialiser *specialiser, Function *generic, TypeLis
         hash = hash_combine(hash, type_stable_hash(*arg));
     Symbol name = type_args.len ? clone_name(&specialiser->names, generic->name, hash) : generic->name;
 
-    Function *clone = clone_function(specialiser->program, generic, name);
+    Function *clone = clone_function(specialiser->program,
+                                     rewrite_version_at(specialiser->program, generic, type_args), name);
     clone->export_symbol = generic->export_symbol;
     clone->type_params = (NameList){};
     clone->type_args = type_args;
