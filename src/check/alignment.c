@@ -49,7 +49,7 @@ static void check_path(const Ownership *ownership, const Path *path, Span span) 
 }
 
 void check_alignment(Ownership *ownership, const Instr *instr) {
-    if (instr->op == OP_CUT || core_var(ownership->function, instr->result)->is_lent)
+    if (core_var(ownership->function, instr->result)->is_lent)
         check_path(ownership, ownership->origins[instr->result].path, instr->span);
     if (instr->op != OP_CALL && instr->op != OP_CLOSURE && instr->op != OP_APPLY && instr->op != OP_PRIMITIVE)
         return;

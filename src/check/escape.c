@@ -34,15 +34,9 @@ struct Escapes {
     Map written;   // Likewise.
     Map reachers;  // From a static to a bool for each function.
     Map applied;   // From a type to the Parameters of that type that closures await.
+    FunctionList *callers[2][2]; // By whether calls go through Drop, and through C.
     Vec(Summary *) queue;
 };
-
-typedef struct {
-    const Function *function;
-    uint32_t index;
-} Awaited;
-
-typedef Vec(Awaited) AwaitedList;
 
 // The following of one value through one function.
 typedef struct {
@@ -74,6 +68,11 @@ Escapes *escapes_create(Arena *arena, const CoreProgram *program, Traits *traits
             VEC_EACH (instr, (*block)->instrs)
                 if (instr->op == OP_CLOSURE) note_awaited(escapes, instr);
     return escapes;
+}
+
+AwaitedList awaited_parameters(const Escapes *escapes, const Type *type) {
+    const AwaitedList *list = map_get(&escapes->applied, type->id);
+    return list ? *list : (AwaitedList){};
 }
 
 static const UseList *uses_in(Escapes *escapes, const Function *function) {
@@ -185,10 +184,10 @@ static void follow_application(Flow *flow, const Instr *instr, uint32_t index) {
         hold(flow, instr->result);
     const Type *type = core_operand_type(flow->escapes->program, flow->function, &instr->args.items[index]);
     if (index > 0 && !flow->escapes->generic) flow->escapes->program->source->reads_all_bodies = true;
-    const AwaitedList *candidates = index > 0 ? map_get(&flow->escapes->applied, type->id) : nullptr;
-    if (candidates)
-        VEC_EACH (param, *candidates)
-            pass(flow, instr, *param);
+    AwaitedList candidates = index > 0 ? awaited_parameters(flow->escapes, type) : (AwaitedList){};
+    bool is_place = core_var(flow->function, instr->args.items[index].var)->is_slot;
+    VEC_EACH (param, candidates)
+        if (!is_place || core_param(param->function, param->index)->is_slot) pass(flow, instr, *param);
 }
 
 static void follow_primitive(Flow *flow, const Instr *instr, uint32_t index) {
@@ -357,18 +356,16 @@ static void add_calls_by_c(Escapes *escapes, FunctionList *callers, Function *wa
                 VEC_PUSH(escapes->arena, &callers[instr->callee->id], &ways[THROUGH_C]);
 }
 
-static bool *find_reachers(Escapes *escapes, const Function *variable) {
+static const FunctionList *find_callers(Escapes *escapes, bool through_drop, bool through_c) {
+    if (escapes->callers[through_drop][through_c]) return escapes->callers[through_drop][through_c];
     FunctionList functions = escapes->program->functions;
-    Function ways[INDIRECT_WAYS];
+    Function *ways = ARENA_ARRAY(escapes->arena, Function, INDIRECT_WAYS);
     for (uint32_t i = 0; i < INDIRECT_WAYS; i++)
-        ways[i] = (Function){.id = functions.len + i};
+        ways[i].id = functions.len + i;
     FunctionList *callers = ARENA_ARRAY(escapes->arena, FunctionList, functions.len + INDIRECT_WAYS);
-    // Even a `release` or a call back from C could free what is lent, and the first spoil a view of it.
-    bool has_storage = type_is_movable(escapes->traits, variable->result);
-    bool is_fragile = has_storage || type_has_views(escapes->traits, variable->result);
     VEC_EACH (function, functions) {
-        if (is_fragile) add_calls_by_drop(escapes, callers, ways, *function);
-        if (has_storage) add_calls_by_c(escapes, callers, ways, *function);
+        if (through_drop) add_calls_by_drop(escapes, callers, ways, *function);
+        if (through_c) add_calls_by_c(escapes, callers, ways, *function);
         VEC_EACH (block, (*function)->blocks)
             VEC_EACH (instr, (*block)->instrs) {
                 if (instr->op == OP_APPLY)
@@ -378,14 +375,32 @@ static bool *find_reachers(Escapes *escapes, const Function *variable) {
                              instr->op == OP_CLOSURE ? &ways[THROUGH_CLOSURE] : *function);
             }
     }
-    bool *reaches = ARENA_ARRAY(escapes->arena, bool, functions.len + INDIRECT_WAYS);
-    mark_callers(callers, variable, reaches);
+    return escapes->callers[through_drop][through_c] = callers;
+}
+
+static bool *no_reachers(const Escapes *escapes) {
+    return ARENA_ARRAY(escapes->arena, bool, escapes->program->functions.len + INDIRECT_WAYS);
+}
+
+const bool *callers_of(Escapes *escapes, FunctionList functions, bool through_c) {
+    bool *reaches = no_reachers(escapes);
+    VEC_EACH (function, functions)
+        mark_callers(find_callers(escapes, false, through_c), *function, reaches);
     return reaches;
+}
+
+bool call_reaches(const Escapes *escapes, const Instr *instr, const bool *callers) {
+    if (instr->op == OP_APPLY) return callers[escapes->program->functions.len + THROUGH_CLOSURE];
+    return instr->op == OP_CALL && callers[instr->callee->id];
 }
 
 static const bool *reachers_of(Escapes *escapes, const Function *variable) {
     bool *reaches = map_get(&escapes->reachers, variable->id);
-    if (!reaches) reaches = find_reachers(escapes, variable);
+    if (reaches) return reaches;
+    // Where a static holds allocations, even a `release` or a call back from C could free what is lent.
+    bool has_storage = type_is_movable(escapes->traits, variable->result);
+    reaches = no_reachers(escapes);
+    mark_callers(find_callers(escapes, has_storage, has_storage), variable, reaches);
     map_put(escapes->arena, &escapes->reachers, variable->id, reaches);
     return reaches;
 }

@@ -23,8 +23,19 @@ typedef struct {
     VarList holders; // The variable itself, and those that may hold it.
 } Escape;
 
+// A parameter that a closure has yet to be given.
+typedef struct {
+    const Function *function;
+    uint32_t index;
+} Awaited;
+
+typedef Vec(Awaited) AwaitedList;
+
 // Its answers hold until a function changes.
 Escapes *escapes_create(Arena *arena, const CoreProgram *program, Traits *traits);
+
+// Where an argument of that type to an OP_APPLY may arrive.
+AwaitedList awaited_parameters(const Escapes *escapes, const Type *type);
 
 // Here a value is stored as soon as it enters a constructor, a slot or a join point.
 Escape escape_of(Escapes *escapes, const Function *function, VarId var);
@@ -46,6 +57,10 @@ bool capture_is_written(Escapes *escapes, const Function *function, uint32_t ind
 // Whether running the function, or any closure if it is null, may reach the FUNCTION_STATIC `variable`.
 bool function_reaches(Escapes *escapes, const Function *function, const Function *variable);
 
-// Whether the `release` of a value that ends in the function may reach that static, which holds allocations
-// or has views.
+// Whether the `release` of a value that ends in the function may reach that static, which holds allocations.
 bool drops_reach(Escapes *escapes, const Function *function, const Function *variable);
+
+// Once each Drop is a call: all that may run one of `functions`, and whether an instruction calls any of
+// that.
+const bool *callers_of(Escapes *escapes, FunctionList functions, bool through_c);
+bool call_reaches(const Escapes *escapes, const Instr *instr, const bool *callers);

@@ -54,7 +54,6 @@ static const char *foreign_need(const Function *function, const Instr *call, con
 // What the instruction does that a freestanding program cannot; or null.
 static const char *need_of(const Function *function, const Instr *instr, const bool *is_literal) {
     const Type *result = core_var_type(function, instr->result);
-    if (core_lends_copy(instr)) return "copy a cut for a function that may keep it";
     if (instr->op == OP_PRIMITIVE) return primitive_need(function, instr);
     if (instr->op == OP_CALL && instr->callee->kind == FUNCTION_FOREIGN)
         return foreign_need(function, instr, is_literal);

@@ -44,23 +44,10 @@ static void report_escape(const Ownership *ownership, const Instr *instr, const 
         diag_help(diag, "capture a copy made with `let`, or keep the value in a `Cell` to share changes");
 }
 
-static void check_part_of_static(const Ownership *ownership, const Operand *place) {
-    const Instr *origin = ownership->origins[place->var].definition;
-    if (!origin || origin->op != OP_STATIC
-        || !drops_reach(ownership->checks->escapes, ownership->function, origin->callee))
-        return;
-    Diag *diag = diag_error(ownership->diags, "overlapping-borrow", place->span,
-                            "this is a part of `%s`, which the `release` of a value here may change",
-                            origin->callee->definition->name->text);
-    diag_help(diag, "take it out into a `var` with `exchange`, change that, and assign it back");
-}
-
 void start_loan(Ownership *ownership, const Instr *instr) {
     if (instr->op != OP_CLOSURE && instr->op != OP_CUT) return;
     VEC_EACH (operand, instr->args) {
         if (!borrowed_kind(ownership, instr, operand)) continue;
-        if (instr->op == OP_CUT && var_of(ownership, instr->result)->is_lent)
-            check_part_of_static(ownership, operand);
         Escape escape = escape_of(ownership->checks->escapes, ownership->function, instr->result);
         if (escape.kind != ESCAPE_NONE) report_escape(ownership, instr, operand, escape);
         VEC_EACH (holder, escape.holders)
@@ -84,39 +71,33 @@ static void record_replaceable(Ownership *ownership, const Path *path, uint32_t 
     add_loan_use(ownership, (Query){QUERY_REPLACED, path, start, (uint32_t)memo}, span);
 }
 
+static void check_alias_of_static(const Ownership *ownership, const Operand *place) {
+    const Instr *origin = ownership->origins[place->var].definition;
+    if (!origin || origin->op != OP_STATIC
+        || !drops_reach(ownership->checks->escapes, ownership->function, origin->callee))
+        return;
+    Diag *diag = diag_error(ownership->diags, "overlapping-borrow", place->span,
+                            "this is a part of `%s`, which the `release` of a value here may change",
+                            origin->callee->definition->name->text);
+    diag_help(diag, "take it out into a `var` with `exchange`, change that, and assign it back");
+}
+
 // The name relies on each constructor that it lies within. Other steps are taken anew at every use.
 void record_alias(Ownership *ownership, const Operand *place) {
     if (!place->loan) return;
+    check_alias_of_static(ownership, place);
     const Path *path = operand_path(ownership, place);
     while (path->parent
            && (path->is_element || (path->parent->type && path->parent->type->data->constructors.len == 1)))
         path = path->parent;
-    if (path->parent || type_is_movable(ownership->checks->traits, var_of(ownership, place->var)->type))
-        check_part_of_static(ownership, place);
     uint32_t start = (uint32_t)(uintptr_t)map_get(&ownership->loan_starts, place->loan);
     if (path->parent && start) record_replaceable(ownership, path, start, place->span);
 }
 
-// The outermost array or node that the path lies in, or else the path. A write anywhere in that may copy it,
-// and leave a cut of a Fixed pointing into what only others own.
-static const Path *storage_around(const Path *path) {
-    const Path *outermost = path;
-    for (; path->parent; path = path->parent) {
-        const Type *whole = path->parent->type;
-        if (whole && whole->kind == TYPE_DATA
-            && (path->is_element ? type_builtin(whole) != BUILTIN_FIXED : whole->data->boxed))
-            outermost = path->parent;
-    }
-    return outermost;
-}
-
 void record_view(Ownership *ownership, VarId view, Span span) {
     const Origin *origin = &ownership->origins[view];
-    if (!origin->read_at) return;
-    const Instr *instr = origin->definition;
-    bool cuts_fixed = instr && instr->op == OP_CUT && var_of(ownership, instr->args.items[0].var)->is_slot;
-    const Path *path = cuts_fixed ? storage_around(origin->path) : origin->path;
-    add_loan_use(ownership, (Query){QUERY_CHANGED, path, origin->read_at, origin->memo}, span);
+    if (origin->read_at)
+        add_loan_use(ownership, (Query){QUERY_CHANGED, origin->path, origin->read_at, origin->memo}, span);
 }
 
 static bool closure_writes(const Ownership *ownership, const Instr *closure, uint32_t index) {
@@ -201,27 +182,9 @@ static bool conflict(const Ownership *ownership, const Access *left, const Acces
     return !left->place || !right->place || !differ_by_index(ownership, left->place, right->place);
 }
 
-// Whether the call could end another owner of a value of that type.
-static bool may_release(const Ownership *ownership, const Instr *call, const Type *type) {
-    const Checks *checks = ownership->checks;
-    VEC_EACH (arg, call->args)
-        if (type_may_hold(checks->traits, core_operand_type(checks->program, ownership->function, arg), type))
-            return true;
-    VEC_EACH (other, checks->program->functions)
-        if ((*other)->kind == FUNCTION_STATIC && type_may_hold(checks->traits, (*other)->result, type))
-            return true;
-    return false;
-}
-
-static void add_lender(Ownership *ownership, AccessList *accesses, const Instr *call, VarId lender,
-                       Span span) {
+static void add_lender(Ownership *ownership, AccessList *accesses, VarId lender, Span span) {
     const Origin *origin = &ownership->origins[lender];
     const Instr *instr = origin->definition;
-    if (instr->op == OP_CUT) {
-        const Path *around = storage_around(origin->path);
-        if (around != origin->path && may_release(ownership, call, around->type))
-            VEC_PUSH(ownership->arena, accesses, (Access){around, nullptr, span, false, lender});
-    }
     for (uint32_t i = 0; i < instr->args.len; i++) {
         const Operand *capture = &instr->args.items[i];
         if (!borrowed_kind(ownership, instr, capture)) continue;
@@ -239,7 +202,7 @@ static void add_operand(Ownership *ownership, AccessList *accesses, const Instr 
     const Origin *origin = &ownership->origins[operand->var];
     const Var *var = var_of(ownership, operand->var);
     VEC_EACH (lender, origin->lenders)
-        add_lender(ownership, accesses, instr, *lender, operand->span);
+        add_lender(ownership, accesses, *lender, operand->span);
     Mode mode = core_argument_mode(ownership->function, instr, index);
     Access access = {operand_path(ownership, operand), nullptr, operand->span};
     if (var->is_slot) {

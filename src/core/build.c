@@ -87,12 +87,6 @@ bool core_overwrites_slice(const Instr *instr) {
     return instr->op == OP_CALL && instr->callee->kind == FUNCTION_FOREIGN;
 }
 
-bool core_lends_copy(const Instr *instr) {
-    VEC_EACH (operand, instr->args)
-        if (operand_cut(operand) && operand_cut(operand)->is_kept) return true;
-    return false;
-}
-
 Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t index) {
     if (instr->op == OP_CALL || instr->op == OP_CLOSURE) return core_param(instr->callee, index)->mode;
     if (instr->op == OP_APPLY && index > 0)

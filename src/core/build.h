@@ -56,9 +56,6 @@ Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t i
 // vector's store and a C function do. A Cinch function asks at each write.
 bool core_overwrites_slice(const Instr *instr);
 
-// Whether it allocates a copy of a cut, for a callee that may keep it.
-bool core_lends_copy(const Instr *instr);
-
 bool holds_assembly(const Function *function);
 
 const Constant *constant_literal(CoreProgram *program, const Type *type,

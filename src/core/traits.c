@@ -18,7 +18,7 @@ struct Question {
 struct Traits {
     Arena *arena;
     const Program *source;
-    Question movable, move_only, droppable, raw, function, viewable;
+    Question movable, move_only, droppable, raw, function;
     Map holders; // To a Question, from its part.
 };
 
@@ -111,14 +111,6 @@ static bool is_function(const Traits *, const Question *, const Type *type) {
     return type->kind == TYPE_FUNCTION;
 }
 
-static bool is_viewable(const Traits *, const Question *, const Type *type) {
-    if (type_builtin(type) == BUILTIN_FIXED) return true;
-    if (type->kind != TYPE_DATA || type->data->constructors.len < 2) return false;
-    VEC_EACH (constructor, type->data->constructors)
-        if (constructor->fields.len > 0) return true;
-    return false;
-}
-
 static bool shares_storage(const Traits *traits, const Question *question, const Type *type) {
     const Type *part = question->part;
     if (type == part || type->kind == TYPE_FUNCTION || (is_text(traits, type) && is_text(traits, part)))
@@ -129,7 +121,7 @@ static bool shares_storage(const Traits *traits, const Question *question, const
 
 Traits *traits_create(Arena *arena, const Program *source) {
     return ARENA_NEW(arena, Traits, arena, source, {is_movable}, {is_unique}, {has_release}, {is_raw},
-                     {is_function}, {is_viewable});
+                     {is_function});
 }
 
 bool declares_move_only(const Program *source) {
@@ -157,10 +149,6 @@ bool type_holds_raw_pointer(Traits *traits, const Type *type) {
 
 bool type_holds_function(Traits *traits, const Type *type) {
     return ask(traits, &traits->function, type);
-}
-
-bool type_has_views(Traits *traits, const Type *type) {
-    return ask(traits, &traits->viewable, type);
 }
 
 bool type_may_hold(Traits *traits, const Type *type, const Type *part) {

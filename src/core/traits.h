@@ -24,9 +24,6 @@ bool type_holds_raw_pointer(Traits *traits, const Type *type);
 
 bool type_holds_function(Traits *traits, const Type *type);
 
-// Whether a write can spoil a borrow of a part: it holds a Fixed, or a field of one constructor of several.
-bool type_has_views(Traits *traits, const Type *type);
-
 // A value of type `part`, or something that shares its storage. A function may hold anything.
 bool type_may_hold(Traits *traits, const Type *type, const Type *part);
 

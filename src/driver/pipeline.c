@@ -4,6 +4,7 @@
 #include "check/cuts.h"
 #include "check/freestanding.h"
 #include "check/sizes.h"
+#include "check/views.h"
 #include "core/lower.h"
 #include "core/vector.h"
 #include "core/verify.h"
@@ -116,6 +117,7 @@ static bool specialise_by_type(Compilation *c, Goal) {
     if (!specialise_types(core) || !check_sizes(core) || !passed(c, "specialising by type")) return false;
     proofs_inherit_totals(&c->proofs, core);
     if (!check_instances(core)) return false;
+    forbid_cut_copies(core, c->options->freestanding);
     replaceable_describe(core, &c->proofs);
     if (!passed(c, "making Drop explicit")) return false;
     if (c->options->hint_seed) scramble_hints(core, strtoull(c->options->hint_seed, nullptr, 10));
@@ -126,6 +128,7 @@ static bool remove_closures(Compilation *c, Goal) {
     CoreProgram *core = c->core;
     if (!specialise_closures(core)) return false;
     check_capabilities(core);
+    protect_views(core);
     if (!passed(c, "specialising by closure")) return false;
     if (core->omits_cached_bodies) return true;
     hold_cut_slots(core);

@@ -43,7 +43,6 @@ static const char *foreign_site(Calls *calls, const Function *function, const In
 
 static const char *allocation_by(Calls *calls, const Function *function, const Instr *instr) {
     const Type *type = core_var_type(function, instr->result);
-    if (core_lends_copy(instr)) return "copies a cut for a function that may keep it";
     if (instr->callee && instr->callee->kind == FUNCTION_FOREIGN) return foreign_site(calls, function, instr);
     switch (instr->op) {
     case OP_CONSTRUCT:
