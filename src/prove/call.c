@@ -42,13 +42,13 @@ static TermList completed(Frame *frame, const Callable *callee, TermList args, u
 
 // Local functions
 
-// It is audited where it is named, since what it captures is known there. One that recurses is audited once,
-// for any arguments.
+// It is audited where it is named, since what it captures is known there. One that recurses is audited once
+// at each list of types, for any arguments.
 static void audit_local(Frame *frame, Callable *callee, TermList args, bool is_call) {
     Attempt *attempt = frame->attempt;
     if (!frame->is_audited || !attempt->claim || frame->defined || !callee->function->is_lifted) return;
     VEC_EACH (active, attempt->auditing)
-        if ((*active)->function == callee->function) return;
+        if (*active == callee || (callee->is_runaway && (*active)->function == callee->function)) return;
     attempt->is_abandoned |= !callee->outline;
     if (attempt->is_abandoned) return;
     bool recurses = false;
