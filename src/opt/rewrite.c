@@ -1,5 +1,6 @@
 #include "opt/rewrite.h"
 
+#include "core/build.h"
 #include "opt/clone.h"
 #include "opt/splice.h"
 #include "prove/callable.h"
@@ -105,11 +106,25 @@ static bool is_ordinary(Matching *matching, const Type *type, Map *seen) {
     return true;
 }
 
-// A `release` runs in pure code too, and no proof speaks of when or how often.
-static bool reaches_release(Callables *all, Callable *callable) {
+// A function that is given itself can recurse out of the call graph's sight.
+static bool gives_function_to_unknown(Callables *all, const Callable *callable) {
+    const Function *function = callable->function;
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            for (uint32_t i = 1; instr->op == OP_APPLY && i < instr->args.len; i++) {
+                const Type *type = core_operand_type(all->program, function, &instr->args.items[i]);
+                if (type_holds_function(callables_traits(all),
+                                        type_substitute(all->program->types, type, callable->types)))
+                    return true;
+            }
+    return false;
+}
+
+// No proof tells when or how often a `release` runs, nor a trap from a run without end.
+static bool does_more_than_proved(Callables *all, Callable *callable) {
     CallableList reached = callable_closure(all, callable, false);
     VEC_EACH (it, reached)
-        if ((*it)->may_release || (*it)->is_runaway) return true;
+        if ((*it)->may_release || (*it)->is_runaway || gives_function_to_unknown(all, *it)) return true;
     return false;
 }
 
@@ -128,7 +143,7 @@ static bool is_safe_argument(Matching *matching, VarId var) {
     CallableList reached = callable_closure(all, callee, false);
     VEC_EACH (it, reached)
         if ((*it)->function->kind == FUNCTION_METHOD) return false;
-    return callee->group->is_plain && !reaches_release(all, callee);
+    return callee->group->is_plain && !does_more_than_proved(all, callee);
 }
 
 static bool is_capability(const Function *function, VarId var) {
@@ -176,8 +191,8 @@ static bool may_fire(Matching *matching, const Instr *root) {
         if ((*it)->function->definition == matching->function->definition || (*it)->is_runaway) return false;
     Callable *pattern =
         callable_of_reference(matching->all, (Reference){matching->rule->pattern, type_args}, (TypeList){});
-    return is_undisturbed(matching, root) && !reaches_release(matching->all, pattern)
-           && !reaches_release(matching->all, replacement);
+    return is_undisturbed(matching, root) && !does_more_than_proved(matching->all, pattern)
+           && !does_more_than_proved(matching->all, replacement);
 }
 
 static void note_firing(const Matching *matching) {
@@ -309,11 +324,11 @@ void rewrite_program(CoreProgram *program, ProvedRuleList rules) {
 Function *rewrite_version_at(CoreProgram *program, Function *generic, TypeList types) {
     if (!generic->rewritten) return generic;
     Callables all = {program, arena_create()};
-    bool releases = false;
+    bool differs = false;
     VEC_EACH (type, types)
-        releases |= callables_need_drop(&all, *type);
+        differs |= callables_need_drop(&all, *type);
     VEC_EACH (side, generic->rewritten->sides)
-        releases = releases || reaches_release(&all, callable_of_reference(&all, *side, types));
+        differs = differs || does_more_than_proved(&all, callable_of_reference(&all, *side, types));
     arena_destroy(all.arena);
-    return releases ? generic->rewritten->original : generic;
+    return differs ? generic->rewritten->original : generic;
 }

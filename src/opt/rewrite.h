@@ -12,5 +12,5 @@
 // Counts each firing in its rule's claim.
 void rewrite_program(CoreProgram *program, ProvedRuleList rules);
 
-// What to clone for these types: the function as it was written, if they bring a `Drop` to a rule that fired.
+// What to clone for these types: the function as it was written, if a rule that fired does not hold at them.
 Function *rewrite_version_at(CoreProgram *program, Function *generic, TypeList types);

@@ -13,9 +13,13 @@ static bool is_same(const Callable *callable, const Function *function, TypeList
     return callable->function == function;
 }
 
-bool callables_need_drop(Callables *all, const Type *type) {
+Traits *callables_traits(Callables *all) {
     if (!all->traits) all->traits = traits_create(all->arena, all->program->source);
-    return type_needs_drop(all->traits, type);
+    return all->traits;
+}
+
+bool callables_need_drop(Callables *all, const Type *type) {
+    return type_needs_drop(callables_traits(all), type);
 }
 
 static bool owns_droppable(Callables *all, const Callable *callable) {

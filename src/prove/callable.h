@@ -82,6 +82,7 @@ CallableGroup *callable_group(Callables *all, Callable *callable);
 // All that it reaches through bodies and contracts, itself included, each after those that it reaches.
 CallableList callable_closure(Callables *all, Callable *callable, bool through_contracts);
 
+Traits *callables_traits(Callables *all);
 bool callables_need_drop(Callables *all, const Type *type);
 
 // Whether calling it does no input or output, by its type.
