@@ -43,7 +43,8 @@ static Term *slot_of(const Frame *frame, VarId var) {
 // Any call may change a static variable, and the hardware a register.
 static bool is_volatile(const Frame *frame, VarId var) {
     const Instr *definition = frame->callable->outline->definition[var];
-    return definition && definition->op == OP_STATIC;
+    return definition ? definition->op == OP_STATIC
+                      : parameter_is_exposed(frame->attempt->prover, frame->callable, var);
 }
 
 static Term root_of(Frame *frame, VarId var) {

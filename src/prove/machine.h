@@ -133,6 +133,7 @@ struct Prover {
     Vec(Trigger) triggers, waiting_triggers;
     DescentList citations; // Between definitions.
     Vec(bool *) idle_checks;
+    struct Exposure *exposure; // Null until it is needed.
     bool has_function_instances;
     Map focus; // The definitions that the rules of ProveOptions.focus reach.
 };
@@ -160,6 +161,11 @@ void frame_name(Frame *frame, VarId var, Term value);
 
 void loop_enter(Frame *frame, const NaturalLoop *loop);
 void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values);
+
+// exposed.c
+
+// Whether a `release` may change what the `inout` parameter is lent, while the function runs.
+bool parameter_is_exposed(Prover *prover, Callable *callable, VarId var);
 
 // instruction.c
 

@@ -138,9 +138,13 @@ static Outcome outcome_of(const Frame *frame, Arrival arrival) {
     const Function *function = frame->callable->function;
     Outcome outcome = {arrival.values.items[0], term_not(frame->terms, arrival.reach), frame->facts,
                        ARENA_ARRAY(arena_of(frame), Term, function->params.len)};
-    for (uint32_t i = 0; i < function->params.len; i++)
-        if (core_param(function, i)->is_slot)
-            outcome.leaves[i] = arrival.slots[frame->callable->outline->slot[function->params.items[i]]];
+    for (uint32_t i = 0; i < function->params.len; i++) {
+        if (!core_param(function, i)->is_slot) continue;
+        VarId param = function->params.items[i];
+        outcome.leaves[i] = arrival.slots[frame->callable->outline->slot[param]];
+        if (parameter_is_exposed(frame->attempt->prover, frame->callable, param))
+            outcome.leaves[i] = term_fresh(frame->terms, outcome.leaves[i]->type);
+    }
     return outcome;
 }
 
