@@ -48,17 +48,10 @@ static const bool *find_changers(const Views *views, StaticPartList parts, bool 
 
 // Following a view
 
-static bool holds_cut(VarList holders, OperandList operands) {
-    VEC_EACH (operand, operands)
-        VEC_EACH (holder, holders)
-            if (operand->var == *holder) return true;
-    return false;
-}
-
 static bool uses(const View *view, OperandList operands) {
     VEC_EACH (operand, operands)
         if (operand == view->use) return true;
-    return holds_cut(view->holders, operands);
+    return operands_name_any(operands, view->holders);
 }
 
 static bool moves_storage(const View *view, const Operand *place) {

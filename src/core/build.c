@@ -266,3 +266,10 @@ Arm *build_arm(Builder *builder, uint64_t key, BlockId target) {
     VEC_PUSH(arena_of(builder->program), &arm->keys, key);
     return arm;
 }
+
+bool operands_name_any(OperandList operands, VarList vars) {
+    VEC_EACH (operand, operands)
+        VEC_EACH (var, vars)
+            if (operand->var == *var) return true;
+    return false;
+}

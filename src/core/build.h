@@ -36,6 +36,7 @@ static inline Operand core_operand(VarId var, Span span) {
     ((VarList){.items = (VarId[]){__VA_ARGS__}, .len = sizeof((VarId[]){__VA_ARGS__}) / sizeof(VarId)})
 
 OperandList core_operands(CoreProgram *program, VarList vars, Span span);
+bool operands_name_any(OperandList operands, VarList vars);
 
 // `place` followed by `step`. The two share nothing.
 Operand core_extend_place(CoreProgram *program, Operand place, Step step);

@@ -1,5 +1,6 @@
 #include "opt/rewrite.h"
 
+#include "check/escape.h"
 #include "core/build.h"
 #include "opt/clone.h"
 #include "opt/splice.h"
@@ -20,6 +21,7 @@ typedef struct {
     Callable *pattern;
     Function *function;
     Rewritten *rewritten;     // Null unless the function is generic.
+    const TypeList *cuts;     // The types of the borrowed cuts of a Fixed that it may see; or null.
     const Instr **definition; // By variable, within the block.
     uint32_t *uses;
     VarId capability; // The last that is defined on every way here, if any.
@@ -146,6 +148,19 @@ static bool is_safe_argument(Matching *matching, VarId var) {
     return callee->group->is_plain && !does_more_than_proved(all, callee);
 }
 
+// A rule that proves a copy needless would leave a borrowed cut where it may not be kept.
+static bool keeps_borrowed_cut(Matching *matching, Function *replacement, uint32_t index) {
+    if (!matching->cuts) return false;
+    Callables *all = matching->all;
+    const Type *type = core_var_type(matching->function, matching->args[index]);
+    bool may_be_cut = type->has_param;
+    VEC_EACH (cut, *matching->cuts)
+        may_be_cut |= type_may_hold(callables_traits(all), type, *cut);
+    Escapes *escapes = escapes_create_generic(all->arena, all->program);
+    return may_be_cut && parameter_is_kept(escapes, replacement, index)
+           && !parameter_is_kept(escapes, matching->pattern->function, index);
+}
+
 static bool is_capability(const Function *function, VarId var) {
     return var && type_builtin(core_var_type(function, var)) == BUILTIN_CAPABILITY
            && !core_var(function, var)->is_slot;
@@ -186,6 +201,8 @@ static bool may_fire(Matching *matching, const Instr *root) {
             return false;
     Callable *replacement = callable_of_reference(
         matching->all, (Reference){matching->rule->replacement, type_args}, (TypeList){});
+    for (uint32_t i = 0; i < source->params.len; i++)
+        if (matching->args[i] && keeps_borrowed_cut(matching, replacement->function, i)) return false;
     CallableList reached = callable_closure(matching->all, replacement, false);
     VEC_EACH (it, reached)
         if ((*it)->function->definition == matching->function->definition || (*it)->is_runaway) return false;
@@ -263,8 +280,11 @@ static bool try_rule(Matching matching, const ProvedRule *proved, Instr *instr) 
 }
 
 static bool fire_in(Callables *all, Function *function, Rewritten *rewritten, ProvedRuleList rules,
-                    const Instr *heads) {
-    Matching matching = {all, .function = function, .rewritten = rewritten,
+                    const Instr *heads, const TypeList *cuts) {
+    Matching matching = {all,
+                         .function = function,
+                         .rewritten = rewritten,
+                         .cuts = cuts,
                          .definition = ARENA_ARRAY(all->arena, const Instr *, function->vars.len),
                          .uses = function_count_uses(all->arena, function)};
     bool has_fired = false;
@@ -296,6 +316,39 @@ static bool is_template(void *, const Instr *call) {
     return call->callee->definition->is_replacement && !call->callee->is_lifted;
 }
 
+static void note_cut(Arena *arena, Map *cuts, const Function *function, const Type *type) {
+    TypeList *types = map_get(cuts, map_key(function));
+    if (!types) map_put(arena, cuts, map_key(function), types = ARENA_NEW(arena, TypeList));
+    VEC_PUSH(arena, types, type);
+}
+
+static void follow_cut(Callables *all, Escapes *escapes, Map *cuts, const Function *function, VarId cut) {
+    const Type *type = core_var_type(function, cut);
+    note_cut(all->arena, cuts, function, type);
+    VarList holders = escape_of(escapes, function, cut).holders;
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs) {
+            if (!instr->callee || !operands_name_any(instr->args, holders)) continue;
+            CallableList reached =
+                callable_closure(all, callable_of(all, instr->callee, instr->type_args), false);
+            VEC_EACH (it, reached)
+                note_cut(all->arena, cuts, (*it)->function, type);
+        }
+}
+
+// From a function to Matching.cuts.
+static Map find_borrowed_cuts(Callables *all, FunctionList functions) {
+    Map cuts = {};
+    Escapes *escapes = escapes_create_generic(all->arena, all->program);
+    VEC_EACH (function, functions)
+        VEC_EACH (block, (*function)->blocks)
+            VEC_EACH (instr, (*block)->instrs)
+                if (instr->op == OP_CUT && core_var(*function, instr->args.items[0].var)->is_slot
+                    && core_var(*function, instr->result)->is_lent)
+                    follow_cut(all, escapes, &cuts, *function, instr->result);
+    return cuts;
+}
+
 void rewrite_program(CoreProgram *program, ProvedRuleList rules) {
     if (rules.len == 0) return;
     Callables all = {program, arena_create()};
@@ -303,6 +356,7 @@ void rewrite_program(CoreProgram *program, ProvedRuleList rules) {
     Instr *heads = ARENA_ARRAY(all.arena, Instr, rules.len);
     for (uint32_t i = 0; i < rules.len; i++)
         heads[i] = *head_of(callable_generic(&all, rules.items[i].rule.pattern));
+    Map cuts = find_borrowed_cuts(&all, functions);
     VEC_EACH (it, functions) {
         Function *function = *it;
         const Definition *definition = function->definition;
@@ -311,8 +365,10 @@ void rewrite_program(CoreProgram *program, ProvedRuleList rules) {
             continue;
         Rewritten *rewritten =
             function->type_params.len ? ARENA_NEW(program->context->arena, Rewritten) : nullptr;
+        const TypeList *seen = map_get(&cuts, map_key(function));
         // The template's own decisions, with their weights, take the place of the target's.
-        for (int round = 0; round < MAX_ROUNDS && fire_in(&all, function, rewritten, rules, heads); round++) {
+        for (int round = 0; round < MAX_ROUNDS && fire_in(&all, function, rewritten, rules, heads, seen);
+             round++) {
             splice_calls(program, function, is_template, nullptr);
             function_compact(function);
             all = (Callables){program, all.arena};

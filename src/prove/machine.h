@@ -28,6 +28,7 @@ typedef enum {
     DUTY_ARGUMENT,
     DUTY_RESULT,
     DUTY_FIELD,
+    DUTY_LENT_FIELD,
     DUTY_ENTRY,
     DUTY_ROUND,
     DUTY_CLAIM,
@@ -167,10 +168,17 @@ void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values);
 // Whether a `release` may change what the `inout` parameter is lent, while the function runs.
 bool parameter_is_exposed(Prover *prover, Callable *callable, VarId var);
 
+// Whether C may call back during the instruction, and change what the caller's parameter is lent.
+bool callback_may_change(Prover *prover, const Callable *caller, const Instr *instr, VarId param);
+
+// Whether a `release` or a call back may look at the slot during the instruction.
+bool loan_is_watched(Prover *prover, const Callable *caller, const Instr *instr, VarId slot);
+
 // instruction.c
 
 Term run_instruction(Frame *frame, Instr *instr);
 Term read_operand(Frame *frame, Operand operand);
+void forget_called_back(Frame *frame, const Instr *instr);
 
 // primitive.c
 

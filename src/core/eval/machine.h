@@ -6,6 +6,7 @@
 
 #include "core/eval.h"
 #include "core/eval/scalar.h"
+#include "core/traits.h"
 #include "types/layout.h"
 
 #include <setjmp.h>
@@ -44,6 +45,7 @@ typedef struct {
     const EvalHost *host; // Null at compile time, where nothing may have an effect.
     Arena *arena;
     Layouts *layouts;
+    Traits *traits; // Null until it is needed.
     Object *free_objects[SIZE_CLASSES];
     int64_t steps_left, bytes_left;
     Map constants; // From a Constant to its Value.

@@ -69,12 +69,48 @@ static Value cut(Frame *frame, Value sequence, VarId from, VarId to) {
     return sequence;
 }
 
+// A `release` may copy or replace a plain static while a part of it is lent, and the objects of its parts
+// then move. So such a loan is the static's place with a path of positions, which each use follows.
+static bool has_path(Value loan) {
+    return loan.object && loan.place != loan.object->items;
+}
+
+static Value *place_of(Machine *machine, Value loan, bool for_writing) {
+    Value *place = loan.place;
+    for (uint32_t i = 0; has_path(loan) && i < loan.object->length; i += 2) {
+        bool is_field = loan.object->items[i].bits == STEP_FIELD;
+        if (for_writing && is_field) fields_unshare(machine, place);
+        if (for_writing && !is_field) sequence_reserve(machine, place, 0);
+        place = (is_field ? place->object->items : sequence_items(*place)) + loan.object->items[i + 1].bits;
+    }
+    return place;
+}
+
+static Value extend_path(Frame *frame, Value loan, const Operand *operand) {
+    Object *path = object_new(frame->machine, loan.object->length + 2 * operand->steps.len);
+    memcpy(path->items, loan.object->items, loan.object->length * sizeof(Value));
+    Value *next = path->items + loan.object->length;
+    VEC_EACH (step, operand->steps) {
+        *next++ = value_of_bits(step->kind);
+        *next++ = value_of_bits(step->kind == STEP_FIELD ? step->field : frame->vars[step->index].bits);
+    }
+    return (Value){path, .place = loan.place};
+}
+
+static Value static_place(Machine *machine, const Function *variable) {
+    machine_host(machine);
+    Value *place = global_value(machine, variable);
+    if (!machine->traits) machine->traits = traits_create(machine->arena, machine->program->source);
+    return (Value){type_is_movable(machine->traits, variable->result) ? nullptr : object_new(machine, 0),
+                   .place = place};
+}
+
 // Stops before a cut.
 static Value *locate(Frame *frame, const Operand *operand, bool for_writing) {
     Machine *machine = frame->machine;
     Span span = machine->span;
     Value *value = &frame->vars[operand->var];
-    if (core_var(frame->function, operand->var)->is_slot) value = value->place;
+    if (core_var(frame->function, operand->var)->is_slot) value = place_of(machine, *value, for_writing);
     VEC_EACH (step, operand->steps) {
         if (step->kind == STEP_FIELD) {
             value = (for_writing ? fields_unshare(machine, value) : value->object->items) + step->field;
@@ -98,9 +134,10 @@ static Value owned(Frame *frame, const Instr *instr, uint32_t index) {
 }
 
 // A cut is lent as a copy, which the argument itself holds.
-static Value lend(Frame *frame, const Operand *operand) {
-    Value *place = locate(frame, operand, true);
+static Value lend(Frame *frame, const Instr *instr, const Operand *operand) {
+    Value *place = locate(frame, operand, true), root = frame->vars[operand->var];
     const Step *step = operand_cut(operand);
+    if (!step && has_path(root) && instr->op != OP_PRIMITIVE) return extend_path(frame, root, operand);
     if (!step) return (Value){.place = place};
     Object *holder = object_new(frame->machine, 1);
     holder->items[0] = value_retain(cut(frame, *place, step->index, step->end));
@@ -137,7 +174,7 @@ static Object *gather(Frame *frame, const Instr *instr) {
     for (uint32_t i = 0; i < instr->args.len; i++) {
         const Operand *arg = &instr->args.items[i];
         bool is_place = core_var(frame->function, arg->var)->is_slot;
-        args->items[i] = is_place ? lend(frame, arg) : owned(frame, instr, i);
+        args->items[i] = is_place ? lend(frame, instr, arg) : owned(frame, instr, i);
         if (lender_of(frame, arg) > args->lender) args->lender = lender_of(frame, arg);
     }
     return args;
@@ -274,8 +311,7 @@ static Value run_instr(Frame *frame, const Block *block, const Instr *instr) {
     case OP_SLOT:
         return new_slot(frame, instr);
     case OP_STATIC:
-        machine_host(machine);
-        return (Value){.place = global_value(machine, instr->callee)};
+        return static_place(machine, instr->callee);
     case OP_WRITE:
         value_assign(machine, locate(frame, &args[0], true), owned(frame, instr, 1));
         return (Value){};
