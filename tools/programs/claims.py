@@ -75,7 +75,7 @@ def recursion_claims(random: Random, stem: str) -> list[Claim]:
     for bound in ["n", *map(str, range(2, 10))]:
         name = f"{stem}_{bound}"
         text = f'#[recursion("bounded({bound})")]\nNAME :: Int -> {type_} -> Int\nNAME frames n = {body}\n\n'
-        frames, most = ("max 0 (Int.from n) + 1", 16) if bound == "n" else (bound, 256)
+        frames, most = ("max 0 (Int.from n) + 2", 16) if bound == "n" else (bound, 256)
         convert = "i - 9" if type_ == "Int" else f"{type_}.wrapFrom i"
         trial = f"for i in 0 ..< {most} do\n  let n = {convert}\n  total := total +% {name} ({frames}) n"
         claims.append(Claim(name, "recursion", text.replace("NAME", name), trial))
