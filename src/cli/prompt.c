@@ -175,7 +175,8 @@ Prompt *prompt_open(Arena *arena, PromptHost host) {
     el_set(prompt->editor, EL_PROMPT, sign_of);
     el_set(prompt->editor, EL_GETCFN, read_character);
     el_set(prompt->editor, EL_HIST, history, prompt->history);
-    el_set(prompt->editor, EL_ADDFN, "complete", "Complete a name", complete);
+    // The narrow form of this call leaks its strings.
+    el_wset(prompt->editor, EL_ADDFN, L"complete", L"Complete a name", complete);
     el_set(prompt->editor, EL_BIND, "^I", "complete", nullptr);
     el_source(prompt->editor, nullptr);
     return prompt;
