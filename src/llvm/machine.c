@@ -50,9 +50,10 @@ static void start_wasm32(void) {
 }
 
 // A profile keeps the functions that never ran small, so the loops of the others can afford to be unrolled
-// much further.
+// much further. Peeling a loop's average number of rounds would leave the rest of a hot loop marked cold.
 static void start_guided(void) {
-    static const char *const FLAGS[] = {"cinch", "-unroll-threshold-default=600"};
+    static const char *const FLAGS[] = {"cinch", "-unroll-threshold-default=600",
+                                        "-unroll-allow-peeling=false"};
     LLVMParseCommandLineOptions(sizeof FLAGS / sizeof FLAGS[0], FLAGS, nullptr);
 }
 
