@@ -75,10 +75,10 @@ static Mode applied_mode(const Type *type, uint32_t index) {
     return type->kind == TYPE_FUNCTION ? type->mode : MODE_BORROW;
 }
 
-bool holds_assembly(const Function *function) {
+bool function_has_op(const Function *function, Op op) {
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs)
-            if (instr->op == OP_ASM) return true;
+            if (instr->op == op) return true;
     return false;
 }
 

@@ -57,7 +57,7 @@ Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t i
 // vector's store and a C function do. A Cinch function asks at each write.
 bool core_overwrites_slice(const Instr *instr);
 
-bool holds_assembly(const Function *function);
+bool function_has_op(const Function *function, Op op);
 
 const Constant *constant_literal(CoreProgram *program, const Type *type,
                                  Literal value); // Of a built-in type.

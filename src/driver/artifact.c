@@ -158,7 +158,7 @@ static bool can_record(const Compilation *compilation) {
 
 static bool has_any_assembly(const CoreProgram *core) {
     VEC_EACH (function, core->functions)
-        if (holds_assembly(*function)) return true;
+        if (function_has_op(*function, OP_ASM)) return true;
     return false;
 }
 

@@ -37,7 +37,7 @@ static void note_tail_calls(Plan *plan, const Function *function) {
 static bool may_be_inlined(const Plan *plan, const Function *function) {
     return function->kind == FUNCTION_BODY && !function->is_shared
            && function->attributes.inline_hint != AST_INLINE_NEVER
-           && !graph_is_recursive(&plan->graph, function) && !holds_assembly(function);
+           && !graph_is_recursive(&plan->graph, function) && !function_has_op(function, OP_ASM);
 }
 
 static void choose_copies(Arena *arena, Plan *plan, const CoreProgram *program) {

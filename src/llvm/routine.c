@@ -88,7 +88,7 @@ static void apply_hints(Generator *gen, const Function *function, LLVMValueRef d
     bool always = profile == gen->program->target && attributes->inline_hint == AST_INLINE_ALWAYS
                   && !graph_is_recursive(&gen->plan->graph, function);
     // Assembly may push onto the stack, and define labels that a second copy would repeat.
-    bool assembles = holds_assembly(function), huge = placement_of(gen, function)->huge;
+    bool assembles = function_has_op(function, OP_ASM), huge = placement_of(gen, function)->huge;
     if (huge) ir_attribute(gen, declared, ON_FUNCTION, "optnone", 0);
     if (assembles) ir_attribute(gen, declared, ON_FUNCTION, "noredzone", 0);
     if (attributes->inline_hint == AST_INLINE_NEVER || assembles || huge)

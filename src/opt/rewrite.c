@@ -156,8 +156,9 @@ static bool keeps_borrowed_cut(Matching *matching, Function *replacement, uint32
     bool may_be_cut = type->has_param;
     VEC_EACH (cut, *matching->cuts)
         may_be_cut |= type_may_hold(callables_traits(all), type, *cut);
+    if (!may_be_cut) return false;
     Escapes *escapes = escapes_create_generic(all->arena, all->program);
-    return may_be_cut && parameter_is_kept(escapes, replacement, index)
+    return parameter_is_kept(escapes, replacement, index)
            && !parameter_is_kept(escapes, matching->pattern->function, index);
 }
 

@@ -32,13 +32,6 @@ typedef struct {
 
 typedef Vec(Loan) LoanList;
 
-static bool has_op(const Function *function, Op op) {
-    VEC_EACH (block, function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            if (instr->op == op) return true;
-    return false;
-}
-
 static bool is_unseen(const Callable *callable) {
     return callable->is_runaway || callable->function->kind == FUNCTION_METHOD;
 }
@@ -64,7 +57,7 @@ static bool may_run(Prover *prover, Callable *callable, Intruder intruder) {
         known->may_run[BY_RELEASE] |= (*type)->has_param;
     CallableList reached = callable_closure(&prover->callables, callable, false);
     VEC_EACH (it, reached) {
-        bool is_open = is_unseen(*it) || has_op((*it)->function, OP_APPLY);
+        bool is_open = is_unseen(*it) || function_has_op((*it)->function, OP_APPLY);
         known->may_run[BY_RELEASE] |= is_open || (*it)->may_release;
         known->may_run[BY_CALLBACK] |=
             may_have_effects(*it) && (may_call_back((*it)->function) || (is_open && exposure->imports_c));
@@ -98,7 +91,7 @@ static void note_intruder(Prover *prover, Callable *root, Intruder intruder) {
     CallableList reached = callable_closure(all, root, false);
     VEC_EACH (it, reached) {
         takes_any |= is_unseen(*it);
-        applies |= has_op((*it)->function, OP_APPLY);
+        applies |= function_has_op((*it)->function, OP_APPLY);
         if ((*it)->outline) note_statics(prover, *it, intruder);
     }
     takes_any |= holds_function && applies;
