@@ -1,9 +1,9 @@
 #include "check/check.h"
 
+#include "analysis/graph.h"
 #include "check/cuts.h"
 #include "check/drops.h"
 #include "check/no_return.h"
-#include "core/graph.h"
 
 static Checks checks_new(Arena *arena, CoreProgram *program) {
     Traits *traits = traits_create(arena, program->source);

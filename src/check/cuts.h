@@ -1,7 +1,7 @@
 // What must be done for a slice that points into storage which it does not own.
 #pragma once
 
-#include "check/escape.h"
+#include "analysis/escape.h"
 
 // Sets `is_kept` on each lent cut that its callee may keep, and `keeps_frame` on each call that may be passed
 // a cut of a Fixed that is not static.

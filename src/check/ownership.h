@@ -4,7 +4,7 @@
 // program's intent. Those about places, borrowed cuts and move-only values keep it sound.
 #pragma once
 
-#include "check/escape.h"
+#include "analysis/escape.h"
 #include "check/history.h"
 #include "types/layout.h"
 

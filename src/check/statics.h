@@ -3,7 +3,7 @@
 // Requires: STAGE_SPECIALISED, with each Drop a call and closures specialised.
 #pragma once
 
-#include "check/escape.h"
+#include "analysis/escape.h"
 
 typedef struct Statics Statics;
 

@@ -1,6 +1,6 @@
 #include "driver/exports.h"
 
-#include "core/graph.h"
+#include "analysis/graph.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>

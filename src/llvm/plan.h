@@ -5,7 +5,7 @@
 // copied into each unit that calls it, where it can still be inlined.
 #pragma once
 
-#include "core/graph.h"
+#include "analysis/graph.h"
 #include "llvm/emit.h"
 
 #include <llvm-c/Types.h>

@@ -7,7 +7,7 @@
 // Ensures: Var.owned is set on parameters.
 #pragma once
 
-#include "core/graph.h"
+#include "analysis/graph.h"
 #include "types/layout.h"
 
 typedef struct Borrows Borrows;

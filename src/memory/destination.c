@@ -1,6 +1,6 @@
 #include "memory/destination.h"
 
-#include "core/graph.h"
+#include "analysis/graph.h"
 #include "memory/uses.h"
 
 typedef struct {

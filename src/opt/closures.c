@@ -4,8 +4,8 @@
 // closure is known in turn, so applying it becomes a call, and what was rebuilt is left unused and removed.
 #include "opt/closures.h"
 
+#include "analysis/graph.h"
 #include "core/cfg.h"
-#include "core/graph.h"
 #include "opt/clone.h"
 
 #include <assert.h>

@@ -1,8 +1,8 @@
 #include "opt/constants.h"
 
+#include "analysis/graph.h"
 #include "core/build.h"
 #include "core/eval.h"
-#include "core/graph.h"
 
 enum { STEP_LIMIT = 1000000, STATIC_STEP_LIMIT = 100 * STEP_LIMIT };
 

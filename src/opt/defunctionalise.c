@@ -5,7 +5,7 @@
 // replaced.
 #include "opt/closures.h"
 
-#include "core/graph.h"
+#include "analysis/graph.h"
 #include "opt/clone.h"
 
 #include <assert.h>

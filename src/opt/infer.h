@@ -4,7 +4,7 @@
 // others, one that can lead to a recursive call is more frequent than one that cannot.
 #pragma once
 
-#include "core/graph.h"
+#include "analysis/graph.h"
 
 // `function` is compact. `never_returns` is indexed by Function.id: the callees' entries are read, and the
 // function's own is set.

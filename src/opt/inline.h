@@ -5,7 +5,7 @@
 // work across the call.
 #pragma once
 
-#include "core/graph.h"
+#include "analysis/graph.h"
 
 // One for each call, primitive, allocation, access to memory, and alternative after the first.
 uint32_t function_size(const Function *function);

@@ -1,8 +1,8 @@
 #include "opt/record.h"
 
+#include "analysis/graph.h"
 #include "core/build.h"
 #include "core/cfg.h"
-#include "core/graph.h"
 #include "core/recording.h"
 #include "opt/counters.h"
 

@@ -1,6 +1,6 @@
 #include "opt/rewrite.h"
 
-#include "check/escape.h"
+#include "analysis/escape.h"
 #include "core/build.h"
 #include "opt/clone.h"
 #include "opt/splice.h"

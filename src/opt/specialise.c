@@ -1,7 +1,7 @@
 #include "opt/specialise.h"
 
+#include "analysis/graph.h"
 #include "core/cfg.h"
-#include "core/graph.h"
 #include "core/lower.h"
 #include "core/traits.h"
 #include "opt/clone.h"

@@ -1,7 +1,7 @@
 #include "report/interface.h"
 
+#include "analysis/escape.h"
 #include "base/digest.h"
-#include "check/escape.h"
 #include "core/build.h"
 #include "core/lower.h"
 #include "report/json.h"

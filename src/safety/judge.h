@@ -1,9 +1,9 @@
 // What the files that judge assertions share.
 #pragma once
 
-#include "check/escape.h"
+#include "analysis/escape.h"
+#include "analysis/graph.h"
 #include "core/cfg.h"
-#include "core/graph.h"
 #include "safety/safety.h"
 
 // Why a function breaks a rule: an instruction that does so itself, or that names a function which does.

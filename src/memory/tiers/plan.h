@@ -1,8 +1,8 @@
 // What the steps of tier inference share. They are declared at the end, in the order in which they run.
 #pragma once
 
+#include "analysis/graph.h"
 #include "base/components.h"
-#include "core/graph.h"
 #include "memory/lives.h"
 #include "memory/loops.h"
 #include "memory/tiers.h"

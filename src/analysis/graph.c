@@ -1,4 +1,4 @@
-#include "core/graph.h"
+#include "analysis/graph.h"
 
 #include "base/components.h"
 

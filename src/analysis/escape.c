@@ -1,4 +1,4 @@
-#include "check/escape.h"
+#include "analysis/escape.h"
 
 #include "core/build.h"
 #include "core/lower.h"
