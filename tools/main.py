@@ -15,8 +15,8 @@ from tools.common import BUILD, ToolError
 from tools.lint import lint
 from tools.logic.check import fuzz_logic
 from tools.package import package
-from tools.programs.check import fuzz_programs
 from tools.programs.faults import fuzz_faults
+from tools.programs.kinds import IN_TURN, KINDS, fuzz_programs
 from tools.readers import fuzz_readers
 from tools.test import test
 
@@ -93,9 +93,13 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--count", type=positive, default=1000, help="how many expressions (1000)")
     command.add_argument("--seed", type=int, default=1, help="the seed of the first batch (1)")
     command.set_defaults(action=fuzz_logic)
-    command = fuzzers.add_parser("programs", help="compare compiled code with the evaluator")
-    command.add_argument("--count", type=positive, default=1000, help="how many programs (1000)")
+    command = fuzzers.add_parser("programs", help="hold the compiler to its promises, in every mode")
+    command.add_argument("--count", type=positive, default=1000, help="how many seeds (1000)")
     command.add_argument("--seed", type=int, default=1, help="the seed of the first (1)")
+    command.add_argument(
+        "--kind", dest="kinds", action="append", default=[], choices=[*KINDS, IN_TURN], help="make only these kinds"
+    )
+    command.add_argument("--cinch", type=Path, metavar="PATH", help="test this compiler, and build none")
     command.add_argument("--no-shrink", dest="shrinks", action="store_false", help="keep failing programs whole")
     command.set_defaults(action=fuzz_programs)
     command = fuzzers.add_parser("faults", help="plant faults in the compiler, which those programs must find")

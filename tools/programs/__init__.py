@@ -1,1 +1,1 @@
-"""Random programs, whose compiled forms must do what the evaluator does."""
+"""Random programs, which hold the compiler to its promises."""

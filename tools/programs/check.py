@@ -2,15 +2,13 @@
 
 import re
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.build import compiler
 from tools.case import MAIN, CaseError, Step, parse_case
-from tools.common import BUILD, JOBS, shown
 from tools.programs.claims import check_claims
 from tools.programs.generator import Generator
+from tools.programs.keep import keep
 from tools.programs.shrink import shrink
 from tools.runner import TRAP_STATUS, Outcome, Sandbox, check_run, sandbox_for
 
@@ -92,19 +90,12 @@ def find_mismatch(source: str, cinch: Path, modes: list[Mode]) -> Mismatch | Non
     return None
 
 
-def keep(text: str, name: str, report: str) -> CaseError:
-    kept = BUILD / "fuzz" / name / MAIN
-    kept.parent.mkdir(parents=True, exist_ok=True)
-    kept.write_text(text)
-    return CaseError(f"{report}\nThe program is {shown(kept)}.")
-
-
-def check_program(cinch: Path, seed: int, shrinks: bool = False) -> None:
+def check_program(cinch: Path, seed: int, shrinks: bool = False) -> Counter[str]:
     """Keeps a program that fails."""
     program = Generator(seed).program()
     mismatch = find_mismatch(program.text(), cinch, modes_for(seed))
     if not mismatch:
-        return
+        return Counter()
     kind = mismatch.kind()
     modes = [RECORDING] * ("--pgo" in mismatch.mode) + [mismatch.mode] * (mismatch.mode != EVALUATOR)
 
@@ -115,36 +106,18 @@ def check_program(cinch: Path, seed: int, shrinks: bool = False) -> None:
     if shrinks:
         shrink(program, still_fails)
         mismatch = find_mismatch(program.text(), cinch, modes) or mismatch
-    raise keep(program.text(), f"program-{seed}", mismatch.report)
+    raise keep({MAIN: program.text()}, f"program-{seed}", mismatch.report)
 
 
-def check_soundness(cinch: Path, seed: int) -> Counter[str]:
+def check_soundness(cinch: Path, seed: int, _shrinks: bool = False) -> Counter[str]:
+    """A claim is small already."""
     with sandbox_for(parse_case(""), cinch) as sandbox:
         try:
             return check_claims(sandbox, seed)
         except CaseError as error:
-            raise keep((sandbox.folder / MAIN).read_text(), f"claims-{seed}", str(error)) from None
+            raise keep({MAIN: (sandbox.folder / MAIN).read_text()}, f"claims-{seed}", str(error)) from None
 
 
-def check_seed(cinch: Path, seed: int, shrinks: bool = False) -> Counter[str]:
-    check_program(cinch, seed, shrinks)
+def check_seed(cinch: Path, seed: int) -> Counter[str]:
+    check_program(cinch, seed)
     return check_soundness(cinch, seed) if seed % SEEDS_FOR_CLAIMS == 0 else Counter()
-
-
-def fuzz_programs(count: int, seed: int, shrinks: bool) -> int:
-    cinch = compiler()
-
-    def tally_of(program_seed: int) -> Counter[str] | None:
-        try:
-            return check_seed(cinch, program_seed, shrinks)
-        except CaseError as error:
-            print(f"FAIL --seed {program_seed}: {error}", flush=True)
-            return None
-
-    with ThreadPoolExecutor(JOBS) as pool:
-        tallies = list(pool.map(tally_of, range(seed, seed + count)))
-    failures = tallies.count(None)
-    print(f"{count} programs against the evaluator: {failures or 'none'} with a mismatch")
-    for kind, number in sorted(sum(filter(None, tallies), Counter[str]()).items()):
-        print(f"{number:8} {kind}")
-    return 1 if failures else 0

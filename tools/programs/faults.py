@@ -3,14 +3,13 @@
 import json
 import shlex
 import subprocess
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from tools.build import compiler
 from tools.case import CaseError
 from tools.common import BUILD, ROOT, ToolError, call
-from tools.programs.check import check_program, check_soundness
+from tools.programs.kinds import check_kinds
 
 FOLDER = BUILD / "faults"
 
@@ -21,7 +20,7 @@ class Fault:
     file: str
     right: str
     wrong: str
-    check: Callable[[Path, int], object] = check_program  # Takes the compiler and a seed.
+    kinds: tuple[str, ...] = ("general",)  # Of the programs that should find it, as `--kind` names them.
 
     def planted(self) -> str:
         text = (ROOT / self.file).read_text()
@@ -47,7 +46,7 @@ FAULTS = [
     ),
     Fault("tiers/region", "src/memory/tiers/homes.c", "site->not_arena = OBSTACLE_OUTLIVES_REGION;", ""),
     Fault(
-        "weights/merge", "src/core/weight.c", "rescale(inner, share,", "rescale(inner, inner_total,", check_soundness
+        "weights/merge", "src/core/weight.c", "rescale(inner, share,", "rescale(inner, inner_total,", ("claims",)
     ),
     Fault(
         "weights/zero-is-dead",
@@ -62,20 +61,20 @@ FAULTS = [
         "value.interval.most > allowed.most",
         "value.interval.most > allowed.most + 9",
     ),
-    Fault("claims/no-alloc", "src/safety/allocation.c", "site || !may_copy(", "true || !may_copy(", check_soundness),
+    Fault("claims/no-alloc", "src/safety/allocation.c", "site || !may_copy(", "true || !may_copy(", ("claims",)),
     Fault(
         "claims/recursion",
         "src/safety/recursion.c",
         "depth.frames > judge->fact.assertion.number)",
         "depth.frames > judge->fact.assertion.number + 1)",
-        check_soundness,
+        ("claims",),
     ),
     Fault(
         "claims/refinement",
         "src/prove/script_number.c",
         'FORMAT("(< %s %s)", op.a, op.b)',
         'FORMAT("(<= %s %s)", op.a, op.b)',
-        check_soundness,
+        ("claims",),
     ),
 ]
 
@@ -102,7 +101,7 @@ def build_with(fault: Fault) -> Path:
 
 def passes(fault: Fault, cinch: Path, seed: int) -> bool:
     try:
-        fault.check(cinch, seed)
+        check_kinds(cinch, seed, list(fault.kinds))
     except CaseError:
         return False
     return True

@@ -1,0 +1,77 @@
+"""The kinds of random program, and the command that tries them."""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from tools.build import compiler
+from tools.case import CaseError
+from tools.common import JOBS, ToolError
+from tools.programs.check import SEEDS_FOR_CLAIMS, check_program, check_soundness
+from tools.programs.hazards import generics, nans, partials, rules, statics
+from tools.programs.hazards.edits import check_edits
+from tools.programs.hazards.trial import Hazard
+
+# Takes the compiler, a seed, and whether to shrink a program that fails. Counts the verdicts, or raises a CaseError.
+Check = Callable[[Path, int, bool], Counter[str]]
+
+SCENARIOS = [
+    Hazard("statics", statics.with_drops, 4),
+    Hazard("lazy", statics.with_lazy_values, 3),
+    Hazard("callbacks", statics.with_callbacks, 3),
+    Hazard("partials", partials.partial_application, 6),
+    Hazard("rules", rules.rule_at_instance, 3),
+    Hazard("generics", generics.asserted_generic, 4),
+    Hazard("nans", nans.nan_bits, 4),
+]
+HAZARDS: dict[str, Check] = {**{hazard.name: hazard for hazard in SCENARIOS}, "edits": check_edits}
+KINDS: dict[str, Check] = {"general": check_program, "claims": check_soundness, **HAZARDS}
+IN_TURN = "hazards"  # Stands for one of the hazards, which the seed chooses.
+
+
+def kinds_for(seed: int, chosen: list[str]) -> list[str]:
+    chosen = chosen or ["general", *["claims"] * (seed % SEEDS_FOR_CLAIMS == 0), IN_TURN]
+    return [list(HAZARDS)[seed % len(HAZARDS)] if kind == IN_TURN else kind for kind in chosen]
+
+
+def check_kinds(cinch: Path, seed: int, kinds: list[str]) -> None:
+    for kind in kinds_for(seed, kinds):
+        KINDS[kind](cinch, seed, False)
+
+
+@contextmanager
+def under_test(cinch: Path | None) -> Iterator[Path]:
+    """The compiler, under the name by which a sandbox runs it."""
+    if cinch is None:
+        yield compiler()
+        return
+    if not cinch.is_file() or not os.access(cinch, os.X_OK):
+        raise ToolError(f"{cinch} is not a program; give --cinch the path of a compiler")
+    with tempfile.TemporaryDirectory(prefix="cinch-fuzz-") as folder:
+        link = Path(folder) / "cinch"
+        link.symlink_to(cinch.resolve())
+        yield link
+
+
+def fuzz_programs(count: int, seed: int, shrinks: bool, kinds: list[str], cinch: Path | None) -> int:
+    programs = [(kind, number) for number in range(seed, seed + count) for kind in kinds_for(number, kinds)]
+    with under_test(cinch) as tested, ThreadPoolExecutor(JOBS) as pool:
+
+        def tally_of(program: tuple[str, int]) -> Counter[str] | None:
+            kind, number = program
+            try:
+                return KINDS[kind](tested, number, shrinks)
+            except CaseError as error:
+                print(f"FAIL --kind {kind} --seed {number}: {error}", flush=True)
+                return None
+
+        tallies = list(pool.map(tally_of, programs))
+    failures = tallies.count(None)
+    print(f"{len(programs)} programs from {count} seeds: {failures or 'none'} failed")
+    for verdict, number in sorted(sum(filter(None, tallies), Counter[str]()).items()):
+        print(f"{number:8} {verdict}")
+    return 1 if failures else 0
