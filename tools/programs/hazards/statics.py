@@ -96,6 +96,7 @@ def texts(codes: list[Code]) -> list[str]:
 class World:
     random: Random
     is_careful: bool  # It tries again where it has made a conflict. Otherwise it favours one static.
+    is_lean: bool  # It makes one loan, so that a conflict which is easy to see hides no other.
     places: list[Place] = field(default_factory=list)
     actors: list[list[Code]] = field(default_factory=list)  # For each, the statements that run it.
     guards: list[tuple[str, Effects]] = field(default_factory=list)
@@ -148,7 +149,7 @@ class World:
 
     def statement(self, depth: int) -> Code:
         choice = self.random.random()
-        if depth and choice < 0.25:
+        if depth and choice < 0.25 and not self.is_lean:
             return self.loan(depth - 1)
         if self.actors and choice < 0.6:
             return self.random.choice(self.random.choice(self.actors))
@@ -167,9 +168,9 @@ class World:
         """What runs in a loan. It is mostly indirect, since a direct conflict is easy to see."""
         for _ in range(6):
             loans, declarations, reached = list(self.loans), list(self.declarations), dict(self.reached)
-            body = self.statements(depth) if not self.actors or self.random.random() < 0.2 else []
+            body = self.statements(depth) if not self.actors or (self.random.random() < 0.2 and not self.is_lean) else []
             if self.actors:
-                actor = self.random.choice([self.actors[-1], self.random.choice(self.actors)])
+                actor = self.actors[-1] if self.is_lean or self.random.random() < 0.5 else self.random.choice(self.actors)
                 body.append(self.nested(self.random.choice(actor)))
             if not self.is_careful or not self.conflicts(Loan(place.root, is_exclusive, union(body))):
                 return body
@@ -353,7 +354,8 @@ FORMS = [
 
 
 def scenario_with(random: Random, about: str, last: Callable[[World], None]) -> Scenario:
-    world = World(random, is_careful=random.random() < 0.55)
+    style = random.random()
+    world = World(random, is_careful=style < 0.55, is_lean=style > 0.7)
     for _ in range(random.randint(2, 3) if world.is_careful else random.randint(1, 2)):
         world.add_static(random.choice(SHAPES))
     for _ in range(random.choice([0, 1, 1 + world.is_careful])):
@@ -362,7 +364,7 @@ def scenario_with(random: Random, about: str, last: Callable[[World], None]) -> 
     body = [marked(world.write(place, place.shape.writes[-1]).text, "()") for place in world.places]
     for _ in range(random.randint(1, 1 + world.is_careful)):
         body.append(marked(world.loan(1).text, "()"))
-    body += texts(world.statements(0))
+    body += [] if world.is_lean else texts(world.statements(0))
     body += [marked(world.read(place).text, "()") for place in world.places]
     # A `release` writes only the statics that were declared before its own.
     ending = [world.write(p, f"$ := {p.shape.first}").text for p in reversed(world.places) if p.shape.is_move_only]
