@@ -17,7 +17,7 @@ from typing import Any
 
 from tools import hints, packages
 from tools.case import MAIN, Case, CaseError, Expected, Step, parse_case
-from tools.common import ROOT
+from tools.common import BUILD, ROOT
 
 STEP_SECONDS = 120
 TRAP_STATUS = 70
@@ -61,6 +61,7 @@ class Sandbox:
             **os.environ,
             "PATH": f"{self.cinch.parent}:{os.environ['PATH']}",
             "PROJECT": str(ROOT),
+            "XDG_STATE_HOME": str(BUILD / "state"),
             "NO_COLOR": "1",
             "CINCH_VERIFY_CORE": "1",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:detect_stack_use_after_return=0",

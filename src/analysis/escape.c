@@ -101,9 +101,7 @@ static void settle(Escapes *escapes);
 // A summary starts as keeping nothing. One that rests on it is worked out again whenever it grows.
 static const Summary *summary_of(Escapes *escapes, Awaited param, const Type *part, Summary *dependant) {
     const Definition *owner = param.function->definition;
-    if (!escapes->generic && owner && !owner->module->standard && !param.function->is_lifted
-        && definition_is_closed(owner))
-        escapes->program->source->reads_all_bodies = true;
+    if (!escapes->generic && owner && owner->is_sealed) program_note_read(escapes->program->source, owner);
     uint64_t key = map_key_pair(param.function->id, param.index);
     Summary *first = map_get(&escapes->summaries, key), *summary = first;
     while (summary && summary->part != part)
@@ -183,7 +181,6 @@ static void follow_application(Flow *flow, const Instr *instr, uint32_t index) {
     if (index == 0 || core_var_type(flow->function, instr->result)->kind == TYPE_FUNCTION)
         hold(flow, instr->result);
     const Type *type = core_operand_type(flow->escapes->program, flow->function, &instr->args.items[index]);
-    if (index > 0 && !flow->escapes->generic) flow->escapes->program->source->reads_all_bodies = true;
     AwaitedList candidates = index > 0 ? awaited_parameters(flow->escapes, type) : (AwaitedList){};
     bool is_place = core_var(flow->function, instr->args.items[index].var)->is_slot;
     VEC_EACH (param, candidates)

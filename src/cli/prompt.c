@@ -128,12 +128,8 @@ static unsigned char complete(EditLine *editor, int key) {
 // History
 
 static const char *history_path(Arena *arena) {
-    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME"), *folder = nullptr;
-    if (state && *state == '/')
-        folder = arena_format(arena, "%s/cinch", state);
-    else if (home && *home == '/')
-        folder = arena_format(arena, "%s/.local/state/cinch", home);
-    return folder && folder_make(arena, folder) == 0 ? arena_format(arena, "%s/history", folder) : nullptr;
+    const char *folder = state_folder(arena);
+    return folder ? arena_format(arena, "%s/history", folder) : nullptr;
 }
 
 static History *history_read(const char *path) {

@@ -18,7 +18,7 @@ struct Question {
 struct Traits {
     Arena *arena;
     const Program *source;
-    Question movable, move_only, droppable, raw, function;
+    Question movable, move_only, droppable, raw, function, bound;
     Map holders; // To a Question, from its part.
 };
 
@@ -76,6 +76,8 @@ static bool reaches(Search *search, const Type *type) {
 
 // Within a cycle a type may seem to hold nothing, so only a search that finds nothing at all can tell.
 static bool ask(Traits *traits, Question *question, const Type *type) {
+    Answer known = answer_of(question, type);
+    if (known != ANSWER_UNKNOWN) return known == ANSWER_YES;
     Search search = {traits, question};
     if (reaches(&search, type)) return true;
     VEC_EACH (visited, search.visited)
@@ -111,6 +113,11 @@ static bool is_function(const Traits *, const Question *, const Type *type) {
     return type->kind == TYPE_FUNCTION;
 }
 
+static bool is_bound(const Traits *traits, const Question *question, const Type *type) {
+    return type->kind == TYPE_FUNCTION || type_builtin(type) == BUILTIN_SLICE
+           || type_builtin(type) == BUILTIN_CAPABILITY || is_unique(traits, question, type);
+}
+
 static bool shares_storage(const Traits *traits, const Question *question, const Type *type) {
     const Type *part = question->part;
     if (type == part || type->kind == TYPE_FUNCTION || (is_text(traits, type) && is_text(traits, part)))
@@ -121,7 +128,7 @@ static bool shares_storage(const Traits *traits, const Question *question, const
 
 Traits *traits_create(Arena *arena, const Program *source) {
     return ARENA_NEW(arena, Traits, arena, source, {is_movable}, {is_unique}, {has_release}, {is_raw},
-                     {is_function});
+                     {is_function}, {is_bound});
 }
 
 bool declares_move_only(const Program *source) {
@@ -149,6 +156,10 @@ bool type_holds_raw_pointer(Traits *traits, const Type *type) {
 
 bool type_holds_function(Traits *traits, const Type *type) {
     return ask(traits, &traits->function, type);
+}
+
+bool type_is_plain_data(Traits *traits, const Type *type) {
+    return !ask(traits, &traits->bound, type);
 }
 
 bool type_may_hold(Traits *traits, const Type *type, const Type *part) {

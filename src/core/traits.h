@@ -24,6 +24,9 @@ bool type_holds_raw_pointer(Traits *traits, const Type *type);
 
 bool type_holds_function(Traits *traits, const Type *type);
 
+// No function, slice, capability or move-only value: nothing that limits where it may go.
+bool type_is_plain_data(Traits *traits, const Type *type);
+
 // A value of type `part`, or something that shares its storage. A function may hold anything.
 bool type_may_hold(Traits *traits, const Type *type, const Type *part);
 

@@ -1,17 +1,8 @@
 #include "driver/cinchif.h"
 
-#include "base/digest.h"
-#include "driver/files.h"
 #include "report/json.h"
 
 #include <string.h>
-
-static const char HEADING[] = "cinchif 1 ";
-enum {
-    HEADING_SIZE = sizeof HEADING - 1,
-    FIRST_LINE_SIZE = HEADING_SIZE + DIGEST_DIGITS + 1,
-    LARGEST_FILE = 1 << 30
-};
 
 // A warning is stored as its severity, code and message, and then a list of its parts.
 typedef enum { PART_PRIMARY, PART_LABEL, PART_FIX, PART_NOTE, PART_HELP } PartKind;
@@ -35,20 +26,19 @@ static json_t *warning_json(const Diag *diag) {
     return json_pack("[i, s, o, o]", diag->severity, diag->code, json_text(diag->message), parts);
 }
 
-void cinchif_write(Arena *arena, const char *path, const Record *record, Text interface) {
+Text cinchif_text(Arena *arena, const Record *record, Text interface) {
     json_t *warnings = json_array();
     VEC_EACH (diag, record->warnings)
         json_array_append_new(warnings, warning_json(*diag));
     const RecordKeys *keys = &record->keys;
     Buffer body = {.arena = arena};
     json_write(&body,
-               json_pack("[s, s, s, s, o]", keys->module_key, keys->instances_key, keys->proofs_key,
-                         keys->program_key, warnings),
+               json_pack("[s, s, o, s, s, b, b, o]", keys->module_key, keys->instances_key,
+                         json_text(keys->reads), keys->reads_key, keys->program_key, record->has_claims,
+                         record->has_searched, warnings),
                JSON_COMPACT);
     buffer_append(&body, interface);
-    const char *file =
-        arena_format(arena, "%s%s\n%s", HEADING, digest_of(arena, buffer_text(&body)), body.bytes);
-    file_write(arena, path, text_of(file), false);
+    return buffer_text(&body);
 }
 
 static const char *string_at(Arena *arena, const json_t *array, size_t index) {
@@ -89,26 +79,18 @@ static Diag *read_warning(Arena *arena, const Source *source, const json_t *stor
     return is_advice && diag->code && diag->message ? diag : nullptr;
 }
 
-// What follows the first line, if it is just as it was written; otherwise empty.
-static Text intact_body(Arena *arena, const char *path) {
-    Text file;
-    if (file_read(arena, path, LARGEST_FILE, &file) != 0 || file.len < FIRST_LINE_SIZE) return text_of("");
-    Text body = {file.bytes + FIRST_LINE_SIZE, file.len - FIRST_LINE_SIZE};
-    const char *expected = arena_format(arena, "%s%s\n", HEADING, digest_of(arena, body));
-    return memcmp(file.bytes, expected, FIRST_LINE_SIZE) == 0 ? body : text_of("");
-}
-
-bool cinchif_read(Arena *arena, const char *path, const Source *source, Record *record) {
-    Text body = intact_body(arena, path);
-    json_t *stored = json_loadb(body.bytes, strcspn(body.bytes, "\n"), 0, nullptr);
+bool cinchif_parse(Arena *arena, Text text, const Source *source, Record *record) {
+    json_t *stored = json_loadb(text.bytes, strcspn(text.bytes, "\n"), 0, nullptr);
     *record = (Record){{string_at(arena, stored, 0), string_at(arena, stored, 1), string_at(arena, stored, 2),
-                        string_at(arena, stored, 3)}};
-    const json_t *warnings = json_array_get(stored, 4);
+                        string_at(arena, stored, 3), string_at(arena, stored, 4)},
+                       json_is_true(json_array_get(stored, 5)),
+                       json_is_true(json_array_get(stored, 6))};
+    const json_t *warnings = json_array_get(stored, 7);
     for (size_t i = 0; i < json_array_size(warnings); i++)
         VEC_PUSH(arena, &record->warnings, read_warning(arena, source, json_array_get(warnings, i)));
     json_decref(stored);
     VEC_EACH (warning, record->warnings)
         if (!*warning) return false;
-    return record->keys.module_key && record->keys.instances_key && record->keys.proofs_key
-           && record->keys.program_key;
+    const RecordKeys *keys = &record->keys;
+    return keys->module_key && keys->instances_key && keys->reads && keys->reads_key && keys->program_key;
 }

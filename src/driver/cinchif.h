@@ -1,6 +1,6 @@
 // A `.cinchif` file: the record that a module passed its checks, followed by its interface.
 //
-// Its first line holds the format's version and a digest of the rest, and its second the record, as JSON.
+// It is an entry of the store, whose first line is the record, as JSON.
 #pragma once
 
 #include "base/context.h"
@@ -10,17 +10,17 @@ typedef Vec(Diag *) DiagList;
 // Each key is a digest of all that some verdicts depend on. driver/cache.h says which.
 typedef struct {
     const char *module_key, *instances_key;
-    const char *proofs_key;  // Empty unless the module has something to prove.
-    const char *program_key; // Empty unless a verdict depended on every body in the program.
+    const char *reads, *reads_key; // The modules whose bodies were read, with a space after each name.
+    const char *program_key;       // Empty if the program was modular.
 } RecordKeys;
 
 typedef struct {
     RecordKeys keys;
+    bool has_claims, has_searched;
     DiagList warnings; // All their places are in the module itself.
 } Record;
 
-// False if the file is missing, damaged or of another version. The warnings' places are put in `source`.
-bool cinchif_read(Arena *arena, const char *path, const Source *source, Record *record);
+// False if the text is no record. The warnings' places are put in `source`.
+bool cinchif_parse(Arena *arena, Text text, const Source *source, Record *record);
 
-// The file appears whole or not at all. Failing to write it is no error: the module is just checked again.
-void cinchif_write(Arena *arena, const char *path, const Record *record, Text interface);
+Text cinchif_text(Arena *arena, const Record *record, Text interface);

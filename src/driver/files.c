@@ -91,10 +91,18 @@ static int write_with_mode(Arena *arena, const char *path, Text contents, mode_t
     return error;
 }
 
-int file_write(Arena *arena, const char *path, Text contents, bool executable) {
+static mode_t masked(mode_t mode) {
     mode_t mask = umask(0);
     umask(mask);
-    return write_with_mode(arena, path, contents, (executable ? 0777 : 0666) & ~mask);
+    return mode & ~mask;
+}
+
+int file_write(Arena *arena, const char *path, Text contents, bool executable) {
+    return write_with_mode(arena, path, contents, masked(executable ? 0777 : 0666));
+}
+
+int file_replace(Arena *arena, const char *path, Text contents) {
+    return replace(arena, path, contents, masked(0666));
 }
 
 int file_rewrite(Arena *arena, const char *path, Text contents) {
@@ -106,6 +114,15 @@ int folder_make(Arena *arena, const char *path) {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
         mkdir(arena_format(arena, "%.*s", (int)(slash - path), path), 0777);
     return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
+}
+
+const char *state_folder(Arena *arena) {
+    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME"), *folder = nullptr;
+    if (state && *state == '/')
+        folder = arena_format(arena, "%s/cinch", state);
+    else if (home && *home == '/')
+        folder = arena_format(arena, "%s/.local/state/cinch", home);
+    return folder && folder_make(arena, folder) == 0 ? folder : nullptr;
 }
 
 bool file_exists(const char *path) {

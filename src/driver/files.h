@@ -20,10 +20,16 @@ int file_write(Arena *arena, const char *path, Text contents, bool executable);
 // The same for a file that exists, which keeps its permissions.
 int file_rewrite(Arena *arena, const char *path, Text contents);
 
+// The same, but whatever is at the path is replaced: a link is not followed, nor a pipe written to.
+int file_replace(Arena *arena, const char *path, Text contents);
+
 int file_write_descriptor(int descriptor, Text contents);
 
 // Makes the folder and those above it, where they are missing.
 int folder_make(Arena *arena, const char *path);
+
+// Where the compiler keeps what belongs to the user and to no project. Null if that cannot be made.
+const char *state_folder(Arena *arena);
 
 bool file_exists(const char *path);
 

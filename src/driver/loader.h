@@ -18,11 +18,11 @@ typedef Vec(Draft) DraftList;
 typedef struct {
     Context *context;
     Project project;
-    StringList folders;        // Where the user's modules are. Each is empty, or ends in a slash.
-    Map parsed;                // From a name to the module that stands for it, without a search.
-    Map sought;                // The names that have been searched for.
-    const char *unplaced_root; // Its path, until the folders are known.
-    const char *plans;         // Unless it is null, imports are skimmed by the plans in this folder.
+    StringList folders;            // Where the user's modules are. Each is empty, or ends in a slash.
+    Map parsed;                    // From a name to the module that stands for it, without a search.
+    Map sought;                    // The names that have been searched for.
+    const char *unplaced_root;     // Its path, until the folders are known.
+    const struct SkimPlans *plans; // Unless it is null, imports are skimmed by these.
     const char *library; // Unless it is null, the root is a standard module, and this folder holds `std`.
     const AstModule *root;
     StringList paths; // The user's files that were read, the root first.

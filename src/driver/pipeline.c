@@ -13,6 +13,7 @@
 #include "driver/files.h"
 #include "driver/proof_cache.h"
 #include "driver/replaceable.h"
+#include "driver/skim_cache.h"
 #include "driver/standard.h"
 #include "driver/tuning.h"
 #include "driver/world.h"
@@ -60,6 +61,14 @@ static bool has_cached_modules(const Program *program) {
     return false;
 }
 
+// Whether some modules are being judged without the rest, although their verdicts turn out to need them.
+static bool lacks_bodies(const Compilation *c) {
+    if (!c->cache || !cache_needs_whole(c->cache) || !has_cached_modules(c->program)) return false;
+    VEC_EACH (module, c->program->modules)
+        if (!(*module)->standard && !(*module)->cached) return true;
+    return false;
+}
+
 static void examine_standard(Program *program) {
     const char *name;
     for (size_t i = 0; (name = standard_module_name(program->context->arena, i)); i++)
@@ -92,14 +101,17 @@ static bool prove(Compilation *c, Goal goal) {
     if (goal > GOAL_VERDICTS) tuning_prepare(c);
     progress_enter(&c->context->progress, "proving", 0);
     c->proofs = prove_program(c->core, prove_options(c, goal));
+    if (c->cache) cache_take_proof_reads(c->cache, &c->proofs);
     return true;
 }
 
-static bool assert_safety(Compilation *c, Goal) {
+static bool assert_safety(Compilation *c, Goal goal) {
     c->facts = safety_check(c->core);
-    safety_deny_warnings(c->program);
+    if (c->cache) cache_take_assertion_reads(c->cache, c->facts);
+    // A run that ends here must report denied warnings too.
+    if (goal == GOAL_MODULES || c->context->diags->errors) safety_deny_warnings(c->program);
     if (!passed(c, "lowering")) return false;
-    if (c->cache) cache_survey(c->cache, c->core, &c->proofs);
+    if (c->cache) cache_survey(c->cache, c->core);
     return true;
 }
 
@@ -107,14 +119,18 @@ static bool rewrite(Compilation *c, Goal) {
     progress_enter(&c->context->progress, "specialising", 0);
     ProvedRuleList rules = replaceable_filter_rules(c->program, c->proofs.rules);
     rewrite_program(c->core, rules);
+    if (c->cache) cache_take_reads(c->cache);
     safety_check_rewritten(c->core, rules);
+    if (c->cache) cache_take_assertion_reads(c->cache, c->facts);
     return passed(c, "rewriting");
 }
 
 static bool specialise_by_type(Compilation *c, Goal) {
     CoreProgram *core = c->core;
     core->omits_cached_bodies = has_cached_modules(c->program);
-    if (!specialise_types(core) || !check_sizes(core) || !passed(c, "specialising by type")) return false;
+    if (!specialise_types(core)) return false;
+    if (c->cache) cache_survey_specialised(c->cache, core, &c->proofs);
+    if (lacks_bodies(c) || !check_sizes(core) || !passed(c, "specialising by type")) return false;
     proofs_inherit_totals(&c->proofs, core);
     if (!check_instances(core)) return false;
     forbid_cut_copies(core, c->options->freestanding);
@@ -130,7 +146,6 @@ static bool remove_closures(Compilation *c, Goal) {
     check_capabilities(core);
     protect_views(core);
     if (!passed(c, "specialising by closure")) return false;
-    if (core->omits_cached_bodies) return true;
     hold_cut_slots(core);
     defunctionalise(core);
     return check_sizes(core) && passed(c, "defunctionalising");
@@ -139,9 +154,14 @@ static bool remove_closures(Compilation *c, Goal) {
 static bool infer_memory(Compilation *c, Goal) {
     if (c->core->omits_cached_bodies) return true;
     if (c->options->freestanding) check_freestanding(c->core);
-    // Only a pin or a budget can be refused for its tiers, and the cache's survey has looked for those.
-    if (!c->cache || c->program->reads_all_bodies) c->tiers = tiers_infer(c->core);
+    // Only a pin or a budget can be refused for its tiers, and a modular program has neither.
+    if (!c->cache || cache_needs_whole(c->cache)) c->tiers = tiers_infer(c->core);
     return passed(c, "inferring tiers");
+}
+
+static bool deny_warnings(Compilation *c, Goal) {
+    safety_deny_warnings(c->program);
+    return !c->context->diags->errors;
 }
 
 static bool optimise(Compilation *c, Goal goal) {
@@ -174,14 +194,18 @@ static const struct {
     {specialise_by_type, GOAL_VERDICTS},
     {remove_closures, GOAL_VERDICTS},
     {infer_memory, GOAL_VERDICTS},
+    {deny_warnings, GOAL_VERDICTS},
     // Every verdict is final here: none depends on a hint, a profile or -O.
     {optimise, GOAL_OPTIMISED},
     {count, GOAL_COPIES},
 };
 
 static bool run_stages(Compilation *c, Goal goal) {
-    for (size_t i = 0; i < sizeof STAGES / sizeof *STAGES && STAGES[i].least_goal <= goal; i++)
-        if (!STAGES[i].run(c, goal)) return false;
+    for (size_t i = 0; i < sizeof STAGES / sizeof *STAGES && STAGES[i].least_goal <= goal; i++) {
+        bool goes_on = STAGES[i].run(c, goal);
+        if (c->cache) cache_take_reads(c->cache);
+        if (!goes_on || lacks_bodies(c)) return false;
+    }
     return !c->context->diags->errors;
 }
 
@@ -209,20 +233,30 @@ KeyedBodyList compile_root_quickly(Compilation *c, const Map *passed_before) {
     return bodies;
 }
 
+static void forget_errors(Diags *diags) {
+    uint32_t kept = 0;
+    VEC_EACH (diag, diags->items)
+        if ((*diag)->severity != SEVERITY_ERROR) diags->items.items[kept++] = *diag;
+    diags->items.len = kept;
+    diags->errors = 0;
+}
+
 bool compile_verdicts_cached(Compilation *c) {
     if (c->options->world) return compile(c, GOAL_VERDICTS) && artifact_check_assembly(c);
-    c->loader.plans = arena_format(c->context->arena, "%s/skim", cache_folder(c->context->arena));
+    c->loader.plans = skim_plans_open(c->context->arena);
     declare(c);
-    c->program->reads_all_bodies |= c->program->has_boundaries;
     if (!c->context->diags->errors) c->cache = cache_open(c->program, c->options);
     announce_modules(c);
-    if (!run_stages(c, GOAL_VERDICTS)) return false;
-    if (c->program->reads_all_bodies && has_cached_modules(c->program)) {
+    bool is_accepted = run_stages(c, GOAL_VERDICTS);
+    if (lacks_bodies(c)) {
         if (c->announce) c->announce("instantiating", "the whole program");
         cache_distrust(c->cache);
-        if (!run_stages(c, GOAL_VERDICTS)) return false;
+        forget_errors(c->context->diags);
+        is_accepted = run_stages(c, GOAL_VERDICTS);
     }
-    if (!artifact_check_assembly(c)) return false;
+    is_accepted = is_accepted && artifact_check_assembly(c);
+    if (c->cache) cache_replay(c->cache);
+    if (!is_accepted) return false;
     diagnostics_tidy(c->context);
     cache_save(c->cache);
     return true;

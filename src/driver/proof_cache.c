@@ -1,44 +1,45 @@
 #include "driver/proof_cache.h"
 
 #include "base/digest.h"
-#include "driver/files.h"
 #include "driver/project.h"
+#include "driver/store.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <string.h>
 
 typedef struct {
     Arena *arena;
+    Store *store;
     const char *folder;
-} Store;
+} Answers;
 
-static const char *const ENDINGS[] = {[CACHED_UNSAT] = "unsat", [CACHED_UNKNOWN] = "unknown"};
+static const char *const WORDS[] = {[CACHED_UNSAT] = "unsat", [CACHED_UNKNOWN] = "unknown"};
 
-static const char *stem_of(const Store *store, Text script, uint32_t steps) {
-    Arena *arena = store->arena;
-    const char *key =
-        arena_format(arena, "%s %u %s", prove_solver_version(arena), steps, digest_of(arena, script));
-    return arena_format(arena, "%s/%s", store->folder, digest_of(arena, text_of(key)));
+static const char *subject_of(Arena *arena, Text script, uint32_t steps) {
+    return arena_format(arena, "query %s %u %s", prove_solver_version(arena), steps,
+                        digest_of(arena, script));
+}
+
+static const char *path_of(const Answers *answers, const char *subject) {
+    return arena_format(answers->arena, "%s/%s", answers->folder,
+                        digest_of(answers->arena, text_of(subject)));
 }
 
 static CachedAnswer find(void *user, Text script, uint32_t steps) {
-    const Store *store = user;
-    const char *stem = stem_of(store, script, steps);
-    for (CachedAnswer answer = CACHED_UNSAT; answer <= CACHED_UNKNOWN; answer++)
-        if (access(arena_format(store->arena, "%s.%s", stem, ENDINGS[answer]), F_OK) == 0) return answer;
-    return CACHED_NOTHING;
+    const Answers *answers = user;
+    const char *subject = subject_of(answers->arena, script, steps);
+    Text word;
+    if (!store_read(answers->store, answers->arena, path_of(answers, subject), subject, &word))
+        return CACHED_NOTHING;
+    return strcmp(word.bytes, WORDS[CACHED_UNSAT]) == 0 ? CACHED_UNSAT : CACHED_UNKNOWN;
 }
 
-// Failing is no error: the query is just asked again.
 static void add(void *user, Text script, uint32_t steps, CachedAnswer answer) {
-    const Store *store = user;
-    if (folder_make(store->arena, store->folder) != 0) return;
-    const char *path = arena_format(store->arena, "%s.%s", stem_of(store, script, steps), ENDINGS[answer]);
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor >= 0) close(descriptor);
+    const Answers *answers = user;
+    const char *subject = subject_of(answers->arena, script, steps);
+    store_write(answers->store, path_of(answers, subject), subject, text_of(WORDS[answer]));
 }
 
 ProofCache proof_cache_open(Arena *arena) {
-    return (ProofCache){ARENA_NEW(arena, Store, arena, arena_format(arena, "%s/proofs", cache_folder(arena))),
-                        find, add};
+    const char *folder = arena_format(arena, "%s/proofs", cache_folder(arena));
+    return (ProofCache){ARENA_NEW(arena, Answers, arena, store_open(arena), folder), find, add};
 }

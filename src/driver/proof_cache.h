@@ -1,7 +1,6 @@
 // The solver's answers, kept between runs.
 //
-// Each is an empty file, named for the answer and for a digest of the solver, the budget and the query. So
-// none can be half written, and runs need no lock.
+// Each is an entry of the store, named for a digest of the solver, the budget and the query.
 #pragma once
 
 #include "prove/prove.h"

@@ -2,31 +2,22 @@
 
 #include "base/digest.h"
 #include "driver/files.h"
+#include "driver/project.h"
+#include "driver/store.h"
 
-#include <string.h>
+struct SkimPlans {
+    Store *store;
+    const char *folder, *compiler;
+};
 
-static const char *seal_of(Arena *arena, const Source *source, Text plan) {
-    return digest_of(arena, text_of(arena_format(arena, "skim 1 %s %s %s", compiler_identity(arena),
-                                                 digest_of(arena, source->text), digest_of(arena, plan))));
+SkimPlans *skim_plans_open(Arena *arena) {
+    return ARENA_NEW(arena, SkimPlans, store_open(arena), arena_format(arena, "%s/skim", cache_folder(arena)),
+                     compiler_identity(arena));
 }
 
-static bool read_plan(Arena *arena, const char *path, const Source *source, StretchList *plan) {
-    Text file;
-    if (file_read(arena, path, SOURCE_MAX_BYTES, &file) != 0 || file.len < DIGEST_DIGITS) return false;
-    Text stored = {file.bytes + DIGEST_DIGITS, file.len - DIGEST_DIGITS};
-    *plan =
-        (StretchList){arena_copy(arena, stored.bytes, stored.len), (uint32_t)(stored.len / sizeof(Stretch))};
-    VEC_EACH (body, *plan)
-        if (body->start >= body->end || body->end > source->text.len) return false;
-    return memcmp(file.bytes, seal_of(arena, source, stored), DIGEST_DIGITS) == 0;
-}
-
-static void write_plan(Arena *arena, const char *path, const Source *source, StretchList plan) {
-    Text stored = {(const char *)plan.items, plan.len * sizeof(Stretch)};
-    Buffer file = {.arena = arena};
-    buffer_string(&file, seal_of(arena, source, stored));
-    buffer_append(&file, stored);
-    file_write(arena, path, buffer_text(&file), false);
+static StretchList plan_from(Arena *arena, Text stored) {
+    return (StretchList){arena_copy(arena, stored.bytes, stored.len),
+                         (uint32_t)(stored.len / sizeof(Stretch))};
 }
 
 static bool has_upgrade(const AstModule *module) {
@@ -35,18 +26,21 @@ static bool has_upgrade(const AstModule *module) {
     return false;
 }
 
-AstModule *parse_or_skim(Context *context, const char *folder, const Source *source, MacroHost host) {
+AstModule *parse_or_skim(Context *context, const SkimPlans *plans, const Source *source, MacroHost host) {
     Arena *arena = arena_create();
-    const char *path = arena_format(arena, "%s/%s", folder, digest_of(arena, text_of(source->path)));
-    StretchList plan;
-    bool has_plan = read_plan(arena, path, source, &plan);
+    const char *path = arena_format(arena, "%s/%s", plans->folder, digest_of(arena, text_of(source->path)));
+    const char *subject = arena_format(arena, "skim %s %s", plans->compiler, digest_of(arena, source->text));
+    Text stored;
+    bool has_plan = store_read(plans->store, arena, path, subject, &stored);
     uint32_t reported = context->diags->items.len;
-    AstModule *module =
-        has_plan ? skim_module(context, source, plan) : parse_module_with(context, source, host);
+    AstModule *module = has_plan ? skim_module(context, source, plan_from(arena, stored))
+                                 : parse_module_with(context, source, host);
     bool is_as_written = module->expanded.len == 0 && module->containers.len == 0 && !has_upgrade(module);
     if (!has_plan && is_as_written && context->diags->items.len == reported) {
-        plan = skim_plan(context, module);
-        if (plan.len && folder_make(arena, folder) == 0) write_plan(arena, path, source, plan);
+        StretchList plan = skim_plan(context, module);
+        if (plan.len)
+            store_write(plans->store, path, subject,
+                        (Text){(const char *)plan.items, plan.len * sizeof(Stretch)});
     }
     arena_destroy(arena);
     return module;

@@ -90,11 +90,6 @@ bool judge_allocation(Judge *judge); // allocation.c
 bool judge_recursion(Judge *judge);  // recursion.c
 bool judge_stack(Judge *judge);
 
-// reach.c
-
-// Whether an edit to a body in another module, which leaves its interface alone, could overturn a fact.
-bool reads_other_bodies(Calls *calls, FactList facts);
-
 // text.c
 
 // The condition, if the expression is a call of `assert` or `decide`.

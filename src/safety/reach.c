@@ -53,42 +53,6 @@ bool judge_other_modules(Judge *judge) {
     return !offence;
 }
 
-// Whether all that a caller's verdict needs to know of the function is in its assertions.
-static bool is_told_by_contract(Calls *calls, const Function *function) {
-    AstAssertionList carried = assertions_of(calls->arena, calls->program->source, function->definition);
-    bool is_told =
-        function->kind == FUNCTION_BODY && !type_is_movable(calls->traits, function->result)
-        && !calls->doomed[function->id][0]
-        && (assertion_find(carried, ASSERT_NO_ALLOC) || assertion_find(carried, ASSERT_STACK)
-            || assertion_find(carried, ASSERT_NO_RAW_PTR) || assertion_find(carried, ASSERT_RECURSION));
-    VEC_EACH (param, function->params) {
-        const Var *var = core_var(function, *param);
-        is_told &= var->mode != MODE_INOUT || !type_is_movable(calls->traits, var->type);
-    }
-    return is_told;
-}
-
-static bool is_in_other_module(const Function *callee, const Function *caller) {
-    return callee && callee->definition && !callee->definition->module->standard
-           && callee->kind < FUNCTION_STATIC
-           && (!caller->definition || callee->definition->module != caller->definition->module);
-}
-
-bool reads_other_bodies(Calls *calls, FactList facts) {
-    bool counts = false; // Frames or sites, which contracts do not add up to.
-    VEC_EACH (fact, facts)
-        counts |= fact->assertion.kind == ASSERT_ALLOC
-                  || (fact->assertion.kind == ASSERT_STACK && fact->assertion.claim != ASKS_CONSTANT);
-    VEC_EACH (function, calls->program->functions)
-        for (BlockId id = 0; id < (*function)->blocks.len; id++)
-            VEC_EACH (instr, core_block(*function, id)->instrs)
-                if (is_in_other_module(instr->callee, *function)
-                    && (counts || calls->doomed[(*function)->id][id]
-                        || !is_told_by_contract(calls, instr->callee)))
-                    return true;
-    return false;
-}
-
 static bool mentions_raw_pointer(Traits *traits, const Type *type) {
     for (; type->kind == TYPE_FUNCTION; type = function_result(type))
         if (mentions_raw_pointer(traits, function_param(type))) return true;

@@ -40,9 +40,11 @@ static AssertedList find_subjects(Program *source) {
     for (uint32_t i = 0; i < source->modules.len; i++) {
         const Module *module = source->modules.items[i];
         if (module->standard ? !module->examined : module->cached) continue;
+        source->reads.reader = module;
         VEC_EACH (definition, module->definitions)
             add_subject(source, &subjects, *definition, &roots);
     }
+    source->reads.reader = nullptr;
     return subjects;
 }
 
@@ -155,7 +157,6 @@ static FactList judge_program(CoreProgram *program, ProvedRuleList rules) {
     }
     VEC_EACH (subject, subjects)
         judge_subject(judge, subject, &locals, &facts);
-    if (specialised && reads_other_bodies(judge.calls, facts)) source->reads_all_bodies = true;
     return facts;
 }
 

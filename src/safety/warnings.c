@@ -7,14 +7,13 @@ static bool contains(Span outer, Span inner) {
     return outer.source == inner.source && outer.start <= inner.start && inner.start < outer.end;
 }
 
-static const AstAssertion *denial_by_definition(Program *program, const Module *module, Span span) {
+static const AstAssertion *denial_by_definition(const Module *module, Span span) {
     VEC_EACH (definition, module->definitions) {
         const AstAssertion *denial =
             assertion_find((*definition)->attributes.assertions, ASSERT_DENY_WARNINGS);
-        const Lambda *body = denial && (*definition)->kind == DEFINITION_FUNCTION
-                                 ? program_body(program, *definition)
-                                 : nullptr;
-        if (body && (contains(body->span, span) || contains((*definition)->span, span))) return denial;
+        if (denial
+            && (contains(definition_body_span(*definition), span) || contains((*definition)->span, span)))
+            return denial;
     }
     return nullptr;
 }
@@ -27,7 +26,7 @@ static void deny(Program *program, const Module *module, Diag *warning) {
         warning->severity = SEVERITY_NOTE;
         return;
     }
-    const AstAssertion *denial = denial_by_definition(program, module, warning->primary.span);
+    const AstAssertion *denial = denial_by_definition(module, warning->primary.span);
     if (!denial) denial = assertion_find(module->attributes.assertions, ASSERT_DENY_WARNINGS);
     if (!denial && !is_jpl) return;
     warning->severity = SEVERITY_ERROR;

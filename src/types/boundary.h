@@ -22,7 +22,7 @@ void modules_reached(Arena *arena, const Module *module, Map *found);
 // Equal where values mean the same in two programs. The names of the user's types do not count.
 typedef struct {
     uint64_t shape;
-    uint64_t facts;       // Of the refinements, the instances of keys, and all that they call; or 0.
+    uint64_t facts;       // Of the refinements, the instances of keys, and all that they reach; or 0.
     const char *obstacle; // Null, or what it holds that cannot pass from one version to another.
 } Fingerprint;
 

@@ -292,8 +292,6 @@ Module *module_load(Checker *checker, const AstModule *ast, Symbol name, bool st
                   .attributes = ast->attributes, .scope = ARENA_NEW(checker->arena, ModuleScope, .ast = ast));
     map_put(checker->arena, standard ? &checker->standard_modules : &checker->user_modules, name->id, module);
     map_put(checker->arena, &checker->modules_by_source, ast->source, module);
-    // A template may name anything in its own module, and none of that is in an interface.
-    checker->program->reads_all_bodies |= ast->uses_imported_macros;
     if (!standard) check_header(checker, ast, name);
     VEC_EACH (type, ast->types)
         name_type(checker, module, *type);

@@ -159,7 +159,14 @@ Span definition_body_span(const Definition *definition) {
     return definition->state->binding ? definition->state->binding->span : definition->span;
 }
 
+void program_note_read(Program *program, const Definition *definition) {
+    const Module *module = definition->module;
+    if (!module->standard && module != program->reads.reader)
+        map_put(program->context->arena, &program->reads.bodies, map_key(module), module);
+}
+
 const Lambda *program_body(Program *program, const Definition *definition) {
+    program_note_read(program, definition);
     definition_check(program->checker, (Definition *)definition);
     return definition->state->body;
 }

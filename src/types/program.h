@@ -60,6 +60,14 @@ typedef struct {
 // The checker itself supplies `&&`, `||`, `$`, `.`, `:`, `..<`, `otherwise`, `share`, `drop`, `forget`,
 // `FunPtr.of` and the type `Bytes`. An ambiguous type defaults to Int or F64 if it is a number, else to ().
 
+// What verdicts have rested on, beside the declarations that each module imports. The cache takes these after
+// each stage, and judges a module again when one of them changes.
+typedef struct {
+    Map bodies;           // The user's modules of which a body has been read.
+    const Module *reader; // Null, or the module that is going through its own bodies, which does not count.
+    Map searchers;        // The modules for which the declarations of every module have been searched.
+} Reads;
+
 typedef struct {
     Context *context;
     const Target *target;
@@ -69,8 +77,7 @@ typedef struct {
     const Definition *main; // Null where the root has none.
     Vec(const Module *)
         modules; // The user's come after those that they import. It grows as bodies are checked.
-    // Set by a pass whose verdict on one module has depended on a closed body in another.
-    bool reads_all_bodies;
+    Reads reads;
     const struct World *world; // Null unless the program is a component.
     bool has_boundaries;       // It imports a replaceable module.
     bool is_version;           // It is one, and has no `main`.
@@ -98,6 +105,9 @@ const char *definition_qualified_name(Arena *arena, const Definition *definition
 
 // Its equations, or its name if it has none.
 Span definition_body_span(const Definition *definition);
+
+// Notes that a verdict may rest on the definition's body. program_body and lower_body do so.
+void program_note_read(Program *program, const Definition *definition);
 
 // The body of a function or a static; null if it, or a declaration that it uses, has an error.
 const Lambda *program_body(Program *program, const Definition *definition);

@@ -200,7 +200,9 @@ static const Type *only_record(const Wanted *wanted) {
     Infer *infer = wanted->infer;
     const DataDecl *found = nullptr;
     uint32_t position;
-    VEC_EACH (module, infer->checker->program->modules) {
+    Program *program = infer->checker->program;
+    map_put(infer->checker->arena, &program->reads.searchers, map_key(infer->module), infer->module);
+    VEC_EACH (module, program->modules) {
         if ((*module)->standard && *module != infer->module) continue;
         VEC_EACH (data, (*module)->data) {
             if (!sees_fields(infer, *data) || !find_position(*data, wanted->name, &position)) continue;

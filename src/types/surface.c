@@ -409,7 +409,32 @@ Surface surface_of(Arena *arena, Program *program, const Module *module) {
         end_row(&writer, "macro", (*macro)->name, false);
     }
     add_mentioned(&writer);
+    VEC_EACH (alias, module->scope->aliases) {
+        if (!*alias || !(*alias)->is_refined) continue;
+        write_source(&writer, (*alias)->written->span);
+        say(&writer, "\n");
+    }
+    writer.surface.refined_aliases = buffer_text(&writer.text);
     return writer.surface;
+}
+
+static bool is_shared(const Instance *instance) {
+    const Class *class = instance->head.class;
+    VEC_EACH (arg, instance->head.args)
+        if ((*arg)->kind == TYPE_FUNCTION) return true;
+    const DataDecl *data = instance->head.args.items[class_deciding_param(class)]->data;
+    return class->module != instance->module && !(data && data->module == instance->module);
+}
+
+Text surface_shared_instances(Arena *arena, Program *program, const Module *module) {
+    Writer writer = {{arena}, program, module, .text.arena = arena};
+    VEC_EACH (instance, module->scope->instances) {
+        if (!is_shared(*instance)) continue;
+        write_context(&writer, (*instance)->context);
+        write_constraint(&writer, (*instance)->head);
+        say(&writer, "\n");
+    }
+    return buffer_text(&writer.text);
 }
 
 // Any other row adds to the declaration of the same name.

@@ -1,6 +1,5 @@
 // libFuzzer's entry to each reader of files, chosen by CINCH_READER. It runs in a scratch folder that
 // tools/readers.py has prepared, and goes through the command line wherever a user would.
-#include "base/digest.h"
 #include "cli/cli.h"
 #include "core/profile_file.h"
 #include "driver/cinchif.h"
@@ -51,16 +50,14 @@ static void read_interface(Context *context, Text input) {
         interface_compare(&report, interface_find(input), current, json);
 }
 
-// The input is a record's warnings. It gets a true digest, or it would never be read.
+// The input is a record's warnings.
 static void read_cache(Context *context, Text input) {
     Arena *arena = context->arena;
     const Source *source =
         source_add(context->sources, "Main.cinch", text_of("area 0 = \"é\"\narea _ = 1\n"), false);
-    const char *body = arena_format(arena, "[\"\",\"\",\"\",\"\",%s]\n", input.bytes);
-    save(context, "input",
-         text_of(arena_format(arena, "cinchif 1 %s\n%s", digest_of(arena, text_of(body)), body)));
+    const char *body = arena_format(arena, "[\"\",\"\",\"\",\"\",\"\",false,false,%s]\n", input.bytes);
     Record record;
-    if (!cinchif_read(arena, "input", source, &record)) return;
+    if (!cinchif_parse(arena, text_of(body), source, &record)) return;
     VEC_EACH (warning, record.warnings)
         VEC_PUSH(arena, &context->diags->items, *warning);
     Buffer report = {.arena = arena};
@@ -69,7 +66,7 @@ static void read_cache(Context *context, Text input) {
     diagnostics_json(&report, context);
 }
 
-// Likewise its size and checksum are put right.
+// Its size and checksum are put right, or it would never be read.
 static void read_profile(Context *context, Text input) {
     ProfileHeader *header = (ProfileHeader *)input.bytes;
     if (input.len >= sizeof *header && input.len % 8 == 0) {

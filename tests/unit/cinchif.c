@@ -1,10 +1,8 @@
-// A cached record with a true digest is still distrusted if a warning in it could not be shown.
+// A cached record is distrusted if a warning in it could not be shown.
 #include "driver/cinchif.h"
 #include "base/context.h"
 
 #include <setjmp.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -12,12 +10,9 @@ static bool reads_back(Severity severity, uint32_t start, uint32_t end) {
     Context *context = context_create();
     const Source *source = source_add(context->sources, "Main.cinch", text_of("x = 1\n"), false);
     Diag warning = {context->arena, severity, "code", "message", {{source->id, start, end}}};
-    Record record = {{"", "", "", ""}, {(Diag *[]){&warning}, 1}};
-    char path[] = "/tmp/cinchif-XXXXXX";
-    close(mkstemp(path));
-    cinchif_write(context->arena, path, &record, text_of(""));
-    bool is_read = cinchif_read(context->arena, path, source, &record);
-    unlink(path);
+    Record record = {{"", "", "", "", ""}, .warnings = {(Diag *[]){&warning}, 1}};
+    Text text = cinchif_text(context->arena, &record, text_of(""));
+    bool is_read = cinchif_parse(context->arena, text, source, &record);
     context_destroy(context);
     return is_read;
 }

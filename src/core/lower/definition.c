@@ -160,8 +160,7 @@ static bool lower_definition(Unit *unit, Function *function) {
         wrap_primitive(unit, function);
         return true;
     }
-    if (unit->program->omits_cached_bodies && definition->module->cached
-        && definition_is_closed(definition)) {
+    if (unit->program->omits_cached_bodies && definition->module->cached && definition->is_sealed) {
         core_add_block(unit->program, function);
         return true;
     }
@@ -182,6 +181,7 @@ bool lower_body(CoreProgram *program, Function *function) {
     const Definition *definition = function->definition;
     Declared *declared = map_get(&program->lowering->declared, map_key(definition));
     if (!declared || declared->function != function || function->kind >= FUNCTION_METHOD) return true;
+    program_note_read(program->source, definition);
     if (declared->is_lowered) return !declared->failed;
 
     Context *context = program->context;
@@ -228,8 +228,10 @@ CoreProgram *lower_program_within(Program *source, Context *context) {
     if (declares_move_only(source)) program->lowering->traits = traits_create(arena, source);
     for (uint32_t i = 0; i < source->modules.len; i++) {
         const Module *module = source->modules.items[i];
+        source->reads.reader = module;
         if (module->standard ? module->examined : !module->cached) lower_module(program, module);
     }
+    source->reads.reader = nullptr;
     return program;
 }
 

@@ -1,0 +1,82 @@
+#include "driver/modular.h"
+
+#include "core/build.h"
+
+bool definition_is_sealed(Traits *traits, const Definition *definition) {
+    if (definition->kind != DEFINITION_FUNCTION || !definition_is_closed(definition)) return false;
+    const Type *type = definition->scheme.type;
+    for (uint32_t i = 0; i < definition->arity && type->kind == TYPE_FUNCTION;
+         i++, type = function_result(type))
+        if (!type_is_plain_data(traits, function_param(type))) return false;
+    return type_is_plain_data(traits, type);
+}
+
+// Any closure of the right type may be the one that is applied, whichever module made it.
+static bool applies_to_plain_data(Traits *traits, const Function *function, const Instr *instr) {
+    for (uint32_t i = 1; i < instr->args.len; i++)
+        if (!type_is_plain_data(traits, core_var_type(function, instr->args.items[i].var))) return false;
+    return true;
+}
+
+static bool is_modular_instr(Traits *traits, const Function *function, const Instr *instr) {
+    switch (instr->op) {
+    case OP_CONSTANT:
+    case OP_COPY:
+    case OP_CONSTRUCT:
+    case OP_FIELD:
+    case OP_INDEX:
+    case OP_CUT:
+    case OP_PRIMITIVE:
+    case OP_CALL:
+    case OP_GLOBAL:
+    case OP_CLOSURE:
+    case OP_SLOT:
+    case OP_READ:
+    case OP_WRITE:
+    case OP_SHARE:
+    case OP_DROP:
+    case OP_FORGET:
+    case OP_ELEMENTS:
+        return true;
+    case OP_APPLY:
+        return applies_to_plain_data(traits, function, instr);
+    default:
+        return false;
+    }
+}
+
+// A closure is as large as the largest of its type in the program, and many in a row may be too large.
+static bool is_modular_var(Traits *traits, const Var *var, bool is_users) {
+    if (!var->type) return true;
+    return !(is_users && var->is_lent)
+           && !(type_builtin(var->type) == BUILTIN_FIXED && type_holds_function(traits, var->type));
+}
+
+static bool is_modular_function(Traits *traits, const Function *function) {
+    bool is_users = function->definition && !function->definition->module->standard;
+    bool is_code = function->kind == FUNCTION_BODY || function->kind == FUNCTION_CONSTANT
+                   || function->kind == FUNCTION_FOREIGN;
+    if (!is_code || (is_users && function->attributes.total.present)) return false;
+    VEC_EACH (var, function->vars)
+        if (!is_modular_var(traits, var, is_users)) return false;
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (!is_modular_instr(traits, function, instr)) return false;
+    return true;
+}
+
+// The user's `release` runs where no call is written, and the user's rule fires where it is not named.
+static bool has_hidden_code(const Program *source, const Proofs *proofs) {
+    VEC_EACH (instance, source->items.drop->all_instances)
+        if (!(*instance)->module->standard) return true;
+    VEC_EACH (proved, proofs->rules)
+        if (!proved->claim->is_inherited) return true;
+    return false;
+}
+
+bool program_is_modular(Traits *traits, const CoreProgram *program, const Proofs *proofs) {
+    if (program_is_open(program->source) || has_hidden_code(program->source, proofs)) return false;
+    VEC_EACH (function, program->functions)
+        if (!is_modular_function(traits, *function)) return false;
+    return true;
+}
