@@ -1,14 +1,14 @@
 #include "memory/count.h"
 
+#include "memory/copy_on_write.h"
 #include "memory/destination.h"
 #include "memory/environments.h"
 #include "memory/exclusive.h"
 #include "memory/lift.h"
 #include "memory/owners.h"
 #include "memory/reread.h"
+#include "memory/uncounted_types.h"
 #include "memory/unpack.h"
-#include "memory/unshare.h"
-#include "memory/unshared.h"
 #include "memory/uses.h"
 
 static FunctionList with_bodies(Arena *arena, const CoreProgram *program) {

@@ -23,7 +23,7 @@ static VarId child_toward(const Dismantler *dismantler, VarId var, VarId heir) {
 static bool pass_on_whole(const Dismantler *dismantler, VarId var, VarList heirs, TokenList *tokens) {
     VarId successor = NO_VAR;
     VEC_EACH (heir, heirs) {
-        const Instr *origin = dismantler->lives->origins[child_toward(dismantler, var, *heir)].instr;
+        const Instr *origin = dismantler->lives->definitions.instr[child_toward(dismantler, var, *heir)];
         if (origin && passes_whole(dismantler->lives->function, origin)) successor = origin->result;
     }
     if (!successor) return false;
@@ -53,7 +53,7 @@ static Whole sort_heirs(const Dismantler *dismantler, VarId var, Shape shape, Va
     if (shape.fields)
         whole.by_field = ARENA_ARRAY(dismantler->arena, VarList, type_field_count(whole.type, shape.tag));
     VEC_EACH (heir, heirs) {
-        const Instr *read = dismantler->lives->origins[child_toward(dismantler, var, *heir)].instr;
+        const Instr *read = dismantler->lives->definitions.instr[child_toward(dismantler, var, *heir)];
         if (shape.fields && read && read->op == OP_FIELD && read->tag == shape.tag
             && shape.fields[read->field] == read->result) {
             VEC_PUSH(dismantler->arena, &whole.by_field[read->field], *heir);

@@ -59,9 +59,9 @@ static uint32_t double_body(Arena *scratch, CoreProgram *program, Function *func
     return offset;
 }
 
-static bool lies_within(const Origin *origins, VarId var, VarId whole) {
-    while (var != whole && origins[var].instr && origins[var].instr->op == OP_FIELD)
-        var = first_operand(origins[var].instr);
+static bool lies_within(Definitions definitions, VarId var, VarId whole) {
+    while (var != whole && definitions.instr[var] && definitions.instr[var]->op == OP_FIELD)
+        var = first_operand(definitions.instr[var]);
     return var == whole;
 }
 
@@ -69,10 +69,11 @@ static bool lies_within(const Origin *origins, VarId var, VarId whole) {
 static void find_renewals(Arena *scratch, const Function *function, const Cfg *cfg, uint32_t position,
                           BlockList *renewals) {
     BlockId header = body_start(function, cfg);
-    const Origin *origins = origins_build(scratch, function);
+    Definitions definitions = definitions_locate(scratch, function);
     VEC_EACH (latch, cfg->predecessors[header]) {
         VarId argument = core_block(function, *latch)->end.args.items[position].var;
-        if (*latch && !lies_within(origins, argument, core_block(function, header)->params.items[position]))
+        if (*latch
+            && !lies_within(definitions, argument, core_block(function, header)->params.items[position]))
             VEC_PUSH(scratch, renewals, *latch);
     }
 }

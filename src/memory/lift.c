@@ -9,7 +9,7 @@ typedef struct {
     Arena *arena;
     Builder builder;
     Layouts *layouts;
-    const Origin *origins;
+    Definitions definitions;
     bool *is_passed_on;    // By VarId: it, or a part of it, goes to something that could use its count.
     uint32_t *seen, stamp; // By BlockId.
 } Lifting;
@@ -110,7 +110,7 @@ static bool is_liftable(Lifting *lifting, BlockId block, uint32_t index) {
     const Instr *read = &core_block(function, block)->instrs.items[index];
     if (read->op != OP_READ || read->args.items[0].steps.len == 0 || !lifting->is_passed_on[read->result])
         return false;
-    const Instr *slot = lifting->origins[first_operand(read)].instr;
+    const Instr *slot = lifting->definitions.instr[first_operand(read)];
     const Type *type = core_var_type(function, read->result);
     return !(slot && slot->op == OP_STATIC) && layout_of(lifting->layouts, type)->counted
            && has_stand_in(lifting, type, &(uint32_t){0}) && is_replaced(lifting, block, index);
@@ -166,7 +166,7 @@ void lift_replaced_values(CoreProgram *program, Layouts *layouts, Function *func
         .arena = arena,
         .builder = {.program = program, .function = function},
         .layouts = layouts,
-        .origins = origins_build(arena, function),
+        .definitions = definitions_locate(arena, function),
         .is_passed_on = ARENA_ARRAY(arena, bool, function->vars.len),
         .seen = ARENA_ARRAY(arena, uint32_t, function->blocks.len),
     };

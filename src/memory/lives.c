@@ -36,7 +36,7 @@ static void find_leashes(Lives *lives) {
         if (lives->cfg.position[target] <= lives->cfg.position[*id]) continue;
         for (uint32_t i = 0; i < block->end.args.len; i++) {
             VarId held = lives->leash[block->end.args.items[i].var];
-            if (held && cfg_dominates(&lives->cfg, lives->origins[held].block, target))
+            if (held && cfg_dominates(&lives->cfg, lives->definitions.block[held], target))
                 lives->leash[core_block(lives->function, target)->params.items[i]] = held;
         }
     }
@@ -206,7 +206,7 @@ Lives lives_build(Arena *arena, const CoreProgram *program, Layouts *layouts, Fu
         .layouts = layouts,
         .function = function,
         .cfg = cfg_build(arena, function),
-        .origins = origins_build(arena, function),
+        .definitions = definitions_locate(arena, function),
         .counted = counted_variables(arena, layouts, function),
         .leash = ARENA_ARRAY(arena, VarId, function->vars.len),
         .blocks = ARENA_ARRAY(arena, BlockLives, function->blocks.len),

@@ -23,7 +23,7 @@ typedef struct {
     Layouts *layouts;
     Function *function;
     Cfg cfg;
-    Origin *origins;
+    Definitions definitions;
     bool *counted;
     VarId *leash;       // By VarId: the variable that a use of this one keeps alive, if any.
     BlockLives *blocks; // By BlockId.

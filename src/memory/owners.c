@@ -87,7 +87,7 @@ static void hold_still(Walk *walk, VarId var) {
 }
 
 static bool is_immortal(const Walk *walk, VarId var) {
-    const Instr *origin = walk->lives.origins[var].instr;
+    const Instr *origin = walk->lives.definitions.instr[var];
     return origin && (origin->op == OP_CONSTANT || (origin->op == OP_CONSTRUCT && origin->args.len == 0));
 }
 

@@ -39,7 +39,7 @@ static bool is_rebuilt(const Rereading *rereading, const Instr *construct) {
     return is_used_again && rereading->is_argument[construct->result];
 }
 
-static void visit_instr(Rereading *rereading, Instr *instr, const Origin *origins) {
+static void visit_instr(Rereading *rereading, Instr *instr, Definitions definitions) {
     Builder *builder = &rereading->builder;
     bool rereads = builds_heap_node(builder->function, instr) && is_rebuilt(rereading, instr);
     OperandList fields = rereads ? operands_copy(rereading->arena, instr->args) : (OperandList){};
@@ -48,7 +48,8 @@ static void visit_instr(Rereading *rereading, Instr *instr, const Origin *origin
     builder->span = instr->span;
     for (uint32_t i = 0; i < fields.len; i++) {
         VarId old = fields.items[i].var;
-        if (origins[old].instr && gives_unowned(builder->program, builder->function, origins[old].instr))
+        if (definitions.instr[old]
+            && gives_unowned(builder->program, builder->function, definitions.instr[old]))
             continue;
         VarId field = build_field(builder, instr->result, instr->tag, i);
         rereading->names[old] =
@@ -57,13 +58,13 @@ static void visit_instr(Rereading *rereading, Instr *instr, const Origin *origin
 }
 
 // Whether any node is an argument of a call.
-static bool survey(const Rereading *rereading, const Origin *origins) {
+static bool survey(const Rereading *rereading, Definitions definitions) {
     const Function *function = rereading->builder.function;
     bool any = false;
     VEC_EACH (block, function->blocks) {
         VEC_EACH (instr, (*block)->instrs) {
             VEC_EACH (operand, instr->args) {
-                const Instr *origin = origins[operand->var].instr;
+                const Instr *origin = definitions.instr[operand->var];
                 rereading->nodes_ahead[operand->var] += builds_heap_node(function, instr);
                 if (instr->op == OP_CALL && origin && builds_heap_node(function, origin))
                     any = rereading->is_argument[operand->var] = true;
@@ -84,13 +85,14 @@ void reread_fields(CoreProgram *program, Layouts *layouts, Function *function) {
         .is_argument = ARENA_ARRAY(arena, bool, function->vars.len),
         .names = ARENA_ARRAY(arena, const Name *, function->vars.len),
     };
-    const Origin *origins = origins_build(arena, function);
-    BlockList order = survey(&rereading, origins) ? dominator_order(arena, &rereading.cfg) : (BlockList){};
+    Definitions definitions = definitions_locate(arena, function);
+    BlockList order =
+        survey(&rereading, definitions) ? dominator_order(arena, &rereading.cfg) : (BlockList){};
     VEC_EACH (id, order) {
         rereading.builder.block = *id;
         InstrList instrs = builder_take_instrs(&rereading.builder);
         VEC_EACH (instr, instrs)
-            visit_instr(&rereading, instr, origins);
+            visit_instr(&rereading, instr, definitions);
         operands_visit(core_block(function, *id)->end.args, rename_use, &rereading);
     }
     arena_destroy(arena);

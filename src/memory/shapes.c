@@ -68,7 +68,7 @@ Shape shape_known(const Shapes *shapes, VarId var) {
     if (!holds(shapes, sighting)) return (Shape){.tag = only_tag(type)};
     // A read on another branch is of no use here, nor on any branch that is still to come.
     for (uint32_t i = 0; sighting->fields && i < type_field_count(type, sighting->tag); i++) {
-        if (!cfg_dominates(&lives->cfg, lives->origins[sighting->fields[i]].block, shapes->block))
+        if (!cfg_dominates(&lives->cfg, lives->definitions.block[sighting->fields[i]], shapes->block))
             sighting->fields[i] = NO_VAR;
     }
     return (Shape){sighting->tag, sighting->fields};

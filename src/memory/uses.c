@@ -159,18 +159,6 @@ uint32_t entry_tag(const Function *function, const Cfg *cfg, BlockId block, VarI
     return NO_TAG;
 }
 
-Origin *origins_build(Arena *arena, const Function *function) {
-    Origin *origins = ARENA_ARRAY(arena, Origin, function->vars.len);
-    for (BlockId id = 0; id < function->blocks.len; id++) {
-        Block *block = core_block(function, id);
-        VEC_EACH (param, block->params)
-            origins[*param].block = id;
-        VEC_EACH (instr, block->instrs)
-            origins[instr->result] = (Origin){id, instr};
-    }
-    return origins;
-}
-
 bool *counted_variables(Arena *arena, Layouts *layouts, const Function *function) {
     bool *counted = ARENA_ARRAY(arena, bool, function->vars.len);
     for (VarId var = 1; var < function->vars.len; var++)

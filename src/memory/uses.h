@@ -1,6 +1,7 @@
 // What instructions do with the values that they are given: the vocabulary of every pass in this folder.
 #pragma once
 
+#include "analysis/definitions.h"
 #include "core/build.h"
 #include "core/cfg.h"
 #include "types/layout.h"
@@ -81,14 +82,6 @@ uint32_t only_tag(const Type *type);
 
 // The tag that the switch of `block`'s one predecessor has found its subject to have, or NO_TAG.
 uint32_t entry_tag(const Function *function, const Cfg *cfg, BlockId block, VarId *subject);
-
-// Where each variable is defined, by VarId. A snapshot, which editing a block outdates.
-typedef struct {
-    BlockId block;
-    Instr *instr; // Null for a parameter.
-} Origin;
-
-Origin *origins_build(Arena *arena, const Function *function);
 
 // By VarId: whether it holds allocations. The slot of a static does not count, since it never ends.
 bool *counted_variables(Arena *arena, Layouts *layouts, const Function *function);

@@ -46,7 +46,7 @@ static void place_param(Forest *forest, BlockId block, uint32_t index) {
         held = true;
     }
     if (!held) return;
-    BlockId home = lives->origins[ancestor].block;
+    BlockId home = lives->definitions.block[ancestor];
     set_parent(forest, param, home != block && cfg_dominates(&lives->cfg, home, block) ? ancestor : NO_VAR);
 }
 

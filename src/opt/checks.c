@@ -2,7 +2,7 @@
 
 #include "core/build.h"
 #include "core/vector.h"
-#include "opt/ranges.h"
+#include "opt/relations.h"
 
 enum { MAX_CONDITIONS = 4 };
 
@@ -20,9 +20,9 @@ typedef struct {
 } Demand;
 
 typedef struct {
-    Ranges ranges;
+    Relations relations;
     Facts *facts;
-    Point point;
+    ProgramPoint point;
     Arena *report; // Where `remaining` lives; null if checks are being removed.
     CheckList remaining;
 } Checks;
@@ -71,7 +71,7 @@ static Demand demand_of_cut(const Checks *pass, VarId start, VarId end, Linear l
 
 static Demand demand_of_step(const Checks *pass, const Operand *place, uint32_t index) {
     const Step *step = &place->steps.items[index];
-    Linear length = ranges_length(&pass->ranges, place, index);
+    Linear length = relations_length(&pass->relations, place, index);
     if (step->kind == STEP_CUT) return demand_of_cut(pass, step->index, step->end, length);
     Demand all = {TRAP_INDEX, .is_exact = true};
     demand_index(pass, &all, step->index, length, 1);
@@ -90,7 +90,7 @@ static Demand demand_of_division(const Checks *pass, const Instr *instr) {
 
 static Demand demand_of_conversion(const Checks *pass, const Instr *instr, const Type *from, const Type *to) {
     Demand all = {TRAP_CONVERSION};
-    Interval allowed = ranges_of_type(&pass->ranges, to);
+    Interval allowed = relations_range_of_type(&pass->relations, to);
     if (type_builtin(to) == BUILTIN_CHAR && from != to) allowed.most = FIRST_SURROGATE - 1;
     all.is_exact = type_builtin(to) != BUILTIN_CHAR;
     if (type_is_float(from))
@@ -106,10 +106,10 @@ static Demand demand_of_access(const Checks *pass, const Instr *instr, const Typ
     Demand all = {TRAP_INDEX, .is_exact = true};
     if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_BYTES_LOAD) {
         demand_index(pass, &all, args[0].var, form_of(pass, args[1].var),
-                     layout_of(pass->ranges.layouts, result)->size);
+                     layout_of(pass->relations.layouts, result)->size);
         return all;
     }
-    Linear length = ranges_length(&pass->ranges, &args[0], args[0].steps.len);
+    Linear length = relations_length(&pass->relations, &args[0], args[0].steps.len);
     if (instr->op == OP_CUT) return demand_of_cut(pass, args[1].var, args[2].var, length);
     for (uint32_t i = 1; i < instr->args.len; i++)
         demand_index(pass, &all, args[i].var, length, 1);
@@ -146,8 +146,8 @@ static Demand demand_of(const Checks *pass, const Instr *instr) {
     case PRIM_NEGATE:
         // That it did not overflow is seldom worth a place among the facts.
         all = (Demand){TRAP_OVERFLOW};
-        demand_within(&all, ranges_exact(&pass->ranges, instr, pass->point),
-                      ranges_of_type(&pass->ranges, result), "the result may be too small",
+        demand_within(&all, relations_exact(&pass->relations, instr, pass->point),
+                      relations_range_of_type(&pass->relations, result), "the result may be too small",
                       "the result may be too large");
         return all;
     default:
@@ -165,9 +165,9 @@ static bool has_check(const Function *function, const Instr *instr) {
 }
 
 static void settle(Checks *pass, Demand all, bool *unchecked, Span span) {
-    for (uint32_t i = 0; i < all.count && all.is_exact && pass->ranges.first_walk; i++)
+    for (uint32_t i = 0; i < all.count && all.is_exact && pass->relations.first_walk; i++)
         facts_learn(pass->facts, pass->point, all.conditions[i].excess, false);
-    if (pass->ranges.first_walk || *unchecked) return;
+    if (pass->relations.first_walk || *unchecked) return;
     uint32_t shown = 0;
     while (shown < all.count && facts_prove(pass->facts, all.conditions[shown].excess, pass->point))
         shown++;
@@ -188,19 +188,19 @@ static void visit_instr(Checks *pass, Instr *instr) {
         }
     if (has_check(pass->facts->function, instr))
         settle(pass, demand_of(pass, instr), &instr->unchecked, instr->span);
-    ranges_define(&pass->ranges, instr, pass->point);
+    relations_define(&pass->relations, instr, pass->point);
 }
 
 static void walk(Checks *pass) {
     const Function *function = pass->facts->function;
     for (BlockId id = 0; id < function->blocks.len; id++) {
-        ranges_enter_block(&pass->ranges, id);
+        relations_enter_block(&pass->relations, id);
         VEC_EACH (instr, core_block(function, id)->instrs) {
-            pass->point = (Point){id, instr->result};
+            pass->point = (ProgramPoint){id, instr->result};
             visit_instr(pass, instr);
         }
     }
-    pass->ranges.first_walk = false;
+    pass->relations.first_walk = false;
 }
 
 static bool any_check_remains(const Function *function) {
@@ -217,8 +217,8 @@ static bool any_check_remains(const Function *function) {
 CheckList checks_remaining(Arena *arena, CoreProgram *program, Layouts *layouts, Function *function) {
     if (!any_check_remains(function)) return (CheckList){};
     Arena *scratch = arena_create();
-    Checks pass = {.ranges = ranges_create(scratch, program, layouts, function), .report = arena};
-    pass.facts = &pass.ranges.facts;
+    Checks pass = {.relations = relations_create(scratch, program, layouts, function), .report = arena};
+    pass.facts = &pass.relations.facts;
     walk(&pass);
     walk(&pass);
     arena_destroy(scratch);

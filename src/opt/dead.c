@@ -111,7 +111,7 @@ bool simplify_dead_code(const Simplifier *simplifier) {
     Liveness pass = {
         .function = function,
         .scratch = simplifier->scratch,
-        .definitions = find_definitions(simplifier),
+        .definitions = definitions_find(simplifier->scratch, simplifier->function),
         .parameters = ARENA_ARRAY(simplifier->scratch, BlockParam, function->vars.len),
         .jumps = ARENA_ARRAY(simplifier->scratch, BlockList, function->blocks.len),
         .needed = ARENA_ARRAY(simplifier->scratch, bool, function->vars.len),

@@ -6,16 +6,16 @@
 
 enum { RECENT_FACTS = 12, MAX_DEPTH = 9, STEPS_PER_GOAL = 400, STEPS_PER_VAR = 40, MAX_INDUCTIONS = 3 };
 
-Facts facts_create(Arena *arena, const Function *function, uint32_t atom_count) {
+Facts facts_create(Arena *arena, const Function *function, Definitions definitions, uint32_t atom_count) {
     Facts facts = {
         .arena = arena,
         .function = function,
         .cfg = cfg_build(arena, function),
+        .definitions = definitions,
         .steps_left = 20 * (uint64_t)STEPS_PER_GOAL + (uint64_t)STEPS_PER_VAR * function->vars.len,
         .intervals = ARENA_ARRAY(arena, Interval, atom_count),
         .forms = ARENA_ARRAY(arena, Linear, atom_count),
         .born = ARENA_ARRAY(arena, VarId, atom_count),
-        .joins = ARENA_ARRAY(arena, BlockId, atom_count),
         .bounds = ARENA_ARRAY(arena, FactList, atom_count),
         .learned = ARENA_ARRAY(arena, FactList, atom_count),
     };
@@ -23,9 +23,6 @@ Facts facts_create(Arena *arena, const Function *function, uint32_t atom_count) 
         facts.forms[atom] = linear_atom(atom);
         facts.born[atom] = atom;
     }
-    for (BlockId id = 0; id < function->blocks.len; id++)
-        VEC_EACH (param, core_block(function, id)->params)
-            facts.joins[*param] = id;
     return facts;
 }
 
@@ -33,26 +30,26 @@ void facts_bound(Facts *facts, Atom atom, Linear form) {
     if (!form.too_large) VEC_PUSH(facts->arena, &facts->bounds[atom], ARENA_NEW(facts->arena, Fact, form));
 }
 
-void facts_learn(Facts *facts, Point since, Linear form, bool unequal) {
+void facts_learn(Facts *facts, ProgramPoint since, Linear form, bool unequal) {
     if (form.too_large || (!unequal && linear_interval(&form, facts->intervals).least >= 0)) return;
     Fact *fact = ARENA_NEW(facts->arena, Fact, unequal ? form : linear_reduce(form), unequal, since);
     for (uint32_t i = 0; i < form.len; i++)
         VEC_PUSH(facts->arena, &facts->learned[form.terms[i].atom], fact);
 }
 
-static bool fact_holds_at(const Facts *facts, const Fact *fact, Point point) {
+static bool fact_holds_at(const Facts *facts, const Fact *fact, ProgramPoint point) {
     if (fact->since.block == point.block) return fact->since.var < point.var;
     return cfg_dominates(&facts->cfg, fact->since.block, point.block);
 }
 
 // Facts are learned in the order of their points.
 // The latest of the facts that have been learned of an atom, which are all that anything looks at.
-static FactList facts_recent(const Facts *facts, Atom atom, Point point) {
+static FactList facts_recent(const Facts *facts, Atom atom, ProgramPoint point) {
     FactList all = facts->learned[atom];
     uint32_t before = 0;
     for (uint32_t after = all.len; before < after;) {
         uint32_t middle = before + (after - before) / 2;
-        Point since = all.items[middle]->since;
+        ProgramPoint since = all.items[middle]->since;
         if (since.block < point.block || (since.block == point.block && since.var < point.var))
             before = middle + 1;
         else
@@ -82,7 +79,7 @@ static Interval narrowed_by(const Facts *facts, const Fact *fact, Atom atom, Int
     return interval_meet(interval, narrower);
 }
 
-static Interval atom_interval(const Facts *facts, Atom atom, Point point) {
+static Interval atom_interval(const Facts *facts, Atom atom, ProgramPoint point) {
     Interval interval = facts->intervals[atom];
     FactList recent = facts_recent(facts, atom, point);
     VEC_EACH (fact, recent)
@@ -90,7 +87,7 @@ static Interval atom_interval(const Facts *facts, Atom atom, Point point) {
     return interval;
 }
 
-Interval facts_interval(const Facts *facts, Atom atom, Point point) {
+Interval facts_interval(const Facts *facts, Atom atom, ProgramPoint point) {
     Linear form = facts->forms[atom];
     Interval narrowed[MAX_TERMS] = {};
     for (uint32_t i = 0; i < form.len; i++) {
@@ -110,10 +107,10 @@ typedef struct {
     uint32_t joins_passed;
 } Search;
 
-static bool search(Search *state, Linear goal, Point point, uint32_t depth);
+static bool search(Search *state, Linear goal, ProgramPoint point, uint32_t depth);
 
 // A fact serves once between one join and the next.
-static bool search_using(Search *state, Fact *fact, Linear goal, Point point, uint32_t depth) {
+static bool search_using(Search *state, Fact *fact, Linear goal, ProgramPoint point, uint32_t depth) {
     uint32_t outer = fact->in_use;
     if (outer == state->joins_passed + 1) return false;
     fact->in_use = state->joins_passed + 1;
@@ -123,7 +120,8 @@ static bool search_using(Search *state, Fact *fact, Linear goal, Point point, ui
 }
 
 // Where `goal + 1` is not 0, it is enough that it is at least 0.
-static bool search_past_inequality(Search *state, Fact *fact, Linear goal, Point point, uint32_t depth) {
+static bool search_past_inequality(Search *state, Fact *fact, Linear goal, ProgramPoint point,
+                                   uint32_t depth) {
     goal.constant++;
     for (int sign = -1; sign <= 1; sign += 2) {
         Linear difference = linear_combine(1, &goal, sign, &fact->form);
@@ -133,7 +131,8 @@ static bool search_past_inequality(Search *state, Fact *fact, Linear goal, Point
     return false;
 }
 
-static bool eliminate(Search *state, Fact *fact, const Linear *goal, Term term, Point point, uint32_t depth) {
+static bool eliminate(Search *state, Fact *fact, const Linear *goal, Term term, ProgramPoint point,
+                      uint32_t depth) {
     if (fact->unequal) return search_past_inequality(state, fact, *goal, point, depth);
     int32_t factor = linear_factor(&fact->form, term.atom);
     if (factor == 0 || (factor > 0) != (term.factor > 0)) return false;
@@ -142,7 +141,8 @@ static bool eliminate(Search *state, Fact *fact, const Linear *goal, Term term, 
     return search_using(state, fact, rest, point, depth);
 }
 
-static bool search_by_facts(Search *state, const Linear *goal, Term term, Point point, uint32_t depth) {
+static bool search_by_facts(Search *state, const Linear *goal, Term term, ProgramPoint point,
+                            uint32_t depth) {
     const Facts *facts = state->facts;
     VEC_EACH (bound, facts->bounds[term.atom])
         if (eliminate(state, *bound, goal, term, point, depth)) return true;
@@ -158,14 +158,18 @@ static bool search_by_facts(Search *state, const Linear *goal, Term term, Point 
     return false;
 }
 
+static BlockId join_of(const Facts *facts, Atom atom) {
+    return atom < facts->function->vars.len ? definitions_join(&facts->definitions, atom) : 0;
+}
+
 // The goal as a jump to `join` must establish it.
 static Linear goal_before_jump(const Facts *facts, const Linear *goal, BlockId join, const Terminator *jump) {
     VarId first = core_block(facts->function, join)->params.items[0];
     Linear before = linear_constant(goal->constant);
     for (uint32_t i = 0; i < goal->len; i++) {
         Atom atom = goal->terms[i].atom;
-        Linear form =
-            facts->joins[atom] == join ? facts->forms[jump->args.items[atom - first].var] : linear_atom(atom);
+        Linear form = join_of(facts, atom) == join ? facts->forms[jump->args.items[atom - first].var]
+                                                   : linear_atom(atom);
         before = linear_combine(1, &before, goal->terms[i].factor, &form);
     }
     return before;
@@ -182,18 +186,18 @@ static bool search_by_jumps(Search *state, const Linear *goal, BlockId join, uin
     for (uint32_t i = 0; shown && i < facts->cfg.predecessors[join].len; i++) {
         BlockId from = facts->cfg.predecessors[join].items[i];
         Linear before = goal_before_jump(facts, goal, join, &core_block(facts->function, from)->end);
-        shown = search(state, before, (Point){from, BLOCK_END}, depth - 1);
+        shown = search(state, before, (ProgramPoint){from, BLOCK_END}, depth - 1);
     }
     state->joins_passed--;
     return shown;
 }
 
-static bool search_past_youngest(Search *state, const Linear *goal, Point point, uint32_t depth) {
+static bool search_past_youngest(Search *state, const Linear *goal, ProgramPoint point, uint32_t depth) {
     const Facts *facts = state->facts;
     Term youngest = goal->terms[0];
     for (uint32_t i = 1; i < goal->len; i++)
         if (facts->born[goal->terms[i].atom] > facts->born[youngest.atom]) youngest = goal->terms[i];
-    BlockId join = facts->joins[youngest.atom];
+    BlockId join = join_of(facts, youngest.atom);
     if (join != 0 && search_by_jumps(state, goal, join, depth)) return true;
     if (goal->len == 1) return false;
     Interval interval = facts->intervals[youngest.atom];
@@ -202,7 +206,7 @@ static bool search_past_youngest(Search *state, const Linear *goal, Point point,
     return search(state, linear_combine(1, &rest, youngest.factor, &worst), point, depth - 1);
 }
 
-static bool search(Search *state, Linear goal, Point point, uint32_t depth) {
+static bool search(Search *state, Linear goal, ProgramPoint point, uint32_t depth) {
     if (goal.too_large || state->steps_left == 0) return false;
     state->steps_left--;
     Interval interval = linear_interval(&goal, state->facts->intervals);
@@ -216,7 +220,7 @@ static bool search(Search *state, Linear goal, Point point, uint32_t depth) {
 }
 
 // Short proofs are tried first, so that a long wrong path does not use up the steps.
-bool facts_prove(Facts *facts, Linear goal, Point point) {
+bool facts_prove(Facts *facts, Linear goal, ProgramPoint point) {
     if (linear_interval(&goal, facts->intervals).least >= 0) return true;
     uint32_t steps = facts->steps_left < STEPS_PER_GOAL ? (uint32_t)facts->steps_left : STEPS_PER_GOAL;
     Search state = {.facts = facts, .steps_left = steps, .cut_short = true};

@@ -13,14 +13,14 @@
 typedef struct {
     BlockId block;
     VarId var;
-} Point;
+} ProgramPoint;
 
 enum : VarId { BLOCK_START = 0, BLOCK_END = UINT32_MAX };
 
 typedef struct {
     Linear form; // At least 0; or, with `unequal`, anything but 0.
     bool unequal;
-    Point since;
+    ProgramPoint since;
     uint32_t in_use; // The search's own.
 } Fact;
 
@@ -31,27 +31,27 @@ typedef struct {
     Arena *arena;
     const Function *function;
     Cfg cfg;
+    Definitions definitions;
     uint64_t steps_left; // For all searches in the function.
     // By atom:
     Interval *intervals;
     Linear *forms;
     VarId *born;       // The variable with which it comes to exist.
-    BlockId *joins;    // The block whose parameter it is, or 0.
     FactList *bounds;  // What its definition says of it.
     FactList *learned; // The other facts that mention it.
 } Facts;
 
 // Each atom starts as its own form, with an empty interval for the caller to set. `function` is compact.
-Facts facts_create(Arena *arena, const Function *function, uint32_t atom_count);
+Facts facts_create(Arena *arena, const Function *function, Definitions definitions, uint32_t atom_count);
 
 // `form >= 0` wherever `atom` exists.
 void facts_bound(Facts *facts, Atom atom, Linear form);
 
 // `form >= 0`, or `form /= 0`, after `since`.
-void facts_learn(Facts *facts, Point since, Linear form, bool unequal);
+void facts_learn(Facts *facts, ProgramPoint since, Linear form, bool unequal);
 
 // The variable's interval, narrowed by each fact that speaks of it directly.
-Interval facts_interval(const Facts *facts, Atom atom, Point point);
+Interval facts_interval(const Facts *facts, Atom atom, ProgramPoint point);
 
 // Whether `goal >= 0` is shown to hold whenever control reaches `point`.
-bool facts_prove(Facts *facts, Linear goal, Point point);
+bool facts_prove(Facts *facts, Linear goal, ProgramPoint point);

@@ -177,7 +177,7 @@ bool simplify_joins(const Simplifier *simplifier) {
         .join_of = ARENA_ARRAY(scratch, BlockId, function->vars.len),
         .slots = ARENA_ARRAY(scratch, VarId, function->vars.len),
     };
-    const Instr **definitions = find_definitions(simplifier);
+    const Instr **definitions = definitions_find(simplifier->scratch, simplifier->function);
     bool any = false;
     for (BlockId id = 1; id < function->blocks.len; id++) {
         pass.shortcuts[id] = find_shortcuts(&pass, definitions, id);

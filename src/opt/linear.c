@@ -3,7 +3,6 @@
 // With these limits, no sum or product below passes 127 bits.
 static const Whole MAX_FACTOR = INT32_MAX;
 static const Whole MAX_CONSTANT = (Whole)1 << 94;
-static const Whole MAX_PRODUCT = (Whole)1 << 100;
 
 static Whole magnitude(Whole value) {
     return value < 0 ? -value : value;
@@ -72,35 +71,4 @@ Interval linear_interval(const Linear *form, const Interval *of_atom) {
         sum.most += term.factor * (term.factor > 0 ? of_atom[term.atom].most : of_atom[term.atom].least);
     }
     return sum;
-}
-
-Whole whole_floor_divide(Whole dividend, Whole divisor) {
-    return divisor == 1 ? dividend : dividend / divisor - (dividend % divisor < 0);
-}
-
-Interval interval_meet(Interval left, Interval right) {
-    Interval both = {left.least > right.least ? left.least : right.least,
-                     left.most < right.most ? left.most : right.most};
-    // Only code that never runs has contradictory intervals, and there either will do.
-    return both.least <= both.most ? both : left;
-}
-
-Interval interval_hull(Interval left, Interval right) {
-    return (Interval){left.least < right.least ? left.least : right.least,
-                      left.most > right.most ? left.most : right.most};
-}
-
-static Interval product_of(Whole left, Whole right) {
-    Whole product = 0;
-    if (left != 0 && magnitude(right) > MAX_PRODUCT / magnitude(left))
-        product = (left < 0) == (right < 0) ? MAX_PRODUCT : -MAX_PRODUCT;
-    else
-        product = left * right;
-    return (Interval){product, product};
-}
-
-Interval interval_multiply(Interval left, Interval right) {
-    return interval_hull(
-        interval_hull(product_of(left.least, right.least), product_of(left.least, right.most)),
-        interval_hull(product_of(left.most, right.least), product_of(left.most, right.most)));
 }

@@ -1,13 +1,7 @@
 // Linear forms over whole numbers, which are exact: nothing here wraps.
 #pragma once
 
-#include <stdint.h>
-
-typedef __int128 Whole;
-
-typedef struct {
-    Whole least, most;
-} Interval;
+#include "analysis/ranges.h"
 
 // An integer, or the length of a sequence, of which nothing more exact is known.
 typedef uint32_t Atom;
@@ -43,10 +37,3 @@ int32_t linear_factor(const Linear *form, Atom atom); // 0 where it has no such 
 
 // What it can be, given an interval for each atom.
 Interval linear_interval(const Linear *form, const Interval *of_atom);
-
-Whole whole_floor_divide(Whole dividend, Whole divisor); // The divisor is positive.
-Interval interval_meet(Interval left, Interval right);
-Interval interval_hull(Interval left, Interval right);
-
-// Of two intervals within 64 bits. A bound that would pass 2^100 stops there.
-Interval interval_multiply(Interval left, Interval right);

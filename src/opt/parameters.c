@@ -68,7 +68,7 @@ bool simplify_parameters(const Simplifier *simplifier) {
     Parameters pass = {
         .simplifier = simplifier,
         .function = function,
-        .definitions = find_definitions(simplifier),
+        .definitions = definitions_find(simplifier->scratch, simplifier->function),
         .taken_apart = ARENA_ARRAY(simplifier->scratch, bool, function->vars.len),
         .predecessors = ARENA_ARRAY(simplifier->scratch, BlockList, function->blocks.len),
     };

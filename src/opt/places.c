@@ -54,7 +54,6 @@ static bool leaves_place(const Instr *instr) {
 
 static void visit_instr(Finder *finder, const Instr *instr) {
     Place **result = &finder->places.of_var[instr->result];
-    finder->definitions[instr->result] = instr;
     if (instr->op == OP_SLOT) add_slot(finder, instr->result, instr->args.items[0].var);
     if (instr->op == OP_FIELD)
         *result = field_of(finder, finder->places.of_var[instr->args.items[0].var], instr->field);
@@ -67,10 +66,11 @@ static void visit_instr(Finder *finder, const Instr *instr) {
     }
 }
 
-Places places_find(Arena *arena, CoreProgram *program, const Function *function) {
+Places places_find(Arena *arena, CoreProgram *program, const Function *function,
+                   const Definitions *definitions) {
     Finder finder = {arena, program, function,
                      .places.of_var = ARENA_ARRAY(arena, Place *, function->vars.len),
-                     .definitions = ARENA_ARRAY(arena, const Instr *, function->vars.len)};
+                     .definitions = definitions->instr};
     VEC_EACH (param, function->params)
         if (core_var(function, *param)->is_slot) add_slot(&finder, *param, NO_VAR);
     VEC_EACH (block, function->blocks)

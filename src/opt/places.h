@@ -5,8 +5,8 @@
 // length.
 #pragma once
 
+#include "analysis/definitions.h"
 #include "base/map.h"
-#include "core/core.h"
 
 typedef struct Place Place;
 
@@ -26,7 +26,8 @@ typedef struct {
     Map fields;
 } Places;
 
-Places places_find(Arena *arena, CoreProgram *program, const Function *function);
+Places places_find(Arena *arena, CoreProgram *program, const Function *function,
+                   const Definitions *definitions);
 
 // The place that the first `steps` of the operand lead to. Null unless they are all fields.
 const Place *places_at(const Places *places, const Operand *operand, uint32_t steps);

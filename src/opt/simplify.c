@@ -4,22 +4,6 @@
 // correct.
 enum { MAX_ROUNDS = 12 };
 
-const Instr **find_definitions(const Simplifier *simplifier) {
-    const Function *function = simplifier->function;
-    const Instr **definitions = ARENA_ARRAY(simplifier->scratch, const Instr *, function->vars.len);
-    VEC_EACH (block, function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            definitions[instr->result] = instr;
-    return definitions;
-}
-
-const Constant *known_constant(const Instr *definition) {
-    if (!definition) return nullptr;
-    if (definition->op == OP_GLOBAL) return definition->callee->value;
-    bool known = definition->op == OP_CONSTANT && definition->constant->kind != CONSTANT_UNDEFINED;
-    return known ? definition->constant : nullptr;
-}
-
 bool known_key(const Instr *definition, uint64_t *key) {
     if (definition && definition->op == OP_CONSTRUCT) {
         *key = definition->tag;

@@ -5,6 +5,7 @@
 // before.
 #pragma once
 
+#include "analysis/definitions.h"
 #include "core/build.h"
 #include "core/cfg.h"
 #include "types/layout.h"
@@ -48,12 +49,6 @@ bool simplify_dead_code(const Simplifier *simplifier);
 // Does the work of simplify_slots for the slots from `first` on, whatever their size. The function need not
 // be compact.
 void promote_slots_from(const Simplifier *simplifier, VarId first);
-
-// The instruction that defines each variable; null for a parameter. Good until a block gains an instruction.
-const Instr **find_definitions(const Simplifier *simplifier);
-
-// The value of an instruction, where the compiler knows it; otherwise null. `definition` may be null.
-const Constant *known_constant(const Instr *definition);
 
 // Whether a switch on the instruction's result has a known outcome, and if so the key that it takes.
 bool known_key(const Instr *definition, uint64_t *key);

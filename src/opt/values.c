@@ -273,7 +273,7 @@ bool simplify_values(const Simplifier *simplifier) {
         .function = function,
         .scratch = scratch,
         .cfg = cfg_build(scratch, function),
-        .definitions = find_definitions(simplifier),
+        .definitions = definitions_find(simplifier->scratch, simplifier->function),
         .used_whole = find_used_whole(scratch, function),
         .names = ARENA_ARRAY(scratch, VarId, function->vars.len),
         .knowledge = ARENA_ARRAY(scratch, Knowledge, function->vars.len),

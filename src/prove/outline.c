@@ -1,4 +1,6 @@
 // What the prover needs to know of a function's shape: where its variables come from, and its loops.
+#include "analysis/definitions.h"
+#include "analysis/loops.h"
 #include "core/build.h"
 #include "prove/callable.h"
 
@@ -37,46 +39,31 @@ static void find_progress(const Outline *outline, const Function *function, Natu
         loop->limit = test->args.items[1].var;
 }
 
-// Outer loops come first, so the inner ones have the last word on `innermost`.
-static void add_loop(Arena *arena, Outline *outline, const Function *function, BlockId header) {
-    NaturalLoop loop = {header};
-    outline->innermost[header] = header;
-    VEC_PUSH(arena, &loop.blocks, header);
-    for (uint32_t i = 0; i < loop.blocks.len; i++) {
-        VEC_EACH (from, outline->cfg.predecessors[loop.blocks.items[i]]) {
-            if (outline->innermost[*from] == header || !cfg_dominates(&outline->cfg, header, *from)) continue;
-            outline->innermost[*from] = header;
-            VEC_PUSH(arena, &loop.blocks, *from);
+// Outer loops come first, and a header before the rest of its loop.
+static void find_loops(Arena *arena, Outline *outline, const Function *function) {
+    Loops loops = loops_build(arena, function, &outline->cfg);
+    outline->innermost = loops.innermost;
+    VEC_EACH (block, outline->cfg.order) {
+        if (loops.innermost[*block] == *block) {
+            VEC_PUSH(arena, &outline->loops, (NaturalLoop){*block});
+            find_progress(outline, function, &VEC_LAST(outline->loops));
         }
+        for (BlockId header = loops.innermost[*block]; header != NO_BLOCK; header = loops.outer[header])
+            VEC_PUSH(arena, &((NaturalLoop *)outline_loop(outline, header))->blocks, *block);
     }
-    find_progress(outline, function, &loop);
-    VEC_PUSH(arena, &outline->loops, loop);
 }
 
 Outline *outline_of(Callables *all, const Function *function) {
     Outline *outline = map_get(&all->outlines, map_key(function));
     if (outline) return outline;
     Arena *arena = all->arena;
-    uint32_t vars = function->vars.len + 1;
-    outline = ARENA_NEW(arena, Outline, cfg_build(arena, function), ARENA_ARRAY(arena, const Instr *, vars),
-                        ARENA_ARRAY(arena, BlockId, vars), ARENA_ARRAY(arena, uint32_t, vars),
-                        .innermost = ARENA_ARRAY(arena, BlockId, function->blocks.len));
+    Definitions definitions = definitions_locate(arena, function);
+    outline = ARENA_NEW(arena, Outline, cfg_build(arena, function), definitions.instr, definitions.block,
+                        ARENA_ARRAY(arena, uint32_t, function->vars.len), .size = function_length(function));
     map_put(arena, &all->outlines, map_key(function), outline);
     for (VarId var = 1; var < function->vars.len; var++)
         if (core_var(function, var)->is_slot) outline->slot[var] = outline->slot_count++;
-    for (BlockId id = 0; id < function->blocks.len; id++) {
-        const Block *block = core_block(function, id);
-        outline->innermost[id] = NO_BLOCK;
-        outline->size += block->instrs.len + 1;
-        VEC_EACH (param, block->params)
-            outline->home[*param] = id;
-        VEC_EACH (instr, block->instrs) {
-            outline->definition[instr->result] = instr;
-            outline->home[instr->result] = id;
-        }
-    }
-    VEC_EACH (block, outline->cfg.order)
-        if (cfg_is_loop_header(&outline->cfg, *block)) add_loop(arena, outline, function, *block);
+    find_loops(arena, outline, function);
     return outline;
 }
 

@@ -4,8 +4,8 @@
 
 // How a function allocates: not at all, at one site at most, or more.
 typedef struct {
-    const Offence *first;
-    const Offence *again; // A second site on the same path, or `first` where that can be repeated.
+    const Violation *first;
+    const Violation *again; // A second site on the same path, or `first` where that can be repeated.
     bool is_known;
 } Count;
 
@@ -72,9 +72,9 @@ static const char *site_of(Calls *calls, const Function *function, const Instr *
 
 static const Rule NO_ALLOC = {site_of, .spares_traps = true};
 
-static const Offence *offence_at(Calls *calls, const Function *function, const Instr *instr, const char *what,
-                                 const Offence *next) {
-    return ARENA_NEW(calls->arena, Offence, function, instr, what, next);
+static const Violation *violation_at(Calls *calls, const Function *function, const Instr *instr,
+                                     const char *what, const Violation *next) {
+    return ARENA_NEW(calls->arena, Violation, function, instr, what, next);
 }
 
 static Count count_function(Calls *calls, const Function *function);
@@ -93,22 +93,23 @@ static bool is_trusted_once(const Instr *instr) {
 // again.
 static Count count_instr(Calls *calls, const Function *function, const Instr *instr) {
     const char *site = site_of(calls, function, instr);
-    Count own = {site ? offence_at(calls, function, instr, site, nullptr) : nullptr};
+    Count own = {site ? violation_at(calls, function, instr, site, nullptr) : nullptr};
     bool is_unseen = instr->callee && instr->callee->kind == FUNCTION_FOREIGN
                      && !assertion_find(instr->callee->attributes.assertions, ASSERT_NO_ALLOC);
     if ((is_unseen && !is_trusted_once(instr)) || unknown_function(calls, function, instr))
         own.again = own.first;
 
     const Function *target = instr_target(calls, instr);
-    const Offence *reached = target ? trace(calls, &NO_ALLOC, target) : nullptr;
+    const Violation *reached = target ? trace(calls, &NO_ALLOC, target) : nullptr;
     if (!reached) return own;
     bool repeats = graph_same_group(&calls->graph, function, target) || instr->op == OP_CLOSURE
                    || instr->op == OP_FUN_PTR;
     Count inner = repeats ? (Count){reached, reached} : count_function(calls, target);
-    Count through = {offence_at(calls, function, instr, nullptr, inner.first)};
+    Count through = {violation_at(calls, function, instr, nullptr, inner.first)};
     if (inner.again)
-        through.again = inner.again == inner.first ? through.first
-                                                   : offence_at(calls, function, instr, nullptr, inner.again);
+        through.again = inner.again == inner.first
+                            ? through.first
+                            : violation_at(calls, function, instr, nullptr, inner.again);
     return then(own, through);
 }
 
@@ -156,12 +157,12 @@ static bool judge_once(Judge *judge) {
 }
 
 // Under jpl, `main` may allocate by calling initialisers.
-static const Offence *offence_of_main(Calls *calls, const Function *main) {
+static const Violation *violation_of_main(Calls *calls, const Function *main) {
     const bool *in_loop = blocks_in_loops(calls->arena, main);
     for (BlockId id = 0; id < main->blocks.len; id++) {
         if (calls->doomed[main->id][id]) continue;
         VEC_EACH (instr, core_block(main, id)->instrs) {
-            const Offence *first = count_instr(calls, main, instr).first;
+            const Violation *first = count_instr(calls, main, instr).first;
             bool initialises = first && (first->next || is_trusted_once(instr)) && !in_loop[id]
                                && instr->op != OP_CLOSURE
                                && assertion_find(instr->callee->attributes.assertions, ASSERT_ALLOC);
@@ -194,14 +195,14 @@ bool judge_allocation(Judge *judge) {
     judge->fact.basis = BASIS_CALL_GRAPH;
     if (judge->fact.assertion.kind == ASSERT_ALLOC) return judge_once(judge);
 
-    const Offence *offence = trace(calls, &NO_ALLOC, judge->function);
+    const Violation *violation = trace(calls, &NO_ALLOC, judge->function);
     bool is_implied = judge->fact.assertion.is_implied;
-    if (offence && is_implied && judge->fact.definition == judge->source->main) {
-        offence = offence_of_main(calls, judge->function);
+    if (violation && is_implied && judge->fact.definition == judge->source->main) {
+        violation = violation_of_main(calls, judge->function);
         judge->fact.detail = "but for the initialisers that it calls";
     }
-    if (!offence) return judge_entry_from_c(judge);
-    Diag *diag = judge_fail_by(judge, offence);
+    if (!violation) return judge_entry_from_c(judge);
+    Diag *diag = judge_fail_by(judge, violation);
     if (is_implied)
         diag_note(
             diag,

@@ -1,13 +1,13 @@
 // Three ways to bound the depth of calls: they are tail calls, an argument falls, or the ladder of them ends.
 #pragma once
 
+#include "analysis/ranges.h"
 #include "safety/judge.h"
-#include "safety/ranges.h"
 
 // tail.c
 
 // Whether the function, or one that it reaches, recurses other than by tail calls.
-const Offence *growing_recursion(Calls *calls, const Function *function);
+const Violation *growing_recursion(Calls *calls, const Function *function);
 
 bool group_grows(Calls *calls, const Function *member);
 
@@ -25,7 +25,8 @@ typedef struct {
 
 // Null if the measure falls toward a base case in every cycle of calls. Marks the groups that it has
 // followed.
-const Offence *find_rise(Calls *calls, const Function *function, Measure measure, Scope scope, Map *followed);
+const Violation *find_rise(Calls *calls, const Function *function, Measure measure, Scope scope,
+                           Map *followed);
 
 // ladder.c
 
@@ -33,7 +34,7 @@ enum { LADDER_MAX_FRAMES = 10000 };
 
 typedef struct {
     uint64_t frames;
-    const Offence *deepest; // The chain that is that long; null for one frame.
+    const Violation *deepest; // The chain that is that long; null for one frame.
     bool is_bounded;
 } Depth;
 

@@ -34,35 +34,35 @@ Diag *judge_fail(const Judge *judge, Span span, const char *format, ...) {
     return diag;
 }
 
-void note_chain(const Judge *judge, Diag *diag, const Offence *offence) {
+void note_chain(const Judge *judge, Diag *diag, const Violation *violation) {
     Buffer chain = {.arena = judge->arena};
-    for (uint32_t count = 0; offence; offence = offence->next, count++) {
-        if (count == MAX_NAMED_CALLS && offence->next) buffer_string(&chain, " -> ...");
-        if (count < MAX_NAMED_CALLS || !offence->next)
+    for (uint32_t count = 0; violation; violation = violation->next, count++) {
+        if (count == MAX_NAMED_CALLS && violation->next) buffer_string(&chain, " -> ...");
+        if (count < MAX_NAMED_CALLS || !violation->next)
             buffer_format(&chain, "%s%s", count ? " -> " : "",
-                          function_name(judge->arena, offence->function));
+                          function_name(judge->arena, violation->function));
     }
     diag_note(diag, "call chain: %s", buffer_text(&chain).bytes);
 }
 
-Diag *judge_fail_by(const Judge *judge, const Offence *offence) {
-    assert(offence);
-    const Offence *site = offence, *last = offence;
-    for (const Offence *step = offence; step; last = step, step = step->next)
+Diag *judge_fail_by(const Judge *judge, const Violation *violation) {
+    assert(violation);
+    const Violation *site = violation, *last = violation;
+    for (const Violation *step = violation; step; last = step, step = step->next)
         if (step->function->definition == judge->fact.definition) site = step;
     if (site == last) {
         Diag *diag = judge_fail(judge, site->instr->span, "this %s", last->what);
-        if (offence != last) note_chain(judge, diag, offence);
+        if (violation != last) note_chain(judge, diag, violation);
         return diag;
     }
     Diag *diag = judge_fail(judge, site->instr->span, "it reaches code that %s", last->what);
     diag_primary(diag, "through `%s`", function_name(judge->arena, site->next->function));
     uint32_t labels = 0;
-    for (const Offence *step = site->next; step->next && labels++ < MAX_LABELLED_CALLS; step = step->next)
+    for (const Violation *step = site->next; step->next && labels++ < MAX_LABELLED_CALLS; step = step->next)
         if (step->function->definition && !step->function->definition->module->standard)
             diag_label(diag, step->instr->span, "which calls `%s`",
                        function_name(judge->arena, step->next->function));
     if (last->instr->span.source) diag_label(diag, last->instr->span, "this %s", last->what);
-    note_chain(judge, diag, offence);
+    note_chain(judge, diag, violation);
     return diag;
 }

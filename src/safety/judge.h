@@ -3,22 +3,22 @@
 
 #include "analysis/escape.h"
 #include "analysis/graph.h"
-#include "core/cfg.h"
+#include "analysis/loops.h"
 #include "safety/safety.h"
 
 // Why a function breaks a rule: an instruction that does so itself, or that names a function which does.
-typedef struct Offence {
+typedef struct Violation {
     const Function *function;
     const Instr *instr;
     const char *what; // Completes "this ...". Null unless it is the last of its chain.
-    const struct Offence *next;
-} Offence;
+    const struct Violation *next;
+} Violation;
 
 typedef enum {
-    CONDUCT_PURE,
-    CONDUCT_ACTS,       // It has effects, a fixed number of them.
-    CONDUCT_CARRIES_ON, // It has effects in a loop, or exits: it may be the rest of the program's life.
-} Conduct;
+    EXTENT_NONE,
+    EXTENT_BOUNDED, // It has effects, a fixed number of them.
+    EXTENT_ENDLESS, // It has effects in a loop, or exits: it may be the rest of the program's life.
+} EffectExtent;
 
 // The functions of one program, and what has been worked out about them so far.
 typedef struct {
@@ -26,9 +26,9 @@ typedef struct {
     CoreProgram *program;
     CallGraph graph;
     Traits *traits;
-    bool **doomed;    // By function and block: every path from it ends in a trap.
-    Conduct *conduct; // By function.
-    Map traces;       // From a Rule to an Offence for each function.
+    bool **doomed;        // By function and block: every path from it ends in a trap.
+    EffectExtent *extent; // By function.
+    Map traces;           // From a Rule to a Violation for each function.
     struct Allocations *allocations;
     struct Ladder *ladder;
 } Calls;
@@ -50,9 +50,9 @@ typedef struct {
 DIAG_FORMAT(3) Diag *judge_fail(const Judge *judge, Span span, const char *format, ...);
 
 // Reports the chain, at its last place within the definition.
-Diag *judge_fail_by(const Judge *judge, const Offence *offence);
+Diag *judge_fail_by(const Judge *judge, const Violation *violation);
 
-void note_chain(const Judge *judge, Diag *diag, const Offence *offence);
+void note_chain(const Judge *judge, Diag *diag, const Violation *violation);
 
 // As the user would name it.
 const char *function_name(Arena *arena, const Function *function);
@@ -61,8 +61,6 @@ const char *function_name(Arena *arena, const Function *function);
 
 Calls *calls_create(Arena *arena, CoreProgram *program);
 
-bool *blocks_in_loops(Arena *arena, const Function *function);
-
 typedef struct {
     // What is wrong with the instruction itself, or null.
     const char *(*fault)(Calls *calls, const Function *function, const Instr *instr);
@@ -70,8 +68,8 @@ typedef struct {
     bool stays_in_module;
 } Rule;
 
-// An offence of the function or of one that it reaches, or null.
-const Offence *trace(Calls *calls, const Rule *rule, const Function *function);
+// A violation of the function or of one that it reaches, or null.
+const Violation *trace(Calls *calls, const Rule *rule, const Function *function);
 
 // The function that the instruction runs or lets others run; null for a value that the compiler has computed.
 const Function *instr_target(const Calls *calls, const Instr *instr);

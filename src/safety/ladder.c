@@ -15,7 +15,7 @@ typedef struct {
 
 struct Ladder {
     Symbols *states;
-    Map rungs, shapes;
+    Map rungs, graphs;
 };
 
 // The climb from one assertion.
@@ -28,32 +28,32 @@ typedef struct {
 
 typedef struct {
     Climb *climb;
-    const Shape *shape;
+    const RangeGraph *graph;
     bool skips_group;
     Rung *rung;
 } Visit;
 
-static Rung climb_from(Climb *climb, const Function *function, const Range *args);
+static Rung climb_from(Climb *climb, const Function *function, const Interval *args);
 
-static const Range *argument_ranges(const Visit *visit, const Instr *call, const Range *ranges) {
+static const Interval *argument_ranges(const Visit *visit, const Instr *call, const Interval *ranges) {
     Calls *calls = visit->climb->calls;
     if (call->op != OP_CALL
         || (visit->climb->scope == SCOPE_STACK && !growing_recursion(calls, call->callee)))
         return nullptr;
-    Range *args = ARENA_ARRAY(calls->arena, Range, call->args.len);
+    Interval *args = ARENA_ARRAY(calls->arena, Interval, call->args.len);
     for (uint32_t i = 0; i < call->args.len; i++) {
         VarId var = call->args.items[i].var;
-        args[i] = core_var(visit->shape->function, var)->is_slot
-                      ? type_range(core_var_type(call->callee, call->callee->params.items[i]))
-                      : ranges[original_of(visit->shape, var)];
+        args[i] = core_var(visit->graph->function, var)->is_slot
+                      ? range_of_type(core_var_type(call->callee, call->callee->params.items[i]))
+                      : ranges[definitions_original(&visit->graph->definitions, var)];
     }
     return args;
 }
 
-static bool visit_call(void *user, const Block *, const Instr *instr, const Range *ranges) {
+static bool visit_call(void *user, const Block *, const Instr *instr, const Interval *ranges) {
     const Visit *visit = user;
     Climb *climb = visit->climb;
-    const Function *function = visit->shape->function, *target = instr_target(climb->calls, instr);
+    const Function *function = visit->graph->function, *target = instr_target(climb->calls, instr);
     bool recurses = target && graph_same_group(&climb->calls->graph, function, target);
     if (!target || (recurses ? visit->skips_group : climb->scope == SCOPE_RECURSION)) return true;
 
@@ -68,27 +68,27 @@ static bool visit_call(void *user, const Block *, const Instr *instr, const Rang
     if (applied > rung->applied) rung->applied = applied;
     if (below.direct.is_bounded && (is_value || below.direct.frames < rung->direct.frames)) return true;
 
-    const Offence *next = below.direct.is_bounded || !recurses ? below.direct.deepest : nullptr;
+    const Violation *next = below.direct.is_bounded || !recurses ? below.direct.deepest : nullptr;
     const char *what = below.direct.is_bounded ? "is the deepest call"
                                                : "recurses to a depth that its arguments do not bound";
     rung->direct =
         (Depth){below.direct.frames + 1,
-                ARENA_NEW(climb->calls->arena, Offence, function, instr, next ? nullptr : what, next),
+                ARENA_NEW(climb->calls->arena, Violation, function, instr, next ? nullptr : what, next),
                 below.direct.is_bounded};
     return below.direct.is_bounded;
 }
 
-static bool walk_function(Climb *climb, const Function *function, const Range *args, bool skips_group,
+static bool walk_function(Climb *climb, const Function *function, const Interval *args, bool skips_group,
                           Rung *rung) {
     Calls *calls = climb->calls;
-    const Shape *shape = map_get(&calls->ladder->shapes, function->id);
-    if (!shape) shape = shape_of_function(calls->arena, function);
-    map_put(calls->arena, &calls->ladder->shapes, function->id, shape);
+    const RangeGraph *graph = map_get(&calls->ladder->graphs, function->id);
+    if (!graph) graph = range_graph_create(calls->arena, function);
+    map_put(calls->arena, &calls->ladder->graphs, function->id, graph);
     if (args) climb->steps_left -= function->vars.len;
-    return ranges_walk(shape, args, visit_call, &(Visit){climb, shape, skips_group, rung});
+    return ranges_walk(graph, args, visit_call, &(Visit){climb, graph, skips_group, rung});
 }
 
-static uint64_t state_key(const Climb *climb, const Function *function, const Range *args) {
+static uint64_t state_key(const Climb *climb, const Function *function, const Interval *args) {
     Text bytes = {args ? (const char *)args : "", args ? function->params.len * sizeof *args : 0};
     return map_key_pair(function->id,
                         symbol_intern(climb->calls->ladder->states, bytes)->id << 1 | climb->scope);
@@ -101,7 +101,7 @@ static uint64_t frames_of_unseen(const Function *function) {
 }
 
 // A state that is met again while it is open is still unbounded, which is the answer.
-static Rung climb_from(Climb *climb, const Function *function, const Range *args) {
+static Rung climb_from(Climb *climb, const Function *function, const Interval *args) {
     Calls *calls = climb->calls;
     if (function->blocks.len == 0) return (Rung){{frames_of_unseen(function), .is_bounded = true}};
     bool is_loop = climb->scope == SCOPE_STACK && graph_is_recursive(&calls->graph, function)

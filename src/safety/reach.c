@@ -45,12 +45,12 @@ bool judge_other_modules(Judge *judge) {
     bool initialises = fact->assertion.kind == ASSERT_NO_ALLOC && fact->assertion.is_implied
                        && fact->definition == judge->source->main;
     const Rule *rule = &RULES[initialises ? ASSERT_ALLOC : fact->assertion.kind];
-    const Offence *offence =
+    const Violation *violation =
         trace(judge->generic, rule, lower_declare(judge->generic->program, fact->definition));
-    if (offence)
-        diag_help(judge_fail_by(judge, offence),
+    if (violation)
+        diag_help(judge_fail_by(judge, violation),
                   "add the assertion to that function, where it is checked too");
-    return !offence;
+    return !violation;
 }
 
 static bool mentions_raw_pointer(Traits *traits, const Type *type) {
@@ -82,9 +82,9 @@ bool judge_no_raw_ptr(Judge *judge) {
         diag_help(diag, "take an `inout`, a `Ref` or a `Slice` instead");
         return false;
     }
-    const Offence *offence = judge->function ? trace(judge->calls, &RULE, judge->function) : nullptr;
-    if (offence)
-        diag_help(judge_fail_by(judge, offence),
+    const Violation *violation = judge->function ? trace(judge->calls, &RULE, judge->function) : nullptr;
+    if (violation)
+        diag_help(judge_fail_by(judge, violation),
                   "pass an `inout`, a `Ref` or a `Slice`, or use a `register`");
-    return !offence;
+    return !violation;
 }

@@ -45,14 +45,14 @@ static bool is_own(const Judge *judge, const Function *function) {
     return function->is_lifted && function->span.source == span.source && function->span.start == span.start;
 }
 
-static const Offence *with_chain(const Judge *judge, const Own *own, const Offence *offence) {
+static const Violation *with_chain(const Judge *judge, const Own *own, const Violation *violation) {
     for (; own->caller; own = own->caller)
-        offence = ARENA_NEW(judge->arena, Offence, own->caller->function, own->call, nullptr, offence);
-    return offence;
+        violation = ARENA_NEW(judge->arena, Violation, own->caller->function, own->call, nullptr, violation);
+    return violation;
 }
 
-static const Offence *recursive_mention(const Judge *judge, const Function *function,
-                                        const Function *member) {
+static const Violation *recursive_mention(const Judge *judge, const Function *function,
+                                          const Function *member) {
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs) {
             const Function *target = instr_target(judge->calls, instr);
@@ -63,22 +63,22 @@ static const Offence *recursive_mention(const Judge *judge, const Function *func
                                    ? "is a recursive call"
                                    : arena_format(judge->arena, "leads back to it, through `%s`",
                                                   function_name(judge->arena, target));
-            return ARENA_NEW(judge->arena, Offence, function, instr, what);
+            return ARENA_NEW(judge->arena, Violation, function, instr, what);
         }
     return nullptr;
 }
 
 // The way from `function` to a call within its group that keeps a frame.
-static const Offence *non_tail_call(const Judge *judge, const Function *function, Map *seen) {
+static const Violation *non_tail_call(const Judge *judge, const Function *function, Map *seen) {
     Calls *calls = judge->calls;
-    const Offence *own = growing_recursion(calls, function);
+    const Violation *own = growing_recursion(calls, function);
     if (own && !own->next) return own;
     map_put(judge->arena, seen, function->id, function);
     VEC_EACH (callee, calls->graph.callees[function->id]) {
         if (!graph_same_group(&calls->graph, function, *callee) || map_get(seen, (*callee)->id)) continue;
-        const Offence *further = non_tail_call(judge, *callee, seen);
+        const Violation *further = non_tail_call(judge, *callee, seen);
         if (further)
-            return ARENA_NEW(judge->arena, Offence, function,
+            return ARENA_NEW(judge->arena, Violation, function,
                              recursive_mention(judge, function, *callee)->instr, nullptr, further);
     }
     return nullptr;
@@ -100,7 +100,7 @@ static void note_frames(Judge *judge, Basis basis, uint64_t frames) {
     judge->fact.detail = arena_format(judge->arena, "%" PRIu64 " frame%s", frames, frames == 1 ? "" : "s");
 }
 
-static const Offence *infer_bound(Judge *judge, const Function *function, Map *followed) {
+static const Violation *infer_bound(Judge *judge, const Function *function, Map *followed) {
     for (uint32_t i = function->params.len; i-- > 0;) {
         if (find_rise(judge->calls, function, (Measure){i}, SCOPE_RECURSION, followed)) continue;
         if (judge->fact.basis == BASIS_CALL_GRAPH) note_falling(judge, function, i);
@@ -112,7 +112,7 @@ static const Offence *infer_bound(Judge *judge, const Function *function, Map *f
     return nullptr;
 }
 
-static void report_too_deep(const Judge *judge, Depth depth, const Offence *chain) {
+static void report_too_deep(const Judge *judge, Depth depth, const Violation *chain) {
     if (!depth.is_bounded) {
         Diag *diag = judge_fail_by(judge, chain);
         diag_note(diag,
@@ -191,37 +191,37 @@ static bool find_measure(const Judge *judge, Measure *measure) {
 static bool judge_measure(Judge *judge, Scope scope, Map *followed) {
     Measure measure = {};
     if (!find_measure(judge, &measure)) return false;
-    const Offence *offence = find_rise(judge->calls, judge->function, measure, scope, followed);
-    if (offence)
-        diag_help(judge_fail_by(judge, offence),
+    const Violation *violation = find_rise(judge->calls, judge->function, measure, scope, followed);
+    if (violation)
+        diag_help(judge_fail_by(judge, violation),
                   "recurse on a part of `%s`, or on a smaller number after a test such as `%s <= 0`",
                   judge->fact.assertion.name, judge->fact.assertion.name);
     judge->fact.basis = BASIS_STRUCTURAL;
     judge->fact.detail = arena_format(judge->arena, "`%s` falls", judge->fact.assertion.name);
-    return !offence;
+    return !violation;
 }
 
 static bool judge_group(Judge *judge, const Own *own, Map *followed) {
-    const Offence *offence = nullptr;
+    const Violation *violation = nullptr;
     const char *help = "use a loop instead";
     switch (judge->fact.assertion.claim) {
     case ASKS_NONE:
-        offence = recursive_mention(judge, own->function, nullptr);
+        violation = recursive_mention(judge, own->function, nullptr);
         break;
     case ASKS_TAIL:
-        offence = non_tail_call(judge, own->function, &(Map){});
+        violation = non_tail_call(judge, own->function, &(Map){});
         judge->fact.detail = "by tail calls";
         help = "carry the result so far in a parameter, so that nothing is left to do after the call";
         break;
     case ASKS_BOUNDED_BY_NUMBER:
         return judge_frames(judge, own, SCOPE_RECURSION);
     default:
-        offence = infer_bound(judge, own->function, followed);
+        violation = infer_bound(judge, own->function, followed);
         help = "recurse on a part of a parameter, or on a smaller number after a test such as `n <= 0`; or "
                "use a loop";
     }
-    if (offence) diag_help(judge_fail_by(judge, with_chain(judge, own, offence)), "%s", help);
-    return !offence;
+    if (violation) diag_help(judge_fail_by(judge, with_chain(judge, own, violation)), "%s", help);
+    return !violation;
 }
 
 // Without mutable state, a function can only come back to itself unnamed by being given itself.
@@ -235,7 +235,7 @@ static const char *unseen_recursion(Calls *calls, const Function *function, cons
 
 bool judge_recursion(Judge *judge) {
     static const Rule UNSEEN = {unseen_recursion};
-    const Offence *unseen = trace(judge->calls, &UNSEEN, judge->function);
+    const Violation *unseen = trace(judge->calls, &UNSEEN, judge->function);
     if (unseen) {
         diag_help(judge_fail_by(judge, unseen), "choose the function with a `case`, and call it by its name");
         return false;
@@ -282,17 +282,17 @@ bool judge_stack(Judge *judge) {
     static const Rule UNSEEN = {unseen_depth};
     AssertionForm claim = judge->fact.assertion.claim;
     judge->fact.basis = BASIS_CALL_GRAPH;
-    const Offence *offence = trace(judge->calls, &UNSEEN, judge->function);
-    if (!offence && claim == ASKS_BOUNDED_BY_NAME) return judge_measure(judge, SCOPE_STACK, &(Map){});
-    if (!offence && claim == ASKS_BOUNDED_BY_NUMBER)
+    const Violation *violation = trace(judge->calls, &UNSEEN, judge->function);
+    if (!violation && claim == ASKS_BOUNDED_BY_NAME) return judge_measure(judge, SCOPE_STACK, &(Map){});
+    if (!violation && claim == ASKS_BOUNDED_BY_NUMBER)
         return judge_frames(judge, &(Own){judge->function}, SCOPE_STACK);
-    if (offence) {
-        judge_fail_by(judge, offence);
+    if (violation) {
+        judge_fail_by(judge, violation);
         return false;
     }
-    offence = growing_recursion(judge->calls, judge->function);
-    if (offence)
-        diag_help(judge_fail_by(judge, offence),
+    violation = growing_recursion(judge->calls, judge->function);
+    if (violation)
+        diag_help(judge_fail_by(judge, violation),
                   "use a loop or tail calls, or assert `stack(\"bounded(b)\")`");
-    return !offence;
+    return !violation;
 }

@@ -51,7 +51,7 @@ static const char *frame_keeper(Calls *calls, const Function *function, const In
                                         : nullptr;
 }
 
-const Offence *growing_recursion(Calls *calls, const Function *function) {
+const Violation *growing_recursion(Calls *calls, const Function *function) {
     static const Rule RULE = {frame_keeper};
     return trace(calls, &RULE, function);
 }
@@ -59,8 +59,8 @@ const Offence *growing_recursion(Calls *calls, const Function *function) {
 // A fault of its own would be the shortest chain.
 bool group_grows(Calls *calls, const Function *member) {
     VEC_EACH (function, calls->graph.groups.items[calls->graph.group[member->id]].members) {
-        const Offence *offence = growing_recursion(calls, *function);
-        if (offence && !offence->next) return true;
+        const Violation *violation = growing_recursion(calls, *function);
+        if (violation && !violation->next) return true;
     }
     return false;
 }

@@ -2,43 +2,29 @@
 //
 // A function that is made into a closure counts as called by the function that makes it. So whoever applies a
 // function that it was given need not know which that is.
-#include "base/components.h"
 #include "core/build.h"
 #include "core/lower.h"
 #include "safety/judge.h"
 #include "types/instance.h"
 
-bool *blocks_in_loops(Arena *arena, const Function *function) {
-    NodeList *edges = ARENA_ARRAY(arena, NodeList, function->blocks.len);
-    for (BlockId id = 0; id < function->blocks.len; id++)
-        for (uint32_t i = 0; i < successor_count(&core_block(function, id)->end); i++)
-            VEC_PUSH(arena, &edges[id], successor_at(&core_block(function, id)->end, i));
-    bool *in_loop = ARENA_ARRAY(arena, bool, function->blocks.len);
-    ComponentList components = components_find(arena, edges, function->blocks.len);
-    VEC_EACH (component, components)
-        VEC_EACH (id, component->nodes)
-            in_loop[*id] = component->cyclic;
-    return in_loop;
-}
-
-static Conduct conduct_of(const Calls *calls, const Instr *instr) {
-    if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_EXIT) return CONDUCT_CARRIES_ON;
+static EffectExtent extent_of(const Calls *calls, const Instr *instr) {
+    if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_EXIT) return EXTENT_ENDLESS;
     if (instr->op == OP_PRIMITIVE)
-        return primitive_info(instr->primitive)->flags & PRIM_EFFECT ? CONDUCT_ACTS : CONDUCT_PURE;
-    if (instr->op == OP_ASM || instr->op == OP_STATIC) return CONDUCT_ACTS;
-    return instr->callee ? calls->conduct[instr->callee->id] : CONDUCT_PURE;
+        return primitive_info(instr->primitive)->flags & PRIM_EFFECT ? EXTENT_BOUNDED : EXTENT_NONE;
+    if (instr->op == OP_ASM || instr->op == OP_STATIC) return EXTENT_BOUNDED;
+    return instr->callee ? calls->extent[instr->callee->id] : EXTENT_NONE;
 }
 
-static Conduct function_conduct(const Calls *calls, const Function *function, bool is_recursive) {
+static EffectExtent function_extent(const Calls *calls, const Function *function, bool is_recursive) {
     if (function->kind == FUNCTION_FOREIGN)
-        return function->attributes.no_return.present ? CONDUCT_CARRIES_ON : CONDUCT_ACTS;
+        return function->attributes.no_return.present ? EXTENT_ENDLESS : EXTENT_BOUNDED;
     const bool *in_loop = function->blocks.len ? blocks_in_loops(calls->arena, function) : nullptr;
-    Conduct worst = CONDUCT_PURE;
+    EffectExtent worst = EXTENT_NONE;
     for (BlockId id = 0; id < function->blocks.len; id++)
         VEC_EACH (instr, core_block(function, id)->instrs) {
-            Conduct conduct = conduct_of(calls, instr);
-            if (conduct == CONDUCT_ACTS && (is_recursive || in_loop[id])) return CONDUCT_CARRIES_ON;
-            if (conduct > worst) worst = conduct;
+            EffectExtent extent = extent_of(calls, instr);
+            if (extent == EXTENT_BOUNDED && (is_recursive || in_loop[id])) return EXTENT_ENDLESS;
+            if (extent > worst) worst = extent;
         }
     return worst;
 }
@@ -46,7 +32,7 @@ static Conduct function_conduct(const Calls *calls, const Function *function, bo
 // `serve (); panic "unreachable"` is not on its way to a trap.
 static bool is_doomed(const Calls *calls, const bool *doomed, const Block *block) {
     VEC_EACH (instr, block->instrs) {
-        if (conduct_of(calls, instr) == CONDUCT_CARRIES_ON) return false;
+        if (extent_of(calls, instr) == EXTENT_ENDLESS) return false;
         if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_PANIC) return true;
         const bool *callee = instr->op == OP_CALL ? calls->doomed[instr->callee->id] : nullptr;
         if (callee && callee[0]) return true;
@@ -68,15 +54,15 @@ Calls *calls_create(Arena *arena, CoreProgram *program) {
     Calls *calls =
         ARENA_NEW(arena, Calls, arena, program, graph_build(arena, program),
                   traits_create(arena, program->source), ARENA_ARRAY(arena, bool *, program->functions.len),
-                  ARENA_ARRAY(arena, Conduct, program->functions.len));
+                  ARENA_ARRAY(arena, EffectExtent, program->functions.len));
     VEC_EACH (group, calls->graph.groups) {
-        Conduct worst = CONDUCT_PURE;
+        EffectExtent worst = EXTENT_NONE;
         VEC_EACH (function, group->members) {
-            Conduct conduct = function_conduct(calls, *function, group->recursive);
-            if (conduct > worst) worst = conduct;
+            EffectExtent extent = function_extent(calls, *function, group->recursive);
+            if (extent > worst) worst = extent;
         }
         VEC_EACH (function, group->members)
-            calls->conduct[(*function)->id] = worst;
+            calls->extent[(*function)->id] = worst;
         VEC_EACH (function, group->members)
             find_doomed(calls, *function);
     }
@@ -110,15 +96,15 @@ typedef Vec(Mention) MentionList;
 typedef struct {
     Calls *calls;
     const Rule *rule;
-    const Offence **offences;
+    const Violation **violations;
     MentionList *mentions; // Of each function.
-    Vec(const Offence *) queue;
+    Vec(const Violation *) queue;
 } Tracing;
 
-static void accuse(Tracing *tracing, Offence offence) {
-    const Offence **known = &tracing->offences[offence.function->id];
+static void add_violation(Tracing *tracing, Violation violation) {
+    const Violation **known = &tracing->violations[violation.function->id];
     if (*known) return;
-    *known = arena_copy(tracing->calls->arena, &offence, sizeof offence);
+    *known = arena_copy(tracing->calls->arena, &violation, sizeof violation);
     VEC_PUSH(tracing->calls->arena, &tracing->queue, *known);
 }
 
@@ -128,7 +114,7 @@ static void examine(Tracing *tracing, const Function *function) {
         if (tracing->rule->spares_traps && calls->doomed[function->id][id]) continue;
         VEC_EACH (instr, core_block(function, id)->instrs) {
             const char *fault = tracing->rule->fault(calls, function, instr);
-            if (fault) accuse(tracing, (Offence){function, instr, fault});
+            if (fault) add_violation(tracing, (Violation){function, instr, fault});
             const Function *target = instr_target(calls, instr);
             if (target
                 && (!tracing->rule->stays_in_module
@@ -139,17 +125,18 @@ static void examine(Tracing *tracing, const Function *function) {
 }
 
 // The search spreads outward from the faults, so each chain is a shortest one.
-const Offence *trace(Calls *calls, const Rule *rule, const Function *function) {
-    const Offence **offences = map_get(&calls->traces, map_key(rule));
-    if (offences) return offences[function->id];
+const Violation *trace(Calls *calls, const Rule *rule, const Function *function) {
+    const Violation **violations = map_get(&calls->traces, map_key(rule));
+    if (violations) return violations[function->id];
     FunctionList functions = calls->program->functions;
-    Tracing tracing = {calls, rule, ARENA_ARRAY(calls->arena, const Offence *, functions.len),
+    Tracing tracing = {calls, rule, ARENA_ARRAY(calls->arena, const Violation *, functions.len),
                        ARENA_ARRAY(calls->arena, MentionList, functions.len)};
     VEC_EACH (each, functions)
         examine(&tracing, *each);
     for (uint32_t next = 0; next < tracing.queue.len; next++)
         VEC_EACH (mention, tracing.mentions[tracing.queue.items[next]->function->id])
-            accuse(&tracing, (Offence){mention->function, mention->instr, .next = tracing.queue.items[next]});
-    map_put(calls->arena, &calls->traces, map_key(rule), tracing.offences);
-    return tracing.offences[function->id];
+            add_violation(&tracing,
+                          (Violation){mention->function, mention->instr, .next = tracing.queue.items[next]});
+    map_put(calls->arena, &calls->traces, map_key(rule), tracing.violations);
+    return tracing.violations[function->id];
 }

@@ -44,7 +44,7 @@ static bool is_used_again(const Tracing *tracing, VarId var) {
         bool is_replaced =
             tracing->instr && writes_whole(tracing->instr) && first_operand(tracing->instr) == var;
         if (live_set_has(&tracing->live, var) && !is_replaced) return true;
-        const Instr *origin = lives->origins[var].instr;
+        const Instr *origin = lives->definitions.instr[var];
         if (!origin || part_of(lives->program, lives->function, origin) == PART_NONE) break;
         var = first_operand(origin);
         // A slot that has been read whole may since have been given another value.
@@ -385,7 +385,7 @@ void flow_build(Arena *arena, const TierPlan *plan, Flow *flow) {
         .fields_read = ARENA_ARRAY(arena, uint32_t, function->vars.len),
     };
     for (VarId var = 1; var < function->vars.len; var++) {
-        const Instr *origin = flow->lives.origins[var].instr;
+        const Instr *origin = flow->lives.definitions.instr[var];
         if (origin && origin->op == OP_FIELD && flow->holds[var])
             tracing.fields_read[first_operand(origin)]++;
     }

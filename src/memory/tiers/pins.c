@@ -24,7 +24,7 @@ static void find_sites(Search *search, Pin *pin, Kinds kinds, bool through_names
             continue;
         }
         if (vertex != pinned && core_var(function, vertex)->name && !through_names) continue;
-        const Instr *origin = flow->lives.origins[vertex].instr;
+        const Instr *origin = flow->lives.definitions.instr[vertex];
         bool is_built =
             origin && (origin->op == OP_CONSTRUCT || origin->op == OP_ELEMENTS || origin->op == OP_CONSTANT);
         pin->from_elsewhere |= through_names && !is_built && flow->incoming[vertex].len == 0;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "analysis/graph.h"
+#include "analysis/loops.h"
 #include "base/components.h"
 #include "memory/lives.h"
-#include "memory/loops.h"
 #include "memory/tiers.h"
 #include "memory/tiers/kinds.h"
 

@@ -55,8 +55,8 @@ static void tell_edge(Teller *teller, const Flow *flow, const Edge *edge) {
 static bool outlives(const Flow *flow, Goal goal, uint32_t vertex) {
     if (vertex >= flow->function->vars.len) return false;
     if (goal.depth) return flow->depths[vertex] < goal.depth;
-    const Origin *origin = &flow->lives.origins[vertex];
-    return goal.loop && (origin->block < goal.loop || (origin->block == goal.loop && !origin->instr));
+    BlockId home = flow->lives.definitions.block[vertex];
+    return goal.loop && (home < goal.loop || (home == goal.loop && !flow->lives.definitions.instr[vertex]));
 }
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "memory/unshared.h"
+#include "memory/uncounted_types.h"
 
 #include "memory/uses.h"
 

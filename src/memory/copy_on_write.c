@@ -1,6 +1,6 @@
-#include "memory/unshare.h"
+#include "memory/copy_on_write.h"
 
-#include "memory/loops.h"
+#include "analysis/loops.h"
 #include "memory/paths.h"
 
 static void build_unshare(Builder *builder, Operand place, uint32_t steps) {

@@ -1,5 +1,5 @@
 // Gathers the facts of a function: what each instruction says of its result, and each decision of its
-// operands.
+// operands. The range of a result comes from analysis/ranges.h, and its relations to other numbers from here.
 //
 // The same walk serves twice. The first fixes every form, and learns every fact, so that in the second an
 // induction can see round a loop.
@@ -14,22 +14,22 @@ typedef struct {
     Layouts *layouts;
     Facts facts;
     Places places;
-    const Instr **definitions;
     bool first_walk;
-} Ranges;
+} Relations;
 
 // `function` is compact.
-Ranges ranges_create(Arena *arena, CoreProgram *program, Layouts *layouts, const Function *function);
+Relations relations_create(Arena *arena, CoreProgram *program, Layouts *layouts, const Function *function);
 
-void ranges_enter_block(Ranges *ranges, BlockId block);
-void ranges_define(Ranges *ranges, const Instr *instr, Point point); // It has run without a trap.
+void relations_enter_block(Relations *relations, BlockId block);
+void relations_define(Relations *relations, const Instr *instr,
+                      ProgramPoint point); // It has run without a trap.
 
 // The values of an integer type or Char, or the lengths of a sequence type.
-Interval ranges_of_type(const Ranges *ranges, const Type *type);
+Interval relations_range_of_type(const Relations *relations, const Type *type);
 
 // The length of the sequence that the first `steps` of the operand lead to; too large if nothing stands for
 // it.
-Linear ranges_length(const Ranges *ranges, const Operand *operand, uint32_t steps);
+Linear relations_length(const Relations *relations, const Operand *operand, uint32_t steps);
 
 // What a sum, a difference, a product or a negation would be if nothing overflowed.
 typedef struct {
@@ -37,4 +37,4 @@ typedef struct {
     Interval interval;
 } Exact;
 
-Exact ranges_exact(const Ranges *ranges, const Instr *instr, Point point);
+Exact relations_exact(const Relations *relations, const Instr *instr, ProgramPoint point);

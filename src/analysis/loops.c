@@ -1,4 +1,4 @@
-#include "memory/loops.h"
+#include "analysis/loops.h"
 
 // The header of the outermost loop found so far around `block`, or else the block itself.
 static BlockId outermost(const Loops *loops, BlockId block) {
@@ -34,4 +34,13 @@ Loops loops_build(Arena *arena, const Function *function, const Cfg *cfg) {
     for (uint32_t i = cfg->order.len; i-- > 0;)
         collect(arena, &loops, cfg, cfg->order.items[i]);
     return loops;
+}
+
+bool *blocks_in_loops(Arena *arena, const Function *function) {
+    Cfg cfg = cfg_build(arena, function);
+    Loops loops = loops_build(arena, function, &cfg);
+    bool *in_loop = ARENA_ARRAY(arena, bool, function->blocks.len);
+    VEC_EACH (block, cfg.order)
+        in_loop[*block] = loops.innermost[*block] != NO_BLOCK;
+    return in_loop;
 }
