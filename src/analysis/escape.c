@@ -181,6 +181,7 @@ static void follow_application(Flow *flow, const Instr *instr, uint32_t index) {
     if (index == 0 || core_var_type(flow->function, instr->result)->kind == TYPE_FUNCTION)
         hold(flow, instr->result);
     const Type *type = core_operand_type(flow->escapes->program, flow->function, &instr->args.items[index]);
+    if (index > 0 && !flow->escapes->generic) program_note_read_all(flow->escapes->program->source);
     AwaitedList candidates = index > 0 ? awaited_parameters(flow->escapes, type) : (AwaitedList){};
     bool is_place = core_var(flow->function, instr->args.items[index].var)->is_slot;
     VEC_EACH (param, candidates)

@@ -11,15 +11,8 @@ bool definition_is_sealed(Traits *traits, const Definition *definition) {
     return type_is_plain_data(traits, type);
 }
 
-// Any closure of the right type may be the one that is applied, whichever module made it.
-static bool applies_to_plain_data(Traits *traits, const Function *function, const Instr *instr) {
-    for (uint32_t i = 1; i < instr->args.len; i++)
-        if (!type_is_plain_data(traits, core_var_type(function, instr->args.items[i].var))) return false;
-    return true;
-}
-
-static bool is_modular_instr(Traits *traits, const Function *function, const Instr *instr) {
-    switch (instr->op) {
+static bool is_modular_op(Op op) {
+    switch (op) {
     case OP_CONSTANT:
     case OP_COPY:
     case OP_CONSTRUCT:
@@ -37,19 +30,16 @@ static bool is_modular_instr(Traits *traits, const Function *function, const Ins
     case OP_DROP:
     case OP_FORGET:
     case OP_ELEMENTS:
-        return true;
     case OP_APPLY:
-        return applies_to_plain_data(traits, function, instr);
+        return true;
     default:
         return false;
     }
 }
 
 // A closure is as large as the largest of its type in the program, and many in a row may be too large.
-static bool is_modular_var(Traits *traits, const Var *var, bool is_users) {
-    if (!var->type) return true;
-    return !(is_users && var->is_lent)
-           && !(type_builtin(var->type) == BUILTIN_FIXED && type_holds_function(traits, var->type));
+static bool is_modular_type(Traits *traits, const Type *type) {
+    return type_builtin(type) != BUILTIN_FIXED || !type_holds_function(traits, type);
 }
 
 static bool is_modular_function(Traits *traits, const Function *function) {
@@ -58,10 +48,10 @@ static bool is_modular_function(Traits *traits, const Function *function) {
                    || function->kind == FUNCTION_FOREIGN;
     if (!is_code || (is_users && function->attributes.total.present)) return false;
     VEC_EACH (var, function->vars)
-        if (!is_modular_var(traits, var, is_users)) return false;
+        if (var->type && !is_modular_type(traits, var->type)) return false;
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs)
-            if (!is_modular_instr(traits, function, instr)) return false;
+            if (!is_modular_op(instr->op)) return false;
     return true;
 }
 

@@ -6,7 +6,8 @@
 // matter to its caller's verdicts.
 //
 // This says what is harmless, never what is not. So whatever the language gains makes a program be judged
-// whole, until it is added here.
+// whole, until it is added here. An analysis that follows a value of a modular program into a sealed body, or
+// that searches every body, notes that in Program.reads, and then the program is judged whole too.
 #pragma once
 
 #include "core/core.h"

@@ -165,6 +165,12 @@ void program_note_read(Program *program, const Definition *definition) {
         map_put(program->context->arena, &program->reads.bodies, map_key(module), module);
 }
 
+void program_note_read_all(Program *program) {
+    VEC_EACH (module, program->modules)
+        if (!(*module)->standard)
+            map_put(program->context->arena, &program->reads.bodies, map_key(*module), *module);
+}
+
 const Lambda *program_body(Program *program, const Definition *definition) {
     program_note_read(program, definition);
     definition_check(program->checker, (Definition *)definition);

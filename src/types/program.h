@@ -109,6 +109,9 @@ Span definition_body_span(const Definition *definition);
 // Notes that a verdict may rest on the definition's body. program_body and lower_body do so.
 void program_note_read(Program *program, const Definition *definition);
 
+// The same for every body, as when all the program's closures are searched.
+void program_note_read_all(Program *program);
+
 // The body of a function or a static; null if it, or a declaration that it uses, has an error.
 const Lambda *program_body(Program *program, const Definition *definition);
 
