@@ -95,8 +95,9 @@ Term run_closure(Frame *frame, Callable *callee, TermList args, const Type *type
     }
     if (frame->is_audited && !frame->defined) {
         TermList all = completed(frame, callee, args, args.len);
-        note_descent(frame, callee, all, span);
-        require_arguments(frame, callee, all, span);
+        Frame called = frame_suppose(frame);
+        note_descent(&called, callee, all, span);
+        require_arguments(&called, callee, all, span);
         audit_local(frame, callee, args, false);
     }
     return term_apply(terms, (TermSymbol){SYMBOL_CLOSURE, callee->function, callee->types, args.len}, type,

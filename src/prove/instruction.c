@@ -55,10 +55,20 @@ static Term root_of(Frame *frame, VarId var) {
                : *slot_of(frame, var);
 }
 
-Term read_operand(Frame *frame, Operand operand) {
+static Term read_operand(Frame *frame, Operand operand) {
     Term value = root_of(frame, operand.var);
     VEC_EACH (step, operand.steps)
         value = take_step(frame, value, step);
+    return value;
+}
+
+Term read_operand_early(Frame *frame, Operand operand) {
+    Term value = root_of(frame, operand.var);
+    VEC_EACH (step, operand.steps) {
+        if (step->kind == STEP_FIELD)
+            frame->reach = term_and(frame->terms, frame->reach, term_is(frame->terms, value, step->tag));
+        value = take_step(frame, value, step);
+    }
     return value;
 }
 
@@ -162,7 +172,8 @@ static void require_watched_loans(Frame *frame, const Instr *instr, TermList arg
             || !loan_is_watched(frame->attempt->prover, frame->callable, instr, place->var))
             continue;
         uint32_t first = duties->len;
-        rebuilt(frame, root_of(frame, place->var), *place, 0, term_fresh(frame->terms, args.items[i]->type));
+        Frame lent = frame_suppose(frame);
+        rebuilt(&lent, root_of(&lent, place->var), *place, 0, term_fresh(frame->terms, args.items[i]->type));
         for (; first < duties->len; first++)
             if (duties->items[first].kind == DUTY_FIELD) duties->items[first].kind = DUTY_LENT_FIELD;
     }

@@ -6,7 +6,8 @@
 //
 // The logic knows two outcomes: a value, or failure, which is a trap or a run without end. Outside the
 // function that is being audited, to break a contract is to fail too; so every value that exists meets its
-// type's refinements, even in a claim that nothing checks.
+// type's refinements, even in a claim that nothing checks. A type may have no values, so what is learned of a
+// term holds only where a run really has that value: see frame_suppose.
 #pragma once
 
 #include "prove/callable.h"
@@ -143,6 +144,9 @@ struct Prover {
 
 Frame frame_open(Attempt *attempt, Callable *callable, Mood mood);
 
+// A copy in which to ask about invented values. Its duties count, but what it learns is thrown away with it.
+Frame frame_suppose(const Frame *frame);
+
 // Runs the frame's function. With `is_audited` and a claim, each return must meet its contract.
 Outcome frame_run(Frame *frame, TermList args);
 
@@ -177,7 +181,8 @@ bool loan_is_watched(Prover *prover, const Callable *caller, const Instr *instr,
 // instruction.c
 
 Term run_instruction(Frame *frame, Instr *instr);
-Term read_operand(Frame *frame, Operand operand);
+// Before the tests that lead to the place have run: control goes on only where it exists.
+Term read_operand_early(Frame *frame, Operand operand);
 void forget_called_back(Frame *frame, const Instr *instr);
 
 // primitive.c

@@ -17,6 +17,10 @@ Frame frame_open(Attempt *attempt, Callable *callable, Mood mood) {
                    .facts = terms->truth};
 }
 
+Frame frame_suppose(const Frame *frame) {
+    return *frame;
+}
+
 const Type *frame_type(const Frame *frame, const Type *type) {
     return type_substitute(frame->terms->types, type, frame->callable->types);
 }

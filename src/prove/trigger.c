@@ -55,6 +55,23 @@ static bool determines(Terms *terms, const Trigger *trigger, Term call, TypeList
     return is_whole;
 }
 
+static bool always_evaluates(Term pattern, Term variable) {
+    uint32_t sure = pattern->kind == TERM_IF ? 1 : pattern->kind == TERM_AND ? 0 : pattern->args.len;
+    for (uint32_t i = 0; i < sure; i++)
+        if (always_evaluates(pattern->args.items[i], variable)) return true;
+    return pattern == variable;
+}
+
+// A term on a branch that is not taken is no value, and a lemma about an empty type may claim anything.
+static bool matches_only_values(const Trigger *trigger) {
+    VEC_EACH (variable, trigger->variables) {
+        const Type *type = (*variable)->type;
+        bool has_values = type_is_float(type) || type_is_discrete(type);
+        if (!has_values && !always_evaluates(trigger->pattern, *variable)) return false;
+    }
+    return true;
+}
+
 void trigger_add(Prover *prover, Claim *claim, Callable *lemma) {
     const Condition *written = &lemma->contract->trigger;
     Trigger trigger = {claim, lemma};
@@ -68,13 +85,14 @@ void trigger_add(Prover *prover, Claim *claim, Callable *lemma) {
             .value;
     const TermSymbol *head = trigger.pattern->symbol;
     if (head && head->kind == SYMBOL_RESULT
-        && determines(prover->terms, &trigger, trigger.pattern, &(TypeList){}, &(TermList){})) {
+        && determines(prover->terms, &trigger, trigger.pattern, &(TypeList){}, &(TermList){})
+        && matches_only_values(&trigger)) {
         VEC_PUSH(prover->arena, &prover->waiting_triggers, trigger);
         return;
     }
     Diag *diag = diag_error(prover->diags, "bad-proof", written->span, "this cannot serve as a trigger");
     diag_help(diag, "a trigger is a call of a function that recurses or is not unfolded, and names every "
-                    "parameter of the claim");
+                    "parameter of the claim, outside any branch");
 }
 
 static bool rests_on_unfinished(Prover *prover, const Trigger *trigger) {
