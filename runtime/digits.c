@@ -3,13 +3,9 @@
 #include "digits.h"
 
 #include <float.h>
-#include <locale.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-
-#ifndef __wasi__
-#include <pthread.h>
-#endif
 
 typedef unsigned __int128 Wide;
 
@@ -46,13 +42,14 @@ static void compute_powers(void) {
     }
 }
 
+// It takes no lock, so a signal handler may get here too. Whoever comes at the same time writes the same
+// bits.
 static Wide power_of_ten(int power) {
-#ifdef __wasi__
-    if (!leading_bits[0]) compute_powers();
-#else
-    static pthread_once_t computed = PTHREAD_ONCE_INIT;
-    pthread_once(&computed, compute_powers);
-#endif
+    static atomic_bool computed;
+    if (!atomic_load_explicit(&computed, memory_order_acquire)) {
+        compute_powers();
+        atomic_store_explicit(&computed, true, memory_order_release);
+    }
     return leading_bits[GREATEST_POWER + power];
 }
 
@@ -122,22 +119,50 @@ int64_t cinch_float_digits(double value, int32_t bits, char digits[FLOAT_DIGITS_
 
 // Reading
 
-// False unless the number is short, and its power of ten is in the table.
-static bool scan_decimal(const char *text, Scaled *decimal) {
-    const char *at = text, *point = nullptr;
-    for (int count = 0; *at == '.' || (*at >= '0' && *at <= '9'); at++) {
+// A number halfway between two doubles has fewer digits, so later ones matter only by not being zero.
+enum { DECISIVE_DIGITS = 770, EXPONENT_DIGITS = 4, EXTREME_POWER = 9999 };
+
+// An integer without leading zeros, and the power of ten that it is multiplied by.
+typedef struct {
+    char text[DECISIVE_DIGITS + sizeof "1e-" + EXPONENT_DIGITS];
+    int count, exponent;
+    uint64_t significand; // Of a short one.
+} Decimal;
+
+// It stops growing where no text could have enough digits to make up for it.
+static int64_t scan_exponent(const char *at, const char *end) {
+    bool negative = at < end && *at == '-';
+    int64_t value = 0;
+    for (; at < end && value < INT64_MAX / 100; at++)
+        if (*at >= '0') value = 10 * value + (*at - '0');
+    return negative ? -value : value;
+}
+
+static void scan_decimal(const char *at, const char *end, Decimal *decimal) {
+    int count = 0;
+    int64_t power = 0;
+    uint64_t significand = 0;
+    bool after_point = false, inexact = false;
+    for (; at < end && *at != 'e' && *at != 'E'; at++) {
         if (*at == '.') {
-            point = at;
-            continue;
+            after_point = true;
+        } else if (count == DECISIVE_DIGITS) {
+            inexact |= *at != '0';
+            power += !after_point;
+        } else {
+            significand = 10 * significand + (uint64_t)(*at - '0');
+            decimal->text[count] = *at;
+            count += count || *at != '0';
+            power -= after_point;
         }
-        decimal->significand = 10 * decimal->significand + (uint64_t)(*at - '0');
-        count += count || *at != '0';
-        if (count > MOST_DIGITS) return false;
     }
-    long written = *at ? strtol(at + 1, nullptr, 10) : 0, places = point ? at - point - 1 : 0;
-    if (written < places - GREATEST_POWER || written > places + GREATEST_POWER) return false;
-    decimal->exponent = (int)(written - places);
-    return decimal->significand != 0;
+    if (inexact) decimal->text[count++] = '1';
+    power += (at < end ? scan_exponent(at + 1, end) : 0) - inexact;
+    decimal->count = count;
+    decimal->significand = significand;
+    decimal->exponent = power > EXTREME_POWER    ? EXTREME_POWER
+                        : power < -EXTREME_POWER ? -EXTREME_POWER
+                                                 : (int)power;
 }
 
 // False unless the result is a normal double, and the bits that the product lacks cannot change its rounding.
@@ -154,11 +179,23 @@ static bool nearest_double(Scaled decimal, double *result) {
     return true;
 }
 
-double cinch_float_read(const char *text, int32_t bits) {
-    Scaled decimal = {};
+// The text has no decimal point, so it reads the same in any locale that a C program may have chosen.
+static double read_by_libc(Decimal *decimal, int32_t bits) {
+    char *end = decimal->text + decimal->count;
+    *end++ = 'e';
+    *end++ = decimal->exponent < 0 ? '-' : '+';
+    for (int i = EXPONENT_DIGITS - 1, rest = abs(decimal->exponent); i >= 0; i--, rest /= 10)
+        end[i] = (char)('0' + rest % 10);
+    end[EXPONENT_DIGITS] = '\0';
+    return bits == 32 ? strtof(decimal->text, nullptr) : strtod(decimal->text, nullptr);
+}
+
+double cinch_float_parse(const char *text, int64_t length, int32_t bits) {
+    Decimal decimal;
+    scan_decimal(text, text + length, &decimal);
+    if (decimal.count == 0) return 0;
     double result;
-    if (bits == 64 && scan_decimal(text, &decimal) && nearest_double(decimal, &result)) return result;
-    // A C program that uses a Cinch library may have chosen a locale whose decimal point is a comma.
-    locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
-    return bits == 32 ? strtof_l(text, nullptr, plain) : strtod_l(text, nullptr, plain);
+    bool is_short = bits == 64 && decimal.count <= MOST_DIGITS && abs(decimal.exponent) <= GREATEST_POWER;
+    if (is_short && nearest_double((Scaled){decimal.significand, decimal.exponent}, &result)) return result;
+    return read_by_libc(&decimal, bits);
 }

@@ -9,5 +9,6 @@ enum { FLOAT_DIGITS_ROOM = 32 };
 // it, then the first one's power of ten as an `int16_t`. Returns the length of the whole.
 int64_t cinch_float_digits(double value, int32_t bits, char digits[FLOAT_DIGITS_ROOM]);
 
-// The value of that many bits that is nearest to an unsigned decimal number, whatever the locale.
-double cinch_float_read(const char *text, int32_t bits);
+// The value of that many bits that is nearest to an unsigned decimal number, whatever the locale. It
+// allocates nothing.
+double cinch_float_parse(const char *text, int64_t length, int32_t bits);

@@ -132,8 +132,6 @@ void cinch_scratch_free(void);
 
 // text.c
 
-double cinch_float_parse(const char *text, int64_t length, int32_t bits);
-
 // A NUL-terminated copy. One that is given belongs to C, and comes from malloc.
 char *cinch_lend_string(const char *bytes, int64_t length);
 void cinch_reclaim_string(char *string, int64_t length);

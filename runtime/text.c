@@ -1,4 +1,4 @@
-// Floats as text, and strings on their way to and from C.
+// Strings on their way to and from C.
 #include "runtime.h"
 
 #include <stdlib.h>
@@ -9,13 +9,6 @@ static char *terminated(char *room, const char *bytes, int64_t length) {
     memcpy(room, bytes, (size_t)length);
     room[length] = '\0';
     return room;
-}
-
-double cinch_float_parse(const char *text, int64_t length, int32_t bits) {
-    char *string = terminated(cinch_allocate((size_t)length + 1, 1), text, length);
-    double value = cinch_float_read(string, bits);
-    cinch_reclaim_string(string, length);
-    return value;
 }
 
 char *cinch_lend_string(const char *bytes, int64_t length) {

@@ -20,11 +20,13 @@ typedef struct {
 // Runs `main` and returns the exit status. A trap is written to stream 2, as core/trap.h describes.
 int eval_main(CoreProgram *program, const EvalHost *host);
 
-// The value of a function without parameters, as static data. Null if computing it traps, has an effect or
-// takes more than `step_limit` steps, or if it holds a Cell, a closure or (but in a static) an Array.
+// The value of a function without parameters, as static data. Null if computing it traps, has an effect,
+// needs another target's libm or takes more than `step_limit` steps, or if it holds a Cell, a closure or (but
+// in a static) an Array.
 const Constant *eval_constant(CoreProgram *program, const Function *function, uint64_t step_limit);
 
 // The result of an OP_PRIMITIVE, of type `result`, on `args`, a constant for each operand: for constant
-// folding. Null if it would trap, or if it is not a primitive from scalars to a scalar.
+// folding. Null if it would trap, if it depends on libm, or if it is not a primitive from scalars to a
+// scalar.
 const Constant *eval_fold(CoreProgram *program, const Instr *instr, const Type *result,
                           const Constant *const *args);

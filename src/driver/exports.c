@@ -1,6 +1,8 @@
 #include "driver/exports.h"
 
 #include "analysis/graph.h"
+#include "core/build.h"
+#include "core/eval/scalar.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -49,6 +51,52 @@ void exports_check(const Program *program, const Options *options) {
                 (definition->implicit_export ? report_libc_name : report_replacement)(program->context->diags,
                                                                                       definition);
         }
+}
+
+// Null unless the machine code for the instruction may call a function of libm.
+static const char *libm_symbol(const CoreProgram *core, const Function *function, const Instr *instr) {
+    const Type *type = core_var_type(function, instr->result);
+    if (instr->op != OP_PRIMITIVE || !type_is_float(type)) return nullptr;
+    Primitive primitive = instr->primitive;
+    bool rounds = primitive == PRIM_FLOOR || primitive == PRIM_CEIL || primitive == PRIM_TRUNC
+                  || primitive == PRIM_ROUND;
+    if (!rounds && primitive != PRIM_REMAINDER && !primitive_depends_on_libm(primitive)) return nullptr;
+    return arena_format(core->context->arena, "%s%s",
+                        primitive == PRIM_REMAINDER ? "fmod" : primitive_info(primitive)->name,
+                        type->data->bits == 32 ? "f" : "");
+}
+
+static bool is_needed_from_libc(const CoreProgram *core, Symbol symbol) {
+    static const char *const ALWAYS[] = {"memchr", "memcmp", "memcpy",  "memmove",       "memset", "bcmp",
+                                         "malloc", "calloc", "realloc", "aligned_alloc", "free"};
+    for (size_t i = 0; i < sizeof ALWAYS / sizeof *ALWAYS; i++)
+        if (symbol_is(symbol, ALWAYS[i])) return true;
+    VEC_EACH (function, core->functions)
+        VEC_EACH (block, (*function)->blocks)
+            VEC_EACH (instr, (*block)->instrs) {
+                const char *needed = libm_symbol(core, *function, instr);
+                if (needed && symbol_is(symbol, needed)) return true;
+            }
+    return false;
+}
+
+static void report_needed_name(Diags *diags, const Definition *definition) {
+    const char *name = definition->symbol->text;
+    Diag *diag =
+        diag_error(diags, "libc-name", definition->span, "this program needs the C library's `%s`", name);
+    diag_primary(diag, "`pub` would put this in its place");
+    diag_help(diag, "rename it, or choose its symbol: `foreign export ccall \"my_%s\" %s :: ...`", name,
+              name);
+}
+
+void exports_check_needed(const CoreProgram *core, const Options *options) {
+    if (options->freestanding || !exports_public_functions(core->source, options)) return;
+    VEC_EACH (root, core->roots) {
+        const Definition *definition = (*root)->definition;
+        if ((*root)->export_symbol && definition && definition->implicit_export
+            && libc_defines(definition->symbol->text) && is_needed_from_libc(core, definition->symbol))
+            report_needed_name(core->context->diags, definition);
+    }
 }
 
 void exports_settle(CoreProgram *core, const Options *options) {

@@ -11,3 +11,6 @@ void exports_check(const Program *program, const Options *options);
 
 // Takes the symbols away where no C code could call them: in an executable made of Cinch alone.
 void exports_settle(CoreProgram *core, const Options *options);
+
+// Refuses a `pub` function that would take the place of one that compiled code calls in the C library.
+void exports_check_needed(const CoreProgram *core, const Options *options);

@@ -51,6 +51,7 @@ static void declare(Compilation *c) {
     if (is_version && !root->name.symbol)
         root->name.symbol = symbol_of(c->context->symbols, path_stem(c->context->arena, c->options->path));
     c->program = program_declare(c->context, c->options->target, root, loader_interface(&c->loader));
+    c->program->is_freestanding = c->options->freestanding;
     if (is_version) boundary_enclose(c->program);
 }
 
@@ -154,6 +155,7 @@ static bool remove_closures(Compilation *c, Goal) {
 static bool infer_memory(Compilation *c, Goal) {
     if (c->core->omits_cached_bodies) return true;
     if (c->options->freestanding) check_freestanding(c->core);
+    exports_check_needed(c->core, c->options);
     // Only a pin or a budget can be refused for its tiers, and a modular program has neither.
     if (!c->cache || cache_needs_whole(c->cache)) c->tiers = tiers_infer(c->core);
     return passed(c, "inferring tiers");

@@ -1,5 +1,6 @@
 #include "llvm/arithmetic.h"
 
+#include "llvm/nan.h"
 #include "llvm/support.h"
 
 #include <math.h>
@@ -123,6 +124,14 @@ static LLVMValueRef call_libm(Operation op, const char *name) {
     ir_attribute(gen, call, ON_FUNCTION, "memory", 0);
     ir_attribute(gen, call, ON_FUNCTION, "willreturn", 0);
     return call;
+}
+
+// `pow 1 nan` and `hypot infinity nan` are numbers only if the NaN is a quiet one.
+static Operation with_quiet_nans(Operation op) {
+    LLVMTypeRef type = LLVMTypeOf(op.left);
+    op.left = ir_reinterpret(op.gen, nan_settled_bits(op.gen, op.layout, op.left), type);
+    op.right = ir_reinterpret(op.gen, nan_settled_bits(op.gen, op.layout, op.right), type);
+    return op;
 }
 
 static LLVMValueRef divide(Operation op) {
@@ -263,7 +272,7 @@ static LLVMValueRef compute(Operation op, const Layout *result) {
     case PRIM_CONVERT:            return convert(op, result);
     case PRIM_CONVERTS:           return converts(op, layout_of(gen->layouts, op.instr->type_args.items[1]));
     case PRIM_WRAP:               return convert_unchecked(op, result);
-    case PRIM_FLOAT_BITS:
+    case PRIM_FLOAT_BITS:         return nan_settled_bits(gen, op.layout, op.left);
     case PRIM_BITS_FLOAT:         return op.left;
     case PRIM_SQRT:               return on_own_type(gen, "llvm.sqrt", IR_VALUES(op.left));
     case PRIM_FABS:               return on_own_type(gen, "llvm.fabs", IR_VALUES(op.left));
@@ -271,9 +280,11 @@ static LLVMValueRef compute(Operation op, const Layout *result) {
     case PRIM_CEIL:               return on_own_type(gen, "llvm.ceil", IR_VALUES(op.left));
     case PRIM_TRUNC:              return on_own_type(gen, "llvm.trunc", IR_VALUES(op.left));
     case PRIM_ROUND:              return on_own_type(gen, "llvm.round", IR_VALUES(op.left));
+    case PRIM_POW:
+    case PRIM_HYPOT:              return call_libm(with_quiet_nans(op), primitive_info(op.instr->primitive)->name);
     case PRIM_EXP: case PRIM_LOG: case PRIM_SIN: case PRIM_COS: case PRIM_TAN:
-    case PRIM_TANH: case PRIM_LOG2: case PRIM_LOG10: case PRIM_HYPOT:
-    case PRIM_ASIN: case PRIM_ACOS: case PRIM_ATAN: case PRIM_POW: case PRIM_ATAN2:
+    case PRIM_TANH: case PRIM_LOG2: case PRIM_LOG10:
+    case PRIM_ASIN: case PRIM_ACOS: case PRIM_ATAN: case PRIM_ATAN2:
                                   return call_libm(op, primitive_info(op.instr->primitive)->name);
     default:                      internal_error("`%s` is not arithmetic", primitive_info(op.instr->primitive)->name);
     }

@@ -29,12 +29,15 @@ static inline LLVMValueRef body_scalar(const Body *body, VarId var) {
 // Checks the bounds of each step. The operand does not end in STEP_CUT.
 Place body_place(Body *body, const Operand *operand);
 
+void place_write(Generator *gen, Place place, const Value *value); // It may be a register.
+
 // A place lent to a callee, which may be given a stand-in for it.
 typedef struct {
     Place lent;
     Place original;      // Where there is a stand-in; for a cut, its first element.
     LLVMValueRef length; // Of a cut, and null for all else.
     LLVMValueRef buffer; // The stand-in for a cut's buffer; null if the cut was copied.
+    Place registers;     // Of a cut of registers, the first of them. `original` is then a copy.
 } Loan;
 
 void loan_end(Generator *gen, const Loan *loan);

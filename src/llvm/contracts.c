@@ -88,7 +88,6 @@ static void note_call(const Scan *scan, Deeds *deeds, LLVMValueRef call) {
 }
 
 static bool is_volatile(LLVMValueRef instr) {
-    if (LLVMIsAMemCpyInst(instr)) return !LLVMIsNull(LLVMGetOperand(instr, 3));
     return (LLVMIsALoadInst(instr) || LLVMIsAStoreInst(instr)) && LLVMGetVolatile(instr);
 }
 

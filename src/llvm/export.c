@@ -36,6 +36,49 @@ static Value run(Generator *gen, const Function *function, const Value *args) {
                                                : routine_call(gen, function, args);
 }
 
+static LLVMValueRef starts_before_end(Generator *gen, Place left, Place right) {
+    LLVMValueRef end = LLVMBuildGEP2(gen->builder, gen->i8, right.address.pointer,
+                                     &(LLVMValueRef){ir_size(gen, right.layout->size)}, 1, "");
+    return ir_compare(gen, LLVMIntULT, left.address.pointer, end);
+}
+
+// An inout argument of a callback, and the copy that stands in for it where `overlaps`.
+typedef struct {
+    Place given, copy;
+    LLVMValueRef overlaps;
+} Inout;
+
+typedef Vec(Inout) InoutList;
+
+static void copy_if(Generator *gen, LLVMValueRef condition, Place to, Place from) {
+    Conditional conditional = ir_if(gen, condition, ODDS_UNLIKELY);
+    place_copy(gen, to, from);
+    ir_end_if(gen, &conditional);
+}
+
+// No header of ours tells the caller of a callback to keep these apart.
+static InoutList separate_inouts(Generator *gen, const Function *function, Value *args) {
+    InoutList inouts = {};
+    for (uint32_t i = 0; i < function->params.len; i++) {
+        const Var *param = core_param(function, i);
+        if (param->mode != MODE_INOUT) continue;
+        Inout inout = {place_at(layout_of(gen->layouts, param->type), args[i].parts[0])};
+        VEC_EACH (earlier, inouts) {
+            LLVMValueRef overlaps =
+                ir_binary(gen, LLVMAnd, starts_before_end(gen, inout.given, earlier->given),
+                          starts_before_end(gen, earlier->given, inout.given));
+            inout.overlaps = inout.overlaps ? ir_binary(gen, LLVMOr, inout.overlaps, overlaps) : overlaps;
+        }
+        if (inout.overlaps) {
+            inout.copy = place_new(gen, inout.given.layout);
+            copy_if(gen, inout.overlaps, inout.copy, inout.given);
+            args[i].parts[0] = ir_select(gen, inout.overlaps, inout.copy.address.pointer, args[i].parts[0]);
+        }
+        VEC_PUSH(gen->arena, &inouts, inout);
+    }
+    return inouts;
+}
+
 static void define_entry(Generator *gen, const Helper *helper) {
     const Function *function = helper->subject;
     debug_begin_function(gen, function);
@@ -53,7 +96,10 @@ static void define_entry(Generator *gen, const Helper *helper) {
         args[i] = receive_argument(gen, core_param(function, i), &signature.params.items[i], operands);
         operands += crossing_operand_count(&signature.params.items[i]);
     }
+    InoutList inouts = function->export_symbol ? (InoutList){} : separate_inouts(gen, function, args);
     Value result = run(gen, function, args);
+    VEC_EACH (inout, inouts)
+        if (inout->overlaps) copy_if(gen, inout->overlaps, inout->given, inout->copy);
     for (uint32_t i = 0; i < function->params.len; i++)
         if (!core_param(function, i)->owned) count_release(gen, &args[i]);
     send_result(gen, &signature.result, &result);

@@ -32,6 +32,7 @@ LLVMValueRef foreign_address(Generator *gen, const Function *import) {
     function = support_c_function(gen, name, crossing_type(gen, import, &signature));
     if (import->definition->foreign.variadic) signature.params.len = import->definition->foreign.fixed_params;
     crossing_describe(gen, function, &signature);
+    ir_attribute(gen, function, ON_FUNCTION, "nobuiltin", 0);
     return function;
 }
 
@@ -139,8 +140,10 @@ static Value receive(Generator *gen, const Passing *result, LLVMValueRef call) {
 
 static Value take_string(Generator *gen, const ForeignSignature *contracts, LLVMValueRef string) {
     Value taken = crossing_take_string(gen, string);
-    if (contracts->result == FOREIGN_PRODUCE)
+    if (contracts->result != FOREIGN_PRODUCE) return taken;
+    LLVMValueRef call =
         support_call_c(gen, contracts->free_function->text, gen->void_type, IR_VALUES(string));
+    ir_attribute(gen, call, ON_FUNCTION, "nobuiltin", 0);
     return taken;
 }
 
@@ -161,6 +164,8 @@ Value foreign_call(Generator *gen, const Function *callee, const Value *args) {
     LLVMValueRef call = LLVMBuildCall2(gen->builder, crossing_type(gen, callee, &signature),
                                        export_address(gen, callee), operands.items, operands.len, "");
     crossing_describe(gen, call, &signature);
+    // LLVM would take it for the C library's function of that name, and might compute it with the host's.
+    ir_attribute(gen, call, ON_FUNCTION, "nobuiltin", 0);
     if (callee->attributes.cold.present) ir_attribute(gen, call, ON_FUNCTION, "cold", 0);
     support_note_site(gen);
     Value result = receive(gen, &signature.result, call);

@@ -71,6 +71,7 @@ struct Generator {
     LLVMTypeRef i1, i8, i32, i64, usize, pointer, void_type;
     LLVMModuleRef runtime; // Null until runtime_signature reads it.
     Map routines, shapes, constants, texts, helpers, regions, traps, checked_operations;
+    Map room_sizes; // By recursive group: see routine.h.
     Vec(Helper) undefined_helpers;
 
     // What compiling the module gave. LLVM's warnings are kept only where it measures frames.
@@ -84,5 +85,6 @@ struct Generator {
     LLVMBuilderRef builder;
     LLVMBuilderRef frame_builder; // Just after the newest ir_alloca, at the start of the function.
     Vec(FrameObject) frame_objects;
+    Map rooms; // By recursive group.
     Span span; // Of the current instruction.
 };

@@ -108,10 +108,11 @@ static Value cut(Body *body, const Instr *instr) {
     Generator *gen = body->gen;
     const Operand *whole = &instr->args.items[0];
     bool is_place = body->slots[whole->var].layout || whole->steps.len;
-    Elements all =
-        is_place ? elements_at(gen, body_place(body, whole)) : elements_of(gen, operand(body, instr, 0));
+    Place place = is_place ? body_place(body, whole) : (Place){};
+    Elements all = is_place ? elements_at(gen, place) : elements_of(gen, operand(body, instr, 0));
     Elements some = elements_cut(gen, all, operand(body, instr, 1)->parts[0],
                                  operand(body, instr, 2)->parts[0], instr->unchecked);
+    if (place.address.is_volatile) some = elements_fetch(gen, place.layout, some);
     return elements_slice(gen, some, result_layout(body, instr));
 }
 
@@ -176,7 +177,7 @@ static void perform(Body *body, const Instr *instr) {
     switch (instr->op) {
     case OP_SLOT:      new_slot(body, instr); return;
     case OP_STATIC:    body->slots[instr->result] = global_place(gen, instr->callee); return;
-    case OP_WRITE:     value_store(gen, body_place(body, instr->args.items), operand(body, instr, 1)); break;
+    case OP_WRITE:     place_write(gen, body_place(body, instr->args.items), operand(body, instr, 1)); break;
     case OP_ASM:       assembly_emit(gen, instr); break;
     case OP_LEAVE:     leave_arena(body, instr); break;
     case OP_RETAIN:    count_retain(gen, operand(body, instr, 0)); break;

@@ -153,9 +153,8 @@ void ir_store(Generator *gen, Address address, LLVMValueRef value) {
 
 void ir_copy(Generator *gen, Address to, Address from, LLVMValueRef size) {
     if (to.pointer == from.pointer) return;
-    LLVMValueRef copy = LLVMBuildMemCpy(gen->builder, to.pointer, (unsigned)to.align, from.pointer,
-                                        (unsigned)from.align, size);
-    if (to.is_volatile || from.is_volatile) LLVMSetOperand(copy, 3, LLVMConstAllOnes(gen->i1));
+    if (to.is_volatile || from.is_volatile) internal_error("a register is copied as plain bytes");
+    LLVMBuildMemCpy(gen->builder, to.pointer, (unsigned)to.align, from.pointer, (unsigned)from.align, size);
 }
 
 LLVMValueRef ir_global(Generator *gen, const char *name, LLVMValueRef contents, uint64_t align) {
@@ -230,7 +229,7 @@ void ir_use_profile(const Generator *gen, LLVMValueRef function, const Target *p
     if (*profile->features) ir_setting(gen, function, "target-features", profile->features);
 }
 
-LLVMValueRef ir_add_function(Generator *gen, const char *name, LLVMTypeRef result, IrTypes params) {
+static LLVMValueRef add_function(Generator *gen, const char *name, LLVMTypeRef result, IrTypes params) {
     enum { ASYNCHRONOUS_UNWIND_TABLES = 2 };
     LLVMValueRef function =
         LLVMAddFunction(gen->module, name, LLVMFunctionType(result, params.items, params.len, false));
@@ -250,6 +249,12 @@ LLVMValueRef ir_add_function(Generator *gen, const char *name, LLVMTypeRef resul
     return function;
 }
 
+// No name of C's has a dot in it.
+LLVMValueRef ir_add_function(Generator *gen, const char *name, LLVMTypeRef result, IrTypes params) {
+    return add_function(gen, strchr(name, '.') ? name : arena_format(gen->arena, "cinch.%s", name), result,
+                        params);
+}
+
 // Through this API, LLVM would put its own list of constructors in `.ctors`, which only some linkers still
 // run.
 void ir_run_at_start(Generator *gen, LLVMValueRef function, int32_t priority) {
@@ -263,6 +268,7 @@ void ir_begin_function(Generator *gen, LLVMValueRef function) {
     gen->function = function;
     gen->optimised = gen->options.optimise;
     gen->span = (Span){};
+    gen->rooms = (Map){};
     LLVMSetCurrentDebugLocation2(gen->builder, nullptr);
     ir_move_to(gen, ir_block(gen));
 }
@@ -306,9 +312,15 @@ LLVMValueRef ir_find_helper(const Generator *gen, Helper helper) {
     return map_get(&gen->helpers, helper_key(helper));
 }
 
+static bool is_called_from_outside(HelperKind kind) {
+    return kind == HELPER_ENTRY || kind == HELPER_MAIN || kind == HELPER_OVERFLOW || kind == HELPER_CANONICAL
+           || kind == HELPER_POST_RETURN;
+}
+
 LLVMValueRef ir_add_helper(Generator *gen, Helper helper, const char *name, LLVMTypeRef result,
                            IrTypes params) {
-    helper.function = ir_add_function(gen, name, result, params);
+    helper.function =
+        (is_called_from_outside(helper.kind) ? add_function : ir_add_function)(gen, name, result, params);
     map_put(gen->arena, &gen->helpers, helper_key(helper), helper.function);
     VEC_PUSH(gen->arena, &gen->undefined_helpers, helper);
     return helper.function;

@@ -69,7 +69,8 @@ void ir_hide(LLVMValueRef global, LLVMLinkage linkage);
 // Makes one of all the definitions that units have of it.
 void ir_share(const Generator *gen, LLVMValueRef global);
 
-// Functions and calls.
+// Functions and calls. A function that is added gets a name that C cannot spell, unless it is a helper for C
+// to call.
 
 LLVMValueRef ir_add_function(Generator *gen, const char *name, LLVMTypeRef result, IrTypes params);
 void ir_use_profile(const Generator *gen, LLVMValueRef function, const Target *profile);

@@ -3,6 +3,7 @@
 #include "llvm/buffer.h"
 #include "llvm/count.h"
 #include "llvm/ingress.h"
+#include "llvm/nan.h"
 #include "llvm/node.h"
 #include "llvm/sequence.h"
 #include "llvm/support.h"
@@ -34,24 +35,31 @@ Place body_place(Body *body, const Operand *operand) {
     return place;
 }
 
+void place_write(Generator *gen, Place place, const Value *value) {
+    (place.address.is_volatile ? nan_store_settled : value_store)(gen, place, value);
+}
+
 // The slice has a buffer of its own, so that the callee finds it exclusive. Unless it may be kept, that is a
 // stand-in, and the elements stay where they are.
 static Loan lend_cut(Body *body, const Operand *operand) {
     Generator *gen = body->gen;
     Operand whole = *operand;
     const Step *cut = &VEC_POP(&whole.steps);
-    Elements elements = elements_at(gen, body_place(body, &whole));
+    Place place = body_place(body, &whole);
+    Elements elements = elements_at(gen, place);
     Span span = gen->span;
     go_to_step(gen, cut);
     elements = elements_cut(gen, elements, body_scalar(body, cut->index), body_scalar(body, cut->end),
                             cut->unchecked);
     gen->span = span;
+    Place registers = place.address.is_volatile ? elements.first : (Place){};
+    if (registers.layout) elements = elements_fetch(gen, place.layout, elements);
     const Layout *layout = layout_of(gen->layouts, core_operand_type(gen->program, body->function, operand));
     elements.buffer = cut->is_kept ? nullptr : buffer_stand_in(gen);
     Value slice = cut->is_kept ? count_copy_elements(gen, layout, elements.first.address.pointer,
                                                      elements.length, HOME_HEAP)
                                : elements_slice(gen, elements, layout);
-    return (Loan){value_spill(gen, &slice), elements.first, elements.length, elements.buffer};
+    return (Loan){value_spill(gen, &slice), elements.first, elements.length, elements.buffer, registers};
 }
 
 static void expect_count(Generator *gen, LLVMValueRef buffer, int32_t count) {
@@ -100,9 +108,12 @@ static Loan loan_begin(Body *body, const Operand *operand) {
 void loan_end(Generator *gen, const Loan *loan) {
     if (loan->length) {
         take_back_cut(gen, loan);
+        if (!loan->registers.layout) return;
+        nan_settle_elements(gen, loan->original, loan->length);
+        place_copy_elements(gen, loan->registers, loan->original, loan->length);
     } else if (loan->original.layout) {
         Value value = value_view(gen, loan->lent);
-        value_store(gen, loan->original, &value);
+        place_write(gen, loan->original, &value);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "llvm/buffer.h"
 #include "llvm/count.h"
 #include "llvm/ingress.h"
+#include "llvm/nan.h"
 #include "llvm/node.h"
 #include "llvm/profile.h"
 #include "llvm/sequence.h"
@@ -139,6 +140,17 @@ static Place raw_place(const Layout *layout, const Value *pointer) {
     return (Place){layout, {pointer->parts[0], 1}};
 }
 
+static LLVMValueRef raw_address(Generator *gen, Place place) {
+    nan_settle(gen, place);
+    return place.address.pointer;
+}
+
+static LLVMValueRef raw_elements(Generator *gen, const Value *slice) {
+    Elements elements = elements_of(gen, slice);
+    nan_settle_elements(gen, elements.first, elements.length);
+    return elements.first.address.pointer;
+}
+
 static Value slice_from_raw(Generator *gen, const Instr *instr, const Value *args, const Layout *result) {
     Value slice = count_copy_elements(gen, result, args[1].parts[0],
                                       checked_length(gen, instr, args[0].parts[0]), instr->home);
@@ -154,7 +166,7 @@ static bool perform(Generator *gen, const Instr *instr, Place place, const Value
     case PRIM_ARRAY_PUSH:    array_push(gen, place, &args[1], instr->home); break;
     case PRIM_ARRAY_APPEND:  array_append(gen, place, &args[1], instr->home); break;
     case PRIM_ARRAY_SWAP:    array_swap(gen, place, args[1].parts[0], args[2].parts[0], instr->unchecked); break;
-    case PRIM_RAW_WRITE:     value_store(gen, raw_place(args[1].layout, args), &args[1]); break;
+    case PRIM_RAW_WRITE:     nan_store_settled(gen, raw_place(args[1].layout, args), &args[1]); break;
     case PRIM_WRITE_OUT:     support_do(gen, "cinch_write_out", bytes_of(gen, args)); break;
     case PRIM_WRITE_ERR:     support_do(gen, "cinch_write_err", bytes_of(gen, args)); break;
     case PRIM_SYSTEM_ANSWER: append_answer(gen, place, instr->home); break;
@@ -183,10 +195,10 @@ static LLVMValueRef compute_scalar(Generator *gen, const Instr *instr, Place pla
     case PRIM_ALIGN_OF:      return ir_size(gen, first_type_argument(gen, instr)->align);
     case PRIM_RAW_FROM_INT:
     case PRIM_RAW_TO_INT:
-    case PRIM_RAW_CAST:
-    case PRIM_RAW_ELEMENTS:  return ir_reinterpret(gen, args->parts[0], scalar_type(gen, result));
+    case PRIM_RAW_CAST:      return ir_reinterpret(gen, args->parts[0], scalar_type(gen, result));
     case PRIM_RAW_OFFSET:    return raw_offset(gen, instr, args[0].parts[0], args[1].parts[0]);
-    case PRIM_RAW_ADDRESS:   return place.address.pointer;
+    case PRIM_RAW_ELEMENTS:  return raw_elements(gen, args);
+    case PRIM_RAW_ADDRESS:   return raw_address(gen, place);
     default:                 return arithmetic_emit(gen, instr, args, result);
     }
     // clang-format on

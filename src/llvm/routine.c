@@ -10,6 +10,8 @@
 #include "llvm/support.h"
 #include "llvm/wasm.h"
 
+#include <sys/param.h>
+
 // With more, LLVM would return through memory of its own accord, and lose tail calls in doing so.
 enum { INTEGER_RESULTS = 3, FLOAT_RESULTS = 2 };
 
@@ -121,6 +123,48 @@ static LLVMValueRef add_function(Generator *gen, const Function *function, LLVMT
     return added;
 }
 
+static uint32_t group_of(const Generator *gen, const Function *function) {
+    return gen->plan->graph.group[function->id];
+}
+
+typedef struct {
+    uint64_t size, align;
+} Room;
+
+// Returns the offset of the argument.
+static uint64_t room_add(Room *room, const Layout *layout) {
+    uint64_t offset = align_up(room->size, layout->align);
+    *room = (Room){offset + layout->size, MAX(room->align, layout->align)};
+    return offset;
+}
+
+// Enough for any tail call within the function's group. Its alignment is 0 if none has a large argument.
+static Room room_of_group(Generator *gen, const Function *function) {
+    uint32_t group = group_of(gen, function);
+    Room *most = map_get(&gen->room_sizes, group);
+    if (most) return *most;
+    map_put(gen->arena, &gen->room_sizes, group, most = ARENA_NEW(gen->arena, Room));
+    VEC_EACH (member, gen->plan->graph.groups.items[group].members) {
+        Room room = {};
+        for (uint32_t i = 0; placement_of(gen, *member)->jumped_to && i < (*member)->params.len; i++) {
+            const Layout *layout = routine_param_layout(gen, *member, i);
+            if (shape_of(gen, layout)->in_memory) room_add(&room, layout);
+        }
+        *most = (Room){MAX(most->size, room.size), MAX(most->align, room.align)};
+    }
+    return *most;
+}
+
+// It is in use only during a jump, so one serves all the calls that a function makes of a group.
+static LLVMValueRef room_for(Generator *gen, const Function *callee) {
+    LLVMValueRef address = map_get(&gen->rooms, group_of(gen, callee));
+    if (address) return address;
+    Room room = room_of_group(gen, callee);
+    address = ir_alloca(gen, room.size, room.align).pointer;
+    map_put(gen->arena, &gen->rooms, group_of(gen, callee), address);
+    return address;
+}
+
 const Routine *routine_of(Generator *gen, const Function *function) {
     Routine *routine = map_get(&gen->routines, function->id);
     if (routine) return routine;
@@ -131,8 +175,10 @@ const Routine *routine_of(Generator *gen, const Function *function) {
     if (routine->returns_in_memory) VEC_PUSH(gen->arena, &params, gen->pointer);
     for (uint32_t i = 0; i < function->params.len; i++)
         shape_push_types(gen, &params, routine_param_layout(gen, function, i));
-    routine->function = add_function(gen, function, result_type(gen, routine), params);
     bool jumps = placement_of(gen, function)->jumps || placement_of(gen, function)->jumped_to;
+    routine->takes_room = jumps && room_of_group(gen, function).align > 0;
+    if (routine->takes_room) VEC_PUSH(gen->arena, &params, gen->pointer);
+    routine->function = add_function(gen, function, result_type(gen, routine), params);
     LLVMSetFunctionCallConv(routine->function, jumps ? TAIL_CALL_CONVENTION : LLVMFastCallConv);
     if (gen->options.optimise) describe_signature(gen, function, routine);
     apply_hints(gen, function, routine->function);
@@ -156,6 +202,8 @@ Value *routine_arguments(Generator *gen, const Function *function) {
         if (placement_of(gen, function)->jumped_to && shape_of(gen, args[i].layout)->in_memory)
             args[i] = value_load(gen, value_spill(gen, &args[i]));
     }
+    if (routine->takes_room)
+        map_put(gen->arena, &gen->rooms, group_of(gen, function), LLVMGetParam(gen->function, next));
     return args;
 }
 
@@ -165,6 +213,7 @@ static LLVMValueRef call(Generator *gen, const Function *callee, LLVMValueRef re
     if (routine_of(gen, callee)->returns_in_memory) VEC_PUSH(gen->arena, &parts, result_address);
     for (uint32_t i = 0; i < callee->params.len; i++)
         value_push_parts(gen, &parts, &args[i]);
+    if (routine_of(gen, callee)->takes_room) VEC_PUSH(gen->arena, &parts, room_for(gen, callee));
     return ir_call(gen, routine_of(gen, callee)->function, parts);
 }
 
@@ -193,21 +242,19 @@ void routine_return(Generator *gen, const Function *function, const Value *resul
     ir_return(gen, parts);
 }
 
-// The frame is gone when the callee starts, so a large argument waits in a variable of the thread. The callee
-// copies it out before it does anything else.
-static Value hand_over(Generator *gen, const Function *callee, uint32_t index, const Value *argument) {
-    const char *name =
-        arena_format(gen->arena, "%s.argument.%u",
-                     LLVMGetValueName2(routine_of(gen, callee)->function, &(size_t){0}), index);
-    Place place = place_at(argument->layout, support_own_variable(gen, name, argument->layout).pointer);
+static Value hand_over(Generator *gen, const Function *callee, Room *taken, const Value *argument) {
+    Address room = {room_for(gen, callee), argument->layout->align};
+    Place place = {argument->layout, ir_offset(gen, room, (int64_t)room_add(taken, argument->layout))};
     value_store(gen, place, argument);
     return value_view(gen, place);
 }
 
 void routine_jump(Generator *gen, const Function *function, const Function *callee, const Value *args) {
     Value *passed = ARENA_ARRAY(gen->arena, Value, callee->params.len);
+    Room taken = {};
     for (uint32_t i = 0; i < callee->params.len; i++)
-        passed[i] = shape_of(gen, args[i].layout)->in_memory ? hand_over(gen, callee, i, &args[i]) : args[i];
+        passed[i] =
+            shape_of(gen, args[i].layout)->in_memory ? hand_over(gen, callee, &taken, &args[i]) : args[i];
     bool in_memory = routine_of(gen, function)->returns_in_memory;
     LLVMValueRef jump = call(gen, callee, in_memory ? LLVMGetParam(gen->function, 0) : nullptr, passed);
     LLVMSetTailCallKind(jump, LLVMTailCallKindMustTail);

@@ -2,6 +2,10 @@
 //
 // Arguments are their parts, and an inout argument is an address. A result comes back in registers if it has
 // few parts, and otherwise through a pointer that precedes the parameters.
+//
+// The frame is gone when the callee of a tail call starts, so large arguments wait in a room, from which it
+// copies them before it does anything else. Whoever calls into a recursive group sets the room aside in its
+// own frame, and the group's functions hand its address on, after their other arguments.
 #pragma once
 
 #include "llvm/value.h"
@@ -11,7 +15,7 @@ enum { TAIL_CALL_CONVENTION = 18 }; // LLVM's `tailcc`.
 typedef struct Routine {
     LLVMValueRef function;
     const Layout *result;
-    bool returns_in_memory;
+    bool returns_in_memory, takes_room;
 } Routine;
 
 // Declares the functions that belong to the generator's unit. Others are declared when they are first called.

@@ -41,6 +41,12 @@ Elements elements_cut(Generator *gen, Elements elements, LLVMValueRef start, LLV
                       elements.buffer};
 }
 
+Elements elements_fetch(Generator *gen, const Layout *whole, Elements some) {
+    Place first = fixed_elements(gen, place_new(gen, whole)).first;
+    place_copy_elements(gen, first, some.first, some.length);
+    return (Elements){first, some.length};
+}
+
 Value elements_slice(Generator *gen, Elements elements, const Layout *slice) {
     return (Value){slice,
                    {elements.first.address.pointer, elements.length,

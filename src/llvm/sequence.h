@@ -16,6 +16,9 @@ Place elements_index(Generator *gen, Elements elements, LLVMValueRef index, bool
 Elements elements_cut(Generator *gen, Elements elements, LLVMValueRef start, LLVMValueRef end,
                       bool unchecked);
 
+// A copy in the frame of `some` of the registers in the Fixed `whole`. A slice reads ordinary memory.
+Elements elements_fetch(Generator *gen, const Layout *whole, Elements some);
+
 // A view of them, of a slice's layout.
 Value elements_slice(Generator *gen, Elements elements, const Layout *slice);
 

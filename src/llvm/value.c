@@ -170,6 +170,28 @@ static LLVMValueRef load_part(Generator *gen, Address base, Part part) {
     return load;
 }
 
+void place_copy_elements(Generator *gen, Place to, Place from, LLVMValueRef count) {
+    Repetition each = ir_repeat(gen, count);
+    place_copy(gen, place_element(gen, to, each.index), place_element(gen, from, each.index));
+    ir_end_repeat(gen, each);
+}
+
+// A device sees the width of each access, so its registers are copied number by number.
+void place_copy(Generator *gen, Place to, Place from) {
+    const Layout *layout = from.layout;
+    if (!to.address.is_volatile && !from.address.is_volatile) {
+        ir_copy(gen, to.address, from.address, ir_size(gen, layout->size));
+    } else if (layout->kind == LAYOUT_FIXED) {
+        to.layout = from.layout = layout->element;
+        place_copy_elements(gen, to, from, ir_size(gen, layout->length));
+    } else if (layout->kind == LAYOUT_FLAT) {
+        VEC_EACH (field, layout->variants[0].fields)
+            place_copy(gen, place_field(gen, to.address, field), place_field(gen, from.address, field));
+    } else {
+        ir_store(gen, to.address, ir_load(gen, shape_of(gen, layout)->parts[0].type, from.address));
+    }
+}
+
 Value value_load(Generator *gen, Place place) {
     const Shape *shape = shape_of(gen, place.layout);
     Value value = {place.layout};
@@ -177,9 +199,9 @@ Value value_load(Generator *gen, Place place) {
     if (place.layout->kind == LAYOUT_VECTOR && type_vector_shape(place.layout->type).is_scalable)
         ir_use_profile(gen, gen->function, place.layout->type->profile);
     if (shape->in_memory) {
-        Address copy = place_new(gen, place.layout).address;
-        ir_copy(gen, copy, place.address, ir_size(gen, place.layout->size));
-        value.parts[0] = copy.pointer;
+        Place copy = place_new(gen, place.layout);
+        place_copy(gen, copy, place);
+        value.parts[0] = copy.address.pointer;
         return value;
     }
     for (uint32_t i = 0; i < shape->count; i++)
@@ -188,7 +210,8 @@ Value value_load(Generator *gen, Place place) {
 }
 
 Value value_view(Generator *gen, Place place) {
-    if (!shape_of(gen, place.layout)->in_memory || place.address.align < place.layout->align)
+    if (!shape_of(gen, place.layout)->in_memory || place.address.align < place.layout->align
+        || place.address.is_volatile)
         return value_load(gen, place);
     return (Value){place.layout, {place.address.pointer}};
 }
@@ -200,7 +223,7 @@ static Address address_of(const Value *in_memory) {
 void value_store(Generator *gen, Place place, const Value *value) {
     const Shape *shape = shape_of(gen, value->layout);
     if (shape->in_memory) {
-        ir_copy(gen, place.address, address_of(value), ir_size(gen, value->layout->size));
+        place_copy(gen, place, (Place){value->layout, address_of(value)});
         return;
     }
     for (uint32_t i = 0; i < shape->count; i++)

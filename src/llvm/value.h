@@ -56,6 +56,10 @@ Place place_new(Generator *gen, const Layout *layout); // In the frame.
 Place place_at(const Layout *layout, LLVMValueRef pointer);
 Place place_field(Generator *gen, Address base, const FieldLayout *field);
 
+// The two are the same, or apart.
+void place_copy(Generator *gen, Place to, Place from);
+void place_copy_elements(Generator *gen, Place to, Place from, LLVMValueRef count);
+
 Value value_load(Generator *gen, Place place);
 Value value_view(Generator *gen, Place place); // Need not copy: the place outlasts the value, unchanged.
 void value_store(Generator *gen, Place place, const Value *value);

@@ -159,7 +159,8 @@ static Demand demand_of(const Checks *pass, const Instr *instr) {
 
 static bool has_check(const Function *function, const Instr *instr) {
     if (instr->op != OP_PRIMITIVE) return instr->op == OP_INDEX || instr->op == OP_CUT;
-    if ((primitive_info(instr->primitive)->flags & (PRIM_TRAPS | PRIM_NO_RETURN)) != PRIM_TRAPS) return false;
+    if ((primitive_info(instr->primitive)->flags & (PRIM_TRAPS | PRIM_NO_RETURN | PRIM_EFFECT)) != PRIM_TRAPS)
+        return false;
     if (primitive_is_vector(instr->primitive)) return false;
     return instr->primitive == PRIM_BYTES_LOAD || !type_is_float(core_var_type(function, instr->result));
 }

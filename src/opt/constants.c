@@ -18,7 +18,10 @@ static void report_not_constant(Diags *diags, const Function *function) {
     Diag *diag = diag_error(diags, "static-not-constant", function->span,
                             "the first value of `%s` cannot be computed at compile time",
                             function->definition->name->text);
-    diag_note(diag, "it must end within %d steps without a trap", STATIC_STEP_LIMIT);
+    diag_note(diag,
+              "it must end within %d steps without a trap, and cannot call another target's `sin`, `exp` or "
+              "their kin",
+              STATIC_STEP_LIMIT);
     diag_help(diag, "start it with a simple value, and assign the real one in `main`");
 }
 

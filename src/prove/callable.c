@@ -206,7 +206,6 @@ static void survey_instr(Survey *survey, const Instr *instr) {
     if (callee) VEC_PUSH(survey->all->arena, &survey->from->calls, callee);
     instr_visit_refined(survey->all->program, survey->from->function, instr, mention_constructor, survey);
     survey->own.may_trap |= may_trap(instr) || (callee && contract_has_precondition(callee->contract));
-    survey->own.is_deterministic &= instr->op != OP_PRIMITIVE || instr->primitive != PRIM_FLOAT_BITS;
 }
 
 // Finds its edges, and gives it a group of its own for the time being.

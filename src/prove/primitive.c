@@ -2,6 +2,7 @@
 #include "core/vector.h"
 #include "prove/machine.h"
 #include "prove/vector.h"
+#include "types/instance.h"
 
 static void append(Terms *terms, Outcome *outcome, Term array, Term more) {
     outcome->leaves[0] = term_sequence(terms, TERM_CONCAT, array->type, TERMS(array, more));
@@ -86,6 +87,12 @@ static bool on_vectors(Terms *terms, Primitive primitive, const Type *result, Te
                             &outcome->fails);
 }
 
+// Reading memory traps only on bits that the type does not have.
+static bool reads_any_bits(Terms *terms, Primitive primitive, const Type *result) {
+    return primitive == PRIM_RAW_READ
+           && (type_builtin(result) == BUILTIN_RAW_PTR || closed_admits(terms->types, CLOSED_PLAIN, result));
+}
+
 Outcome run_primitive(Frame *frame, const Instr *instr, const Type *result, TermList args) {
     Terms *terms = frame->terms;
     Primitive primitive = instr->primitive;
@@ -98,10 +105,9 @@ Outcome run_primitive(Frame *frame, const Instr *instr, const Type *result, Term
 
     unsigned flags = primitive_info(primitive)->flags;
     outcome = outcome_unknown(frame, args, result);
-    // The bits of a NaN are no function of what the logic sees.
-    if (!(flags & (PRIM_EFFECT | PRIM_NO_RETURN)) && primitive != PRIM_FLOAT_BITS)
+    if (!(flags & (PRIM_EFFECT | PRIM_NO_RETURN)))
         outcome.value = term_primitive(terms, primitive, result, args, &outcome.fails);
-    else if (flags & PRIM_NO_RETURN || !(flags & PRIM_TRAPS))
+    else if (flags & PRIM_NO_RETURN || !(flags & PRIM_TRAPS) || reads_any_bits(terms, primitive, result))
         outcome.fails = flags & PRIM_NO_RETURN ? terms->truth : terms->falsehood;
     return outcome;
 }

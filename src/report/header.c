@@ -215,10 +215,12 @@ static const char *declare_passed(Header *header, const Type *type, const char *
 
 static const char *declare_parameter(Header *header, Mode mode, const Type *type) {
     Builtin builtin = type_builtin(type);
+    // Nothing else may reach what is lent for writing. Compilers of both C and C++ know this spelling.
+    const char *qualifier = mode == MODE_INOUT ? "__restrict" : "";
     if (builtin == BUILTIN_ARRAY || builtin == BUILTIN_SLICE)
-        return declare_pointer(header, type_element(type), mode != MODE_INOUT, "");
+        return declare_pointer(header, type_element(type), mode != MODE_INOUT, qualifier);
     if (builtin != BUILTIN_STRING && (mode == MODE_INOUT || mode == MODE_REF))
-        return declare_pointer(header, type, mode == MODE_REF, "");
+        return declare_pointer(header, type, mode == MODE_REF, qualifier);
     return declare_passed(header, type, "");
 }
 

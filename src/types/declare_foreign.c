@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 static bool is_c_identifier(Text name) {
     for (size_t i = 0; i < name.len; i++)
@@ -14,11 +15,44 @@ static bool is_c_identifier(Text name) {
     return name.len > 0 && !isdigit((unsigned char)name.bytes[0]);
 }
 
+// A freestanding program supplies `cinch_trap` itself.
+static bool belongs_to_runtime(Text name) {
+    static const char PREFIX[] = "cinch_";
+    return name.len >= strlen(PREFIX) && memcmp(name.bytes, PREFIX, strlen(PREFIX)) == 0
+           && !text_equal(name, text_of("cinch_trap"));
+}
+
+static void report_runtime_name(Diags *diags, Span span) {
+    Diag *diag = diag_error(diags, "foreign-declaration", span,
+                            "C symbols that start with `cinch_` belong to the runtime");
+    diag_help(diag, "give the function another name");
+}
+
+// The C library has each under several names, which differ in their leading underscores.
+static bool returns_twice(const char *symbol) {
+    static const char *const NAMES[] = {"setjmp",  "sigsetjmp",      "setjmpex", "setjmp_syscall",
+                                        "qsetjmp", "builtin_setjmp", "savectx",  "getcontext",
+                                        "vfork",   "libc_vfork"};
+    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
+        if (strcmp(symbol + strspn(symbol, "_"), NAMES[i]) == 0) return true;
+    return false;
+}
+
+static void report_returns_twice(Diags *diags, Symbol symbol, Span span) {
+    Diag *diag = diag_error(diags, "foreign-declaration", span, "`%s` returns twice", symbol->text);
+    diag_note(diag, "the second time, the caller's values may have been changed or freed");
+    diag_help(diag, "call it from a C function that returns once, and import that");
+}
+
 static bool check_linkage(Checker *checker, const AstForeign *written) {
     if (!symbol_is(written->convention.symbol, "ccall")) {
         Diag *diag = diag_error(checker->diags, "foreign-declaration", written->convention.span,
                                 "unknown calling convention `%s`", written->convention.symbol->text);
         diag_suggest(diag, written->convention.span, "ccall");
+        return false;
+    }
+    if (belongs_to_runtime(written->symbol)) {
+        report_runtime_name(checker->diags, written->symbol_span);
         return false;
     }
     if (is_c_identifier(written->symbol)) return true;
@@ -129,6 +163,8 @@ void declare_import(Checker *checker, Definition *definition) {
         return;
     }
     read_contracts(checker, definition, written->signature->type);
+    if (returns_twice(definition->symbol->text))
+        report_returns_twice(checker->diags, definition->symbol, written->symbol_span);
     if (!check_linkage(checker, written)
         || !check_crossing(checker, definition, FFI_IMPORT, written->signature->span))
         definition->scheme.type = checker->builtin->error;
@@ -186,6 +222,7 @@ static bool exports_itself(Checker *checker, const Definition *definition) {
     if (contract_has_precondition(contract_of(checker->program, definition))) return false;
     return definition->kind == DEFINITION_FUNCTION && definition->is_public && !definition->symbol
            && !symbol_is(definition->name, "main") && is_c_identifier(text_of(definition->name->text))
+           && !belongs_to_runtime(text_of(definition->name->text))
            && (scheme->type->kind == TYPE_FUNCTION) != scheme->effect->has_io && scheme->params.len == 0
            && !type_is_broken(checker, scheme->type)
            && !ffi_check_signature(checker->types, scheme->type, FFI_EXPORT).type;

@@ -80,6 +80,7 @@ typedef struct {
     Reads reads;
     const struct World *world; // Null unless the program is a component.
     bool has_boundaries;       // It imports a replaceable module.
+    bool is_freestanding;      // It has no C library.
     bool is_version;           // It is one, and has no `main`.
     struct Checker *checker;
 } Program;

@@ -24,7 +24,9 @@ static double exact_value(const char *text, int bits) {
 }
 
 static void check_reading(const char *text) {
-    if (cinch_float_read(text, 64) != exact_value(text, 64)) fail_msg("%s is misread", text);
+    for (int bits = 32; bits <= 64; bits += 32)
+        if (cinch_float_parse(text, (int64_t)strlen(text), bits) != exact_value(text, bits))
+            fail_msg("%s is misread", text);
 }
 
 static void check_printing(double value, int bits) {
@@ -86,9 +88,25 @@ static void hard_texts(void **) {
         check_reading(texts[i]);
 }
 
+// Each lies halfway between two doubles, or would but for a digit far beyond those that are kept.
+static void long_texts(void **) {
+    enum { ZEROS = 2000 };
+    const char *parts[][2] = {{"9007199254740993.", ""},
+                              {"9007199254740993.", "1"},
+                              {"0.", "15e2001"},
+                              {"9007199254740993", "1e-2001"},
+                              {"1", ""},
+                              {".", "1E+1700"}};
+    char text[ZEROS + ROOM];
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        (void)snprintf(text, sizeof text, "%s%0*d%s", parts[i][0], ZEROS, 0, parts[i][1]);
+        check_reading(text);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(powers_of_two_and_their_neighbours),
                                        cmocka_unit_test(random_patterns), cmocka_unit_test(random_decimals),
-                                       cmocka_unit_test(hard_texts)};
+                                       cmocka_unit_test(hard_texts), cmocka_unit_test(long_texts)};
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -6,7 +6,15 @@
 
 static const Value UNIT = {};
 
+// A freestanding program has no libm of its own to disagree with.
+static bool may_use_host_libm(const CoreProgram *program) {
+    return program->source->is_freestanding
+           || program->target->architecture == target_default()->architecture;
+}
+
 static Value run_scalar(Machine *machine, const Function *function, const Instr *instr, const Value *args) {
+    if (!machine->host && primitive_depends_on_libm(instr->primitive) && !may_use_host_libm(machine->program))
+        machine_exit(machine, TRAP_STATUS);
     ScalarCall call = {instr->primitive, core_var_type(function, instr->result)};
     for (uint32_t i = 0; i < instr->args.len; i++) {
         call.types[i] = core_var_type(function, instr->args.items[i].var);
@@ -25,7 +33,8 @@ static Value float_digits(Machine *machine, const Type *type, double real) {
 
 static Value float_of_bytes(const Type *type, Value bytes) {
     Arena *scratch = arena_create();
-    double real = cinch_float_read(sequence_text(scratch, bytes).bytes, (int32_t)type->data->bits);
+    Text text = sequence_text(scratch, bytes);
+    double real = cinch_float_parse(text.bytes, (int64_t)text.len, (int32_t)type->data->bits);
     arena_destroy(scratch);
     return (Value){.real = real};
 }
@@ -125,8 +134,7 @@ static Value write_bytes(Machine *machine, int stream, Value bytes) {
 
 static Value argument(Machine *machine, uint64_t index) {
     const EvalHost *host = machine_host(machine);
-    if (index >= host->arg_count) machine_trap(machine, TRAP_INDEX);
-    return sequence_of_text(machine, text_of(host->args[index]));
+    return sequence_of_text(machine, text_of(index < host->arg_count ? host->args[index] : ""));
 }
 
 static Value call_system(const EvalHost *host, Primitive primitive, const Value *args) {

@@ -16,8 +16,12 @@ static ScalarResult bits_of(uint64_t bits) {
     return (ScalarResult){.value.bits = bits};
 }
 
+static double one_nan(double real) {
+    return isnan(real) ? __builtin_bit_cast(double, (uint64_t)NAN_BITS_64) : real;
+}
+
 static ScalarResult real_of(const Type *type, double real) {
-    return (ScalarResult){.value.real = is_single(type) ? (float)real : real};
+    return (ScalarResult){.value.real = one_nan(is_single(type) ? (float)real : real)};
 }
 
 static ScalarResult trap_of(Trap trap) {
@@ -129,7 +133,8 @@ static ScalarResult integer_single(const ScalarCall *call) {
 }
 
 double scalar_from_float_bits(const Type *type, uint64_t bits) {
-    return is_single(type) ? __builtin_bit_cast(float, (uint32_t)bits) : __builtin_bit_cast(double, bits);
+    return one_nan(is_single(type) ? __builtin_bit_cast(float, (uint32_t)bits)
+                                   : __builtin_bit_cast(double, bits));
 }
 
 // C's function of that name at the precision of `type`.
@@ -226,6 +231,28 @@ bool primitive_is_scalar(Primitive primitive) {
     return primitive <= PRIM_ATAN2;
 }
 
+bool primitive_depends_on_libm(Primitive primitive) {
+    switch (primitive) {
+    case PRIM_EXP:
+    case PRIM_LOG:
+    case PRIM_SIN:
+    case PRIM_COS:
+    case PRIM_TAN:
+    case PRIM_ASIN:
+    case PRIM_ACOS:
+    case PRIM_ATAN:
+    case PRIM_TANH:
+    case PRIM_LOG2:
+    case PRIM_LOG10:
+    case PRIM_POW:
+    case PRIM_HYPOT:
+    case PRIM_ATAN2:
+        return true;
+    default:
+        return false;
+    }
+}
+
 ScalarResult scalar_evaluate(const ScalarCall *call) {
     switch (call->primitive) {
     case PRIM_NOT:
@@ -246,7 +273,7 @@ ScalarResult scalar_evaluate(const ScalarCall *call) {
 
 const Constant *eval_fold(CoreProgram *program, const Instr *instr, const Type *result,
                           const Constant *const *args) {
-    if (!primitive_is_scalar(instr->primitive)) return nullptr;
+    if (!primitive_is_scalar(instr->primitive) || primitive_depends_on_libm(instr->primitive)) return nullptr;
     ScalarCall call = {instr->primitive, result};
     for (uint32_t i = 0; i < instr->args.len; i++) {
         if (args[i]->kind == CONSTANT_UNDEFINED) return nullptr;
