@@ -3,6 +3,7 @@
 #include "core/build.h"
 #include "core/cfg.h"
 #include "core/print.h"
+#include "core/verify_ownership.h"
 
 // Where a variable is defined. Positions count from 1, and a parameter has the first.
 typedef struct {
@@ -405,7 +406,7 @@ static bool check_edges(Verifier *verifier) {
 }
 
 // The first fault, or null if there is none.
-static const char *core_find_fault(const CoreProgram *program, const Function *function) {
+static const char *core_find_fault(const CoreProgram *program, Layouts *layouts, const Function *function) {
     Verifier verifier = {program, function, types_builtin(program->types)};
     if (function->blocks.len == 0 || !check_edges(&verifier)) return verifier.fault;
     verifier.scratch = arena_create();
@@ -414,16 +415,23 @@ static const char *core_find_fault(const CoreProgram *program, const Function *f
     define_all(&verifier);
     VEC_EACH (id, verifier.cfg.order)
         if (!verifier.fault) check_block(&verifier, *id);
+    const char *fault =
+        verifier.fault ? nullptr
+                       : ownership_find_fault(verifier.scratch, program, layouts, function, &verifier.cfg);
+    if (fault) verifier.fault = arena_format(program->context->arena, "%s", fault);
     arena_destroy(verifier.scratch);
     return verifier.fault;
 }
 
 void core_verify(const CoreProgram *program, const char *pass) {
+    Arena *scratch = arena_create();
+    Layouts *layouts = layouts_create(scratch, program->types, program->target);
     VEC_EACH (function, program->functions) {
-        const char *fault = core_find_fault(program, *function);
+        const char *fault = core_find_fault(program, layouts, *function);
         if (!fault) continue;
         Buffer text = {.arena = program->context->arena};
         core_print_function(&text, program, *function);
         internal_error("broken Core after %s: %s\n%s", pass, fault, buffer_text(&text).bytes);
     }
+    arena_destroy(scratch);
 }

@@ -2,6 +2,7 @@
 //
 // Definitions dominate uses, types agree, places stand only where they may, switches cover their values and
 // have all weights or none, and no instruction or type outlives its stage. Unreachable blocks are ignored.
+// Then verify_ownership.h checks arenas and counts.
 #pragma once
 
 #include "core/core.h"
