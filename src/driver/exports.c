@@ -89,14 +89,17 @@ static void report_needed_name(Diags *diags, const Definition *definition) {
               name);
 }
 
+bool export_shadows_libc(const Function *function) {
+    const Definition *definition = function->definition;
+    return function->export_symbol && definition && definition->implicit_export
+           && libc_defines(definition->symbol->text);
+}
+
 void exports_check_needed(const CoreProgram *core, const Options *options) {
     if (options->freestanding || !exports_public_functions(core->source, options)) return;
-    VEC_EACH (root, core->roots) {
-        const Definition *definition = (*root)->definition;
-        if ((*root)->export_symbol && definition && definition->implicit_export
-            && libc_defines(definition->symbol->text) && is_needed_from_libc(core, definition->symbol))
-            report_needed_name(core->context->diags, definition);
-    }
+    VEC_EACH (root, core->roots)
+        if (export_shadows_libc(*root) && is_needed_from_libc(core, (*root)->export_symbol))
+            report_needed_name(core->context->diags, (*root)->definition);
 }
 
 void exports_settle(CoreProgram *core, const Options *options) {

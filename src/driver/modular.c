@@ -1,6 +1,7 @@
 #include "driver/modular.h"
 
 #include "core/build.h"
+#include "driver/exports.h"
 
 bool definition_is_sealed(Traits *traits, const Definition *definition) {
     if (definition->kind != DEFINITION_FUNCTION || !definition_is_closed(definition)) return false;
@@ -47,6 +48,8 @@ static bool is_modular_function(Traits *traits, const Function *function) {
     bool is_code = function->kind == FUNCTION_BODY || function->kind == FUNCTION_CONSTANT
                    || function->kind == FUNCTION_FOREIGN;
     if (!is_code || (is_users && function->attributes.total.present)) return false;
+    // Any body may need the C library's function of that name.
+    if (export_shadows_libc(function)) return false;
     VEC_EACH (var, function->vars)
         if (var->type && !is_modular_type(traits, var->type)) return false;
     VEC_EACH (block, function->blocks)

@@ -55,20 +55,10 @@ static Term root_of(Frame *frame, VarId var) {
                : *slot_of(frame, var);
 }
 
-static Term read_operand(Frame *frame, Operand operand) {
+Term read_operand(Frame *frame, Operand operand) {
     Term value = root_of(frame, operand.var);
     VEC_EACH (step, operand.steps)
         value = take_step(frame, value, step);
-    return value;
-}
-
-Term read_operand_early(Frame *frame, Operand operand) {
-    Term value = root_of(frame, operand.var);
-    VEC_EACH (step, operand.steps) {
-        if (step->kind == STEP_FIELD)
-            frame->reach = term_and(frame->terms, frame->reach, term_is(frame->terms, value, step->tag));
-        value = take_step(frame, value, step);
-    }
     return value;
 }
 

@@ -87,7 +87,7 @@ static Term invariant_holds(Frame *frame, const NaturalLoop *loop, const Instr *
         const Type *type =
             core_operand_type(frame->attempt->prover->program, frame->callable->function, &operand);
         VEC_PUSH(terms->arena, &args,
-                 exists ? read_operand_early(frame, operand) : term_fresh(terms, frame_type(frame, type)));
+                 exists ? read_operand(frame, operand) : term_fresh(terms, frame_type(frame, type)));
     }
     VEC_PUSH(terms->arena, &args, term_fresh(terms, terms->builtin->unit));
     Mood mood = frame->mood;

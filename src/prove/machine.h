@@ -181,8 +181,7 @@ bool loan_is_watched(Prover *prover, const Callable *caller, const Instr *instr,
 // instruction.c
 
 Term run_instruction(Frame *frame, Instr *instr);
-// Before the tests that lead to the place have run: control goes on only where it exists.
-Term read_operand_early(Frame *frame, Operand operand);
+Term read_operand(Frame *frame, Operand operand);
 void forget_called_back(Frame *frame, const Instr *instr);
 
 // primitive.c

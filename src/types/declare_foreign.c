@@ -174,6 +174,12 @@ void declare_import(Checker *checker, Definition *definition) {
 
 static bool claim_symbol(Checker *checker, Map *taken, Definition *definition, Symbol symbol, Span span) {
     const Definition *first = map_get(taken, symbol->id);
+    // The program's `main` has that symbol already.
+    const Entity *entry = symbol_is(symbol, "main")
+                              ? names_get(&checker->program->root->scope->names, SPACE_VALUES, symbol)
+                              : nullptr;
+    if (entry && entry->kind == ENTITY_DEFINITION && entry->as.definition != definition)
+        first = entry->as.definition;
     if (first) {
         report_duplicate(checker->diags, "C symbol", symbol, first->span, span);
         return false;
