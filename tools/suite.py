@@ -15,6 +15,7 @@ from tools.common import files, shown
 from tools.logic.check import check_logic
 from tools.programs.check import check_seed
 from tools.programs.faults import check_places
+from tools.programs.kinds import check_kinds
 from tools.runner import STEP_SECONDS, run_case, run_on_target, run_under_valgrind, run_with_other_hints
 
 CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -22,6 +23,7 @@ VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
 ABI_BATCHES = 4
 LOGIC_BATCHES = 3
 RANDOM_PROGRAMS = 100
+HAZARDS = 120
 # Each runs vector code as well: qemu has SVE.
 CROSS_TARGETS = {"aarch64": "aarch64", "wasm32": "wasm32-simd"}
 CROSS_SAMPLE = 12
@@ -97,6 +99,8 @@ def all_tests() -> Iterator[Test]:
             yield Test(f"fuzz/abi/{seed} ({target})", check, thorough=True, in_sample=seed == 1)
     for seed in range(1, RANDOM_PROGRAMS + 1):
         yield Test(f"fuzz/programs/{seed}", partial(check_seed, seed=seed), thorough=seed > 2)
+    for seed in range(1, HAZARDS + 1):
+        yield Test(f"fuzz/hazards/{seed}", partial(check_kinds, seed=seed, kinds=["hazards"]), thorough=seed > 8)
     yield Test("fuzz/faults", check_places, thorough=True)
     for seed in range(1, LOGIC_BATCHES + 1):
         yield Test(f"fuzz/logic/{seed}", partial(check_logic, seed=seed), thorough=seed > 1)

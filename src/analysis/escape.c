@@ -1,5 +1,7 @@
 #include "analysis/escape.h"
 
+#include "analysis/definitions.h"
+#include "analysis/place.h"
 #include "core/build.h"
 #include "core/lower.h"
 
@@ -12,30 +14,32 @@ typedef struct {
 
 typedef Vec(Use) UseList;
 
-// What a function does with the values of type `part` in its parameter `index`.
-typedef struct Summary {
-    const Function *function;
-    uint32_t index;
+typedef struct {
+    UseList *uses; // By variable.
+    const Instr **definitions;
+} Variables;
+
+// What a function does with the values of type `part` in one of its parameters.
+typedef struct ParameterUse {
+    Receiver param;
     const Type *part;
-    bool returns, stores;
+    EscapeSet ways;
     bool is_queued;
-    Vec(struct Summary *) dependants;
-    struct Summary *next; // For the same parameter.
-} Summary;
+    Vec(struct ParameterUse *) dependants;
+    struct ParameterUse *next; // For the same parameter.
+} ParameterUse;
 
 struct Escapes {
     Arena *arena;
     const CoreProgram *program;
     Traits *traits;
-    CoreProgram
-        *generic;  // Unless it is null, callees are lowered and followed at their own parameters' types.
-    Map uses;      // From a function to a UseList for each variable.
+    CallSites *sites;
+    // Unless it is null, callees are lowered and followed at their own parameters' types.
+    CoreProgram *generic;
+    Map variables; // By function.
     Map summaries; // By function and index.
     Map written;   // Likewise.
-    Map reachers;  // From a static to a bool for each function.
-    Map applied;   // From a type to the Parameters of that type that closures await.
-    FunctionList *callers[2][2]; // By whether calls go through Drop, and through C.
-    Vec(Summary *) queue;
+    Vec(ParameterUse *) queue;
 };
 
 // The following of one value through one function.
@@ -43,42 +47,19 @@ typedef struct {
     Escapes *escapes;
     const Function *function;
     const Type *part;
-    Summary *summary; // Null where the value was made in this function.
+    ParameterUse *summary; // Null where the value was made in this function.
     Map held;
     Escape escape;
-    bool returns, stores;
-} Flow;
+} Trail;
 
-static void note_awaited(Escapes *escapes, const Instr *closure) {
-    const Function *callee = closure->callee;
-    for (uint32_t i = closure->args.len; i < callee->params.len; i++) {
-        const Type *type = core_var_type(callee, callee->params.items[i]);
-        AwaitedList *list = map_get(&escapes->applied, type->id);
-        if (!list) list = ARENA_NEW(escapes->arena, AwaitedList);
-        map_put(escapes->arena, &escapes->applied, type->id, list);
-        VEC_PUSH(escapes->arena, list, (Awaited){callee, i});
-    }
+Escapes *escapes_create(Arena *arena, const CoreProgram *program, Traits *traits, CallSites *sites) {
+    return ARENA_NEW(arena, Escapes, arena, program, traits, sites);
 }
 
-Escapes *escapes_create(Arena *arena, const CoreProgram *program, Traits *traits) {
-    Escapes *escapes = ARENA_NEW(arena, Escapes, arena, program, traits);
-    if (program->stage == STAGE_GENERIC) return escapes;
-    VEC_EACH (function, program->functions)
-        VEC_EACH (block, (*function)->blocks)
-            VEC_EACH (instr, (*block)->instrs)
-                if (instr->op == OP_CLOSURE) note_awaited(escapes, instr);
-    return escapes;
-}
-
-AwaitedList awaited_parameters(const Escapes *escapes, const Type *type) {
-    const AwaitedList *list = map_get(&escapes->applied, type->id);
-    return list ? *list : (AwaitedList){};
-}
-
-static const UseList *uses_in(Escapes *escapes, const Function *function) {
-    UseList *uses = map_get(&escapes->uses, function->id);
-    if (uses) return uses;
-    uses = ARENA_ARRAY(escapes->arena, UseList, function->vars.len);
+static const Variables *variables_of(Escapes *escapes, const Function *function) {
+    Variables *known = map_get(&escapes->variables, function->id);
+    if (known) return known;
+    UseList *uses = ARENA_ARRAY(escapes->arena, UseList, function->vars.len);
     VEC_EACH (block, function->blocks) {
         VEC_EACH (instr, (*block)->instrs)
             for (uint32_t i = 0; i < instr->args.len; i++)
@@ -87,11 +68,12 @@ static const UseList *uses_in(Escapes *escapes, const Function *function) {
         for (uint32_t i = 0; i < end->args.len; i++)
             VEC_PUSH(escapes->arena, &uses[end->args.items[i].var], (Use){nullptr, end, i});
     }
-    map_put(escapes->arena, &escapes->uses, function->id, uses);
-    return uses;
+    known = ARENA_NEW(escapes->arena, Variables, uses, definitions_find(escapes->arena, function));
+    map_put(escapes->arena, &escapes->variables, function->id, known);
+    return known;
 }
 
-static void enqueue(Escapes *escapes, Summary *summary) {
+static void enqueue(Escapes *escapes, ParameterUse *summary) {
     if (!summary->is_queued) VEC_PUSH(escapes->arena, &escapes->queue, summary);
     summary->is_queued = true;
 }
@@ -99,15 +81,16 @@ static void enqueue(Escapes *escapes, Summary *summary) {
 static void settle(Escapes *escapes);
 
 // A summary starts as keeping nothing. One that rests on it is worked out again whenever it grows.
-static const Summary *summary_of(Escapes *escapes, Awaited param, const Type *part, Summary *dependant) {
+static const ParameterUse *summary_of(Escapes *escapes, Receiver param, const Type *part,
+                                      ParameterUse *dependant) {
     const Definition *owner = param.function->definition;
     if (!escapes->generic && owner && owner->is_sealed) program_note_read(escapes->program->source, owner);
     uint64_t key = map_key_pair(param.function->id, param.index);
-    Summary *first = map_get(&escapes->summaries, key), *summary = first;
+    ParameterUse *first = map_get(&escapes->summaries, key), *summary = first;
     while (summary && summary->part != part)
         summary = summary->next;
     if (!summary) {
-        summary = ARENA_NEW(escapes->arena, Summary, param.function, param.index, part, .next = first);
+        summary = ARENA_NEW(escapes->arena, ParameterUse, param, part, .next = first);
         map_put(escapes->arena, &escapes->summaries, key, summary);
         enqueue(escapes, summary);
     }
@@ -118,192 +101,204 @@ static const Summary *summary_of(Escapes *escapes, Awaited param, const Type *pa
     return summary;
 }
 
-static const Summary *generic_summary(Escapes *escapes, Function *function, uint32_t index,
-                                      Summary *dependant) {
+static const ParameterUse *generic_summary(Escapes *escapes, Function *function, uint32_t index,
+                                           ParameterUse *dependant) {
     lower_body(escapes->generic, function);
-    return summary_of(escapes, (Awaited){function, index},
+    return summary_of(escapes, (Receiver){function, index},
                       core_var_type(function, function->params.items[index]), dependant);
 }
 
-static bool may_hold(const Flow *flow, VarId var) {
-    return type_may_hold(flow->escapes->traits, core_var_type(flow->function, var), flow->part);
+static bool may_hold(const Trail *trail, VarId var) {
+    return type_may_hold(trail->escapes->traits, core_var_type(trail->function, var), trail->part);
 }
 
-static void hold(Flow *flow, VarId var) {
-    if (map_get(&flow->held, var) || !may_hold(flow, var)) return;
-    map_put(flow->escapes->arena, &flow->held, var, flow);
-    VEC_PUSH(flow->escapes->arena, &flow->escape.holders, var);
+static void hold(Trail *trail, VarId var) {
+    if (map_get(&trail->held, var) || !may_hold(trail, var)) return;
+    map_put(trail->escapes->arena, &trail->held, var, trail);
+    VEC_PUSH(trail->escapes->arena, &trail->escape.holders, var);
 }
 
-static void leak(Flow *flow, EscapeKind kind, Span span) {
-    *(kind == ESCAPE_RETURNED ? &flow->returns : &flow->stores) = true;
-    if (flow->escape.kind != ESCAPE_NONE) return;
-    flow->escape.kind = kind;
-    flow->escape.span = span;
+static void leak(Trail *trail, EscapeKind kind, Span span) {
+    if (!trail->escape.ways || trail->escape.ways == ESCAPE_TO_C) {
+        trail->escape.kind = kind;
+        trail->escape.span = span;
+    }
+    trail->escape.ways |= kind;
 }
 
 // A callee may keep the value in a variable of its own, so long as that does not escape in turn.
-static void store(Flow *flow, VarId var, Span span) {
-    if (!may_hold(flow, var)) return;
-    if (flow->summary)
-        hold(flow, var);
+static void store(Trail *trail, VarId var, Span span) {
+    if (!may_hold(trail, var)) return;
+    if (trail->summary)
+        hold(trail, var);
     else
-        leak(flow, ESCAPE_STORED, span);
+        leak(trail, ESCAPE_STORED, span);
 }
 
-static bool is_outer_slot(const Flow *flow, VarId slot) {
-    if (core_var(flow->function, slot)->mode == MODE_INOUT) return true;
-    VEC_EACH (block, flow->function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            if (instr->result == slot) return instr->op == OP_STATIC;
-    return false;
+static bool is_outer_slot(const Trail *trail, VarId slot) {
+    const Instr *definition = variables_of(trail->escapes, trail->function)->definitions[slot];
+    return !definition || definition->op == OP_STATIC;
 }
 
-static void store_in_place(Flow *flow, const Operand *place, Span span) {
-    if (!may_hold(flow, place->var) || map_get(&flow->held, place->var)) return;
-    if (is_outer_slot(flow, place->var))
-        leak(flow, ESCAPE_STORED, span);
+static void store_in_place(Trail *trail, const Operand *place, Span span) {
+    if (!may_hold(trail, place->var) || map_get(&trail->held, place->var)) return;
+    if (is_outer_slot(trail, place->var))
+        leak(trail, ESCAPE_STORED, span);
     else
-        store(flow, place->var, span);
+        store(trail, place->var, span);
 }
 
-static void pass(Flow *flow, const Instr *instr, Awaited param) {
-    Escapes *escapes = flow->escapes;
+static void pass(Trail *trail, const Instr *instr, Receiver param) {
+    Escapes *escapes = trail->escapes;
     if (escapes->program->stage == STAGE_GENERIC && !escapes->generic) return;
-    const Summary *summary =
-        escapes->generic ? generic_summary(escapes, (Function *)param.function, param.index, flow->summary)
-                         : summary_of(escapes, param, flow->part, flow->summary);
-    if (summary->stores) leak(flow, ESCAPE_PASSED, instr->span);
-    if (summary->returns) hold(flow, instr->result);
+    const ParameterUse *summary =
+        escapes->generic ? generic_summary(escapes, (Function *)param.function, param.index, trail->summary)
+                         : summary_of(escapes, param, trail->part, trail->summary);
+    if (summary->ways & (ESCAPE_STORED | ESCAPE_PASSED)) leak(trail, ESCAPE_PASSED, instr->span);
+    if (summary->ways & ESCAPE_TO_C) leak(trail, ESCAPE_TO_C, instr->span);
+    if (summary->ways & ESCAPE_RETURNED) hold(trail, instr->result);
 }
 
-static void follow_application(Flow *flow, const Instr *instr, uint32_t index) {
-    if (index == 0 || core_var_type(flow->function, instr->result)->kind == TYPE_FUNCTION)
-        hold(flow, instr->result);
-    const Type *type = core_operand_type(flow->escapes->program, flow->function, &instr->args.items[index]);
-    if (index > 0 && !flow->escapes->generic) program_note_read_all(flow->escapes->program->source);
-    AwaitedList candidates = index > 0 ? awaited_parameters(flow->escapes, type) : (AwaitedList){};
-    bool is_place = core_var(flow->function, instr->args.items[index].var)->is_slot;
-    VEC_EACH (param, candidates)
-        if (!is_place || core_param(param->function, param->index)->is_slot) pass(flow, instr, *param);
+static void follow_application(Trail *trail, const Instr *instr, uint32_t index) {
+    if (index == 0 || core_var_type(trail->function, instr->result)->kind == TYPE_FUNCTION)
+        hold(trail, instr->result);
+    ReceiverList receivers = call_receivers(trail->escapes->sites, trail->function, instr, index);
+    VEC_EACH (param, receivers)
+        pass(trail, instr, *param);
 }
 
-static void follow_primitive(Flow *flow, const Instr *instr, uint32_t index) {
-    bool has_place = core_var(flow->function, instr->args.items[0].var)->is_slot;
+static void follow_primitive(Trail *trail, const Instr *instr, uint32_t index) {
+    bool has_place = core_var(trail->function, instr->args.items[0].var)->is_slot;
     if (instr->primitive == PRIM_CELL_EXCHANGE || instr->primitive == PRIM_RAW_WRITE) {
-        if (index > 0) leak(flow, ESCAPE_STORED, instr->span);
+        if (index > 0) leak(trail, ESCAPE_STORED, instr->span);
     } else if (has_place && index > 0) {
-        store_in_place(flow, &instr->args.items[0], instr->span);
+        store_in_place(trail, &instr->args.items[0], instr->span);
     }
-    hold(flow, instr->result);
+    hold(trail, instr->result);
 }
 
-static void follow_instr(Flow *flow, const Instr *instr, uint32_t index) {
+static void follow_instr(Trail *trail, const Instr *instr, uint32_t index) {
     switch (instr->op) {
     case OP_CONSTRUCT:
     case OP_ELEMENTS:
     case OP_SLOT:
-        store(flow, instr->result, instr->span);
+        store(trail, instr->result, instr->span);
         break;
     case OP_WRITE:
-        if (index > 0) store_in_place(flow, &instr->args.items[0], instr->span);
+        if (index > 0) store_in_place(trail, &instr->args.items[0], instr->span);
         break;
     case OP_PRIMITIVE:
-        follow_primitive(flow, instr, index);
+        follow_primitive(trail, instr, index);
         break;
     case OP_CLOSURE:
-        hold(flow, instr->result);
+        hold(trail, instr->result);
         [[fallthrough]];
     case OP_CALL:
-        pass(flow, instr, (Awaited){instr->callee, index});
+        pass(trail, instr, (Receiver){instr->callee, index});
         break;
     case OP_APPLY:
-        follow_application(flow, instr, index);
+        follow_application(trail, instr, index);
         break;
     default:
-        hold(flow, instr->result);
+        hold(trail, instr->result);
     }
 }
 
-static void follow_end(Flow *flow, const Terminator *end, uint32_t index) {
-    if (end->kind == END_RETURN) leak(flow, ESCAPE_RETURNED, end->span);
+static void follow_end(Trail *trail, const Terminator *end, uint32_t index) {
+    if (end->kind == END_RETURN) leak(trail, ESCAPE_RETURNED, end->span);
     if (end->kind != END_JUMP) return;
-    VarId param = core_block(flow->function, end->target)->params.items[index];
-    if (core_var(flow->function, param)->is_view)
-        hold(flow, param);
+    VarId param = core_block(trail->function, end->target)->params.items[index];
+    if (core_var(trail->function, param)->is_view)
+        hold(trail, param);
     else
-        store(flow, param, end->span);
+        store(trail, param, end->span);
 }
 
-static void follow(Flow *flow, VarId source) {
-    const UseList *uses = uses_in(flow->escapes, flow->function);
-    hold(flow, source);
-    for (uint32_t next = 0; next < flow->escape.holders.len; next++) {
-        VEC_EACH (use, uses[flow->escape.holders.items[next]]) {
+static void follow(Trail *trail, VarId source) {
+    const UseList *uses = variables_of(trail->escapes, trail->function)->uses;
+    hold(trail, source);
+    for (uint32_t next = 0; next < trail->escape.holders.len; next++) {
+        VEC_EACH (use, uses[trail->escape.holders.items[next]]) {
             if (use->instr)
-                follow_instr(flow, use->instr, use->index);
+                follow_instr(trail, use->instr, use->index);
             else
-                follow_end(flow, use->end, use->index);
+                follow_end(trail, use->end, use->index);
         }
     }
 }
 
-static bool foreign_keeps(const Function *function, uint32_t index) {
-    if (function->kind != FUNCTION_FOREIGN || index >= function->definition->foreign.params.len) return false;
-    ForeignContract contract = function->definition->foreign.params.items[index];
-    return contract == FOREIGN_CONSUME || contract == FOREIGN_RETAIN;
+ForeignContract import_contract(const Function *import, uint32_t index) {
+    const ForeignSignature *signature = &import->definition->foreign;
+    return index < signature->params.len ? signature->params.items[index] : FOREIGN_UNSTATED;
+}
+
+bool import_may_keep(const Function *import, uint32_t index) {
+    ForeignContract contract = import_contract(import, index);
+    return contract == FOREIGN_UNSTATED || contract == FOREIGN_RETAIN;
+}
+
+// C gets a copy of a string, and a borrow only for the call. A replaceable function is Cinch out of sight.
+static EscapeSet escapes_by_import(Receiver param) {
+    if (param.function->kind != FUNCTION_FOREIGN) return 0;
+    if (param.function->definition->is_entry) return ESCAPE_STORED;
+    const Var *var = core_param(param.function, param.index);
+    ForeignContract contract = import_contract(param.function, param.index);
+    if (contract == FOREIGN_CONSUME || contract == FOREIGN_RETAIN) return ESCAPE_STORED;
+    bool is_address = type_is_storage(var->type) && type_builtin(var->type) != BUILTIN_STRING;
+    bool is_borrow =
+        var->mode == MODE_INOUT || var->mode == MODE_REF || param.function->definition->foreign.is_from_world;
+    return import_may_keep(param.function, param.index) && is_address && !is_borrow ? ESCAPE_TO_C : 0;
 }
 
 static void settle(Escapes *escapes) {
     while (escapes->queue.len > 0) {
-        Summary *summary = VEC_POP(&escapes->queue);
+        ParameterUse *summary = VEC_POP(&escapes->queue);
         summary->is_queued = false;
-        Flow flow = {escapes, summary->function, summary->part, summary,
-                     .stores = foreign_keeps(summary->function, summary->index)};
-        follow(&flow, summary->function->params.items[summary->index]);
-        if (flow.returns == summary->returns && flow.stores == summary->stores) continue;
-        summary->returns = flow.returns;
-        summary->stores = flow.stores;
+        const Function *function = summary->param.function;
+        Trail trail = {escapes, function, summary->part, summary,
+                       .escape.ways = escapes_by_import(summary->param)};
+        follow(&trail, function->params.items[summary->param.index]);
+        if (trail.escape.ways == summary->ways) continue;
+        summary->ways = trail.escape.ways;
         VEC_EACH (dependant, summary->dependants)
             enqueue(escapes, *dependant);
     }
 }
 
 Escape escape_of(Escapes *escapes, const Function *function, VarId var) {
-    Flow flow = {escapes, function, core_var_type(function, var)};
-    follow(&flow, var);
-    return flow.escape;
+    Trail trail = {escapes, function, core_var_type(function, var)};
+    follow(&trail, var);
+    return trail.escape;
 }
 
 bool call_keeps(Escapes *escapes, const Function *caller, const Instr *call, uint32_t index) {
     if (escapes->program->stage == STAGE_GENERIC) return false;
     const Type *type = core_var_type(caller, call->args.items[index].var);
-    const Summary *summary = summary_of(escapes, (Awaited){call->callee, index}, type, nullptr);
-    return summary->returns || summary->stores;
+    return summary_of(escapes, (Receiver){call->callee, index}, type, nullptr)->ways;
 }
 
 bool loan_is_kept(Escapes *escapes, const Function *caller, const Instr *instr, uint32_t index) {
-    Flow flow = {escapes, caller, core_operand_type(escapes->program, caller, &instr->args.items[index])};
-    follow_instr(&flow, instr, index);
-    return flow.stores || flow.escape.holders.len > 0;
+    Trail trail = {escapes, caller, core_operand_type(escapes->program, caller, &instr->args.items[index])};
+    follow_instr(&trail, instr, index);
+    return trail.escape.ways || trail.escape.holders.len > 0;
 }
 
 Escapes *escapes_create_generic(Arena *arena, CoreProgram *program) {
-    return ARENA_NEW(arena, Escapes, arena, program, traits_create(arena, program->source), program);
+    return ARENA_NEW(arena, Escapes, arena, program, traits_create(arena, program->source),
+                     call_sites_create(arena, program), program);
 }
 
 bool parameter_is_kept(Escapes *escapes, Function *function, uint32_t index) {
-    const Summary *summary = generic_summary(escapes, function, index, nullptr);
-    return summary->returns || summary->stores;
+    return generic_summary(escapes, function, index, nullptr)->ways;
 }
 
 static bool writes(Escapes *escapes, Map *seen, const Function *function, uint32_t index) {
     if (index >= function->capture_count) return true;
     if (map_get(seen, map_key_pair(function->id, index))) return false;
     map_put(escapes->arena, seen, map_key_pair(function->id, index), function);
-    VEC_EACH (use, uses_in(escapes, function)[function->params.items[index]]) {
+    VEC_EACH (use, variables_of(escapes, function)->uses[function->params.items[index]]) {
         Op op = use->instr->op;
-        if (op == OP_READ || op == OP_CUT) continue;
+        if (op == OP_READ || op == OP_CUT || op == OP_END_LOAN) continue;
         if ((op != OP_CALL && op != OP_CLOSURE) || writes(escapes, seen, use->instr->callee, use->index))
             return true;
     }
@@ -316,100 +311,4 @@ bool capture_is_written(Escapes *escapes, const Function *function, uint32_t ind
     if (!known) known = ARENA_NEW(escapes->arena, bool, writes(escapes, &(Map){}, function, index));
     map_put(escapes->arena, &escapes->written, key, known);
     return *known;
-}
-
-static void mark_callers(const FunctionList *callers, const Function *function, bool *reaches) {
-    if (reaches[function->id]) return;
-    reaches[function->id] = true;
-    VEC_EACH (caller, callers[function->id])
-        mark_callers(callers, *caller, reaches);
-}
-
-// Calls that name no callee. Each kind goes through an extra node of the call graph, after the functions.
-enum { THROUGH_CLOSURE, THROUGH_DROP, THROUGH_C, INDIRECT_WAYS };
-
-static bool may_drop(Escapes *escapes, const Function *function) {
-    VEC_EACH (var, function->vars)
-        if (var->type && type_needs_drop(escapes->traits, var->type)) return function->blocks.len > 0;
-    return false;
-}
-
-static void add_calls_by_drop(Escapes *escapes, FunctionList *callers, Function *ways, Function *function) {
-    const Definition *definition = function->definition;
-    const Instance *instance = definition ? definition->instance : nullptr;
-    if (instance && instance->head.class == escapes->program->source->items.drop)
-        VEC_PUSH(escapes->arena, &callers[function->id], &ways[THROUGH_DROP]);
-    if (may_drop(escapes, function)) VEC_PUSH(escapes->arena, &callers[ways[THROUGH_DROP].id], function);
-}
-
-static void add_calls_by_c(Escapes *escapes, FunctionList *callers, Function *ways, Function *function) {
-    const Definition *definition = function->definition;
-    if (function->kind == FUNCTION_FOREIGN && !definition->is_entry)
-        VEC_PUSH(escapes->arena, &callers[ways[THROUGH_C].id], function);
-    else if (definition && definition->symbol && !definition->implicit_export)
-        VEC_PUSH(escapes->arena, &callers[function->id], &ways[THROUGH_C]);
-    VEC_EACH (block, function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            if (instr->op == OP_FUN_PTR)
-                VEC_PUSH(escapes->arena, &callers[instr->callee->id], &ways[THROUGH_C]);
-}
-
-static const FunctionList *find_callers(Escapes *escapes, bool through_drop, bool through_c) {
-    if (escapes->callers[through_drop][through_c]) return escapes->callers[through_drop][through_c];
-    FunctionList functions = escapes->program->functions;
-    Function *ways = ARENA_ARRAY(escapes->arena, Function, INDIRECT_WAYS);
-    for (uint32_t i = 0; i < INDIRECT_WAYS; i++)
-        ways[i].id = functions.len + i;
-    FunctionList *callers = ARENA_ARRAY(escapes->arena, FunctionList, functions.len + INDIRECT_WAYS);
-    VEC_EACH (function, functions) {
-        if (through_drop) add_calls_by_drop(escapes, callers, ways, *function);
-        if (through_c) add_calls_by_c(escapes, callers, ways, *function);
-        VEC_EACH (block, (*function)->blocks)
-            VEC_EACH (instr, (*block)->instrs) {
-                if (instr->op == OP_APPLY)
-                    VEC_PUSH(escapes->arena, &callers[ways[THROUGH_CLOSURE].id], *function);
-                if (instr->callee)
-                    VEC_PUSH(escapes->arena, &callers[instr->callee->id],
-                             instr->op == OP_CLOSURE ? &ways[THROUGH_CLOSURE] : *function);
-            }
-    }
-    return escapes->callers[through_drop][through_c] = callers;
-}
-
-static bool *no_reachers(const Escapes *escapes) {
-    return ARENA_ARRAY(escapes->arena, bool, escapes->program->functions.len + INDIRECT_WAYS);
-}
-
-const bool *callers_of(Escapes *escapes, FunctionList functions, bool through_c) {
-    bool *reaches = no_reachers(escapes);
-    VEC_EACH (function, functions)
-        mark_callers(find_callers(escapes, false, through_c), *function, reaches);
-    return reaches;
-}
-
-bool call_reaches(const Escapes *escapes, const Instr *instr, const bool *callers) {
-    if (instr->op == OP_APPLY) return callers[escapes->program->functions.len + THROUGH_CLOSURE];
-    return instr->op == OP_CALL && callers[instr->callee->id];
-}
-
-static const bool *reachers_of(Escapes *escapes, const Function *variable) {
-    bool *reaches = map_get(&escapes->reachers, variable->id);
-    if (reaches) return reaches;
-    // Where a static holds allocations, even a `release` or a call back from C could free what is lent.
-    bool has_storage = type_is_movable(escapes->traits, variable->result);
-    reaches = no_reachers(escapes);
-    mark_callers(find_callers(escapes, has_storage, has_storage), variable, reaches);
-    map_put(escapes->arena, &escapes->reachers, variable->id, reaches);
-    return reaches;
-}
-
-bool function_reaches(Escapes *escapes, const Function *function, const Function *variable) {
-    return reachers_of(escapes,
-                       variable)[function ? function->id : escapes->program->functions.len + THROUGH_CLOSURE];
-}
-
-bool drops_reach(Escapes *escapes, const Function *function, const Function *variable) {
-    return escapes->program->stage != STAGE_GENERIC
-           && reachers_of(escapes, variable)[escapes->program->functions.len + THROUGH_DROP]
-           && may_drop(escapes, function);
 }

@@ -5,37 +5,30 @@
 // taken to keep nothing, and are looked at afterwards.
 #pragma once
 
-#include "core/core.h"
+#include "analysis/calls.h"
 #include "core/traits.h"
 
 typedef struct Escapes Escapes;
 
 typedef enum {
-    ESCAPE_NONE,
-    ESCAPE_RETURNED,
-    ESCAPE_STORED,
-    ESCAPE_PASSED, // To a function that keeps it.
+    ESCAPE_NONE = 0,
+    ESCAPE_RETURNED = 1,
+    ESCAPE_STORED = 2,
+    ESCAPE_PASSED = 4, // To a function that keeps it.
+    ESCAPE_TO_C = 8,   // To an import that has no contract.
 } EscapeKind;
 
+typedef uint32_t EscapeSet;
+
 typedef struct {
-    EscapeKind kind;
+    EscapeSet ways;
+    EscapeKind kind; // One of those, and where.
     Span span;
     VarList holders; // The variable itself, and those that may hold it.
 } Escape;
 
-// A parameter that a closure has yet to be given.
-typedef struct {
-    const Function *function;
-    uint32_t index;
-} Awaited;
-
-typedef Vec(Awaited) AwaitedList;
-
 // Its answers hold until a function changes.
-Escapes *escapes_create(Arena *arena, const CoreProgram *program, Traits *traits);
-
-// Where an argument of that type to an OP_APPLY may arrive.
-AwaitedList awaited_parameters(const Escapes *escapes, const Type *type);
+Escapes *escapes_create(Arena *arena, const CoreProgram *program, Traits *traits, CallSites *sites);
 
 // Here a value is stored as soon as it enters a constructor, a slot or a join point.
 Escape escape_of(Escapes *escapes, const Function *function, VarId var);
@@ -54,13 +47,7 @@ bool parameter_is_kept(Escapes *escapes, Function *function, uint32_t index);
 // Whether a lifted function may change the slot that it captures as parameter `index`.
 bool capture_is_written(Escapes *escapes, const Function *function, uint32_t index);
 
-// Whether running the function, or any closure if it is null, may reach the FUNCTION_STATIC `variable`.
-bool function_reaches(Escapes *escapes, const Function *function, const Function *variable);
+ForeignContract import_contract(const Function *import, uint32_t index);
 
-// Whether the `release` of a value that ends in the function may reach that static, which holds allocations.
-bool drops_reach(Escapes *escapes, const Function *function, const Function *variable);
-
-// Once each Drop is a call: all that may run one of `functions`, and whether an instruction calls any of
-// that.
-const bool *callers_of(Escapes *escapes, FunctionList functions, bool through_c);
-bool call_reaches(const Escapes *escapes, const Instr *instr, const bool *callers);
+// Whether C may still use the argument's own memory after the call. What it consumes is a copy.
+bool import_may_keep(const Function *import, uint32_t index);

@@ -10,7 +10,7 @@ static const Layout *sized_layout(const Ownership *ownership, const Type *type) 
 static bool is_inline(const Path *path) {
     const Type *whole = path->parent ? path->parent->type : nullptr;
     if (!whole || whole->kind != TYPE_DATA) return false;
-    return path->is_element ? type_builtin(whole) == BUILTIN_FIXED : !whole->data->boxed;
+    return path->kind != PATH_FIELD ? type_builtin(whole) == BUILTIN_FIXED : !whole->data->boxed;
 }
 
 // The packed type around the path that lowers its alignment most, or null.
@@ -32,7 +32,9 @@ static uint64_t known_alignment(const Ownership *ownership, const Path *path) {
     if (outer == 0) return 0;
     const Layout *whole = sized_layout(ownership, path->parent->type);
     uint64_t both =
-        outer | (path->is_element ? own->size : whole->variants[path->tag].fields.items[path->field].offset);
+        outer
+        | (path->kind != PATH_FIELD ? own->size
+                                    : whole->variants[path->tag].fields.items[path->index].offset);
     return both & -both;
 }
 

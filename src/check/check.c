@@ -7,7 +7,8 @@
 
 static Checks checks_new(Arena *arena, CoreProgram *program) {
     Traits *traits = traits_create(arena, program->source);
-    return (Checks){program, traits, escapes_create(arena, program, traits),
+    CallSites *sites = call_sites_create(arena, program);
+    return (Checks){program, traits, sites, escapes_create(arena, program, traits, sites),
                     layouts_create(arena, program->types, program->target)};
 }
 
@@ -105,6 +106,13 @@ static bool is_new_place(Instances *instances, Span span) {
     return true;
 }
 
+static void report_once(Instances *instances, Diag *fault) {
+    Context *context = instances->checks.program->context;
+    if (!is_new_place(instances, fault->primary.span)) return;
+    VEC_PUSH(context->arena, &context->diags->items, fault);
+    context->diags->errors++;
+}
+
 // The generic function is right as it was written, so the fault is that of the call which chose the type.
 static void report_instance(Instances *instances, const Instr *entry, const Type *type, const Diag *fault) {
     if (!is_new_place(instances, entry->span)) return;
@@ -125,14 +133,11 @@ static void check_instance(Instances *instances, Function *function) {
     check_ownership(&instances->checks, function, &faults);
     const Type *type = move_only_argument(instances, function);
     const Instr *entry = instances->entries[function->id];
-    VEC_EACH (fault, faults.items) {
-        if (type && entry) {
+    VEC_EACH (fault, faults.items)
+        if (type && entry)
             report_instance(instances, entry, type, *fault);
-        } else if (is_new_place(instances, (*fault)->primary.span)) {
-            VEC_PUSH(context->arena, &context->diags->items, *fault);
-            context->diags->errors++;
-        }
-    }
+        else
+            report_once(instances, *fault);
 }
 
 static void make_drops_explicit(const Instances *instances) {
@@ -148,10 +153,24 @@ static void make_drops_explicit(const Instances *instances) {
                                       &(Diags){.arena = instances->arena}));
     VEC_EACH (history, histories)
         elaborate_drops(&glue, *history);
-    VEC_EACH (function, checked) {
+    VEC_EACH (function, checked)
         remove_scope_ends(*function);
-        VEC_EACH (var, (*function)->vars)
-            if (var->is_taken_over) var->mode = MODE_BORROW;
+}
+
+// Only now is every call in sight. What else is wrong with a function has been reported already.
+static void check_loans_of_statics(Instances *instances) {
+    CoreProgram *program = instances->checks.program;
+    Checks checks = checks_new(instances->arena, program);
+    VEC_EACH (function, program->functions) {
+        if (!function_has_op(*function, OP_STATIC)) continue;
+        if (!checks.statics) checks.statics = statics_find(instances->arena, program, checks.sites);
+        Arena *scratch = arena_create();
+        Diags faults = {.arena = program->context->arena};
+        check_static_loans(ownership_record(&checks, *function, scratch, &(Diags){.arena = scratch}),
+                           &faults);
+        VEC_EACH (fault, faults.items)
+            report_once(instances, *fault);
+        arena_destroy(scratch);
     }
 }
 
@@ -169,10 +188,13 @@ bool check_instances(CoreProgram *program) {
     VEC_EACH (function, program->functions)
         if (is_users(*function) || handles_move_only(&instances, *function))
             check_instance(&instances, *function);
+    if (instances.has_move_only && program->context->diags->errors == 0) make_drops_explicit(&instances);
+    check_loans_of_statics(&instances);
     VEC_EACH (function, program->functions)
-        mark_cuts(instances.checks.escapes, *function);
-    bool passed = program->context->diags->errors == 0;
-    if (passed && instances.has_move_only) make_drops_explicit(&instances);
+        VEC_EACH (var, (*function)->vars)
+            if (var->is_taken_over) var->mode = MODE_BORROW;
     arena_destroy(arena);
-    return passed;
+    if (program->context->diags->errors) return false;
+    end_loans(program);
+    return true;
 }

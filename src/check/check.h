@@ -11,9 +11,10 @@
 void check_program(CoreProgram *program);
 
 // Judges ownership again, now that every type and every callee is known: a generic function takes over the
-// move-only arguments that it keeps. Then makes each Drop a call.
+// move-only arguments that it keeps. Then makes each Drop a call, and so sees all that runs while a static
+// is on loan.
 //
 // Requires: STAGE_SPECIALISED, with the `release` of each type among the `written` functions.
-// Ensures:  no OP_DROP is the end of a scope, unless it returns false; cuts are marked as in cuts.h.
+// Ensures:  unless it returns false, no OP_DROP is the end of a scope, and each cut's loan has its ends.
 // Reports:  the same, but for the first two.
 bool check_instances(CoreProgram *program);

@@ -1,21 +1,16 @@
-// What must be done for a slice that points into storage which it does not own.
+// What a slice that points into storage which it does not own needs of the code around it.
 #pragma once
 
-#include "analysis/escape.h"
+#include "core/core.h"
 
-// Sets `is_kept` on each lent cut that its callee may keep, and `keeps_frame` on each call that may be passed
-// a cut of a Fixed that is not static.
-void mark_cuts(Escapes *escapes, const Function *function);
-
-// Clears `is_kept` in a freestanding program, and in all that a function with `no-alloc` or `alloc` reaches.
-// Such a cut is lent where it lies, and traps if it is kept after all.
+// Ends the loan of each cut of a Fixed with an OP_END_LOAN, on every path, once nothing that holds the slice
+// is used any more. Whatever is inlined later, the place's value then lives that long, and so does the frame.
+// A static needs neither, so there no tail call is given up for it.
 //
-// Reports: escaping-borrow, as a warning.
-void forbid_cut_copies(CoreProgram *program, bool is_freestanding);
+// Requires: ground types, and a program that has passed the ownership check.
+void end_loans(CoreProgram *program);
 
-// Follows each use of a cut of a Fixed that is not static with a PRIM_HOLD of the slot that it lies in, so
-// that neither counting nor an arena ends what the slot holds before then, whatever is inlined. Sets
-// `keeps_frame` too, for the copies that protect_views has made.
+// Sets `is_kept` on each lent cut that its callee may keep.
 //
-// Requires: STAGE_SPECIALISED, with closures specialised.
-void hold_cut_slots(CoreProgram *program);
+// Requires: ground types, with closures specialised.
+void mark_kept_cuts(CoreProgram *program);

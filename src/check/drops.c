@@ -17,7 +17,7 @@ typedef struct {
     Ownership *ownership;
     RootList *owners; // By block: those defined there that need Drop.
     Builder builder;
-    Point point;
+    Moment point;
     Map flag_of; // By Path.id.
     Vec(Flag *) flags;
     Vec(FlagChange) changes;
@@ -30,7 +30,7 @@ static bool happened(Elaborator *elaborator, QueryKind kind, const Path *path) {
 }
 
 static bool may_be_moved(Elaborator *elaborator, const Path *path) {
-    return path->is_moved && happened(elaborator, QUERY_MOVED, path);
+    return history_is_moved(&elaborator->ownership->history, path) && happened(elaborator, QUERY_MOVED, path);
 }
 
 static bool may_be_incomplete(Elaborator *elaborator, const Path *path) {
@@ -54,8 +54,8 @@ static VarId read_flag(Elaborator *elaborator, const Path *path) {
 static VarId read_path(Elaborator *elaborator, const Path *path) {
     Builder *builder = &elaborator->builder;
     if (path->parent)
-        return build_field(builder, read_path(elaborator, path->parent), path->tag, path->field);
-    VarId root = path->root->var;
+        return build_field(builder, read_path(elaborator, path->parent), path->tag, (uint32_t)path->index);
+    VarId root = path->var;
     return core_var(builder->function, root)->is_slot ? build_read(builder, core_operand(root, builder->span))
                                                       : root;
 }
@@ -64,13 +64,15 @@ static void drop_path(Elaborator *elaborator, Path *path);
 
 static void drop_fields(Elaborator *elaborator, Path *path, uint32_t tag) {
     for (uint32_t i = 0; i < path->type->data->constructors.items[tag].fields.len; i++)
-        drop_path(elaborator, path_step(&elaborator->ownership->history, path, &(Step){STEP_FIELD, tag, i}));
+        drop_path(elaborator, path_field(&elaborator->ownership->history.paths, path, tag, i));
 }
 
 // A field that is gone on every path tells the constructor, and then no switch spoils a tail call.
 static void drop_remaining_fields(Elaborator *elaborator, Path *path) {
     VEC_EACH (child, path->children) {
-        if (!(*child)->is_moved || happened(elaborator, QUERY_FILLED, *child)) continue;
+        if (!history_is_moved(&elaborator->ownership->history, *child)
+            || happened(elaborator, QUERY_FILLED, *child))
+            continue;
         drop_fields(elaborator, path, (*child)->tag);
         return;
     }
@@ -111,12 +113,26 @@ static void drop_path(Elaborator *elaborator, Path *path) {
 
 static void drop_operand(Elaborator *elaborator, Operand operand) {
     Builder *builder = &elaborator->builder;
-    if (!type_needs_drop(elaborator->glue->traits,
-                         core_operand_type(builder->program, builder->function, &operand)))
-        return;
-    VEC_UNSHARE(builder->program->context->arena, &operand.steps);
+    if (!type_needs_drop(elaborator->glue->traits, core_var_type(builder->function, operand.var))) return;
     bool is_place = core_var(builder->function, operand.var)->is_slot;
     build_drop(elaborator->glue, builder, is_place ? build_read(builder, operand) : operand.var);
+}
+
+// The old value is out of its place before it is dropped, since its `release` may look into a static. Returns
+// whether that has done the write.
+static bool replace_and_drop(Elaborator *elaborator, const Instr *write) {
+    Builder *builder = &elaborator->builder;
+    Arena *arena = builder->program->context->arena;
+    const Type *type = core_var_type(builder->function, write->args.items[1].var);
+    if (!type_needs_drop(elaborator->glue->traits, type)) return false;
+    Instr exchange = {.op = OP_PRIMITIVE,
+                      .primitive = PRIM_EXCHANGE,
+                      .args = operands_copy(arena, write->args),
+                      .type_args = type_list_copy(arena, TYPE_LIST(type))};
+    build_drop(elaborator->glue, builder, build_instr(builder, type, exchange));
+    const Constant *unit = constant_tag(builder->program, core_var_type(builder->function, write->result), 0);
+    build_append(builder, (Instr){OP_CONSTANT, write->result, write->span, .constant = unit});
+    return true;
 }
 
 static void change_flags(Elaborator *elaborator, uint32_t until) {
@@ -132,19 +148,24 @@ static bool is_scope_end(const Instr *instr) {
     return instr->op == OP_DROP && instr->tag == DROP_SCOPE_END;
 }
 
-static void drop_before(Elaborator *elaborator, const Instr *instr) {
+// Returns whether the instruction is still needed.
+static bool drop_before(Elaborator *elaborator, const Instr *instr) {
     const Operand *operand = &instr->args.items[0];
     Path *path = operand_path(elaborator->ownership, operand);
+    Holding holding = history_root(&elaborator->ownership->history, path)->holding;
     elaborator->point = elaborator->ownership->origins[instr->result].before_write;
     change_flags(elaborator, elaborator->point.serial);
     if (is_scope_end(instr)) {
-        if (path->root->var == operand->var && path->root->holding == HOLDING_OWNED)
-            drop_path(elaborator, path);
-    } else if (instr->op == OP_WRITE && path->root->holding != HOLDING_BORROWED && !path->within_element) {
-        drop_path(elaborator, path);
-    } else {
-        drop_operand(elaborator, *operand);
+        if (path->var == operand->var && holding == HOLDING_OWNED) drop_path(elaborator, path);
+        return false;
     }
+    if (instr->op == OP_DROP)
+        drop_operand(elaborator, *operand);
+    else if (holding == HOLDING_BORROWED || path->within_element)
+        return !replace_and_drop(elaborator, instr);
+    else
+        drop_path(elaborator, path);
+    return true;
 }
 
 // A return ends every scope, and a jump those of the variables that do not exist at its target.
@@ -152,7 +173,7 @@ static void drop_leaving(Elaborator *elaborator, BlockId from, const Terminator 
     const History *history = &elaborator->ownership->history;
     if (end->kind != END_RETURN && end->kind != END_JUMP) return;
     BlockId surviving = end->kind == END_JUMP ? history->cfg.dominator[end->target] : NO_BLOCK;
-    elaborator->point = (Point){from, history->end_serial[from]};
+    elaborator->point = (Moment){from, history->end_serial[from]};
     for (BlockId block = from; block != surviving; block = history->cfg.dominator[block])
         for (uint32_t i = elaborator->owners[block].len; i-- > 0;)
             drop_path(elaborator, elaborator->owners[block].items[i]->path);
@@ -164,9 +185,9 @@ static void elaborate_block(Elaborator *elaborator, BlockId id, Block original) 
     builder->block = id;
     VEC_EACH (instr, original.instrs) {
         builder->span = instr->span;
-        if (instr->op == OP_DROP || instr->op == OP_WRITE) drop_before(elaborator, instr);
+        bool stays = (instr->op != OP_DROP && instr->op != OP_WRITE) || drop_before(elaborator, instr);
         change_flags(elaborator, elaborator->ownership->origins[instr->result].defined.serial);
-        if (!is_scope_end(instr)) build_append(builder, *instr);
+        if (stays) build_append(builder, *instr);
     }
     builder->span = original.end.span;
     change_flags(elaborator, elaborator->ownership->history.end_serial[id] - 1);
@@ -185,7 +206,7 @@ static void declare_flags(Elaborator *elaborator) {
         const Path *path = (*flag)->path;
         VarId slot = (*flag)->slot =
             build_slot(&elaborator->builder, build_bool(&elaborator->builder, false));
-        VEC_EACH (event, path->root->events) {
+        VEC_EACH (event, history_root(&elaborator->ownership->history, path)->events) {
             bool fills = event->kind == EVENT_WRITE && path_contains(event->path, path);
             if (fills || (event->kind == EVENT_MOVE && event->path == path))
                 VEC_PUSH(elaborator->ownership->arena, &elaborator->changes,
@@ -211,8 +232,8 @@ void elaborate_drops(Glue *glue, Ownership *ownership) {
     Elaborator elaborator = {glue, ownership, ARENA_ARRAY(ownership->arena, RootList, function->blocks.len)};
     VEC_EACH (root, ownership->roots)
         if ((*root)->holding == HOLDING_OWNED && type_needs_drop(glue->traits, (*root)->path->type))
-            VEC_PUSH(ownership->arena, &elaborator.owners[ownership->origins[(*root)->var].defined.block],
-                     *root);
+            VEC_PUSH(ownership->arena,
+                     &elaborator.owners[ownership->origins[(*root)->path->var].defined.block], *root);
     // A rehearsal on a copy finds which flags are needed.
     elaborate(&elaborator, function_copy(ownership->arena, function));
     elaborate(&elaborator, function);

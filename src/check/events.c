@@ -18,7 +18,7 @@ bool is_exclusive(const Ownership *ownership, const Type *type) {
 Path *operand_path(Ownership *ownership, const Operand *operand) {
     Path *path = ownership->origins[operand->var].path;
     VEC_EACH (step, operand->steps)
-        path = path_step(&ownership->history, path, step);
+        path = path_step(&ownership->history.paths, path, step, ownership->origins[step->index].definition);
     return path;
 }
 
@@ -29,11 +29,13 @@ static void record(Ownership *ownership, EventKind kind, Path *path, Span span) 
 // A view of what may be shared was used when it was taken, and nothing that happens later can spoil it.
 static void touch(Ownership *ownership, EventKind kind, const Operand *operand, Path *path) {
     const Var *var = var_of(ownership, operand->var);
-    bool is_view = !var->is_slot && ownership->origins[operand->var].path->root->var != operand->var;
+    bool is_view = !var->is_slot && ownership->origins[operand->var].path->var != operand->var;
     record_lenders(ownership, operand);
     if (var->is_slot) record_alias(ownership, operand);
     if (is_view && !var->is_lent && !is_exclusive(ownership, var->type)) return;
     if (is_view) record_view(ownership, operand->var, operand->span);
+    VEC_EACH (other, ownership->origins[operand->var].others)
+        record_use(ownership, &(Operand){*other, operand->span});
     record(ownership, kind, path, operand->span);
 }
 
@@ -47,8 +49,10 @@ void record_lend(Ownership *ownership, const Operand *place) {
 
 static void define_root(Ownership *ownership, VarId var, Holding holding) {
     Origin *origin = &ownership->origins[var];
-    origin->path = history_add_root(&ownership->history, var, holding);
-    VEC_PUSH(ownership->arena, &ownership->roots, origin->path->root);
+    History *history = &ownership->history;
+    origin->path =
+        history_add_root(history, path_root(&history->paths, var, var_of(ownership, var)->type), holding);
+    VEC_PUSH(ownership->arena, &ownership->roots, history->roots[var]);
     record(ownership, EVENT_WRITE, origin->path, var_of(ownership, var)->span);
     origin->defined = ownership->history.now;
 }
@@ -56,29 +60,27 @@ static void define_root(Ownership *ownership, VarId var, Holding holding) {
 static void define_view(Ownership *ownership, VarId var, VarId whole, Path *path) {
     const Var *info = var_of(ownership, var);
     if (info->name && !info->is_lent && !is_exclusive(ownership, info->type)) {
-        define_root(ownership, var, path->root->holding == HOLDING_OWNED ? HOLDING_OWNED : HOLDING_BORROWED);
+        bool is_owned = history_root(&ownership->history, path)->holding == HOLDING_OWNED;
+        define_root(ownership, var, is_owned ? HOLDING_OWNED : HOLDING_BORROWED);
         return;
     }
     Origin *origin = &ownership->origins[var];
-    origin->path = path;
+    origin->pinned = origin->path = path;
+    origin->others = ownership->origins[whole].others;
+    VEC_UNSHARE(ownership->arena, &origin->others);
     origin->defined = history_tick(&ownership->history);
     origin->read_at =
         var_of(ownership, whole)->is_slot ? origin->defined.serial : ownership->origins[whole].read_at;
     origin->memo = history_new_memo(&ownership->history);
 }
 
-// A part that cannot be told from the others, and so cannot be moved out.
-static Path *some_part(Ownership *ownership, Path *whole) {
-    return path_step(&ownership->history, whole, &(Step){.kind = STEP_INDEX});
-}
-
 // The whole of a part is used only where nothing looks further into it.
 static void record_projection(Ownership *ownership, const Instr *instr) {
     const Operand *whole = &instr->args.items[0];
+    Paths *paths = &ownership->history.paths;
     Path *path = operand_path(ownership, whole);
-    if (instr->op == OP_FIELD)
-        path = path_step(&ownership->history, path, &(Step){STEP_FIELD, instr->tag, instr->field});
-    if (instr->op == OP_INDEX || instr->op == OP_CUT) path = some_part(ownership, path);
+    if (instr->op == OP_FIELD) path = path_field(paths, path, instr->tag, instr->field);
+    if (instr->op == OP_INDEX || instr->op == OP_CUT) path = path_element(paths, path);
     bool stays_view = is_exclusive(ownership, var_of(ownership, instr->result)->type);
     Operand part = *whole;
     part.span = instr->span;
@@ -87,6 +89,8 @@ static void record_projection(Ownership *ownership, const Instr *instr) {
         map_put(ownership->arena, &ownership->loan_starts, instr->tag,
                 (void *)(uintptr_t)history_tick(&ownership->history).serial);
     define_view(ownership, instr->result, whole->var, path);
+    if (instr->op == OP_CUT && var_of(ownership, whole->var)->is_slot)
+        ownership->origins[instr->result].pinned = pinned_by_cut(ownership, path->parent);
 }
 
 // `let` takes over what can be moved, and only names what cannot.
@@ -98,7 +102,8 @@ static void record_copy(Ownership *ownership, const Instr *instr) {
         is_exclusive(ownership, var->type) && !var->is_slot && !var->is_unique && !can_move(ownership, path);
     if (var->is_lent || var->is_view || only_names) {
         record_use(ownership, source);
-        define_view(ownership, instr->result, source->var, var->is_slot ? some_part(ownership, path) : path);
+        define_view(ownership, instr->result, source->var,
+                    var->is_slot ? path_anywhere(&ownership->history.paths, path) : path);
         return;
     }
     record_move(ownership, source, var->is_unique ? MOVE_UNIQUE : MOVE_STORE);
@@ -123,7 +128,7 @@ static void record_drop(Ownership *ownership, const Instr *instr) {
         return;
     }
     Path *path = operand_path(ownership, operand);
-    if (path->root->var == operand->var && type_is_move_only(ownership->checks->traits, path->type))
+    if (path->var == operand->var && type_is_move_only(ownership->checks->traits, path->type))
         history_record(&ownership->history, (Event){EVENT_MOVE, MOVE_SCOPE_END, path, .span = instr->span});
 }
 
@@ -137,11 +142,11 @@ static bool is_kept(Ownership *ownership, const Instr *instr, uint32_t index) {
     const Path *path = operand_path(ownership, &instr->args.items[index]);
     const Type *type = var_of(ownership, instr->args.items[index].var)->type;
     if (type_is_move_only(checks->traits, type) || !type_is_movable(checks->traits, type)) return false;
-    bool is_unique = (!path->parent && var_of(ownership, path->root->var)->is_unique)
-                     || parameter_of(instr, index)->is_unique;
+    bool is_unique =
+        (!path->parent && var_of(ownership, path->var)->is_unique) || parameter_of(instr, index)->is_unique;
     if (!is_unique && !is_exclusive(ownership, type)) return false;
     if (instr->op == OP_CALL) return call_keeps(checks->escapes, ownership->function, instr, index);
-    return escape_of(checks->escapes, ownership->function, instr->result).kind != ESCAPE_NONE;
+    return escape_of(checks->escapes, ownership->function, instr->result).ways;
 }
 
 static bool gives_away(Ownership *ownership, const Instr *instr, uint32_t index, MoveCause *cause) {
@@ -178,15 +183,15 @@ static void record_operands(Ownership *ownership, const Instr *instr) {
     check_overlaps(ownership, instr);
     for (uint32_t i = 0; i < instr->args.len; i++)
         if (may_change(ownership, instr, i)) record_lend(ownership, &instr->args.items[i]);
+    if (ownership->checks->statics
+        && call_target(ownership->checks->sites, ownership->function, instr) != NO_NODE)
+        history_record(&ownership->history, (Event){EVENT_RUN, .span = instr->span, .instr = instr});
 }
 
-// Every mention of one static is the same place.
 static void record_static(Ownership *ownership, const Instr *instr) {
-    Path *path = map_get(&ownership->statics, map_key(instr->callee));
-    if (!path) path = history_add_root(&ownership->history, instr->result, HOLDING_BORROWED);
-    if (path->root->var == instr->result) VEC_PUSH(ownership->arena, &ownership->static_mentions, instr);
-    map_put(ownership->arena, &ownership->statics, map_key(instr->callee), path);
-    ownership->origins[instr->result].path = path;
+    History *history = &ownership->history;
+    ownership->origins[instr->result].path = history_add_root(
+        history, path_static(&history->paths, instr->callee, instr->result), HOLDING_BORROWED);
 }
 
 bool is_made_anew(const Function *constant) {
@@ -242,18 +247,27 @@ static void record_end(Ownership *ownership, const Terminator *end) {
     history_tick(&ownership->history);
 }
 
+// It names what one of the blocks before it gives, or, round a loop, something within that.
+static void define_joined_view(Ownership *ownership, BlockId id, uint32_t index) {
+    const Cfg *cfg = &ownership->history.cfg;
+    VarId view = core_block(ownership->function, id)->params.items[index];
+    VEC_EACH (from, cfg->predecessors[id]) {
+        const Operand *given = &core_block(ownership->function, *from)->end.args.items[index];
+        if (from == cfg->predecessors[id].items)
+            define_view(ownership, view, given->var,
+                        path_anywhere(&ownership->history.paths, operand_path(ownership, given)));
+        else if (cfg->position[*from] < cfg->position[id])
+            VEC_PUSH(ownership->arena, &ownership->origins[view].others, given->var);
+    }
+}
+
 static void record_block_params(Ownership *ownership, BlockId id) {
     VarList params = core_block(ownership->function, id)->params;
-    for (uint32_t i = 0; i < params.len; i++) {
-        if (!var_of(ownership, params.items[i])->is_view) {
+    for (uint32_t i = 0; i < params.len; i++)
+        if (var_of(ownership, params.items[i])->is_view)
+            define_joined_view(ownership, id, i);
+        else
             define_root(ownership, params.items[i], HOLDING_OWNED);
-            continue;
-        }
-        const Block *from = core_block(ownership->function, ownership->history.cfg.predecessors[id].items[0]);
-        const Operand *given = &from->end.args.items[i];
-        const Path *path = operand_path(ownership, given);
-        define_view(ownership, params.items[i], given->var, some_part(ownership, path->root->path));
-    }
 }
 
 static Holding holding_of(const Ownership *ownership, uint32_t index) {

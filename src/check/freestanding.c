@@ -1,5 +1,7 @@
 #include "check/freestanding.h"
 
+#include "analysis/effects.h"
+#include "analysis/escape.h"
 #include "core/build.h"
 
 #include <string.h>
@@ -21,13 +23,10 @@ typedef struct {
 static const char ALLOCATE[] = "allocate";
 
 static const char *primitive_need(const Function *function, const Instr *instr) {
-    Primitive primitive = instr->primitive;
-    bool on_floats = type_is_float(core_var_type(function, instr->result));
-    if (primitive_info(primitive)->flags & PRIM_ALLOCATES) return ALLOCATE;
-    if ((primitive >= PRIM_FLOOR && primitive <= PRIM_FLOAT_PARSE)
-        || (primitive == PRIM_REMAINDER && on_floats))
+    unsigned flags = primitive_info(instr->primitive)->flags;
+    if (flags & PRIM_LIBC && type_is_float(core_var_type(function, instr->result)))
         return "call the C library";
-    return primitive >= PRIM_WRITE_OUT && primitive < PRIM_PANIC ? "use the operating system" : nullptr;
+    return flags & PRIM_OS ? "use the operating system" : nullptr;
 }
 
 static bool is_string(const Type *type) {
@@ -41,10 +40,9 @@ static bool is_c_string(const Instr *instr) {
 
 // Only a literal already ends in a NUL, and what C consumes must come from malloc.
 static const char *foreign_need(const Function *function, const Instr *call, const bool *is_literal) {
-    const ForeignSignature *contracts = &call->callee->definition->foreign;
     for (uint32_t i = 0; i < call->args.len; i++) {
         VarId argument = call->args.items[i].var;
-        if (i < contracts->params.len && contracts->params.items[i] == FOREIGN_CONSUME) return ALLOCATE;
+        if (import_contract(call->callee, i) == FOREIGN_CONSUME) return ALLOCATE;
         if (is_string(core_var_type(function, argument)) && !is_literal[argument])
             return "pass C a string that is not a literal";
     }
@@ -53,12 +51,10 @@ static const char *foreign_need(const Function *function, const Instr *call, con
 
 // What the instruction does that a freestanding program cannot; or null.
 static const char *need_of(const Function *function, const Instr *instr, const bool *is_literal) {
-    const Type *result = core_var_type(function, instr->result);
+    if (instr_own_effects(function, instr) & EFFECT_ALLOCATES) return ALLOCATE;
     if (instr->op == OP_PRIMITIVE) return primitive_need(function, instr);
     if (instr->op == OP_CALL && instr->callee->kind == FUNCTION_FOREIGN)
         return foreign_need(function, instr, is_literal);
-    if (instr->op == OP_CONSTRUCT && instr->args.len && result->data->boxed) return ALLOCATE;
-    if (instr->op == OP_ELEMENTS && instr->args.len && type_builtin(result) != BUILTIN_FIXED) return ALLOCATE;
     return instr->op == OP_ENTER ? "open a region" : nullptr;
 }
 

@@ -92,6 +92,7 @@ static Function *dropper_of(Glue *glue, const Type *type) {
     const char *name =
         arena_format(context->arena, "drop.%s__%016" PRIx64, type->data->name->text, type_stable_hash(type));
     function = core_add_function(program, FUNCTION_BODY, symbol_of(context->symbols, name), type->data->span);
+    function->is_dropper = true;
     function->result = types_builtin(program->types)->unit;
     core_add_param(program, function, (Var){.type = type, .span = function->span});
     map_put(context->arena, &glue->functions, type->id, function);

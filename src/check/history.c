@@ -4,8 +4,9 @@
 
 History history_new(Arena *arena, const CoreProgram *program, const Function *function) {
     return (History){arena,
-                     program,
-                     function,
+                     {arena, program},
+                     ARENA_ARRAY(arena, Root *, function->vars.len),
+                     {},
                      cfg_build(arena, function),
                      .first_serial = ARENA_ARRAY(arena, uint32_t, function->blocks.len),
                      .end_serial = ARENA_ARRAY(arena, uint32_t, function->blocks.len)};
@@ -16,55 +17,32 @@ void history_enter(History *history, BlockId block) {
     history->first_serial[block] = history_tick(history).serial;
 }
 
-Point history_tick(History *history) {
+Moment history_tick(History *history) {
     history->end_serial[history->now.block] = ++history->now.serial + 1;
     return history->now;
 }
 
 void history_record(History *history, Event event) {
-    Root *root = event.path->root;
+    Root *root = event.path ? history_root(history, event.path) : nullptr;
     event.point = history_tick(history);
-    VEC_PUSH(history->arena, &root->events, event);
-    if (event.kind != EVENT_MOVE || event.path->is_moved) return;
-    event.path->is_moved = true;
+    VEC_PUSH(history->arena, root ? &root->events : &history->runs, event);
+    if (!root || event.kind != EVENT_MOVE || history_is_moved(history, event.path)) return;
+    map_put(history->arena, &history->moved, event.path->id, event.path);
     VEC_PUSH(history->arena, &root->moved, event.path);
+}
+
+bool history_is_moved(const History *history, const Path *path) {
+    return map_get(&history->moved, path->id);
 }
 
 uint32_t history_new_memo(History *history) {
     return ++history->ids;
 }
 
-Path *history_add_root(History *history, VarId var, Holding holding) {
-    Root *root = ARENA_NEW(history->arena, Root, var, holding);
-    return root->path = ARENA_NEW(history->arena, Path, root, .type = core_var_type(history->function, var),
-                                  .id = ++history->ids);
-}
-
-Path *path_step(History *history, Path *path, const Step *step) {
-    bool is_element = step->kind != STEP_FIELD;
-    VEC_EACH (child, path->children)
-        if (is_element
-                ? (*child)->is_element
-                : !(*child)->is_element && (*child)->tag == step->tag && (*child)->field == step->field)
-            return *child;
-    // An element may stand for a part at any depth, and then has no type of its own.
-    const Type *type =
-        is_element || !path->type ? nullptr : core_step_type(history->program, path->type, step);
-    if (is_element && path->type) type = type_element(path->type);
-    Path *child = ARENA_NEW(history->arena, Path, path->root, path, type, step->tag, step->field, is_element,
-                            is_element || path->within_element, path->depth + 1, ++history->ids);
-    VEC_PUSH(history->arena, &path->children, child);
-    return child;
-}
-
-bool path_contains(const Path *outer, const Path *inner) {
-    while (inner->depth > outer->depth)
-        inner = inner->parent;
-    return inner == outer;
-}
-
-bool paths_overlap(const Path *left, const Path *right) {
-    return path_contains(left, right) || path_contains(right, left);
+Path *history_add_root(History *history, Path *path, Holding holding) {
+    if (!history->roots[path->var])
+        history->roots[path->var] = ARENA_NEW(history->arena, Root, holding, path);
+    return path;
 }
 
 typedef enum { VERDICT_PASS, VERDICT_STOP, VERDICT_FOUND } Verdict;
@@ -83,16 +61,16 @@ static Verdict judge(const Query *query, const Event *event) {
         return event->kind != EVENT_MOVE && paths_overlap(event->path, query->path) ? VERDICT_FOUND
                                                                                     : VERDICT_PASS;
     case QUERY_REPLACED:
-        return holds && event->path != query->path ? VERDICT_FOUND : VERDICT_PASS;
+        return holds && event->path->depth < query->path->depth ? VERDICT_FOUND : VERDICT_PASS;
     }
     internal_error("corrupt query %d", (int)query->kind);
 }
 
-static uint32_t events_before(const Root *root, uint32_t serial) {
-    uint32_t low = 0, high = root->events.len;
+static uint32_t events_before(EventList events, uint32_t serial) {
+    uint32_t low = 0, high = events.len;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (root->events.items[middle].point.serial < serial)
+        if (events.items[middle].point.serial < serial)
             low = middle + 1;
         else
             high = middle;
@@ -107,21 +85,40 @@ static bool is_first_visit(History *history, const Query *query, uint32_t serial
     return true;
 }
 
-const Event *history_find(History *history, Query query, Point point) {
-    const Root *root = query.path->root;
+typedef struct {
+    History *history;
+    Query query;
+    EventList events;
+    RunTest *test; // Null where they are the events of a root.
+    void *user;
+} Search;
+
+static const Event *search_before(const Search *search, Moment point) {
+    History *history = search->history;
+    const Query *query = &search->query;
     uint32_t first = history->first_serial[point.block];
-    bool starts_here = query.start >= first && query.start < point.serial;
-    for (uint32_t i = events_before(root, point.serial); i-- > 0;) {
-        const Event *event = &root->events.items[i];
-        if (event->point.serial < (starts_here ? query.start : first)) break;
-        if (!is_first_visit(history, &query, event->point.serial)) return nullptr;
-        Verdict verdict = judge(&query, event);
+    bool starts_here = query->start >= first && query->start < point.serial;
+    for (uint32_t i = events_before(search->events, point.serial); i-- > 0;) {
+        const Event *event = &search->events.items[i];
+        if (event->point.serial < (starts_here ? query->start : first)) break;
+        if (!is_first_visit(history, query, event->point.serial)) return nullptr;
+        if (search->test && search->test(search->user, query, event)) return event;
+        Verdict verdict = search->test ? VERDICT_PASS : judge(query, event);
         if (verdict != VERDICT_PASS) return verdict == VERDICT_FOUND ? event : nullptr;
     }
-    if (starts_here || !is_first_visit(history, &query, first)) return nullptr;
+    if (starts_here || !is_first_visit(history, query, first)) return nullptr;
     VEC_EACH (block, history->cfg.predecessors[point.block]) {
-        const Event *found = history_find(history, query, (Point){*block, history->end_serial[*block]});
+        const Event *found = search_before(search, (Moment){*block, history->end_serial[*block]});
         if (found) return found;
     }
     return nullptr;
+}
+
+const Event *history_find(History *history, Query query, Moment point) {
+    return search_before(&(Search){history, query, history_root(history, query.path)->events}, point);
+}
+
+const Event *history_find_run(History *history, Query query, Moment point, RunTest *test, void *user) {
+    query.memo = ~query.memo;
+    return search_before(&(Search){history, query, history->runs, test, user}, point);
 }

@@ -4,28 +4,13 @@
 // the events of one variable alone.
 #pragma once
 
+#include "analysis/place.h"
 #include "core/cfg.h"
-
-typedef struct Path Path;
-typedef struct Root Root;
-
-// A variable, or a part of one. There is one Path for each.
-struct Path {
-    Root *root;
-    Path *parent;
-    const Type *type;
-    uint32_t tag, field;
-    bool is_element;     // It stands for every element of its parent.
-    bool within_element; // It is an element, or a part of one.
-    uint32_t depth, id;
-    bool is_moved; // Somewhere in the function.
-    Vec(Path *) children;
-};
 
 typedef struct {
     BlockId block;
     uint32_t serial; // Rises through each block, and from block to block in reverse postorder.
-} Point;
+} Moment;
 
 typedef enum {
     EVENT_USE,
@@ -33,6 +18,7 @@ typedef enum {
     EVENT_MOVE,
     EVENT_WRITE, // Its definition too.
     EVENT_LEND,  // It may be changed.
+    EVENT_RUN,   // Other code runs, which may reach any static. It has no path.
 } EventKind;
 
 // Why a value moves.
@@ -49,9 +35,12 @@ typedef struct {
     EventKind kind;
     MoveCause cause;
     Path *path;
-    Point point;
+    Moment point;
     Span span;
+    const Instr *instr; // Of EVENT_RUN.
 } Event;
+
+typedef Vec(Event) EventList;
 
 typedef enum {
     HOLDING_OWNED,
@@ -59,38 +48,41 @@ typedef enum {
     HOLDING_INOUT, // It may be moved, if it is filled again before the function returns.
 } Holding;
 
-struct Root {
-    VarId var;
+typedef struct {
     Holding holding;
     Path *path;
-    Vec(Event) events;
+    EventList events;
     Vec(Path *) moved;
-};
+} Root;
 
 typedef struct {
     Arena *arena;
-    const CoreProgram *program;
-    const Function *function;
+    Paths paths;
+    Root **roots; // By variable.
+    EventList runs;
     Cfg cfg;
-    Point now;
+    Moment now;
     uint32_t *first_serial, *end_serial; // By block.
     uint32_t ids;
-    Map visited;
+    Map visited, moved;
 } History;
 
 History history_new(Arena *arena, const CoreProgram *program, const Function *function);
 
 // Blocks are recorded in the order of the graph.
 void history_enter(History *history, BlockId block);
-Point history_tick(History *history);
+Moment history_tick(History *history);
 void history_record(History *history, Event event); // At the next point.
 
-Path *history_add_root(History *history, VarId var, Holding holding);
-Path *path_step(History *history, Path *path, const Step *step);
+// Starts the history of a path that is a root, unless it has one.
+Path *history_add_root(History *history, Path *path, Holding holding);
 
-// Whether `inner` is `outer` or lies within it.
-bool path_contains(const Path *outer, const Path *inner);
-bool paths_overlap(const Path *left, const Path *right);
+static inline Root *history_root(const History *history, const Path *path) {
+    return history->roots[path->var];
+}
+
+// Somewhere in the function.
+bool history_is_moved(const History *history, const Path *path);
 
 typedef enum {
     QUERY_MOVED,    // A move of this very path, since it was last written.
@@ -111,4 +103,8 @@ typedef struct {
 uint32_t history_new_memo(History *history);
 
 // An event of the kind asked for, on some path that leads to `point`; or null.
-const Event *history_find(History *history, Query query, Point point);
+const Event *history_find(History *history, Query query, Moment point);
+
+// The same for an EVENT_RUN of which `test` holds.
+typedef bool RunTest(void *user, const Query *query, const Event *run);
+const Event *history_find_run(History *history, Query query, Moment point, RunTest *test, void *user);

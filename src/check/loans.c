@@ -1,7 +1,8 @@
-// Loans: what is borrowed does not escape, does not change under its borrower, and is not lent twice at once.
+// Loans: what is borrowed does not escape, and nothing writes to it while the loan lasts.
 //
-// A borrower is a name bound by `case &place of`, a view of a move-only value in a slot, a borrowed cut of a
-// Fixed, or a closure that captures a slot, a `Ref` or a move-only value.
+// A loan lasts until the last use of its borrower: a call, a name bound by `case &place of`, a view of a
+// move-only value in a slot, a borrowed cut of a Fixed, or a closure that captures a slot, a `Ref` or a
+// move-only value. A partial application is a closure.
 #include "check/ownership.h"
 #include "core/build.h"
 
@@ -19,6 +20,8 @@ static bool is_move_only(const Ownership *ownership, VarId var) {
 static const char *borrowed_kind(const Ownership *ownership, const Instr *instr, const Operand *operand) {
     const Var *var = var_of(ownership, operand->var);
     if (instr->op == OP_CUT) return var->is_slot ? "a `Fixed`" : nullptr;
+    if (core_argument_mode(ownership->function, instr, (uint32_t)(operand - instr->args.items)) == MODE_SINK)
+        return nullptr;
     if (var->is_slot) return var->mode == MODE_INOUT ? "an `inout` parameter" : "a `var`";
     if (var->is_lent || var->mode == MODE_REF) return "a borrow";
     return is_move_only(ownership, operand->var) ? "a move-only value" : nullptr;
@@ -28,7 +31,8 @@ static void report_escape(const Ownership *ownership, const Instr *instr, const 
                           Escape escape) {
     static const char *const LABELS[] = {[ESCAPE_RETURNED] = "it is returned here",
                                          [ESCAPE_STORED] = "it is stored here",
-                                         [ESCAPE_PASSED] = "this call keeps it"};
+                                         [ESCAPE_PASSED] = "this call keeps it",
+                                         [ESCAPE_TO_C] = "this gives it to C, which may keep it"};
     const Var *var = var_of(ownership, operand->var);
     bool is_cut = instr->op == OP_CUT;
     Diag *diag = diag_error(
@@ -36,7 +40,10 @@ static void report_escape(const Ownership *ownership, const Instr *instr, const 
         is_cut ? "slice borrows" : "function captures", borrowed_kind(ownership, instr, operand));
     diag_label(diag, escape.span, "%s", LABELS[escape.kind]);
     if (var->name) diag_label(diag, var->span, "`%s` is declared here", var->name->text);
-    if (is_cut)
+    if (instr->op == OP_APPLY) diag_note(diag, "the function may be waiting for more arguments");
+    if (escape.kind == ESCAPE_TO_C)
+        diag_help(diag, "if C uses it only during the call, mark the import's parameter `borrow`");
+    else if (is_cut)
         diag_help(diag, "remove `borrow`, and the slice gets a copy of the elements");
     else if (is_move_only(ownership, operand->var))
         diag_help(diag, "pass the value to the function as an argument");
@@ -44,12 +51,33 @@ static void report_escape(const Ownership *ownership, const Instr *instr, const 
         diag_help(diag, "capture a copy made with `let`, or keep the value in a `Cell` to share changes");
 }
 
+// Only a closure that names its function can be followed to where it runs.
+static bool refuse_captured_place(const Ownership *ownership, const Instr *apply) {
+    VEC_EACH (operand, apply->args) {
+        if (!var_of(ownership, operand->var)->is_slot) continue;
+        Diag *diag = diag_error(ownership->diags, "escaping-borrow", operand->span,
+                                "this place is lent to a function that may be waiting for more arguments");
+        diag_help(diag, "give it all of its arguments in one call");
+        return true;
+    }
+    return false;
+}
+
 void start_loan(Ownership *ownership, const Instr *instr) {
-    if (instr->op != OP_CLOSURE && instr->op != OP_CUT) return;
+    if (instr->op != OP_CUT && instr->op != OP_CLOSURE && instr->op != OP_APPLY) return;
     VEC_EACH (operand, instr->args) {
         if (!borrowed_kind(ownership, instr, operand)) continue;
+        if (instr->op == OP_APPLY
+            && (!call_may_capture(ownership->checks->sites, ownership->function, instr)
+                || refuse_captured_place(ownership, instr)))
+            return;
         Escape escape = escape_of(ownership->checks->escapes, ownership->function, instr->result);
-        if (escape.kind != ESCAPE_NONE) report_escape(ownership, instr, operand, escape);
+        // A Fixed that lies in a static's own bytes is there for as long as C could want it.
+        const Path *pinned = instr->op == OP_CUT ? ownership->origins[instr->result].pinned : nullptr;
+        if (pinned && pinned->variable
+            && !type_is_movable(ownership->checks->traits, pinned->variable->result))
+            escape.ways &= ~(EscapeSet)ESCAPE_TO_C;
+        if (escape.ways) report_escape(ownership, instr, operand, escape);
         VEC_EACH (holder, escape.holders)
             VEC_PUSH(ownership->arena, &ownership->origins[*holder].lenders, instr->result);
         return;
@@ -71,24 +99,22 @@ static void record_replaceable(Ownership *ownership, const Path *path, uint32_t 
     add_loan_use(ownership, (Query){QUERY_REPLACED, path, start, (uint32_t)memo}, span);
 }
 
-static void check_alias_of_static(const Ownership *ownership, const Operand *place) {
-    const Instr *origin = ownership->origins[place->var].definition;
-    if (!origin || origin->op != OP_STATIC
-        || !drops_reach(ownership->checks->escapes, ownership->function, origin->callee))
-        return;
-    Diag *diag = diag_error(ownership->diags, "overlapping-borrow", place->span,
-                            "this is a part of `%s`, which the `release` of a value here may change",
-                            origin->callee->definition->name->text);
-    diag_help(diag, "take it out into a `var` with `exchange`, change that, and assign it back");
+// A write to any part of a shared array or node moves all that lies in it. Only the innermost counts, since a
+// copy of one further out still holds that; and what is move-only is never shared.
+const Path *pinned_by_cut(const Ownership *ownership, const Path *fixed) {
+    for (const Path *whole = fixed->parent; whole && whole->type && fixed->type; whole = whole->parent)
+        if (type_is_storage(whole->type))
+            return type_is_move_only(ownership->checks->traits, whole->type) ? fixed : whole;
+    return fixed;
 }
 
 // The name relies on each constructor that it lies within. Other steps are taken anew at every use.
 void record_alias(Ownership *ownership, const Operand *place) {
     if (!place->loan) return;
-    check_alias_of_static(ownership, place);
     const Path *path = operand_path(ownership, place);
     while (path->parent
-           && (path->is_element || (path->parent->type && path->parent->type->data->constructors.len == 1)))
+           && (path->kind != PATH_FIELD
+               || (path->parent->type && path->parent->type->data->constructors.len == 1)))
         path = path->parent;
     uint32_t start = (uint32_t)(uintptr_t)map_get(&ownership->loan_starts, place->loan);
     if (path->parent && start) record_replaceable(ownership, path, start, place->span);
@@ -97,19 +123,19 @@ void record_alias(Ownership *ownership, const Operand *place) {
 void record_view(Ownership *ownership, VarId view, Span span) {
     const Origin *origin = &ownership->origins[view];
     if (origin->read_at)
-        add_loan_use(ownership, (Query){QUERY_CHANGED, origin->path, origin->read_at, origin->memo}, span);
+        add_loan_use(ownership, (Query){QUERY_CHANGED, origin->pinned, origin->read_at, origin->memo}, span);
 }
 
 static bool closure_writes(const Ownership *ownership, const Instr *closure, uint32_t index) {
-    return capture_is_written(ownership->checks->escapes, closure->callee, index);
+    return !closure->callee || capture_is_written(ownership->checks->escapes, closure->callee, index);
 }
 
 static void record_captures(Ownership *ownership, const Origin *closure, Span span) {
     const Instr *instr = closure->definition;
     for (uint32_t i = 0; i < instr->args.len; i++) {
+        if (!borrowed_kind(ownership, instr, &instr->args.items[i])) continue;
         Operand capture = instr->args.items[i];
         capture.span = span;
-        if (!borrowed_kind(ownership, instr, &capture)) continue;
         Path *path = operand_path(ownership, &capture);
         history_record(&ownership->history, (Event){.kind = EVENT_USE, .path = path, .span = span});
         if (capture.steps.len > 0) record_replaceable(ownership, path, closure->defined.serial, span);
@@ -123,7 +149,7 @@ static void record_captures(Ownership *ownership, const Origin *closure, Span sp
 void record_lenders(Ownership *ownership, const Operand *operand) {
     VEC_EACH (lender, ownership->origins[operand->var].lenders) {
         const Origin *origin = &ownership->origins[*lender];
-        if (origin->definition->op == OP_CLOSURE)
+        if (origin->definition->op != OP_CUT)
             record_captures(ownership, origin, operand->span);
         else
             record_view(ownership, *lender, operand->span);
@@ -135,6 +161,9 @@ static void report_changed(const Ownership *ownership, const Event *change, cons
                             "%s is changed while it is borrowed", quote(ownership, change->span));
     diag_primary(diag, change->kind == EVENT_LEND ? "it may be changed here" : "changed here");
     diag_label(diag, use->span, "the borrow is still used here");
+    if (use->query.kind == QUERY_CHANGED && use->query.path->type && type_is_storage(use->query.path->type)
+        && !type_is_move_only(ownership->checks->traits, use->query.path->type))
+        diag_note(diag, "a write to any part of a shared array or node moves all of it");
     diag_help(diag, "finish using %s before the change", quote(ownership, use->span));
 }
 
@@ -150,116 +179,70 @@ void check_loans(Ownership *ownership) {
 
 // Overlap within one call
 
-// Something that a call can reach while it runs.
-typedef struct {
-    const Path *path;
-    const Operand *place; // Where the indices on the way to it are known.
-    Span span;
-    bool is_written;
-    VarId closure; // That captures it, if any does.
-} Access;
+typedef Vec(CallLoan) CallLoanList;
 
-typedef Vec(Access) AccessList;
-
-static const Constant *constant_in(const Ownership *ownership, VarId var) {
-    const Instr *definition = ownership->origins[var].definition;
-    return definition && definition->op == OP_CONSTANT ? definition->constant : nullptr;
-}
-
-static bool differ_by_index(const Ownership *ownership, const Operand *left, const Operand *right) {
-    for (uint32_t i = 0; i < left->steps.len && i < right->steps.len; i++) {
-        const Step *a = &left->steps.items[i], *b = &right->steps.items[i];
-        if (a->kind != STEP_INDEX || b->kind != STEP_INDEX) continue;
-        const Constant *first = constant_in(ownership, a->index), *second = constant_in(ownership, b->index);
-        if (first && second && first->value.bits != second->value.bits) return true;
-    }
-    return false;
-}
-
-static bool conflict(const Ownership *ownership, const Access *left, const Access *right) {
-    if (!(left->is_written || right->is_written) || !paths_overlap(left->path, right->path)) return false;
-    if (left->closure && left->closure == right->closure && left->place == right->place) return false;
-    return !left->place || !right->place || !differ_by_index(ownership, left->place, right->place);
-}
-
-static void add_lender(Ownership *ownership, AccessList *accesses, VarId lender, Span span) {
+static void add_lender(Ownership *ownership, CallLoanList *loans, const Instr *call, VarId lender,
+                       Span span) {
     const Origin *origin = &ownership->origins[lender];
     const Instr *instr = origin->definition;
     for (uint32_t i = 0; i < instr->args.len; i++) {
         const Operand *capture = &instr->args.items[i];
         if (!borrowed_kind(ownership, instr, capture)) continue;
-        bool is_slot = var_of(ownership, capture->var)->is_slot;
-        bool is_written = is_slot && instr->op == OP_CLOSURE && closure_writes(ownership, instr, i);
-        VEC_PUSH(ownership->arena, accesses,
-                 (Access){operand_path(ownership, capture), is_slot ? capture : nullptr, span, is_written,
-                          lender});
+        bool is_cut = instr->op == OP_CUT;
+        bool is_written =
+            !is_cut && var_of(ownership, capture->var)->is_slot && closure_writes(ownership, instr, i);
+        VEC_PUSH(ownership->arena, loans,
+                 (CallLoan){call, is_cut ? origin->pinned : operand_path(ownership, capture), capture, span,
+                            is_written, !is_cut});
     }
 }
 
-// An ordinary value is taken before the call begins, and is no access.
-static void add_operand(Ownership *ownership, AccessList *accesses, const Instr *instr, uint32_t index) {
+// An ordinary value is taken before the call begins, and is no loan.
+static void add_operand(Ownership *ownership, CallLoanList *loans, const Instr *instr, uint32_t index) {
     const Operand *operand = &instr->args.items[index];
     const Origin *origin = &ownership->origins[operand->var];
     const Var *var = var_of(ownership, operand->var);
     VEC_EACH (lender, origin->lenders)
-        add_lender(ownership, accesses, *lender, operand->span);
-    Mode mode = core_argument_mode(ownership->function, instr, index);
-    Access access = {operand_path(ownership, operand), nullptr, operand->span};
-    if (var->is_slot) {
-        access.place = operand;
-        access.is_written = !instr->callee || closure_writes(ownership, instr, index);
-    } else if (mode == MODE_SINK || !(var->is_lent || is_move_only(ownership, operand->var))) {
-        return;
-    } else if (origin->definition && origin->definition->op == OP_READ) {
-        access.place = &origin->definition->args.items[0];
-    }
-    VEC_PUSH(ownership->arena, accesses, access);
+        add_lender(ownership, loans, instr, *lender, operand->span);
+    bool is_given = core_argument_mode(ownership->function, instr, index) == MODE_SINK;
+    if (!var->is_slot && (is_given || !(var->is_lent || is_move_only(ownership, operand->var)))) return;
+    bool is_written = var->is_slot && closure_writes(ownership, instr, index);
+    VEC_PUSH(ownership->arena, loans,
+             (CallLoan){instr, operand_path(ownership, operand), operand, operand->span, is_written});
+    VEC_EACH (other, origin->others)
+        VEC_PUSH(ownership->arena, loans,
+                 (CallLoan){instr, ownership->origins[*other].path, operand, operand->span});
 }
 
-static void report_overlap(const Ownership *ownership, const Access *first, const Access *second) {
-    const Var *var = var_of(ownership, first->path->root->var);
-    Diag *diag = diag_error(ownership->diags, "overlapping-borrow", second->span,
-                            "this call reaches `%s` in two ways, and may change it",
-                            var->name ? var->name->text : "a value");
-    diag_primary(diag, second->closure ? "this captures it" : "it is lent again here");
-    diag_label(diag, first->span, first->closure ? "this captures it" : "it is lent here");
+static bool conflict(const CallLoan *left, const CallLoan *right) {
+    return (left->is_written || right->is_written) && left->operand != right->operand
+           && paths_overlap(left->path, right->path);
+}
+
+static void report_overlap(const Ownership *ownership, const CallLoan *first, const CallLoan *second) {
+    const Function *variable = first->path->variable;
+    Symbol name = variable ? variable->definition->name : var_of(ownership, first->path->var)->name;
+    Diag *diag =
+        diag_error(ownership->diags, "overlapping-borrow", second->span,
+                   "this call reaches `%s` in two ways, and may change it", name ? name->text : "a value");
+    diag_primary(diag, second->is_captured ? "this captures it" : "it is lent again here");
+    diag_label(diag, first->span, first->is_captured ? "this captures it" : "it is lent here");
     if (first->path->within_element && second->path->within_element)
         diag_note(diag, "two elements are known to differ only if both indices are literals");
     diag_help(diag, "copy one of them to a variable of its own first");
 }
 
-static void report_static_overlap(const Ownership *ownership, const Access *access,
-                                  const Function *variable) {
-    Diag *diag =
-        diag_error(ownership->diags, "overlapping-borrow", access->span,
-                   "`%s` is lent to a call that can also reach it by name", variable->definition->name->text);
-    diag_label(diag, variable->span, "declared here");
-    diag_help(diag, "copy it to a `var`, lend that, and assign it back");
-}
-
-static void check_statics(Ownership *ownership, const Instr *instr, AccessList accesses) {
-    const Checks *checks = ownership->checks;
-    if (checks->program->stage == STAGE_GENERIC || (instr->op != OP_CALL && instr->op != OP_APPLY)) return;
-    VEC_EACH (mention, ownership->static_mentions) {
-        if (!function_reaches(checks->escapes, instr->callee, (*mention)->callee)) continue;
-        Operand place = core_operand((*mention)->result, instr->span);
-        record_lend(ownership, &place);
-        VEC_EACH (access, accesses)
-            if (access->path->root->var == place.var)
-                report_static_overlap(ownership, access, (*mention)->callee);
-    }
-}
-
 void check_overlaps(Ownership *ownership, const Instr *instr) {
     if (instr->op != OP_CALL && instr->op != OP_APPLY && instr->op != OP_PRIMITIVE) return;
-    AccessList accesses = {};
+    CallLoanList loans = {};
     for (uint32_t i = 0; i < instr->args.len; i++)
-        add_operand(ownership, &accesses, instr, i);
-    check_statics(ownership, instr, accesses);
-    for (uint32_t second = 1; second < accesses.len; second++) {
+        add_operand(ownership, &loans, instr, i);
+    VEC_EACH (loan, loans)
+        if (loan->path->variable) VEC_PUSH(ownership->arena, &ownership->static_loans, *loan);
+    for (uint32_t second = 1; second < loans.len; second++) {
         for (uint32_t first = 0; first < second; first++) {
-            if (!conflict(ownership, &accesses.items[first], &accesses.items[second])) continue;
-            report_overlap(ownership, &accesses.items[first], &accesses.items[second]);
+            if (!conflict(&loans.items[first], &loans.items[second])) continue;
+            report_overlap(ownership, &loans.items[first], &loans.items[second]);
             return;
         }
     }

@@ -2,8 +2,12 @@
 #include "check/ownership.h"
 #include "core/build.h"
 
+static const Root *root_of(const Ownership *ownership, const Path *path) {
+    return history_root(&ownership->history, path);
+}
+
 static Var *root_var(const Ownership *ownership, const Path *path) {
-    return core_var(ownership->function, path->root->var);
+    return core_var(ownership->function, path->var);
 }
 
 static bool is_move_only(const Ownership *ownership, const Type *type) {
@@ -23,7 +27,7 @@ static const Path *dropped_whole(const Ownership *ownership, const Path *path) {
 }
 
 bool can_move(const Ownership *ownership, const Path *path) {
-    return path->root->holding != HOLDING_BORROWED && !path->within_element
+    return root_of(ownership, path)->holding != HOLDING_BORROWED && !path->within_element
            && !dropped_whole(ownership, path);
 }
 
@@ -48,11 +52,11 @@ static void suggest_share(const Ownership *ownership, Diag *diag, Span span) {
 static void explain_holding(const Ownership *ownership, Diag *diag, const Path *path) {
     const Var *root = root_var(ownership, path);
     const Path *whole = dropped_whole(ownership, path);
-    bool is_parameter = !ownership->origins[path->root->var].definition;
+    bool is_parameter = !ownership->origins[path->var].definition;
     if (whole) {
         diag_note(diag, "it is a part of a `%s`, whose `release` needs all of it",
                   type_name(ownership, whole->type));
-    } else if (path->root->holding != HOLDING_BORROWED) {
+    } else if (root_of(ownership, path)->holding != HOLDING_BORROWED) {
         diag_label(diag, root->span, "it stays a part of this");
         diag_help(diag, "take it out with `exchange &place new`, or a function such as `Array.pop`");
     } else {
@@ -108,13 +112,16 @@ static bool is_copy(const Instr *instr) {
 
 // A function value is applied by its type, which says that it only borrows, and may be applied many times.
 static const Type *kept_by_closure(const Ownership *ownership, const Instr *instr) {
-    if (instr->op != OP_CLOSURE && instr->op != OP_FUN_PTR) return nullptr;
-    for (uint32_t i = 0; i < instr->callee->params.len; i++) {
-        const Var *param = core_param(instr->callee, i);
-        bool is_given =
-            i < instr->args.len && param->mode == MODE_SINK && is_move_only(ownership, param->type);
-        if (param->is_taken_over || is_given) return param->type;
+    const Function *function = ownership->function;
+    if (instr->op != OP_FUN_PTR && instr->op != OP_CLOSURE && instr->op != OP_APPLY) return nullptr;
+    for (uint32_t i = 0; i < instr->args.len; i++) {
+        const Type *type = core_var_type(function, instr->args.items[i].var);
+        if (core_argument_mode(function, instr, i) == MODE_SINK && is_move_only(ownership, type)
+            && call_may_capture(ownership->checks->sites, function, instr))
+            return type;
     }
+    for (uint32_t i = 0; instr->callee && i < instr->callee->params.len; i++)
+        if (core_param(instr->callee, i)->is_taken_over) return core_param(instr->callee, i)->type;
     return nullptr;
 }
 
@@ -204,15 +211,15 @@ static bool needs_path(const Event *event, const Path *path) {
 static bool check_moved_path(Ownership *ownership, const Path *path) {
     History *history = &ownership->history;
     Query query = {QUERY_MOVED, path, .memo = history_new_memo(history)};
-    VEC_EACH (event, path->root->events) {
+    VEC_EACH (event, root_of(ownership, path)->events) {
         const Event *move = needs_path(event, path) ? history_find(history, query, event->point) : nullptr;
         if (move) report_used_after(ownership, move, event);
         if (move) return true;
     }
-    if (path->root->holding != HOLDING_INOUT) return false;
+    if (root_of(ownership, path)->holding != HOLDING_INOUT) return false;
     VEC_EACH (block, history->cfg.order) {
         if (core_block(ownership->function, *block)->end.kind != END_RETURN) continue;
-        const Event *move = history_find(history, query, (Point){*block, history->end_serial[*block]});
+        const Event *move = history_find(history, query, (Moment){*block, history->end_serial[*block]});
         if (move) report_left_empty(ownership, move);
         if (move) return true;
     }

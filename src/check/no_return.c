@@ -1,14 +1,13 @@
 #include "check/no_return.h"
 
+#include "analysis/effects.h"
+
 // The call that ends the block, if it is one that never returns.
 static const Instr *final_call(const Block *block) {
     if (block->instrs.len == 0 || block->end.kind == END_JUMP || block->end.kind == END_SWITCH)
         return nullptr;
     const Instr *last = &VEC_LAST(block->instrs);
-    bool never_returns = last->op == OP_PRIMITIVE
-                             ? primitive_info(last->primitive)->flags & PRIM_NO_RETURN
-                             : last->op == OP_CALL && last->callee->attributes.no_return.present;
-    return never_returns ? last : nullptr;
+    return instr_never_returns(last) ? last : nullptr;
 }
 
 static void report_returns(Diags *diags, const Function *function, Span span) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/escape.h"
+#include "analysis/statics.h"
 #include "check/history.h"
 #include "types/layout.h"
 
@@ -12,27 +13,41 @@
 typedef struct {
     CoreProgram *program;
     Traits *traits;
+    CallSites *sites;
     Escapes *escapes;
     Layouts *layouts;
+    Statics *statics; // Null until each Drop is a call.
 } Checks;
 
 // What a variable stands for.
 typedef struct {
     Path *path;
+    const Path *pinned;      // Of a view: what may not change while it is in use.
     const Instr *definition; // Null for a parameter.
-    Point defined;
-    Point before_write; // Of an instruction: once it has used its operands.
-    uint32_t read_at;   // The serial at which it, or what it is a part of, was read from a slot; or 0.
-    uint32_t memo;      // Of the queries that start there.
-    VarList lenders;    // The closures and cuts that borrow something, and that it may hold.
+    Moment defined;
+    Moment before_write; // Of an instruction: once it has used its operands.
+    uint32_t read_at;    // The serial at which it, or what it is a part of, was read from a slot; or 0.
+    uint32_t memo;       // Of the queries that start there.
+    VarList lenders;     // The closures and cuts that borrow something, and that it may hold.
+    VarList others;      // The views that it stands for on other ways here.
 } Origin;
 
 // A use that is wrong if something happened between it and the start of a loan.
 typedef struct {
     Query query;
-    Point point;
+    Moment point;
     Span span;
 } LoanUse;
+
+// A place that a call can reach through its operands for as long as it runs.
+typedef struct {
+    const Instr *call;
+    const Path *path;
+    const Operand *operand; // It, or a capture of its closure.
+    Span span;
+    bool is_written;
+    bool is_captured;
+} CallLoan;
 
 typedef Vec(Root *) RootList;
 
@@ -45,8 +60,8 @@ typedef struct {
     Origin *origins; // By variable.
     RootList roots;
     Vec(LoanUse) loan_uses;
-    Map loan_starts, loan_memos, statics;
-    Vec(const Instr *) static_mentions;
+    Vec(CallLoan) static_loans;
+    Map loan_starts, loan_memos;
     bool took_over; // It has turned a parameter into a `sink`, so the check must run again.
 } Ownership;
 
@@ -86,6 +101,14 @@ void record_alias(Ownership *ownership, const Operand *place);
 void record_view(Ownership *ownership, VarId view, Span span);
 void check_overlaps(Ownership *ownership, const Instr *instr);
 void check_loans(Ownership *ownership);
+
+// What must stay as it is for a cut of the Fixed at `fixed` to stay good.
+const Path *pinned_by_cut(const Ownership *ownership, const Path *fixed);
+
+// static_loans.c
+
+// The same rule, for what the code that runs within a loan does to statics. Requires `Checks.statics`.
+void check_static_loans(Ownership *ownership, Diags *diags);
 
 // alignment.c
 

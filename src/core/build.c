@@ -93,7 +93,7 @@ Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t i
         return applied_mode(core_var_type(function, instr->args.items[0].var), index - 1);
     if (instr->op != OP_PRIMITIVE) return MODE_BORROW;
     char letter = primitive_info(instr->primitive)->params[index];
-    return letter == 'i' || letter == 'p' ? MODE_INOUT : letter == 'o' ? MODE_SINK : MODE_BORROW;
+    return letter == 'i' ? MODE_INOUT : letter == 'o' ? MODE_SINK : MODE_BORROW;
 }
 
 static const Constant *constant_bits(CoreProgram *program, const Type *type, uint64_t bits) {
@@ -131,6 +131,7 @@ static OperandList operands_of(const Builder *builder, VarList vars) {
 VarId build_instr(Builder *builder, const Type *type, Instr instr) {
     if (!instr.span.source) instr.span = builder->span;
     Var result = {.type = type, .span = instr.span, .is_slot = instr.op == OP_SLOT || instr.op == OP_STATIC};
+    if (instr.op == OP_STATIC && instr.callee->kind == FUNCTION_REGISTER) result.aliasing = ALIASING_VOLATILE;
     instr.result = core_add_var(builder->program, builder->function, result);
     VEC_PUSH(arena_of(builder->program), &current_block(builder)->instrs, instr);
     return instr.result;

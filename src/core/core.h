@@ -29,12 +29,20 @@ typedef Vec(VarId) VarList;
 typedef struct Function Function;
 typedef struct Constant Constant;
 
+// What may reach a slot's memory by another way, while the slot is in use.
+typedef enum : uint8_t {
+    ALIASING_NONE,
+    ALIASING_READ,     // It may be a static that a `release` or a call back from C looks at.
+    ALIASING_VOLATILE, // It may be a register, or a static that a handler writes at any time.
+} Aliasing;
+
 typedef struct {
     const Type *type;
     Symbol name; // Null for a temporary.
     Span span;
     Mode mode; // Of a parameter, as declared. An inout parameter is a slot.
     bool is_slot;
+    Aliasing aliasing;
     bool is_unique; // Declared `unique`.
     bool owned;     // Of a parameter, from counting on: the callee consumes it.
     // These serve the ownership check.
@@ -104,9 +112,12 @@ typedef enum {
     OP_FIELD,     // (value): field `field` of constructor `tag`, which it is known to have.
     OP_ELEMENTS,  // (elements...): an Array or a Fixed.
     OP_INDEX,     // (array, slice or fixed array; index).
-    // (array, slice or Fixed place; start; end): a slice. It shares a buffer; but it only borrows a Fixed,
-    // and must be done with before that changes or ends.
+    // (array, slice or Fixed place; start; end): a slice. It shares a buffer. A Fixed has none, so there it
+    // starts a loan: the slice points into the place, which nothing may change until the loan ends.
     OP_CUT,
+    // (that slice; that place): nothing that holds the slice is used after this, and what the place holds
+    // lives until here. The ownership check of ground types puts one on every path.
+    OP_END_LOAN,
     OP_PRIMITIVE, // (arguments...) of `primitive` at `type_args`; places for inout parameters.
     OP_CALL,      // (arguments...) of `callee` at `type_args`, exactly as many as it takes; likewise places.
     OP_GLOBAL,    // The value of the FUNCTION_CONSTANT `callee`, computed once.
@@ -181,7 +192,7 @@ typedef struct {
     const Region *region;
     uint64_t unchanged; // OP_REUSE: the fields that a token which is not null already holds, a bit each.
     bool unchecked;     // It is known not to trap. On OP_REUSE and OP_FREE: the token is not null.
-    // OP_CALL, OP_APPLY: it is no tail call, since its arguments may lie in the caller's frame.
+    // OP_CALL, from tier inference on: it is no tail call, since its arguments may lie in the caller's frame.
     bool keeps_frame;
 } Instr;
 
@@ -259,6 +270,7 @@ struct Function {
     uint32_t id;                  // Its index in CoreProgram.functions.
     const Definition *definition; // What it was written in or cloned from; null if the compiler made it.
     bool is_lifted;               // A lambda or a local function of `definition`, with its captures first.
+    bool is_dropper;              // It runs the `release` of a value, and those of its parts.
     bool takes_closure;           // A clone for a known function argument.
     uint32_t capture_count;       // As lowered.
     AstAttributes attributes;

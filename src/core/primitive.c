@@ -1,6 +1,14 @@
 #include "core/primitive.h"
 
-enum { TRAPS = PRIM_TRAPS, EFFECT = PRIM_EFFECT, ALLOCATES = PRIM_ALLOCATES, NO_RETURN = PRIM_NO_RETURN };
+enum {
+    TRAPS = PRIM_TRAPS,
+    EFFECT = PRIM_EFFECT,
+    ALLOCATES = PRIM_ALLOCATES,
+    NO_RETURN = PRIM_NO_RETURN,
+    LIBC = PRIM_LIBC,
+    OS = PRIM_OS,
+    RAW = PRIM_RAW,
+};
 
 static const PrimitiveInfo PRIMITIVES[] = {
 #define PRIMITIVE(NAME, name, params, flags) {name, params, flags},

@@ -9,7 +9,15 @@ typedef enum {
 #undef PRIMITIVE
 } Primitive;
 
-enum { PRIM_TRAPS = 1, PRIM_EFFECT = 2, PRIM_ALLOCATES = 4, PRIM_NO_RETURN = 8 };
+enum {
+    PRIM_TRAPS = 1,
+    PRIM_EFFECT = 2,
+    PRIM_ALLOCATES = 4,
+    PRIM_NO_RETURN = 8,
+    PRIM_LIBC = 16,
+    PRIM_OS = 32,
+    PRIM_RAW = 64,
+};
 
 typedef struct {
     const char *name;

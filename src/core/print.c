@@ -21,6 +21,7 @@ static const char *const OP_NAMES[] = {
     [OP_ELEMENTS] = "elements",
     [OP_INDEX] = "index",
     [OP_CUT] = "cut",
+    [OP_END_LOAN] = "end-loan",
     [OP_PRIMITIVE] = "primitive",
     [OP_CALL] = "call",
     [OP_GLOBAL] = "global",

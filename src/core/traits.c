@@ -18,7 +18,7 @@ struct Question {
 struct Traits {
     Arena *arena;
     const Program *source;
-    Question movable, move_only, droppable, raw, function, bound;
+    Question movable, move_only, droppable, raw, function, bound, fixed, refined;
     Map holders; // To a Question, from its part.
 };
 
@@ -113,6 +113,14 @@ static bool is_function(const Traits *, const Question *, const Type *type) {
     return type->kind == TYPE_FUNCTION;
 }
 
+static bool is_fixed(const Traits *, const Question *, const Type *type) {
+    return type_builtin(type) == BUILTIN_FIXED;
+}
+
+static bool is_refined(const Traits *, const Question *, const Type *type) {
+    return type->kind == TYPE_DATA && type->data->is_refined;
+}
+
 static bool is_bound(const Traits *traits, const Question *question, const Type *type) {
     return type->kind == TYPE_FUNCTION || type_builtin(type) == BUILTIN_SLICE
            || type_builtin(type) == BUILTIN_CAPABILITY || is_unique(traits, question, type);
@@ -122,13 +130,16 @@ static bool shares_storage(const Traits *traits, const Question *question, const
     const Type *part = question->part;
     if (type == part || type->kind == TYPE_FUNCTION || (is_text(traits, type) && is_text(traits, part)))
         return true;
-    return type_builtin(part) == BUILTIN_ARRAY && type_builtin(type) == BUILTIN_SLICE
-           && type_element(type) == type_element(part);
+    // An array is frozen, and bytes become a string, without a copy.
+    if (type_builtin(part) != BUILTIN_ARRAY) return false;
+    return type_builtin(type) == BUILTIN_SLICE
+               ? type_element(type) == type_element(part)
+               : is_text(traits, type) && type_element(part) == types_builtin(traits->source->types)->u8;
 }
 
 Traits *traits_create(Arena *arena, const Program *source) {
     return ARENA_NEW(arena, Traits, arena, source, {is_movable}, {is_unique}, {has_release}, {is_raw},
-                     {is_function}, {is_bound});
+                     {is_function}, {is_bound}, {is_fixed}, {is_refined});
 }
 
 bool declares_move_only(const Program *source) {
@@ -156,6 +167,14 @@ bool type_holds_raw_pointer(Traits *traits, const Type *type) {
 
 bool type_holds_function(Traits *traits, const Type *type) {
     return ask(traits, &traits->function, type);
+}
+
+bool type_holds_fixed(Traits *traits, const Type *type) {
+    return ask(traits, &traits->fixed, type);
+}
+
+bool type_holds_refined(Traits *traits, const Type *type) {
+    return ask(traits, &traits->refined, type);
 }
 
 bool type_is_plain_data(Traits *traits, const Type *type) {

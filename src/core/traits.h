@@ -23,6 +23,8 @@ bool type_needs_drop(Traits *traits, const Type *type);
 bool type_holds_raw_pointer(Traits *traits, const Type *type);
 
 bool type_holds_function(Traits *traits, const Type *type);
+bool type_holds_fixed(Traits *traits, const Type *type);
+bool type_holds_refined(Traits *traits, const Type *type); // A field with a refinement.
 
 // No function, slice, capability or move-only value: nothing that limits where it may go.
 bool type_is_plain_data(Traits *traits, const Type *type);

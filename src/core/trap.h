@@ -6,23 +6,23 @@
 
 enum { TRAP_STATUS = 70 };
 
-#define TRAP_CAUSES(X)                                             \
-    X(OVERFLOW, "integer overflow")                                \
-    X(DIVISION, "division by zero")                                \
-    X(SHIFT, "shift count out of range")                           \
-    X(CONVERSION, "conversion out of range")                       \
-    X(INDEX, "index out of bounds")                                \
-    X(CUT, "slice out of bounds")                                  \
-    X(CUT_LENGTH, "a lent slice changed its length")               \
-    X(NEGATIVE_LENGTH, "negative length")                          \
-    X(EMPTY, "pop from an empty array")                            \
-    X(CYCLIC_CONSTANT, "a constant depends on itself")             \
-    X(CUT_KEPT, "a lent slice outlived its call")                  \
-    X(FOREIGN_VALUE, "C gave a value that its type does not have") \
-    X(FOREIGN_NUL, "a string passed to C holds a NUL")             \
-    X(UNSAVED, "cannot finish writing an open file")               \
-    X(OUTPUT, "cannot write to standard output")                   \
-    X(STACK, "stack overflow")                                     \
+#define TRAP_CAUSES(X)                                                  \
+    X(OVERFLOW, "integer overflow")                                     \
+    X(DIVISION, "division by zero")                                     \
+    X(SHIFT, "shift count out of range")                                \
+    X(CONVERSION, "conversion out of range")                            \
+    X(INDEX, "index out of bounds")                                     \
+    X(CUT, "slice out of bounds")                                       \
+    X(CUT_LENGTH, "a lent slice changed its length")                    \
+    X(NEGATIVE_LENGTH, "negative length")                               \
+    X(EMPTY, "pop from an empty array")                                 \
+    X(CYCLIC_CONSTANT, "a constant depends on itself")                  \
+    X(DEAD_LOAN, "what was borrowed has changed, or outlived its loan") \
+    X(FOREIGN_VALUE, "C gave a value that its type does not have")      \
+    X(FOREIGN_NUL, "a string passed to C holds a NUL")                  \
+    X(UNSAVED, "cannot finish writing an open file")                    \
+    X(OUTPUT, "cannot write to standard output")                        \
+    X(STACK, "stack overflow")                                          \
     X(MEMORY, "out of memory")
 
 typedef enum {

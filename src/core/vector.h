@@ -22,9 +22,3 @@ const Target *function_profile(const CoreProgram *program, const Function *funct
 
 // Whether some function holds a detection.
 bool program_dispatches(const CoreProgram *program);
-
-// Refuses each closure that holds a capability or a vector and whose type does not say so, since it could
-// leave the arm.
-//
-// Requires: STAGE_SPECIALISED, after specialising by closure.
-void check_capabilities(const CoreProgram *program);

@@ -127,8 +127,8 @@ static bool check_operands(Verifier *verifier, OperandList operands) {
 
 enum { ANY = -1 };
 
-// How many operands an operation has, whether the first may or must be a place, and when it exists.
-typedef enum { FIRST_VALUE, FIRST_PLACE, FIRST_EITHER, BY_CALLEE } PlaceRule;
+// How many operands an operation has, which may or must be a place, and when it exists.
+typedef enum { FIRST_VALUE, FIRST_PLACE, FIRST_EITHER, SECOND_PLACE, BY_CALLEE } PlaceRule;
 
 typedef struct {
     int operands;
@@ -165,6 +165,8 @@ static OpRule rule_of(Op op) {
         return (OpRule){ANY, BY_CALLEE, STAGE_GENERIC, STAGE_SPECIALISED};
     case OP_READ:
         return (OpRule){1, FIRST_PLACE, STAGE_GENERIC, STAGE_COUNTED};
+    case OP_END_LOAN:
+        return (OpRule){2, SECOND_PLACE, STAGE_SPECIALISED, STAGE_COUNTED};
     case OP_WRITE:
         return (OpRule){2, FIRST_PLACE, STAGE_GENERIC, STAGE_COUNTED};
     case OP_SHARE:
@@ -197,7 +199,7 @@ static bool check_shape(Verifier *verifier, const Instr *instr) {
             "wrong number of operands");
     for (uint32_t i = 0; i < instr->args.len && rule.places != BY_CALLEE; i++) {
         if (i == 0 && rule.places == FIRST_EITHER) continue;
-        bool wants_place = i == 0 && rule.places == FIRST_PLACE;
+        bool wants_place = rule.places == (i == 0 ? FIRST_PLACE : SECOND_PLACE);
         require(verifier, is_place(verifier, &instr->args.items[i]) == wants_place,
                 "a place stands for a value, or the reverse");
     }

@@ -4,9 +4,8 @@
 #include "check/cuts.h"
 #include "check/freestanding.h"
 #include "check/sizes.h"
-#include "check/views.h"
+#include "check/verdicts.h"
 #include "core/lower.h"
-#include "core/vector.h"
 #include "core/verify.h"
 #include "driver/artifact.h"
 #include "driver/exports.h"
@@ -17,6 +16,7 @@
 #include "driver/standard.h"
 #include "driver/tuning.h"
 #include "driver/world.h"
+#include "opt/aliasing.h"
 #include "opt/closures.h"
 #include "opt/constants.h"
 #include "opt/peel.h"
@@ -28,13 +28,6 @@
 #include "types/boundary.h"
 
 #include <stdlib.h>
-
-// Ends a pass, and tells whether the next may run.
-static bool passed(const Compilation *compilation, const char *pass) {
-    if (compilation->context->diags->errors) return false;
-    if (compilation->options->verify_core) core_verify(compilation->core, pass);
-    return true;
-}
 
 static ProveOptions prove_options(const Compilation *c, Goal goal) {
     return (ProveOptions){.cache = c->options->keeps_no_cache ? (ProofCache){}
@@ -76,139 +69,151 @@ static void examine_standard(Program *program) {
         program_standard_module(program, symbol_of(program->context->symbols, name));
 }
 
-// The stages. Each tells whether the next may run. The first four go on despite errors, so that one run
-// reports the faults of every definition.
+// The passes. Each reports what it refuses.
 
-static bool infer(Compilation *c, Goal goal) {
+static void infer(Compilation *c, Goal goal) {
     program_check_bodies(c->program);
     if (c->options->examines_standard) examine_standard(c->program);
     layout_advise(c->program, c->options->warn_could_pack);
     world_apply(c, goal);
     exports_check(c->program, c->options);
-    return true;
 }
 
-static bool lower(Compilation *c, Goal) {
+static void lower(Compilation *c, Goal) {
     c->core = lower_program(c->program);
-    return true;
 }
 
-static bool check(Compilation *c, Goal) {
+static void check(Compilation *c, Goal) {
     check_program(c->core);
-    return true;
 }
 
-static bool prove(Compilation *c, Goal goal) {
+static void prove(Compilation *c, Goal goal) {
     if (goal > GOAL_VERDICTS) tuning_prepare(c);
     progress_enter(&c->context->progress, "proving", 0);
     c->proofs = prove_program(c->core, prove_options(c, goal));
     if (c->cache) cache_take_proof_reads(c->cache, &c->proofs);
-    return true;
 }
 
-static bool assert_safety(Compilation *c, Goal goal) {
+static void assert_safety(Compilation *c, Goal goal) {
     c->facts = safety_check(c->core);
     if (c->cache) cache_take_assertion_reads(c->cache, c->facts);
     // A run that ends here must report denied warnings too.
     if (goal == GOAL_MODULES || c->context->diags->errors) safety_deny_warnings(c->program);
-    if (!passed(c, "lowering")) return false;
-    if (c->cache) cache_survey(c->cache, c->core);
-    return true;
+    if (c->cache && !c->context->diags->errors) cache_survey(c->cache, c->core);
 }
 
-static bool rewrite(Compilation *c, Goal) {
+static void rewrite(Compilation *c, Goal) {
     progress_enter(&c->context->progress, "specialising", 0);
     ProvedRuleList rules = replaceable_filter_rules(c->program, c->proofs.rules);
     rewrite_program(c->core, rules);
     if (c->cache) cache_take_reads(c->cache);
     safety_check_rewritten(c->core, rules);
     if (c->cache) cache_take_assertion_reads(c->cache, c->facts);
-    return passed(c, "rewriting");
 }
 
-static bool specialise_by_type(Compilation *c, Goal) {
+static void specialise_by_type(Compilation *c, Goal) {
     CoreProgram *core = c->core;
     core->omits_cached_bodies = has_cached_modules(c->program);
-    if (!specialise_types(core)) return false;
+    if (!specialise_types(core)) return;
     if (c->cache) cache_survey_specialised(c->cache, core, &c->proofs);
-    if (lacks_bodies(c) || !check_sizes(core) || !passed(c, "specialising by type")) return false;
-    proofs_inherit_totals(&c->proofs, core);
-    if (!check_instances(core)) return false;
-    forbid_cut_copies(core, c->options->freestanding);
-    replaceable_describe(core, &c->proofs);
-    if (!passed(c, "making Drop explicit")) return false;
-    if (c->options->hint_seed) scramble_hints(core, strtoull(c->options->hint_seed, nullptr, 10));
-    return core->omits_cached_bodies || (constants_evaluate(core) && passed(c, "evaluating constants"));
+    if (!lacks_bodies(c) && check_sizes(core)) proofs_inherit_totals(&c->proofs, core);
 }
 
-static bool remove_closures(Compilation *c, Goal) {
-    CoreProgram *core = c->core;
-    if (!specialise_closures(core)) return false;
-    check_capabilities(core);
-    protect_views(core);
-    if (!passed(c, "specialising by closure")) return false;
-    hold_cut_slots(core);
-    defunctionalise(core);
-    return check_sizes(core) && passed(c, "defunctionalising");
+static void check_ownership(Compilation *c, Goal) {
+    if (check_instances(c->core)) replaceable_describe(c->core, &c->proofs);
 }
 
-static bool infer_memory(Compilation *c, Goal) {
-    if (c->core->omits_cached_bodies) return true;
+static void evaluate_constants(Compilation *c, Goal) {
+    if (c->options->hint_seed) scramble_hints(c->core, strtoull(c->options->hint_seed, nullptr, 10));
+    if (!c->core->omits_cached_bodies) constants_evaluate(c->core);
+}
+
+static void specialise_by_closure(Compilation *c, Goal) {
+    specialise_closures(c->core);
+}
+
+static void judge_again(Compilation *c, Goal) {
+    mark_kept_cuts(c->core);
+    check_ground_verdicts(c->core);
+}
+
+static void remove_closures(Compilation *c, Goal) {
+    defunctionalise(c->core);
+    check_sizes(c->core);
+}
+
+static void infer_memory(Compilation *c, Goal) {
+    if (c->core->omits_cached_bodies) return;
     if (c->options->freestanding) check_freestanding(c->core);
     exports_check_needed(c->core, c->options);
     // Only a pin or a budget can be refused for its tiers, and a modular program has neither.
     if (!c->cache || cache_needs_whole(c->cache)) c->tiers = tiers_infer(c->core);
-    return passed(c, "inferring tiers");
 }
 
-static bool deny_warnings(Compilation *c, Goal) {
+static void deny_warnings(Compilation *c, Goal) {
     safety_deny_warnings(c->program);
-    return !c->context->diags->errors;
 }
 
-static bool optimise(Compilation *c, Goal goal) {
+static void place_allocations(Compilation *c, Goal) {
     progress_enter(&c->context->progress, "optimising", 0);
     tiers_apply(c->tiers);
-    if (!passed(c, "placing allocations")) return false;
-    exports_settle(c->core, c->options);
-    if (goal == GOAL_COUNTED) c->core->written = (FunctionList){};
-    tuning_optimise(c);
-    return passed(c, "optimising");
 }
 
-static bool count(Compilation *c, Goal) {
+static void settle_roots(Compilation *c, Goal goal) {
+    exports_settle(c->core, c->options);
+    if (goal == GOAL_COUNTED) c->core->written = (FunctionList){};
+    mark_aliasing(c->core);
+}
+
+static void optimise(Compilation *c, Goal) {
+    tuning_optimise(c);
+}
+
+static void count(Compilation *c, Goal) {
     c->copies = memory_count(c->core);
-    if (!passed(c, "counting")) return false;
+}
+
+static void peel(Compilation *c, Goal) {
     if (c->options->optimisation > 0) peel_base_cases(c->core);
-    return passed(c, "peeling base cases");
 }
 
 static const struct {
-    bool (*run)(Compilation *c, Goal goal);
+    const char *name;
+    void (*run)(Compilation *c, Goal goal);
     Goal least_goal; // The nearest that needs it.
+    bool goes_on;    // Despite errors, so that one run reports the faults of every definition.
 } STAGES[] = {
-    {infer, GOAL_TYPES},
-    {lower, GOAL_FLOW},
-    {check, GOAL_FLOW},
-    {prove, GOAL_MODULES},
-    {assert_safety, GOAL_MODULES},
-    {rewrite, GOAL_VERDICTS},
-    {specialise_by_type, GOAL_VERDICTS},
-    {remove_closures, GOAL_VERDICTS},
-    {infer_memory, GOAL_VERDICTS},
-    {deny_warnings, GOAL_VERDICTS},
+    {"inferring types", infer, GOAL_TYPES, true},
+    {"lowering", lower, GOAL_FLOW, true},
+    {"checking", check, GOAL_FLOW, true},
+    {"proving", prove, GOAL_MODULES, true},
+    {"judging assertions", assert_safety, GOAL_MODULES},
+    {"rewriting", rewrite, GOAL_VERDICTS},
+    {"specialising by type", specialise_by_type, GOAL_VERDICTS},
+    {"checking instances", check_ownership, GOAL_VERDICTS},
+    {"evaluating constants", evaluate_constants, GOAL_VERDICTS},
+    {"specialising by closure", specialise_by_closure, GOAL_VERDICTS},
+    {"judging again", judge_again, GOAL_VERDICTS},
+    {"defunctionalising", remove_closures, GOAL_VERDICTS},
+    {"inferring tiers", infer_memory, GOAL_VERDICTS},
+    {"denying warnings", deny_warnings, GOAL_VERDICTS},
     // Every verdict is final here: none depends on a hint, a profile or -O.
-    {optimise, GOAL_OPTIMISED},
-    {count, GOAL_COPIES},
+    {"placing allocations", place_allocations, GOAL_OPTIMISED},
+    {"marking aliases", settle_roots, GOAL_OPTIMISED},
+    {"optimising", optimise, GOAL_OPTIMISED},
+    {"counting", count, GOAL_COPIES},
+    {"peeling base cases", peel, GOAL_COPIES},
 };
 
 static bool run_stages(Compilation *c, Goal goal) {
+    const Diags *diags = c->context->diags;
     for (size_t i = 0; i < sizeof STAGES / sizeof *STAGES && STAGES[i].least_goal <= goal; i++) {
-        bool goes_on = STAGES[i].run(c, goal);
+        STAGES[i].run(c, goal);
         if (c->cache) cache_take_reads(c->cache);
-        if (!goes_on || lacks_bodies(c)) return false;
+        if (lacks_bodies(c) || (diags->errors && !STAGES[i].goes_on)) return false;
+        if (c->options->verify_core && !STAGES[i].goes_on) core_verify(c->core, STAGES[i].name);
     }
-    return !c->context->diags->errors;
+    return !diags->errors;
 }
 
 static void announce_modules(const Compilation *c) {

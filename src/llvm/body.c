@@ -79,6 +79,7 @@ static void bind_parameter(Body *body, VarId var, Value argument) {
     Place place =
         place_at(layout_of(body->gen->layouts, core_var_type(body->function, var)), argument.parts[0]);
     if (place.address.align > USUAL_ALIGNMENT) ir_assume_aligned(body->gen, place.address);
+    place.address.is_volatile = core_var(body->function, var)->aliasing == ALIASING_VOLATILE;
     body_set_slot(body, var, place);
 }
 
@@ -175,7 +176,9 @@ void body_define(Generator *gen, const Function *function) {
                               .values = ARENA_ARRAY(scratch, Value, function->vars.len),
                               .slots = ARENA_ARRAY(scratch, Place, function->vars.len),
                               .uses = function_count_uses(scratch, function),
-                              .is_hole = ARENA_ARRAY(scratch, bool, function->vars.len)},
+                              .is_hole = ARENA_ARRAY(scratch, bool, function->vars.len),
+                              .statics = ARENA_ARRAY(scratch, const Function *, function->vars.len),
+                              .checksums = ARENA_ARRAY(scratch, LLVMValueRef, function->vars.len)},
                      .joins = ARENA_ARRAY(scratch, Join, function->blocks.len),
                      .blocks = ARENA_ARRAY(scratch, LLVMBasicBlockRef, function->blocks.len)};
     BlockList order = cfg_order(scratch, function);

@@ -11,6 +11,8 @@ typedef struct {
     Place *slots;
     uint32_t *uses;
     bool *is_hole;
+    const Function **statics; // What a slot stands for.
+    LLVMValueRef *checksums;  // Of a cut that is watched.
 } Body;
 
 // Writes the function that the generator has begun.

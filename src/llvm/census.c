@@ -26,24 +26,11 @@ static void note_allocation(Generator *gen, Census *census, const Function *func
     }
 }
 
-static bool lends_static(Generator *gen, const Function *function) {
-    bool *is_static = ARENA_ARRAY(gen->arena, bool, function->vars.len);
-    VEC_EACH (block, function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            is_static[instr->result] = instr->op == OP_STATIC;
-    VEC_EACH (block, function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            VEC_EACH (operand, instr->args)
-                if (instr->op == OP_CALL && is_static[operand->var]) return true;
-    return false;
-}
-
 Census *census_take(Generator *gen) {
     Census *census = ARENA_NEW(gen->arena, Census);
     VEC_EACH (type, gen->program->unshared)
         map_put(gen->arena, &census->countless, (*type)->id, *type);
     VEC_EACH (function, gen->program->functions) {
-        census->lends_statics |= lends_static(gen, *function);
         VEC_EACH (block, (*function)->blocks)
             VEC_EACH (instr, (*block)->instrs)
                 note_allocation(gen, census, *function, instr);

@@ -8,7 +8,6 @@ typedef struct Census {
     Map off_heap; // Types with a node on the stack or in an arena.
     Map countless;
     TypeList cells;
-    bool lends_statics; // Some inout argument is a static, which its callee could also reach by name.
 } Census;
 
 Census *census_take(Generator *gen);

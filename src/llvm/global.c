@@ -90,9 +90,7 @@ static Place variable_place(Generator *gen, const Function *variable) {
     const Layout *layout = layout_of(gen->layouts, variable->result);
     if (variable->kind == FUNCTION_REGISTER) {
         LLVMValueRef address = LLVMConstIntToPtr(ir_size(gen, variable->definition->address), gen->pointer);
-        Place place = place_at(layout, address);
-        place.address.is_volatile = true;
-        return place;
+        return place_at(layout, address);
     }
     if (gen->program->source->is_version && !variable->definition->module->standard)
         return place_at(layout, boundary_state_address(gen, variable));

@@ -1,3 +1,4 @@
+#include "analysis/effects.h"
 #include "core/build.h"
 
 #include "llvm/assembly.h"
@@ -16,6 +17,7 @@
 #include "llvm/sequence.h"
 #include "llvm/static.h"
 #include "llvm/support.h"
+#include "llvm/watch.h"
 
 enum { VIEW_REACH = 16 };
 
@@ -41,13 +43,9 @@ static const Layout *result_layout(const Body *body, const Instr *instr) {
     return layout_of(body->gen->layouts, core_var_type(body->function, instr->result));
 }
 
-static bool only_reads(const Instr *instr) {
-    if (instr->op == OP_PRIMITIVE) {
-        const PrimitiveInfo *info = primitive_info(instr->primitive);
-        return info->params[0] != 'i' && !(info->flags & (PRIM_EFFECT | PRIM_ALLOCATES));
-    }
-    return instr->op == OP_CONSTANT || instr->op == OP_CONSTRUCT || instr->op == OP_FIELD
-           || instr->op == OP_INDEX || instr->op == OP_READ || instr->op == OP_RETAIN || instr->op == OP_SLOT;
+static bool only_reads(const Body *body, const Instr *instr) {
+    return instr->op == OP_RETAIN || instr->op == OP_CONSTRUCT
+           || instr_has_only(body->function, instr, EFFECT_TRAPS | EFFECT_READS);
 }
 
 // Whether a call can neither change nor free what `source` reads.
@@ -69,8 +67,8 @@ static bool may_view(const Body *body, const Block *block, const Instr *source) 
     const Instr *end = block->instrs.items + block->instrs.len;
     for (const Instr *next = source + 1; left > 0; next++) {
         if (next == end || next - source > VIEW_REACH) return false;
-        if (!only_reads(next) && !call_spares(body, source, next)) return false;
-        bool part_is_view = (next->op == OP_FIELD || next->op == OP_INDEX)
+        if (!only_reads(body, next) && !call_spares(body, source, next)) return false;
+        bool part_is_view = (next->op == OP_FIELD || next->op == OP_INDEX || next->op == OP_COPY)
                             && shape_of(body->gen, result_layout(body, next))->in_memory;
         VEC_EACH (used, next->args) {
             if (used->var != source->result) continue;
@@ -113,7 +111,9 @@ static Value cut(Body *body, const Instr *instr) {
     Elements some = elements_cut(gen, all, operand(body, instr, 1)->parts[0],
                                  operand(body, instr, 2)->parts[0], instr->unchecked);
     if (place.address.is_volatile) some = elements_fetch(gen, place.layout, some);
-    return elements_slice(gen, some, result_layout(body, instr));
+    Value slice = elements_slice(gen, some, result_layout(body, instr));
+    if (is_place) watch_cut(body, instr->result, &slice);
+    return slice;
 }
 
 static Value construct(Body *body, const Instr *instr) {
@@ -134,10 +134,14 @@ static Value invoke(Body *body, const Instr *instr, const Value *args, const Loa
 
 static Value call(Body *body, const Instr *instr) {
     Generator *gen = body->gen;
-    if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_HOLD)
-        return value_zero(gen, result_layout(body, instr));
     Loan *loans = ARENA_ARRAY(gen->arena, Loan, instr->args.len);
-    Value result = invoke(body, instr, body_arguments(body, instr, loans), loans);
+    const Value *args = body_arguments(body, instr, loans);
+    LentBytes *outer = ARENA_ARRAY(gen->arena, LentBytes, instr->args.len);
+    for (uint32_t i = 0; instr->callee && instr->callee->kind == FUNCTION_BODY && i < instr->args.len; i++)
+        outer[i] = watch_loan(body, &instr->args.items[i], loans[i].lent);
+    Value result = invoke(body, instr, args, loans);
+    for (uint32_t i = instr->args.len; i-- > 0;)
+        watch_loan_end(gen, outer[i]);
     for (uint32_t i = 0; i < instr->args.len; i++)
         loan_end(gen, &loans[i]);
     // A call that does not return may stand for a value of any type.
@@ -170,14 +174,28 @@ static void new_slot(Body *body, const Instr *instr) {
     body_set_slot(body, instr->result, slot);
 }
 
+static void name_static(Body *body, const Instr *instr) {
+    body->statics[instr->result] = instr->callee;
+    body->slots[instr->result] = global_place(body->gen, instr->callee);
+    body->slots[instr->result].address.is_volatile =
+        core_var(body->function, instr->result)->aliasing == ALIASING_VOLATILE;
+}
+
+static void write_place(Body *body, const Instr *instr) {
+    Place place = body_place(body, instr->args.items);
+    watch_write(body, instr->args.items, place);
+    place_write(body->gen, place, operand(body, instr, 1));
+}
+
 // Runs an instruction whose result is () or a slot.
 static void perform(Body *body, const Instr *instr) {
     Generator *gen = body->gen;
     // clang-format off
     switch (instr->op) {
     case OP_SLOT:      new_slot(body, instr); return;
-    case OP_STATIC:    body->slots[instr->result] = global_place(gen, instr->callee); return;
-    case OP_WRITE:     place_write(gen, body_place(body, instr->args.items), operand(body, instr, 1)); break;
+    case OP_STATIC:    name_static(body, instr); return;
+    case OP_END_LOAN:  watch_cut_end(body, instr->args.items[0].var); break;
+    case OP_WRITE:     write_place(body, instr); break;
     case OP_ASM:       assembly_emit(gen, instr); break;
     case OP_LEAVE:     leave_arena(body, instr); break;
     case OP_RETAIN:    count_retain(gen, operand(body, instr, 0)); break;

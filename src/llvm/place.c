@@ -7,6 +7,7 @@
 #include "llvm/node.h"
 #include "llvm/sequence.h"
 #include "llvm/support.h"
+#include "llvm/watch.h"
 
 static void go_to_step(Generator *gen, const Step *step) {
     if (step->span.source) gen->span = step->span;
@@ -17,6 +18,7 @@ static Place take_step(Body *body, Place place, const Step *step) {
     go_to_step(gen, step);
     if (step->kind == STEP_INDEX)
         return elements_index(gen, elements_at(gen, place), body_scalar(body, step->index), step->unchecked);
+    watch_constructor(gen, place, step->tag);
     if (place.layout->kind == LAYOUT_FLAT)
         return place_field(gen, place.address, &place.layout->variants[step->tag].fields.items[step->field]);
     Value node = value_load(gen, place);
@@ -62,9 +64,11 @@ static Loan lend_cut(Body *body, const Operand *operand) {
     return (Loan){value_spill(gen, &slice), elements.first, elements.length, elements.buffer, registers};
 }
 
+// The callee was found not to keep the slice.
 static void expect_count(Generator *gen, LLVMValueRef buffer, int32_t count) {
+    if (!gen->options.verify) return;
     LLVMValueRef found = ir_load(gen, gen->i32, buffer_count(gen, buffer));
-    trap_unless(gen, ir_compare(gen, LLVMIntEQ, found, ir_i32(gen, count)), TRAP_CUT_KEPT);
+    trap_unless(gen, ir_compare(gen, LLVMIntEQ, found, ir_i32(gen, count)), TRAP_DEAD_LOAN);
 }
 
 static void copy_back(Generator *gen, const Loan *loan, const Value *slice) {
@@ -95,12 +99,13 @@ static void take_back_cut(Generator *gen, const Loan *loan) {
     ir_move_to(gen, done);
 }
 
-// A callee takes its argument to be aligned, and ordinary memory.
+// A callee takes its argument to be aligned.
 static Loan loan_begin(Body *body, const Operand *operand) {
     Generator *gen = body->gen;
     if (operand_cut(operand)) return lend_cut(body, operand);
     Place place = body_place(body, operand);
-    if (!place.address.is_volatile && place.address.align >= place.layout->align) return (Loan){place};
+    watch_write(body, operand, place);
+    if (place.address.align >= place.layout->align) return (Loan){place};
     Value value = place.address.is_volatile ? ingress_load(gen, place) : value_load(gen, place);
     return (Loan){value_spill(gen, &value), place};
 }

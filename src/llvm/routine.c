@@ -70,7 +70,8 @@ static void describe_signature(Generator *gen, const Function *function, const R
         const Layout *layout = layout_of(gen->layouts, core_param(function, i)->type);
         const Shape *shape = shape_of(gen, layout);
         if (core_param(function, i)->mode == MODE_INOUT) {
-            describe_address(gen, routine->function, index++, layout, !gen->census->lends_statics);
+            describe_address(gen, routine->function, index++, layout,
+                             core_param(function, i)->aliasing == ALIASING_NONE);
         } else if (shape->in_memory) {
             ir_attribute(gen, routine->function, index, "readonly", 0);
             describe_address(gen, routine->function, index++, layout,

@@ -1,5 +1,6 @@
 #include "memory/borrow.h"
 
+#include "analysis/escape.h"
 #include "memory/uses.h"
 
 enum { FAMILY_BITS = 64 };
@@ -228,6 +229,6 @@ Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, con
 }
 
 bool borrows_may_keep(const Borrows *borrows, const Function *callee, uint32_t param) {
-    if (callee->kind == FUNCTION_FOREIGN) return foreign_may_keep(callee, param);
+    if (callee->kind == FUNCTION_FOREIGN) return import_may_keep(callee, param);
     return borrows->vertices[vertex_of(borrows, callee, callee->params.items[param])].demand != DEMAND_NONE;
 }

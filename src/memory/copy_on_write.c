@@ -1,7 +1,7 @@
 #include "memory/copy_on_write.h"
 
 #include "analysis/loops.h"
-#include "memory/paths.h"
+#include "memory/aliases.h"
 
 static void build_unshare(Builder *builder, Operand place, uint32_t steps) {
     place.steps.len = steps;
@@ -9,22 +9,15 @@ static void build_unshare(Builder *builder, Operand place, uint32_t steps) {
     build_statement(builder, (Instr){.op = OP_UNSHARE, .args = args}, (VarList){});
 }
 
-// A cut is exclusive once what it is cut from is.
-static bool needs_whole_buffer(const Instr *instr, const Operand *place, const Type *type) {
-    if (type_builtin(type) == BUILTIN_ARRAY) return instr->op == OP_CALL || changes_buffer(instr);
-    bool is_cut = operand_cut(place);
-    return type_builtin(type) == BUILTIN_SLICE && core_overwrites_slice(instr) && !is_cut;
-}
-
 static bool unshare_place(Builder *builder, const Instr *instr, const Operand *place) {
     const Block *block = core_block(builder->function, builder->block);
     uint32_t before = block->instrs.len;
     const Type *type = core_var_type(builder->function, place->var);
-    for (uint32_t i = 0; i < place->steps.len; i++) {
-        if (type_has_buffer(type) || type_is_boxed(type)) build_unshare(builder, *place, i);
-        type = core_step_type(builder->program, type, &place->steps.items[i]);
+    for (uint32_t depth = 0; depth <= place->steps.len; depth++) {
+        if (write_needs_exclusive(instr, place, depth, type)) build_unshare(builder, *place, depth);
+        if (depth < place->steps.len)
+            type = core_step_type(builder->program, type, &place->steps.items[depth]);
     }
-    if (needs_whole_buffer(instr, place, type)) build_unshare(builder, *place, place->steps.len);
     return block->instrs.len > before;
 }
 
@@ -40,7 +33,7 @@ static bool unshare_block(Builder *builder) {
     return any;
 }
 
-typedef Vec(Path) PathList;
+typedef Vec(Path *) PathList;
 
 typedef struct {
     Arena *arena;
@@ -59,17 +52,17 @@ static PathList *paths_in(const Hoisting *hoisting, Map *map, BlockId loop, VarI
     return paths;
 }
 
-static bool covers(const PathList *paths, Path path) {
+static bool covers(const PathList *paths, Path *path) {
     VEC_EACH (prefix, *paths) {
-        if (path_starts_with(path, *prefix)) return true;
+        if (path_contains(*prefix, path)) return true;
     }
     return false;
 }
 
-static void disturb(Hoisting *hoisting, BlockId loop, Path path) {
-    if (!path.root || !core_var(hoisting->function, path.root)->is_slot) return;
+static void disturb(Hoisting *hoisting, BlockId loop, Path *path) {
+    if (!path || !core_var(hoisting->function, path->var)->is_slot) return;
     for (; loop != NO_BLOCK; loop = hoisting->loops.outer[loop]) {
-        PathList *paths = paths_in(hoisting, &hoisting->disturbed, loop, path.root);
+        PathList *paths = paths_in(hoisting, &hoisting->disturbed, loop, path->var);
         if (covers(paths, path)) return;
         VEC_PUSH(hoisting->arena, paths, path);
     }
@@ -86,25 +79,25 @@ static void find_disturbances(Hoisting *hoisting, BlockId id) {
     BlockId loop = hoisting->loops.innermost[id];
     if (loop == NO_BLOCK) return;
     VEC_EACH (instr, core_block(hoisting->function, id)->instrs) {
-        disturb(hoisting, loop, (Path){.root = instr->result});
+        disturb(hoisting, loop, alias_root(&hoisting->aliases, instr->result));
         for (uint32_t i = 0; i < instr->args.len; i++)
             if (!lends_array(hoisting, instr, i))
-                disturb(hoisting, loop, path_disturbed(&hoisting->aliases, instr, i));
+                disturb(hoisting, loop, alias_disturbed(&hoisting->aliases, instr, i));
     }
 }
 
 static void hoist(Hoisting *hoisting, BlockId block, const Instr *unshare) {
     const Operand *place = &unshare->args.items[0];
-    Path path = path_of_operand(&hoisting->aliases, place);
-    if (!path.root) return;
+    Path *path = alias_of_operand(&hoisting->aliases, place);
+    if (!path) return;
     BlockId header = NO_BLOCK;
     for (BlockId loop = hoisting->loops.innermost[block]; loop != NO_BLOCK;
          loop = hoisting->loops.outer[loop]) {
-        if (covers(paths_in(hoisting, &hoisting->disturbed, loop, path.root), path)) break;
+        if (covers(paths_in(hoisting, &hoisting->disturbed, loop, path->var), path)) break;
         header = loop;
     }
     if (header == NO_BLOCK) return;
-    PathList *hoisted = paths_in(hoisting, &hoisting->hoisted, header, path.root);
+    PathList *hoisted = paths_in(hoisting, &hoisting->hoisted, header, path->var);
     if (covers(hoisted, path)) return;
     VEC_PUSH(hoisting->arena, hoisted, path);
     VEC_EACH (before, hoisting->cfg.predecessors[header]) {
@@ -121,7 +114,7 @@ static void hoist_unshares(CoreProgram *program, const Borrows *borrows, Functio
         .program = program,
         .function = function,
         .cfg = cfg_build(arena, function),
-        .aliases = aliases_build(arena, program, borrows, function),
+        .aliases = aliases_build(arena, &(Paths){arena, program}, borrows, function),
     };
     hoisting.loops = loops_build(arena, function, &hoisting.cfg);
     VEC_EACH (id, hoisting.cfg.order)

@@ -1,6 +1,6 @@
 #include "memory/exclusive.h"
 
-#include "memory/paths.h"
+#include "memory/aliases.h"
 
 #include <string.h>
 
@@ -8,7 +8,7 @@
 enum { MAX_FACTS = 24 };
 
 // The exclusive paths. In a function's summary, a root is RESULT_ROOT or FIRST_PARAM_ROOT plus a position.
-typedef Vec(Path) Facts;
+typedef Vec(Path *) Facts;
 enum { RESULT_ROOT = 1, FIRST_PARAM_ROOT };
 
 typedef struct {
@@ -22,25 +22,30 @@ typedef struct {
     Facts facts, gained; // At the point in hand, and what its instruction adds.
     // A value stands for the slot that it was read from only until the epoch ends, with a write or a block.
     uint32_t epoch, *read_in;
-} Flow;
+} Solver;
 
-static bool knows(const Facts *facts, Path path) {
+static Path *root(const Solver *solver, uint32_t number) {
+    return alias_root(&solver->aliases, number);
+}
+
+static bool knows(const Facts *facts, Path *path) {
     VEC_EACH (fact, *facts) {
-        if (path_equal(*fact, path)) return true;
+        if (*fact == path) return true;
     }
     return false;
 }
 
-static void learn(Arena *arena, Facts *facts, Path path) {
-    if (!path.root || knows(facts, path)) return;
-    if (facts->len == MAX_FACTS) memmove(facts->items, facts->items + 1, --facts->len * sizeof(Path));
+static void learn(Arena *arena, Facts *facts, Path *path) {
+    if (!path || knows(facts, path)) return;
+    if (facts->len == MAX_FACTS)
+        memmove((void *)facts->items, (const void *)(facts->items + 1), --facts->len * sizeof(Path *));
     VEC_PUSH(arena, facts, path);
 }
 
-static void forget(Facts *facts, Path prefix) {
+static void forget(Facts *facts, Path *prefix) {
     uint32_t kept = 0;
     VEC_EACH (fact, *facts) {
-        if (!path_starts_with(*fact, prefix)) facts->items[kept++] = *fact;
+        if (!prefix || !path_contains(prefix, *fact)) facts->items[kept++] = *fact;
     }
     facts->len = kept;
 }
@@ -54,28 +59,30 @@ static bool intersect(Facts *facts, const Facts *other) {
     return facts->len < before;
 }
 
-static void gain_from(Flow *flow, const Facts *facts, Path from, Path to) {
+static void gain_from(Solver *solver, const Facts *facts, Path *from, Path *to) {
     VEC_EACH (fact, *facts) {
-        if (path_starts_with(*fact, from)) learn(flow->arena, &flow->gained, path_move(*fact, from, to));
+        if (from && to && path_contains(from, *fact))
+            learn(solver->arena, &solver->gained, path_move(solver->aliases.paths, *fact, from, to));
     }
 }
 
-static void gain_by_move(Flow *flow, VarId value, Path to) {
-    Path source = flow->aliases.sources[value];
-    if (!core_var(flow->function, source.root)->is_slot || flow->read_in[value] == flow->epoch)
-        gain_from(flow, &flow->facts, source, to);
+static void gain_by_move(Solver *solver, VarId value, Path *to) {
+    Path *source = solver->aliases.sources[value];
+    if (source
+        && (!core_var(solver->function, source->var)->is_slot || solver->read_in[value] == solver->epoch))
+        gain_from(solver, &solver->facts, source, to);
 }
 
-static Path place_of(const Flow *flow, const Instr *instr, uint32_t index) {
-    return path_of_operand(&flow->aliases, &instr->args.items[index]);
+static Path *place_of(const Solver *solver, const Instr *instr, uint32_t index) {
+    return alias_of_operand(&solver->aliases, &instr->args.items[index]);
 }
 
-static void gain_by_call(Flow *flow, const Instr *call) {
-    const Facts *summary = &flow->summaries[call->callee->id];
-    gain_from(flow, summary, (Path){.root = RESULT_ROOT}, (Path){.root = call->result});
+static void gain_by_call(Solver *solver, const Instr *call) {
+    const Facts *summary = &solver->summaries[call->callee->id];
+    gain_from(solver, summary, root(solver, RESULT_ROOT), root(solver, call->result));
     for (uint32_t i = 0; i < call->args.len; i++)
         if (use_of(call, i) == USE_MUTATE)
-            gain_from(flow, summary, (Path){.root = FIRST_PARAM_ROOT + i}, place_of(flow, call, i));
+            gain_from(solver, summary, root(solver, FIRST_PARAM_ROOT + i), place_of(solver, call, i));
 }
 
 static bool makes_exclusive(const Function *function, const Instr *instr) {
@@ -84,75 +91,75 @@ static bool makes_exclusive(const Function *function, const Instr *instr) {
            || (instr->op == OP_ELEMENTS && type_has_buffer(core_var_type(function, instr->result)));
 }
 
-static void find_gains(Flow *flow, const Instr *instr) {
-    Path result = {.root = instr->result};
-    if (makes_exclusive(flow->function, instr)) {
-        learn(flow->arena, &flow->gained, result);
+static void find_gains(Solver *solver, const Instr *instr) {
+    Path *result = root(solver, instr->result);
+    if (makes_exclusive(solver->function, instr)) {
+        learn(solver->arena, &solver->gained, result);
     } else if (instr->op == OP_UNSHARE) {
-        learn(flow->arena, &flow->gained, place_of(flow, instr, 0));
+        learn(solver->arena, &solver->gained, place_of(solver, instr, 0));
     } else if (instr->op == OP_SLOT) {
-        gain_by_move(flow, first_operand(instr), result);
+        gain_by_move(solver, first_operand(instr), result);
     } else if (instr->op == OP_WRITE) {
-        gain_by_move(flow, instr->args.items[1].var, place_of(flow, instr, 0));
+        gain_by_move(solver, instr->args.items[1].var, place_of(solver, instr, 0));
     } else if (instr->op == OP_CALL) {
-        gain_by_call(flow, instr);
+        gain_by_call(solver, instr);
     } else if (instr->op == OP_CONSTRUCT) {
-        const Type *type = core_var_type(flow->function, instr->result);
+        const Type *type = core_var_type(solver->function, instr->result);
         for (uint32_t i = 0; i < instr->args.len; i++)
-            gain_by_move(flow, instr->args.items[i].var, path_field(result, type, i));
+            gain_by_move(solver, instr->args.items[i].var, alias_field(&solver->aliases, result, type, i));
     }
 }
 
-static void step(Flow *flow, const Instr *instr) {
-    flow->gained.len = 0;
-    find_gains(flow, instr);
+static void step(Solver *solver, const Instr *instr) {
+    solver->gained.len = 0;
+    find_gains(solver, instr);
     for (uint32_t i = 0; i < instr->args.len; i++) {
-        forget(&flow->facts, path_disturbed(&flow->aliases, instr, i));
-        if (use_of(instr, i) == USE_MUTATE) flow->epoch++;
+        forget(&solver->facts, alias_disturbed(&solver->aliases, instr, i));
+        if (use_of(instr, i) == USE_MUTATE) solver->epoch++;
     }
-    forget(&flow->facts, (Path){.root = instr->result});
-    VEC_EACH (fact, flow->gained)
-        learn(flow->arena, &flow->facts, *fact);
-    if (instr->op == OP_STATIC || flow->aliases.sources[instr->result].root == instr->result) return;
-    bool reads_slot = core_var(flow->function, first_operand(instr))->is_slot;
-    flow->read_in[instr->result] = reads_slot ? flow->epoch : flow->read_in[first_operand(instr)];
+    forget(&solver->facts, root(solver, instr->result));
+    VEC_EACH (fact, solver->gained)
+        learn(solver->arena, &solver->facts, *fact);
+    if (instr->op == OP_STATIC || solver->aliases.sources[instr->result]->var == instr->result) return;
+    bool reads_slot = core_var(solver->function, first_operand(instr))->is_slot;
+    solver->read_in[instr->result] = reads_slot ? solver->epoch : solver->read_in[first_operand(instr)];
 }
 
-static void enter(Flow *flow, BlockId block) {
-    flow->epoch++;
-    flow->facts.len = 0;
-    VEC_EACH (fact, flow->entries[block])
-        VEC_PUSH(flow->arena, &flow->facts, *fact);
+static void enter(Solver *solver, BlockId block) {
+    solver->epoch++;
+    solver->facts.len = 0;
+    VEC_EACH (fact, solver->entries[block])
+        VEC_PUSH(solver->arena, &solver->facts, *fact);
 }
 
 // Whether the block's entry changed.
-static bool flow_into(Flow *flow, BlockId block) {
-    if (flow->reached[block]) return intersect(&flow->entries[block], &flow->facts);
-    flow->entries[block] = flow->facts;
-    VEC_UNSHARE(flow->arena, &flow->entries[block]);
-    return flow->reached[block] = true;
+static bool carry_into(Solver *solver, BlockId block) {
+    if (solver->reached[block]) return intersect(&solver->entries[block], &solver->facts);
+    solver->entries[block] = solver->facts;
+    VEC_UNSHARE(solver->arena, &solver->entries[block]);
+    return solver->reached[block] = true;
 }
 
-static void pass_arguments(Flow *flow, const Terminator *jump) {
-    VarList params = core_block(flow->function, jump->target)->params;
+static void pass_arguments(Solver *solver, const Terminator *jump) {
+    VarList params = core_block(solver->function, jump->target)->params;
     // An argument that is not the last use of its value leaves two names for one count.
     VEC_EACH (argument, jump->args)
-        forget(&flow->facts, flow->aliases.sources[argument->var]);
+        forget(&solver->facts, solver->aliases.sources[argument->var]);
     VEC_EACH (param, params)
-        forget(&flow->facts, (Path){.root = *param});
+        forget(&solver->facts, root(solver, *param));
 }
 
 // Whether a block that has been passed must be visited again.
-static bool visit_block(Flow *flow, BlockId id) {
-    const Block *block = core_block(flow->function, id);
-    enter(flow, id);
+static bool visit_block(Solver *solver, BlockId id) {
+    const Block *block = core_block(solver->function, id);
+    enter(solver, id);
     VEC_EACH (instr, block->instrs)
-        step(flow, instr);
-    if (block->end.kind == END_JUMP) pass_arguments(flow, &block->end);
+        step(solver, instr);
+    if (block->end.kind == END_JUMP) pass_arguments(solver, &block->end);
     bool again = false;
     for (uint32_t i = 0; i < successor_count(&block->end); i++) {
         BlockId next = successor_at(&block->end, i);
-        again |= flow_into(flow, next) && flow->cfg.position[next] <= flow->cfg.position[id];
+        again |= carry_into(solver, next) && solver->cfg.position[next] <= solver->cfg.position[id];
     }
     return again;
 }
@@ -162,9 +169,9 @@ static bool is_inout_array(const Function *function, uint32_t position) {
     return param->is_slot && type_builtin(param->type) == BUILTIN_ARRAY;
 }
 
-static Flow solve(Arena *arena, Aliases aliases, Facts *summaries) {
+static Solver solve(Arena *arena, Aliases aliases, Facts *summaries) {
     const Function *function = aliases.function;
-    Flow flow = {
+    Solver solver = {
         .arena = arena,
         .summaries = summaries,
         .function = function,
@@ -176,46 +183,46 @@ static Flow solve(Arena *arena, Aliases aliases, Facts *summaries) {
     };
     for (uint32_t i = 0; i < function->params.len; i++)
         if (is_inout_array(function, i))
-            learn(arena, &flow.entries[0], (Path){.root = function->params.items[i]});
+            learn(arena, &solver.entries[0], root(&solver, function->params.items[i]));
     for (bool again = true; again;) {
         again = false;
-        VEC_EACH (id, flow.cfg.order)
-            again |= visit_block(&flow, *id);
+        VEC_EACH (id, solver.cfg.order)
+            again |= visit_block(&solver, *id);
     }
-    return flow;
+    return solver;
 }
 
 // What holds at every return.
-static Facts summarise(Flow *flow, Arena *lasting) {
-    const Function *function = flow->function;
+static Facts summarise(Solver *solver, Arena *lasting) {
+    const Function *function = solver->function;
     Facts summary = {};
     bool first = true;
-    VEC_EACH (id, flow->cfg.order) {
+    VEC_EACH (id, solver->cfg.order) {
         const Terminator *end = &core_block(function, *id)->end;
         if (end->kind != END_RETURN) continue;
-        visit_block(flow, *id);
-        flow->gained.len = 0;
-        gain_by_move(flow, end->args.items[0].var, (Path){.root = RESULT_ROOT});
+        visit_block(solver, *id);
+        solver->gained.len = 0;
+        gain_by_move(solver, end->args.items[0].var, root(solver, RESULT_ROOT));
         for (uint32_t i = 0; i < function->params.len; i++)
-            gain_from(flow, &flow->facts, (Path){.root = function->params.items[i]},
-                      (Path){.root = FIRST_PARAM_ROOT + i});
+            gain_from(solver, &solver->facts, root(solver, function->params.items[i]),
+                      root(solver, FIRST_PARAM_ROOT + i));
         if (first)
-            VEC_EACH (fact, flow->gained)
+            VEC_EACH (fact, solver->gained)
                 VEC_PUSH(lasting, &summary, *fact);
-        intersect(&summary, &flow->gained);
+        intersect(&summary, &solver->gained);
         first = false;
     }
     return summary;
 }
 
-static void remove_known(Flow *flow) {
-    VEC_EACH (id, flow->cfg.order) {
-        InstrList *instrs = &core_block(flow->function, *id)->instrs;
+static void remove_known(Solver *solver) {
+    VEC_EACH (id, solver->cfg.order) {
+        InstrList *instrs = &core_block(solver->function, *id)->instrs;
         uint32_t kept = 0;
-        enter(flow, *id);
+        enter(solver, *id);
         VEC_EACH (instr, *instrs) {
-            bool idle = instr->op == OP_UNSHARE && knows(&flow->facts, place_of(flow, instr, 0));
-            step(flow, instr);
+            bool idle = instr->op == OP_UNSHARE && knows(&solver->facts, place_of(solver, instr, 0));
+            step(solver, instr);
             if (!idle) instrs->items[kept++] = *instr;
         }
         instrs->len = kept;
@@ -224,7 +231,7 @@ static void remove_known(Flow *flow) {
 
 typedef struct {
     Arena *arena;
-    CoreProgram *program;
+    Paths *paths;
     const Borrows *borrows;
     Facts *summaries;
 } Exclusivity;
@@ -233,9 +240,9 @@ typedef struct {
 static Facts analyse(const Exclusivity *all, const Function *function, bool remove) {
     if (function->blocks.len == 0) return (Facts){};
     Arena *arena = arena_create();
-    Flow flow = solve(arena, aliases_build(arena, all->program, all->borrows, function), all->summaries);
-    Facts summary = summarise(&flow, all->arena);
-    if (remove) remove_known(&flow);
+    Solver solver = solve(arena, aliases_build(arena, all->paths, all->borrows, function), all->summaries);
+    Facts summary = summarise(&solver, all->arena);
+    if (remove) remove_known(&solver);
     arena_destroy(arena);
     return summary;
 }
@@ -245,7 +252,8 @@ static void settle_recursion(const Exclusivity *all, FunctionList members) {
     VEC_EACH (member, members) {
         for (uint32_t i = 0; i < (*member)->params.len; i++)
             if (is_inout_array(*member, i))
-                learn(all->arena, &all->summaries[(*member)->id], (Path){.root = FIRST_PARAM_ROOT + i});
+                learn(all->arena, &all->summaries[(*member)->id],
+                      path_root(all->paths, FIRST_PARAM_ROOT + i, nullptr));
     }
     for (bool again = true; again;) {
         again = false;
@@ -260,7 +268,8 @@ static void settle_recursion(const Exclusivity *all, FunctionList members) {
 
 void remove_idle_unshares(CoreProgram *program, const Borrows *borrows, const CallGraph *graph) {
     Arena *arena = arena_create();
-    Exclusivity all = {arena, program, borrows, ARENA_ARRAY(arena, Facts, program->functions.len)};
+    Exclusivity all = {arena, &(Paths){arena, program}, borrows,
+                       ARENA_ARRAY(arena, Facts, program->functions.len)};
     VEC_EACH (group, graph->groups) {
         if (group->recursive) settle_recursion(&all, group->members);
         VEC_EACH (member, group->members)

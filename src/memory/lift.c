@@ -1,5 +1,6 @@
 #include "memory/lift.h"
 
+#include "analysis/place.h"
 #include "memory/uses.h"
 
 // How many instructions are searched for the write, and how many values make up a stand-in.
@@ -9,6 +10,7 @@ typedef struct {
     Arena *arena;
     Builder builder;
     Layouts *layouts;
+    Paths paths;
     Definitions definitions;
     bool *is_passed_on;    // By VarId: it, or a part of it, goes to something that could use its count.
     uint32_t *seen, stamp; // By BlockId.
@@ -16,24 +18,27 @@ typedef struct {
 
 typedef enum { PLACES_APART, PLACES_OVERLAP, PLACES_EQUAL } Overlap;
 
-static Overlap compare_places(const Operand *left, const Operand *right) {
-    if (left->var != right->var) return PLACES_APART;
-    bool equal = left->steps.len == right->steps.len;
-    for (uint32_t i = 0; i < left->steps.len && i < right->steps.len; i++) {
-        const Step *one = &left->steps.items[i], *other = &right->steps.items[i];
-        if (one->kind != other->kind || one->kind == STEP_CUT) return PLACES_OVERLAP;
-        if (one->kind == STEP_FIELD && one->tag == other->tag && one->field != other->field)
-            return PLACES_APART;
-        equal &= one->kind == STEP_FIELD ? one->tag == other->tag : one->index == other->index;
-    }
-    return equal ? PLACES_EQUAL : PLACES_OVERLAP;
+static Path *path_of(Lifting *lifting, const Operand *place) {
+    Path *path = path_root(&lifting->paths, place->var, nullptr);
+    VEC_EACH (step, place->steps)
+        path = path_step(&lifting->paths, path, step, nullptr);
+    return path;
+}
+
+static bool have_same_indices(const Operand *left, const Operand *right) {
+    for (uint32_t i = 0; i < left->steps.len; i++)
+        if (left->steps.items[i].index != right->steps.items[i].index) return false;
+    return true;
 }
 
 // Equal only if it writes the place.
-static Overlap touches(const Instr *instr, const Operand *place) {
+static Overlap touches(Lifting *lifting, const Instr *instr, const Operand *place) {
     VEC_EACH (operand, instr->args) {
-        Overlap overlap = compare_places(operand, place);
-        if (overlap != PLACES_APART) return instr->op == OP_WRITE ? overlap : PLACES_OVERLAP;
+        if (operand->var != place->var) continue;
+        const Path *touched = path_of(lifting, operand), *path = path_of(lifting, place);
+        if (instr->op == OP_WRITE && touched == path && have_same_indices(operand, place))
+            return PLACES_EQUAL;
+        if (paths_overlap(touched, path)) return PLACES_OVERLAP;
     }
     return PLACES_APART;
 }
@@ -50,7 +55,7 @@ static bool is_replaced(Lifting *lifting, BlockId start, uint32_t index) {
         const Block *block = core_block(function, VEC_POP(&pending));
         Overlap overlap = PLACES_APART;
         for (; next < block->instrs.len && overlap == PLACES_APART && steps < SEARCH_LIMIT; next++, steps++)
-            overlap = touches(&block->instrs.items[next], place);
+            overlap = touches(lifting, &block->instrs.items[next], place);
         writes += overlap == PLACES_EQUAL;
         if (overlap == PLACES_EQUAL) continue;
         if (overlap == PLACES_OVERLAP || ++steps >= SEARCH_LIMIT || block->end.kind == END_RETURN)
@@ -166,6 +171,7 @@ void lift_replaced_values(CoreProgram *program, Layouts *layouts, Function *func
         .arena = arena,
         .builder = {.program = program, .function = function},
         .layouts = layouts,
+        .paths = {arena, program},
         .definitions = definitions_locate(arena, function),
         .is_passed_on = ARENA_ARRAY(arena, bool, function->vars.len),
         .seen = ARENA_ARRAY(arena, uint32_t, function->blocks.len),

@@ -11,33 +11,31 @@ static bool is_raw_pointer(const Function *function, VarId var) {
     return type_builtin(core_var_type(function, var)) == BUILTIN_RAW_PTR;
 }
 
-static VarId leash_of_result(const Lives *lives, const Instr *instr) {
+static VarId base_of_result(const Lives *lives, const Instr *instr) {
     const Function *function = lives->function;
     if (instr->op == OP_FIELD_ADDRESS || instr->args.len == 0) return NO_VAR;
-    bool points =
-        is_raw_pointer(function, instr->result) && (instr->op == OP_PRIMITIVE || instr->op == OP_CALL);
-    if (!points && !cuts_fixed(lives->program, function, instr))
-        return part_of(lives->program, function, instr) != PART_NONE ? lives->leash[first_operand(instr)]
+    if (!is_raw_pointer(function, instr->result) || (instr->op != OP_PRIMITIVE && instr->op != OP_CALL))
+        return part_of(lives->program, function, instr) != PART_NONE ? lives->base[first_operand(instr)]
                                                                      : NO_VAR;
     VEC_EACH (operand, instr->args) {
-        if (lives->leash[operand->var]) return lives->leash[operand->var];
+        if (lives->base[operand->var]) return lives->base[operand->var];
         if (lives->counted[operand->var]) return operand->var;
     }
     return NO_VAR;
 }
 
-static void find_leashes(Lives *lives) {
+static void find_bases(Lives *lives) {
     VEC_EACH (id, lives->cfg.order) {
         const Block *block = core_block(lives->function, *id);
         VEC_EACH (instr, block->instrs)
-            lives->leash[instr->result] = leash_of_result(lives, instr);
+            lives->base[instr->result] = base_of_result(lives, instr);
         if (block->end.kind != END_JUMP) continue;
         BlockId target = block->end.target;
         if (lives->cfg.position[target] <= lives->cfg.position[*id]) continue;
         for (uint32_t i = 0; i < block->end.args.len; i++) {
-            VarId held = lives->leash[block->end.args.items[i].var];
+            VarId held = lives->base[block->end.args.items[i].var];
             if (held && cfg_dominates(&lives->cfg, lives->definitions.block[held], target))
-                lives->leash[core_block(lives->function, target)->params.items[i]] = held;
+                lives->base[core_block(lives->function, target)->params.items[i]] = held;
         }
     }
 }
@@ -48,7 +46,7 @@ static void name_operands(Analysis *analysis, OperandList operands, uint32_t fir
     for (uint32_t i = first; i < operands.len; i++) {
         VarId var = operands.items[i].var;
         if (lives->counted[var]) VEC_PUSH(analysis->arena, &analysis->named, var);
-        if (lives->leash[var]) VEC_PUSH(analysis->arena, &analysis->named, lives->leash[var]);
+        if (lives->base[var]) VEC_PUSH(analysis->arena, &analysis->named, lives->base[var]);
     }
 }
 
@@ -208,10 +206,10 @@ Lives lives_build(Arena *arena, const CoreProgram *program, Layouts *layouts, Fu
         .cfg = cfg_build(arena, function),
         .definitions = definitions_locate(arena, function),
         .counted = counted_variables(arena, layouts, function),
-        .leash = ARENA_ARRAY(arena, VarId, function->vars.len),
+        .base = ARENA_ARRAY(arena, VarId, function->vars.len),
         .blocks = ARENA_ARRAY(arena, BlockLives, function->blocks.len),
     };
-    find_leashes(&lives);
+    find_bases(&lives);
     Analysis analysis = {.arena = arena, .lives = &lives};
     VEC_EACH (param, function->params) {
         if (lives.counted[*param] && core_var(function, *param)->is_slot)

@@ -1,8 +1,7 @@
 // Liveness: where each variable that holds allocations is needed for the last time.
 //
 // A slot is live while what it now holds is needed, so writing it whole starts a new life. An inout parameter
-// is needed by the caller. A raw pointer, or a slice of a Fixed, keeps alive the variable that it points
-// into.
+// is needed by the caller. A raw pointer keeps alive its base, the variable that it points into.
 //
 // Each variable is followed back from its uses, so the cost is the total length of all lives.
 //
@@ -25,7 +24,7 @@ typedef struct {
     Cfg cfg;
     Definitions definitions;
     bool *counted;
-    VarId *leash;       // By VarId: the variable that a use of this one keeps alive, if any.
+    VarId *base;        // By VarId: the variable that a use of this one keeps alive, if any.
     BlockLives *blocks; // By BlockId.
 } Lives;
 

@@ -108,7 +108,7 @@ static void give(Walk *walk, VarId var) {
 static void give_operands(Walk *walk, const Instr *instr) {
     for (uint32_t i = 0; i < instr->args.len; i++) {
         VarId var = instr->args.items[i].var;
-        hold_still(walk, walk->lives.leash[var]);
+        hold_still(walk, walk->lives.base[var]);
         if (use_of(instr, i) != USE_CONSUME) hold_still(walk, var);
     }
     for (uint32_t i = 0; i < instr->args.len; i++)

@@ -1,5 +1,6 @@
 #include "memory/tiers.h"
 
+#include "analysis/calls.h"
 #include "memory/tiers/plan.h"
 
 const char *tier_name(Tier tier) {
@@ -31,7 +32,8 @@ TierPlan *tiers_infer(CoreProgram *program) {
                                .layouts = layouts_create(arena, program->types, program->target),
                                .kinds = kinds_create(arena, program), .graph = graph_build(arena, program),
                                .flows = ARENA_ARRAY(arena, Flow, program->functions.len),
-                               .flow_count = program->functions.len);
+                               .flow_count = program->functions.len,
+                               .has_entries = call_entries(call_sites_create(arena, program), true).len > 0);
     VEC_EACH (function, program->functions)
         prepare(plan, *function);
     VEC_EACH (group, plan->graph.groups) {

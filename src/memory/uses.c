@@ -72,11 +72,6 @@ bool passes_whole(const Function *function, const Instr *instr) {
            && (instr->op == OP_READ || type_has_buffer(core_var_type(function, first_operand(instr))));
 }
 
-bool changes_buffer(const Instr *instr) {
-    return instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->params[0] == 'i'
-           && instr->primitive != PRIM_EXCHANGE && instr->primitive != PRIM_RAW_ADDRESS;
-}
-
 bool repeats_operand(const Instr *instr) {
     return is_primitive(instr, PRIM_ARRAY_FILLED) || is_primitive(instr, PRIM_FIXED_FILLED);
 }
@@ -99,13 +94,6 @@ Part part_of(const CoreProgram *program, const Function *function, const Instr *
     default:
         return is_conversion(instr) ? PART_WHOLE : PART_NONE;
     }
-}
-
-bool foreign_may_keep(const Function *callee, uint32_t param) {
-    const ForeignSignature *signature = &callee->definition->foreign;
-    ForeignContract contract =
-        param < signature->params.len ? signature->params.items[param] : FOREIGN_UNSTATED;
-    return contract == FOREIGN_UNSTATED || contract == FOREIGN_RETAIN;
 }
 
 bool has_operand(OperandList operands, VarId var) {

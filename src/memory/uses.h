@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/definitions.h"
+#include "analysis/place.h"
 #include "core/build.h"
 #include "core/cfg.h"
 #include "types/layout.h"
@@ -37,9 +38,6 @@ bool gives_unowned(const CoreProgram *program, const Function *function, const I
 // Whether a count on its result is the same thing as a count on its first operand.
 bool passes_whole(const Function *function, const Instr *instr);
 
-// Whether it is a primitive that works within the buffer of an inout array or slice.
-bool changes_buffer(const Instr *instr);
-
 // Whether it fills its result with copies of an operand that it borrows.
 bool repeats_operand(const Instr *instr);
 
@@ -57,9 +55,6 @@ static inline VarId first_operand(const Instr *instr) {
 }
 
 bool has_operand(OperandList operands, VarId var);
-
-// Whether C may still use the argument's own memory after the call. What it consumes is a copy.
-bool foreign_may_keep(const Function *callee, uint32_t param);
 
 // An array, a slice or a string.
 bool type_has_buffer(const Type *type);

@@ -285,8 +285,6 @@ static void rewrite_instr(Rewrite *rewrite, const Instr *original) {
     else
         build_append(&rewrite->builder, *original);
 
-    for (uint32_t i = first; i < instrs->len; i++)
-        instrs->items[i].keeps_frame = original->keeps_frame;
     Instr *instr = &instrs->items[first];
     if (instr->op == OP_CALL || instr->op == OP_CLOSURE) absorb_closures(rewrite, instr);
     if (instr->op == OP_CLOSURE)

@@ -1,8 +1,7 @@
 // Dead code: whatever is not reached from an effect, a possible trap, a decision or a return. Calls and loops
 // always stay, since they may not end.
+#include "analysis/effects.h"
 #include "opt/simplify.h"
-
-#include <string.h>
 
 typedef struct {
     BlockId block;
@@ -19,45 +18,8 @@ typedef struct {
     VarList pending;
 } Liveness;
 
-static bool primitive_is_removable(const Function *function, const Instr *instr) {
-    const PrimitiveInfo *info = primitive_info(instr->primitive);
-    if (info->flags & (PRIM_EFFECT | PRIM_NO_RETURN) || strchr(info->params, 'i')) return false;
-    if (!(info->flags & PRIM_TRAPS) || instr->unchecked) return true;
-    bool makes_float = type_is_float(core_var_type(function, instr->result));
-    return makes_float && instr->primitive != PRIM_BYTES_LOAD;
-}
-
-static bool read_is_removable(const Liveness *pass, const Operand *place) {
-    const Instr *origin = pass->definitions[place->var];
-    if (origin && origin->op == OP_STATIC && origin->callee->kind == FUNCTION_REGISTER) return false;
-    VEC_EACH (step, place->steps)
-        if (step->kind != STEP_FIELD && !step->unchecked) return false;
-    return true;
-}
-
 static bool is_removable(const Liveness *pass, const Instr *instr) {
-    switch (instr->op) {
-    case OP_CONSTANT:
-    case OP_COPY:
-    case OP_CONSTRUCT:
-    case OP_FIELD:
-    case OP_ELEMENTS:
-    case OP_FUN_PTR:
-    case OP_SLOT:
-    case OP_STATIC:
-    case OP_SHARE:
-        return true;
-    case OP_INDEX:
-        return instr->unchecked;
-    case OP_GLOBAL:
-        return instr->callee->value != nullptr;
-    case OP_PRIMITIVE:
-        return primitive_is_removable(pass->function, instr);
-    case OP_READ:
-        return read_is_removable(pass, &instr->args.items[0]);
-    default:
-        return false;
-    }
+    return instr_has_only(pass->function, instr, EFFECT_READS | EFFECT_ALLOCATES);
 }
 
 static VarId need(void *user, VarId var) {

@@ -1,5 +1,6 @@
 #include "opt/infer.h"
 
+#include "analysis/effects.h"
 #include "core/build.h"
 #include "core/cfg.h"
 #include "core/weight.h"
@@ -7,9 +8,9 @@
 // What lies ahead of a block, from the most hopeful to the least.
 typedef enum { FATE_OPEN, FATE_COLD, FATE_DOOMED } Fate;
 
-static Fate fate_of_call(const bool *never_returns, const Function *callee) {
-    if (callee->attributes.no_return.present || never_returns[callee->id]) return FATE_DOOMED;
-    return callee->attributes.cold.present ? FATE_COLD : FATE_OPEN;
+static Fate fate_of_call(const bool *never_returns, const Instr *call) {
+    if (instr_never_returns(call) || never_returns[call->callee->id]) return FATE_DOOMED;
+    return call->callee->attributes.cold.present ? FATE_COLD : FATE_OPEN;
 }
 
 // Later blocks go first, so a back edge finds its loop still open.
@@ -23,8 +24,7 @@ static Fate *find_fates(Arena *scratch, const CallGraph *graph, const bool *neve
             if (fates[successor_at(&block->end, i)] < fate) fate = fates[successor_at(&block->end, i)];
         VEC_EACH (instr, block->instrs) {
             if (instr->op != OP_CALL || graph_same_group(graph, function, instr->callee)) continue;
-            if (fate_of_call(never_returns, instr->callee) > fate)
-                fate = fate_of_call(never_returns, instr->callee);
+            if (fate_of_call(never_returns, instr) > fate) fate = fate_of_call(never_returns, instr);
         }
         fates[id] = fate;
     }

@@ -205,7 +205,7 @@ void inliner_expand(Inliner *inliner, Function *caller) {
     Summary *own = &inliner->summaries[caller->id];
     for (BlockId id = 0; id < caller->blocks.len; id++)
         VEC_EACH (instr, core_block(caller, id)->instrs) {
-            if (!splice_is_possible(caller, instr) || !choose(&plan, instr, id)) continue;
+            if (!splice_is_possible(inliner->program, caller, instr) || !choose(&plan, instr, id)) continue;
             plan.chosen[instr->result] = true;
             const Summary *callee = &inliner->summaries[instr->callee->id];
             plan.size += callee->size;
@@ -216,10 +216,12 @@ void inliner_expand(Inliner *inliner, Function *caller) {
     arena_destroy(scratch);
 }
 
-static const char *obstacle(const CallGraph *graph, const Function *caller, const Instr *call) {
+static const char *obstacle(const CoreProgram *program, const CallGraph *graph, const Function *caller,
+                            const Instr *call) {
     if (call->callee->kind == FUNCTION_NAKED) return "it is naked, so it needs a call of its own";
     if (graph_is_recursive(graph, call->callee)) return "it is recursive";
-    if (!splice_is_possible(caller, call)) return "it is lent part of an array, which a call must hand back";
+    if (!splice_is_possible(program, caller, call))
+        return "it is lent part of an array, which a call must hand back";
     return "the caller would grow too large";
 }
 
@@ -244,7 +246,7 @@ void inliner_report(CoreProgram *program) {
                 if (!definition || definition->module->standard || map_get(&reported, definition->id))
                     continue;
                 map_put(scratch, &reported, definition->id, definition);
-                report_impossible(program->context->diags, call, obstacle(&graph, *caller, call));
+                report_impossible(program->context->diags, call, obstacle(program, &graph, *caller, call));
             }
     arena_destroy(scratch);
 }

@@ -1,5 +1,6 @@
 #include "opt/peel.h"
 
+#include "analysis/effects.h"
 #include "core/build.h"
 #include "core/cfg.h"
 #include "core/vector.h"
@@ -24,7 +25,7 @@ static bool is_repeatable(const Function *function, const Instr *instr) {
         return instr->op == OP_CONSTANT || instr->op == OP_COPY || instr->op == OP_FIELD;
     VEC_EACH (arg, instr->args)
         if (!is_scalar(function, arg->var)) return false;
-    return !(primitive_info(instr->primitive)->flags & ~PRIM_TRAPS);
+    return instr_has_only(function, instr, EFFECT_TRAPS);
 }
 
 // The block of the first decision, or NO_BLOCK. Takes out the tallies on the way, which the callee would

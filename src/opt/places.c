@@ -1,5 +1,6 @@
 #include "opt/places.h"
 
+#include "analysis/place.h"
 #include "core/build.h"
 
 typedef struct {
@@ -17,7 +18,10 @@ static Place *add_place(Finder *finder, Place place) {
 }
 
 static void add_slot(Finder *finder, VarId slot, VarId first_value) {
-    Place place = {.type = core_var_type(finder->function, slot), .slot = slot, .first_value = first_value};
+    Place place = {.type = core_var_type(finder->function, slot),
+                   .slot = slot,
+                   .first_value = first_value,
+                   .changes = core_var(finder->function, slot)->aliasing == ALIASING_VOLATILE};
     finder->places.of_var[slot] = add_place(finder, place);
 }
 
@@ -47,22 +51,16 @@ static Place *follow(Finder *finder, const Operand *operand) {
     return place;
 }
 
-static bool leaves_place(const Instr *instr) {
-    return instr->op == OP_CUT || instr->op == OP_DROP
-           || (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_HOLD);
-}
-
 static void visit_instr(Finder *finder, const Instr *instr) {
     Place **result = &finder->places.of_var[instr->result];
     if (instr->op == OP_SLOT) add_slot(finder, instr->result, instr->args.items[0].var);
     if (instr->op == OP_FIELD)
         *result = field_of(finder, finder->places.of_var[instr->args.items[0].var], instr->field);
-    VEC_EACH (arg, instr->args) {
+    for (uint32_t i = 0; i < instr->args.len; i++) {
+        const Operand *arg = &instr->args.items[i];
         Place *place = core_var(finder->function, arg->var)->is_slot ? follow(finder, arg) : nullptr;
-        if (instr->op == OP_READ)
-            *result = place;
-        else if (place && !leaves_place(instr))
-            place->changes = true;
+        if (instr->op == OP_READ) *result = place;
+        if (place && changes_place(finder->function, instr, i)) place->changes = true;
     }
 }
 

@@ -1,5 +1,6 @@
 #include "opt/rewrite.h"
 
+#include "analysis/effects.h"
 #include "analysis/escape.h"
 #include "core/build.h"
 #include "opt/clone.h"
@@ -10,9 +11,14 @@
 // A replacement may match another rule, or the same one.
 enum { MAX_ROUNDS = 8 };
 
+typedef struct {
+    Rewrite rule;
+    TypeList types;
+} Firing;
+
 typedef struct Rewritten {
     Function *original;
-    Vec(Reference) sides; // The pattern and the replacement of each firing.
+    Vec(Firing) firings;
 } Rewritten;
 
 typedef struct {
@@ -87,8 +93,8 @@ static bool is_undisturbed(const Matching *matching, const Instr *root) {
     VEC_EACH (matched, matching->matched)
         if (*matched < first) first = *matched;
     for (const Instr *instr = first; instr < root; instr++)
-        if (instr->op > OP_CUT && instr->op != OP_CLOSURE && instr->op != OP_READ
-            && !is_matched(matching, instr))
+        if (!is_matched(matching, instr)
+            && !instr_has_only(matching->function, instr, EFFECT_TRAPS | EFFECT_ALLOCATES | EFFECT_READS))
             return false;
     return true;
 }
@@ -128,6 +134,40 @@ static bool does_more_than_proved(Callables *all, Callable *callable) {
     VEC_EACH (it, reached)
         if ((*it)->may_release || (*it)->is_runaway || gives_function_to_unknown(all, *it)) return true;
     return false;
+}
+
+// A generic function on the way may be cloned as it was written, or as it was rewritten.
+static bool reaches_definition(Callables *all, Callable *from, const Definition *definition, Map *seen) {
+    CallableList reached = callable_closure(all, from, false);
+    VEC_EACH (it, reached) {
+        const Rewritten *rewritten = (*it)->function->rewritten;
+        if ((*it)->function->definition == definition) return true;
+        if (!rewritten || map_get(seen, map_key(*it))) continue;
+        map_put(all->arena, seen, map_key(*it), *it);
+        VEC_EACH (firing, rewritten->firings)
+            if (reaches_definition(all,
+                                   callable_of_reference(
+                                       all, (Reference){firing->rule.pattern, firing->types}, (*it)->types),
+                                   definition, seen))
+                return true;
+    }
+    return false;
+}
+
+// The rule was proved of methods that end and that do not come back to where it fires. Its instances must
+// bear that out.
+static bool holds_at(Callables *all, Firing firing, TypeList outer_types, const Definition *within) {
+    const Definition *sides[] = {firing.rule.pattern, firing.rule.replacement};
+    for (size_t i = 0; i < 2; i++) {
+        Callable *side = callable_of_reference(all, (Reference){sides[i], firing.types}, outer_types);
+        if (does_more_than_proved(all, side)) return false;
+        if (sides[i] == firing.rule.replacement && reaches_definition(all, side, within, &(Map){}))
+            return false;
+        if (firing.rule.pattern->scheme.constraints.len > 0 && !callable_terminates(all, side)
+            && callable_terminates(all, callable_generic(all, sides[i])))
+            return false;
+    }
+    return true;
 }
 
 // The proof is about functions that have no state and that end, so a function argument must be seen to be
@@ -204,13 +244,9 @@ static bool may_fire(Matching *matching, const Instr *root) {
         matching->all, (Reference){matching->rule->replacement, type_args}, (TypeList){});
     for (uint32_t i = 0; i < source->params.len; i++)
         if (matching->args[i] && keeps_borrowed_cut(matching, replacement->function, i)) return false;
-    CallableList reached = callable_closure(matching->all, replacement, false);
-    VEC_EACH (it, reached)
-        if ((*it)->function->definition == matching->function->definition || (*it)->is_runaway) return false;
-    Callable *pattern =
-        callable_of_reference(matching->all, (Reference){matching->rule->pattern, type_args}, (TypeList){});
-    return is_undisturbed(matching, root) && !does_more_than_proved(matching->all, pattern)
-           && !does_more_than_proved(matching->all, replacement);
+    return is_undisturbed(matching, root)
+           && holds_at(matching->all, (Firing){*matching->rule, type_args}, (TypeList){},
+                       matching->function->definition);
 }
 
 static void note_firing(const Matching *matching) {
@@ -219,8 +255,7 @@ static void note_firing(const Matching *matching) {
     Arena *arena = matching->all->program->context->arena;
     if (!rewritten->original) rewritten->original = function_copy(arena, matching->function);
     TypeList types = type_list_copy(arena, (TypeList){matching->types, matching->pattern->types.len});
-    VEC_PUSH(arena, &rewritten->sides, (Reference){matching->rule->pattern, types});
-    VEC_PUSH(arena, &rewritten->sides, (Reference){matching->rule->replacement, types});
+    VEC_PUSH(arena, &rewritten->firings, (Firing){*matching->rule, types});
     matching->function->rewritten = rewritten;
 }
 
@@ -384,8 +419,8 @@ Function *rewrite_version_at(CoreProgram *program, Function *generic, TypeList t
     bool differs = false;
     VEC_EACH (type, types)
         differs |= callables_need_drop(&all, *type);
-    VEC_EACH (side, generic->rewritten->sides)
-        differs = differs || does_more_than_proved(&all, callable_of_reference(&all, *side, types));
+    VEC_EACH (firing, generic->rewritten->firings)
+        differs = differs || !holds_at(&all, *firing, types, generic->definition);
     arena_destroy(all.arena);
     return differs ? generic->rewritten->original : generic;
 }

@@ -88,12 +88,33 @@ static void expansion_leave(Expansion *expansion, Expansion outer) {
 
 static Function *specialise(Specialiser *specialiser, Function *generic, TypeList type_args);
 
+// No call is written where a value is dropped, so no type checker has asked for the instance's context.
+static bool meets_drop_context(Specialiser *specialiser, const Type *type) {
+    CoreProgram *program = specialiser->program;
+    Constraint drop = {program->source->items.drop, TYPE_LIST(type)};
+    if (type->has_param || constraint_holds(program->types, drop, (ConstraintList){})) return true;
+    TypeList args = {};
+    const Instance *instance = instance_find(program->types, drop.class, drop.args, &args);
+    Diag *diag = diag_error(program->context->diags, "no-instance", specialiser->site,
+                            "a `%s` cannot be dropped: it does not meet the context of its `Drop`",
+                            type_show(specialiser->scratch, type, (NameList){}));
+    VEC_EACH (needed, instance->context) {
+        Constraint constraint = constraint_substitute(program->types, *needed, args);
+        if (!constraint_holds(program->types, constraint, (ConstraintList){}))
+            diag_label(diag, instance->span, "this needs `%s`",
+                       constraint_show(specialiser->scratch, constraint, (NameList){}));
+    }
+    diag_help(diag, "give the type that instance, or write a `release` that does without it");
+    specialiser->failed = true;
+    return false;
+}
+
 // Nothing calls a `release` until Drop is made explicit. The user's own are kept anyway, unless they are
 // generic.
 static void keep_release(Specialiser *specialiser, const Type *type) {
     CoreProgram *program = specialiser->program;
     Reference release = type_release(program->source, type);
-    if (!release.definition) return;
+    if (!release.definition || !meets_drop_context(specialiser, type)) return;
     if (release.type_args.len == 0 && !release.definition->module->standard && !specialiser->is_open) return;
     VEC_PUSH(specialiser->arena, &program->written,
              specialise(specialiser, lower_declare(program, release.definition), release.type_args));

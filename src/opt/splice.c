@@ -1,5 +1,6 @@
 #include "opt/splice.h"
 
+#include "analysis/place.h"
 #include "core/build.h"
 #include "core/cfg.h"
 
@@ -10,11 +11,30 @@ InstrList block_borrow_instrs(Arena *scratch, Block *block) {
     return held;
 }
 
-bool splice_is_possible(const Function *caller, const Instr *call) {
+static bool cuts_parameter(const Function *function, uint32_t index) {
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->op == OP_CUT && instr->args.items[0].var == function->params.items[index]) return true;
+    return false;
+}
+
+// A call makes the storage around its argument exclusive before it begins. Spliced, the callee's first write
+// would do that, and move the place from under a cut that it has borrowed.
+static bool could_move_loan(const CoreProgram *program, const Function *caller, const Instr *call,
+                            uint32_t index) {
+    const Type *type = core_var_type(caller, call->args.items[index].var);
+    VEC_EACH (step, call->args.items[index].steps) {
+        if (type_is_storage(type)) return cuts_parameter(call->callee, index);
+        type = core_step_type(program, type, step);
+    }
+    return false;
+}
+
+bool splice_is_possible(const CoreProgram *program, const Function *caller, const Instr *call) {
     if (call->op != OP_CALL || call->callee == caller || call->callee->kind != FUNCTION_BODY) return false;
     // A cut is copied back when the call returns.
-    VEC_EACH (arg, call->args)
-        if (operand_cut(arg)) return false;
+    for (uint32_t i = 0; i < call->args.len; i++)
+        if (operand_cut(&call->args.items[i]) || could_move_loan(program, caller, call, i)) return false;
     return call->callee->blocks.len > 0;
 }
 
@@ -175,13 +195,13 @@ static bool splice_block(Builder *builder, Arena *scratch, SpliceChoice *wanted,
     Block original = *block;
     bool any = false;
     VEC_EACH (instr, original.instrs)
-        any |= splice_is_possible(builder->function, instr) && wanted(user, instr);
+        any |= splice_is_possible(builder->program, builder->function, instr) && wanted(user, instr);
     if (!any) return false;
 
     original.instrs = block_borrow_instrs(scratch, block);
     const Instr *tail = block_tail_call(&original);
     VEC_EACH (instr, original.instrs) {
-        if (!splice_is_possible(builder->function, instr) || !wanted(user, instr))
+        if (!splice_is_possible(builder->program, builder->function, instr) || !wanted(user, instr))
             build_append(builder, *instr);
         else if (!splice_call(builder, scratch, instr, instr == tail))
             return true;

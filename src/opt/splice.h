@@ -9,7 +9,7 @@
 InstrList block_borrow_instrs(Arena *scratch, Block *block);
 
 // Whether the callee has a body, and each place that it is lent can stand for its parameter.
-bool splice_is_possible(const Function *caller, const Instr *call);
+bool splice_is_possible(const CoreProgram *program, const Function *caller, const Instr *call);
 
 // Splices each possible call for which `wanted` holds, in one pass that does not look into what it has
 // spliced. A `#[track-caller]` body takes the call's span. Returns whether there was any.

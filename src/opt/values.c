@@ -1,5 +1,6 @@
 // One walk down the dominator tree, which knows at each point how every value was made and what the decisions
 // above have shown of it. An instruction that it makes redundant is left for simplify_dead_code.
+#include "analysis/effects.h"
 #include "core/eval.h"
 #include "opt/decision.h"
 #include "opt/simplify.h"
@@ -104,8 +105,7 @@ static bool is_repeatable(const Values *pass, const Instr *instr) {
     uint64_t key = 0;
     if (instr->op == OP_CONSTANT) return is_atom(instr->constant) && known_key(instr, &key);
     if (instr->op != OP_PRIMITIVE) return instr->op == OP_FIELD;
-    const PrimitiveInfo *info = primitive_info(instr->primitive);
-    if (info->flags & ~PRIM_TRAPS || strpbrk(info->params, "io")) return false;
+    if (!instr_has_only(pass->function, instr, EFFECT_TRAPS) || instr_never_returns(instr)) return false;
     // C may write to a buffer through a raw pointer, so of a buffer only the length is taken as fixed.
     bool is_length = instr->primitive == PRIM_ARRAY_LENGTH || instr->primitive == PRIM_SLICE_LENGTH;
     VEC_EACH (arg, instr->args)

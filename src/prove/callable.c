@@ -1,5 +1,6 @@
 #include "prove/callable.h"
 
+#include "analysis/effects.h"
 #include "base/components.h"
 #include "core/build.h"
 #include "core/lower.h"
@@ -191,21 +192,20 @@ static void mention_constructor(void *user, const Type *type, uint32_t tag) {
                      type->args);
 }
 
-static bool may_trap(const Instr *instr) {
-    VEC_EACH (operand, instr->args)
-        VEC_EACH (step, operand->steps)
-            if (step->kind != STEP_FIELD) return true;
-    if (instr->op == OP_PRIMITIVE)
-        return primitive_info(instr->primitive)->flags & (PRIM_TRAPS | PRIM_ALLOCATES | PRIM_NO_RETURN)
-               && !instr->unchecked;
-    return instr->op == OP_APPLY || ((instr->op == OP_INDEX || instr->op == OP_CUT) && !instr->unchecked);
+// A callee that it names has a group of its own.
+static bool may_trap(const Function *function, const Instr *instr) {
+    bool grows = instr->op == OP_PRIMITIVE && !instr->unchecked;
+    return instr->op == OP_APPLY
+           || instr_own_effects(function, instr)
+                  & (EFFECT_TRAPS | EFFECT_EXITS | (grows ? EFFECT_ALLOCATES : 0));
 }
 
 static void survey_instr(Survey *survey, const Instr *instr) {
     Callable *callee = callable_named(survey->all, survey->from, instr);
     if (callee) VEC_PUSH(survey->all->arena, &survey->from->calls, callee);
     instr_visit_refined(survey->all->program, survey->from->function, instr, mention_constructor, survey);
-    survey->own.may_trap |= may_trap(instr) || (callee && contract_has_precondition(callee->contract));
+    survey->own.may_trap |=
+        may_trap(survey->from->function, instr) || (callee && contract_has_precondition(callee->contract));
 }
 
 // Finds its edges, and gives it a group of its own for the time being.

@@ -88,6 +88,11 @@ bool callables_need_drop(Callables *all, const Type *type);
 // Whether calling it does no input or output, by its type.
 bool callable_is_pure(const Callable *callable);
 
+// termination.c
+
+// Whether it is shown to end, given that what has no body does.
+bool callable_terminates(Callables *all, Callable *callable);
+
 // pattern.c
 
 VarId pattern_root(const Callable *pattern);

@@ -9,7 +9,6 @@ const char *duty_describe(Arena *arena, const Duty *duty) {
     static const char *const phrases[] = {[DUTY_ARGUMENT] = "an argument of",
                                           [DUTY_RESULT] = "the result of",
                                           [DUTY_FIELD] = "a field of",
-                                          [DUTY_LENT_FIELD] = "a lent field of",
                                           [DUTY_ENTRY] = "the invariant, as the loop starts",
                                           [DUTY_ROUND] = "the invariant, after a round",
                                           [DUTY_CLAIM] = "the claim of",
@@ -82,9 +81,6 @@ static const char *advice(const Duty *duty, const Answer *answer) {
         return "test for the case first, or rule it out by a refinement or an `invariant`; a callee that "
                "loops "
                "or recurses must be `#[total]` too";
-    case DUTY_LENT_FIELD:
-        return "a `release` or a call back from C may read the static while the field is lent; lend a copy "
-               "in a `var`, and assign that back";
     case DUTY_BINDER:
         return "a rule fires on any values of its binders' types; test the condition in its replacement";
     default:

@@ -40,11 +40,11 @@ static Term *slot_of(const Frame *frame, VarId var) {
     return &frame->slots[frame->callable->outline->slot[var]];
 }
 
-// Any call may change a static variable, and the hardware a register.
+// Any call may change a static variable, and the hardware a register. Nothing else changes what a parameter
+// is lent: the ownership check sees to that.
 static bool is_volatile(const Frame *frame, VarId var) {
     const Instr *definition = frame->callable->outline->definition[var];
-    return definition ? definition->op == OP_STATIC
-                      : parameter_is_exposed(frame->attempt->prover, frame->callable, var);
+    return definition && definition->op == OP_STATIC;
 }
 
 static Term root_of(Frame *frame, VarId var) {
@@ -145,34 +145,9 @@ static bool any_holds_place(const Frame *frame, TermList values) {
     return false;
 }
 
-void forget_called_back(Frame *frame, const Instr *instr) {
-    VEC_EACH (param, frame->callable->function->params) {
-        if (!callback_may_change(frame->attempt->prover, frame->callable, instr, *param)) continue;
-        Term *value = slot_of(frame, *param);
-        frame_name(frame, *param, *value = term_fresh(frame->terms, (*value)->type));
-    }
-}
-
-// The callee may put any value there for a while, and whoever reads the whole then trusts its refinements.
-static void require_watched_loans(Frame *frame, const Instr *instr, TermList args) {
-    DutyList *duties = &frame->attempt->duties;
-    for (uint32_t i = 0; frame->is_audited && i < args.len; i++) {
-        const Operand *place = &instr->args.items[i];
-        if (place->steps.len == 0
-            || !loan_is_watched(frame->attempt->prover, frame->callable, instr, place->var))
-            continue;
-        uint32_t first = duties->len;
-        Frame lent = frame_suppose(frame);
-        rebuilt(&lent, root_of(&lent, place->var), *place, 0, term_fresh(frame->terms, args.items[i]->type));
-        for (; first < duties->len; first++)
-            if (duties->items[first].kind == DUTY_FIELD) duties->items[first].kind = DUTY_LENT_FIELD;
-    }
-}
-
 static Term conclude(Frame *frame, Instr *instr, TermList args, Outcome outcome, bool may_be_removed) {
     frame_assume(frame, outcome.facts);
     frame_guard(frame, outcome.fails, instr->span, may_be_removed ? &instr->unchecked : nullptr);
-    forget_called_back(frame, instr);
     uint32_t skipped = instr->op == OP_APPLY;
     bool runs_closure = false;
     for (uint32_t i = 0; i < args.len; i++) {
@@ -239,7 +214,6 @@ Term run_instruction(Frame *frame, Instr *instr) {
     TermList args = {ARENA_ARRAY(terms->arena, Term, instr->args.len), instr->args.len};
     for (uint32_t i = 0; i < args.len; i++)
         args.items[i] = read_operand(frame, instr->args.items[i]);
-    require_watched_loans(frame, instr, args);
     switch (instr->op) {
     case OP_CONSTANT:
         return constant_term(frame, instr->constant, instr->span);

@@ -44,7 +44,6 @@ static void forget_assigned(Frame *frame, const NaturalLoop *loop) {
                               || (instr != &VEC_LAST(instrs) && is_invariant(frame, instr + 1));
             VEC_EACH (arg, instr->args)
                 if (!only_reads && core_var(function, arg->var)->is_slot) forget_place(frame, *arg);
-            forget_called_back(frame, instr);
         }
     }
     VEC_EACH (slot, frame->captured)

@@ -29,7 +29,6 @@ typedef enum {
     DUTY_ARGUMENT,
     DUTY_RESULT,
     DUTY_FIELD,
-    DUTY_LENT_FIELD,
     DUTY_ENTRY,
     DUTY_ROUND,
     DUTY_CLAIM,
@@ -135,7 +134,6 @@ struct Prover {
     Vec(Trigger) triggers, waiting_triggers;
     DescentList citations; // Between definitions.
     Vec(bool *) idle_checks;
-    struct Exposure *exposure; // Null until it is needed.
     bool has_function_instances;
     Map focus; // The definitions that the rules of ProveOptions.focus reach.
 };
@@ -167,22 +165,10 @@ void frame_name(Frame *frame, VarId var, Term value);
 void loop_enter(Frame *frame, const NaturalLoop *loop);
 void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values);
 
-// exposed.c
-
-// Whether a `release` may change what the `inout` parameter is lent, while the function runs.
-bool parameter_is_exposed(Prover *prover, Callable *callable, VarId var);
-
-// Whether C may call back during the instruction, and change what the caller's parameter is lent.
-bool callback_may_change(Prover *prover, const Callable *caller, const Instr *instr, VarId param);
-
-// Whether a `release` or a call back may look at the slot during the instruction.
-bool loan_is_watched(Prover *prover, const Callable *caller, const Instr *instr, VarId slot);
-
 // instruction.c
 
 Term run_instruction(Frame *frame, Instr *instr);
 Term read_operand(Frame *frame, Operand operand);
-void forget_called_back(Frame *frame, const Instr *instr);
 
 // primitive.c
 

@@ -146,8 +146,6 @@ static Outcome outcome_of(const Frame *frame, Arrival arrival) {
         if (!core_param(function, i)->is_slot) continue;
         VarId param = function->params.items[i];
         outcome.leaves[i] = arrival.slots[frame->callable->outline->slot[param]];
-        if (parameter_is_exposed(frame->attempt->prover, frame->callable, param))
-            outcome.leaves[i] = term_fresh(frame->terms, outcome.leaves[i]->type);
     }
     return outcome;
 }

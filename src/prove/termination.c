@@ -184,6 +184,15 @@ bool group_terminates(Prover *prover, CallableGroup *group) {
     return ends;
 }
 
+bool callable_terminates(Callables *all, Callable *callable) {
+    Terms *terms = terms_create(all->arena, all->program->types);
+    Prover prover = {all->program, all->arena,          &(Diags){.arena = all->arena}, terms,
+                     *all,         {terms, all->arena}, .has_function_instances = true};
+    bool ends = group_terminates(&prover, callable_group(&prover.callables, callable));
+    *all = prover.callables;
+    return ends;
+}
+
 bool total_terminates(Attempt *attempt) {
     Prover *prover = attempt->prover;
     const Definition *definition = attempt->root->function->definition;

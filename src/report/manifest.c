@@ -50,6 +50,7 @@ static const char *describe_import(Arena *arena, const Definition *import) {
     if (has_contract && !import->foreign.is_from_world)
         buffer_string(&what, ", keeps its ownership contracts");
     if (import->attributes.no_return.present) buffer_string(&what, ", does not return");
+    if (import->attributes.no_callback.present) buffer_string(&what, ", does not call back");
     VEC_EACH (assertion, import->attributes.assertions)
         buffer_format(&what, ", meets %s", assertion_text(arena, assertion));
     return buffer_text(&what).bytes;

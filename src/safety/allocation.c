@@ -1,4 +1,5 @@
 // `no-alloc` and `alloc("once")`: the sites that a function reaches, and how many can run on one path.
+#include "analysis/effects.h"
 #include "core/build.h"
 #include "safety/copies.h"
 
@@ -23,7 +24,6 @@ static bool is_literal(const Function *function, VarId var) {
 
 static const char *foreign_site(Calls *calls, const Function *function, const Instr *instr) {
     const Function *callee = instr->callee;
-    const ForeignSignature *contracts = &callee->definition->foreign;
     if (!assertion_find(callee->attributes.assertions, ASSERT_NO_ALLOC))
         return arena_format(calls->arena,
                             "calls the C function `%s`, whose import does not assert `no-alloc`",
@@ -32,7 +32,7 @@ static const char *foreign_site(Calls *calls, const Function *function, const In
         return "copies what C returns";
     for (uint32_t i = 0; i < callee->params.len; i++) {
         const Type *type = core_var_type(callee, callee->params.items[i]);
-        bool is_consumed = i < contracts->params.len && contracts->params.items[i] == FOREIGN_CONSUME;
+        bool is_consumed = import_contract(callee, i) == FOREIGN_CONSUME;
         bool is_static = i < instr->args.len && type_builtin(type) == BUILTIN_STRING
                          && is_literal(function, instr->args.items[i].var);
         if (is_consumed || (type_builtin(type) == BUILTIN_STRING && !is_static))
@@ -44,24 +44,15 @@ static const char *foreign_site(Calls *calls, const Function *function, const In
 static const char *allocation_by(Calls *calls, const Function *function, const Instr *instr) {
     const Type *type = core_var_type(function, instr->result);
     if (instr->callee && instr->callee->kind == FUNCTION_FOREIGN) return foreign_site(calls, function, instr);
-    switch (instr->op) {
-    case OP_CONSTRUCT:
-        return type->data->boxed
-                   ? arena_format(calls->arena, "allocates a node of `%s`", type->data->name->text)
-                   : nullptr;
-    case OP_ELEMENTS:
-        return type_builtin(type) == BUILTIN_ARRAY ? "allocates an array" : nullptr;
-    case OP_CLOSURE:
-        return instr->args.len > 0 ? "allocates a closure, for what it captures" : nullptr;
-    case OP_APPLY:
-        return type->kind == TYPE_FUNCTION ? "may allocate a closure, for the arguments so far" : nullptr;
-    case OP_PRIMITIVE:
-        if (!(primitive_info(instr->primitive)->flags & PRIM_ALLOCATES)) break;
-        return instr->primitive == PRIM_CELL_NEW ? "allocates a cell" : "allocates or grows a buffer";
-    default:
-        break;
-    }
-    return unknown_function(calls, function, instr);
+    if (instr->op == OP_APPLY && type->kind == TYPE_FUNCTION)
+        return "may allocate a closure, for the arguments so far";
+    if (!(instr_own_effects(function, instr) & EFFECT_ALLOCATES))
+        return unknown_function(calls, function, instr);
+    if (instr->op == OP_CONSTRUCT)
+        return arena_format(calls->arena, "allocates a node of `%s`", type->data->name->text);
+    if (instr->op == OP_ELEMENTS) return "allocates an array";
+    if (instr->op == OP_CLOSURE) return "allocates a closure, for what it captures";
+    return instr->primitive == PRIM_CELL_NEW ? "allocates a cell" : "allocates or grows a buffer";
 }
 
 static const char *site_of(Calls *calls, const Function *function, const Instr *instr) {

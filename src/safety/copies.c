@@ -1,5 +1,6 @@
 #include "safety/copies.h"
 
+#include "analysis/place.h"
 #include "core/build.h"
 
 // Whether a slot's outermost storage may have another owner. Where paths meet, the greater holds.
@@ -14,12 +15,12 @@ typedef struct {
     Sharing *leaves;  // By parameter: how an inout one is when the function returns.
     bool *overwrites; // By parameter: the function writes to the elements of a slice that is still as lent.
     bool returns_new; // Its result has no other owner.
-} Summary;
+} Sharings;
 
 struct Copies {
     Calls *calls;
     Escapes *escapes;
-    Summary *summaries; // By function.
+    Sharings *summaries; // By function.
 };
 
 typedef struct {
@@ -32,51 +33,30 @@ typedef struct {
 typedef struct {
     const Copies *copies;
     const Function *function;
-    Summary *summary;
+    Sharings *summary;
     Arena *arena;
     Cfg cfg;
     Definer *vars;
     bool *is_kept;      // By the result of a read: it gains an owner for good.
     bool *is_exclusive; // Likewise: the slot was exclusive then.
-    bool overwrites;    // Of the slot in hand, as in Summary.
+    bool overwrites;    // Of the slot in hand, as in Sharings.
     bool changed;
 } Study;
 
-static bool has_storage(const Type *type) {
-    Builtin builtin = type_builtin(type);
-    return builtin == BUILTIN_ARRAY || builtin == BUILTIN_SLICE
-           || (type->kind == TYPE_DATA && type->data->boxed);
-}
-
-static bool changes(const Study *study, const Instr *instr, uint32_t index) {
-    bool can_change =
-        instr->op == OP_WRITE || instr->op == OP_CALL || instr->op == OP_APPLY || instr->op == OP_PRIMITIVE;
-    return can_change && core_var(study->function, instr->args.items[index].var)->is_slot;
-}
-
 static bool changes_slot(const Study *study, const Instr *instr, VarId slot) {
     for (uint32_t i = 0; i < instr->args.len; i++)
-        if (instr->args.items[i].var == slot && changes(study, instr, i)) return true;
+        if (instr->args.items[i].var == slot && changes_place(study->function, instr, i)) return true;
     return false;
 }
 
-static bool changes_elements(const Study *study, const Instr *instr, uint32_t index) {
-    if (core_overwrites_slice(instr)) return true;
-    const bool *overwrites =
-        instr->op == OP_CALL ? study->copies->summaries[instr->callee->id].overwrites : nullptr;
-    return overwrites && overwrites[index];
-}
-
-// Whether the storage that the first `steps` steps of an operand lead to must be exclusive. A cut always is.
+// A callee's write to a slice that is still as it was lent counts at the call.
 static bool needs_exclusive(const Study *study, const Instr *instr, uint32_t index, uint32_t steps,
                             const Type *type) {
     const Operand *place = &instr->args.items[index];
-    if (steps < place->steps.len) return has_storage(type);
-    if (type_builtin(type) == BUILTIN_SLICE)
-        return changes_elements(study, instr, index) && !(steps && VEC_LAST(place->steps).kind == STEP_CUT);
-    bool only_replaces =
-        instr->op == OP_WRITE || (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_EXCHANGE);
-    return type_builtin(type) == BUILTIN_ARRAY && !only_replaces;
+    const bool *overwrites =
+        instr->op == OP_CALL ? study->copies->summaries[instr->callee->id].overwrites : nullptr;
+    return write_needs_exclusive(instr, place, steps, type)
+           || (steps == place->steps.len && !operand_cut(place) && overwrites && overwrites[index]);
 }
 
 static bool reaches_inner_storage(const Study *study, const Instr *instr, uint32_t index) {
@@ -144,7 +124,7 @@ typedef Vec(const Instr *) UserList;
 
 static void study_read(Study *study, const Instr *read, const UserList *users) {
     Escape escape = escape_of(study->copies->escapes, study->function, read->result);
-    study->is_kept[read->result] = escape.kind != ESCAPE_NONE;
+    study->is_kept[read->result] = escape.ways;
     Map seen = {};
     VEC_EACH (holder, escape.holders)
         VEC_EACH (user, users[*holder]) {
@@ -175,7 +155,7 @@ static Sharing step(Study *study, VarId slot, BlockId block, const Instr *instr,
         const Operand *place = &instr->args.items[i];
         if (place->var != slot) continue;
         if (instr->op == OP_READ) study->is_exclusive[instr->result] = sharing == EXCLUSIVE;
-        if (!changes(study, instr, i))
+        if (!changes_place(study->function, instr, i))
             return instr->op == OP_CLOSURE || study->is_kept[instr->result] ? SHARED : sharing;
         if (needs_exclusive(study, instr, i, 0, core_var_type(study->function, slot))) {
             study->summary->copies[instr->result] |= sharing == SHARED;
@@ -241,7 +221,7 @@ static void survey(Study *study, UserList *users, bool *is_changed) {
                 const Operand *arg = &instr->args.items[i];
                 study->vars[arg->var].uses++;
                 VEC_PUSH(study->arena, &users[arg->var], instr);
-                if (!changes(study, instr, i)) continue;
+                if (!changes_place(study->function, instr, i)) continue;
                 is_changed[arg->var] = true;
                 study->summary->copies[instr->result] |= reaches_inner_storage(study, instr, i);
             }
@@ -252,7 +232,7 @@ static void survey(Study *study, UserList *users, bool *is_changed) {
 }
 
 static void summarise_param(Study *study, uint32_t index, Sharing left) {
-    Summary *summary = study->summary;
+    Sharings *summary = study->summary;
     study->changed |= left > summary->leaves[index] || study->overwrites > summary->overwrites[index];
     if (left > summary->leaves[index]) summary->leaves[index] = left;
     summary->overwrites[index] |= study->overwrites;
@@ -265,7 +245,7 @@ static void study_slots(Study *study) {
     survey(study, users, is_changed);
     for (VarId slot = 1; slot < function->vars.len; slot++) {
         const Var *var = core_var(function, slot);
-        if (!var->is_slot || !has_storage(var->type) || (!is_changed[slot] && var->mode != MODE_INOUT))
+        if (!var->is_slot || !type_is_storage(var->type) || (!is_changed[slot] && var->mode != MODE_INOUT))
             continue;
         VEC_EACH (user, users[slot])
             if ((*user)->op == OP_READ && (*user)->args.items[0].steps.len == 0)
@@ -278,12 +258,12 @@ static void study_slots(Study *study) {
 
 // Returns whether it has found something new of a parameter.
 static bool study_function(const Copies *copies, const Function *function, bool is_recursive) {
-    Summary *summary = &copies->summaries[function->id];
+    Sharings *summary = &copies->summaries[function->id];
     if (function->blocks.len == 0) return false;
     if (!summary->copies)
-        *summary = (Summary){ARENA_ARRAY(copies->calls->arena, bool, function->vars.len),
-                             ARENA_ARRAY(copies->calls->arena, Sharing, function->params.len),
-                             ARENA_ARRAY(copies->calls->arena, bool, function->params.len)};
+        *summary = (Sharings){ARENA_ARRAY(copies->calls->arena, bool, function->vars.len),
+                              ARENA_ARRAY(copies->calls->arena, Sharing, function->params.len),
+                              ARENA_ARRAY(copies->calls->arena, bool, function->params.len)};
     Arena *arena = arena_create();
     uint32_t count = function->vars.len;
     Study study = {copies,
@@ -304,9 +284,10 @@ static bool study_function(const Copies *copies, const Function *function, bool 
 }
 
 Copies *copies_find(Calls *calls) {
-    Copies *copies =
-        ARENA_NEW(calls->arena, Copies, calls, escapes_create(calls->arena, calls->program, calls->traits),
-                  ARENA_ARRAY(calls->arena, Summary, calls->program->functions.len));
+    Copies *copies = ARENA_NEW(calls->arena, Copies, calls,
+                               escapes_create(calls->arena, calls->program, calls->traits,
+                                              call_sites_create(calls->arena, calls->program)),
+                               ARENA_ARRAY(calls->arena, Sharings, calls->program->functions.len));
     VEC_EACH (group, calls->graph.groups)
         for (bool changed = true; changed;) {
             changed = false;

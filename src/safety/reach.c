@@ -61,8 +61,7 @@ static bool mentions_raw_pointer(Traits *traits, const Type *type) {
 
 // The library makes pointers that it never follows, to ask a type's size.
 static const char *raw_fault(Calls *calls, const Function *function, const Instr *instr) {
-    if (instr->op == OP_PRIMITIVE && instr->primitive >= PRIM_RAW_READ
-        && instr->primitive <= PRIM_SLICE_FROM_RAW)
+    if (instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->flags & PRIM_RAW)
         return "works on raw memory";
     if (instr->callee && instr->callee->kind == FUNCTION_FOREIGN
         && mentions_raw_pointer(calls->traits, core_function_type(calls->program, instr->callee, 0)))

@@ -1,6 +1,8 @@
 #include "core/build.h"
 #include "safety/depth.h"
 
+static const char KEEPS_FRAME[] = "recurses with a borrow of a local, whose frame must stay";
+
 static const Block *block_of(const Function *function, const Instr *instr) {
     VEC_EACH (block, function->blocks)
         if ((uintptr_t)instr - (uintptr_t)(*block)->instrs.items < (*block)->instrs.len * sizeof *instr)
@@ -13,7 +15,7 @@ static bool lends_local(const Function *function, const Instr *call) {
         const Var *var = core_var(function, arg->var);
         if (var->is_slot && (var->mode != MODE_INOUT || operand_cut(arg))) return true;
     }
-    return call->keeps_frame;
+    return false;
 }
 
 // The node is made first, and the call fills in its field.
@@ -31,9 +33,10 @@ static bool fills_node(const Function *function, const Block *block, const Instr
 
 static const char *pending_work(const Block *block, const Instr *call) {
     const Instr *next = call < &VEC_LAST(block->instrs) ? call + 1 : nullptr;
+    if (next && next->op == OP_END_LOAN) return KEEPS_FRAME;
     if (next && next->op == OP_LEAVE) return "recurses within a region, which must be closed afterwards";
     for (; next && next <= &VEC_LAST(block->instrs); next++) {
-        if (next->op == OP_CALL && !next->callee->definition) return "recurses while a `Drop` is pending";
+        if (next->op == OP_CALL && next->callee->is_dropper) return "recurses while a `Drop` is pending";
         if (next->op != OP_READ && next->op != OP_FIELD) break;
     }
     return "recurses, and is no tail call";
@@ -45,10 +48,9 @@ static const char *frame_keeper(Calls *calls, const Function *function, const In
     if (!target || !graph_same_group(&calls->graph, function, target)) return nullptr;
     if (instr->op != OP_CALL) return "recurses through a function value";
     const Block *block = block_of(function, instr);
-    if (!instr->keeps_frame && block_tail_call(block) != instr && !fills_node(function, block, instr))
+    if (block_tail_call(block) != instr && !fills_node(function, block, instr))
         return pending_work(block, instr);
-    return lends_local(function, instr) ? "recurses with a borrow of a local, whose frame must stay"
-                                        : nullptr;
+    return lends_local(function, instr) ? KEEPS_FRAME : nullptr;
 }
 
 const Violation *growing_recursion(Calls *calls, const Function *function) {

@@ -2,17 +2,17 @@
 //
 // A function that is made into a closure counts as called by the function that makes it. So whoever applies a
 // function that it was given need not know which that is.
+#include "analysis/effects.h"
 #include "core/build.h"
 #include "core/lower.h"
 #include "safety/judge.h"
 #include "types/instance.h"
 
-static EffectExtent extent_of(const Calls *calls, const Instr *instr) {
-    if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_EXIT) return EXTENT_ENDLESS;
-    if (instr->op == OP_PRIMITIVE)
-        return primitive_info(instr->primitive)->flags & PRIM_EFFECT ? EXTENT_BOUNDED : EXTENT_NONE;
-    if (instr->op == OP_ASM || instr->op == OP_STATIC) return EXTENT_BOUNDED;
-    return instr->callee ? calls->extent[instr->callee->id] : EXTENT_NONE;
+static EffectExtent extent_of(const Calls *calls, const Function *function, const Instr *instr) {
+    EffectSet own = instr_own_effects(function, instr);
+    EffectExtent called = instr->callee ? calls->extent[instr->callee->id] : EXTENT_NONE;
+    if (own & EFFECT_EXITS) return EXTENT_ENDLESS;
+    return !called && (own & EFFECT_ACTS || instr->op == OP_STATIC) ? EXTENT_BOUNDED : called;
 }
 
 static EffectExtent function_extent(const Calls *calls, const Function *function, bool is_recursive) {
@@ -22,7 +22,7 @@ static EffectExtent function_extent(const Calls *calls, const Function *function
     EffectExtent worst = EXTENT_NONE;
     for (BlockId id = 0; id < function->blocks.len; id++)
         VEC_EACH (instr, core_block(function, id)->instrs) {
-            EffectExtent extent = extent_of(calls, instr);
+            EffectExtent extent = extent_of(calls, function, instr);
             if (extent == EXTENT_BOUNDED && (is_recursive || in_loop[id])) return EXTENT_ENDLESS;
             if (extent > worst) worst = extent;
         }
@@ -30,9 +30,9 @@ static EffectExtent function_extent(const Calls *calls, const Function *function
 }
 
 // `serve (); panic "unreachable"` is not on its way to a trap.
-static bool is_doomed(const Calls *calls, const bool *doomed, const Block *block) {
+static bool is_doomed(const Calls *calls, const Function *function, const bool *doomed, const Block *block) {
     VEC_EACH (instr, block->instrs) {
-        if (extent_of(calls, instr) == EXTENT_ENDLESS) return false;
+        if (extent_of(calls, function, instr) == EXTENT_ENDLESS) return false;
         if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_PANIC) return true;
         const bool *callee = instr->op == OP_CALL ? calls->doomed[instr->callee->id] : nullptr;
         if (callee && callee[0]) return true;
@@ -46,7 +46,7 @@ static bool is_doomed(const Calls *calls, const bool *doomed, const Block *block
 static void find_doomed(Calls *calls, const Function *function) {
     bool *doomed = ARENA_ARRAY(calls->arena, bool, function->blocks.len + 1);
     for (BlockId id = function->blocks.len; id-- > 0;)
-        doomed[id] = is_doomed(calls, doomed, core_block(function, id));
+        doomed[id] = is_doomed(calls, function, doomed, core_block(function, id));
     calls->doomed[function->id] = doomed;
 }
 

@@ -12,6 +12,7 @@ typedef enum {
     SLOT_REPR,
     SLOT_NAKED,
     SLOT_NO_RETURN,
+    SLOT_NO_CALLBACK,
     SLOT_TOTAL,
     SLOT_MOVE_ONLY,
     SLOT_TRACK_CALLER,
@@ -60,6 +61,7 @@ static const AttributeRule RULES[] = {
     {"track-caller", ATTRIBUTE_SEMANTIC, ANY_FUNCTION | PLACE_FOREIGN, SLOT_TRACK_CALLER, TAKES_NOTHING},
     {"no-return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
     {"no_return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
+    {"no-callback", ATTRIBUTE_ASSERTION, PLACE_FOREIGN, SLOT_NO_CALLBACK, TAKES_NOTHING},
     {"total", ATTRIBUTE_ASSERTION, PLACE_FUNCTION, SLOT_TOTAL, TAKES_NOTHING},
     {"move-only", ATTRIBUTE_ASSERTION, PLACE_MODULE | PLACE_FUNCTION | PLACE_METHOD, SLOT_MOVE_ONLY,
      TAKES_NOTHING},
@@ -284,6 +286,9 @@ static void store(AstAttributes *result, Slot slot, uint64_t value, Span span) {
         break;
     case SLOT_NO_RETURN:
         result->no_return = flag;
+        break;
+    case SLOT_NO_CALLBACK:
+        result->no_callback = flag;
         break;
     case SLOT_TOTAL:
         result->total = flag;

@@ -103,6 +103,7 @@ typedef struct {
     AstFlag cold; // On a function. On an alternative, `cold` is a weight.
     AstFlag naked;
     AstFlag no_return;
+    AstFlag no_callback; // On an import: the C function runs no Cinch code.
     AstFlag total;
     AstFlag move_only;
     AstFlag test;

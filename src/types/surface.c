@@ -271,6 +271,7 @@ static void add_facts(Writer *writer, const Definition *definition) {
             add_fact(writer, "ownership", definition, arena_format(arena, "argument %u is unique", i + 1));
     if (gives_result(writer, definition->scheme.type)) add_fact(writer, "must-use", definition, "");
     if (definition->attributes.no_return.present) add_fact(writer, "assertion", definition, "no-return");
+    if (definition->attributes.no_callback.present) add_fact(writer, "assertion", definition, "no-callback");
     if (definition->attributes.total.present) add_fact(writer, "assertion", definition, "total");
     AstAssertionList assertions = assertions_of(arena, writer->program, definition);
     VEC_EACH (assertion, assertions)

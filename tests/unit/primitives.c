@@ -139,7 +139,7 @@ static const Probe PROBES[] = {
 };
 
 // Only the compiler writes these. They may neither allocate nor trap.
-static const char NEVER_IMPORTED[] = "tally hold ";
+static const char NEVER_IMPORTED[] = "tally ";
 
 // Every run makes the same values first, and a probe then adds only what its primitive does.
 static const char COMMON[] =

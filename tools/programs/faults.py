@@ -37,7 +37,7 @@ FAULTS = [
         "build_release(builder, build_field(builder, whole->var, tag, i));",
         ";",
     ),
-    Fault("counting/no-copy", "src/memory/exclusive.c", "&& knows(&flow->facts, place_of(flow, instr, 0));", ";"),
+    Fault("counting/no-copy", "src/memory/exclusive.c", "&& knows(&solver->facts, place_of(solver, instr, 0));", ";"),
     Fault(
         "tiers/escape",
         "src/memory/tiers/homes.c",
@@ -45,9 +45,7 @@ FAULTS = [
         "site_meets(flow, site, FATE_GLOBAL)",
     ),
     Fault("tiers/region", "src/memory/tiers/homes.c", "site->not_arena = OBSTACLE_OUTLIVES_REGION;", ""),
-    Fault(
-        "weights/merge", "src/core/weight.c", "rescale(inner, share,", "rescale(inner, inner_total,", ("claims",)
-    ),
+    Fault("weights/merge", "src/core/weight.c", "rescale(inner, share,", "rescale(inner, inner_total,", ("claims",)),
     Fault(
         "weights/zero-is-dead",
         "src/llvm/decision.c",
@@ -76,6 +74,41 @@ FAULTS = [
         'FORMAT("(<= %s %s)", op.a, op.b)',
         ("claims",),
     ),
+    Fault(
+        "loans/call", "src/check/static_loans.c", "if (!access) return;", "if (access || !access) return;", ("statics",)
+    ),
+    Fault("loans/use", "src/check/static_loans.c", "if (run) report_run(", "if (false) report_run(", ("statics",)),
+    Fault(
+        "loans/drop-first",
+        "src/check/drops.c",
+        "return !replace_and_drop(elaborator, instr);",
+        "return true;",
+        ("statics",),
+    ),
+    Fault("loans/partial-sink", "src/check/moves.c", "== MODE_SINK &&", "== MODE_REF &&", ("partials",)),
+    Fault(
+        "verdicts/total",
+        "src/check/verdicts.c",
+        "if (has_droppers) check_total(",
+        "if (false) check_total(",
+        ("generics",),
+    ),
+    Fault(
+        "analysis/lazy", "src/analysis/calls.c", "(instr->op == OP_GLOBAL && !instr->callee->value)", "false", ("lazy",)
+    ),
+    Fault(
+        "analysis/callback", "src/analysis/calls.c", "if (import_may_call_back(function))", "if (false)", ("callbacks",)
+    ),
+    Fault("analysis/partial", "src/analysis/calls.c", "|= wanted > left;", "|= false;", ("partials",)),
+    Fault("analysis/replace", "src/analysis/statics.c", "? path_contains(use->path, path)", "? false", ("statics",)),
+    Fault(
+        "analysis/overlap",
+        "src/analysis/place.c",
+        "right->kind >= PATH_ELEMENT) return true;",
+        "right->kind >= PATH_ELEMENT) return false;",
+        ("statics",),
+    ),
+    Fault("analysis/traps", "src/analysis/effects.c", "return instr->unchecked ? 0 : EFFECT_TRAPS;", "return 0;"),
 ]
 
 

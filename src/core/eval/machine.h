@@ -38,6 +38,14 @@ struct Object {
     Value items[];
 };
 
+// A part of a static that a call in progress has been lent.
+typedef struct StaticLoan {
+    const Function *variable;
+    const Operand *place;
+    const Value *vars; // Of the frame that lends it.
+    const struct StaticLoan *outer;
+} StaticLoan;
+
 enum { SIZE_CLASSES = 32 };
 
 typedef struct {
@@ -52,7 +60,8 @@ typedef struct {
     Map plans;     // From a Function to its Plan.
     uintptr_t stack_limit;
     uint64_t depth;
-    Span span; // Of what is running.
+    const StaticLoan *loans; // The innermost.
+    Span span;               // Of what is running.
     int status;
     jmp_buf *stop;
 } Machine;

@@ -42,3 +42,11 @@ const VarId *plan_last_uses(Arena *arena, const Function *function) {
     }
     return last_uses;
 }
+
+const Function **plan_statics(Arena *arena, const Function *function) {
+    const Function **statics = ARENA_ARRAY(arena, const Function *, function->vars.len);
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->op == OP_STATIC) statics[instr->result] = instr->callee;
+    return statics;
+}

@@ -241,7 +241,6 @@ Value primitive_evaluate(Machine *machine, const Function *function, const Instr
         return value_of_bits(layout_in(machine, first->args.items[0])->size);
     case PRIM_ALIGN_OF:
         return value_of_bits(layout_in(machine, first->args.items[0])->align);
-    case PRIM_HOLD:
         return (Value){};
     case PRIM_RAW_OFFSET:
         return value_of_bits(args[1].bits + args[0].bits * layout_in(machine, result->args.items[0])->size);

@@ -13,7 +13,8 @@ static const uintptr_t RUN_STACK = (uintptr_t)1 << 30, CONSTANT_STACK = (uintptr
 // What is known of a function across its calls.
 typedef struct {
     const VarId *last_uses;
-    Value value; // Of a constant or a static.
+    const Function **statics; // By slot: the one that it stands for, or null.
+    Value value;              // Of a constant or a static.
     bool is_computed, is_being_computed;
 } Plan;
 
@@ -35,7 +36,8 @@ static Value run(Machine *machine, Call call);
 static Plan *plan_of(Machine *machine, const Function *function) {
     Plan *plan = map_get(&machine->plans, map_key(function));
     if (plan) return plan;
-    plan = ARENA_NEW(machine->arena, Plan, plan_last_uses(machine->arena, function));
+    plan = ARENA_NEW(machine->arena, Plan, plan_last_uses(machine->arena, function),
+                     plan_statics(machine->arena, function));
     map_put(machine->arena, &machine->plans, map_key(function), plan);
     return plan;
 }
@@ -69,8 +71,8 @@ static Value cut(Frame *frame, Value sequence, VarId from, VarId to) {
     return sequence;
 }
 
-// A `release` may copy or replace a plain static while a part of it is lent, and the objects of its parts
-// then move. So such a loan is the static's place with a path of positions, which each use follows.
+// A `release` may copy a plain static while a part of it is lent, and the objects of its parts then move at
+// the next write. So such a loan is the static's place with a path of positions, which each use follows.
 static bool has_path(Value loan) {
     return loan.object && loan.place != loan.object->items;
 }
@@ -105,14 +107,33 @@ static Value static_place(Machine *machine, const Function *variable) {
                    .place = place};
 }
 
+static bool is_same_part(const Frame *frame, const Step *step, const StaticLoan *loan, const Step *lent) {
+    if (step->kind == STEP_FIELD) return step->field == lent->field;
+    return step->kind == STEP_CUT || lent->kind == STEP_CUT
+           || frame->vars[step->index].bits == loan->vars[lent->index].bits;
+}
+
+// Whoever writes to a lent static by its name would leave the borrower with a dead loan.
+static void stop_if_lent(const Frame *frame, const Operand *place) {
+    const Function *variable = frame->machine->loans ? frame->plan->statics[place->var] : nullptr;
+    for (const StaticLoan *loan = frame->machine->loans; variable && loan; loan = loan->outer) {
+        bool overlaps = loan->variable == variable;
+        for (uint32_t i = 0; overlaps && i < place->steps.len && i < loan->place->steps.len; i++)
+            overlaps = is_same_part(frame, &place->steps.items[i], loan, &loan->place->steps.items[i]);
+        if (overlaps) machine_trap(frame->machine, TRAP_DEAD_LOAN);
+    }
+}
+
 // Stops before a cut.
 static Value *locate(Frame *frame, const Operand *operand, bool for_writing) {
     Machine *machine = frame->machine;
     Span span = machine->span;
     Value *value = &frame->vars[operand->var];
+    if (for_writing) stop_if_lent(frame, operand);
     if (core_var(frame->function, operand->var)->is_slot) value = place_of(machine, *value, for_writing);
     VEC_EACH (step, operand->steps) {
         if (step->kind == STEP_FIELD) {
+            if (value->bits != step->tag) machine_trap(machine, TRAP_DEAD_LOAN);
             value = (for_writing ? fields_unshare(machine, value) : value->object->items) + step->field;
             continue;
         }
@@ -207,9 +228,10 @@ static Call prepare(Machine *machine, const Instr *instr, Object *args) {
     }
 }
 
-static bool lends_cut(const Instr *instr) {
+// Whether there is anything to do when the call returns.
+static bool has_loan_to_end(const Frame *frame, const Instr *instr) {
     VEC_EACH (arg, instr->args)
-        if (operand_cut(arg)) return true;
+        if (operand_cut(arg) || frame->plan->statics[arg->var]) return true;
     return false;
 }
 
@@ -244,14 +266,25 @@ static Value finish_call(Machine *machine, Call call) {
     return call.object->length < call.function->params.len ? call : run(machine, call);
 }
 
+static Value call_with_loans(Frame *frame, const Instr *instr, uint32_t index, Call call) {
+    Machine *machine = frame->machine;
+    if (index == instr->args.len) return finish_call(machine, call);
+    const Operand *place = &instr->args.items[index];
+    StaticLoan loan = {frame->plan->statics[place->var], place, frame->vars, machine->loans};
+    if (loan.variable) machine->loans = &loan;
+    Value result = call_with_loans(frame, instr, index + 1, call);
+    machine->loans = loan.outer;
+    return result;
+}
+
 // Sets `frame->next` instead, if the frame is not needed any more.
 static Value run_call(Frame *frame, const Block *block, const Instr *instr) {
     Machine *machine = frame->machine;
     Object *args = gather(frame, instr);
     release_dead_operands(frame, instr);
     Call call = prepare(machine, instr, args);
-    if (lends_cut(instr)) {
-        Value result = finish_call(machine, call);
+    if (has_loan_to_end(frame, instr)) {
+        Value result = call_with_loans(frame, instr, 0, call);
         take_back_cuts(frame, instr, args);
         return result;
     }
@@ -314,6 +347,11 @@ static Value run_instr(Frame *frame, const Block *block, const Instr *instr) {
         return static_place(machine, instr->callee);
     case OP_WRITE:
         value_assign(machine, locate(frame, &args[0], true), owned(frame, instr, 1));
+        return (Value){};
+    case OP_END_LOAN:
+        // The slice shares the object of its Fixed, so any write has given the place another.
+        if (borrowed(frame, instr, 0).object != borrowed(frame, instr, 1).object)
+            machine_trap(machine, TRAP_DEAD_LOAN);
         return (Value){};
     case OP_FUN_PTR:
         machine_refuse(machine, "give a function to C");

@@ -178,16 +178,32 @@ static VarId lower_read(Body *body, const Expr *expr) {
     return build_read(builder_at(body, expr->span), place);
 }
 
-// A Fixed is cut where it lies, so one that is a mere value is given a place first.
-static Operand lower_fixed_base(Body *body, const Expr *base) {
-    if (is_place(body, base)) return lower_place(body, base);
-    Operand value = lower_value(body, base);
-    VarId slot = build_slot(builder_at(body, base->span), value.var);
+static bool lies_in_packed(const Body *body, const Operand *place) {
+    bool is_packed = false;
+    const Type *type = body_var(body, place->var)->type;
+    VEC_EACH (step, place->steps) {
+        bool is_inline = step->kind == STEP_FIELD ? !type->data->boxed : type_builtin(type) == BUILTIN_FIXED;
+        is_packed = is_inline && (is_packed || type->data->attributes.repr.packed);
+        type = core_step_type(body->unit->program, type, step);
+    }
+    return is_packed;
+}
+
+// A Fixed is cut where it lies, so one that is a mere value is given a place first. So is one that may be
+// misaligned, where only a copy of its elements is wanted.
+static Operand lower_fixed_base(Body *body, const Expr *base, bool is_borrowed) {
+    Operand fixed = is_place(body, base) ? lower_place(body, base) : lower_value(body, base);
+    Builder *builder = builder_at(body, base->span);
+    if (body_var(body, fixed.var)->is_slot) {
+        if (is_borrowed || !lies_in_packed(body, &fixed)) return fixed;
+        fixed.var = build_read(builder, fixed);
+    }
+    VarId slot = build_slot(builder, fixed.var);
     body_var(body, slot)->is_view = true;
     return core_operand(slot, base->span);
 }
 
-static VarId lower_part(Body *body, const Expr *expr) {
+static VarId lower_part(Body *body, const Expr *expr, bool is_borrowed) {
     if (is_place(body, expr)) return lower_read(body, expr);
     const Expr *base = expr->as.part.base;
     if (expr->kind == EXPR_FIELD) {
@@ -196,7 +212,7 @@ static VarId lower_part(Body *body, const Expr *expr) {
     }
     bool is_cut = expr->kind == EXPR_CUT, needs_place = is_cut && type_builtin(base->type) == BUILTIN_FIXED;
     OperandList args = operand_list(body, is_cut ? 3 : 2);
-    args.items[0] = needs_place ? lower_fixed_base(body, base) : lower_value(body, base);
+    args.items[0] = needs_place ? lower_fixed_base(body, base, is_borrowed) : lower_value(body, base);
     args.items[1] = lower_value(body, expr->as.part.index);
     if (is_cut) args.items[2] = lower_value(body, expr->as.part.end);
     Instr instr = {.op = is_cut ? OP_CUT : OP_INDEX, .args = args};
@@ -205,7 +221,7 @@ static VarId lower_part(Body *body, const Expr *expr) {
 
 // A Fixed has no buffer that a slice could keep alive, so a cut that is not borrowed is copied into one.
 static VarId lower_cut(Body *body, const Expr *expr) {
-    VarId cut = lower_part(body, expr);
+    VarId cut = lower_part(body, expr, false);
     if (type_builtin(expr->as.part.base->type) != BUILTIN_FIXED) return cut;
     const Type *slice = body_var(body, cut)->type, *element = type_element(slice);
     const Type *array = type_data_of(body->unit->program->types, builtins(body)->array, element);
@@ -235,7 +251,7 @@ static VarId lower_assignment(Body *body, const Expr *expr) {
 
 static VarId lower_borrow(Body *body, const Expr *expr) {
     const Expr *subject = expr->as.operand;
-    Operand value = subject->kind == EXPR_CUT ? core_operand(lower_part(body, subject), subject->span)
+    Operand value = subject->kind == EXPR_CUT ? core_operand(lower_part(body, subject, true), subject->span)
                                               : lower_value(body, subject);
     builder_at(body, expr->span);
     if (!is_projection(body, value.var) || body_var(body, value.var)->name)
@@ -320,7 +336,7 @@ static VarId lower_var(Body *body, const Expr *expr) {
         return lower_call(body, expr);
     case EXPR_FIELD:
     case EXPR_INDEX:
-        return lower_part(body, expr);
+        return lower_part(body, expr, false);
     case EXPR_CUT:
         return lower_cut(body, expr);
     case EXPR_ELEMENTS:

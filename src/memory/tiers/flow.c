@@ -1,4 +1,5 @@
 // The graph of where one function's allocations may go.
+#include "analysis/escape.h"
 #include "memory/tiers/plan.h"
 
 enum { MAX_NESTING = 12, MAX_JUMPS = 64 };
@@ -178,7 +179,7 @@ static void trace_primitive(Tracing *tracing, const Instr *instr) {
 static void trace_foreign_call(Tracing *tracing, const Instr *call) {
     bool may_alias = call->callee->definition->foreign.result == FOREIGN_ALIAS;
     for (uint32_t i = 0; i < call->args.len; i++) {
-        if (foreign_may_keep(call->callee, i)) escapes(tracing, call->args.items[i].var);
+        if (import_may_keep(call->callee, i)) escapes(tracing, call->args.items[i].var);
         if (may_alias) meets(tracing, call->args.items[i].var, FATE_GLOBAL, ALL_KINDS);
     }
     is_stranger(tracing, call->result);
@@ -188,6 +189,7 @@ static void trace_foreign_call(Tracing *tracing, const Instr *call) {
 bool call_is_blind(const TierPlan *plan, const Instr *instr) {
     if (instr->op != OP_CALL) return false;
     if (instr->callee->kind != FUNCTION_FOREIGN) return plan->flows[instr->callee->id].summary.calls_blindly;
+    if (plan->has_entries && import_may_call_back(instr->callee)) return true;
     const ForeignSignature *signature = &instr->callee->definition->foreign;
     VEC_EACH (contract, signature->params) {
         if (*contract != FOREIGN_UNSTATED) return false;

@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     Fates *params;
     Vec(Product) products;
-    bool calls_blindly; // It may call C functions that state no contract.
+    bool calls_blindly; // It may call C that states no contract, or that may call back.
     bool mixed;         // Its result may hold what is neither static, nor from an argument, nor routable.
 } Summary;
 
@@ -186,7 +186,8 @@ struct TierPlan {
     CallGraph graph;
     Flow *flows; // By Function.id.
     uint32_t flow_count;
-    bool widened; // Some call was refused the clone that it asked for.
+    bool has_entries; // C can call it.
+    bool widened;     // Some call was refused the clone that it asked for.
 };
 
 static inline uint32_t vertex_count(const Flow *flow) {

@@ -217,7 +217,7 @@ static const char *describe_obstacle(Obstacle obstacle) {
     case OBSTACLE_GARBAGE:
         return "some of these die while more are made, so an automatic arena would grow with the garbage";
     case OBSTACLE_BLIND_CALL:
-        return "a foreign call that states no contract lies within the statements that the arena would cover";
+        return "the arena would cover a foreign call that states no contract, or that may call back";
     case OBSTACLE_RECURSION:
         return "the arena would stay open across a recursive call, and keep its garbage at every level";
     case OBSTACLE_REUSE:

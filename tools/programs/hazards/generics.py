@@ -15,9 +15,20 @@ BODIES = [
     "do\n  var kept = x\n  if c then kept := y\n  kept",
 ]
 # A type that holds an `Item@`, and a value of it.
-WRAPPERS = [("{}", "{}"), ("{}", "{}"), ("Maybe ({})", "Just ({})"), ("(Int, {})", "(1, {})"), ("Outer@ ({})", "Outer@ ({})")]
+WRAPPERS = [
+    ("{}", "{}"),
+    ("{}", "{}"),
+    ("Maybe ({})", "Just ({})"),
+    ("(Int, {})", "(1, {})"),
+    ("Outer@ ({})", "Outer@ ({})"),
+]
 HARMLESS = ["()", "if item.n > 100 then () else ()"]
-TRAPPING = ["assert (item.n > 5)", "ignore (10 / (item.n - 1))", "ignore digits[item.n + 3]", "ignore (U8.from (-item.n))"]
+TRAPPING = [
+    "assert (item.n > 5)",
+    "ignore (10 / (item.n - 1))",
+    "ignore digits[item.n + 3]",
+    "ignore (U8.from (-item.n))",
+]
 COUNTING = "count@ := count@ +% item.n"
 ALLOCATING = [
     "log@ := [item.n]",
@@ -59,7 +70,9 @@ def asserted_generic(random: Random) -> Scenario:
     # `no-alloc` is conditional on what a function is given, so the caller must assert it too.
     head = f"#[{claim}]\n" * (claim == "no-alloc" or random.random() < 0.3)
     declarations.append(head + hint(random) + function("use@", "Int -> ()", "n", [call]))
-    declarations.append(entry([block("for _ in 0 ..< 1 + 5 * zero", ["use@ (min 1 (zero + 1))"]), "print (count@ >= 0)"]))
+    declarations.append(
+        entry([block("for _ in 0 ..< 1 + 5 * zero", ["use@ (min 1 (zero + 1))"]), "print (count@ >= 0)"])
+    )
     codes = frozenset() if is_sound else OWNERSHIP | {"not-total" if claim == "total" else claim}
     about = f"A generic function that asserts `{claim}`, at {type_.replace('@', '')}."
     return Scenario(about, "\n\n".join(declarations), codes, allocates_nothing=claim == "no-alloc")

@@ -1,4 +1,4 @@
-"""Partial applications: a function is reached in some way, given some of its arguments, and the rest meets some fate."""
+"""Partial applications: a function is reached in some way and given some of its arguments; the rest meets a fate."""
 
 from dataclasses import dataclass
 from random import Random
@@ -82,7 +82,9 @@ def of_resources(random: Random) -> Scenario:
         parameter in PLAIN or (parameter in (LENT, LENT_WITHIN) and word in names and not escapes)
         for parameter, word in zip(first, given, strict=True)
     )
-    about = f"A partial application that holds {', '.join(p.type for p in first)}, and {'leaves' if escapes else 'stays'}."
+    about = (
+        f"A partial application that holds {', '.join(p.type for p in first)}, and {'leaves' if escapes else 'stays'}."
+    )
     return Scenario(about, text, frozenset() if is_sound else OWNERSHIP)
 
 

@@ -168,9 +168,13 @@ class World:
         """What runs in a loan. It is mostly indirect, since a direct conflict is easy to see."""
         for _ in range(6):
             loans, declarations, reached = list(self.loans), list(self.declarations), dict(self.reached)
-            body = self.statements(depth) if not self.actors or (self.random.random() < 0.2 and not self.is_lean) else []
+            body = (
+                self.statements(depth) if not self.actors or (self.random.random() < 0.2 and not self.is_lean) else []
+            )
             if self.actors:
-                actor = self.actors[-1] if self.is_lean or self.random.random() < 0.5 else self.random.choice(self.actors)
+                actor = (
+                    self.actors[-1] if self.is_lean or self.random.random() < 0.5 else self.random.choice(self.actors)
+                )
                 body.append(self.nested(self.random.choice(actor)))
             if not self.is_careful or not self.conflicts(Loan(place.root, is_exclusive, union(body))):
                 return body
@@ -288,7 +292,10 @@ class World:
         way = self.random.choice(["export", "pointer", "stored"])
         pointer = "FunPtr (Int -> IO ())"
         if way == "export":
-            self.declarations += [f"foreign export ccall {definition}", f"foreign import ccall {caller} :: Int -> IO ()"]
+            self.declarations += [
+                f"foreign export ccall {definition}",
+                f"foreign import ccall {caller} :: Int -> IO ()",
+            ]
             self.c.append(f"void {name}(Int);\nvoid {caller}(Int n) {{ {name}(n); }}\n")
             call = f"{caller} 1"
         elif way == "pointer":
@@ -362,8 +369,7 @@ def scenario_with(random: Random, about: str, last: Callable[[World], None]) -> 
         random.choice([World.add_function, World.add_guard, World.add_guard, World.add_method, World.add_value])(world)
     last(world)
     body = [marked(world.write(place, place.shape.writes[-1]).text, "()") for place in world.places]
-    for _ in range(random.randint(1, 1 + world.is_careful)):
-        body.append(marked(world.loan(1).text, "()"))
+    body += [marked(world.loan(1).text, "()") for _ in range(random.randint(1, 1 + world.is_careful))]
     body += [] if world.is_lean else texts(world.statements(0))
     body += [marked(world.read(place).text, "()") for place in world.places]
     # A `release` writes only the statics that were declared before its own.

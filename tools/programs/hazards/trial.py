@@ -43,7 +43,9 @@ def owner_of(report: Report, program: Program) -> Scenario:
     for place in [report, *report["labels"]]:
         if place["file"] == MAIN and 0 < place["line"] <= len(program.owners):
             return program.owners[place["line"] - 1]
-    raise BrokenPromiseError(f"refused outside every scenario ({report['code']})", f"{report['file']}: {report['message']}")
+    raise BrokenPromiseError(
+        f"refused outside every scenario ({report['code']})", f"{report['file']}: {report['message']}"
+    )
 
 
 def build(sandbox: Sandbox, scenarios: list[Scenario], mode: list[str]) -> list[Refusal]:
@@ -134,7 +136,9 @@ def try_scenarios(cinch: Path, scenarios: list[Scenario], optimised: list[str]) 
     for scenario, report in refusals:
         if report["code"] not in scenario.codes:
             symptom = "refused for the wrong reason" if scenario.codes else "refused, though sound"
-            raise BrokenPromiseError(f"{symptom} ({report['code']})", f"scenario {scenario.number}: {report['message']}")
+            raise BrokenPromiseError(
+                f"{symptom} ({report['code']})", f"scenario {scenario.number}: {report['message']}"
+            )
     return accepted
 
 
