@@ -15,7 +15,7 @@ typedef struct {
     bool frees;
     bool faults; // Running it where the program would not could be undefined.
     bool returns;
-} Deeds;
+} CodeEffects;
 
 typedef struct {
     Generator *gen;
@@ -43,20 +43,20 @@ static bool is_offset(LLVMValueRef pointer) {
 }
 
 // The frame and static data are no memory that a caller can see change.
-static void note_access(Deeds *deeds, LLVMValueRef pointer, uint64_t how) {
+static void note_access(CodeEffects *effects, LLVMValueRef pointer, uint64_t how) {
     while (is_offset(pointer))
         pointer = LLVMGetOperand(pointer, 0);
-    deeds->faults |= how != 0;
+    effects->faults |= how != 0;
     if (LLVMIsAAllocaInst(pointer) || (LLVMIsAGlobalVariable(pointer) && LLVMIsGlobalConstant(pointer)))
         return;
-    deeds->memory |= how * (LLVMIsAArgument(pointer) ? MEMORY_ARGUMENTS : MEMORY_ANY);
+    effects->memory |= how * (LLVMIsAArgument(pointer) ? MEMORY_ARGUMENTS : MEMORY_ANY);
 }
 
-static void note_arguments(const Scan *scan, Deeds *deeds, LLVMValueRef call, uint64_t how) {
+static void note_arguments(const Scan *scan, CodeEffects *effects, LLVMValueRef call, uint64_t how) {
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         if (LLVMTypeOf(LLVMGetOperand(call, i)) != scan->gen->pointer) continue;
         uint64_t allowed = attribute_of(call, i + 1, "readonly") ? MEMORY_READ : BOTH;
-        note_access(deeds, LLVMGetOperand(call, i),
+        note_access(effects, LLVMGetOperand(call, i),
                     attribute_of(call, i + 1, "byval") ? MEMORY_READ : how & allowed);
     }
 }
@@ -66,24 +66,24 @@ static bool is_assumption(LLVMValueRef callee) {
            && LLVMGetIntrinsicID(callee) == LLVMLookupIntrinsicID("llvm.assume", strlen("llvm.assume"));
 }
 
-static void note_call(const Scan *scan, Deeds *deeds, LLVMValueRef call) {
+static void note_call(const Scan *scan, CodeEffects *effects, LLVMValueRef call) {
     LLVMValueRef callee = LLVMGetCalledValue(call);
     uint32_t number = number_of(scan, callee);
-    deeds->faults |= !attribute_of(call, ON_FUNCTION, "speculatable");
+    effects->faults |= !attribute_of(call, ON_FUNCTION, "speculatable");
     if (is_assumption(callee)) return;
     if (number && scan->in_group[number - 1]) {
-        deeds->stays = true;
-        Deeds through_arguments = {};
+        effects->stays = true;
+        CodeEffects through_arguments = {};
         note_arguments(scan, &through_arguments, call, BOTH);
-        deeds->passes_on |= through_arguments.memory;
+        effects->passes_on |= through_arguments.memory;
         return;
     }
     LLVMAttributeRef stated = attribute_of(call, ON_FUNCTION, "memory");
     uint64_t memory = stated ? LLVMGetEnumAttributeValue(stated) : EVERYTHING;
-    note_arguments(scan, deeds, call, memory & BOTH);
-    deeds->memory |= memory & ~(uint64_t)BOTH;
-    deeds->stays |= !attribute_of(call, ON_FUNCTION, "willreturn");
-    deeds->frees |=
+    note_arguments(scan, effects, call, memory & BOTH);
+    effects->memory |= memory & ~(uint64_t)BOTH;
+    effects->stays |= !attribute_of(call, ON_FUNCTION, "willreturn");
+    effects->frees |=
         (memory & (uint64_t)MEMORY_WRITE * MEMORY_ANY) && !attribute_of(call, ON_FUNCTION, "nofree");
 }
 
@@ -117,19 +117,19 @@ static bool may_be_undefined(LLVMValueRef instr) {
     }
 }
 
-static void note_instruction(const Scan *scan, Deeds *deeds, LLVMValueRef instr) {
+static void note_instruction(const Scan *scan, CodeEffects *effects, LLVMValueRef instr) {
     if (is_volatile(instr)) {
-        deeds->memory = EVERYTHING;
-        deeds->stays = true;
+        effects->memory = EVERYTHING;
+        effects->stays = true;
     }
-    if (LLVMIsALoadInst(instr)) note_access(deeds, LLVMGetOperand(instr, 0), MEMORY_READ);
-    if (LLVMIsAStoreInst(instr)) note_access(deeds, LLVMGetOperand(instr, 1), MEMORY_WRITE);
-    if (LLVMIsACallInst(instr)) note_call(scan, deeds, instr);
-    deeds->faults |= may_be_undefined(instr);
+    if (LLVMIsALoadInst(instr)) note_access(effects, LLVMGetOperand(instr, 0), MEMORY_READ);
+    if (LLVMIsAStoreInst(instr)) note_access(effects, LLVMGetOperand(instr, 1), MEMORY_WRITE);
+    if (LLVMIsACallInst(instr)) note_call(scan, effects, instr);
+    effects->faults |= may_be_undefined(instr);
 }
 
 // Every loop has an edge to a block that does not come later.
-static void note_function(const Scan *scan, Deeds *deeds, LLVMValueRef function) {
+static void note_function(const Scan *scan, CodeEffects *effects, LLVMValueRef function) {
     Arena *scratch = arena_create();
     Map passed = {};
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
@@ -137,11 +137,11 @@ static void note_function(const Scan *scan, Deeds *deeds, LLVMValueRef function)
         map_put(scratch, &passed, map_key(block), block);
         for (LLVMValueRef instr = LLVMGetFirstInstruction(block); instr;
              instr = LLVMGetNextInstruction(instr))
-            note_instruction(scan, deeds, instr);
+            note_instruction(scan, effects, instr);
         LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
         for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
-            deeds->stays |= map_get(&passed, map_key(LLVMGetSuccessor(end, i))) != nullptr;
-        deeds->returns |= LLVMIsAReturnInst(end) != nullptr;
+            effects->stays |= map_get(&passed, map_key(LLVMGetSuccessor(end, i))) != nullptr;
+        effects->returns |= LLVMIsAReturnInst(end) != nullptr;
     }
     arena_destroy(scratch);
 }
@@ -176,12 +176,12 @@ static bool needs_guard(const Generator *gen, LLVMValueRef function) {
     return !text_equal((Text){value, length}, text_of(*target->features ? target->features : target->cpu));
 }
 
-static void state(Generator *gen, LLVMValueRef function, Deeds deeds) {
-    if (deeds.memory != EVERYTHING) ir_attribute(gen, function, ON_FUNCTION, "memory", deeds.memory);
-    if (!deeds.stays) ir_attribute(gen, function, ON_FUNCTION, "willreturn", 0);
-    if (!deeds.frees) ir_attribute(gen, function, ON_FUNCTION, "nofree", 0);
-    if (!deeds.returns) ir_attribute(gen, function, ON_FUNCTION, "noreturn", 0);
-    if (!deeds.stays && !deeds.faults && !deeds.memory && !needs_guard(gen, function))
+static void state(Generator *gen, LLVMValueRef function, CodeEffects effects) {
+    if (effects.memory != EVERYTHING) ir_attribute(gen, function, ON_FUNCTION, "memory", effects.memory);
+    if (!effects.stays) ir_attribute(gen, function, ON_FUNCTION, "willreturn", 0);
+    if (!effects.frees) ir_attribute(gen, function, ON_FUNCTION, "nofree", 0);
+    if (!effects.returns) ir_attribute(gen, function, ON_FUNCTION, "noreturn", 0);
+    if (!effects.stays && !effects.faults && !effects.memory && !needs_guard(gen, function))
         ir_attribute(gen, function, ON_FUNCTION, "speculatable", 0);
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMValueRef param = LLVMGetParam(function, i);
@@ -191,16 +191,16 @@ static void state(Generator *gen, LLVMValueRef function, Deeds deeds) {
 }
 
 static void derive_group(Scan *scan, NodeList group) {
-    Deeds deeds = {};
+    CodeEffects effects = {};
     VEC_EACH (index, group)
         scan->in_group[*index] = true;
     VEC_EACH (index, group)
-        note_function(scan, &deeds, scan->functions.items[*index]);
-    deeds.memory |= deeds.passes_on & (deeds.memory & BOTH) * MEMORY_ANY;
+        note_function(scan, &effects, scan->functions.items[*index]);
+    effects.memory |= effects.passes_on & (effects.memory & BOTH) * MEMORY_ANY;
     // A pointer that is found in memory may be one of the arguments.
-    deeds.memory |= deeds.memory / MEMORY_OTHER & BOTH;
+    effects.memory |= effects.memory / MEMORY_OTHER & BOTH;
     VEC_EACH (index, group) {
-        state(scan->gen, scan->functions.items[*index], deeds);
+        state(scan->gen, scan->functions.items[*index], effects);
         scan->in_group[*index] = false;
     }
 }

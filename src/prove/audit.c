@@ -1,4 +1,4 @@
-// Auditing one definition: its duties are collected and put to the solver, with more fuel if that may help.
+// Auditing one definition: its pending are collected and put to the solver, with more fuel if that may help.
 #include "core/build.h"
 #include "prove/machine.h"
 
@@ -19,7 +19,7 @@ static void require_rule(Frame *frame, const Rewrite *rule, TermList args) {
         frame_assume(frame, sides[i].facts);
     }
     frame_require(frame, outcomes_agree(frame->terms, sides[0], sides[1]),
-                  (Duty){DUTY_CLAIM, rule->proof->span, .subject = rule->name});
+                  (PendingObligation){OBLIGATION_CLAIM, rule->proof->span, .subject = rule->name});
 }
 
 static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const Rewrite *rule,
@@ -29,7 +29,7 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
     Attempt *attempt = ARENA_NEW(prover->arena, Attempt, prover, root, claim);
     attempt->is_total = function->definition->attributes.total.present;
     claim->rests_on.len = claim->unfolded.len = claim->models.len = 0;
-    Frame frame = frame_open(attempt, root, (Mood){is_proof, is_proof, fuel});
+    Frame frame = frame_open(attempt, root, (RunContext){is_proof, is_proof, fuel});
     frame.is_audited = true;
     if (is_proof) frame.defined = ARENA_ARRAY(prover->arena, Term, function->vars.len);
     TermList args = {};
@@ -39,7 +39,7 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
     // A rule fires on any values, so the refinements of its binders must hold of them all.
     if (rule)
         contract_require(&frame, (ContractUse){rule->binders, root->types, args},
-                         (Duty){DUTY_BINDER, rule->span, .subject = rule->name});
+                         (PendingObligation){OBLIGATION_BINDER, rule->span, .subject = rule->name});
     if (root->contract)
         frame_assume(&frame, contract_holds(&frame, contract_of_call(&frame, root, args, nullptr)));
     attempt->measures = measures_of(&frame, root, args);
@@ -56,8 +56,8 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
     return attempt;
 }
 
-static Query query_of(const Attempt *attempt, const Duty *duty, Effort effort) {
-    return (Query){duty->violation,
+static Query query_of(const Attempt *attempt, const PendingObligation *obligation, Effort effort) {
+    return (Query){obligation->violation,
                    attempt->shown,
                    effort == EFFORT_OPTIONAL ? OPTIONAL_STEPS : REQUIRED_STEPS,
                    effort,
@@ -65,7 +65,7 @@ static Query query_of(const Attempt *attempt, const Duty *duty, Effort effort) {
                    attempt->root->function->usage.heat};
 }
 
-static bool are_the_same_duties(DutyList left, DutyList right) {
+static bool are_the_same_obligations(PendingObligationList left, PendingObligationList right) {
     for (uint32_t i = 0; i < left.len && left.len == right.len; i++)
         if (left.items[i].kind != right.items[i].kind || left.items[i].span.start != right.items[i].span.start
             || left.items[i].stated.start != right.items[i].stated.start)
@@ -76,9 +76,9 @@ static bool are_the_same_duties(DutyList left, DutyList right) {
 // Goes on from the answers that there are. False as soon as more fuel is worth trying.
 static bool answer_all(Attempt *attempt, bool has_more_fuel, AnswerList *answers) {
     Effort effort = attempt->ran_out_of_fuel && has_more_fuel ? EFFORT_PROVISIONAL : EFFORT_FULL;
-    while (answers->len < attempt->duties.len) {
+    while (answers->len < attempt->pending.len) {
         Answer answer = oracle_ask(&attempt->prover->oracle,
-                                   query_of(attempt, &attempt->duties.items[answers->len], effort));
+                                   query_of(attempt, &attempt->pending.items[answers->len], effort));
         if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && effort == EFFORT_PROVISIONAL) return false;
         VEC_PUSH(attempt->prover->arena, answers, answer);
     }
@@ -97,15 +97,15 @@ static void record(Attempt *attempt, AnswerList answers) {
     Map reported = {};
     claim->verdict = VERDICT_PROVED;
     for (uint32_t i = 0; i < answers.len; i++) {
-        const Duty *duty = &attempt->duties.items[i];
+        const PendingObligation *obligation = &attempt->pending.items[i];
         Verdict verdict = verdict_of(&answers.items[i]);
         VEC_PUSH(arena, &claim->obligations,
-                 (Obligation){duty->span, duty_describe(arena, duty), verdict, answers.items[i].script,
-                              duty_concern(duty)});
-        if (verdict == VERDICT_PROVED || map_get(&reported, duty->span.start)) continue;
-        map_put(prover->arena, &reported, duty->span.start, duty);
+                 (Obligation){obligation->span, obligation_describe(arena, obligation), verdict,
+                              answers.items[i].script, obligation_concern(obligation)});
+        if (verdict == VERDICT_PROVED || map_get(&reported, obligation->span.start)) continue;
+        map_put(prover->arena, &reported, obligation->span.start, obligation);
         if (claim->verdict != VERDICT_REFUTED) claim->verdict = verdict;
-        report_duty(prover, claim, duty, &answers.items[i]);
+        report_obligation(prover, claim, obligation, &answers.items[i]);
     }
     VEC_EACH (descent, attempt->descents)
         VEC_PUSH(prover->arena, &prover->citations, *descent);
@@ -158,7 +158,7 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
         for (uint32_t fuel = 1, most = is_proof ? MAX_PROOF_FUEL : MAX_CODE_FUEL;; fuel *= 2) {
             const Attempt *last = attempt;
             attempt = attempt_with(prover, root, claim, rule, fuel);
-            if (last && !are_the_same_duties(last->duties, attempt->duties)) answers.len = 0;
+            if (last && !are_the_same_obligations(last->pending, attempt->pending)) answers.len = 0;
             if (attempt->is_abandoned || answer_all(attempt, fuel < most, &answers)) break;
         }
     }

@@ -57,7 +57,7 @@ static void audit_local(Frame *frame, Callable *callee, TermList args, bool is_c
             recurses |= (*named)->function == callee->function && (*member)->function->is_lifted;
     if (recurses || !is_call)
         args = completed(frame, callee, args, recurses ? callee->function->capture_count : args.len);
-    Frame inner = frame_open(attempt, callee, frame->mood);
+    Frame inner = frame_open(attempt, callee, frame->run_context);
     inner.is_audited = true;
     inner.context = frame_known(frame);
     VEC_PUSH(frame->terms->arena, &attempt->auditing, callee);
@@ -79,8 +79,8 @@ static void require_arguments(Frame *frame, Callable *callee, TermList args, Spa
     const Definition *definition = callee->function->definition;
     if (contract_has_precondition(callee->contract) && !callee->is_broken)
         contract_require(frame, contract_of_call(frame, callee, args, nullptr),
-                         (Duty){DUTY_ARGUMENT, span, .subject = definition->name,
-                                .is_access = definition->kind == DEFINITION_PRIMITIVE});
+                         (PendingObligation){OBLIGATION_ARGUMENT, span, .subject = definition->name,
+                                             .is_access = definition->kind == DEFINITION_PRIMITIVE});
 }
 
 Term run_closure(Frame *frame, Callable *callee, TermList args, const Type *type, Span span) {
@@ -133,7 +133,7 @@ static void require_lone_invariant(Frame *frame, Term closure, Span span) {
         args);
     frame_assume(frame, outcome.facts);
     frame_require(frame, term_and(terms, term_not(terms, outcome.fails), outcome.value),
-                  (Duty){DUTY_ENTRY, span, span});
+                  (PendingObligation){OBLIGATION_ENTRY, span, span});
 }
 
 static Outcome run_saturated(Frame *frame, Callable *callee, TermList args, Span span) {
@@ -193,7 +193,7 @@ static Outcome apply_known(Frame *frame, Term closure, TermList args, const Type
     Terms *terms = frame->terms;
     Callable *callee =
         callable_of(&frame->attempt->prover->callables, closure->symbol->function, closure->symbol->types);
-    Frame inner = frame_open(frame->attempt, frame->callable, frame->mood);
+    Frame inner = frame_open(frame->attempt, frame->callable, frame->run_context);
     Outcome outcome = run_call(&inner, callee, joined(terms->arena, closure->args, args), result, span);
     frame_assume(&inner, outcome.facts);
     outcome.facts = inner.facts;
@@ -206,7 +206,7 @@ Outcome run_apply(Frame *frame, Term function, TermList args, const Type *result
     Terms *terms = frame->terms;
     if (function->symbol && function->symbol->kind == SYMBOL_CLOSURE)
         return apply_known(frame, function, args, result, span);
-    bool is_function = frame->mood.is_pure && is_stateless(frame, function);
+    bool is_function = frame->run_context.is_pure && is_stateless(frame, function);
     const Type *type = function->type;
     for (uint32_t i = 0; i < args.len; i++, type = function_result(type))
         is_function &= type->mode != MODE_INOUT && is_stateless(frame, args.items[i]);

@@ -45,14 +45,14 @@ Outcome condition_evaluate(Frame *frame, ContractUse use, const Condition *condi
                  subject_value(frame, use, is_early ? use.before : use.after, *subject));
     Callable *predicate =
         callable_of_reference(&frame->attempt->prover->callables, condition->function, use.types);
-    Mood mood = frame->mood;
-    frame->mood.is_ghost = frame->mood.is_pure = true;
-    if (++frame->mood.contract_depth > MAX_CONTRACT_DEPTH)
-        frame->mood.budget = ARENA_NEW(frame->terms->arena, int64_t, 0);
-    else if (!mood.is_ghost)
-        frame->mood.budget = nullptr;
+    RunContext run_context = frame->run_context;
+    frame->run_context.is_ghost = frame->run_context.is_pure = true;
+    if (++frame->run_context.contract_depth > MAX_CONTRACT_DEPTH)
+        frame->run_context.budget = ARENA_NEW(frame->terms->arena, int64_t, 0);
+    else if (!run_context.is_ghost)
+        frame->run_context.budget = nullptr;
     Outcome outcome = unfold_call(frame, predicate, args);
-    frame->mood = mood;
+    frame->run_context = run_context;
     frame_assume(frame, outcome.facts);
     return outcome;
 }
@@ -79,10 +79,10 @@ Term contract_holds(Frame *frame, ContractUse use) {
     return all;
 }
 
-void contract_require(Frame *frame, ContractUse use, Duty duty) {
+void contract_require(Frame *frame, ContractUse use, PendingObligation obligation) {
     VEC_EACH (condition, use.contract->conditions) {
-        duty.stated = condition->span;
-        if (applies(use, condition)) frame_require(frame, condition_holds(frame, use, condition), duty);
+        obligation.stated = condition->span;
+        if (applies(use, condition)) frame_require(frame, condition_holds(frame, use, condition), obligation);
     }
 }
 
@@ -105,6 +105,7 @@ void constructor_assume(Frame *frame, Term value, uint32_t tag) {
 void constructor_require(Frame *frame, const Type *type, uint32_t tag, TermList fields, Span span) {
     const Contract *contract = constructor_contract(frame, type, tag);
     if (contract)
-        contract_require(frame, (ContractUse){contract, type->args, fields},
-                         (Duty){DUTY_FIELD, span, .subject = type->data->constructors.items[tag].name});
+        contract_require(
+            frame, (ContractUse){contract, type->args, fields},
+            (PendingObligation){OBLIGATION_FIELD, span, .subject = type->data->constructors.items[tag].name});
 }

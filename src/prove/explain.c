@@ -1,38 +1,39 @@
-// Explaining a duty that is not met.
+// Explaining a obligation that is not met.
 #include "prove/machine.h"
 
 #include <string.h>
 
 enum { LONGEST_QUOTE = 70 };
 
-const char *duty_describe(Arena *arena, const Duty *duty) {
-    static const char *const phrases[] = {[DUTY_ARGUMENT] = "an argument of",
-                                          [DUTY_RESULT] = "the result of",
-                                          [DUTY_FIELD] = "a field of",
-                                          [DUTY_ENTRY] = "the invariant, as the loop starts",
-                                          [DUTY_ROUND] = "the invariant, after a round",
-                                          [DUTY_CLAIM] = "the claim of",
-                                          [DUTY_STEP] = "a step of the proof",
-                                          [DUTY_BINDER] = "a binder of",
-                                          [DUTY_TRAP] = "a check that must not fail"};
-    return duty->subject ? arena_format(arena, "%s `%s`", phrases[duty->kind], duty->subject->text)
-                         : phrases[duty->kind];
+const char *obligation_describe(Arena *arena, const PendingObligation *obligation) {
+    static const char *const phrases[] = {[OBLIGATION_ARGUMENT] = "an argument of",
+                                          [OBLIGATION_RESULT] = "the result of",
+                                          [OBLIGATION_FIELD] = "a field of",
+                                          [OBLIGATION_ENTRY] = "the invariant, as the loop starts",
+                                          [OBLIGATION_ROUND] = "the invariant, after a round",
+                                          [OBLIGATION_CLAIM] = "the claim of",
+                                          [OBLIGATION_STEP] = "a step of the proof",
+                                          [OBLIGATION_BINDER] = "a binder of",
+                                          [OBLIGATION_TRAP] = "a check that must not fail"};
+    return obligation->subject
+               ? arena_format(arena, "%s `%s`", phrases[obligation->kind], obligation->subject->text)
+               : phrases[obligation->kind];
 }
 
-Concern duty_concern(const Duty *duty) {
-    switch (duty->kind) {
-    case DUTY_RESULT:
+Concern obligation_concern(const PendingObligation *obligation) {
+    switch (obligation->kind) {
+    case OBLIGATION_RESULT:
         return CONCERN_RESULT;
-    case DUTY_ENTRY:
-    case DUTY_ROUND:
+    case OBLIGATION_ENTRY:
+    case OBLIGATION_ROUND:
         return CONCERN_INVARIANT;
-    case DUTY_CLAIM:
-    case DUTY_STEP:
+    case OBLIGATION_CLAIM:
+    case OBLIGATION_STEP:
         return CONCERN_CLAIM;
-    case DUTY_TRAP:
+    case OBLIGATION_TRAP:
         return CONCERN_TRAP;
     default:
-        return duty->is_access ? CONCERN_ACCESS : CONCERN_ARGUMENT;
+        return obligation->is_access ? CONCERN_ACCESS : CONCERN_ARGUMENT;
     }
 }
 
@@ -42,46 +43,46 @@ static const char *quote(const Prover *prover, Span span) {
     return arena_format(prover->arena, "`%.*s`", (int)text.len, text.bytes);
 }
 
-static const char *headline(const Prover *prover, const Duty *duty, const Answer *answer) {
-    const char *what = duty_describe(prover->arena, duty);
-    switch (duty->kind) {
-    case DUTY_CLAIM:
+static const char *headline(const Prover *prover, const PendingObligation *obligation, const Answer *answer) {
+    const char *what = obligation_describe(prover->arena, obligation);
+    switch (obligation->kind) {
+    case OBLIGATION_CLAIM:
         return arena_format(
             prover->arena,
             answer->kind == ANSWER_POSSIBLE && !answer->is_loose ? "%s is false" : "%s is not proved", what);
-    case DUTY_STEP:
+    case OBLIGATION_STEP:
         return "this step of the proof may fail";
-    case DUTY_TRAP:
+    case OBLIGATION_TRAP:
         return "this may trap or never return, in a function that is `#[total]`";
-    case DUTY_ENTRY:
+    case OBLIGATION_ENTRY:
         return "this invariant may not hold when the loop starts";
-    case DUTY_ROUND:
+    case OBLIGATION_ROUND:
         return "a round of the loop may break this invariant";
     default:
-        return arena_format(prover->arena, "%s may not satisfy %s", what, quote(prover, duty->stated));
+        return arena_format(prover->arena, "%s may not satisfy %s", what, quote(prover, obligation->stated));
     }
 }
 
-static const char *advice(const Duty *duty, const Answer *answer) {
+static const char *advice(const PendingObligation *obligation, const Answer *answer) {
     if (answer->kind == ANSWER_UNKNOWN)
         return "split it into smaller lemmas, bound the values, or use narrower types; products of unknowns "
                "and floats are hard";
-    switch (duty->kind) {
-    case DUTY_CLAIM:
+    switch (obligation->kind) {
+    case OBLIGATION_CLAIM:
         return answer->is_loose
                    ? "if it is true, give equations for its cases, and cite itself at a smaller value or "
                      "other lemmas"
                    : "`==` here means the same outcome: both sides trap, or both give the same bits";
-    case DUTY_STEP:
+    case OBLIGATION_STEP:
         return "cite a lemma that shows it, before this step";
-    case DUTY_ENTRY:
-    case DUTY_ROUND:
+    case OBLIGATION_ENTRY:
+    case OBLIGATION_ROUND:
         return "a loop forgets what it assigns, so the invariants must say all that the next round needs";
-    case DUTY_TRAP:
+    case OBLIGATION_TRAP:
         return "test for the case first, or rule it out by a refinement or an `invariant`; a callee that "
                "loops "
                "or recurses must be `#[total]` too";
-    case DUTY_BINDER:
+    case OBLIGATION_BINDER:
         return "a rule fires on any values of its binders' types; test the condition in its replacement";
     default:
         return "test or `assert` it first, refine the signature that the value comes from, or give the loop "
@@ -89,16 +90,18 @@ static const char *advice(const Duty *duty, const Answer *answer) {
     }
 }
 
-void report_duty(Prover *prover, const Claim *claim, const Duty *duty, const Answer *answer) {
-    bool is_invariant = duty->kind == DUTY_ENTRY || duty->kind == DUTY_ROUND;
-    const char *code = claim->kind != CLAIM_REFINEMENTS ? "proof-failed"
-                       : duty->kind == DUTY_TRAP        ? "not-total"
-                       : is_invariant                   ? "invariant"
-                                                        : "refinement";
-    Diag *diag = diag_error(prover->diags, code, duty->span, "%s", headline(prover, duty, answer));
-    Span stated = duty->stated;
-    bool is_apart = stated.source != duty->span.source || stated.end <= duty->span.start
-                    || stated.start >= duty->span.end;
+void report_obligation(Prover *prover, const Claim *claim, const PendingObligation *obligation,
+                       const Answer *answer) {
+    bool is_invariant = obligation->kind == OBLIGATION_ENTRY || obligation->kind == OBLIGATION_ROUND;
+    const char *code = claim->kind != CLAIM_REFINEMENTS      ? "proof-failed"
+                       : obligation->kind == OBLIGATION_TRAP ? "not-total"
+                       : is_invariant                        ? "invariant"
+                                                             : "refinement";
+    Diag *diag =
+        diag_error(prover->diags, code, obligation->span, "%s", headline(prover, obligation, answer));
+    Span stated = obligation->stated;
+    bool is_apart = stated.source != obligation->span.source || stated.end <= obligation->span.start
+                    || stated.start >= obligation->span.end;
     if (stated.source && is_apart && !source_get(prover->program->context->sources, stated.source)->standard)
         diag_label(diag, stated, "stated here");
     if (answer->kind == ANSWER_UNKNOWN)
@@ -106,5 +109,5 @@ void report_duty(Prover *prover, const Claim *claim, const Duty *duty, const Ans
     else if (answer->example)
         diag_note(diag, answer->is_loose ? "nothing that is known here rules out %s" : "it fails for %s",
                   answer->example);
-    diag_help(diag, "%s", advice(duty, answer));
+    diag_help(diag, "%s", advice(obligation, answer));
 }

@@ -139,7 +139,7 @@ static void forget_captured(Frame *frame) {
 // Leaves out a function that came from elsewhere, which can hold no place of this one's.
 static bool any_holds_place(const Frame *frame, TermList values) {
     Frame pure = *frame;
-    pure.mood.is_pure = true;
+    pure.run_context.is_pure = true;
     VEC_EACH (value, values)
         if (!is_stateless(&pure, *value)) return true;
     return false;

@@ -89,11 +89,11 @@ static Term invariant_holds(Frame *frame, const NaturalLoop *loop, const Instr *
                  exists ? read_operand(frame, operand) : term_fresh(terms, frame_type(frame, type)));
     }
     VEC_PUSH(terms->arena, &args, term_fresh(terms, terms->builtin->unit));
-    Mood mood = frame->mood;
-    frame->mood.is_ghost = frame->mood.is_pure = true;
+    RunContext run_context = frame->run_context;
+    frame->run_context.is_ghost = frame->run_context.is_pure = true;
     Outcome outcome = unfold_call(
         frame, callable_named(&frame->attempt->prover->callables, frame->callable, closure), args);
-    frame->mood = mood;
+    frame->run_context = run_context;
     frame->is_audited = is_audited;
     frame_assume(frame, outcome.facts);
     frame->reach = reach;
@@ -101,7 +101,7 @@ static Term invariant_holds(Frame *frame, const NaturalLoop *loop, const Instr *
 }
 
 // With `is_assumed`, `kind` means nothing.
-static void each_invariant(Frame *frame, const NaturalLoop *loop, DutyKind kind, bool is_assumed) {
+static void each_invariant(Frame *frame, const NaturalLoop *loop, ObligationKind kind, bool is_assumed) {
     const Outline *outline = frame->callable->outline;
     VEC_EACH (id, loop->blocks) {
         if (outline->innermost[*id] != loop->header || !frame->attempt->claim) continue;
@@ -112,7 +112,7 @@ static void each_invariant(Frame *frame, const NaturalLoop *loop, DutyKind kind,
             if (is_assumed)
                 frame_assume(frame, holds);
             else
-                frame_require(frame, holds, (Duty){kind, instr->span, closure->span});
+                frame_require(frame, holds, (PendingObligation){kind, instr->span, closure->span});
         }
     }
 }
@@ -125,7 +125,7 @@ static TermList slots_now(const Frame *frame) {
 
 void loop_enter(Frame *frame, const NaturalLoop *loop) {
     Terms *terms = frame->terms;
-    each_invariant(frame, loop, DUTY_ENTRY, false);
+    each_invariant(frame, loop, OBLIGATION_ENTRY, false);
     Term start = loop->counter ? frame->values[loop->counter] : nullptr;
     VEC_EACH (param, core_block(frame->callable->function, loop->header)->params) {
         frame->values[*param] = term_fresh(terms, frame->values[*param]->type);
@@ -137,7 +137,7 @@ void loop_enter(Frame *frame, const NaturalLoop *loop) {
     if (loop->limit)
         frame_assume(frame, term_or(terms, term_same(terms, counter, start),
                                     term_at_most(terms, counter, frame->values[loop->limit])));
-    each_invariant(frame, loop, DUTY_ENTRY, true);
+    each_invariant(frame, loop, OBLIGATION_ENTRY, true);
     if (frame->attempt->is_total)
         map_put(terms->arena, &frame->round_starts, loop->header,
                 ARENA_NEW(terms->arena, Arrival, .values = slots_now(frame)));
@@ -161,6 +161,6 @@ void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values) {
             frame->values[params.items[i]] = values.items[i];
             values.items[i] = other;
         }
-        if (pass == 0) each_invariant(frame, loop, DUTY_ROUND, false);
+        if (pass == 0) each_invariant(frame, loop, OBLIGATION_ROUND, false);
     }
 }

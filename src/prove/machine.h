@@ -26,28 +26,28 @@ typedef struct {
 } Outcome;
 
 typedef enum {
-    DUTY_ARGUMENT,
-    DUTY_RESULT,
-    DUTY_FIELD,
-    DUTY_ENTRY,
-    DUTY_ROUND,
-    DUTY_CLAIM,
-    DUTY_STEP,
-    DUTY_BINDER,
-    DUTY_TRAP
-} DutyKind;
+    OBLIGATION_ARGUMENT,
+    OBLIGATION_RESULT,
+    OBLIGATION_FIELD,
+    OBLIGATION_ENTRY,
+    OBLIGATION_ROUND,
+    OBLIGATION_CLAIM,
+    OBLIGATION_STEP,
+    OBLIGATION_BINDER,
+    OBLIGATION_TRAP
+} ObligationKind;
 
 // Something that must hold. It does if `violation` cannot.
 typedef struct {
-    DutyKind kind;
+    ObligationKind kind;
     Span span, stated; // Where it must hold, and where it is written; the second may be nowhere.
     Symbol subject;
     bool is_access; // The subject is a primitive.
     Term violation;
     bool *unchecked; // Only of a run-time check, which need not hold: set if it does.
-} Duty;
+} PendingObligation;
 
-typedef Vec(Duty) DutyList;
+typedef Vec(PendingObligation) PendingObligationList;
 
 // A call within a recursion, or a round of a loop, by which something must decrease.
 typedef struct {
@@ -65,7 +65,7 @@ typedef struct {
     Prover *prover;
     Callable *root;
     Claim *claim; // Null where only descents are sought: nothing is then assumed, and nothing is owed.
-    DutyList duties, checks;
+    PendingObligationList pending, checks;
     DescentList descents, rounds;
     bool is_total; // No check may fail, and each loop must end.
     ShownList shown;
@@ -84,7 +84,7 @@ typedef struct {
     uint32_t fuel; // How many more times recursion is unfolded.
     uint32_t depth, contract_depth, generation;
     int64_t *budget; // Of instructions that may still be unfolded; null at the top.
-} Mood;
+} RunContext;
 
 typedef struct {
     Term reach;
@@ -98,8 +98,8 @@ typedef struct {
     Attempt *attempt;
     Terms *terms;
     Callable *callable;
-    Mood mood;
-    bool is_audited; // Its duties are collected. Otherwise it is only being unfolded.
+    RunContext run_context;
+    bool is_audited; // Its pending are collected. Otherwise it is only being unfolded.
     Term context;    // What holds where an audited local function is entered.
     TermList args;
 
@@ -140,9 +140,9 @@ struct Prover {
 
 // run.c
 
-Frame frame_open(Attempt *attempt, Callable *callable, Mood mood);
+Frame frame_open(Attempt *attempt, Callable *callable, RunContext run_context);
 
-// A copy in which to ask about invented values. Its duties count, but what it learns is thrown away with it.
+// A copy in which to ask about invented values. Its pending count, but what it learns is thrown away with it.
 Frame frame_suppose(const Frame *frame);
 
 // Runs the frame's function. With `is_audited` and a claim, each return must meet its contract.
@@ -155,8 +155,8 @@ void frame_assume(Frame *frame, Term fact);
 // Control goes on only where `fails` is false. `unchecked` is the flag that would remove the check, or null.
 void frame_guard(Frame *frame, Term fails, Span span, bool *unchecked);
 
-// A duty if the frame is audited; otherwise a failure where `holds` is false.
-void frame_require(Frame *frame, Term holds, Duty duty);
+// A obligation if the frame is audited; otherwise a failure where `holds` is false.
+void frame_require(Frame *frame, Term holds, PendingObligation obligation);
 
 void frame_name(Frame *frame, VarId var, Term value);
 
@@ -206,7 +206,7 @@ Outcome condition_evaluate(Frame *frame, ContractUse use, const Condition *condi
 
 // Of the conditions on the arguments, or with `after` on what comes back.
 Term contract_holds(Frame *frame, ContractUse use);
-void contract_require(Frame *frame, ContractUse use, Duty duty);
+void contract_require(Frame *frame, ContractUse use, PendingObligation obligation);
 
 ContractUse contract_of_call(Frame *frame, const Callable *callee, TermList args, const Outcome *outcome);
 void constructor_assume(Frame *frame, Term value, uint32_t tag);
@@ -257,9 +257,10 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule);
 
 // explain.c
 
-void report_duty(Prover *prover, const Claim *claim, const Duty *duty, const Answer *answer);
-const char *duty_describe(Arena *arena, const Duty *duty);
-Concern duty_concern(const Duty *duty);
+void report_obligation(Prover *prover, const Claim *claim, const PendingObligation *obligation,
+                       const Answer *answer);
+const char *obligation_describe(Arena *arena, const PendingObligation *obligation);
+Concern obligation_concern(const PendingObligation *obligation);
 
 // pattern.c
 

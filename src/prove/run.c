@@ -6,12 +6,12 @@ static Arena *arena_of(const Frame *frame) {
     return frame->terms->arena;
 }
 
-Frame frame_open(Attempt *attempt, Callable *callable, Mood mood) {
+Frame frame_open(Attempt *attempt, Callable *callable, RunContext run_context) {
     Terms *terms = attempt->prover->terms;
     return (Frame){attempt,
                    terms,
                    callable,
-                   mood,
+                   run_context,
                    .context = terms->truth,
                    .reach = terms->truth,
                    .facts = terms->truth};
@@ -36,22 +36,22 @@ void frame_assume(Frame *frame, Term fact) {
 void frame_guard(Frame *frame, Term fails, Span span, bool *unchecked) {
     Terms *terms = frame->terms;
     if (frame->is_audited && frame->attempt->is_total && fails != terms->falsehood)
-        frame_require(frame, term_not(terms, fails), (Duty){DUTY_TRAP, span});
+        frame_require(frame, term_not(terms, fails), (PendingObligation){OBLIGATION_TRAP, span});
     else if (frame->is_audited && unchecked && !*unchecked)
         VEC_PUSH(arena_of(frame), &frame->attempt->checks,
-                 (Duty){.span = span,
-                        .violation = term_and(terms, frame_known(frame), fails),
-                        .unchecked = unchecked});
+                 (PendingObligation){.span = span,
+                                     .violation = term_and(terms, frame_known(frame), fails),
+                                     .unchecked = unchecked});
     frame->reach = term_and(terms, frame->reach, term_not(terms, fails));
 }
 
-void frame_require(Frame *frame, Term holds, Duty duty) {
+void frame_require(Frame *frame, Term holds, PendingObligation obligation) {
     Terms *terms = frame->terms;
     if (!frame->is_audited) {
         frame->reach = term_and(terms, frame->reach, holds);
     } else if (frame->attempt->claim) {
-        duty.violation = term_and(terms, frame_known(frame), term_not(terms, holds));
-        VEC_PUSH(arena_of(frame), &frame->attempt->duties, duty);
+        obligation.violation = term_and(terms, frame_known(frame), term_not(terms, holds));
+        VEC_PUSH(arena_of(frame), &frame->attempt->pending, obligation);
         frame_assume(frame, holds);
     }
 }
@@ -162,14 +162,16 @@ static void run_return(Frame *frame, const Terminator *end) {
     if (definition->instance && definition->span.start == definition->instance->span.start)
         span = definition->span;
     contract_require(frame, contract_of_call(frame, callable, frame->args, &outcome),
-                     (Duty){frame->defined ? DUTY_CLAIM : DUTY_RESULT, span, .subject = definition->name});
+                     (PendingObligation){frame->defined ? OBLIGATION_CLAIM : OBLIGATION_RESULT, span,
+                                         .subject = definition->name});
 }
 
 static void run_end(Frame *frame, BlockId id, const Terminator *end) {
     switch (end->kind) {
     case END_UNREACHABLE:
         if (frame->defined)
-            frame_require(frame, frame->terms->falsehood, (Duty){DUTY_STEP, frame->callable->function->span});
+            frame_require(frame, frame->terms->falsehood,
+                          (PendingObligation){OBLIGATION_STEP, frame->callable->function->span});
         else if (frame->attempt->is_total)
             frame_guard(frame, frame->terms->truth, frame->callable->function->span, nullptr);
         return;
@@ -196,7 +198,7 @@ static void run_proof_step(Frame *frame, Instr *instr) {
     Term finished = frame->defined[instr->result] = frame->reach;
     frame->reach = started;
     if (value->type == frame->terms->builtin->unit && finished != started)
-        frame_require(frame, finished, (Duty){DUTY_STEP, instr->span});
+        frame_require(frame, finished, (PendingObligation){OBLIGATION_STEP, instr->span});
     frame->reach = reach;
 }
 

@@ -138,7 +138,7 @@ DescentList descents_unfounded(Prover *prover, DescentList descents) {
 
 static bool collect_descents(Prover *prover, Callable *member, DescentList *descents) {
     Attempt attempt = {prover, member};
-    Frame frame = frame_open(&attempt, member, (Mood){});
+    Frame frame = frame_open(&attempt, member, (RunContext){});
     frame.is_audited = true;
     TermList args = {};
     VEC_PUSH(prover->arena, &attempt.measures, nullptr);

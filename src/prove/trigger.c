@@ -79,7 +79,7 @@ void trigger_add(Prover *prover, Claim *claim, Callable *lemma) {
         VEC_PUSH(prover->arena, &trigger.variables,
                  term_fresh(prover->terms, core_var_type(lemma->function, *param)));
     Attempt attempt = {prover, lemma};
-    Frame frame = frame_open(&attempt, lemma, (Mood){});
+    Frame frame = frame_open(&attempt, lemma, (RunContext){});
     trigger.pattern =
         condition_evaluate(&frame, contract_of_call(&frame, lemma, trigger.variables, nullptr), written)
             .value;
@@ -137,8 +137,9 @@ static bool may_apply(Attempt *attempt, const Trigger *trigger, TypeList types) 
 Term triggers_fire(Frame *frame, Term call) {
     Attempt *attempt = frame->attempt;
     Terms *terms = frame->terms;
-    Frame inner = frame_open(attempt, frame->callable, frame->mood);
-    if (!attempt->claim || ++inner.mood.generation > MAX_GENERATIONS || !call->symbol) return terms->truth;
+    Frame inner = frame_open(attempt, frame->callable, frame->run_context);
+    if (!attempt->claim || ++inner.run_context.generation > MAX_GENERATIONS || !call->symbol)
+        return terms->truth;
     VEC_EACH (trigger, attempt->prover->triggers) {
         TypeList types;
         TermList args;
@@ -146,7 +147,7 @@ Term triggers_fire(Frame *frame, Term call) {
             || !determines(terms, trigger, call, &types, &args) || !may_apply(attempt, trigger, types))
             continue;
         attempt->triggered++;
-        inner.mood.fuel = 0;
+        inner.run_context.fuel = 0;
         Callable *lemma = callable_of(&attempt->prover->callables, trigger->lemma->function, types);
         Outcome proved = {term_fresh(terms, terms->builtin->unit)};
         Term premise = contract_holds(&inner, contract_of_call(&inner, lemma, args, nullptr));

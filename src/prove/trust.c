@@ -81,7 +81,7 @@ void trust_result(Frame *frame, Callable *callee, TermList args, const Outcome *
     const Function *function = callee->function;
     bool is_total = !function->is_lifted && function->definition->attributes.total.present;
     if (!(callee->contract || is_total) || callee->is_broken || !attempt->claim) return;
-    if (frame->mood.is_ghost && !is_independent(attempt, callee)) return;
+    if (frame->run_context.is_ghost && !is_independent(attempt, callee)) return;
     if (is_total) {
         frame_assume(frame, term_not(frame->terms, outcome->fails));
         attempt_rest_on(attempt, claim_of(attempt->prover, function->definition));

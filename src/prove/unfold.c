@@ -22,7 +22,7 @@ bool is_stateless(const Frame *frame, Term value) {
     if (!may_be_function || value->kind == TERM_FIELD || value->kind == TERM_AT) return true;
     if (map_get(&frame->attempt->stateful, value->id)) return false;
     if (value->kind != TERM_IF && !(value->symbol && value->symbol->kind == SYMBOL_CLOSURE))
-        return frame->mood.is_pure;
+        return frame->run_context.is_pure;
     VEC_EACH (part, value->args)
         if (!is_stateless(frame, *part)) return false;
     return true;
@@ -31,7 +31,7 @@ bool is_stateless(const Frame *frame, Term value) {
 static bool is_deterministic(const Frame *frame, const Callable *callee, TermList args) {
     // A lambda's effect is not in its definition's type.
     if (!callee->group->is_deterministic
-        || (callee->function->is_lifted ? !frame->mood.is_pure : !callable_is_pure(callee)))
+        || (callee->function->is_lifted ? !frame->run_context.is_pure : !callable_is_pure(callee)))
         return false;
     VEC_EACH (arg, args)
         if (!is_stateless(frame, *arg)) return false;
@@ -61,17 +61,17 @@ static Term equation(Terms *terms, Outcome call, Outcome body, uint32_t arity) {
         term_and(terms, term_same(terms, call.fails, body.fails), term_or(terms, body.fails, same)));
 }
 
-static bool may_enter(const Callable *callee, Mood mood) {
+static bool may_enter(const Callable *callee, RunContext run_context) {
     const Outline *outline = callee->outline;
-    return outline && !callee->is_runaway && outline->loops.len == 0 && mood.depth < MAX_DEPTH
-           && *mood.budget >= outline->size;
+    return outline && !callee->is_runaway && outline->loops.len == 0 && run_context.depth < MAX_DEPTH
+           && *run_context.budget >= outline->size;
 }
 
-static Outcome enter(Frame *frame, Callable *callee, TermList args, Mood mood) {
-    *mood.budget -= callee->outline->size;
-    mood.depth++;
+static Outcome enter(Frame *frame, Callable *callee, TermList args, RunContext run_context) {
+    *run_context.budget -= callee->outline->size;
+    run_context.depth++;
     attempt_note_unfolded(frame->attempt, callee->function->definition);
-    Frame inner = frame_open(frame->attempt, callee, mood);
+    Frame inner = frame_open(frame->attempt, callee, run_context);
     Outcome outcome = frame_run(&inner, args);
     if (!callee->may_release) return outcome;
     Terms *terms = frame->terms;
@@ -86,22 +86,23 @@ static bool are_constants(TermList args) {
     return true;
 }
 
-static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList args, Term result, Mood mood) {
-    bool enters = may_enter(callee, mood);
-    if (enters && !callee->group->is_recursive) return enter(frame, callee, args, mood);
+static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList args, Term result,
+                                    RunContext run_context) {
+    bool enters = may_enter(callee, run_context);
+    if (enters && !callee->group->is_recursive) return enter(frame, callee, args, run_context);
     // On constants no branch is left open, so unfolding needs no fuel.
-    bool computes = mood.is_ghost && args.len > 0 && are_constants(args);
-    frame->attempt->ran_out_of_fuel |= enters && !computes && mood.fuel == 0;
-    enters =
-        enters && (computes || mood.fuel > 0) && recursion_is_founded(frame->attempt->prover, callee->group);
-    if (enters && computes) return enter(frame, callee, args, mood);
+    bool computes = run_context.is_ghost && args.len > 0 && are_constants(args);
+    frame->attempt->ran_out_of_fuel |= enters && !computes && run_context.fuel == 0;
+    enters = enters && (computes || run_context.fuel > 0)
+             && recursion_is_founded(frame->attempt->prover, callee->group);
+    if (enters && computes) return enter(frame, callee, args, run_context);
 
     Outcome call = as_unknown_function(frame, callee, args, result);
     call.facts = triggers_fire(frame, result);
     if (!enters) return call;
-    mood.fuel--;
+    run_context.fuel--;
     call.facts = term_and(frame->terms, call.facts,
-                          equation(frame->terms, call, enter(frame, callee, args, mood), args.len));
+                          equation(frame->terms, call, enter(frame, callee, args, run_context), args.len));
     return call;
 }
 
@@ -111,26 +112,28 @@ Outcome unfold_call(Frame *frame, Callable *callee, TermList args) {
     Function *function = callee->function;
     const Type *type = type_substitute(terms->types, function->result, callee->types);
     CallableGroup *group = callable_group(&attempt->prover->callables, callee);
-    Mood mood = frame->mood;
-    if (!mood.budget)
-        mood.budget = ARENA_NEW(terms->arena, int64_t, mood.is_ghost ? GHOST_BUDGET : CODE_BUDGET);
+    RunContext run_context = frame->run_context;
+    if (!run_context.budget)
+        run_context.budget =
+            ARENA_NEW(terms->arena, int64_t, run_context.is_ghost ? GHOST_BUDGET : CODE_BUDGET);
     if (!is_deterministic(frame, callee, args)) {
-        if (function->is_lifted && !group->is_recursive && may_enter(callee, mood))
-            return enter(frame, callee, args, mood);
+        if (function->is_lifted && !group->is_recursive && may_enter(callee, run_context))
+            return enter(frame, callee, args, run_context);
         Outcome outcome = outcome_unknown(frame, args, type);
         if (function->attributes.no_return.present) outcome.fails = terms->truth;
         return outcome;
     }
 
-    mood.is_pure = true;
+    run_context.is_pure = true;
     Term key =
         term_apply(terms, (TermSymbol){SYMBOL_FAILS, function, callee->types}, terms->builtin->boolean, args);
     const Remembered *known = map_get(&attempt->outcomes, key->id);
-    if (known && known->fuel >= mood.fuel && known->is_ghost == mood.is_ghost) return known->outcome;
+    if (known && known->fuel >= run_context.fuel && known->is_ghost == run_context.is_ghost)
+        return known->outcome;
     Term result = term_apply(terms, (TermSymbol){SYMBOL_RESULT, function, callee->types}, type, args);
-    Outcome outcome = unfold_deterministic(frame, callee, args, result, mood);
+    Outcome outcome = unfold_deterministic(frame, callee, args, result, run_context);
     if (function->attributes.no_return.present) outcome.fails = terms->truth;
     map_put(terms->arena, &attempt->outcomes, key->id,
-            ARENA_NEW(terms->arena, Remembered, outcome, mood.fuel, mood.is_ghost));
+            ARENA_NEW(terms->arena, Remembered, outcome, run_context.fuel, run_context.is_ghost));
     return outcome;
 }

@@ -32,7 +32,13 @@ ROUTES = [
     ("Cell ({})", "(Cell.new whole@)", "Cell.get via"),
 ]
 # What becomes of `rest`. CALL gives it its other arguments.
-STAYS = [[], ["rest CALL"], ["rest CALL", "rest CALL"], ["down@ rest"], [block("for _ in 0 ..< 2", ["rest CALL"])]]
+STAYS: list[list[str]] = [
+    [],
+    ["rest CALL"],
+    ["rest CALL", "rest CALL"],
+    ["down@ rest"],
+    [block("for _ in 0 ..< 2", ["rest CALL"])],
+]
 # The type of the result, how `rest` is put in it, and how it is called there.
 ESCAPES = [
     ("({})", "rest", "out CALL"),

@@ -42,7 +42,7 @@ def owner_of(report: Report, program: Program) -> Scenario:
     """An error within shared or generic code has a label at its use."""
     for place in [report, *report["labels"]]:
         if place["file"] == MAIN and 0 < place["line"] <= len(program.owners):
-            return program.owners[place["line"] - 1]
+            return program.owners[int(place["line"]) - 1]
     raise BrokenPromiseError(
         f"refused outside every scenario ({report['code']})", f"{report['file']}: {report['message']}"
     )
