@@ -27,6 +27,7 @@ typedef enum {
     FLAGS_DRAW = 1 << 12,
     FLAGS_DOC = 1 << 13,
     FLAGS_NEW = 1 << 14,
+    FLAGS_LSP = 1 << 15,
     // For a flag that belongs to two.
     FLAGS_WRITING = FLAGS_OUTPUT | FLAGS_DOC,
     FLAGS_SURVEY = FLAGS_PROVE | FLAGS_DOC,

@@ -49,7 +49,7 @@ static const Command COMMANDS[] = {
      TAKES_ANY_PROGRAM},
     {"explain", "[CODE...]", "explain a diagnostic, with a wrong and a right example", FLAGS_ALWAYS,
      run_explain, TAKES_WORDS},
-    {"lsp", "", "serve an editor, by the Language Server Protocol", FLAGS_ALWAYS, run_lsp, TAKES_NOTHING},
+    {"lsp", "", "serve an editor, by the Language Server Protocol", FLAGS_ALWAYS | FLAGS_LSP, run_lsp, TAKES_NOTHING},
     {"fmt", "[FILE | FOLDER | -]... [--check]", "put source files in the standard style", FLAGS_FMT, run_fmt,
      TAKES_WORDS},
     {"completions", "bash | zsh | fish", "print a shell's completions", FLAGS_ALWAYS, run_completions,

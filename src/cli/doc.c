@@ -66,10 +66,28 @@ static void choose_modules(Program *program, const Request *request, SiteRequest
                  program_standard_module(program, symbol_of(context->symbols, name)));
 }
 
+static Text read_in(Arena *arena, const char *folder, const char *name) {
+    const char *path = arena_format(arena, "%s/%s", folder, name);
+    Text text = text_of("");
+    if (file_exists(path)) file_read(arena, path, SOURCE_MAX_BYTES, &text);
+    return text;
+}
+
+// The style sheet belongs to whoever wrote the index beside it.
+static bool is_foreign(Arena *arena, const char *folder, const SiteFile *file) {
+    Text old = read_in(arena, folder, file->name);
+    if (!file_exists(arena_format(arena, "%s/%s", folder, file->name)) || text_equal(old, file->contents)) return false;
+    return !site_has_frame(path_ends_with(file->name, ".html") ? old : read_in(arena, folder, "index.html"));
+}
+
 static bool save(const Compilation *compilation, const char *folder, SiteFiles files) {
     Arena *arena = compilation->context->arena;
     int error = folder_make(arena, folder);
-    if (error) return complain(arena, "cannot make the folder `%s`: %s", folder, strerror(error));
+    if (error) return complain(arena, "cannot make the folder `%s`: %s", folder, write_failure(error));
+    VEC_EACH (file, files)
+        if (is_foreign(arena, folder, file))
+            return complain(arena, "`cinch doc` did not write `%s/%s`, and will not replace it; move it, or name another folder with `-o`",
+                            folder, file->name);
     VEC_EACH (file, files)
         if (!output_save(compilation, arena_format(arena, "%s/%s", folder, file->name), file->contents))
             return false;
@@ -83,7 +101,8 @@ static void remove_other_pages(Arena *arena, const char *folder, SiteFiles files
     VEC_EACH (file, files)
         map_put(arena, &current, hash_string(file->name), file);
     for (const struct dirent *entry; (entry = readdir(listing));)
-        if (path_ends_with(entry->d_name, ".html") && !map_get(&current, hash_string(entry->d_name)))
+        if (path_ends_with(entry->d_name, ".html") && !map_get(&current, hash_string(entry->d_name))
+            && site_wrote_page(arena, entry->d_name, read_in(arena, folder, entry->d_name)))
             unlink(arena_format(arena, "%s/%s", folder, entry->d_name));
     closedir(listing);
 }
@@ -110,7 +129,7 @@ int run_doc(Compilation *compilation, const Request *request) {
                         : arena_format(arena, "%s" BUILD_FOLDER "/doc", project->path ? project->folder : "");
     SiteFiles files = site_make(compilation->program, site);
     if (!save(compilation, folder, files)) return STATUS_ERRORS;
-    // A folder that the user names may hold pages of their own.
+    // A folder that the user names may hold the pages of several programs.
     if (!options->output) remove_other_pages(arena, folder, files);
     show_diagnostics(compilation->context, request);
     printf("%s/index.html\n", printable(arena, folder));

@@ -39,6 +39,7 @@
     FLAG(TIMEOUT,      TEST,    0,   "timeout",        "SECONDS", "fail a test that runs longer (60); 0 is no limit") \
     FLAG(FILTER,       DRAW,    0,   "filter",         "KIND",   "draw only fsm, sup or app") \
     FLAG(DIAGRAM,      DRAW,    0,   "format",         "FORMAT", "text (the default) or mermaid") \
+    FLAG(STDIO,        LSP,     0,   "stdio",          nullptr,  "use standard input and output, as it always does") \
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, or 2 (the default)") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
@@ -196,6 +197,7 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_CERTIFICATE:  request->certificate = value; break;
     case FLAG_RECHECK:      request->recheck = true; break;
     case FLAG_CHECK:        request->check = true; break;
+    case FLAG_STDIO:        break;
     case FLAG_LIB:          request->library = true; break;
     case FLAG_HASH:         request->hash = true; break;
     case FLAG_COMPARE:      request->compare = value; break;

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 static int save(Arena *arena, const char *path, Text text) {
-    int error = access(path, W_OK) == 0 ? file_rewrite(arena, path, text) : errno;
-    if (error) complain(arena, "cannot write `%s`: %s", path, strerror(error));
+    int error = file_rewrite(arena, path, text);
+    if (error) complain(arena, "cannot write `%s`: %s", path, write_failure(error));
     return error ? STATUS_ERRORS : STATUS_OK;
 }
 

@@ -45,6 +45,8 @@ static int run_on_large_stack(Invocation *invocation) {
 }
 
 int main(int argc, char **argv) {
+    inheritance_settle();
+
     // Each of the solver's contexts has large tables, which would be mapped and cleared anew every time.
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 256 << 20);

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include "driver/files.h"
+#include "driver/output.h"
 #include "driver/process.h"
 #include "driver/standard.h"
 #include "report/json.h"
@@ -94,6 +95,10 @@ static int make_project(Arena *arena, const char *path, const char *library) {
     return error;
 }
 
+static bool is_taken_in_build(const char *name) {
+    return strcmp(name, "cinch") == 0 || strcmp(name, "doc") == 0 || is_source_name(name);
+}
+
 int run_new(Compilation *compilation, const Request *request) {
     Arena *arena = compilation->context->arena;
     char *path = arena_format(arena, "%s", request->words.items[0]);
@@ -102,6 +107,11 @@ int run_new(Compilation *compilation, const Request *request) {
     if (!project_name_is_valid(basename(path))) {
         complain(arena, "`%s` cannot name a project: choose a new folder, as in `cinch new shop`",
                  request->words.items[0]);
+        return STATUS_USAGE;
+    }
+    if (!request->library && is_taken_in_build(basename(path))) {
+        complain(arena, "`%s` cannot name a program, since `" BUILD_FOLDER "/%s` would not be free for it: choose another name",
+                 basename(path), basename(path));
         return STATUS_USAGE;
     }
     const char *library = request->library ? library_module(compilation->context, basename(path)) : nullptr;
@@ -115,7 +125,7 @@ int run_new(Compilation *compilation, const Request *request) {
     int error = make_project(arena, path, library);
     if (error) {
         bool exists = error == ENOTEMPTY || error == EEXIST || file_exists(path);
-        complain(arena, "cannot make `%s`: %s", path, exists ? "it exists already" : strerror(error));
+        complain(arena, "cannot make `%s`: %s", path, exists ? "it exists already" : write_failure(error));
         return STATUS_ERRORS;
     }
     printf("made `%s`; in that folder, try `cinch %s` and `cinch test`\n", printable(arena, path),

@@ -3,6 +3,7 @@
 
 #include "base/suggest.h"
 #include "cli/prompt.h"
+#include "driver/child.h"
 #include "driver/files.h"
 #include "driver/session.h"
 #include "report/printable.h"
@@ -106,7 +107,31 @@ static bool lacks_only_equations(const Attempt *attempt) {
     return true;
 }
 
+typedef struct {
+    const Repl *repl;
+    const Input *input;
+    const char *sink;
+} Expression;
+
+static int rehearse(void *user) {
+    const Expression *expression = user;
+    Attempt attempt;
+    if (attempt_open(&attempt, expression->repl, expression->input, "")) compile(&attempt.compilation, GOAL_VERDICTS);
+    _exit(STATUS_OK);
+}
+
+// On a terminal the REPL survives Ctrl-C. So the solver first works in a child, which does not, and leaves its
+// answers in the cache.
+static bool is_interrupted(const Repl *repl, const Input *input) {
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) return false;
+    ChildEnd end = child_run(repl->arena, (Child){rehearse, &(Expression){repl, input}, .is_captured = true});
+    if (!WIFSIGNALED(end.status) || WTERMSIG(end.status) != SIGINT) return false;
+    complain(repl->arena, "it was stopped: %s", strsignal(SIGINT));
+    return true;
+}
+
 static Outcome define(Repl *repl, const Input *input, bool may_go_on) {
+    if (is_interrupted(repl, input)) return OUTCOME_FAILED;
     Attempt attempt;
     Outcome outcome = OUTCOME_FAILED;
     if (attempt_open(&attempt, repl, input, "")) {
@@ -161,12 +186,13 @@ static void drop_warnings(Diags *diags) {
     diags->items.len = kept;
 }
 
-[[noreturn]] static void become_expression(const Repl *repl, const Input *input, const char *sink) {
-    signal(SIGINT, SIG_DFL);
+static int become_expression(void *user) {
+    const Expression *expression = user;
+    const Repl *repl = expression->repl;
     Attempt attempt;
     Compilation *compilation = &attempt.compilation;
     Product product;
-    bool is_built = attempt_open(&attempt, repl, input, sink) && artifact_make(compilation, &product);
+    bool is_built = attempt_open(&attempt, repl, expression->input, expression->sink) && artifact_make(compilation, &product);
     drop_warnings(compilation->context->diags);
     show_diagnostics(compilation->context, repl->request);
     _exit(is_built ? start_product(compilation, repl->request, product) : STATUS_ERRORS);
@@ -174,11 +200,10 @@ static void drop_warnings(Diags *diags) {
 
 static Outcome execute(const Repl *repl, const Input *input, const char *sink) {
     fflush(nullptr);
-    pid_t child = fork();
-    if (child == 0) become_expression(repl, input, sink);
-    int status = 0;
-    if (child < 0 || waitpid(child, &status, 0) < 0) {
-        complain(repl->arena, "cannot run it: %s", strerror(errno));
+    ChildEnd end = child_run(repl->arena, (Child){become_expression, &(Expression){repl, input, sink}});
+    int status = end.status;
+    if (end.error) {
+        complain(repl->arena, "cannot run it: %s", strerror(end.error));
         return OUTCOME_FAILED;
     }
     if (WIFSIGNALED(status)) complain(repl->arena, "it was stopped: %s", strsignal(WTERMSIG(status)));

@@ -61,15 +61,28 @@ static const char *find_type(void *user, const AstName *name) {
 
 // The frame
 
+static const char PAGE_START[] = "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n";
+
+static const char *page_end(Arena *arena, const char *file) {
+    return arena_format(arena, "</html>\n<!-- Written by cinch doc as %s -->\n", html_escape(arena, file));
+}
+
+bool site_has_frame(Text page) {
+    return has_prefix(page.bytes, PAGE_START) && strstr(page.bytes, "<nav>\n<a class=\"home\" href=\"index.html\">");
+}
+
+bool site_wrote_page(Arena *arena, const char *file, Text page) {
+    return site_has_frame(page) && strstr(page.bytes, page_end(arena, file));
+}
+
 static void open_page(Site *site, const char *title) {
     site->out = (Buffer){.arena = site->arena};
     buffer_format(
         &site->out,
-        "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "%s<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
         "<title>%s</title>\n<link rel=\"stylesheet\" href=\"style.css\">\n"
         "<nav>\n<a class=\"home\" href=\"index.html\">%s</a>\n<a href=\"all-names.html\">All names</a>\n",
-        html_escape(site->arena, title), html_escape(site->arena, site->request.title));
+        PAGE_START, html_escape(site->arena, title), html_escape(site->arena, site->request.title));
 }
 
 static void open_main(Site *site, const char *title) {
@@ -77,7 +90,7 @@ static void open_main(Site *site, const char *title) {
 }
 
 static void close_page(Site *site, const char *file) {
-    buffer_string(&site->out, "</main>\n</html>\n");
+    buffer_format(&site->out, "</main>\n%s", page_end(site->arena, file));
     VEC_PUSH(site->arena, &site->files, (SiteFile){file, buffer_text(&site->out)});
 }
 

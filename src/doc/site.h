@@ -22,3 +22,9 @@ typedef struct {
 typedef Vec(SiteFile) SiteFiles;
 
 SiteFiles site_make(Program *program, SiteRequest request);
+
+// Whether a page looks like one of a site's.
+bool site_has_frame(Text page);
+
+// Whether it also says that it was written under this name, as a copy of one does not.
+bool site_wrote_page(Arena *arena, const char *file, Text page);

@@ -138,7 +138,7 @@ static bool generate_and_link(const Compilation *compilation, Product *product) 
     if (!generate(compilation, EMIT_OBJECT, &objects)) return false;
     VEC_EACH (module, compilation->program->modules)
         if ((*module)->is_replaceable && !generate_version(compilation, *module, &objects)) return false;
-    if (!link_program(compilation, product->kind, objects, &product->bytes)) return false;
+    if (!link_program(compilation, product->kind, objects, &product->bytes, &product->headers)) return false;
     if (product->kind == ARTIFACT_MODULE) product->bytes = replaceable_seal(compilation, product->bytes);
     const World *world = compilation->program->world;
     if (world && product->kind == ARTIFACT_SHARED_LIBRARY)

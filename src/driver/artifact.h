@@ -10,6 +10,7 @@ typedef struct {
     Artifact kind; // Never the default.
     Text bytes;
     Text simd; // From artifact_add_simd, or empty.
+    StringList headers; // What its C inputs included, but for the system's.
 } Product;
 
 // Compiles as far as the artifact that the options name needs. False if it reported an error.

@@ -3,35 +3,33 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
-void signals_hold(sigset_t *before) {
-    sigset_t ending;
-    sigemptyset(&ending);
-    sigaddset(&ending, SIGHUP);
-    sigaddset(&ending, SIGINT);
-    sigaddset(&ending, SIGTERM);
-    sigaddset(&ending, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &ending, before);
-}
-
-void signals_release(const sigset_t *before) {
-    pthread_sigmask(SIG_SETMASK, before, nullptr);
+// After a failed call: whether to make it again. Whoever shares a pipe may have made it non-blocking.
+static bool can_retry(int descriptor, short event) {
+    if (errno != EAGAIN) return errno == EINTR;
+    poll(&(struct pollfd){descriptor, event}, 1, -1);
+    return true;
 }
 
 int file_read_descriptor(Arena *arena, int descriptor, size_t limit, Text *contents) {
     Buffer buffer = {.arena = arena};
     char chunk[1 << 16];
-    ssize_t size = 0;
-    while (buffer.len <= limit && (size = read(descriptor, chunk, sizeof chunk)) > 0)
-        buffer_append(&buffer, (Text){chunk, (size_t)size});
+    int error = 0;
+    for (ssize_t size; !error && (size = read(descriptor, chunk, sizeof chunk)) != 0;) {
+        if (size > 0) buffer_append(&buffer, (Text){chunk, (size_t)size});
+        if (size < 0 && !can_retry(descriptor, POLLIN)) error = errno;
+        if (buffer.len > limit) error = EFBIG;
+    }
     *contents = buffer_text(&buffer);
-    if (buffer.len > limit) return EFBIG;
-    return size < 0 ? errno : 0;
+    return error;
 }
 
 int file_read(Arena *arena, const char *path, size_t limit, Text *contents) {
@@ -46,8 +44,8 @@ int file_read(Arena *arena, const char *path, size_t limit, Text *contents) {
 int file_write_descriptor(int descriptor, Text contents) {
     for (size_t done = 0; done < contents.len;) {
         ssize_t size = write(descriptor, contents.bytes + done, contents.len - done);
-        if (size < 0) return errno;
-        done += (size_t)size;
+        if (size < 0 && !can_retry(descriptor, POLLOUT)) return errno;
+        if (size > 0) done += (size_t)size;
     }
     return 0;
 }
@@ -57,8 +55,12 @@ static int write_and_close(int descriptor, Text contents) {
     return close(descriptor) != 0 && !error ? errno : error;
 }
 
+static char *temporary_beside(Arena *arena, const char *path) {
+    return arena_format(arena, "%.*s.cinch-XXXXXX", (int)(basename(path) - path), path);
+}
+
 static int write_and_rename(Arena *arena, const char *path, Text contents, mode_t mode) {
-    char *temporary = arena_format(arena, "%.*s.cinch-XXXXXX", (int)(basename(path) - path), path);
+    char *temporary = temporary_beside(arena, path);
     int descriptor = mkostemp(temporary, O_CLOEXEC);
     if (descriptor < 0) return errno;
     fchmod(descriptor, mode);
@@ -80,8 +82,9 @@ static int write_with_mode(Arena *arena, const char *path, Text contents, mode_t
     if (strcmp(path, "-") == 0) return file_write_descriptor(STDOUT_FILENO, contents);
     struct stat status;
     if (stat(path, &status) != 0) return replace(arena, path, contents, mode);
-    if (!S_ISREG(status.st_mode)) {
-        int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    bool names_descriptor = has_prefix(path, "/dev/std") || has_prefix(path, "/dev/fd/") || has_prefix(path, "/proc/self/fd/");
+    if (!S_ISREG(status.st_mode) || names_descriptor) {
+        int descriptor = open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(status.st_mode) ? O_APPEND : 0));
         return descriptor < 0 ? errno : write_and_close(descriptor, contents);
     }
     // A link stays a link: it is its target that is replaced.
@@ -105,15 +108,74 @@ int file_replace(Arena *arena, const char *path, Text contents) {
     return replace(arena, path, contents, masked(0666));
 }
 
-int file_rewrite(Arena *arena, const char *path, Text contents) {
-    struct stat status;
-    return stat(path, &status) == 0 ? write_with_mode(arena, path, contents, status.st_mode & 0777) : errno;
+// Access lists are among them. The new file may have inherited one from its folder.
+static bool copy_attributes(Arena *arena, int from, int to) {
+    fremovexattr(to, "system.posix_acl_access");
+    char *names = arena_alloc(arena, XATTR_LIST_MAX), *value = arena_alloc(arena, XATTR_SIZE_MAX);
+    ssize_t length = flistxattr(from, names, XATTR_LIST_MAX);
+    for (ssize_t at = 0; at < length; at += (ssize_t)strlen(names + at) + 1) {
+        ssize_t size = fgetxattr(from, names + at, value, XATTR_SIZE_MAX);
+        if (size < 0 || fsetxattr(to, names + at, value, (size_t)size, 0) != 0) return false;
+    }
+    return true;
 }
 
+// What lies past the old end is written first, so that a full disk is met before anything is lost.
+static int overwrite(int descriptor, off_t old_size, Text contents) {
+    size_t shared = (size_t)old_size < contents.len ? (size_t)old_size : contents.len;
+    lseek(descriptor, (off_t)shared, SEEK_SET);
+    int error = file_write_descriptor(descriptor, (Text){contents.bytes + shared, contents.len - shared});
+    lseek(descriptor, 0, SEEK_SET);
+    if (!error) error = file_write_descriptor(descriptor, (Text){contents.bytes, shared});
+    return ftruncate(descriptor, error ? old_size : (off_t)contents.len) != 0 && !error ? errno : error;
+}
+
+// The copy is written even where it cannot take the file's place, since that shows that the text fits.
+static int rewrite(Arena *arena, const char *path, int old, const struct stat *status, Text contents) {
+    char *temporary = temporary_beside(arena, path);
+    int copy = mkostemp(temporary, O_CLOEXEC);
+    if (copy < 0) return errno == EACCES ? overwrite(old, status->st_size, contents) : errno;
+    int error = file_write_descriptor(copy, contents);
+    if (!error && fsync(copy) != 0) error = errno;
+    bool is_replaced = !error && status->st_nlink == 1 && fchown(copy, status->st_uid, status->st_gid) == 0
+                       && copy_attributes(arena, old, copy) && fchmod(copy, status->st_mode & ALLPERMS) == 0
+                       && rename(temporary, path) == 0;
+    close(copy);
+    if (is_replaced) return 0;
+    unlink(temporary);
+    return error ? error : overwrite(old, status->st_size, contents);
+}
+
+int file_rewrite(Arena *arena, const char *path, Text contents) {
+    struct stat status;
+    char target[PATH_MAX];
+    if (stat(path, &status) != 0) return errno;
+    if (!(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH))) return EACCES;
+    if (!S_ISREG(status.st_mode)) return file_write(arena, path, contents, false);
+    int old = realpath(path, target) ? open(target, O_WRONLY | O_CLOEXEC) : -1;
+    if (old < 0) return errno;
+    sigset_t before;
+    signals_hold(&before);
+    int error = rewrite(arena, target, old, &status, contents);
+    if (close(old) != 0 && !error) error = errno;
+    signals_release(&before);
+    return error;
+}
+
+const char *write_failure(int error) {
+    return error == EACCES ? "Permission denied: it or its folder is read-only" : strerror(error);
+}
+
+// The first failure is the cause of the others.
 int folder_make(Arena *arena, const char *path) {
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
-        mkdir(arena_format(arena, "%.*s", (int)(slash - path), path), 0777);
-    return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
+    if (!*path) return ENOENT;
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        const char *folder = arena_format(arena, "%.*s", (int)(end - path), path);
+        int error = mkdir(folder, 0777) == 0 ? 0 : errno;
+        if (error && !folder_exists(folder)) return error == EEXIST ? ENOTDIR : error;
+    }
+    return 0;
 }
 
 const char *state_folder(Arena *arena) {

@@ -3,12 +3,7 @@
 
 #include "base/text.h"
 #include "driver/options.h"
-
-#include <signal.h>
-
-// Between these two, a signal that would end the process waits, and so leaves no temporary file behind.
-void signals_hold(sigset_t *before);
-void signals_release(const sigset_t *before);
+#include "driver/signals.h"
 
 // EFBIG where it holds more than `limit` bytes.
 int file_read(Arena *arena, const char *path, size_t limit, Text *contents);
@@ -17,13 +12,17 @@ int file_read_descriptor(Arena *arena, int descriptor, size_t limit, Text *conte
 // The file appears whole or not at all. A device or a pipe is written in place, and `-` is standard output.
 int file_write(Arena *arena, const char *path, Text contents, bool executable);
 
-// The same for a file that exists, which keeps its permissions.
+// The same for a file that exists, which keeps its owner, permissions, attributes and links. Where a new
+// file could not have them, it is written in place. One that nobody may write is refused, even to root.
 int file_rewrite(Arena *arena, const char *path, Text contents);
 
 // The same, but whatever is at the path is replaced: a link is not followed, nor a pipe written to.
 int file_replace(Arena *arena, const char *path, Text contents);
 
 int file_write_descriptor(int descriptor, Text contents);
+
+// Why a file or a folder could not be written, in words.
+const char *write_failure(int error);
 
 // Makes the folder and those above it, where they are missing.
 int folder_make(Arena *arena, const char *path);

@@ -1,6 +1,7 @@
 #include "driver/link.h"
 
 #include "driver/artifact.h"
+#include "driver/depfile.h"
 #include "driver/files.h"
 #include "driver/process.h"
 #include "driver/toolchain.h"
@@ -14,6 +15,7 @@ typedef struct {
     const Options *options;
     Arena *arena;
     Diags *diags;
+    StringList *headers;
     Scratch scratch;
 } Linker;
 
@@ -60,6 +62,8 @@ static const char *compile_c(const Linker *linker, const char *source, uint32_t 
     VEC_EACH (flag, options->c_flags) {
         ADD_WORDS(linker, &command, *flag);
     }
+    const char *rule = arena_format(linker->arena, "%s.d", object);
+    if (!path_ends_with(source, ".s")) ADD_WORDS(linker, &command, "-MMD", "-MT", "object", "-MF", rule);
     ADD_WORDS(linker, &command, as_file(linker, source), "-o", object);
 
     Text log;
@@ -69,6 +73,9 @@ static const char *compile_c(const Linker *linker, const char *source, uint32_t 
     else if (log.len)
         diag = diag_warning(linker->diags, "c-warning", (Span){}, "the C compiler warns of `%s`", source);
     if (diag) diag_note(diag, "%s", log.bytes);
+    Text included;
+    file_read(linker->arena, rule, SIZE_MAX, &included);
+    depfile_read_headers(linker->arena, included.bytes, linker->headers);
     return object;
 }
 
@@ -128,10 +135,10 @@ static bool check_inputs(const Linker *linker) {
     return !linker->diags->errors;
 }
 
-bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, Text *linked) {
+bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, Text *linked, StringList *headers) {
     if (artifact == ARTIFACT_MODULE) artifact = ARTIFACT_SHARED_LIBRARY;
     Linker linker = {compilation, compilation->options, compilation->context->arena,
-                     compilation->context->diags};
+                     compilation->context->diags, headers};
     if (artifact == ARTIFACT_OBJECT && !linker.options->link_inputs.len) {
         *linked = objects.items[0];
         return true;

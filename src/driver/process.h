@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "driver/child.h"
 #include "driver/options.h"
 
 #include <signal.h>
@@ -17,13 +18,13 @@ int process_become(Arena *arena, StringList launcher, Text image, const char *na
 typedef struct {
     const char *folder;
     const char *setting; // `NAME=value`, for its environment.
-    uint32_t seconds;    // After that long it gets SIGALRM, unless this is 0.
+    uint32_t seconds;    // After that long it is stopped, unless this is 0.
     StringList launcher;
 } Isolation;
 
-// Runs the executable `image` with no input, and gives the last part of both its streams, and the status as
-// `waitpid` does. Returns 0 or an `errno` value.
-int process_isolate(Arena *arena, Text image, Isolation isolation, Text *output, int *status);
+// Runs the executable `image` with no input, keeps the last part of both its streams, and stops whatever it
+// leaves running.
+ChildEnd process_isolate(Arena *arena, Text image, Isolation isolation);
 
 // A private folder for tools' files. Signals wait until it is removed, so that an interrupt leaves nothing
 // behind.

@@ -76,7 +76,7 @@ Profile profiles_read(Context *context, StringList paths, Severity severity) {
 }
 
 static bool report_unwritable(Context *context, const char *path, int error) {
-    diag_error(context->diags, "cannot-write", (Span){}, "cannot write `%s`: %s", path, strerror(error));
+    diag_error(context->diags, "cannot-write", (Span){}, "cannot write `%s`: %s", path, write_failure(error));
     return false;
 }
 

@@ -97,15 +97,15 @@ static bool take_ledger(Text *output) {
 
 TestResult test_run(Arena *arena, const Target *target, Text image, const Test *test, const char *folder,
                     uint32_t seconds) {
-    TestResult result = {};
-    int status = 0;
     Isolation isolation = {folder, arena_format(arena, CHOICE_VARIABLE "=%s", test->name), seconds,
                            toolchain_launcher(arena, target)};
-    int error = process_isolate(arena, image, isolation, &result.output, &status);
+    ChildEnd end = process_isolate(arena, image, isolation);
+    TestResult result = {.output = end.output};
+    int error = end.error, status = end.status;
     bool is_clean = !error && take_ledger(&result.output);
     if (error)
         result.failure = arena_format(arena, "cannot start it: %s", strerror(error));
-    else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+    else if (end.is_late)
         result.failure = arena_format(arena, "it ran past %u s; `--timeout` sets the limit", seconds);
     else if (WIFSIGNALED(status))
         result.failure = arena_format(arena, "it was killed: %s", strsignal(WTERMSIG(status)));

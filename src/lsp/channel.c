@@ -30,7 +30,7 @@ bool channel_fill(Channel *channel) {
     }
     char chunk[1 << 16];
     ssize_t size = read(channel->descriptor, chunk, sizeof chunk);
-    if (size <= 0) return size < 0 && errno == EINTR;
+    if (size <= 0) return size < 0 && (errno == EINTR || errno == EAGAIN);
     size_t skipped = MIN(channel->skipping, (size_t)size);
     channel->skipping -= skipped;
     buffer_append(bytes, (Text){chunk + skipped, (size_t)size - skipped});
@@ -50,11 +50,37 @@ static bool find_length(Text header, size_t *length) {
     return false;
 }
 
+enum { ESCAPE_LENGTH = 6, FIRST_LOW_SURROGATE = 0xDC00 };
+
+// The code unit of the `\uXXXX` here, or else 0.
+static long escaped_unit(const char *at, const char *end) {
+    if (end - at < ESCAPE_LENGTH || at[0] != '\\' || at[1] != 'u') return 0;
+    return strtol((char[]){at[2], at[3], at[4], at[5], '\0'}, nullptr, 16);
+}
+
+// An editor's text may hold half of a pair, and jansson would refuse the whole message.
+static bool replace_lone_surrogates(char *at, const char *end) {
+    static const char REPLACEMENT[ESCAPE_LENGTH] = {'\\', 'u', 'F', 'F', 'F', 'D'};
+    bool replaced = false;
+    for (; end - at >= ESCAPE_LENGTH; at += *at == '\\' ? 2 : 1) {
+        long unit = escaped_unit(at, end);
+        if (unit < FIRST_SURROGATE || unit > LAST_SURROGATE) continue;
+        long next = escaped_unit(at + ESCAPE_LENGTH, end);
+        if (unit < FIRST_LOW_SURROGATE && next >= FIRST_LOW_SURROGATE && next <= LAST_SURROGATE) {
+            at += ESCAPE_LENGTH;
+        } else {
+            memcpy(at, REPLACEMENT, sizeof REPLACEMENT);
+            replaced = true;
+        }
+    }
+    return replaced;
+}
+
 bool channel_take(Channel *channel, json_t **message) {
     static const char BLANK_LINE[] = "\r\n\r\n";
     size_t available = channel->bytes.len - channel->taken, length;
     if (!available) return false;
-    const char *start = channel->bytes.bytes + channel->taken;
+    char *start = channel->bytes.bytes + channel->taken;
     const char *end = memmem(start, available, BLANK_LINE, strlen(BLANK_LINE));
     if (!end) {
         if (available > LONGEST_HEADER) channel->taken += available - LONGEST_HEADER;
@@ -69,6 +95,7 @@ bool channel_take(Channel *channel, json_t **message) {
     } else if (length > arrived) {
         return false;
     } else {
+        channel->has_replaced |= replace_lone_surrogates(start + header, start + header + length);
         *message = json_loadb(start + header, length, JSON_ALLOW_NUL | JSON_DECODE_ANY, nullptr);
     }
     channel->taken += header + MIN(length, arrived);

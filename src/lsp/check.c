@@ -47,9 +47,10 @@ static json_t *add_diagnostic(const Findings *findings, const Diag *diag, Span s
                               json_t *related) {
     static const int SEVERITIES[] = {[SEVERITY_ERROR] = 1, [SEVERITY_WARNING] = 2, [SEVERITY_NOTE] = 3};
     json_t *diagnostic =
-        json_pack("{s:o, s:i, s:s, s:s, s:o, s:o}", "range", range_json(findings->context->sources, span),
+        json_pack("{s:o, s:i, s:s, s:s, s:o, s:o}", "range", range_json(findings->task->documents, findings->context->sources, span),
                   "severity", SEVERITIES[diag->severity], "code", diag->code, "source", "cinch", "message",
                   json_text(message), "relatedInformation", related);
+    if (!findings->task->client.shows_related) json_object_del(diagnostic, "relatedInformation");
     json_array_append_new(findings->diagnostics, diagnostic);
     return diagnostic;
 }
@@ -59,7 +60,7 @@ static void add_fix(const Findings *findings, const Diag *diag, json_t *diagnost
     VEC_EACH (fix, diag->fixes) {
         if (!is_in_document(findings, fix->span)) return;
         json_array_append_new(edits, json_pack("{s:o, s:o}", "range",
-                                               range_json(findings->context->sources, fix->span), "newText",
+                                               range_json(findings->task->documents, findings->context->sources, fix->span), "newText",
                                                json_text(fix->text)));
     }
     const Label *first = diag->fixes.items;
@@ -67,8 +68,8 @@ static void add_fix(const Findings *findings, const Diag *diag, json_t *diagnost
     const char *title =
         *first->text ? arena_format(findings->context->arena, "%s `%s`", verb, first->text) : "Remove this";
     json_array_append_new(findings->fixes,
-                          json_pack("{s:o, s:s, s:b, s:[O], s:{s:{s:o}}}", "title", json_text(title), "kind",
-                                    "quickfix", "isPreferred", true, "diagnostics", diagnostic, "edit",
+                          json_pack("{s:o, s:s, s:o*, s:[O], s:{s:{s:o}}}", "title", json_text(title), "kind",
+                                    "quickfix", "isPreferred", findings->task->client.prefers_actions ? json_true() : nullptr, "diagnostics", diagnostic, "edit",
                                     "changes", findings->task->document->uri, edits));
 }
 
@@ -123,7 +124,7 @@ static void add_sites(const Findings *findings, const TierPlan *plan) {
     VEC_EACH (row, rows) {
         if (!is_in_document(findings, row->span)) continue;
         const char *text =
-            arena_format(findings->context->arena, "Allocates `%s` in **%s** (%s): %s", row->type,
+            arena_format(findings->context->arena, findings->task->client.has_markdown_hovers ? "Allocates `%s` in **%s** (%s): %s" : "Allocates `%s` in %s (%s): %s", row->type,
                          tier_name(row->tier), row->placement, tiers_explain(plan, row).verdict);
         json_array_append_new(findings->sites,
                               json_pack("{s:I, s:I, s:o}", "start", (json_int_t)row->span.start, "end",

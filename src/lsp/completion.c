@@ -18,7 +18,7 @@ static const char *const KEYWORDS[] = {
 };
 
 // The protocol's CompletionItemKind.
-enum { ITEM_KEYWORD = 14 };
+enum { ITEM_CLASS = 7, ITEM_KEYWORD = 14 };
 static const int ITEM_KINDS[] = {
     [MEANING_FUNCTION] = 3,  [MEANING_CONSTRUCTOR] = 4, [MEANING_FIELD] = 5, [MEANING_LOCAL] = 6,
     [MEANING_SIGNATURE] = 8, [MEANING_MODULE] = 9,      [MEANING_TYPE] = 22,
@@ -60,9 +60,10 @@ static Text with_placeholder(Arena *arena, Text text, size_t start, size_t end) 
     return buffer_text(&out);
 }
 
-static json_t *item_json(const Context *context, const Meaning *meaning) {
+static json_t *item_json(Client client, const Context *context, const Meaning *meaning) {
+    int kind = meaning->kind == MEANING_TYPE && !client.knows_later_completions ? ITEM_CLASS : ITEM_KINDS[meaning->kind];
     json_t *item =
-        json_pack("{s:o, s:i}", "label", json_text(meaning->name), "kind", ITEM_KINDS[meaning->kind]);
+        json_pack("{s:o, s:i}", "label", json_text(meaning->name), "kind", kind);
     const char *declaration = meaning->declaration;
     if (declaration)
         json_object_set_new(
@@ -71,7 +72,7 @@ static json_t *item_json(const Context *context, const Meaning *meaning) {
     const char *comment = meaning_comment(context, meaning);
     if (*comment)
         json_object_set_new(item, "documentation",
-                            json_pack("{s:s, s:o}", "kind", "markdown", "value", json_text(comment)));
+                            client.has_markdown_completions ? json_pack("{s:s, s:o}", "kind", "markdown", "value", json_text(comment)) : json_text(comment));
     return item;
 }
 
@@ -94,7 +95,7 @@ json_t *job_completion(const Task *task) {
     bool is_field = meanings.len || (follows_dot && !token.qualifier);
     if (!is_field) meanings = probe_names(probe);
     VEC_EACH (meaning, meanings)
-        json_array_append_new(items, item_json(probe_program(probe)->context, meaning));
+        json_array_append_new(items, item_json(task->client, probe_program(probe)->context, meaning));
     for (size_t i = 0; i < sizeof KEYWORDS / sizeof *KEYWORDS && !is_field && !follows_dot; i++)
         json_array_append_new(items, json_pack("{s:s, s:i}", "label", KEYWORDS[i], "kind", ITEM_KEYWORD));
     return items;

@@ -7,8 +7,12 @@
 #include <string.h>
 
 Document *document_find(Document *list, const char *uri) {
-    while (list && (!uri || strcmp(list->uri, uri) != 0))
+    if (!uri) return nullptr;
+    Arena *arena = arena_create();
+    const char *path = path_of_uri(arena, uri);
+    while (list && strcmp(list->path, path) != 0)
         list = list->next;
+    arena_destroy(arena);
     return list;
 }
 
@@ -21,6 +25,9 @@ static void set_text(Document *document, Text before, Text inserted, Text after)
     end = mempcpy(end, inserted.bytes, inserted.len);
     memcpy(end, after.bytes, after.len);
     document->text = (Text){bytes, length};
+    document->has_lone_return = false;
+    for (const char *at = bytes; (at = strchr(at, '\r')); at++)
+        document->has_lone_return |= at[1] != '\n';
     document->uri = arena_format(arena, "%s", document->uri);
     document->path = path_of_uri(arena, document->uri);
     if (old) arena_destroy(old);
@@ -78,12 +85,20 @@ void document_set_passed(Document *document, json_t *passed) {
     document->passed = passed;
 }
 
+// Null unless it names a file of this machine.
+static const char *local_part(const char *uri) {
+    static const char *const STARTS[] = {"file:///", "file://localhost/"};
+    for (size_t i = 0; i < sizeof STARTS / sizeof *STARTS; i++)
+        if (strncasecmp(uri, STARTS[i], strlen(STARTS[i])) == 0) return uri + strlen(STARTS[i]) - 1;
+    const char *path = strncasecmp(uri, "file:/", strlen("file:/")) == 0 ? uri + strlen("file:") : nullptr;
+    return path && path[1] != '/' ? path : nullptr;
+}
+
 const char *path_of_uri(Arena *arena, const char *uri) {
-    static const char SCHEME[] = "file://";
-    const char *at = strncmp(uri, SCHEME, strlen(SCHEME)) == 0 ? strchr(uri + strlen(SCHEME), '/') : nullptr;
+    const char *at = local_part(uri);
     if (!at) return arena_format(arena, "%s", uri);
     Buffer path = {.arena = arena};
-    for (; *at; at++) {
+    for (; *at && *at != '?' && *at != '#'; at++) {
         bool is_escape = *at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
         if (is_escape) {
             buffer_byte(&path, (char)strtol((char[]){at[1], at[2], '\0'}, nullptr, 16));

@@ -13,13 +13,14 @@ typedef struct Document {
     Arena *arena; // Replaced at each edit.
     const char *uri, *path;
     Text text;
+    bool has_lone_return; // It ends a line for the editor, but not for the compiler.
     json_int_t version;
     Due due;
     json_t *findings; // What the last check of this text gave, or null.
     json_t *passed;   // The keys of the bodies that the last quick check found no fault in, or null.
 } Document;
 
-// The list starts with the document that was changed last.
+// The list starts with the document that was changed last. URIs that spell one path name one document.
 Document *document_find(Document *list, const char *uri);
 Document *document_open(Document **list, const char *uri, Text text);
 void document_close(Document **list, Document *document);
@@ -33,6 +34,6 @@ void document_set_findings(Document *document, json_t *findings);
 // Takes over `passed`.
 void document_set_passed(Document *document, json_t *passed);
 
-// A URI of another scheme than `file` is its own path.
+// A URI of another scheme than `file`, or of another host, is its own path.
 const char *path_of_uri(Arena *arena, const char *uri);
 const char *uri_of_path(Arena *arena, const char *path);

@@ -22,13 +22,16 @@ static void start_paragraph(Buffer *out) {
 }
 
 // The fence is longer than any run of backticks within, so the text cannot end it.
-static void add_code(Buffer *out, const char *language, const char *text) {
+static void add_code(Buffer *out, const Task *task, const char *language, const char *text) {
+    bool is_fenced = task->client.has_markdown_hovers;
     size_t fence = strlen("```");
     for (const char *run = text; (run = strchr(run, '`')); run += strspn(run, "`"))
         if (strspn(run, "`") >= fence) fence = strspn(run, "`") + 1;
     start_paragraph(out);
+    if (is_fenced) {
     buffer_repeat(out, '`', fence);
     buffer_format(out, "%s\n", language);
+    }
     for (int lines = 0; *text && lines < MOST_LINES; lines++) {
         size_t length = strcspn(text, "\r\n");
         buffer_format(out, "%.*s\n", (int)length, text);
@@ -36,19 +39,20 @@ static void add_code(Buffer *out, const char *language, const char *text) {
         text += *text == '\n';
     }
     if (*text) buffer_string(out, "...\n");
+    if (!is_fenced) return;
     buffer_repeat(out, '`', fence);
     buffer_byte(out, '\n');
 }
 
-static void describe(Buffer *out, const Program *program, const Meaning *meaning) {
-    add_code(out, "cinch", meaning->declaration);
+static void describe(Buffer *out, const Task *task, const Program *program, const Meaning *meaning) {
+    add_code(out, task, "cinch", meaning->declaration);
     const char *comment = meaning_comment(program->context, meaning);
     if (*comment) buffer_format(out, "\n%s", comment);
     if (!meaning->data || !meaning->data->written || meaning->data->broken || meaning->data->params.len)
         return;
     Buffer layout = {.arena = out->arena};
     layout_report_type(&layout, program, meaning->data);
-    add_code(out, "text", buffer_text(&layout).bytes);
+    add_code(out, task, "text", buffer_text(&layout).bytes);
 }
 
 static size_t site_edge(const json_t *site, const char *key) {
@@ -91,16 +95,16 @@ json_t *job_hover(const Task *task) {
     Span span = {program->root->source, token.start, token.end}, typed;
     const char *type = probe_type(probe, &typed);
     if (meaning.declaration) {
-        describe(&out, program, &meaning);
+        describe(&out, task, program, &meaning);
     } else if (type && !meaning.kind && (typed.start == token.start || typed.end == token.end)) {
-        add_code(&out, "cinch", type);
+        add_code(&out, task, "cinch", type);
         span = typed;
     }
     add_sites(&out, task->document, &token);
     if (!out.len) return json_null();
-    return json_pack("{s:{s:s, s:o}, s:o}", "contents", "kind", "markdown", "value",
+    return json_pack("{s:{s:s, s:o}, s:o}", "contents", "kind", task->client.has_markdown_hovers ? "markdown" : "plaintext", "value",
                      json_text(buffer_text(&out).bytes), "range",
-                     range_json(program->context->sources, span));
+                     range_json(task->documents, program->context->sources, span));
 }
 
 json_t *job_definition(const Task *task) {

@@ -11,8 +11,10 @@
 
 // The protocol's SymbolKind.
 typedef enum {
+    SYMBOL_CLASS = 5,
     SYMBOL_METHOD = 6,
     SYMBOL_FIELD = 8,
+    SYMBOL_CONSTRUCTOR = 9,
     SYMBOL_ENUM = 10,
     SYMBOL_INTERFACE = 11,
     SYMBOL_FUNCTION = 12,
@@ -28,6 +30,7 @@ typedef struct {
 } Entry;
 
 typedef struct {
+    const Task *task;
     const Context *context;
     Vec(Entry) entries;
 } Listing;
@@ -48,10 +51,13 @@ static json_t *add_symbol(Listing *listing, SymbolKind kind, Span name, Span who
     if (name.start < whole.start) whole.start = name.start;
     if (name.end > whole.end) whole.end = name.end;
     whole.source = name.source;
+    if (kind >= SYMBOL_OBJECT && !listing->task->client.knows_later_symbols)
+        kind = kind == SYMBOL_ENUM_MEMBER ? SYMBOL_CONSTRUCTOR : SYMBOL_CLASS;
     json_t *json =
         json_pack("{s:o, s:i, s:o, s:o}", "name", first_line(context, name), "kind", (int)kind, "range",
-                  range_json(context->sources, whole), "selectionRange", range_json(context->sources, name));
-    VEC_PUSH(context->arena, &listing->entries, (Entry){name.start, json});
+                  range_json(listing->task->document, context->sources, whole), "selectionRange", range_json(listing->task->document, context->sources, name));
+    // The protocol allows no symbol without a name.
+    if (name.start < name.end) VEC_PUSH(context->arena, &listing->entries, (Entry){name.start, json});
     return json;
 }
 
@@ -78,14 +84,14 @@ static void add_bindings(Listing *listing, SymbolKind kind, AstBindingList bindi
     }
 }
 
-static void add_methods(const Context *context, json_t *owner, AstBindingList methods) {
-    Listing children = {context};
+static void add_methods(const Listing *listing, json_t *owner, AstBindingList methods) {
+    Listing children = {listing->task, listing->context};
     add_bindings(&children, SYMBOL_METHOD, methods);
     json_object_set_new(owner, "children", listing_json(&children));
 }
 
 static void add_type(Listing *listing, const AstTypeDecl *type) {
-    Listing children = {listing->context};
+    Listing children = {listing->task, listing->context};
     VEC_EACH (constructor, type->constructors) {
         if (type->kind == AST_DATA)
             add_symbol(&children, SYMBOL_ENUM_MEMBER, constructor->name.span, constructor->span);
@@ -97,19 +103,30 @@ static void add_type(Listing *listing, const AstTypeDecl *type) {
     json_object_set_new(symbol, "children", listing_json(&children));
 }
 
+// As the protocol's SymbolInformation, which has no children.
+static void flatten(json_t *flat, const char *uri, const json_t *symbols, json_t *container) {
+    for (size_t i = 0; i < json_array_size(symbols); i++) {
+        const json_t *symbol = json_array_get(symbols, i);
+        json_t *name = json_object_get(symbol, "name");
+        json_array_append_new(flat, json_pack("{s:O, s:O, s:{s:s, s:O}, s:O*}", "name", name, "kind", json_object_get(symbol, "kind"),
+            "location", "uri", uri, "range", json_object_get(symbol, "range"), "containerName", container));
+        flatten(flat, uri, json_object_get(symbol, "children"), name);
+    }
+}
+
 json_t *job_symbols(const Task *task) {
     Context *context = context_create();
     const AstModule *module = parse_module(context, add_source(context, task->document));
-    Listing listing = {context};
+    Listing listing = {task, context};
     add_bindings(&listing, SYMBOL_FUNCTION, module->bindings);
     VEC_EACH (type, module->types)
         add_type(&listing, *type);
     VEC_EACH (it, module->signatures)
-        add_methods(context, add_symbol(&listing, SYMBOL_INTERFACE, (*it)->name.span, (*it)->span),
+        add_methods(&listing, add_symbol(&listing, SYMBOL_INTERFACE, (*it)->name.span, (*it)->span),
                     (*it)->methods);
     VEC_EACH (it, module->instances)
         if (!(*it)->derived)
-            add_methods(context, add_symbol(&listing, SYMBOL_OBJECT, (*it)->head.span, (*it)->span),
+            add_methods(&listing, add_symbol(&listing, SYMBOL_OBJECT, (*it)->head.span, (*it)->span),
                         (*it)->methods);
     VEC_EACH (it, module->foreign_imports)
         add_symbol(&listing, SYMBOL_FUNCTION, (*it)->name.span, (*it)->span);
@@ -117,7 +134,10 @@ json_t *job_symbols(const Task *task) {
         add_symbol(&listing, SYMBOL_VARIABLE, (*it)->name.span, (*it)->span);
     VEC_EACH (it, module->rewrites)
         add_symbol(&listing, SYMBOL_FUNCTION, (*it)->name.span, (*it)->span);
-    return listing_json(&listing);
+    if (task->client.nests_symbols) return listing_json(&listing);
+    json_t *flat = json_array();
+    flatten(flat, task->document->uri, listing_json(&listing), nullptr);
+    return flat;
 }
 
 // One edit, of the lines from the first that differs to the last, so that the editor's marks elsewhere stay
@@ -125,7 +145,7 @@ json_t *job_symbols(const Task *task) {
 json_t *job_formatting(const Task *task) {
     Context *context = context_create();
     const Source *source = add_source(context, task->document);
-    Text old = source->text, new;
+    Text old = task->document->text, new;
     if (!format_source(context, source, &new)) return json_null();
     if (text_equal(old, new)) return json_array();
     size_t head = 0, tail = 0;
@@ -134,7 +154,7 @@ json_t *job_formatting(const Task *task) {
     for (size_t i = 1;
          head + i <= old.len && head + i <= new.len && old.bytes[old.len - i] == new.bytes[new.len - i]; i++)
         if (old.bytes[old.len - i] == '\n') tail = i - 1;
-    Span changed = {source->id, (uint32_t)head, (uint32_t)(old.len - tail)};
-    return json_pack("[{s:o, s:s%}]", "range", range_json(context->sources, changed), "newText",
+    if (task->has_stand_ins && memmem(old.bytes + head, old.len - tail - head, "\uFFFD", strlen("\uFFFD"))) return json_null();
+    return json_pack("[{s:o, s:s%}]", "range", text_range_json(old, head, old.len - tail), "newText",
                      new.bytes + head, new.len - tail - head);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/source.h"
+#include "lsp/document.h"
 
 #include <jansson.h>
 
@@ -9,4 +10,7 @@
 bool position_offset(Text text, const json_t *position, size_t *offset);
 bool range_offsets(Text text, const json_t *range, size_t *start, size_t *end);
 
-json_t *range_json(const Sources *sources, Span span);
+json_t *text_range_json(Text text, size_t start, size_t end);
+
+// In the text as the editor has it, if the span's file is among the open `documents`.
+json_t *range_json(const Document *documents, const Sources *sources, Span span);

@@ -1,5 +1,6 @@
 #include "lsp/server.h"
 
+#include "driver/files.h"
 #include "lsp/jobs.h"
 #include "lsp/position.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     const Options *options;
     Channel input;
     Phase phase;
+    Client client;
     bool ended;
     Document *documents;
     Worker checker;
@@ -73,7 +75,7 @@ static Document *most_urgent(const Server *server) {
 static void start_check(Server *server, Document *document) {
     server->checked = document;
     server->checker = worker_start(document->due == DUE_QUICK_CHECK ? job_quick_check : job_full_check,
-                                   (Task){server->options, server->documents, document});
+                                   (Task){server->options, server->client, server->documents, document});
     if (!server->checker.process) document->due = DUE_NOTHING;
 }
 
@@ -159,14 +161,14 @@ static void take_notification(Server *server, const char *method, const json_t *
 
 // Requests
 
-static json_t *capabilities(void) {
+static json_t *capabilities(Client client) {
     enum { SYNC_INCREMENTAL = 2 };
-    return json_pack("{s:{s:s, s:s}, s:{s:s, s:{s:b, s:i, s:b}, s:b, s:b, s:{s:[s]}, s:b, s:b, s:{s:[s]}}}",
+    return json_pack("{s:{s:s, s:s}, s:{s:s, s:{s:b, s:i, s:b}, s:b, s:b, s:{s:[s]}, s:b, s:b, s:o}}",
                      "serverInfo", "name", "cinch", "version", CINCH_VERSION, "capabilities",
                      "positionEncoding", "utf-16", "textDocumentSync", "openClose", true, "change",
                      SYNC_INCREMENTAL, "save", true, "hoverProvider", true, "definitionProvider", true,
                      "completionProvider", "triggerCharacters", ".", "documentSymbolProvider", true,
-                     "documentFormattingProvider", true, "codeActionProvider", "codeActionKinds", "quickfix");
+                     "documentFormattingProvider", true, "codeActionProvider", client.takes_actions ? json_pack("{s:[s]}", "codeActionKinds", "quickfix") : json_true());
 }
 
 static json_int_t line_of(const json_t *range, const char *edge) {
@@ -176,6 +178,9 @@ static json_int_t line_of(const json_t *range, const char *edge) {
 // The fixes of the diagnostics on the lines that are asked about. They come from the last check of this very
 // text.
 static json_t *job_code_actions(const Task *task) {
+    const json_t *only = json_object_get(json_object_get(task->params, "context"), "only");
+    bool is_wanted = json_is_array(only) ? client_lists(only, "quickfix") || client_lists(only, "") : task->client.takes_actions;
+    if (!is_wanted) return json_array();
     const json_t *findings = task->document->findings ? task->document->findings : job_quick_check(task);
     const json_t *wanted = json_object_get(task->params, "range"),
                  *fixes = json_object_get(findings, "fixes");
@@ -205,27 +210,45 @@ static Job *job_for(const char *method) {
     return nullptr;
 }
 
+// A request may be about a file that is not open. Null if that cannot be read.
+static Document *open_saved(Server *server, const char *uri) {
+    if (!uri) return nullptr;
+    Arena *arena = arena_create();
+    const char *path = path_of_uri(arena, uri);
+    Text text;
+    bool is_read = *path == '/' && file_exists(path) && file_read(arena, path, SOURCE_MAX_BYTES, &text) == 0;
+    Document *document = is_read ? document_open(&server->documents, uri, text) : nullptr;
+    arena_destroy(arena);
+    return document;
+}
+
 static void run_job(Server *server, json_t *id, Job *job, const json_t *params) {
-    const Document *document = named_document(server, params);
-    json_t *result =
-        document ? worker_run(job, (Task){server->options, server->documents, document, params}) : nullptr;
+    Document *open = named_document(server, params);
+    Document *document = open ? open : open_saved(server, json_string_value(about_document(params, "uri")));
+    if (!document) {
+        refuse(server, id, ERROR_INVALID_PARAMS, "that document is not open, and cannot be read");
+        return;
+    }
+    json_t *result = worker_run(job, (Task){server->options, server->client, server->documents, document, params, server->input.has_replaced});
+    if (!open) document_close(&server->documents, document);
     if (result)
         reply(server, id, result);
-    else if (document)
-        refuse(server, id, ERROR_INTERNAL, "the compiler gave no answer");
     else
-        refuse(server, id, ERROR_INVALID_PARAMS, "that document is not open");
+        refuse(server, id, ERROR_INTERNAL, "the compiler gave no answer");
 }
 
 static void take_request(Server *server, json_t *id, const char *method, const json_t *params) {
     Job *job = job_for(method);
     if (server->phase == PHASE_STARTING && strcmp(method, "initialize") == 0) {
         server->phase = PHASE_SERVING;
-        reply(server, id, capabilities());
+        server->client = client_read(json_object_get(params, "capabilities"));
+        reply(server, id, capabilities(server->client));
     } else if (server->phase == PHASE_STARTING) {
         refuse(server, id, ERROR_NOT_INITIALISED, "the first request is `initialize`");
     } else if (server->phase == PHASE_SHUT_DOWN) {
         refuse(server, id, ERROR_INVALID_REQUEST, "the server has been shut down");
+    } else if (strcmp(method, "initialize") == 0) {
+        refuse(server, id, ERROR_INVALID_REQUEST, "the server has been initialised already");
     } else if (strcmp(method, "shutdown") == 0) {
         server->phase = PHASE_SHUT_DOWN;
         worker_stop(&server->checker);

@@ -9,8 +9,9 @@
 
 enum { PATIENCE_MILLISECONDS = 20000 };
 
-[[noreturn]] static void work(Job *job, const Task *task, int output) {
+[[noreturn]] static void work(Job *job, const Task *task, pid_t server, int output) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != server) _exit(1);
     // Only the server may write to the client.
     dup2(STDERR_FILENO, STDOUT_FILENO);
     _exit(channel_send(output, job(task)) ? 0 : 1);
@@ -19,8 +20,8 @@ enum { PATIENCE_MILLISECONDS = 20000 };
 Worker worker_start(Job *job, Task task) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) return (Worker){};
-    pid_t process = fork();
-    if (process == 0) work(job, &task, ends[1]);
+    pid_t server = getpid(), process = fork();
+    if (process == 0) work(job, &task, server, ends[1]);
     close(ends[1]);
     if (process > 0) return (Worker){process, channel_open(ends[0])};
     close(ends[0]);

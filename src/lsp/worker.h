@@ -3,15 +3,18 @@
 
 #include "driver/options.h"
 #include "lsp/channel.h"
+#include "lsp/client.h"
 #include "lsp/document.h"
 
 #include <sys/types.h>
 
 typedef struct {
     const Options *options;
+    Client client;
     const Document *documents; // All that are open.
     const Document *document;
     const json_t *params; // Of the request; null for a check.
+    bool has_stand_ins;   // A U+FFFD in a text may stand for a lone surrogate.
 } Task;
 
 // It need not release anything, since its process ends.

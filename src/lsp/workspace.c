@@ -113,7 +113,7 @@ json_t *workspace_location(const Task *task, const Context *context, Span span) 
     while (open && strcmp(open->path, path) != 0 && !file_same(open->path, path))
         open = open->next;
     return json_pack("{s:s, s:o}", "uri", open ? open->uri : uri_of_path(context->arena, path), "range",
-                     range_json(context->sources, span));
+                     range_json(open, context->sources, span));
 }
 
 const char *meaning_comment(const Context *context, const Meaning *meaning) {

@@ -1,5 +1,7 @@
 #include "prove/solver.h"
 
+#include "prove/interrupt.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <z3.h>
@@ -61,7 +63,10 @@ static AnswerKind ask_core(Oracle *oracle, Z3_context z3, Text text, uint32_t st
     uint64_t before = steps_counted(z3, solver);
     Z3_solver_from_string(z3, solver, text.bytes);
     if (Z3_get_error_code(z3) != Z3_OK) internal_error("the solver refused a query:\n%s", text.bytes);
+    InterruptWatch watch;
+    interrupt_watch_start(&watch);
     Z3_lbool found = Z3_solver_check(z3, solver);
+    interrupt_watch_stop(&watch);
     oracle->steps += steps_counted(z3, solver) - before;
     oracle->queries++;
     Z3_solver_dec_ref(z3, solver);
@@ -76,6 +81,8 @@ static const char *run(void *z3, const char *command) {
 }
 
 static Answer ask_in_full(Oracle *oracle, Script *script, Text text, Query query) {
+    InterruptWatch watch;
+    interrupt_watch_start(&watch);
     Z3_context z3 = context_open();
     run(z3, arena_format(script->arena, "(set-option :rlimit %u)(set-option :timeout %d)", query.steps,
                          BACKSTOP_MILLISECONDS));
@@ -92,6 +99,7 @@ static Answer ask_in_full(Oracle *oracle, Script *script, Text text, Query query
     if (example) answer.example = arena_format(oracle->arena, "%s", example);
     Z3_del_context(z3);
     Z3_global_param_reset_all(); // A script's options outlive its context.
+    interrupt_watch_stop(&watch);
     return answer;
 }
 
@@ -111,7 +119,7 @@ static Answer solve_required(Oracle *oracle, Script *script, Text text, Query qu
             answer.kind == ANSWER_NEVER || script->has_hidden
             || (answer.kind == ANSWER_POSSIBLE && query.effort == EFFORT_PROVISIONAL && script->is_loose);
         if (!suffices) answer = ask_in_full(oracle, script, text, query);
-        // A busy machine or an interrupt may have cut it short before its steps ran out.
+        // A busy machine may have cut it short before its steps ran out.
         if (answer.kind == ANSWER_UNKNOWN && oracle->steps - before >= query.steps) known = CACHED_UNKNOWN;
         if (answer.kind == ANSWER_NEVER) known = CACHED_UNSAT;
         if (cache.add && known != CACHED_NOTHING) cache.add(cache.user, text, query.steps, known);

@@ -123,6 +123,18 @@ static const char *uri_of(Arena *arena, const char *path) {
     return buffer_text(&uri).bytes;
 }
 
+// A single brace belongs to a placeholder, and `[text](target)` is a link.
+static json_t *message_json(Arena *arena, const char *text) {
+    Buffer escaped = {.arena = arena};
+    bool has_link = strstr(text, "](");
+    for (; *text; text++) {
+        if (strchr("{}", *text)) buffer_byte(&escaped, *text);
+        if (has_link && strchr("[]\\", *text)) buffer_byte(&escaped, '\\');
+        buffer_byte(&escaped, *text);
+    }
+    return json_pack("{s:o}", "text", json_text(buffer_text(&escaped).bytes));
+}
+
 static void add_location(json_t *list, const Context *context, Span span, const char *message) {
     if (!span.source) return;
     Position start = source_position(context->sources, span.source, span.start),
@@ -131,7 +143,7 @@ static void add_location(json_t *list, const Context *context, Span span, const 
         "{s:{s:{s:s}, s:{s:i, s:i, s:i, s:i}}}", "physicalLocation", "artifactLocation", "uri",
         uri_of(context->arena, source_get(context->sources, span.source)->path), "region", "startLine",
         start.line, "startColumn", start.column, "endLine", end.line, "endColumn", end.column);
-    if (message) json_object_set_new(location, "message", json_pack("{s:o}", "text", json_text(message)));
+    if (message) json_object_set_new(location, "message", message_json(context->arena, message));
     // The locations of a result must all differ.
     if (message) json_object_set_new(location, "id", json_integer((json_int_t)json_array_size(list)));
     json_array_append_new(list, location);
@@ -141,8 +153,8 @@ static json_t *result_json(const Context *context, const char *rule, const char 
                            const char *message, Span span) {
     json_t *locations = json_array();
     add_location(locations, context, span, nullptr);
-    return json_pack("{s:s, s:s, s:s, s:{s:o}, s:o}", "ruleId", rule, "kind", kind, "level", level, "message",
-                     "text", json_text(message), "locations", locations);
+    return json_pack("{s:s, s:s, s:s, s:o, s:o}", "ruleId", rule, "kind", kind, "level", level, "message",
+                     message_json(context->arena, message), "locations", locations);
 }
 
 static json_t *failure_json(const Context *context, const Diag *diag) {

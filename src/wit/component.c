@@ -4,6 +4,8 @@
 #include "wit/binary.h"
 #include "wit/stubs.h"
 
+#include <ctype.h>
+
 enum { CUSTOM, CORE_MODULE, CORE_INSTANCE, INSTANCE = 5, ALIAS, TYPE, CANON, IMPORT = 10, EXPORT };
 enum { SORT_CORE, SORT_FUNCTION, SORT_TYPE = 3, SORT_INSTANCE = 5 };
 
@@ -22,6 +24,7 @@ typedef struct {
     Buffer members;   // Of an instance that is being built.
     uint32_t entries; // Of that, or of an instance's type.
     Map indices, names;
+    Map labels; // From a type to the name that the interface gives it.
 } TypeSpace;
 
 static uint32_t define_type(TypeSpace *space, const Buffer *definition) {
@@ -52,15 +55,22 @@ static uint32_t declare(TypeSpace *space, const char *name, uint8_t sort, uint32
     return sort == SORT_TYPE && space->naming != NAMED_IN_INSTANCE ? (*space->count)++ : index;
 }
 
-// Two interfaces may each have a type of one name, and a third use both.
+// Two interfaces may each have a type of one name, and a third use both. Case does not tell names apart.
 static const char *fresh_name(TypeSpace *space, const char *name) {
-    while (map_get(&space->names, hash_string(name)))
-        name = arena_format(space->out->arena, "other-%s", name);
-    map_put(space->out->arena, &space->names, hash_string(name), name);
+    Arena *arena = space->out->arena;
+    char *folded = arena_format(arena, "%s", name);
+    for (char *letter = folded; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    if (map_get(&space->names, hash_string(folded))) return fresh_name(space, arena_format(arena, "other-%s", name));
+    map_put(arena, &space->names, hash_string(folded), name);
     return name;
 }
 
 static void put_type(TypeSpace *space, Buffer *out, const WitType *type);
+
+static bool is_nominal(const WitType *type) {
+    return type->kind >= WIT_LIST && type->name;
+}
 
 static void put_members(TypeSpace *space, Buffer *out, const WitType *type) {
     bool has_labels = type->kind == WIT_RECORD || type->kind == WIT_VARIANT || type->kind == WIT_ENUM;
@@ -73,22 +83,27 @@ static void put_members(TypeSpace *space, Buffer *out, const WitType *type) {
     }
 }
 
+static uint32_t type_index(TypeSpace *space, const WitType *type) {
+    Arena *arena = space->out->arena;
+    const uint32_t *known = map_get(&space->indices, map_key(type));
+    if (known) return *known;
+    Buffer definition = {arena};
+    BYTES(&definition, type->code);
+    put_members(space, &definition, type);
+    uint32_t index = define_type(space, &definition);
+    const char *label = map_get(&space->labels, map_key(type));
+    if (is_nominal(type)) index = declare(space, label ? label : fresh_name(space, type->name), SORT_TYPE, index);
+    map_put(arena, &space->indices, map_key(type), ARENA_NEW(arena, uint32_t, index));
+    return index;
+}
+
 static void put_type(TypeSpace *space, Buffer *out, const WitType *type) {
     if (type->kind < WIT_LIST) {
         BYTES(out, type->code);
         return;
     }
-    const uint32_t *known = map_get(&space->indices, map_key(type));
-    if (!known) {
-        Buffer definition = {out->arena};
-        BYTES(&definition, type->code);
-        put_members(space, &definition, type);
-        uint32_t index = define_type(space, &definition);
-        if (type->name) index = declare(space, fresh_name(space, type->name), SORT_TYPE, index);
-        map_put(out->arena, &space->indices, map_key(type), known = ARENA_NEW(out->arena, uint32_t, index));
-    }
     // An index is signed, to tell it from a code.
-    uint32_t rest = *known;
+    uint32_t rest = type_index(space, type);
     for (; rest >= 0x40; rest >>= 7)
         BYTES(out, (uint8_t)(rest | 0x80));
     BYTES(out, (uint8_t)rest);
@@ -118,9 +133,19 @@ typedef struct {
     Map imported; // From the key of a symbol to the index of its function.
 } Component;
 
-static void reserve_names(TypeSpace *space, const WitItem *item) {
+// An interface has all its types, whether or not a function mentions them.
+static void declare_types(TypeSpace *space, const WitItem *item) {
     VEC_EACH (function, item->functions)
         fresh_name(space, function->name);
+    VEC_EACH (it, item->types) {
+        fresh_name(space, it->name);
+        if (is_nominal(it->type) && (!map_get(&space->labels, map_key(it->type)) || strcmp(it->name, it->type->name) == 0))
+            map_put(space->out->arena, &space->labels, map_key(it->type), it->name);
+    }
+    VEC_EACH (it, item->types) {
+        uint32_t index = type_index(space, it->type);
+        if (map_get(&space->labels, map_key(it->type)) != it->name) declare(space, it->name, SORT_TYPE, index);
+    }
 }
 
 static void import_item(Component *c, const WitItem *item) {
@@ -128,7 +153,7 @@ static void import_item(Component *c, const WitItem *item) {
     if (item->name) {
         Buffer body = {c->arena}, definition = {c->arena};
         TypeSpace inner = {NAMED_IN_INSTANCE_TYPE, &body, &(uint32_t){0}};
-        reserve_names(&inner, item);
+        declare_types(&inner, item);
         VEC_EACH (function, item->functions)
             declare(&inner, function->name, SORT_FUNCTION, function_type(&inner, function));
         BYTES(&definition, INSTANCE_TYPE);
@@ -242,7 +267,7 @@ static uint32_t lift(Component *c, TypeSpace *space, const WitItem *item, const 
 
 static uint32_t lift_interface(Component *c, const WitItem *item, uint32_t main) {
     TypeSpace inner = {NAMED_IN_INSTANCE, &c->out, &c->types, {c->arena}};
-    reserve_names(&inner, item);
+    declare_types(&inner, item);
     VEC_EACH (function, item->functions)
         declare(&inner, function->name, SORT_FUNCTION, lift(c, &inner, item, function, main));
     Buffer instance = {c->arena};

@@ -2,6 +2,8 @@
 // and each type starts, and they are read when they are first named.
 #include "wit/wit.h"
 
+#include "wit/lexical.h"
+
 #include <ctype.h>
 #include <setjmp.h>
 #include <string.h>
@@ -12,6 +14,9 @@ enum { MOST_NODES = 2000, DEEPEST = 100 };
 typedef struct Scope {
     uint32_t body; // Just after its brace.
     Map types;     // From a name to its Named.
+    Vec(Symbol) names; // Of those, in order.
+    Symbol name; // Of an interface at the top of the file.
+    bool is_checked, is_being_checked;
 } Scope;
 
 typedef struct {
@@ -52,14 +57,17 @@ static Span token_span(const Parser *p) {
     longjmp(p->failed, 1);
 }
 
-static uint32_t after_comment(const char *text, uint32_t at) {
+static uint32_t after_comment(Parser *p, uint32_t at) {
+    const char *text = p->source->text.bytes;
     if (text[at + 1] == '/') return at + (uint32_t)strcspn(text + at, "\n");
+    p->start = at;
+    p->end = at + 2;
     for (uint32_t depth = 0; text[at];) {
         int change = has_prefix(text + at, "/*") ? 1 : -has_prefix(text + at, "*/");
         at += change ? 2 : 1;
-        if (change && (depth += change) == 0) break;
+        if (change && (depth += change) == 0) return at;
     }
-    return at;
+    fail(p, "this comment has no `*/`");
 }
 
 static bool is_in_word(const char *text) {
@@ -70,11 +78,13 @@ static void move_to(Parser *p, uint32_t at) {
     const char *text = p->source->text.bytes;
     for (at += strspn(text + at, " \t\r\n"); text[at] == '/' && (text[at + 1] == '/' || text[at + 1] == '*');
          at += strspn(text + at, " \t\r\n"))
-        at = after_comment(text, at);
+        at = after_comment(p, at);
     p->start = at;
     while (is_in_word(text + at))
         at++;
     p->end = at > p->start || at == p->source->text.len ? at : at + 1 + (text[at] == '-');
+    while ((text[p->end] & 0xC0) == 0x80)
+        p->end++;
 }
 
 static Text token(const Parser *p) {
@@ -95,24 +105,12 @@ static void expect(Parser *p, const char *spelling) {
     if (!accept(p, spelling)) fail(p, arena_format(p->arena, "expected `%s`", spelling));
 }
 
-// Words of one case, each starting with a letter, joined by hyphens.
-static bool is_label(Text name) {
-    bool starts_word = true, is_upper = false;
-    for (size_t i = 0; i < name.len; i++) {
-        unsigned char letter = name.bytes[i];
-        if (starts_word) is_upper = isupper(letter);
-        bool fits = isalpha(letter) ? (bool)isupper(letter) == is_upper
-                                    : !starts_word && (isdigit(letter) || letter == '-');
-        if (!fits) return false;
-        starts_word = letter == '-';
-    }
-    return !starts_word;
-}
-
 static Symbol take_name(Parser *p) {
     Text name = token(p);
+    if (wit_is_keyword(name))
+        fail(p, arena_format(p->arena, "`%.*s` is a keyword; as a name, write `%%%.*s`", (int)name.len, name.bytes, (int)name.len, name.bytes));
     if (name.len && name.bytes[0] == '%') name = (Text){name.bytes + 1, name.len - 1};
-    if (!is_label(name)) fail(p, "expected a name, such as `word-count`");
+    if (!wit_is_label(name)) fail(p, "expected a name, such as `word-count`");
     move_to(p, p->end);
     return symbol_intern(p->context->symbols, name);
 }
@@ -168,14 +166,27 @@ static void refuse_unsupported(Parser *p) {
         if (at(p, WORDS[i][0])) refuse(p, arena_format(p->arena, "`%s`", WORDS[i][0]), WORDS[i][1]);
 }
 
+static const char *take_version(Parser *p) {
+    int length = (int)strspn(token(p).bytes, "0123456789.+-abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    const char *version = arena_format(p->arena, "%.*s", length, token(p).bytes);
+    if (length) p->end = p->start + (uint32_t)length;
+    if (!wit_is_version(version)) fail(p, "expected a version, such as `1.0.0`: three numbers, with no leading zeros");
+    move_to(p, p->end);
+    return version;
+}
+
 // A gate that only dates an item changes nothing.
 static void pass_gates(Parser *p) {
     while (accept(p, "@")) {
         if (at(p, "unstable")) refuse(p, "`@unstable`", "remove the gate, or the item behind it");
-        if (!accept(p, "since") && !accept(p, "deprecated")) fail(p, "expected `since` or `deprecated`");
+        bool is_since = accept(p, "since");
+        if (!is_since && !accept(p, "deprecated")) fail(p, "expected `since` or `deprecated`");
         expect(p, "(");
-        while (token(p).len && !at(p, ")"))
-            move_to(p, p->end);
+        expect(p, "version");
+        expect(p, "=");
+        const char *version = take_version(p);
+        if (is_since && *p->version && wit_version_is_later(version, p->version + 1))
+            fail(p, arena_format(p->arena, "`%s` is later than the package's own version", version));
         expect(p, ")");
     }
 }
@@ -208,7 +219,7 @@ static void note_use(Parser *p, Scope *scope) {
         uint32_t start = p->start;
         Named *named = ARENA_NEW(p->arena, Named, start, origin, take_name(p));
         if (!accept(p, "as")) move_to(p, start);
-        take_new_name(p, &scope->types, named);
+        VEC_PUSH(p->arena, &scope->names, take_new_name(p, &scope->types, named));
     } while (accept(p, ",") && !at(p, "}"));
     expect(p, "}");
     expect(p, ";");
@@ -228,10 +239,11 @@ static void note_scope(Parser *p, Scope *scope) {
             note_use(p, scope);
             continue;
         }
+        if (at_type_declaration(p) && p->source->text.bytes[p->end] == ':') take_name(p);
         if (at_type_declaration(p)) {
             Named *named = ARENA_NEW(p->arena, Named, p->start);
             move_to(p, p->end);
-            take_new_name(p, &scope->types, named);
+            VEC_PUSH(p->arena, &scope->names, take_new_name(p, &scope->types, named));
         }
         skip_item(p);
     }
@@ -306,7 +318,9 @@ static const WitType *resolve(Parser *p, const Scope *scope, Symbol name) {
 static const WitType *parse_result(Parser *p, const Scope *scope) {
     WitType *type = new_type(p, WIT_RESULT, nullptr);
     bool has_arguments = accept(p, "<");
-    add_member(p, type, "ok", has_arguments && !accept(p, "_") ? parse_type(p, scope) : nullptr);
+    bool lacks_value = has_arguments && accept(p, "_");
+    if (lacks_value && !at(p, ",")) fail(p, "expected `,`");
+    add_member(p, type, "ok", has_arguments && !lacks_value ? parse_type(p, scope) : nullptr);
     add_member(p, type, "err", has_arguments && accept(p, ",") ? parse_type(p, scope) : nullptr);
     if (has_arguments) expect(p, ">");
     return type;
@@ -378,10 +392,20 @@ static bool pass_declaration(Parser *p, const Scope *scope) {
     return true;
 }
 
+// A type shares its space of names with an interface's functions, and with a world's imports.
+static Map names_of_types(Parser *p, const Scope *scope) {
+    Map taken = {};
+    VEC_EACH (name, scope->names)
+        map_put(p->arena, &taken, caseless_key(*name), scope);
+    return taken;
+}
+
 static WitItem parse_interface(Parser *p, const Scope *scope, Symbol name, const char *extern_name) {
     uint32_t resume = p->start;
     WitItem item = {name->text, extern_name};
-    Map taken = {};
+    VEC_EACH (type, scope->names)
+        VEC_PUSH(p->arena, &item.types, (WitMember){(*type)->text, resolve(p, scope, *type)});
+    Map taken = names_of_types(p, scope);
     for (move_to(p, scope->body); !at(p, "}");) {
         if (pass_declaration(p, scope)) continue;
         Span span = token_span(p);
@@ -393,11 +417,31 @@ static WitItem parse_interface(Parser *p, const Scope *scope, Symbol name, const
     return item;
 }
 
+// An interface must be sound even if the world does not name it, and none may use itself, however indirectly.
+static void check_interface(Parser *p, Scope *scope) {
+    if (scope->is_checked) return;
+    if (scope->is_being_checked) fail(p, arena_format(p->arena, "the interface `%s` uses itself", scope->name->text));
+    scope->is_being_checked = true;
+    descend(p);
+    VEC_EACH (name, scope->names) {
+        const Named *named = map_get(&scope->types, (*name)->id);
+        move_to(p, named->start);
+        if (named->origin) check_interface(p, find_interface(p, named->origin));
+    }
+    p->depth--;
+    parse_interface(p, scope, scope->name, nullptr);
+    scope->is_checked = true;
+}
+
 // item = name ";" | name ":" function | name ":" "interface" "{" ... "}"
-static WitItem parse_item(Parser *p, const Scope *world, Map *taken) {
+static WitItem parse_item(Parser *p, const Scope *world, Map *taken, Map *interfaces) {
     Span span = token_span(p);
-    Symbol name = take_new_name(p, taken, world);
-    if (at(p, ";")) {
+    take_name(p);
+    // An interface of the package goes by its full name, which no plain one can be.
+    bool is_of_package = at(p, ";");
+    move_to(p, span.start);
+    Symbol name = take_new_name(p, is_of_package ? interfaces : taken, world);
+    if (is_of_package) {
         const Scope *interface = find_interface(p, name);
         if (!p->package) fail(p, "a named interface needs a first line such as `package example:app;`");
         move_to(p, p->end);
@@ -417,31 +461,29 @@ static WitItem parse_item(Parser *p, const Scope *world, Map *taken) {
 }
 
 static void parse_world(Parser *p, const Scope *scope, World *world) {
-    Map taken[2] = {};
+    VEC_EACH (name, scope->names)
+        resolve(p, scope, *name);
+    Map taken[2] = {[true] = names_of_types(p, scope)}, interfaces[2] = {};
     for (move_to(p, scope->body); !at(p, "}");) {
         if (pass_declaration(p, scope)) continue;
         bool is_import = accept(p, "import");
         if (!is_import && !accept(p, "export")) fail(p, "expected `import`, `export` or a type");
-        WitItem item = parse_item(p, scope, &taken[is_import]);
+        WitItem item = parse_item(p, scope, &taken[is_import], &interfaces[is_import]);
         VEC_PUSH(p->arena, is_import ? &world->imports : &world->exports, item);
     }
 }
 
 // package = "package" name ":" name ["@" version] ";"
 static void parse_package(Parser *p) {
+    uint32_t start = p->start;
     Symbol owner = take_name(p);
     expect(p, ":");
     p->package = arena_format(p->arena, "%s:%s", owner->text, take_name(p)->text);
-    if (accept(p, "@")) {
-        const char *version = token(p).bytes;
-        int length =
-            (int)strspn(version, "0123456789.+-abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
-        const char *dot = memchr(version, '.', (size_t)length);
-        if (!isdigit((unsigned char)*version) || !dot || dot == memrchr(version, '.', (size_t)length))
-            fail(p, "expected a version, such as `1.0.0`");
-        p->version = arena_format(p->arena, "@%.*s", length, version);
-        move_to(p, p->start + (uint32_t)length);
+    if (strpbrk(p->package, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+        move_to(p, start);
+        fail(p, "a package's name is in lower case");
     }
+    if (accept(p, "@")) p->version = arena_format(p->arena, "@%s", take_version(p));
     if (at(p, "{")) refuse(p, "nested packages", "end this line with `;`, and remove the braces");
     expect(p, ";");
 }
@@ -449,6 +491,11 @@ static void parse_package(Parser *p) {
 static World *parse_file(Parser *p) {
     World *world = ARENA_NEW(p->arena, World);
     Scope world_scope = {};
+    Map top_names = {};
+    Vec(Scope *) interfaces = {};
+    p->start = p->end = (uint32_t)wit_find_forbidden(p->source->text);
+    if (p->start < p->source->text.len)
+        fail(p, "a WIT file is UTF-8, without control codes, overrides of direction or deprecated characters");
     move_to(p, 0);
     if (accept(p, "package")) parse_package(p);
     while (token(p).len) {
@@ -458,17 +505,21 @@ static World *parse_file(Parser *p) {
             refuse(p, "`use` outside an interface or a world", "declare the interface in this file");
         if (accept(p, "interface")) {
             Scope *scope = ARENA_NEW(p->arena, Scope);
-            take_new_name(p, &p->interfaces, scope);
+            scope->name = take_new_name(p, &top_names, scope);
+            map_put(p->arena, &p->interfaces, scope->name->id, scope);
+            VEC_PUSH(p->arena, &interfaces, scope);
             note_scope(p, scope);
             continue;
         }
         if (world->name && at(p, "world"))
             refuse(p, "files of several worlds", "keep only the world to build");
         if (!accept(p, "world")) fail(p, "expected `interface` or `world`");
-        world->name = take_name(p)->text;
+        world->name = take_new_name(p, &top_names, world)->text;
         note_scope(p, &world_scope);
     }
     if (!world->name) fail(p, "this file declares no world");
+    VEC_EACH (scope, interfaces)
+        check_interface(p, *scope);
     parse_world(p, &world_scope, world);
     return world;
 }

@@ -50,6 +50,7 @@ typedef struct {
     const char *name;        // Of an interface, as written; null for a function.
     const char *extern_name; // With its package, if it has one.
     Vec(WitFunction) functions;
+    Vec(WitMember) types; // All that an interface declares or uses, under their names there.
 } WitItem;
 
 typedef Vec(WitItem) WitItemList;
