@@ -76,7 +76,8 @@ static Text read_in(Arena *arena, const char *folder, const char *name) {
 // The style sheet belongs to whoever wrote the index beside it.
 static bool is_foreign(Arena *arena, const char *folder, const SiteFile *file) {
     Text old = read_in(arena, folder, file->name);
-    if (!file_exists(arena_format(arena, "%s/%s", folder, file->name)) || text_equal(old, file->contents)) return false;
+    if (!file_exists(arena_format(arena, "%s/%s", folder, file->name)) || text_equal(old, file->contents))
+        return false;
     return !site_has_frame(path_ends_with(file->name, ".html") ? old : read_in(arena, folder, "index.html"));
 }
 
@@ -86,7 +87,9 @@ static bool save(const Compilation *compilation, const char *folder, SiteFiles f
     if (error) return complain(arena, "cannot make the folder `%s`: %s", folder, write_failure(error));
     VEC_EACH (file, files)
         if (is_foreign(arena, folder, file))
-            return complain(arena, "`cinch doc` did not write `%s/%s`, and will not replace it; move it, or name another folder with `-o`",
+            return complain(arena,
+                            "`cinch doc` did not write `%s/%s`, and will not replace it; move it, or name "
+                            "another folder with `-o`",
                             folder, file->name);
     VEC_EACH (file, files)
         if (!output_save(compilation, arena_format(arena, "%s/%s", folder, file->name), file->contents))

@@ -110,7 +110,9 @@ int run_new(Compilation *compilation, const Request *request) {
         return STATUS_USAGE;
     }
     if (!request->library && is_taken_in_build(basename(path))) {
-        complain(arena, "`%s` cannot name a program, since `" BUILD_FOLDER "/%s` would not be free for it: choose another name",
+        complain(arena,
+                 "`%s` cannot name a program, since `" BUILD_FOLDER
+                 "/%s` would not be free for it: choose another name",
                  basename(path), basename(path));
         return STATUS_USAGE;
     }

@@ -116,12 +116,13 @@ typedef struct {
 static int rehearse(void *user) {
     const Expression *expression = user;
     Attempt attempt;
-    if (attempt_open(&attempt, expression->repl, expression->input, "")) compile(&attempt.compilation, GOAL_VERDICTS);
+    if (attempt_open(&attempt, expression->repl, expression->input, ""))
+        compile(&attempt.compilation, GOAL_VERDICTS);
     _exit(STATUS_OK);
 }
 
-// On a terminal the REPL survives Ctrl-C. So the solver first works in a child, which does not, and leaves its
-// answers in the cache.
+// On a terminal the REPL survives Ctrl-C. So the solver first works in a child, which does not, and leaves
+// its answers in the cache.
 static bool is_interrupted(const Repl *repl, const Input *input) {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) return false;
     ChildEnd end = child_run(repl->arena, (Child){rehearse, &(Expression){repl, input}, .is_captured = true});
@@ -192,7 +193,8 @@ static int become_expression(void *user) {
     Attempt attempt;
     Compilation *compilation = &attempt.compilation;
     Product product;
-    bool is_built = attempt_open(&attempt, repl, expression->input, expression->sink) && artifact_make(compilation, &product);
+    bool is_built = attempt_open(&attempt, repl, expression->input, expression->sink)
+                    && artifact_make(compilation, &product);
     drop_warnings(compilation->context->diags);
     show_diagnostics(compilation->context, repl->request);
     _exit(is_built ? start_product(compilation, repl->request, product) : STATUS_ERRORS);

@@ -68,7 +68,8 @@ static const char *page_end(Arena *arena, const char *file) {
 }
 
 bool site_has_frame(Text page) {
-    return has_prefix(page.bytes, PAGE_START) && strstr(page.bytes, "<nav>\n<a class=\"home\" href=\"index.html\">");
+    return has_prefix(page.bytes, PAGE_START)
+           && strstr(page.bytes, "<nav>\n<a class=\"home\" href=\"index.html\">");
 }
 
 bool site_wrote_page(Arena *arena, const char *file, Text page) {

@@ -9,7 +9,7 @@
 typedef struct {
     Artifact kind; // Never the default.
     Text bytes;
-    Text simd; // From artifact_add_simd, or empty.
+    Text simd;          // From artifact_add_simd, or empty.
     StringList headers; // What its C inputs included, but for the system's.
 } Product;
 

@@ -114,11 +114,12 @@ static Text collect(Arena *arena, int descriptor, int signals, size_t kept) {
         char chunk[1 << 14];
         ssize_t size = watched[0].revents ? 0 : read(descriptor, chunk, sizeof chunk);
         if (size <= 0) return buffer_text(&output);
-        if (kept && output.len + (size_t)size > 2 * kept) {
+        buffer_append(&output, (Text){chunk, (size_t)size});
+        if (kept && output.len > 2 * kept) {
             memmove(output.bytes, output.bytes + output.len - kept, kept);
             output.len = kept;
+            output.bytes[kept] = '\0';
         }
-        buffer_append(&output, (Text){chunk, (size_t)size});
     }
 }
 
@@ -143,7 +144,8 @@ static Text run_keeper(Arena *arena, Child child, int signals, ChildEnd *end) {
 }
 
 ChildEnd child_run(Arena *arena, Child child) {
-    ChildEnd *shared = mmap(nullptr, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    ChildEnd *shared =
+        mmap(nullptr, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED) return (ChildEnd){errno, .output = text_of("")};
     shared->status = W_EXITCODE(0, SIGKILL);
     sigset_t before, fatal = signals_fatal();

@@ -9,11 +9,11 @@ bool depfile_can_name(const char *path) {
 }
 
 static void append_name(Buffer *out, const char *path, bool is_target) {
-    if (*path == '~') buffer_string(out, "./");
     size_t backslashes = 0;
     for (; *path; path++) {
         if (strchr(is_target ? " \t#:%" : " \t#:|", *path)) buffer_repeat(out, '\\', backslashes + 1);
         if (*path == '$') buffer_byte(out, '$');
+        // Make has no escape for `;`, but matches wildcards.
         if (*path == ';')
             buffer_string(out, "?");
         else if (*path == '=' && is_target)

@@ -82,7 +82,8 @@ static int write_with_mode(Arena *arena, const char *path, Text contents, mode_t
     if (strcmp(path, "-") == 0) return file_write_descriptor(STDOUT_FILENO, contents);
     struct stat status;
     if (stat(path, &status) != 0) return replace(arena, path, contents, mode);
-    bool names_descriptor = has_prefix(path, "/dev/std") || has_prefix(path, "/dev/fd/") || has_prefix(path, "/proc/self/fd/");
+    bool names_descriptor =
+        has_prefix(path, "/dev/std") || has_prefix(path, "/dev/fd/") || has_prefix(path, "/proc/self/fd/");
     if (!S_ISREG(status.st_mode) || names_descriptor) {
         int descriptor = open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(status.st_mode) ? O_APPEND : 0));
         return descriptor < 0 ? errno : write_and_close(descriptor, contents);

@@ -135,7 +135,8 @@ static bool check_inputs(const Linker *linker) {
     return !linker->diags->errors;
 }
 
-bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, Text *linked, StringList *headers) {
+bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, Text *linked,
+                  StringList *headers) {
     if (artifact == ARTIFACT_MODULE) artifact = ARTIFACT_SHARED_LIBRARY;
     Linker linker = {compilation, compilation->options, compilation->context->arena,
                      compilation->context->diags, headers};

@@ -9,7 +9,8 @@
 
 // `artifact` is an executable, an object or a library. False if it reported an error.
 // `headers` gains the files that the C inputs included.
-bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, Text *linked, StringList *headers);
+bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, Text *linked,
+                  StringList *headers);
 
 bool is_c_source(const char *path);
 

@@ -28,7 +28,8 @@ static StringList input_files(const Compilation *compilation) {
 }
 
 static Diag *report_unwritable(const Compilation *compilation, const char *path, const char *reason) {
-    return diag_error(compilation->context->diags, "cannot-write", (Span){}, "cannot write `%s`: %s", path, reason);
+    return diag_error(compilation->context->diags, "cannot-write", (Span){}, "cannot write `%s`: %s", path,
+                      reason);
 }
 
 static bool refuse(const Compilation *compilation, const char *path, const char *reason) {
@@ -55,7 +56,8 @@ static bool save(const Compilation *compilation, StringList inputs, const char *
                  bool executable) {
     if (!may_write(compilation, inputs, path)) return false;
     int error = file_write(compilation->context->arena, path, bytes, executable);
-    if (error == EACCES || error == EROFS || error == EISDIR) return refuse(compilation, path, write_failure(error));
+    if (error == EACCES || error == EROFS || error == EISDIR)
+        return refuse(compilation, path, write_failure(error));
     if (error) report_unwritable(compilation, path, strerror(error));
     return !error;
 }
@@ -119,7 +121,8 @@ static bool save_depfile(const Compilation *compilation, StringList inputs, cons
     bool can_name = depfile_can_name(output);
     VEC_EACH (input, inputs)
         can_name &= depfile_can_name(*input);
-    if (!can_name) report_unwritable(compilation, path, "a rule cannot name a file with a line break in its path");
+    if (!can_name)
+        report_unwritable(compilation, path, "a rule cannot name a file with a line break in its path");
     return can_name && save(compilation, inputs, path, depfile_write(arena, output, inputs), false);
 }
 

@@ -43,7 +43,10 @@ bool process_run(Arena *arena, StringList command, Text *output) {
     Tool tool = {terminated(arena, command.items[0], command.items + 1, command.len - 1),
                  environment_with(arena, "LC_ALL=C")};
     ChildEnd end = child_run(arena, (Child){start_tool, &tool, .is_captured = true});
-    *output = end.error ? text_of(arena_format(arena, "cannot start `%s`: %s", command.items[0], strerror(end.error))) : end.output;
+    *output =
+        end.error
+            ? text_of(arena_format(arena, "cannot start `%s`: %s", command.items[0], strerror(end.error)))
+            : end.output;
     return !end.error && end.status == 0;
 }
 

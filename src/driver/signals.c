@@ -48,7 +48,8 @@ sigset_t signals_fatal(void) {
     sigset_t fatal = ending_by_default();
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
-        if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_DFL) sigdelset(&fatal, number);
+        if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_DFL)
+            sigdelset(&fatal, number);
     }
     return fatal;
 }

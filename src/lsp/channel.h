@@ -10,7 +10,7 @@ typedef struct {
     int descriptor;
     Buffer bytes; // In an arena of its own.
     size_t taken;
-    size_t skipping; // What is still to come of a message that is too large.
+    size_t skipping;   // What is still to come of a message that is too large.
     bool has_replaced; // It has met a lone surrogate, which it reads as U+FFFD: one code unit too.
 } Channel;
 

@@ -46,10 +46,10 @@ static const char *full_message(Arena *arena, const Diag *diag) {
 static json_t *add_diagnostic(const Findings *findings, const Diag *diag, Span span, const char *message,
                               json_t *related) {
     static const int SEVERITIES[] = {[SEVERITY_ERROR] = 1, [SEVERITY_WARNING] = 2, [SEVERITY_NOTE] = 3};
-    json_t *diagnostic =
-        json_pack("{s:o, s:i, s:s, s:s, s:o, s:o}", "range", range_json(findings->task->documents, findings->context->sources, span),
-                  "severity", SEVERITIES[diag->severity], "code", diag->code, "source", "cinch", "message",
-                  json_text(message), "relatedInformation", related);
+    json_t *diagnostic = json_pack("{s:o, s:i, s:s, s:s, s:o, s:o}", "range",
+                                   range_json(findings->task->documents, findings->context->sources, span),
+                                   "severity", SEVERITIES[diag->severity], "code", diag->code, "source",
+                                   "cinch", "message", json_text(message), "relatedInformation", related);
     if (!findings->task->client.shows_related) json_object_del(diagnostic, "relatedInformation");
     json_array_append_new(findings->diagnostics, diagnostic);
     return diagnostic;
@@ -59,18 +59,20 @@ static void add_fix(const Findings *findings, const Diag *diag, json_t *diagnost
     json_t *edits = json_array();
     VEC_EACH (fix, diag->fixes) {
         if (!is_in_document(findings, fix->span)) return;
-        json_array_append_new(edits, json_pack("{s:o, s:o}", "range",
-                                               range_json(findings->task->documents, findings->context->sources, fix->span), "newText",
-                                               json_text(fix->text)));
+        json_array_append_new(
+            edits, json_pack("{s:o, s:o}", "range",
+                             range_json(findings->task->documents, findings->context->sources, fix->span),
+                             "newText", json_text(fix->text)));
     }
     const Label *first = diag->fixes.items;
     const char *verb = first->span.start == first->span.end ? "Insert" : "Change to";
     const char *title =
         *first->text ? arena_format(findings->context->arena, "%s `%s`", verb, first->text) : "Remove this";
-    json_array_append_new(findings->fixes,
-                          json_pack("{s:o, s:s, s:o*, s:[O], s:{s:{s:o}}}", "title", json_text(title), "kind",
-                                    "quickfix", "isPreferred", findings->task->client.prefers_actions ? json_true() : nullptr, "diagnostics", diagnostic, "edit",
-                                    "changes", findings->task->document->uri, edits));
+    json_array_append_new(
+        findings->fixes,
+        json_pack("{s:o, s:s, s:o*, s:[O], s:{s:{s:o}}}", "title", json_text(title), "kind", "quickfix",
+                  "isPreferred", findings->task->client.prefers_actions ? json_true() : nullptr,
+                  "diagnostics", diagnostic, "edit", "changes", findings->task->document->uri, edits));
 }
 
 static void add_own(const Findings *findings, const Diag *diag) {
@@ -124,8 +126,10 @@ static void add_sites(const Findings *findings, const TierPlan *plan) {
     VEC_EACH (row, rows) {
         if (!is_in_document(findings, row->span)) continue;
         const char *text =
-            arena_format(findings->context->arena, findings->task->client.has_markdown_hovers ? "Allocates `%s` in **%s** (%s): %s" : "Allocates `%s` in %s (%s): %s", row->type,
-                         tier_name(row->tier), row->placement, tiers_explain(plan, row).verdict);
+            arena_format(findings->context->arena,
+                         findings->task->client.has_markdown_hovers ? "Allocates `%s` in **%s** (%s): %s"
+                                                                    : "Allocates `%s` in %s (%s): %s",
+                         row->type, tier_name(row->tier), row->placement, tiers_explain(plan, row).verdict);
         json_array_append_new(findings->sites,
                               json_pack("{s:I, s:I, s:o}", "start", (json_int_t)row->span.start, "end",
                                         (json_int_t)row->span.end, "text", json_text(text)));

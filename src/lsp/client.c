@@ -25,7 +25,9 @@ Client client_read(const json_t *capabilities) {
         .has_markdown_hovers = client_lists(inner(text, "hover", "contentFormat"), "markdown"),
         .has_markdown_completions = client_lists(
             json_object_get(inner(text, "completion", "completionItem"), "documentationFormat"), "markdown"),
-        .knows_later_symbols = json_is_array(json_object_get(inner(text, "documentSymbol", "symbolKind"), "valueSet")),
-        .knows_later_completions = json_is_array(json_object_get(inner(text, "completion", "completionItemKind"), "valueSet")),
+        .knows_later_symbols =
+            json_is_array(json_object_get(inner(text, "documentSymbol", "symbolKind"), "valueSet")),
+        .knows_later_completions =
+            json_is_array(json_object_get(inner(text, "completion", "completionItemKind"), "valueSet")),
     };
 }

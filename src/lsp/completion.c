@@ -61,9 +61,9 @@ static Text with_placeholder(Arena *arena, Text text, size_t start, size_t end) 
 }
 
 static json_t *item_json(Client client, const Context *context, const Meaning *meaning) {
-    int kind = meaning->kind == MEANING_TYPE && !client.knows_later_completions ? ITEM_CLASS : ITEM_KINDS[meaning->kind];
-    json_t *item =
-        json_pack("{s:o, s:i}", "label", json_text(meaning->name), "kind", kind);
+    int kind = meaning->kind == MEANING_TYPE && !client.knows_later_completions ? ITEM_CLASS
+                                                                                : ITEM_KINDS[meaning->kind];
+    json_t *item = json_pack("{s:o, s:i}", "label", json_text(meaning->name), "kind", kind);
     const char *declaration = meaning->declaration;
     if (declaration)
         json_object_set_new(
@@ -72,7 +72,9 @@ static json_t *item_json(Client client, const Context *context, const Meaning *m
     const char *comment = meaning_comment(context, meaning);
     if (*comment)
         json_object_set_new(item, "documentation",
-                            client.has_markdown_completions ? json_pack("{s:s, s:o}", "kind", "markdown", "value", json_text(comment)) : json_text(comment));
+                            client.has_markdown_completions
+                                ? json_pack("{s:s, s:o}", "kind", "markdown", "value", json_text(comment))
+                                : json_text(comment));
     return item;
 }
 

@@ -29,8 +29,8 @@ static void add_code(Buffer *out, const Task *task, const char *language, const 
         if (strspn(run, "`") >= fence) fence = strspn(run, "`") + 1;
     start_paragraph(out);
     if (is_fenced) {
-    buffer_repeat(out, '`', fence);
-    buffer_format(out, "%s\n", language);
+        buffer_repeat(out, '`', fence);
+        buffer_format(out, "%s\n", language);
     }
     for (int lines = 0; *text && lines < MOST_LINES; lines++) {
         size_t length = strcspn(text, "\r\n");
@@ -102,7 +102,8 @@ json_t *job_hover(const Task *task) {
     }
     add_sites(&out, task->document, &token);
     if (!out.len) return json_null();
-    return json_pack("{s:{s:s, s:o}, s:o}", "contents", "kind", task->client.has_markdown_hovers ? "markdown" : "plaintext", "value",
+    return json_pack("{s:{s:s, s:o}, s:o}", "contents", "kind",
+                     task->client.has_markdown_hovers ? "markdown" : "plaintext", "value",
                      json_text(buffer_text(&out).bytes), "range",
                      range_json(task->documents, program->context->sources, span));
 }

@@ -53,9 +53,9 @@ static json_t *add_symbol(Listing *listing, SymbolKind kind, Span name, Span who
     whole.source = name.source;
     if (kind >= SYMBOL_OBJECT && !listing->task->client.knows_later_symbols)
         kind = kind == SYMBOL_ENUM_MEMBER ? SYMBOL_CONSTRUCTOR : SYMBOL_CLASS;
-    json_t *json =
-        json_pack("{s:o, s:i, s:o, s:o}", "name", first_line(context, name), "kind", (int)kind, "range",
-                  range_json(listing->task->document, context->sources, whole), "selectionRange", range_json(listing->task->document, context->sources, name));
+    json_t *json = json_pack("{s:o, s:i, s:o, s:o}", "name", first_line(context, name), "kind", (int)kind,
+                             "range", range_json(listing->task->document, context->sources, whole),
+                             "selectionRange", range_json(listing->task->document, context->sources, name));
     // The protocol allows no symbol without a name.
     if (name.start < name.end) VEC_PUSH(context->arena, &listing->entries, (Entry){name.start, json});
     return json;
@@ -108,8 +108,10 @@ static void flatten(json_t *flat, const char *uri, const json_t *symbols, json_t
     for (size_t i = 0; i < json_array_size(symbols); i++) {
         const json_t *symbol = json_array_get(symbols, i);
         json_t *name = json_object_get(symbol, "name");
-        json_array_append_new(flat, json_pack("{s:O, s:O, s:{s:s, s:O}, s:O*}", "name", name, "kind", json_object_get(symbol, "kind"),
-            "location", "uri", uri, "range", json_object_get(symbol, "range"), "containerName", container));
+        json_array_append_new(flat,
+                              json_pack("{s:O, s:O, s:{s:s, s:O}, s:O*}", "name", name, "kind",
+                                        json_object_get(symbol, "kind"), "location", "uri", uri, "range",
+                                        json_object_get(symbol, "range"), "containerName", container));
         flatten(flat, uri, json_object_get(symbol, "children"), name);
     }
 }
@@ -154,7 +156,8 @@ json_t *job_formatting(const Task *task) {
     for (size_t i = 1;
          head + i <= old.len && head + i <= new.len && old.bytes[old.len - i] == new.bytes[new.len - i]; i++)
         if (old.bytes[old.len - i] == '\n') tail = i - 1;
-    if (task->has_stand_ins && memmem(old.bytes + head, old.len - tail - head, "\uFFFD", strlen("\uFFFD"))) return json_null();
+    if (task->has_stand_ins && memmem(old.bytes + head, old.len - tail - head, "\uFFFD", strlen("\uFFFD")))
+        return json_null();
     return json_pack("[{s:o, s:s%}]", "range", text_range_json(old, head, old.len - tail), "newText",
                      new.bytes + head, new.len - tail - head);
 }

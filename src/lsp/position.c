@@ -57,7 +57,8 @@ static json_t *place_json(const Document *open, const Sources *sources, SourceId
     json_t *position = position_json(line - 1, source_line(sources, id, line).bytes, text + offset);
     // A byte-order mark is no part of the source, but is a character of the editor's first line.
     json_t *character = json_object_get(position, "character");
-    if (open && has_prefix(open->text.bytes, MARK) && json_integer_value(json_object_get(position, "line")) == 0)
+    if (open && has_prefix(open->text.bytes, MARK)
+        && json_integer_value(json_object_get(position, "line")) == 0)
         json_integer_set(character, json_integer_value(character) + 1);
     return position;
 }

@@ -163,12 +163,13 @@ static void take_notification(Server *server, const char *method, const json_t *
 
 static json_t *capabilities(Client client) {
     enum { SYNC_INCREMENTAL = 2 };
-    return json_pack("{s:{s:s, s:s}, s:{s:s, s:{s:b, s:i, s:b}, s:b, s:b, s:{s:[s]}, s:b, s:b, s:o}}",
-                     "serverInfo", "name", "cinch", "version", CINCH_VERSION, "capabilities",
-                     "positionEncoding", "utf-16", "textDocumentSync", "openClose", true, "change",
-                     SYNC_INCREMENTAL, "save", true, "hoverProvider", true, "definitionProvider", true,
-                     "completionProvider", "triggerCharacters", ".", "documentSymbolProvider", true,
-                     "documentFormattingProvider", true, "codeActionProvider", client.takes_actions ? json_pack("{s:[s]}", "codeActionKinds", "quickfix") : json_true());
+    return json_pack(
+        "{s:{s:s, s:s}, s:{s:s, s:{s:b, s:i, s:b}, s:b, s:b, s:{s:[s]}, s:b, s:b, s:o}}", "serverInfo",
+        "name", "cinch", "version", CINCH_VERSION, "capabilities", "positionEncoding", "utf-16",
+        "textDocumentSync", "openClose", true, "change", SYNC_INCREMENTAL, "save", true, "hoverProvider",
+        true, "definitionProvider", true, "completionProvider", "triggerCharacters", ".",
+        "documentSymbolProvider", true, "documentFormattingProvider", true, "codeActionProvider",
+        client.takes_actions ? json_pack("{s:[s]}", "codeActionKinds", "quickfix") : json_true());
 }
 
 static json_int_t line_of(const json_t *range, const char *edge) {
@@ -179,7 +180,8 @@ static json_int_t line_of(const json_t *range, const char *edge) {
 // text.
 static json_t *job_code_actions(const Task *task) {
     const json_t *only = json_object_get(json_object_get(task->params, "context"), "only");
-    bool is_wanted = json_is_array(only) ? client_lists(only, "quickfix") || client_lists(only, "") : task->client.takes_actions;
+    bool is_wanted = json_is_array(only) ? client_lists(only, "quickfix") || client_lists(only, "")
+                                         : task->client.takes_actions;
     if (!is_wanted) return json_array();
     const json_t *findings = task->document->findings ? task->document->findings : job_quick_check(task);
     const json_t *wanted = json_object_get(task->params, "range"),
@@ -229,7 +231,8 @@ static void run_job(Server *server, json_t *id, Job *job, const json_t *params) 
         refuse(server, id, ERROR_INVALID_PARAMS, "that document is not open, and cannot be read");
         return;
     }
-    json_t *result = worker_run(job, (Task){server->options, server->client, server->documents, document, params, server->input.has_replaced});
+    json_t *result = worker_run(job, (Task){server->options, server->client, server->documents, document,
+                                            params, server->input.has_replaced});
     if (!open) document_close(&server->documents, document);
     if (result)
         reply(server, id, result);

@@ -61,7 +61,8 @@ static const char *fresh_name(TypeSpace *space, const char *name) {
     char *folded = arena_format(arena, "%s", name);
     for (char *letter = folded; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
-    if (map_get(&space->names, hash_string(folded))) return fresh_name(space, arena_format(arena, "other-%s", name));
+    if (map_get(&space->names, hash_string(folded)))
+        return fresh_name(space, arena_format(arena, "other-%s", name));
     map_put(arena, &space->names, hash_string(folded), name);
     return name;
 }
@@ -92,7 +93,8 @@ static uint32_t type_index(TypeSpace *space, const WitType *type) {
     put_members(space, &definition, type);
     uint32_t index = define_type(space, &definition);
     const char *label = map_get(&space->labels, map_key(type));
-    if (is_nominal(type)) index = declare(space, label ? label : fresh_name(space, type->name), SORT_TYPE, index);
+    if (is_nominal(type))
+        index = declare(space, label ? label : fresh_name(space, type->name), SORT_TYPE, index);
     map_put(arena, &space->indices, map_key(type), ARENA_NEW(arena, uint32_t, index));
     return index;
 }
@@ -139,28 +141,32 @@ static void declare_types(TypeSpace *space, const WitItem *item) {
         fresh_name(space, function->name);
     VEC_EACH (it, item->types) {
         fresh_name(space, it->name);
-        if (is_nominal(it->type) && (!map_get(&space->labels, map_key(it->type)) || strcmp(it->name, it->type->name) == 0))
+        if (is_nominal(it->type)
+            && (!map_get(&space->labels, map_key(it->type)) || strcmp(it->name, it->type->name) == 0))
             map_put(space->out->arena, &space->labels, map_key(it->type), it->name);
     }
     VEC_EACH (it, item->types) {
         uint32_t index = type_index(space, it->type);
-        if (map_get(&space->labels, map_key(it->type)) != it->name) declare(space, it->name, SORT_TYPE, index);
+        if (map_get(&space->labels, map_key(it->type)) != it->name)
+            declare(space, it->name, SORT_TYPE, index);
     }
 }
 
-static void import_item(Component *c, const WitItem *item) {
+static uint32_t instance_type(Component *c, const WitItem *item) {
     enum { INSTANCE_TYPE = 0x42 };
-    if (item->name) {
-        Buffer body = {c->arena}, definition = {c->arena};
-        TypeSpace inner = {NAMED_IN_INSTANCE_TYPE, &body, &(uint32_t){0}};
-        declare_types(&inner, item);
-        VEC_EACH (function, item->functions)
-            declare(&inner, function->name, SORT_FUNCTION, function_type(&inner, function));
-        BYTES(&definition, INSTANCE_TYPE);
-        put_number(&definition, inner.entries);
-        buffer_append(&definition, buffer_text(&body));
-        declare(&c->own, item->extern_name, SORT_INSTANCE, define_type(&c->own, &definition));
-    }
+    Buffer body = {c->arena}, definition = {c->arena};
+    TypeSpace inner = {NAMED_IN_INSTANCE_TYPE, &body, &(uint32_t){0}};
+    declare_types(&inner, item);
+    VEC_EACH (function, item->functions)
+        declare(&inner, function->name, SORT_FUNCTION, function_type(&inner, function));
+    BYTES(&definition, INSTANCE_TYPE);
+    put_number(&definition, inner.entries);
+    buffer_append(&definition, buffer_text(&body));
+    return define_type(&c->own, &definition);
+}
+
+static void import_item(Component *c, const WitItem *item) {
+    if (item->name) declare(&c->own, item->extern_name, SORT_INSTANCE, instance_type(c, item));
     VEC_EACH (function, item->functions) {
         Buffer alias = {c->arena};
         BYTES(&alias, SORT_FUNCTION, 0);
@@ -286,7 +292,12 @@ static void export_item(Component *c, const WitItem *item, uint32_t main) {
     put_name(&export, item->extern_name);
     BYTES(&export, item->name ? SORT_INSTANCE : SORT_FUNCTION);
     put_number(&export, index);
-    BYTES(&export, 0);
+    // Only a type that is stated can tell an alias from what it stands for.
+    BYTES(&export, item->name != nullptr);
+    if (item->name) {
+        BYTES(&export, SORT_INSTANCE);
+        put_number(&export, instance_type(c, item));
+    }
     put_section(&c->out, EXPORT, 1, &export);
     // An export has an index of its own.
     ++*(item->name ? &c->instances : &c->functions);

@@ -8,10 +8,14 @@ static const char DIGITS[] = "0123456789";
 
 // Control codes, overrides of direction, and what Unicode deprecates or discourages.
 static bool is_forbidden(uint32_t point) {
-    static const uint32_t RANGES[][2] = {
-        {0, 0x08}, {0x0B, 0x0C}, {0x0E, 0x1F}, {0x7F, 0x9F}, {0x149, 0x149}, {0x673, 0x673}, {0xF77, 0xF77},
-        {0xF79, 0xF79}, {0x17A3, 0x17A4}, {0x17B4, 0x17B5}, {0x202A, 0x202E}, {0x2066, 0x206F},
-        {0x2329, 0x232A}, {FIRST_SURROGATE, LAST_SURROGATE}, {0xE0001, 0xE0001}, {LAST_CHAR + 1, UINT32_MAX}};
+    static const uint32_t RANGES[][2] = {{0, 0x08},          {0x0B, 0x0C},
+                                         {0x0E, 0x1F},       {0x7F, 0x9F},
+                                         {0x149, 0x149},     {0x673, 0x673},
+                                         {0xF77, 0xF77},     {0xF79, 0xF79},
+                                         {0x17A3, 0x17A4},   {0x17B4, 0x17B5},
+                                         {0x202A, 0x202E},   {0x2066, 0x206F},
+                                         {0x2329, 0x232A},   {FIRST_SURROGATE, LAST_SURROGATE},
+                                         {0xE0001, 0xE0001}, {LAST_CHAR + 1, UINT32_MAX}};
     for (size_t i = 0; i < sizeof RANGES / sizeof *RANGES; i++)
         if (point >= RANGES[i][0] && point <= RANGES[i][1]) return true;
     return false;
@@ -38,7 +42,8 @@ bool wit_is_label(Text name) {
     bool has_lower = false, has_upper = false;
     for (size_t i = 0; i < name.len; i++) {
         unsigned char letter = name.bytes[i];
-        if (i == 0 ? !isalpha(letter) : !isalnum(letter) && (letter != '-' || name.bytes[i - 1] == '-')) return false;
+        if (i == 0 ? !isalpha(letter) : !isalnum(letter) && (letter != '-' || name.bytes[i - 1] == '-'))
+            return false;
         has_lower = letter != '-' && (has_lower || islower(letter));
         has_upper = letter != '-' && (has_upper || isupper(letter));
         if (has_lower && has_upper) return false;
@@ -48,10 +53,11 @@ bool wit_is_label(Text name) {
 
 bool wit_is_keyword(Text name) {
     static const char *const WORDS[] = {
-        "as", "async", "bool", "borrow", "char", "constructor", "enum", "export", "f32", "f64", "flags", "from",
-        "func", "future", "import", "include", "interface", "list", "map", "option", "own", "package", "record",
-        "resource", "result", "s16", "s32", "s64", "s8", "static", "stream", "string", "tuple", "type", "u16",
-        "u32", "u64", "u8", "use", "variant", "with", "world"};
+        "as",  "async",  "bool",   "borrow",  "char",   "constructor", "enum",    "export",    "f32",
+        "f64", "flags",  "from",   "func",    "future", "import",      "include", "interface", "list",
+        "map", "option", "own",    "package", "record", "resource",    "result",  "s16",       "s32",
+        "s64", "s8",     "static", "stream",  "string", "tuple",       "type",    "u16",       "u32",
+        "u64", "u8",     "use",    "variant", "with",   "world"};
     for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
         if (text_equal(name, text_of(WORDS[i]))) return true;
     return false;

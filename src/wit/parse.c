@@ -12,10 +12,10 @@ enum { MOST_NODES = 2000, DEEPEST = 100 };
 
 // An interface or the world.
 typedef struct Scope {
-    uint32_t body; // Just after its brace.
-    Map types;     // From a name to its Named.
+    uint32_t body;     // Just after its brace.
+    Map types;         // From a name to its Named.
     Vec(Symbol) names; // Of those, in order.
-    Symbol name; // Of an interface at the top of the file.
+    Symbol name;       // Of an interface at the top of the file.
     bool is_checked, is_being_checked;
 } Scope;
 
@@ -108,7 +108,8 @@ static void expect(Parser *p, const char *spelling) {
 static Symbol take_name(Parser *p) {
     Text name = token(p);
     if (wit_is_keyword(name))
-        fail(p, arena_format(p->arena, "`%.*s` is a keyword; as a name, write `%%%.*s`", (int)name.len, name.bytes, (int)name.len, name.bytes));
+        fail(p, arena_format(p->arena, "`%.*s` is a keyword; as a name, write `%%%.*s`", (int)name.len,
+                             name.bytes, (int)name.len, name.bytes));
     if (name.len && name.bytes[0] == '%') name = (Text){name.bytes + 1, name.len - 1};
     if (!wit_is_label(name)) fail(p, "expected a name, such as `word-count`");
     move_to(p, p->end);
@@ -167,10 +168,12 @@ static void refuse_unsupported(Parser *p) {
 }
 
 static const char *take_version(Parser *p) {
-    int length = (int)strspn(token(p).bytes, "0123456789.+-abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    int length =
+        (int)strspn(token(p).bytes, "0123456789.+-abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
     const char *version = arena_format(p->arena, "%.*s", length, token(p).bytes);
     if (length) p->end = p->start + (uint32_t)length;
-    if (!wit_is_version(version)) fail(p, "expected a version, such as `1.0.0`: three numbers, with no leading zeros");
+    if (!wit_is_version(version))
+        fail(p, "expected a version, such as `1.0.0`: three numbers, with no leading zeros");
     move_to(p, p->end);
     return version;
 }
@@ -420,7 +423,8 @@ static WitItem parse_interface(Parser *p, const Scope *scope, Symbol name, const
 // An interface must be sound even if the world does not name it, and none may use itself, however indirectly.
 static void check_interface(Parser *p, Scope *scope) {
     if (scope->is_checked) return;
-    if (scope->is_being_checked) fail(p, arena_format(p->arena, "the interface `%s` uses itself", scope->name->text));
+    if (scope->is_being_checked)
+        fail(p, arena_format(p->arena, "the interface `%s` uses itself", scope->name->text));
     scope->is_being_checked = true;
     descend(p);
     VEC_EACH (name, scope->names) {
@@ -495,7 +499,8 @@ static World *parse_file(Parser *p) {
     Vec(Scope *) interfaces = {};
     p->start = p->end = (uint32_t)wit_find_forbidden(p->source->text);
     if (p->start < p->source->text.len)
-        fail(p, "a WIT file is UTF-8, without control codes, overrides of direction or deprecated characters");
+        fail(p,
+             "a WIT file is UTF-8, without control codes, overrides of direction or deprecated characters");
     move_to(p, 0);
     if (accept(p, "package")) parse_package(p);
     while (token(p).len) {

@@ -50,13 +50,16 @@ class Protocol(unittest.TestCase):
         for text, line, character in [
             ("\ufefff = nowhere", 0, 5),
             ("\ufeff\nf = nowhere", 1, 4),
-            ("{- a\rb -}\nf = nowhere", 2, 4),
             ('f = ("\ud800😀\udc00\\\\ud800", nowhere)', 0, 20),
         ]:
             with self.subTest(ascii(text)):
                 self.client.open(DRAFT, text)
                 start = self.client.diagnostics(DRAFT, self.client.version)[-1]["range"]["start"]
                 self.assertEqual(start, {"line": line, "character": character})
+
+    def test_a_lone_return_ends_a_line(self) -> None:
+        self.client.open(DRAFT, "a = 1\rb = 2")
+        self.assertEqual(self.client.diagnostics(DRAFT)[0]["range"]["end"], {"line": 1, "character": 0})
 
     def test_formatting_loses_nothing(self) -> None:
         self.client.open(DRAFT, "\ufefff  = 1")
