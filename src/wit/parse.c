@@ -59,9 +59,14 @@ static Span token_span(const Parser *p) {
 
 static uint32_t after_comment(Parser *p, uint32_t at) {
     const char *text = p->source->text.bytes;
-    if (text[at + 1] == '/') return at + (uint32_t)strcspn(text + at, "\n");
     p->start = at;
     p->end = at + 2;
+    if (text[at + 1] == '/') {
+        at += (uint32_t)strcspn(text + at, "\r\n");
+        at += (uint32_t)strspn(text + at, "\r");
+        if (text[at] == '\n' || !text[at]) return at;
+        fail(p, "a carriage return does not end this comment; save the file with LF or CRLF line endings");
+    }
     for (uint32_t depth = 0; text[at];) {
         int change = has_prefix(text + at, "/*") ? 1 : -has_prefix(text + at, "*/");
         at += change ? 2 : 1;
