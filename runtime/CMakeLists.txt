@@ -3,7 +3,7 @@
 file(GLOB RUNTIME_HEADERS *.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/profile_file.h
   ${PROJECT_SOURCE_DIR}/src/core/system.def ${PROJECT_SOURCE_DIR}/src/target/features.def)
 
-set(EVERYWHERE process buffer text digits system cycles)
+set(EVERYWHERE process buffer text digits system streams save output thread cycles)
 # A program that needs one of these is refused for Wasm.
 set(ON_LINUX linux cpu profile children replace)
 
@@ -53,5 +53,5 @@ add_runtime(wasm32 FORMS bc SOURCES wasi scratch FLAGS --target=wasm32-unknown-w
   -nostdlibinc -isystem /usr/include/wasm32-wasi -isystem ${CMAKE_CURRENT_BINARY_DIR}/borrowed)
 
 # The evaluator shares these with compiled code.
-target_sources(compiler PRIVATE cpu.c digits.c system.c children.c replace.c)
+target_sources(compiler PRIVATE cpu.c digits.c system.c streams.c save.c output.c thread.c children.c replace.c)
 target_include_directories(settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -16,28 +16,48 @@ struct Chunk {
     char space[];
 };
 
-static thread_local Chunk *newest, *lowest;
+typedef struct {
+    Chunk *newest, *lowest;
+    ArenaSpace *space;
+} Chunks;
 
-static ArenaSpace space_below(char *top) {
-    return (ArenaSpace){.top = top, .floor = newest->space, .chunk_size = newest->size};
+static thread_local Chunks chunks;
+
+static void free_chunks(void *ended) {
+    Chunks *own = ended;
+    while (own->lowest) {
+        Chunk *chunk = own->lowest;
+        own->lowest = chunk->above;
+        free(chunk);
+    }
+    *own->space = (ArenaSpace){};
+    *own = (Chunks){};
 }
 
-static void push_chunk(size_t needed) {
-    Chunk **link = newest ? &newest->above : &lowest;
+static ArenaSpace space_below(char *top) {
+    return (ArenaSpace){.top = top, .floor = chunks.newest->space, .chunk_size = chunks.newest->size};
+}
+
+[[gnu::noinline]] static void push_chunk(size_t needed) {
+    KEEP_ERRNO;
+    if (!chunks.space) cinch_at_thread_end(ENDS_MEMORY, free_chunks, &chunks);
+    chunks.space = &cinch_arena;
+    Chunk **link = chunks.newest ? &chunks.newest->above : &chunks.lowest;
     while (*link && (*link)->size < needed) {
         Chunk *too_small = *link;
         *link = too_small->above;
         free(too_small);
     }
     if (!*link) {
-        size_t size = MAX(needed, newest ? MIN(2 * newest->size, LAST_CHUNK_SIZE) : FIRST_CHUNK_SIZE);
+        size_t size = MAX(needed, chunks.newest ? MIN(2 * chunks.newest->size, LAST_CHUNK_SIZE) : FIRST_CHUNK_SIZE);
         *link = malloc(sizeof(Chunk) + size);
         if (!*link) cinch_fail(TRAP_MEMORY);
         **link = (Chunk){.size = size};
+        if (size >= LAST_CHUNK_SIZE) cinch_note_large_heap();
     }
-    (*link)->below = newest;
-    newest = *link;
-    cinch_arena = space_below(newest->space + newest->size);
+    (*link)->below = chunks.newest;
+    chunks.newest = *link;
+    cinch_arena = space_below(chunks.newest->space + chunks.newest->size);
 }
 
 [[gnu::noinline]] void *cinch_arena_allocate(size_t size, size_t align,
@@ -58,16 +78,16 @@ uintptr_t cinch_arena_enter(void) {
 
 // A mark of 0 precedes all the chunks.
 void cinch_arena_leave(uintptr_t mark) {
-    if (!newest) return;
-    while (newest->below && mark - (uintptr_t)newest->space > newest->size)
-        newest = newest->below;
-    cinch_arena = space_below(mark ? (char *)mark : newest->space + newest->size);
+    if (!chunks.newest) return;
+    while (chunks.newest->below && mark - (uintptr_t)chunks.newest->space > chunks.newest->size)
+        chunks.newest = chunks.newest->below;
+    cinch_arena = space_below(mark ? (char *)mark : chunks.newest->space + chunks.newest->size);
 }
 
 void cinch_arena_trim(void) {
-    while (newest && newest->above) {
-        Chunk *waiting = newest->above;
-        newest->above = waiting->above;
+    while (chunks.newest && chunks.newest->above) {
+        Chunk *waiting = chunks.newest->above;
+        chunks.newest->above = waiting->above;
         free(waiting);
     }
 }

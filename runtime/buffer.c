@@ -129,6 +129,7 @@ void cinch_free_deep(void *object, Freer *free_object) {
     static thread_local bool draining;
     if (draining) {
         if (length == capacity) {
+            KEEP_ERRNO;
             capacity = MAX(2 * capacity, (size_t)LEAST_GROWTH);
             stack = reallocarray(stack, capacity, sizeof *stack);
             if (!stack) cinch_fail(TRAP_MEMORY);
@@ -142,5 +143,8 @@ void cinch_free_deep(void *object, Freer *free_object) {
         Postponed next = stack[--length];
         next.free_object(next.object, 0);
     }
+    free(stack);
+    stack = nullptr;
+    capacity = 0;
     draining = false;
 }

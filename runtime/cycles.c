@@ -27,7 +27,8 @@ typedef struct {
     bool held;
 } Visit;
 
-static thread_local struct {
+typedef struct {
+    bool is_enrolled;
     CellLink *cells;
     size_t cell_count, due, bytes_due;
     bool marking;
@@ -35,7 +36,9 @@ static thread_local struct {
     size_t *table; // Open addressing, at twice the capacity: one more than an index of `visits`, or 0.
     size_t *to_mark;
     size_t visit_count, capacity, marks_waiting;
-} state = {.due = LEAST_INTERVAL, .bytes_due = (size_t)LEAST_INTERVAL * BYTES_PER_OBJECT};
+} Collector;
+
+static thread_local Collector state = {.due = LEAST_INTERVAL, .bytes_due = (size_t)LEAST_INTERVAL * BYTES_PER_OBJECT};
 
 static void *resized(void *items, size_t count, size_t size) {
     items = reallocarray(items, count, size);
@@ -116,6 +119,7 @@ static void free_garbage(size_t cells) {
 
 void cinch_collect(void) {
     if (!state.cells) return;
+    KEEP_ERRNO;
     for (CellLink *link = state.cells; link; link = link->next)
         visit(link + 1, *(int32_t *)(link + 1), link->class->trace);
     for (size_t i = 0; i < state.visit_count; i++)
@@ -124,7 +128,7 @@ void cinch_collect(void) {
     free_garbage(state.cell_count);
     free(state.visits);
     free(state.table);
-    state = (typeof(state)){.cells = state.cells,
+    state = (Collector){.is_enrolled = state.is_enrolled, .cells = state.cells,
                             .cell_count = state.cell_count,
                             .due = state.cell_count + interval,
                             .bytes_due = cinch_bytes_taken + interval * BYTES_PER_OBJECT};
@@ -134,18 +138,45 @@ static size_t link_room(const CellClass *class) {
     return roundup(sizeof(CellLink), class->align);
 }
 
+static void collect_at_end(void *ended);
+
+static void enrol(void) {
+    if (!state.is_enrolled) cinch_at_thread_end(ENDS_CYCLES, collect_at_end, &state);
+    state.is_enrolled = true;
+}
+
+static void add_cell(CellLink *link) {
+    link->previous = nullptr;
+    link->next = state.cells;
+    if (state.cells) state.cells->previous = link;
+    state.cells = link;
+    state.cell_count++;
+}
+
+// A cell that outlives its thread, in a static, links to itself and is in no list. Where a library is
+// unloaded, this thread takes over the cells of the other.
+static void collect_at_end(void *ended) {
+    Collector *other = ended;
+    if (other == &state)
+        cinch_collect();
+    else
+        enrol();
+    while (other->cells) {
+        CellLink *link = other->cells;
+        other->cells = link->next;
+        link->previous = link->next = link;
+        if (other != &state) add_cell(link);
+    }
+    other->cell_count = 0;
+    other->is_enrolled = false;
+}
+
 void *cinch_cell_new(const CellClass *class) {
     if (state.cell_count >= state.due || cinch_bytes_taken >= state.bytes_due) cinch_collect();
-#ifdef CINCH_VERIFY
-    static bool collects_at_end;
-    if (!collects_at_end) cinch_at_end(cinch_collect);
-    collects_at_end = true;
-#endif
+    enrol();
     char *cell = (char *)cinch_allocate(link_room(class) + class->size, class->align) + link_room(class);
-    *link_of(cell) = (CellLink){.next = state.cells, .class = class};
-    if (state.cells) state.cells->previous = link_of(cell);
-    state.cells = link_of(cell);
-    state.cell_count++;
+    link_of(cell)->class = class;
+    add_cell(link_of(cell));
     return cell;
 }
 
@@ -153,7 +184,7 @@ void cinch_cell_free(void *cell) {
     CellLink link = *link_of(cell);
     *(link.previous ? &link.previous->next : &state.cells) = link.next;
     if (link.next) link.next->previous = link.previous;
-    state.cell_count--;
+    if (link.next != link_of(cell)) state.cell_count--;
     cinch_free((char *)cell - link_room(link.class), link_room(link.class) + link.class->size,
                link.class->align);
 }

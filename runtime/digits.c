@@ -2,6 +2,8 @@
 // reading follows Eisel and Lemire.
 #include "digits.h"
 
+#include "thread.h"
+
 #include <float.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -181,6 +183,7 @@ static bool nearest_double(Scaled decimal, double *result) {
 
 // The text has no decimal point, so it reads the same in any locale that a C program may have chosen.
 static double read_by_libc(Decimal *decimal, int32_t bits) {
+    KEEP_ERRNO;
     char *end = decimal->text + decimal->count;
     *end++ = 'e';
     *end++ = decimal->exponent < 0 ? '-' : '+';

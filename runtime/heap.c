@@ -5,7 +5,8 @@
 // their pages instead, and lists are refilled a page at a time. With the lists alone, each generation of a
 // structure would be more scattered than the last.
 //
-// Larger and over-aligned blocks are malloc's. Each thread has lists and slabs of its own.
+// Larger and over-aligned blocks are malloc's. Each thread has lists and slabs of its own. When it ends, the
+// slabs that still hold something wait for another thread to adopt them.
 #include "runtime.h"
 
 #include <malloc.h>
@@ -15,6 +16,7 @@
 
 #ifndef __wasi__
 #include <sys/mman.h>
+#include <unistd.h>
 #endif
 
 // A slab starts with a Page for each of its pages.
@@ -27,10 +29,28 @@ thread_local void *cinch_free_lists[SIZE_CLASSES];
 thread_local Page *cinch_ready_pages[SIZE_CLASSES];
 thread_local size_t cinch_bytes_taken;
 
-static thread_local struct {
-    Page *newest_slab, *spare_pages;
+// Less idle memory than this is kept.
+enum { KEPT_SLABS = 4, KEPT_BYTES = KEPT_SLABS * SLAB_SIZE };
+
+// Looking for idle memory takes at most one part in this many of the time, and waits at least a millisecond.
+enum { TIDY_SHARE = 50, LEAST_TIDY_INTERVAL = 1000000 };
+
+// The `free_count` of a page that has been found wholly free, and of one that the system has back.
+enum : uint32_t { PAGE_IDLE = UINT32_MAX - 1, PAGE_RETURNED = UINT32_MAX };
+
+// No block lies in a slab's first page, so the `next` of that Page links the slabs.
+typedef struct {
+    Page *slabs, *newest_slab, *spare_pages;
+    void **free_lists;
+    Page **ready_pages;
     size_t slab_count, untouched_pages, taken_since_sweep;
-} heap;
+    size_t taken_at_tidy;
+    int64_t tidy_due;
+    bool is_enrolled;
+    ptrdiff_t large_bytes, most_large_bytes;
+} Heap;
+
+static thread_local Heap heap;
 
 static void *checked(void *block) {
     if (!block) cinch_fail(TRAP_MEMORY);
@@ -51,16 +71,10 @@ static Page *new_slab([[maybe_unused]] bool is_huge) {
     if (start == MAP_FAILED) cinch_fail(TRAP_MEMORY);
     size_t before = SLAB_SIZE - (uintptr_t)start % SLAB_SIZE;
     munmap(start, before);
-    munmap(start + before + SLAB_SIZE, SLAB_SIZE - before);
+    if (before < SLAB_SIZE) munmap(start + before + SLAB_SIZE, SLAB_SIZE - before);
     if (is_huge) madvise(start + before, SLAB_SIZE, MADV_HUGEPAGE);
     return (Page *)(start + before);
 #endif
-}
-
-static void add_slab(void) {
-    cinch_arena_trim();
-    heap.newest_slab = new_slab(++heap.slab_count > PLAIN_SLABS);
-    heap.untouched_pages = SLAB_PAGES - HEADER_PAGES;
 }
 
 static Page *page_of(void *block) {
@@ -117,15 +131,177 @@ static void sweep(void) {
     heap.taken_since_sweep = 0;
 }
 
+// Giving memory back
+
+#ifdef __wasi__
+
+// Wasm's memory cannot shrink, and it has one thread.
+void cinch_note_large_heap(void) {
+}
+
+static bool adopt_orphans(void) {
+    return false;
+}
+
+#else
+
+// What ended threads have left, under the lock.
+static void *orphan_lists[SIZE_CLASSES];
+static Page *orphan_pages[SIZE_CLASSES];
+static Heap orphans = {.free_lists = orphan_lists, .ready_pages = orphan_pages};
+
+// The system's pages may be larger than the heap's.
+static void return_pages(Page *first, Page *end) {
+    uintptr_t size = (uintptr_t)getpagesize(), start = (uintptr_t)blocks_of(first);
+    uintptr_t low = roundup(start, size), high = (start + (uintptr_t)(end - first) * HEAP_PAGE) / size * size;
+    if (low < high) madvise((void *)low, high - low, MADV_DONTNEED);
+    for (Page *page = first; page < end; page++)
+        page->free_count = PAGE_RETURNED;
+}
+
+static void return_idle_pages(Page *slab) {
+    for (Page *page = slab + HEADER_PAGES, *end = slab + SLAB_PAGES; page < end; page++) {
+        Page *first = page;
+        while (page < end && page->free_count == PAGE_IDLE)
+            page++;
+        if (page > first) return_pages(first, page);
+    }
+    for (Page *page = slab + SLAB_PAGES - 1; page >= slab + HEADER_PAGES; page--)
+        if (page->free_count == PAGE_RETURNED) push_page(&heap.spare_pages, page);
+}
+
+static bool is_idle(const Page *slab) {
+    for (size_t i = HEADER_PAGES; i < SLAB_PAGES; i++)
+        if (slab[i].free_count < PAGE_IDLE) return false;
+    return true;
+}
+
+static void spare_untouched_pages(Heap *of) {
+    while (of->untouched_pages > 0) {
+        Page *page = &of->newest_slab[SLAB_PAGES - of->untouched_pages--];
+        page->free_count = PAGE_RETURNED;
+        push_page(&of->spare_pages, page);
+    }
+}
+
+static void return_spare_pages(void) {
+    spare_untouched_pages(&heap);
+    while (heap.spare_pages) {
+        Page *page = pop_page(&heap.spare_pages);
+        page->free_count = MAX(page->free_count, PAGE_IDLE);
+    }
+    for (Page **link = &heap.slabs; *link;) {
+        if (is_idle(*link)) {
+            munmap(pop_page(link), SLAB_SIZE);
+            heap.slab_count--;
+        } else {
+            return_idle_pages(*link);
+            link = &(*link)->next;
+        }
+    }
+}
+
+static size_t idle_bytes(void) {
+    size_t bytes = 0;
+    for (const Page *page = heap.spare_pages; page; page = page->next)
+        bytes += page->free_count == PAGE_RETURNED ? 0 : HEAP_PAGE;
+    return bytes;
+}
+
+static bool is_much(size_t idle, size_t whole) {
+    return idle > KEPT_BYTES && idle > whole / 4;
+}
+
+// Compiled code frees without a call, so idle memory must be looked for. Time pays for that, or allocation.
+static void tidy(void) {
+    size_t size = heap.slab_count * SLAB_SIZE + (size_t)heap.most_large_bytes;
+    int64_t start = cinch_os_clock(0, 1, "", 0);
+    if (start < heap.tidy_due && !is_much(cinch_bytes_taken - heap.taken_at_tidy, size)) return;
+    KEEP_ERRNO;
+    cinch_arena_trim();
+    sweep();
+    if (is_much(idle_bytes(), heap.slab_count * SLAB_SIZE)) return_spare_pages();
+    if (is_much((size_t)(heap.most_large_bytes - heap.large_bytes), (size_t)heap.most_large_bytes)) {
+        malloc_trim(0);
+        heap.most_large_bytes = heap.large_bytes = MAX(heap.large_bytes, 0);
+    }
+    int64_t end = cinch_os_clock(0, 1, "", 0);
+    heap.tidy_due = end + MAX(TIDY_SHARE * (end - start), LEAST_TIDY_INTERVAL);
+    heap.taken_at_tidy = cinch_bytes_taken;
+    if (heap.slab_count <= KEPT_SLABS && heap.most_large_bytes <= KEPT_BYTES) cinch_tidy = nullptr;
+}
+
+void cinch_note_large_heap(void) {
+    cinch_tidy = tidy;
+}
+
+static void move_pages(Page **to, Page **from) {
+    while (*from)
+        push_page(to, pop_page(from));
+}
+
+static void move_heap(Heap *to, Heap *from) {
+    spare_untouched_pages(from);
+    move_pages(&to->slabs, &from->slabs);
+    move_pages(&to->spare_pages, &from->spare_pages);
+    to->slab_count += from->slab_count;
+    from->slab_count = 0;
+    for (size_t class = 1; class < SIZE_CLASSES; class++) {
+        move_pages(&to->ready_pages[class], &from->ready_pages[class]);
+        while (from->free_lists[class]) {
+            void *block = from->free_lists[class];
+            from->free_lists[class] = *(void **)block;
+            give_to_page(block, class * GRANULE);
+        }
+    }
+}
+
+static void end_heap(void *ended) {
+    Heap *other = ended;
+    heap.free_lists = cinch_free_lists;
+    heap.ready_pages = cinch_ready_pages;
+    HOLD_LOCK;
+    if (other != &heap) move_heap(&heap, other);
+    move_heap(&heap, &orphans);
+    sweep();
+    return_spare_pages();
+    move_heap(&orphans, &heap);
+    other->is_enrolled = false;
+}
+
+static bool adopt_orphans(void) {
+    heap.free_lists = cinch_free_lists;
+    heap.ready_pages = cinch_ready_pages;
+    if (heap.is_enrolled) return false;
+    heap.is_enrolled = true;
+    cinch_at_thread_end(ENDS_MEMORY, end_heap, &heap);
+    HOLD_LOCK;
+    move_heap(&heap, &orphans);
+    return heap.spare_pages;
+}
+
+#endif
+
+// Taking memory
+
+[[gnu::noinline]] static void grow(void) {
+    KEEP_ERRNO;
+    if (adopt_orphans()) return;
+    cinch_arena_trim();
+    heap.newest_slab = new_slab(++heap.slab_count > PLAIN_SLABS);
+    heap.untouched_pages = SLAB_PAGES - HEADER_PAGES;
+    push_page(&heap.slabs, heap.newest_slab);
+    if (heap.slab_count > KEPT_SLABS) cinch_note_large_heap();
+}
+
 // A sweep waits until an eighth of the heap has been taken, which pays for it.
 static Page *take_page(void) {
     bool exhausted = !heap.spare_pages && heap.untouched_pages == 0;
     if (exhausted && heap.taken_since_sweep > heap.slab_count * SLAB_PAGES / 8) sweep();
     heap.taken_since_sweep++;
     cinch_bytes_taken += HEAP_PAGE;
-    if (heap.spare_pages) return pop_page(&heap.spare_pages);
-    if (heap.untouched_pages == 0) add_slab();
-    return &heap.newest_slab[SLAB_PAGES - heap.untouched_pages--];
+    if (!heap.spare_pages && heap.untouched_pages == 0) grow();
+    return heap.spare_pages ? pop_page(&heap.spare_pages) : &heap.newest_slab[SLAB_PAGES - heap.untouched_pages--];
 }
 
 static void *link_in_order(char *first, size_t size) {
@@ -156,9 +332,19 @@ static void *advised(void *block, [[maybe_unused]] size_t size) {
     return block;
 }
 
-static void *allocate_large(size_t size, size_t align) {
+static void count_large(size_t more) {
+    cinch_bytes_taken += more;
+    heap.large_bytes += (ptrdiff_t)more;
+    if (heap.large_bytes <= heap.most_large_bytes) return;
+    heap.most_large_bytes = heap.large_bytes;
+    if (heap.large_bytes > KEPT_BYTES) cinch_note_large_heap();
+}
+
+[[gnu::noinline]] static void *allocate_large(size_t size, size_t align) {
+    KEEP_ERRNO;
     if (size >= SLAB_SIZE) cinch_arena_trim();
-    cinch_bytes_taken += size;
+    if (size >= KEPT_BYTES) cinch_pause();
+    count_large(size);
     void *block = align > alignof(max_align_t) ? aligned_alloc(align, roundup(size, align)) : malloc(size);
     return advised(checked(block), size);
 }
@@ -168,15 +354,18 @@ void *cinch_allocate(size_t size, size_t align) {
 }
 
 void cinch_free(void *block, size_t size, size_t align) {
-    if (is_small(size, align))
+    if (is_small(size, align)) {
         give_small(block, size);
-    else
+    } else {
+        heap.large_bytes -= (ptrdiff_t)size;
         free(block);
+    }
 }
 
 void *cinch_reallocate(void *block, size_t size, size_t new_size, size_t align) {
     if (!is_small(size, align) && align <= alignof(max_align_t)) {
-        cinch_bytes_taken += new_size - size;
+        KEEP_ERRNO;
+        count_large(new_size - size);
         return advised(checked(realloc(block, new_size)), new_size);
     }
     void *moved = memcpy(cinch_allocate(new_size, align), block, size);

@@ -2,6 +2,7 @@
 //
 // A freed block waits in quarantine, so that a later use still finds the poison and a later write disturbs
 // it.
+#include "output.h"
 #include "runtime.h"
 
 #include <stdio.h>
@@ -15,10 +16,17 @@ enum { FENCE_SIZE = 8, QUARANTINE_SIZE = 1 << 22, LEAK_SITES_SHOWN = 20 };
 
 typedef enum : uint32_t { ALIVE = 0x416C6976, IN_ARENA = 0x4172656E, FREED = 0x46726565 } State;
 
+// The thread that made a block. It lasts while the thread runs or has blocks.
+typedef struct {
+    size_t blocks;
+    bool has_ended;
+} Owner;
+
 // Comes just before its block.
 typedef struct Entry {
     TAILQ_ENTRY(Entry) link;
     const char *made_at, *freed_at;
+    Owner *owner;
     size_t size;
     uint32_t offset;       // From what malloc gave to the block.
     uint32_t count_offset; // In an arena, where the object's count is.
@@ -28,19 +36,19 @@ typedef struct Entry {
 
 typedef TAILQ_HEAD(Entries, Entry) Entries;
 
-typedef struct Finaliser {
-    struct Finaliser *next;
-    void (*release)(void);
-} Finaliser;
-
-const char *cinch_site = "the start of the program";
+thread_local const char *cinch_site = "the start of the program";
 thread_local size_t cinch_bytes_taken;
 
-static Entries alive = TAILQ_HEAD_INITIALIZER(alive), in_arenas = TAILQ_HEAD_INITIALIZER(in_arenas),
-               quarantine = TAILQ_HEAD_INITIALIZER(quarantine), with_c = TAILQ_HEAD_INITIALIZER(with_c);
-static size_t allocated, released, violations, arena_objects, quarantined, quarantine_size;
-static Finaliser *finalisers;
-static bool reported, ending_wholes;
+static thread_local Entries in_arenas;
+static thread_local size_t arena_objects;
+static thread_local bool ending_wholes;
+static thread_local Owner *owner;
+
+// These are under the lock.
+static Entries alive = TAILQ_HEAD_INITIALIZER(alive), quarantine = TAILQ_HEAD_INITIALIZER(quarantine),
+               with_c = TAILQ_HEAD_INITIALIZER(with_c);
+static size_t allocated, released, violations, quarantined, quarantine_size;
+static bool reported;
 
 static Entry *entry_of(const void *block) {
     return (Entry *)block - 1;
@@ -51,7 +59,9 @@ static char *block_of(Entry *entry) {
 }
 
 static void violation(const char *what, const char *site, const Entry *entry) {
-    fflush(stdout);
+    KEEP_ERRNO;
+    HOLD_LOCK;
+    cinch_rescue_streams();
     violations++;
     fprintf(stderr, "violation: %s at %s\n", what, site);
     if (entry) fprintf(stderr, "  allocated at %s\n", entry->made_at);
@@ -92,21 +102,46 @@ static void open_ledger(void) {
     atexit(report_at_exit);
 }
 
+static void end_owner(void *own) {
+    HOLD_LOCK;
+    Owner *ended = *(Owner **)own;
+    *(Owner **)own = nullptr;
+    ended->has_ended = true;
+    if (ended->blocks == 0) free(ended);
+}
+
+static void add_owner(void) {
+    owner = calloc(1, sizeof *owner);
+    if (!owner) cinch_fail(TRAP_MEMORY);
+    TAILQ_INIT(&in_arenas);
+    cinch_at_thread_end(ENDS_MEMORY, end_owner, (void *)&owner);
+}
+
+static void count_release(const Entry *entry) {
+    released++;
+    if (--entry->owner->blocks == 0 && entry->owner->has_ended) free(entry->owner);
+}
+
 static Entry *new_entry(size_t size, size_t align, State state, Entries *list) {
+    KEEP_ERRNO;
+    HOLD_LOCK;
     if (allocated++ == 0) open_ledger();
+    if (!owner) add_owner();
+    owner->blocks++;
     align = MAX(align, alignof(max_align_t));
     size_t offset = roundup(sizeof(Entry), align);
     char *start = aligned_alloc(align, roundup(offset + size + FENCE_SIZE, align));
     if (!start) cinch_fail(TRAP_MEMORY);
     memset(start + offset + size, POISON_BYTE, FENCE_SIZE);
     Entry *entry = entry_of(start + offset);
-    *entry = (Entry){.made_at = cinch_site, .size = size, .offset = (uint32_t)offset, .state = state};
+    *entry = (Entry){.made_at = cinch_site, .owner = owner, .size = size, .offset = (uint32_t)offset, .state = state};
     TAILQ_INSERT_TAIL(list, entry, link);
     return entry;
 }
 
 static void end_entry(Entry *entry, Entries *list) {
-    released++;
+    HOLD_LOCK;
+    count_release(entry);
     entry->freed_at = cinch_site;
     entry->state = FREED;
     if (!is_poison(block_of(entry) + entry->size, FENCE_SIZE))
@@ -175,6 +210,7 @@ void cinch_end_off_heap(void *object, size_t size) {
 
 void cinch_check_alive(const int32_t *count) {
     if (*count != COUNT_DEAD) return;
+    HOLD_LOCK;
     Entry *entry;
     TAILQ_FOREACH(entry, &quarantine, link)
     if ((uintptr_t)count - (uintptr_t)block_of(entry) < entry->size) break;
@@ -204,36 +240,24 @@ void cinch_given_to_c(void *block, int32_t count) {
         fatal_violation("C keeps a value that is not on the heap", cinch_site, nullptr);
     Entry *entry = entry_of(block);
     if (entry->kept_by_c) return;
+    HOLD_LOCK;
     entry->kept_by_c = true;
     TAILQ_REMOVE(&alive, entry, link);
     TAILQ_INSERT_TAIL(&with_c, entry, link);
-    released++;
+    count_release(entry);
 }
 
-void cinch_at_end(void (*release)(void)) {
-    Finaliser *finaliser = malloc(sizeof *finaliser);
-    if (!finaliser) cinch_fail(TRAP_MEMORY);
-    *finaliser = (Finaliser){finalisers, release};
-    finalisers = finaliser;
-}
-
-static void run_finalisers(void) {
-    cinch_site = "the end of the program";
-    while (finalisers) {
-        Finaliser *finaliser = finalisers;
-        finalisers = finaliser->next;
-        finaliser->release();
-        free(finaliser);
-    }
-}
-
-static void show_leaks(void) {
+// What another thread holds while it runs is no leak.
+static size_t show_leaks(void) {
+    size_t count = 0;
     struct {
         const char *site;
         size_t blocks, bytes;
     } leaks[LEAK_SITES_SHOWN] = {};
     Entry *entry;
     TAILQ_FOREACH(entry, &alive, link) {
+        if (entry->owner != owner && !entry->owner->has_ended) continue;
+        count++;
         size_t i = 0;
         while (i < LEAK_SITES_SHOWN && leaks[i].site && leaks[i].site != entry->made_at)
             i++;
@@ -245,19 +269,23 @@ static void show_leaks(void) {
     for (size_t i = 0; i < LEAK_SITES_SHOWN && leaks[i].site; i++)
         fprintf(stderr, "leak: %zu bytes in %zu of the allocations at %s\n", leaks[i].bytes, leaks[i].blocks,
                 leaks[i].site);
+    return count + arena_objects;
 }
 
 // What a program still holds when it traps or calls `exit` is no leak.
 void cinch_ledger_report(bool ended_early) {
+    HOLD_LOCK;
     if (reported) return;
-    if (!ended_early) run_finalisers();
+    cinch_site = "the end of the program";
+    if (!ended_early) cinch_end_values();
     reported = true;
+    quarantine_size = 0;
     while (!TAILQ_EMPTY(&quarantine))
         evict_oldest();
-    if (!ended_early) show_leaks();
+    size_t leaked = ended_early ? 0 : show_leaks();
     fprintf(stderr, "%zu allocated, %zu released, %zu leaked, %zu violations\n", allocated, released,
-            ended_early ? 0 : allocated - released, violations);
+            leaked, violations);
     if (violations == 0) return;
-    fflush(nullptr);
+    cinch_rescue_streams();
     _exit(TRAP_STATUS);
 }

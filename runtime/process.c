@@ -1,12 +1,13 @@
 // The life of a process: its start, its standard streams, and each way in which it ends.
-//
-// Output goes through C's own buffer, so it interleaves with what foreign code prints.
+#include "output.h"
 #include "runtime.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { ENDING_SECONDS = 10 }; // How long a second trap waits for the first to be reported.
 
 void (*cinch_before_trap)(void);
 
@@ -25,28 +26,61 @@ static void report([[maybe_unused]] bool ended_early) {
 #endif
 }
 
+// Nobody is reading a closed pipe, so that ends the process quietly, as it does other tools.
+[[gnu::cold, gnu::noinline, noreturn]] static void fail_output(int failure, Trap cause) {
+    if (failure == EPIPE && cause != TRAP_UNSAVED) cinch_end_on_closed_pipe();
+    cinch_fail(cause);
+}
+
+static void check_output(int failure, Trap cause) {
+    if (failure) fail_output(failure, cause);
+}
+
 static void flush_all(void) {
     cinch_flush();
-    if (fflush(nullptr) != 0) cinch_fail(TRAP_UNSAVED);
+    check_output(cinch_drain_all(), TRAP_UNSAVED);
 }
 
 int cinch_finish(int64_t status) {
     flush_all();
     report(false);
-    return (int)status;
+    return exit_status(status);
 }
 
 void cinch_exit(int64_t status) {
     flush_all();
     report(true);
-    exit((int)status);
+    exit(exit_status(status));
 }
 
-void cinch_panic(const char *message, int64_t length, const char *file, uint32_t line, uint32_t column) {
-    fflush(nullptr);
-    fputs_unlocked("trap: ", stderr);
-    fwrite_unlocked(message, 1, (size_t)length, stderr);
-    fprintf(stderr, file ? " at %s:%u:%u\n" : "\n", file, line, column);
+// Of several threads that trap, the first ends the process.
+static void be_the_one_to_end(void) {
+    if (!has_threads()) return;
+    static bool is_ending;
+    static thread_local bool is_the_one;
+    is_the_one |= !__atomic_exchange_n(&is_ending, true, __ATOMIC_RELAXED);
+    if (is_the_one) return;
+    sleep(ENDING_SECONDS);
+    _exit(TRAP_STATUS);
+}
+
+static void say(const char *bytes, size_t length) {
+    cinch_write_all(STDERR_FILENO, bytes, length, nullptr);
+}
+
+// It takes no lock that another thread may hold for long.
+[[gnu::noinline]] void cinch_panic(const char *message, int64_t length, const char *file, uint32_t line, uint32_t column) {
+    be_the_one_to_end();
+    cinch_rescue_streams();
+    say("trap: ", strlen("trap: "));
+    say(message, (size_t)length);
+    char place[32] = "\n";
+    if (file) {
+        say(" at ", strlen(" at "));
+        say(file, strlen(file));
+        snprintf(place, sizeof place, ":%u:%u\n", line, column);
+    }
+    say(place, strlen(place));
     report(true);
     if (cinch_before_trap) cinch_before_trap();
     _exit(TRAP_STATUS);
@@ -61,16 +95,20 @@ void cinch_trap(const char *cause, const char *file, uint32_t line, uint32_t col
 }
 
 void cinch_write_out(const char *bytes, int64_t length) {
-    if (fwrite_unlocked(bytes, 1, (size_t)length, stdout) != (size_t)length) cinch_fail_output();
+    check_output(cinch_put(stdout, bytes, (size_t)length, false), TRAP_OUTPUT);
+}
+
+void cinch_write_line(const char *bytes, int64_t length) {
+    check_output(cinch_put(stdout, bytes, (size_t)length, true), TRAP_OUTPUT);
 }
 
 void cinch_write_err(const char *bytes, int64_t length) {
     cinch_flush();
-    fwrite_unlocked(bytes, 1, (size_t)length, stderr);
+    check_output(cinch_put(stderr, bytes, (size_t)length, false), TRAP_ERROR_OUTPUT);
 }
 
 void cinch_flush(void) {
-    if (fflush_unlocked(stdout) != 0) cinch_fail_output();
+    check_output(cinch_drain(stdout), TRAP_OUTPUT);
 }
 
 int64_t cinch_arg_count(void) {

@@ -8,6 +8,7 @@
 #include "digits.h"
 #include "object.h"
 #include "system.h"
+#include "thread.h"
 
 #include <stddef.h>
 
@@ -26,6 +27,7 @@ int cinch_finish(int64_t status); // When `main` returns.
 [[noreturn]] void cinch_fail(Trap cause);
 
 void cinch_write_out(const char *bytes, int64_t length);
+void cinch_write_line(const char *bytes, int64_t length);
 void cinch_write_err(const char *bytes, int64_t length);
 void cinch_flush(void);
 int64_t cinch_arg_count(void);
@@ -34,8 +36,13 @@ Bytes cinch_arg(int64_t index);
 // linux.c or wasi.c
 
 void cinch_prepare_process(void);
-[[noreturn]] void cinch_fail_output(void);    // After a write to standard output has set `errno`.
 [[noreturn]] void cinch_stack_overflow(void); // For Wasm alone.
+
+// For Linux alone. Where C calls an executable, its thread needs a stack for the signal handler. A library has
+// no handler, so a function that recurses calls `cinch_check_stack` if its next frame is below the floor.
+void cinch_called_back(void);
+extern thread_local uintptr_t cinch_stack_floor;
+[[clang::preserve_most]] void cinch_check_stack(uintptr_t needed);
 
 // heap.c and arenas.c, or ledger.c under CINCH_VERIFY. A block is freed with the size and alignment that it
 // was made with.
@@ -50,7 +57,7 @@ uintptr_t cinch_arena_enter(void);
 void cinch_arena_leave(uintptr_t mark);
 
 #ifdef CINCH_VERIFY
-extern const char *cinch_site; // The place of the instruction that is running.
+extern thread_local const char *cinch_site; // The place of the instruction that is running.
 void cinch_ledger_report(bool ended_early);
 void cinch_ledger_note_crash(void);
 void cinch_ending_wholes(int32_t begins); // Around the releases that the plain build leaves out.
@@ -61,7 +68,6 @@ void cinch_check_ended(const int32_t *count, const char *site);
 void cinch_check_unchanged(const void *bytes, size_t size, uint64_t checksum);
 uint64_t cinch_checksum(const void *bytes, size_t size);
 void cinch_given_to_c(void *block, int32_t count);
-void cinch_at_end(void (*release)(void));
 #else
 // Compiled code takes from and gives to these itself.
 extern thread_local void *cinch_free_lists[SIZE_CLASSES];
@@ -70,6 +76,7 @@ extern thread_local ArenaSpace cinch_arena;
 [[clang::preserve_most]] void *cinch_refill(size_t size);
 [[clang::preserve_most]] void *cinch_arena_refill(size_t size);
 void cinch_arena_trim(void); // Frees the chunks that no open arena uses.
+void cinch_note_large_heap(void); // From now on, this thread's idle memory is worth looking for.
 #endif
 
 // The same as cinch_allocate and cinch_free, for a block that is known to be small.

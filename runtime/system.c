@@ -1,58 +1,47 @@
-// Files, directories, the environment and the clock. A stream is a FILE of C's.
-#include "system.h"
+// The system calls on paths, the environment and the clock.
+#include "answer.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-#ifndef __wasi__
-#include <signal.h>
-#endif
-
 enum { NANOSECONDS = 1000000000, ENTROPY_SIZE = 32 };
 
 // Answers
 
-static thread_local struct {
-    char *bytes;
-    size_t length, capacity;
-} answer;
+thread_local Answer cinch_answer;
 
 Bytes cinch_os_answer(void) {
-    return (Bytes){answer.bytes, (int64_t)answer.length};
+    return (Bytes){cinch_answer.bytes ? cinch_answer.bytes : "", (int64_t)cinch_answer.length};
+}
+
+static void free_answer(void *answer) {
+    free(((Answer *)answer)->bytes);
+    *(Answer *)answer = (Answer){};
 }
 
 void cinch_os_free_answer(void) {
-    free(answer.bytes);
-    answer = (typeof(answer)){};
+    free_answer(&cinch_answer);
 }
 
-static bool make_room(size_t size) {
-    if (size <= answer.capacity) return true;
-    size_t capacity = MAX(size, 2 * answer.capacity);
-    char *grown = realloc(answer.bytes, capacity);
+[[gnu::noinline]] bool cinch_make_room(size_t size) {
+    if (size <= cinch_answer.capacity) return true;
+    KEEP_ERRNO;
+    if (!cinch_answer.bytes) cinch_at_thread_end(ENDS_MEMORY, free_answer, &cinch_answer);
+    size_t capacity = MAX(size, 2 * cinch_answer.capacity);
+    char *grown = realloc(cinch_answer.bytes, capacity);
     if (!grown) return false;
-    answer.bytes = grown;
-    answer.capacity = capacity;
+    cinch_answer.bytes = grown;
+    cinch_answer.capacity = capacity;
     return true;
 }
 
-static int64_t add_to_answer(const void *bytes, size_t length) {
-    if (!make_room(answer.length + length + 1)) return -ENOMEM;
-    memcpy(answer.bytes + answer.length, bytes, length);
-    answer.length += length;
-    return 0;
-}
-
 static int64_t answer_with(const void *bytes, size_t length) {
-    answer.length = 0;
+    cinch_answer.length = 0;
     return add_to_answer(bytes, length);
 }
 
@@ -60,104 +49,33 @@ void cinch_os_set_answer(const char *text) {
     answer_with(text, strlen(text));
 }
 
-static int64_t outcome(int64_t result) {
-    return result < 0 ? -errno : result;
-}
-
-// Streams
-
-static FILE *file_of(int64_t stream) {
-    return (FILE *)(intptr_t)stream;
-}
-
-// Each failure is reported once, so that a later call can try again.
-static int64_t failure_of(FILE *file) {
-    clearerr_unlocked(file);
-    return -errno;
-}
-
-[[maybe_unused]] static void do_nothing(int) {
-}
-
-// A closed pipe is to fail the write, not end the process. Unlike SIG_IGN, a handler is not inherited by the
-// programs that this one starts.
-static FILE *for_writing(int64_t stream) {
-#ifndef __wasi__
-    static thread_local bool prepared;
-    struct sigaction current;
-    if (!prepared && sigaction(SIGPIPE, nullptr, &current) == 0 && current.sa_handler == SIG_DFL)
-        sigaction(SIGPIPE, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, nullptr);
-    prepared = true;
-#endif
-    return file_of(stream);
-}
-
-// Sets `errno` where C could not name the path.
-static bool terminate(char path[PATH_MAX], const char *text, int64_t length) {
-    if (length >= PATH_MAX || memchr(text, '\0', (size_t)length)) {
-        errno = length >= PATH_MAX ? ENAMETOOLONG : EINVAL;
-        return false;
-    }
-    memcpy(path, text, (size_t)length);
-    path[length] = '\0';
-    return true;
-}
-
-int64_t cinch_os_standard(int64_t, int64_t number, const char *, int64_t) {
-    return (intptr_t)(number == STDIN_FILENO ? stdin : number == STDOUT_FILENO ? stdout : stderr);
-}
-
-int64_t cinch_os_open(int64_t, int64_t number, const char *text, int64_t length) {
-    static const char MODES[][3] = {"re", "we", "ae"};
-    char path[PATH_MAX];
-    FILE *file = terminate(path, text, length) ? fopen(path, MODES[number]) : nullptr;
-    return file ? (int64_t)(uintptr_t)file : -errno;
-}
-
-int64_t cinch_os_flush(int64_t stream, int64_t, const char *, int64_t) {
-    FILE *file = for_writing(stream);
-    return fflush_unlocked(file) == 0 ? 0 : failure_of(file);
-}
-
-int64_t cinch_os_close(int64_t stream, int64_t, const char *, int64_t) {
-    FILE *file = file_of(stream);
-    if (file == stdin) return 0;
-    if (file == stdout || file == stderr) return cinch_os_flush(stream, 0, nullptr, 0);
-    return outcome(fclose(file));
-}
-
-int64_t cinch_os_read(int64_t stream, int64_t number, const char *, int64_t) {
-    FILE *file = file_of(stream);
-    if (file == stdin) cinch_os_started();
-    if (number > PTRDIFF_MAX || !make_room((size_t)number)) return -ENOMEM;
-    answer.length = fread_unlocked(answer.bytes, 1, (size_t)number, file);
-    return ferror_unlocked(file) ? failure_of(file) : (int64_t)answer.length;
-}
-
-int64_t cinch_os_read_line(int64_t stream, int64_t, const char *, int64_t) {
-    FILE *file = file_of(stream);
-    if (file == stdin) cinch_os_started();
-    ssize_t length = getline(&answer.bytes, &answer.capacity, file);
-    if (ferror_unlocked(file) || (length < 0 && !feof_unlocked(file))) return failure_of(file);
-    answer.length = (size_t)MAX(length, 0);
-    return (int64_t)answer.length;
-}
-
-int64_t cinch_os_write(int64_t stream, int64_t, const char *text, int64_t length) {
-    FILE *file = for_writing(stream);
-    bool whole = fwrite_unlocked(text, 1, (size_t)length, file) == (size_t)length;
-    return whole && !ferror_unlocked(file) ? 0 : failure_of(file);
-}
-
-int64_t cinch_os_seek(int64_t stream, int64_t number, const char *, int64_t) {
-    return fseeko(file_of(stream), number, SEEK_SET) == 0 ? 0 : failure_of(file_of(stream));
-}
-
-int64_t cinch_os_position(int64_t stream, int64_t, const char *, int64_t) {
-    return outcome(ftello(file_of(stream)));
+int64_t cinch_os_echo(int64_t, int64_t, const char *text, int64_t length) {
+    return answer_with(text, (size_t)length);
 }
 
 // Paths
+
+static bool terminate(char *room, size_t size, const char *text, int64_t length) {
+    if (length == 0 || (uint64_t)length >= size || memchr(text, '\0', (size_t)length)) {
+        errno = length == 0 ? ENOENT : (uint64_t)length >= size ? ENAMETOOLONG : EINVAL;
+        return false;
+    }
+    memcpy(room, text, (size_t)length);
+    room[length] = '\0';
+    return true;
+}
+
+bool cinch_path(char path[PATH_MAX], const char *text, int64_t length) {
+    size_t start = 0;
+#ifdef __wasi__
+    // wasi-libc would put the folder's own name for `.`, which can be removed or renamed.
+    if (length > 0 && text[0] == '.' && getcwd(path, PATH_MAX - 1)) {
+        start = strlen(path);
+        path[start++] = '/';
+    }
+#endif
+    return terminate(path + start, PATH_MAX - start, text, length);
+}
 
 // Times beyond the year 2262 stop there.
 static int64_t nanoseconds_of(struct timespec time) {
@@ -166,37 +84,42 @@ static int64_t nanoseconds_of(struct timespec time) {
 }
 
 int64_t cinch_os_inspect(int64_t, int64_t, const char *text, int64_t length) {
+    KEEP_ERRNO;
     char path[PATH_MAX];
     struct stat status;
-    if (!terminate(path, text, length) || stat(path, &status) != 0) return -errno;
+    if (!cinch_path(path, text, length) || stat(path, &status) != 0) return -errno;
     int64_t kind = S_ISREG(status.st_mode) ? 0 : S_ISDIR(status.st_mode) ? 1 : 2;
     const int64_t facts[] = {kind, status.st_size, nanoseconds_of(status.st_mtim)};
     return answer_with(facts, sizeof facts);
 }
 
 int64_t cinch_os_remove(int64_t, int64_t, const char *text, int64_t length) {
+    KEEP_ERRNO;
     char path[PATH_MAX];
-    return terminate(path, text, length) ? outcome(unlink(path)) : -errno;
+    return cinch_path(path, text, length) ? outcome(unlink(path)) : -errno;
 }
 
 int64_t cinch_os_rename(int64_t, int64_t number, const char *text, int64_t length) {
+    KEEP_ERRNO;
     char from[PATH_MAX], to[PATH_MAX];
-    if (!terminate(from, text, number) || !terminate(to, text + number, length - number)) return -errno;
+    if (!cinch_path(from, text, number) || !cinch_path(to, text + number, length - number)) return -errno;
     return outcome(rename(from, to));
 }
 
 int64_t cinch_os_make_directory(int64_t, int64_t, const char *text, int64_t length) {
+    KEEP_ERRNO;
     char path[PATH_MAX];
-    return terminate(path, text, length) ? outcome(mkdir(path, S_IRWXU | S_IRWXG | S_IRWXO)) : -errno;
+    return cinch_path(path, text, length) ? outcome(mkdir(path, S_IRWXU | S_IRWXG | S_IRWXO)) : -errno;
 }
 
 int64_t cinch_os_remove_directory(int64_t, int64_t, const char *text, int64_t length) {
+    KEEP_ERRNO;
     char path[PATH_MAX];
-    return terminate(path, text, length) ? outcome(rmdir(path)) : -errno;
+    return cinch_path(path, text, length) ? outcome(rmdir(path)) : -errno;
 }
 
 static int64_t answer_names(DIR *directory) {
-    for (answer.length = 0;;) {
+    for (cinch_answer.length = 0;;) {
         errno = 0;
         const struct dirent *entry = readdir(directory);
         if (!entry) return -errno;
@@ -206,8 +129,9 @@ static int64_t answer_names(DIR *directory) {
 }
 
 int64_t cinch_os_list_directory(int64_t, int64_t, const char *text, int64_t length) {
+    KEEP_ERRNO;
     char path[PATH_MAX];
-    DIR *directory = terminate(path, text, length) ? opendir(path) : nullptr;
+    DIR *directory = cinch_path(path, text, length) ? opendir(path) : nullptr;
     if (!directory) return -errno;
     int64_t result = answer_names(directory);
     closedir(directory);
@@ -215,6 +139,7 @@ int64_t cinch_os_list_directory(int64_t, int64_t, const char *text, int64_t leng
 }
 
 int64_t cinch_os_current_directory(int64_t, int64_t, const char *, int64_t) {
+    KEEP_ERRNO;
     char path[PATH_MAX];
     return getcwd(path, sizeof path) ? answer_with(path, strlen(path)) : -errno;
 }
@@ -222,8 +147,10 @@ int64_t cinch_os_current_directory(int64_t, int64_t, const char *, int64_t) {
 // The process
 
 int64_t cinch_os_environment(int64_t, int64_t, const char *text, int64_t length) {
+    KEEP_ERRNO;
     char name[PATH_MAX];
-    const char *value = terminate(name, text, length) ? getenv(name) : nullptr;
+    bool is_name = terminate(name, sizeof name, text, length) && !strchr(name, '=');
+    const char *value = is_name ? getenv(name) : nullptr;
     return value ? answer_with(value, strlen(value)) : -ENOENT;
 }
 
@@ -234,7 +161,9 @@ int64_t cinch_os_clock(int64_t, int64_t number, const char *, int64_t) {
 }
 
 int64_t cinch_os_sleep(int64_t, int64_t number, const char *, int64_t) {
+    KEEP_ERRNO;
     cinch_os_started();
+    cinch_pause();
     struct timespec left = {.tv_sec = number / NANOSECONDS, .tv_nsec = number % NANOSECONDS};
     while (nanosleep(&left, &left) != 0)
         if (errno != EINTR) return -errno;
@@ -242,15 +171,55 @@ int64_t cinch_os_sleep(int64_t, int64_t number, const char *, int64_t) {
 }
 
 int64_t cinch_os_entropy(int64_t, int64_t, const char *, int64_t) {
+    KEEP_ERRNO;
     char bytes[ENTROPY_SIZE];
     return getentropy(bytes, sizeof bytes) == 0 ? answer_with(bytes, sizeof bytes) : -errno;
 }
 
+// Where the system gives no entropy, the time and an address must serve.
+uint64_t cinch_hash_seed(void) {
+    static uint64_t seed;
+    uint64_t known = __atomic_load_n(&seed, __ATOMIC_RELAXED), drawn;
+    if (known) return known;
+    KEEP_ERRNO;
+    if (getentropy(&drawn, sizeof drawn) != 0)
+        drawn = ((uint64_t)cinch_os_clock(0, 0, "", 0) ^ (uintptr_t)&drawn) * 0x9E3779B97F4A7C15;
+    drawn |= 1;
+    return __atomic_compare_exchange_n(&seed, &known, drawn, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) ? drawn
+                                                                                                        : known;
+}
+
+// A failure reads the same on every target and in every locale.
+static const char *reason_for(int failure) {
+#ifdef __wasi__
+    // clang-format off
+    switch (failure) {
+    case EBUSY:        return "Device or resource busy";
+    case EDQUOT:       return "Disk quota exceeded";
+    case EIO:          return "Input/output error";
+    case ELOOP:        return "Too many levels of symbolic links";
+    case EMFILE:       return "Too many open files";
+    case ENAMETOOLONG: return "File name too long";
+    case ENOMEM:       return "Cannot allocate memory";
+    case ENOTSUP:      return "Operation not supported";
+    case EOVERFLOW:    return "Value too large for defined data type";
+    case ESPIPE:       return "Illegal seek";
+    case EXDEV:        return "Invalid cross-device link";
+    default:           return strerror(failure);
+    }
+    // clang-format on
+#else
+    const char *reason = strerrordesc_np(failure);
+    return reason ? reason : "Unknown error";
+#endif
+}
+
 int64_t cinch_os_explain(int64_t, int64_t number, const char *, int64_t) {
+    KEEP_ERRNO;
     // In the order of `kinds` in std/IOError.cinch.
     static const int KINDS[] = {ENOENT,  EACCES,    EPERM, EEXIST, EISDIR,
                                 ENOTDIR, ENOTEMPTY, EPIPE, ENOSPC, EDQUOT};
-    const char *reason = strerror((int)-number);
+    const char *reason = reason_for((int)-number);
     answer_with(reason, strlen(reason));
     size_t kind = 0;
     while (kind < sizeof KINDS / sizeof *KINDS && KINDS[kind] != -number)

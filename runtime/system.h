@@ -19,5 +19,8 @@ Bytes cinch_os_answer(void);
 void cinch_os_set_answer(const char *text);
 void cinch_os_free_answer(void);
 
+// Unpredictable, never 0, and the same throughout a run.
+uint64_t cinch_hash_seed(void);
+
 // Tells the supervisor, if there is one, that this process has come as far as waiting for something.
 void cinch_os_started(void);

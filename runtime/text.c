@@ -20,6 +20,7 @@ void cinch_reclaim_string(char *string, int64_t length) {
 }
 
 static void *allocate_for_c(size_t size, size_t align) {
+    KEEP_ERRNO;
     align = MAX(align, sizeof(void *));
     void *block = aligned_alloc(align, roundup(MAX(size, 1), align));
     if (!block) cinch_fail(TRAP_MEMORY);

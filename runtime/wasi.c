@@ -1,24 +1,17 @@
 // What a process does in its own way under WASI.
 #include "runtime.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-// As a shell reports a process that SIGPIPE ended.
-enum { CLOSED_PIPE_STATUS = 128 + 13 };
-
 extern char stack_top __asm__("__stack_high"); // The linker defines it.
 
-// WASI has no current folder, so libc keeps one.
+// WASI has no current folder, so libc keeps one. The loader names it, and other hosts may set PWD.
 void cinch_prepare_process(void) {
-    const char *folder = getenv("PWD");
+    const char *folder = getenv("CINCH_FOLDER");
+    if (!folder) folder = getenv("PWD");
     if (folder) chdir(folder);
-}
-
-void cinch_fail_output(void) {
-    if (errno == EPIPE) _exit(CLOSED_PIPE_STATUS);
-    cinch_fail(TRAP_OUTPUT);
+    unsetenv("CINCH_FOLDER");
 }
 
 // The stack pointer may have wrapped, so it starts again from the top. This function has no frame.

@@ -2,30 +2,32 @@
 
 #include "core/eval.h"
 #include "core/trap.h"
+#include "output.h"
 #include "system.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static void trap_unless(bool written, Trap cause) {
-    if (written) return;
-    fflush(nullptr);
+static void check_output(int failure, Trap cause) {
+    if (!failure) return;
+    if (failure == EPIPE && cause != TRAP_UNSAVED) cinch_end_on_closed_pipe();
+    cinch_rescue_streams();
     fprintf(stderr, "trap: %s\n", trap_text(cause));
     _exit(TRAP_STATUS);
 }
 
 static void flush_output(void *) {
-    trap_unless(fflush(stdout) == 0, TRAP_OUTPUT);
+    check_output(cinch_drain(stdout), TRAP_OUTPUT);
 }
 
 static void write_stream(void *user, int stream, Text bytes) {
-    if (bytes.len == 0) return;
     if (stream == STDOUT_FILENO) {
-        trap_unless(fwrite(bytes.bytes, 1, bytes.len, stdout) == bytes.len, TRAP_OUTPUT);
+        check_output(bytes.len ? cinch_put(stdout, bytes.bytes, bytes.len, false) : 0, TRAP_OUTPUT);
     } else {
         flush_output(user);
-        fwrite(bytes.bytes, 1, bytes.len, stderr);
+        check_output(bytes.len ? cinch_put(stderr, bytes.bytes, bytes.len, false) : 0, TRAP_ERROR_OUTPUT);
     }
 }
 
@@ -60,13 +62,15 @@ int host_evaluate(CoreProgram *program, StringList arguments) {
                      .flush = flush_output,
                      .call_system = call_system,
                      .system_answer = system_answer,
+                     .hash_seed = cinch_hash_seed(),
                      .args = arguments.items,
                      .arg_count = arguments.len,
                      .vector_level = vector_level(program->target)};
     pid_t process = getpid();
+    cinch_own_process();
     int status = eval_main(program, &host);
     cinch_os_free_answer();
-    trap_unless(fflush(nullptr) == 0, TRAP_UNSAVED);
+    check_output(cinch_drain_all(), TRAP_UNSAVED);
     if (getpid() == process) return status;
     // A supervisor's child has only this thread to end it. As `exit` would, it gives back what it read ahead.
     fflush(stdin);

@@ -14,6 +14,7 @@ typedef struct {
     Text (*system_answer)(void);
     const char *const *args; // Without the program's name.
     size_t arg_count;
+    uint64_t hash_seed;
     uint32_t vector_level; // What detection reports.
 } EvalHost;
 

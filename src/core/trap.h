@@ -6,6 +6,11 @@
 
 enum { TRAP_STATUS = 70 };
 
+// The system keeps a status's low byte, which must not turn a failure into success.
+static inline int exit_status(long long status) {
+    return status != 0 && (status & 255) == 0 ? 1 : (int)(status & 255);
+}
+
 #define TRAP_CAUSES(X)                                                  \
     X(OVERFLOW, "integer overflow")                                     \
     X(DIVISION, "division by zero")                                     \
@@ -22,6 +27,7 @@ enum { TRAP_STATUS = 70 };
     X(FOREIGN_NUL, "a string passed to C holds a NUL")                  \
     X(UNSAVED, "cannot finish writing an open file")                    \
     X(OUTPUT, "cannot write to standard output")                        \
+    X(ERROR_OUTPUT, "cannot write to standard error") \
     X(STACK, "stack overflow")                                          \
     X(MEMORY, "out of memory")
 

@@ -82,9 +82,10 @@ static Text manifest_text(const Compilation *compilation) {
     return buffer_text(&text);
 }
 
-static bool generate(const Compilation *compilation, EmitFormat format, TextList *outputs) {
+static bool generate(const Compilation *compilation, EmitFormat format, FreerResults learnt, TextList *outputs) {
     EmitOptions options = artifact_emit_options(compilation);
     options.format = format;
+    options.freer_results = learnt;
     if (format == EMIT_OBJECT) options.manifest = manifest_text(compilation);
     return emit_program(compilation->core, options, outputs);
 }
@@ -101,7 +102,7 @@ bool artifact_frames(const Compilation *compilation, FrameList *frames) {
 
 static bool generate_text(const Compilation *compilation, EmitFormat format, Text *text) {
     TextList outputs = {};
-    if (!generate(compilation, format, &outputs)) return false;
+    if (!generate(compilation, format, (FreerResults){}, &outputs)) return false;
     *text = outputs.items[0];
     return true;
 }
@@ -127,18 +128,22 @@ static bool generate_version(const Compilation *compilation, const Module *modul
                                  map_get(&compilation->loader.parsed, module->name->id), sizeof *root);
     root->name.symbol = module->name;
     version.loader.root = root;
-    return compile(&version, GOAL_COUNTED) && generate(&version, EMIT_OBJECT, objects);
+    return compile(&version, GOAL_COUNTED) && generate(&version, EMIT_OBJECT, (FreerResults){}, objects);
 }
 
 static bool generate_and_link(const Compilation *compilation, Product *product) {
     bool needs_main = product->kind == ARTIFACT_EXECUTABLE && !compilation->options->link_inputs.len;
     if (needs_main && !require_main(compilation)) return false;
     if (program_is_open(compilation->program) && !can_be_replaced(compilation, product->kind)) return false;
-    TextList objects = {};
-    if (!generate(compilation, EMIT_OBJECT, &objects)) return false;
-    VEC_EACH (module, compilation->program->modules)
-        if ((*module)->is_replaceable && !generate_version(compilation, *module, &objects)) return false;
-    if (!link_program(compilation, product->kind, objects, &product->bytes, &product->headers)) return false;
+    for (FreerResults learnt = {};;) {
+        TextList objects = {};
+        if (!generate(compilation, EMIT_OBJECT, learnt, &objects)) return false;
+        VEC_EACH (module, compilation->program->modules)
+            if ((*module)->is_replaceable && !generate_version(compilation, *module, &objects)) return false;
+        uint32_t known = learnt.len;
+        if (link_program(compilation, product->kind, objects, &learnt, &product->bytes, &product->headers)) break;
+        if (learnt.len == known) return false;
+    }
     if (product->kind == ARTIFACT_MODULE) product->bytes = replaceable_seal(compilation, product->bytes);
     const World *world = compilation->program->world;
     if (world && product->kind == ARTIFACT_SHARED_LIBRARY)
@@ -167,7 +172,7 @@ bool artifact_check_assembly(const Compilation *compilation) {
     Options options = *compilation->options;
     options.optimisation = 0;
     Compilation whole = {compilation->context, &options, .loader = compilation->loader};
-    return compile(&whole, GOAL_COUNTED) && generate(&whole, EMIT_OBJECT, &(TextList){});
+    return compile(&whole, GOAL_COUNTED) && generate(&whole, EMIT_OBJECT, (FreerResults){}, &(TextList){});
 }
 
 bool artifact_make(Compilation *compilation, Product *product) {

@@ -16,6 +16,7 @@ typedef struct {
     Arena *arena;
     Diags *diags;
     StringList *headers;
+    FreerResults *learnt;
     Scratch scratch;
 } Linker;
 
@@ -117,7 +118,8 @@ static bool link_in_scratch(const Linker *linker, Artifact artifact, TextList ob
 
     Text log;
     if (!process_run(linker->arena, command, &log)) {
-        link_explain(linker->compilation, log.bytes);
+        if (!link_learn_results(linker->compilation, log.bytes, linker->learnt))
+            link_explain(linker->compilation, log.bytes);
         return false;
     }
     int error = file_read(linker->arena, output, SIZE_MAX, linked);
@@ -135,11 +137,10 @@ static bool check_inputs(const Linker *linker) {
     return !linker->diags->errors;
 }
 
-bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, Text *linked,
-                  StringList *headers) {
+bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, FreerResults *learnt, Text *linked, StringList *headers) {
     if (artifact == ARTIFACT_MODULE) artifact = ARTIFACT_SHARED_LIBRARY;
     Linker linker = {compilation, compilation->options, compilation->context->arena,
-                     compilation->context->diags, headers};
+                     compilation->context->diags, headers, learnt};
     if (artifact == ARTIFACT_OBJECT && !linker.options->link_inputs.len) {
         *linked = objects.items[0];
         return true;

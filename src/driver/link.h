@@ -7,12 +7,14 @@
 #include "driver/pipeline.h"
 #include "llvm/emit.h"
 
-// `artifact` is an executable, an object or a library. False if it reported an error.
-// `headers` gains the files that the C inputs included.
-bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, Text *linked,
-                  StringList *headers);
+// `artifact` is an executable, an object or a library. False if it reported an error, or if it added to
+// `learnt`: then the objects must be made again with that. `headers` gains the files that the C inputs included.
+bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, FreerResults *learnt, Text *linked, StringList *headers);
 
 bool is_c_source(const char *path);
 
 // Says in the program's terms why the linker, which printed `log`, failed. Always reports an error.
 void link_explain(const Compilation *compilation, const char *log);
+
+// Adds what the linker's `log` says that functions named by `produce` return. False if it says nothing new.
+bool link_learn_results(const Compilation *compilation, const char *log, FreerResults *learnt);

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -64,6 +65,33 @@ static void index_symbols(Explainer *explainer, const Module *module) {
         if (definition->foreign.free_function)
             map_put(arena, &explainer->freers, map_key(definition->foreign.free_function), definition);
     }
+}
+
+static bool is_learnt(FreerResults learnt, Symbol name) {
+    VEC_EACH (known, learnt)
+        if (known->name == name) return true;
+    return false;
+}
+
+// Under each complaint stand two lines such as `>>> defined as (i32) -> i32 in FILE`. Ours says `void`.
+bool link_learn_results(const Compilation *compilation, const char *log, FreerResults *learnt) {
+    static const char MISMATCH[] = "function signature mismatch: ", TYPE[] = "defined as (i32) -> ";
+    Explainer explainer = {compilation->context};
+    VEC_EACH (module, compilation->program->modules)
+        index_symbols(&explainer, *module);
+    uint32_t before = learnt->len;
+    for (const char *at = log; (at = strstr(at, MISMATCH));) {
+        at += strlen(MISMATCH);
+        Symbol name = symbol_intern(explainer.context->symbols, (Text){at, strcspn(at, "\n")});
+        if (!map_get(&explainer.freers, map_key(name)) || map_get(&explainer.imports, map_key(name))) continue;
+        const char *type = strstr(at, TYPE);
+        if (type && has_prefix(type + strlen(TYPE), "void")) type = strstr(type + 1, TYPE);
+        if (!type || is_learnt(*learnt, name)) continue;
+        type += strlen(TYPE);
+        VEC_PUSH(explainer.context->arena, learnt,
+                 (FreerResult){name, *type == 'f', (uint32_t)strtoul(type + 1, nullptr, 10)});
+    }
+    return learnt->len > before;
 }
 
 void link_explain(const Compilation *compilation, const char *log) {

@@ -18,6 +18,15 @@ typedef enum {
     EMIT_LLVM, // As LLVM receives it: before its optimiser, and without the runtime.
 } EmitFormat;
 
+// A C function that `produce` names and that returns something. Wasm lets it be called only as what it is.
+typedef struct {
+    Symbol name;
+    bool is_float;
+    uint32_t bits;
+} FreerResult;
+
+typedef Vec(FreerResult) FreerResults;
+
 typedef struct {
     EmitFormat format;
     bool optimise;
@@ -30,6 +39,7 @@ typedef struct {
     bool may_split;
     bool links_runtime; // With `may_split`: the last object is the whole runtime, ready compiled.
     Text manifest;      // Unless it is empty, it becomes MANIFEST_SECTION, which is not loaded into memory.
+    FreerResults freer_results;
 } EmitOptions;
 
 #define MANIFEST_SECTION ".cinch.manifest"

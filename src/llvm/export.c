@@ -8,6 +8,7 @@
 #include "llvm/debug.h"
 #include "llvm/foreign.h"
 #include "llvm/global.h"
+#include "llvm/guest.h"
 #include "llvm/ingress.h"
 #include "llvm/routine.h"
 #include "llvm/support.h"
@@ -91,6 +92,7 @@ static void define_entry(Generator *gen, const Helper *helper) {
     LLVMGetParams(gen->function, operands);
     operands += signature.result.kind == PASS_MEMORY;
     Value *args = ARENA_ARRAY(gen->arena, Value, function->params.len);
+    guest_enter(gen);
     support_note_site(gen);
     for (uint32_t i = 0; i < function->params.len; i++) {
         args[i] = receive_argument(gen, core_param(function, i), &signature.params.items[i], operands);
@@ -102,6 +104,7 @@ static void define_entry(Generator *gen, const Helper *helper) {
         if (inout->overlaps) copy_if(gen, inout->overlaps, inout->given, inout->copy);
     for (uint32_t i = 0; i < function->params.len; i++)
         if (!core_param(function, i)->owned) count_release(gen, &args[i]);
+    guest_leave(gen, function);
     send_result(gen, &signature.result, &result);
 }
 

@@ -10,6 +10,7 @@
 #include "llvm/node.h"
 #include "llvm/sequence.h"
 #include "llvm/support.h"
+#include "llvm/wasm.h"
 
 #include <string.h>
 
@@ -138,11 +139,35 @@ static Value receive(Generator *gen, const Passing *result, LLVMValueRef call) {
     return crossing_receive(gen, result, operands);
 }
 
+static LLVMTypeRef imported_result(Generator *gen, const Definition *import) {
+    const Type *type = import->scheme.type;
+    while (type->kind == TYPE_FUNCTION)
+        type = function_result(type);
+    if (type_is_float(type)) return scalar_type(gen, layout_of(gen->layouts, type));
+    if (type == types_builtin(gen->program->types)->unit) return gen->void_type;
+    return type_builtin(type) == BUILTIN_INTEGER && layout_of(gen->layouts, type)->size == 8 ? gen->i64 : gen->i32;
+}
+
+// The linker has told it, or an import of the same function does.
+static LLVMTypeRef freer_result(Generator *gen, Symbol name) {
+    if (!is_wasm(gen)) return gen->void_type;
+    VEC_EACH (known, gen->options.freer_results) {
+        if (known->name != name) continue;
+        if (!known->is_float) return known->bits ? LLVMIntTypeInContext(gen->context, known->bits) : gen->void_type;
+        return known->bits == 32 ? LLVMFloatTypeInContext(gen->context) : LLVMDoubleTypeInContext(gen->context);
+    }
+    VEC_EACH (module, gen->program->source->modules)
+        VEC_EACH (it, (*module)->definitions)
+            if ((*it)->kind == DEFINITION_FOREIGN && (*it)->symbol == name && (*it)->scheme.type)
+                return imported_result(gen, *it);
+    return gen->void_type;
+}
+
 static Value take_string(Generator *gen, const ForeignSignature *contracts, LLVMValueRef string) {
     Value taken = crossing_take_string(gen, string);
     if (contracts->result != FOREIGN_PRODUCE) return taken;
-    LLVMValueRef call =
-        support_call_c(gen, contracts->free_function->text, gen->void_type, IR_VALUES(string));
+    Symbol freer = contracts->free_function;
+    LLVMValueRef call = support_call_c(gen, freer->text, freer_result(gen, freer), IR_VALUES(string));
     ir_attribute(gen, call, ON_FUNCTION, "nobuiltin", 0);
     return taken;
 }

@@ -1,7 +1,9 @@
 #include "llvm/global.h"
 
+#include "thread.h"
 #include "llvm/boundary.h"
 #include "llvm/count.h"
+#include "llvm/guest.h"
 #include "llvm/routine.h"
 #include "llvm/static.h"
 #include "llvm/support.h"
@@ -38,8 +40,15 @@ static LLVMValueRef procedure(Generator *gen, Helper helper, const char *suffix)
 }
 
 static void define_finalise(Generator *gen, const Helper *helper) {
-    Value value = value_view(gen, storage_of(gen, helper->subject));
+    const Function *constant = helper->subject;
+    Place own = storage_of(gen, constant);
+    LLVMValueRef storage = LLVMGetParam(gen->function, 0);
+    Value value = value_view(gen, place_at(own.layout, storage));
     count_release(gen, &value);
+    // The host's own destructors may still call on this thread.
+    Conditional is_own = ir_if(gen, ir_compare(gen, LLVMIntEQ, storage, own.address.pointer), ODDS_UNKNOWN);
+    set_state(gen, constant, UNTOUCHED);
+    ir_end_if(gen, &is_own);
     LLVMBuildRetVoid(gen->builder);
 }
 
@@ -49,11 +58,13 @@ static void define_compute(Generator *gen, const Helper *helper) {
     Value value = routine_call(gen, constant, nullptr);
     value_store(gen, storage_of(gen, constant), &value);
     set_state(gen, constant, READY);
-    // What it holds to the end is no leak, so --verify releases it then.
-    if (gen->options.verify && value.layout->counted)
-        support_do(
-            gen, "cinch_at_end",
-            IR_VALUES(procedure(gen, (Helper){HELPER_FINALISE, constant, define_finalise}, "finalise")));
+    if (value.layout->counted && !gen->options.freestanding) {
+        LLVMValueRef finalise = ir_add_helper(gen, (Helper){HELPER_FINALISE, constant, define_finalise},
+                                              arena_format(gen->arena, "%s.finalise", constant->name->text),
+                                              gen->void_type, IR_TYPES(gen->pointer));
+        support_do(gen, "cinch_at_thread_end",
+                   IR_VALUES(ir_i32(gen, ENDS_VALUES), finalise, storage_of(gen, constant).address.pointer));
+    }
     LLVMBuildRetVoid(gen->builder);
 }
 
@@ -114,7 +125,7 @@ LLVMValueRef global_reset(Generator *gen, const Function *variable) {
     return procedure(gen, (Helper){HELPER_FINALISE, variable, define_reset}, "reset");
 }
 
-// What a static holds to the end is no leak either.
+// What a static holds is released when a library is unloaded, and before --verify looks for leaks.
 static void define_enrol(Generator *gen, const Helper *helper) {
     const Function *variable = helper->subject;
     Conditional is_first = ir_if(gen, state_is_not(gen, variable, READY), ODDS_UNLIKELY);
@@ -125,7 +136,7 @@ static void define_enrol(Generator *gen, const Helper *helper) {
 }
 
 Place global_place(Generator *gen, const Function *variable) {
-    if (gen->options.verify && layout_of(gen->layouts, variable->result)->counted)
+    if ((gen->options.verify || is_guest(gen)) && layout_of(gen->layouts, variable->result)->counted)
         ir_call(gen, procedure(gen, (Helper){HELPER_COMPUTE, variable, define_enrol}, "enrol"), (IrValues){});
     return variable_place(gen, variable);
 }

@@ -1,5 +1,6 @@
 #include "llvm/machine.h"
 
+#include "llvm/guest.h"
 #include "llvm/assembly.h"
 #include "llvm/frames.h"
 #include "llvm/ir.h"
@@ -132,6 +133,7 @@ static void prepare_functions(Generator *gen) {
             thaw_results(function);
             continue;
         }
+        guest_check_stack(gen, function);
         if (gen->program->target->architecture == ARCH_X86_64) relax_tail_calls(function);
         // Without a profile, LLVM moves to the cold section each block whose share of this count rounds to
         // zero.

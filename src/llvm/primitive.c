@@ -168,6 +168,7 @@ static bool perform(Generator *gen, const Instr *instr, Place place, const Value
     case PRIM_ARRAY_SWAP:    array_swap(gen, place, args[1].parts[0], args[2].parts[0], instr->unchecked); break;
     case PRIM_RAW_WRITE:     nan_store_settled(gen, raw_place(args[1].layout, args), &args[1]); break;
     case PRIM_WRITE_OUT:     support_do(gen, "cinch_write_out", bytes_of(gen, args)); break;
+    case PRIM_WRITE_LINE:    support_do(gen, "cinch_write_line", bytes_of(gen, args)); break;
     case PRIM_WRITE_ERR:     support_do(gen, "cinch_write_err", bytes_of(gen, args)); break;
     case PRIM_SYSTEM_ANSWER: append_answer(gen, place, instr->home); break;
     case PRIM_FLUSH:         support_do(gen, "cinch_flush", (IrValues){}); break;
@@ -178,6 +179,11 @@ static bool perform(Generator *gen, const Instr *instr, Place place, const Value
     }
     // clang-format on
     return true;
+}
+
+// A component has no source of entropy.
+static LLVMValueRef hash_seed(Generator *gen) {
+    return gen->program->source->world ? ir_i64(gen, 0) : support_call(gen, "cinch_hash_seed", gen->i64, (IrValues){});
 }
 
 static LLVMValueRef compute_scalar(Generator *gen, const Instr *instr, Place place, const Value *args,
@@ -191,6 +197,7 @@ static LLVMValueRef compute_scalar(Generator *gen, const Instr *instr, Place pla
     case PRIM_BYTES_EQUAL:   return value_of_bool(gen, bytes_equal(gen, &args[0], &args[1])).parts[0];
     case PRIM_FLOAT_PARSE:   return float_parse(gen, args, result);
     case PRIM_ARG_COUNT:     return support_call(gen, "cinch_arg_count", gen->i64, (IrValues){});
+    case PRIM_HASH_SEED:     return hash_seed(gen);
     case PRIM_SIZE_OF:       return ir_size(gen, first_type_argument(gen, instr)->size);
     case PRIM_ALIGN_OF:      return ir_size(gen, first_type_argument(gen, instr)->align);
     case PRIM_RAW_FROM_INT:

@@ -1,5 +1,6 @@
 #include "llvm/routine.h"
 
+#include "llvm/guest.h"
 #include "core/build.h"
 #include "core/vector.h"
 #include "llvm/body.h"
@@ -120,6 +121,7 @@ static LLVMValueRef add_function(Generator *gen, const Function *function, LLVMT
         added = ir_add_function(gen, name, result, params);
         if (placement->original) contracts_copy(gen, added, placement->original);
     }
+    guest_mark_recursion(gen, function, added);
     if (placement->called_from_afar) ir_hide(added, LLVMExternalLinkage);
     return added;
 }

@@ -231,7 +231,7 @@ LLVMValueRef support_site(Generator *gen, Span span) {
 
 void support_note_site(Generator *gen) {
     if (!gen->options.verify || !gen->span.source) return;
-    ir_store(gen, (Address){support_global(gen, "cinch_site", GRANULE), GRANULE},
+    ir_store(gen, (Address){support_variable(gen, "cinch_site", GRANULE).pointer, GRANULE},
              support_site(gen, gen->span));
 }
 

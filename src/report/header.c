@@ -166,7 +166,9 @@ static void define(Header *header, Named *named) {
     } else {
         define_struct(header, &out, named);
     }
-    buffer_format(&header->definitions, "\n%s", buffer_text(&out).bytes);
+    // Another header may hold the same definition. One that differs gets another guard, and so C's error.
+    const char *guard = arena_format(header->arena, "CINCH_%s_%016" PRIX64, named->name, hash_string(out.bytes));
+    buffer_format(&header->definitions, "\n#ifndef %s\n#define %s\n%s#endif\n", guard, guard, out.bytes);
     named->progress = DEFINED;
 }
 

@@ -43,15 +43,28 @@ static void write_last_equation(Buffer *out, const AstTypeDecl *type, const char
     buffer_byte(out, '\n');
 }
 
-static void write_eq(Buffer *out, const AstTypeDecl *type) {
+static void write_equality(Buffer *out, const AstTypeDecl *type, const char *method, const char *function) {
     VEC_EACH (constructor, type->constructors) {
         if (!constructor->fields.len) continue;
-        write_comparison_head(out, "(==)", type, constructor);
+        write_comparison_head(out, method, type, constructor);
         for (uint32_t i = 0; i < constructor->fields.len; i++)
-            buffer_format(out, "%s a%u Prelude.== b%u", i ? " Prelude.&&" : "", i, i);
+            buffer_format(out, "%s a%u %s b%u", i ? " Prelude.&&" : "", i, function, i);
         buffer_byte(out, '\n');
     }
+}
+
+static bool has_fields(const AstTypeDecl *type) {
+    VEC_EACH (constructor, type->constructors)
+        if (constructor->fields.len) return true;
+    return false;
+}
+
+static void write_eq(Buffer *out, const AstTypeDecl *type) {
+    write_equality(out, type, "(==)", "Prelude.==");
     write_last_equation(out, type, "(==)", "(Prelude.==)");
+    if (!has_fields(type)) return;
+    write_equality(out, type, "equalKeys", "`Prelude.equalKeys`");
+    if (type->constructors.len > 1) buffer_string(out, "  equalKeys a b = a Prelude.== b\n");
 }
 
 // The last field is compared by a tail call, so that a long list takes no stack.
@@ -70,6 +83,20 @@ static void write_ord(Buffer *out, const AstTypeDecl *type) {
     write_last_equation(out, type, "compare", "Prelude.compare");
 }
 
+static void write_seeded_hash(Buffer *out, const AstTypeDecl *type) {
+    for (uint32_t tag = 0; tag < type->constructors.len; tag++) {
+        const AstConstructor *constructor = &type->constructors.items[tag];
+        buffer_string(out, "  hashInto h");
+        write_pattern(out, type, constructor, 'a');
+        buffer_string(out, " = do\n");
+        if (type->constructors.len > 1)
+            buffer_format(out, "    h <- Prelude.hashInto h (%u :: Prelude.U64)\n", tag);
+        for (uint32_t i = 0; i < constructor->fields.len; i++)
+            buffer_format(out, "    h <- Prelude.hashInto h a%u\n", i);
+        buffer_string(out, "    h\n");
+    }
+}
+
 static void write_hash(Buffer *out, const AstTypeDecl *type) {
     for (uint32_t tag = 0; tag < type->constructors.len; tag++) {
         const AstConstructor *constructor = &type->constructors.items[tag];
@@ -80,6 +107,7 @@ static void write_hash(Buffer *out, const AstTypeDecl *type) {
             buffer_format(out, "    h <- Prelude.hashCombine h a%u\n", i);
         buffer_string(out, "    h\n");
     }
+    if (has_fields(type)) write_seeded_hash(out, type);
 }
 
 static void write_shown_fields(Buffer *out, const AstTypeDecl *type, const AstConstructor *constructor) {

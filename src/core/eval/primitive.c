@@ -164,6 +164,10 @@ static Value run_effect(Machine *machine, Primitive primitive, const Value *args
         return exchange(args[0].object->items, args[1]);
     case PRIM_WRITE_OUT:
         return write_bytes(machine, 1, args[0]);
+    case PRIM_WRITE_LINE:
+        write_bytes(machine, 1, args[0]);
+        host->write(host->user, 1, text_of("\n"));
+        return UNIT;
     case PRIM_WRITE_ERR:
         return write_bytes(machine, 2, args[0]);
     case PRIM_FLUSH:
@@ -176,7 +180,7 @@ static Value run_effect(Machine *machine, Primitive primitive, const Value *args
     case PRIM_ARG_BYTES:
         return argument(machine, args[0].bits);
     case PRIM_EXIT:
-        machine_exit(machine, (int)(args[0].bits & UINT8_MAX));
+        machine_exit(machine, exit_status((int64_t)args[0].bits));
     default:
         machine_refuse(machine, "reach raw memory");
     }
@@ -237,6 +241,8 @@ Value primitive_evaluate(Machine *machine, const Function *function, const Instr
         return exchange(args[0].place, args[1]);
     case PRIM_PANIC:
         machine_panic(machine, sequence_text(machine->arena, args[0]), machine->span);
+    case PRIM_HASH_SEED:
+        return value_of_bits(machine->host ? machine->host->hash_seed : 0);
     case PRIM_SIZE_OF:
         return value_of_bits(layout_in(machine, first->args.items[0])->size);
     case PRIM_ALIGN_OF:

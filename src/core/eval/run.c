@@ -453,7 +453,7 @@ int eval_main(CoreProgram *program, const EvalHost *host) {
     Machine *machine = machine_create(program, host, INT64_MAX);
     jmp_buf stop;
     machine->stop = &stop;
-    if (!setjmp(stop)) machine->status = (int)(global_value(machine, program->main)->bits & UINT8_MAX);
+    if (!setjmp(stop)) machine->status = exit_status((int64_t)global_value(machine, program->main)->bits);
     host->flush(host->user);
     int status = machine->status;
     arena_destroy(machine->arena);

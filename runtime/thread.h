@@ -1,0 +1,60 @@
+// Living among threads: the runtime's one lock, and giving back what a thread holds when it ends or when the
+// library is unloaded. No other file of the runtime takes a lock of its own or learns of a thread's end.
+#pragma once
+
+#include <errno.h>
+
+#ifdef __wasi__
+static inline bool has_threads(void) {
+    return false;
+}
+#else
+#include <sys/single_threaded.h>
+
+static inline bool has_threads(void) {
+    return !__libc_single_threaded;
+}
+#endif
+
+// Guards all that threads share. Its holder may take it again.
+void cinch_lock(void);
+void cinch_unlock(void);
+
+// A thread's values are released, then its cycles collected, and then its memory freed.
+typedef enum { ENDS_VALUES, ENDS_CYCLES, ENDS_MEMORY, END_STAGES } EndStage;
+
+// `end` runs once, the newest of a stage first. If the library is unloaded before this thread ends, another
+// thread runs it, so it must reach this thread's variables through `data`.
+typedef void Ender(void *data);
+void cinch_at_thread_end(EndStage stage, Ender *end, void *data);
+
+// `release` ends a value that belongs to no thread. Naming it again changes nothing.
+void cinch_at_end(void (*release)(void));
+
+// Releases this thread's values, and those of no thread.
+void cinch_end_values(void);
+
+// Gives idle memory back to the system. It is null until this thread has taken much.
+extern thread_local void (*cinch_tidy)(void);
+
+// Called where a thread may stop allocating for long: it calls the system, or returns to its host.
+void cinch_pause(void);
+
+static inline void restore_errno(const int *saved) {
+    errno = *saved;
+}
+
+static inline void release_lock(const bool *is_held) {
+    if (*is_held) cinch_unlock();
+}
+
+static inline bool take_lock(void) {
+    if (!has_threads()) return false;
+    cinch_lock();
+    return true;
+}
+
+// Each lasts to the end of its block. The program may be about to read the `errno` of a foreign call, so
+// whatever calls libc keeps it.
+#define KEEP_ERRNO [[gnu::cleanup(restore_errno), maybe_unused]] const int kept_errno = errno
+#define HOLD_LOCK [[gnu::cleanup(release_lock), maybe_unused]] const bool holds_lock = take_lock()

@@ -1,0 +1,16 @@
+// What code needs where C calls it: in a library, which installs no signal handler, or in a callback.
+#pragma once
+
+#include "llvm/generator.h"
+
+// Whether this is a library for Linux, in a process that another program owns.
+bool is_guest(const Generator *gen);
+
+// As C enters the function, and before it returns there.
+void guest_enter(Generator *gen);
+void guest_leave(Generator *gen, const Function *function);
+
+// A library's recursive functions check the stack themselves. The checks go into optimised code, so that they
+// hinder nothing.
+void guest_mark_recursion(Generator *gen, const Function *function, LLVMValueRef routine);
+void guest_check_stack(Generator *gen, LLVMValueRef function);
