@@ -21,7 +21,7 @@
 #include <unistd.h>
 
 enum { TIMED_OUT, STOP_REQUESTED };
-enum { NANOSECONDS = 1000000000, NOT_STARTED_STATUS = 71, LAST_WATCHED = SIGXCPU };
+enum { NANOSECONDS = 1000000000, NOT_STARTED_STATUS = 71, LAST_WATCHED = SIGXFSZ };
 
 // Tells a keeper to kill its child. It gets the same when the supervisor dies.
 enum { KILL_REQUEST = SIGPWR };

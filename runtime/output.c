@@ -44,10 +44,6 @@ int cinch_write_all(int descriptor, const char *bytes, size_t length, size_t *wr
 
 int cinch_put(FILE *file, const char *bytes, size_t length, bool ends_line) {
     KEEP_ERRNO;
-    // wasi-libc takes standard output for a terminal until its first write.
-    static bool knows_output;
-    if (file == stdout && !knows_output && !isatty(STDOUT_FILENO)) setvbuf(stdout, nullptr, _IOFBF, 0);
-    knows_output |= file == stdout;
     return put_by_libc(file, bytes, length, ends_line);
 }
 
@@ -258,7 +254,7 @@ bool cinch_signal_is_fatal(int number) {
 
 bool cinch_signal_is_request(int number) {
     const uint32_t requests = 1 << SIGHUP | 1 << SIGINT | 1 << SIGQUIT | 1 << SIGUSR1 | 1 << SIGUSR2
-                              | 1 << SIGALRM | 1 << SIGTERM | 1 << SIGXCPU;
+                              | 1 << SIGALRM | 1 << SIGTERM | 1 << SIGXCPU | 1 << SIGXFSZ;
     return number < 32 && (requests >> number & 1);
 }
 
@@ -268,7 +264,7 @@ void cinch_own_process(void) {
     cinch_owns_process = true;
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         if (fcntl(descriptor, F_GETFD) < 0) open("/", O_PATH | O_CLOEXEC);
-    for (int number = 1; number <= SIGXCPU; number++)
+    for (int number = 1; number <= SIGXFSZ; number++)
         if ((number == SIGPIPE || cinch_signal_is_request(number)) && cinch_signal_is_fatal(number))
             cinch_save_on_signal(number);
 }

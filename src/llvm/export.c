@@ -92,7 +92,7 @@ static void define_entry(Generator *gen, const Helper *helper) {
     LLVMGetParams(gen->function, operands);
     operands += signature.result.kind == PASS_MEMORY;
     Value *args = ARENA_ARRAY(gen->arena, Value, function->params.len);
-    guest_enter(gen);
+    LLVMValueRef suspended = guest_enter(gen, function);
     support_note_site(gen);
     for (uint32_t i = 0; i < function->params.len; i++) {
         args[i] = receive_argument(gen, core_param(function, i), &signature.params.items[i], operands);
@@ -104,7 +104,7 @@ static void define_entry(Generator *gen, const Helper *helper) {
         if (inout->overlaps) copy_if(gen, inout->overlaps, inout->given, inout->copy);
     for (uint32_t i = 0; i < function->params.len; i++)
         if (!core_param(function, i)->owned) count_release(gen, &args[i]);
-    guest_leave(gen, function);
+    guest_leave(gen, function, suspended);
     send_result(gen, &signature.result, &result);
 }
 

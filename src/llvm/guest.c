@@ -17,10 +17,6 @@ bool is_guest(const Generator *gen) {
     return runs_on_linux(gen) && (!gen->program->main || gen->options.shared_library);
 }
 
-void guest_enter(Generator *gen) {
-    if (runs_on_linux(gen) && !is_guest(gen)) support_do(gen, "cinch_called_back", (IrValues){});
-}
-
 // A static may hold what an earlier call allocated.
 static bool touches_heap(Generator *gen, const Function *function, const Instr *instr) {
     if (instr->op == OP_PRIMITIVE) return primitive_info(instr->primitive)->flags & PRIM_ALLOCATES;
@@ -29,30 +25,64 @@ static bool touches_heap(Generator *gen, const Function *function, const Instr *
     return layout_of(gen->layouts, core_var_type(function, instr->result))->kind == LAYOUT_BOXED;
 }
 
-static bool uses_heap(Generator *gen, const Function *function, Arena *arena) {
-    bool *seen = ARENA_ARRAY(arena, bool, gen->program->functions.len);
-    FunctionList waiting = {};
-    VEC_PUSH(arena, &waiting, (Function *)function);
-    while (waiting.len) {
+static bool calls_system(Generator *, const Function *, const Instr *instr) {
+    return instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->flags & PRIM_OS;
+}
+
+static bool writes_output(Generator *, const Function *, const Instr *instr) {
+    return instr->op == OP_PRIMITIVE
+           && (instr->primitive == PRIM_WRITE_OUT || instr->primitive == PRIM_WRITE_LINE
+               || instr->primitive == PRIM_OS_WRITE);
+}
+
+static bool recurses(Generator *gen, const Function *, const Instr *instr) {
+    return instr->op == OP_CALL && graph_is_recursive(&gen->plan->graph, instr->callee);
+}
+
+typedef bool InstrTest(Generator *gen, const Function *function, const Instr *instr);
+
+static bool reaches(Generator *gen, const Function *function, InstrTest *test) {
+    Arena *scratch = arena_create();
+    bool *seen = ARENA_ARRAY(scratch, bool, gen->program->functions.len), found = false;
+    Vec(const Function *) waiting = {};
+    VEC_PUSH(scratch, &waiting, function);
+    while (waiting.len && !found) {
         const Function *next = waiting.items[--waiting.len];
         VEC_EACH (block, next->blocks)
             VEC_EACH (instr, (*block)->instrs) {
-                if (touches_heap(gen, next, instr)) return true;
-                if (instr->op != OP_CALL || seen[instr->callee->id]) continue;
+                found = found || test(gen, next, instr);
+                if ((instr->op != OP_CALL && instr->op != OP_GLOBAL) || seen[instr->callee->id]) continue;
                 seen[instr->callee->id] = true;
-                VEC_PUSH(arena, &waiting, instr->callee);
+                VEC_PUSH(scratch, &waiting, instr->callee);
             }
     }
-    return false;
+    arena_destroy(scratch);
+    return found;
 }
 
-// The host may not call again for long, so this is the time to give idle memory back.
-void guest_leave(Generator *gen, const Function *function) {
-    if (!is_guest(gen) || !function->export_symbol) return;
-    Arena *scratch = arena_create();
-    if (uses_heap(gen, function, scratch))
-        support_do(gen, "cinch_pause", (IrValues){});
-    arena_destroy(scratch);
+static Address tidier(Generator *gen) {
+    return (Address){support_variable(gen, "cinch_tidy", GRANULE).pointer, GRANULE};
+}
+
+// One that allocates nothing may be a signal's handler, and have interrupted the allocator. Its calls of the
+// system must not tidy the heap.
+LLVMValueRef guest_enter(Generator *gen, const Function *function) {
+    if (!runs_on_linux(gen)) return nullptr;
+    if (!is_guest(gen) && reaches(gen, function, recurses)) support_do(gen, "cinch_called_back", (IrValues){});
+    if (!reaches(gen, function, calls_system) || reaches(gen, function, touches_heap)) return nullptr;
+    LLVMValueRef suspended = ir_load(gen, gen->pointer, tidier(gen));
+    ir_store(gen, tidier(gen), LLVMConstNull(gen->pointer));
+    return suspended;
+}
+
+// The host may not call again for long, so this is the time to give idle memory back. A Wasm library is never
+// told of its end, so it can keep no output waiting.
+void guest_leave(Generator *gen, const Function *function, LLVMValueRef suspended) {
+    if (suspended) ir_store(gen, tidier(gen), suspended);
+    if (!function->export_symbol) return;
+    if (is_guest(gen) && reaches(gen, function, touches_heap)) support_do(gen, "cinch_pause", (IrValues){});
+    if (is_wasm(gen) && (!gen->program->main || gen->options.shared_library) && reaches(gen, function, writes_output))
+        support_do(gen, "cinch_flush", (IrValues){});
 }
 
 static LLVMValueRef stack_checker(Generator *gen) {

@@ -6,9 +6,9 @@
 // Whether this is a library for Linux, in a process that another program owns.
 bool is_guest(const Generator *gen);
 
-// As C enters the function, and before it returns there.
-void guest_enter(Generator *gen);
-void guest_leave(Generator *gen, const Function *function);
+// As C enters the function, and before it returns there. The second takes what the first gave.
+LLVMValueRef guest_enter(Generator *gen, const Function *function);
+void guest_leave(Generator *gen, const Function *function, LLVMValueRef suspended);
 
 // A library's recursive functions check the stack themselves. The checks go into optimised code, so that they
 // hinder nothing.
