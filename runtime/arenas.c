@@ -49,7 +49,8 @@ static ArenaSpace space_below(char *top) {
         free(too_small);
     }
     if (!*link) {
-        size_t size = MAX(needed, chunks.newest ? MIN(2 * chunks.newest->size, LAST_CHUNK_SIZE) : FIRST_CHUNK_SIZE);
+        size_t size =
+            MAX(needed, chunks.newest ? MIN(2 * chunks.newest->size, LAST_CHUNK_SIZE) : FIRST_CHUNK_SIZE);
         *link = malloc(sizeof(Chunk) + size);
         if (!*link) cinch_fail(TRAP_MEMORY);
         **link = (Chunk){.size = size};

@@ -1,8 +1,8 @@
 // Child processes, for supervisors.
 //
 // Between a supervisor and each child stands a keeper: a process that adopts whatever the child starts, and
-// kills all of it when the child or the supervisor ends, in any way. It reports through a pipe, so SIGCHLD and
-// the program's other children are left alone.
+// kills all of it when the child or the supervisor ends, in any way. It reports through a pipe, so SIGCHLD
+// and the program's other children are left alone.
 //
 // A signal's handler writes to a pipe that the supervisor polls, so none is lost between a test and a wait,
 // whichever thread it reaches.
@@ -283,7 +283,8 @@ int64_t cinch_os_fork(int64_t, int64_t number, const char *, int64_t) {
     if (keeper > 0) {
         children.keepers[children.count] = (pid_t)keeper;
         children.reports[children.count++] = (struct pollfd){report[0], POLLIN};
-        wait_until_readable((struct pollfd[]){{started[0], POLLIN}, request_to_stop()}, 2, deadline_after(number));
+        wait_until_readable((struct pollfd[]){{started[0], POLLIN}, request_to_stop()}, 2,
+                            deadline_after(number));
     } else {
         close(report[0]);
     }

@@ -38,7 +38,8 @@ typedef struct {
     size_t visit_count, capacity, marks_waiting;
 } Collector;
 
-static thread_local Collector state = {.due = LEAST_INTERVAL, .bytes_due = (size_t)LEAST_INTERVAL * BYTES_PER_OBJECT};
+static thread_local Collector state = {.due = LEAST_INTERVAL,
+                                       .bytes_due = (size_t)LEAST_INTERVAL * BYTES_PER_OBJECT};
 
 static void *resized(void *items, size_t count, size_t size) {
     items = reallocarray(items, count, size);
@@ -128,10 +129,11 @@ void cinch_collect(void) {
     free_garbage(state.cell_count);
     free(state.visits);
     free(state.table);
-    state = (Collector){.is_enrolled = state.is_enrolled, .cells = state.cells,
-                            .cell_count = state.cell_count,
-                            .due = state.cell_count + interval,
-                            .bytes_due = cinch_bytes_taken + interval * BYTES_PER_OBJECT};
+    state = (Collector){.is_enrolled = state.is_enrolled,
+                        .cells = state.cells,
+                        .cell_count = state.cell_count,
+                        .due = state.cell_count + interval,
+                        .bytes_due = cinch_bytes_taken + interval * BYTES_PER_OBJECT};
 }
 
 static size_t link_room(const CellClass *class) {

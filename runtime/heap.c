@@ -301,7 +301,8 @@ static Page *take_page(void) {
     heap.taken_since_sweep++;
     cinch_bytes_taken += HEAP_PAGE;
     if (!heap.spare_pages && heap.untouched_pages == 0) grow();
-    return heap.spare_pages ? pop_page(&heap.spare_pages) : &heap.newest_slab[SLAB_PAGES - heap.untouched_pages--];
+    return heap.spare_pages ? pop_page(&heap.spare_pages)
+                            : &heap.newest_slab[SLAB_PAGES - heap.untouched_pages--];
 }
 
 static void *link_in_order(char *first, size_t size) {

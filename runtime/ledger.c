@@ -134,7 +134,8 @@ static Entry *new_entry(size_t size, size_t align, State state, Entries *list) {
     if (!start) cinch_fail(TRAP_MEMORY);
     memset(start + offset + size, POISON_BYTE, FENCE_SIZE);
     Entry *entry = entry_of(start + offset);
-    *entry = (Entry){.made_at = cinch_site, .owner = owner, .size = size, .offset = (uint32_t)offset, .state = state};
+    *entry = (Entry){
+        .made_at = cinch_site, .owner = owner, .size = size, .offset = (uint32_t)offset, .state = state};
     TAILQ_INSERT_TAIL(list, entry, link);
     return entry;
 }
@@ -283,8 +284,8 @@ void cinch_ledger_report(bool ended_early) {
     while (!TAILQ_EMPTY(&quarantine))
         evict_oldest();
     size_t leaked = ended_early ? 0 : show_leaks();
-    fprintf(stderr, "%zu allocated, %zu released, %zu leaked, %zu violations\n", allocated, released,
-            leaked, violations);
+    fprintf(stderr, "%zu allocated, %zu released, %zu leaked, %zu violations\n", allocated, released, leaked,
+            violations);
     if (violations == 0) return;
     cinch_rescue_streams();
     _exit(TRAP_STATUS);

@@ -32,7 +32,7 @@ extern bool cinch_owns_process;
 // Keeps files off the standard descriptors, and has the signals that end the process save its streams.
 void cinch_own_process(void);
 void cinch_save_on_signal(int number);
-bool cinch_signal_is_fatal(int number); // It would end the process, were it not blocked.
+bool cinch_signal_is_fatal(int number);   // It would end the process, were it not blocked.
 bool cinch_signal_is_request(int number); // It ends a process by default, and comes from no fault.
 
 void cinch_prepare_streams_for_fork(void);

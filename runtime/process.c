@@ -69,7 +69,8 @@ static void say(const char *bytes, size_t length) {
 }
 
 // It takes no lock that another thread may hold for long.
-[[gnu::noinline]] void cinch_panic(const char *message, int64_t length, const char *file, uint32_t line, uint32_t column) {
+[[gnu::noinline]] void cinch_panic(const char *message, int64_t length, const char *file, uint32_t line,
+                                   uint32_t column) {
     be_the_one_to_end();
     cinch_rescue_streams();
     say("trap: ", strlen("trap: "));

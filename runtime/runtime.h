@@ -38,8 +38,8 @@ Bytes cinch_arg(int64_t index);
 void cinch_prepare_process(void);
 [[noreturn]] void cinch_stack_overflow(void); // For Wasm alone.
 
-// For Linux alone. Where C calls an executable, its thread needs a stack for the signal handler. A library has
-// no handler, so a function that recurses calls `cinch_check_stack` if its next frame is below the floor.
+// For Linux alone. Where C calls an executable, its thread needs a stack for the signal handler. A library
+// has no handler, so a function that recurses calls `cinch_check_stack` if its next frame is below the floor.
 void cinch_called_back(void);
 extern thread_local uintptr_t cinch_stack_floor;
 [[clang::preserve_most]] void cinch_check_stack(uintptr_t needed);
@@ -75,7 +75,7 @@ extern thread_local Page *cinch_ready_pages[SIZE_CLASSES];
 extern thread_local ArenaSpace cinch_arena;
 [[clang::preserve_most]] void *cinch_refill(size_t size);
 [[clang::preserve_most]] void *cinch_arena_refill(size_t size);
-void cinch_arena_trim(void); // Frees the chunks that no open arena uses.
+void cinch_arena_trim(void);      // Frees the chunks that no open arena uses.
 void cinch_note_large_heap(void); // From now on, this thread's idle memory is worth looking for.
 #endif
 

@@ -78,7 +78,8 @@ static bool make_alike(int fresh, const Old *old) {
 static int open_beside(const char *path, char name[PATH_MAX], unsigned mode) {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         long long mark = cinch_os_clock(0, 0, "", 0) + attempt;
-        if (snprintf(name, PATH_MAX, "%.*s.cinch-%llx", (int)folder_length(path), path, mark) >= PATH_MAX) break;
+        if (snprintf(name, PATH_MAX, "%.*s.cinch-%llx", (int)folder_length(path), path, mark) >= PATH_MAX)
+            break;
         int descriptor = cinch_open(name, O_WRONLY | O_CREAT | O_EXCL, mode);
         if (descriptor >= 0 || errno != EEXIST) return descriptor;
     }

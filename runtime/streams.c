@@ -36,8 +36,8 @@ static bool may_bypass_buffer(FILE *) {
 
 static void put_back(FILE *file, const char *bytes, size_t length) {
     if (length && fseeko(file, -(off_t)length, SEEK_CUR) == 0) return;
-    while (length && ungetc((unsigned char)bytes[--length], file) != EOF) {
-    }
+    while (length && ungetc((unsigned char)bytes[length - 1], file) != EOF)
+        length--;
 }
 
 static FILE *enter(int64_t stream) {
@@ -64,8 +64,8 @@ static bool may_bypass_buffer(FILE *file) {
 }
 
 static void put_back(FILE *file, const char *bytes, size_t length) {
-    while (length && ungetc((unsigned char)bytes[--length], file) != EOF) {
-    }
+    while (length && ungetc((unsigned char)bytes[length - 1], file) != EOF)
+        length--;
 }
 
 static FILE *enter(int64_t stream) {
@@ -229,7 +229,7 @@ int64_t cinch_os_read_line(int64_t stream, int64_t, const char *, int64_t) {
 // Writing and moving
 
 int64_t cinch_os_write(int64_t stream, int64_t, const char *text, int64_t length) {
-    return -cinch_put(file_of(stream), text, (size_t)length, false);
+    return length ? -cinch_put(file_of(stream), text, (size_t)length, false) : 0;
 }
 
 int64_t cinch_os_seek(int64_t stream, int64_t number, const char *, int64_t) {

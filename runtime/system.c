@@ -185,8 +185,9 @@ uint64_t cinch_hash_seed(void) {
     if (getentropy(&drawn, sizeof drawn) != 0)
         drawn = ((uint64_t)cinch_os_clock(0, 0, "", 0) ^ (uintptr_t)&drawn) * 0x9E3779B97F4A7C15;
     drawn |= 1;
-    return __atomic_compare_exchange_n(&seed, &known, drawn, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) ? drawn
-                                                                                                        : known;
+    return __atomic_compare_exchange_n(&seed, &known, drawn, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
+               ? drawn
+               : known;
 }
 
 // A failure reads the same on every target and in every locale.

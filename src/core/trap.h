@@ -27,7 +27,7 @@ static inline int exit_status(long long status) {
     X(FOREIGN_NUL, "a string passed to C holds a NUL")                  \
     X(UNSAVED, "cannot finish writing an open file")                    \
     X(OUTPUT, "cannot write to standard output")                        \
-    X(ERROR_OUTPUT, "cannot write to standard error") \
+    X(ERROR_OUTPUT, "cannot write to standard error")                   \
     X(STACK, "stack overflow")                                          \
     X(MEMORY, "out of memory")
 

@@ -82,7 +82,8 @@ static Text manifest_text(const Compilation *compilation) {
     return buffer_text(&text);
 }
 
-static bool generate(const Compilation *compilation, EmitFormat format, FreerResults learnt, TextList *outputs) {
+static bool generate(const Compilation *compilation, EmitFormat format, FreerResults learnt,
+                     TextList *outputs) {
     EmitOptions options = artifact_emit_options(compilation);
     options.format = format;
     options.freer_results = learnt;
@@ -141,7 +142,8 @@ static bool generate_and_link(const Compilation *compilation, Product *product) 
         VEC_EACH (module, compilation->program->modules)
             if ((*module)->is_replaceable && !generate_version(compilation, *module, &objects)) return false;
         uint32_t known = learnt.len;
-        if (link_program(compilation, product->kind, objects, &learnt, &product->bytes, &product->headers)) break;
+        if (link_program(compilation, product->kind, objects, &learnt, &product->bytes, &product->headers))
+            break;
         if (learnt.len == known) return false;
     }
     if (product->kind == ARTIFACT_MODULE) product->bytes = replaceable_seal(compilation, product->bytes);

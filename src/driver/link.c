@@ -137,10 +137,12 @@ static bool check_inputs(const Linker *linker) {
     return !linker->diags->errors;
 }
 
-bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, FreerResults *learnt, Text *linked, StringList *headers) {
+bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, FreerResults *learnt,
+                  Text *linked, StringList *headers) {
     if (artifact == ARTIFACT_MODULE) artifact = ARTIFACT_SHARED_LIBRARY;
-    Linker linker = {compilation, compilation->options, compilation->context->arena,
-                     compilation->context->diags, headers, learnt};
+    Linker linker = {
+        compilation, compilation->options, compilation->context->arena, compilation->context->diags, headers,
+        learnt};
     if (artifact == ARTIFACT_OBJECT && !linker.options->link_inputs.len) {
         *linked = objects.items[0];
         return true;

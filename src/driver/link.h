@@ -8,8 +8,10 @@
 #include "llvm/emit.h"
 
 // `artifact` is an executable, an object or a library. False if it reported an error, or if it added to
-// `learnt`: then the objects must be made again with that. `headers` gains the files that the C inputs included.
-bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, FreerResults *learnt, Text *linked, StringList *headers);
+// `learnt`: then the objects must be made again with that. `headers` gains the files that the C inputs
+// included.
+bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, FreerResults *learnt,
+                  Text *linked, StringList *headers);
 
 bool is_c_source(const char *path);
 

@@ -83,7 +83,8 @@ bool link_learn_results(const Compilation *compilation, const char *log, FreerRe
     for (const char *at = log; (at = strstr(at, MISMATCH));) {
         at += strlen(MISMATCH);
         Symbol name = symbol_intern(explainer.context->symbols, (Text){at, strcspn(at, "\n")});
-        if (!map_get(&explainer.freers, map_key(name)) || map_get(&explainer.imports, map_key(name))) continue;
+        if (!map_get(&explainer.freers, map_key(name)) || map_get(&explainer.imports, map_key(name)))
+            continue;
         const char *type = strstr(at, TYPE);
         if (type && has_prefix(type + strlen(TYPE), "void")) type = strstr(type + 1, TYPE);
         if (!type || is_learnt(*learnt, name)) continue;

@@ -145,7 +145,8 @@ static LLVMTypeRef imported_result(Generator *gen, const Definition *import) {
         type = function_result(type);
     if (type_is_float(type)) return scalar_type(gen, layout_of(gen->layouts, type));
     if (type == types_builtin(gen->program->types)->unit) return gen->void_type;
-    return type_builtin(type) == BUILTIN_INTEGER && layout_of(gen->layouts, type)->size == 8 ? gen->i64 : gen->i32;
+    return type_builtin(type) == BUILTIN_INTEGER && layout_of(gen->layouts, type)->size == 8 ? gen->i64
+                                                                                             : gen->i32;
 }
 
 // The linker has told it, or an import of the same function does.
@@ -153,8 +154,10 @@ static LLVMTypeRef freer_result(Generator *gen, Symbol name) {
     if (!is_wasm(gen)) return gen->void_type;
     VEC_EACH (known, gen->options.freer_results) {
         if (known->name != name) continue;
-        if (!known->is_float) return known->bits ? LLVMIntTypeInContext(gen->context, known->bits) : gen->void_type;
-        return known->bits == 32 ? LLVMFloatTypeInContext(gen->context) : LLVMDoubleTypeInContext(gen->context);
+        if (!known->is_float)
+            return known->bits ? LLVMIntTypeInContext(gen->context, known->bits) : gen->void_type;
+        return known->bits == 32 ? LLVMFloatTypeInContext(gen->context)
+                                 : LLVMDoubleTypeInContext(gen->context);
     }
     VEC_EACH (module, gen->program->source->modules)
         VEC_EACH (it, (*module)->definitions)

@@ -68,7 +68,8 @@ static Address tidier(Generator *gen) {
 // system must not tidy the heap.
 LLVMValueRef guest_enter(Generator *gen, const Function *function) {
     if (!runs_on_linux(gen)) return nullptr;
-    if (!is_guest(gen) && reaches(gen, function, recurses)) support_do(gen, "cinch_called_back", (IrValues){});
+    if (!is_guest(gen) && reaches(gen, function, recurses))
+        support_do(gen, "cinch_called_back", (IrValues){});
     if (!reaches(gen, function, calls_system) || reaches(gen, function, touches_heap)) return nullptr;
     LLVMValueRef suspended = ir_load(gen, gen->pointer, tidier(gen));
     ir_store(gen, tidier(gen), LLVMConstNull(gen->pointer));
@@ -81,12 +82,14 @@ void guest_leave(Generator *gen, const Function *function, LLVMValueRef suspende
     if (suspended) ir_store(gen, tidier(gen), suspended);
     if (!function->export_symbol) return;
     if (is_guest(gen) && reaches(gen, function, touches_heap)) support_do(gen, "cinch_pause", (IrValues){});
-    if (is_wasm(gen) && (!gen->program->main || gen->options.shared_library) && reaches(gen, function, writes_output))
+    if (is_wasm(gen) && (!gen->program->main || gen->options.shared_library)
+        && reaches(gen, function, writes_output))
         support_do(gen, "cinch_flush", (IrValues){});
 }
 
 static LLVMValueRef stack_checker(Generator *gen) {
-    return support_c_function(gen, "cinch_check_stack", LLVMFunctionType(gen->void_type, &gen->usize, 1, false));
+    return support_c_function(gen, "cinch_check_stack",
+                              LLVMFunctionType(gen->void_type, &gen->usize, 1, false));
 }
 
 static Address stack_floor(Generator *gen) {
@@ -101,7 +104,8 @@ static bool asserts_its_depth(const Function *function) {
 }
 
 void guest_mark_recursion(Generator *gen, const Function *function, LLVMValueRef routine) {
-    if (!is_guest(gen) || !graph_is_recursive(&gen->plan->graph, function) || asserts_its_depth(function)) return;
+    if (!is_guest(gen) || !graph_is_recursive(&gen->plan->graph, function) || asserts_its_depth(function))
+        return;
     ir_setting(gen, routine, RECURSIVE, "");
     // The checks come later than the runtime is gathered.
     if (gen->plan->unit_count == 1) return;
@@ -115,8 +119,10 @@ static bool is_marked(LLVMValueRef function) {
 }
 
 static bool still_recurses(LLVMValueRef function) {
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
-        for (LLVMValueRef instr = LLVMGetFirstInstruction(block); instr; instr = LLVMGetNextInstruction(instr))
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef instr = LLVMGetFirstInstruction(block); instr;
+             instr = LLVMGetNextInstruction(instr))
             if (LLVMIsACallInst(instr) && is_marked(LLVMGetCalledValue(instr))
                 && LLVMGetTailCallKind(instr) != LLVMTailCallKindMustTail)
                 return true;

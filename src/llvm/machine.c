@@ -1,8 +1,8 @@
 #include "llvm/machine.h"
 
-#include "llvm/guest.h"
 #include "llvm/assembly.h"
 #include "llvm/frames.h"
+#include "llvm/guest.h"
 #include "llvm/ir.h"
 #include "llvm/profile.h"
 #include "llvm/runtime.h"

@@ -183,7 +183,8 @@ static bool perform(Generator *gen, const Instr *instr, Place place, const Value
 
 // A component has no source of entropy.
 static LLVMValueRef hash_seed(Generator *gen) {
-    return gen->program->source->world ? ir_i64(gen, 0) : support_call(gen, "cinch_hash_seed", gen->i64, (IrValues){});
+    return gen->program->source->world ? ir_i64(gen, 0)
+                                       : support_call(gen, "cinch_hash_seed", gen->i64, (IrValues){});
 }
 
 static LLVMValueRef compute_scalar(Generator *gen, const Instr *instr, Place place, const Value *args,

@@ -1,11 +1,11 @@
 #include "llvm/routine.h"
 
-#include "llvm/guest.h"
 #include "core/build.h"
 #include "core/vector.h"
 #include "llvm/body.h"
 #include "llvm/census.h"
 #include "llvm/contracts.h"
+#include "llvm/guest.h"
 #include "llvm/profile.h"
 #include "llvm/share.h"
 #include "llvm/support.h"

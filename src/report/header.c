@@ -167,7 +167,8 @@ static void define(Header *header, Named *named) {
         define_struct(header, &out, named);
     }
     // Another header may hold the same definition. One that differs gets another guard, and so C's error.
-    const char *guard = arena_format(header->arena, "CINCH_%s_%016" PRIX64, named->name, hash_string(out.bytes));
+    const char *guard =
+        arena_format(header->arena, "CINCH_%s_%016" PRIX64, named->name, hash_string(out.bytes));
     buffer_format(&header->definitions, "\n#ifndef %s\n#define %s\n%s#endif\n", guard, guard, out.bytes);
     named->progress = DEFINED;
 }
