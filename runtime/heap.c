@@ -212,22 +212,34 @@ static bool is_much(size_t idle, size_t whole) {
     return idle > KEPT_BYTES && idle > whole / 4;
 }
 
-// Compiled code frees without a call, so idle memory must be looked for. Time pays for that, or allocation.
-static void tidy(void) {
-    size_t size = heap.slab_count * SLAB_SIZE + (size_t)heap.most_large_bytes;
+// Compiled code frees small blocks without a call, so they must be looked for. Allocation pays for a search
+// that finds much, and time for one that does not.
+static void tidy_slabs(void) {
+    size_t size = heap.slab_count * SLAB_SIZE;
     int64_t start = cinch_os_clock(0, 1, "", 0);
     if (start < heap.tidy_due && !is_much(cinch_bytes_taken - heap.taken_at_tidy, size)) return;
-    KEEP_ERRNO;
     cinch_arena_trim();
     sweep();
-    if (is_much(idle_bytes(), heap.slab_count * SLAB_SIZE)) return_spare_pages();
+    heap.taken_at_tidy = cinch_bytes_taken;
+    if (is_much(idle_bytes(), size)) {
+        return_spare_pages();
+        heap.tidy_due = 0;
+        return;
+    }
+    int64_t end = cinch_os_clock(0, 1, "", 0);
+    heap.tidy_due = end + MAX(TIDY_SHARE * (end - start), LEAST_TIDY_INTERVAL);
+}
+
+static void tidy(void) {
+    KEEP_ERRNO;
+    if (heap.slab_count <= KEPT_SLABS)
+        cinch_arena_trim();
+    else
+        tidy_slabs();
     if (is_much((size_t)(heap.most_large_bytes - heap.large_bytes), (size_t)heap.most_large_bytes)) {
         malloc_trim(0);
         heap.most_large_bytes = heap.large_bytes = MAX(heap.large_bytes, 0);
     }
-    int64_t end = cinch_os_clock(0, 1, "", 0);
-    heap.tidy_due = end + MAX(TIDY_SHARE * (end - start), LEAST_TIDY_INTERVAL);
-    heap.taken_at_tidy = cinch_bytes_taken;
     if (heap.slab_count <= KEPT_SLABS && heap.most_large_bytes <= KEPT_BYTES) cinch_tidy = nullptr;
 }
 

@@ -1,5 +1,6 @@
 #include "llvm/arithmetic.h"
 
+#include "llvm/guest.h"
 #include "llvm/nan.h"
 #include "llvm/support.h"
 
@@ -123,6 +124,7 @@ static LLVMValueRef call_libm(Operation op, const char *name) {
     ir_attribute(gen, call, ON_FUNCTION, "nobuiltin", 0);
     ir_attribute(gen, call, ON_FUNCTION, "memory", 0);
     ir_attribute(gen, call, ON_FUNCTION, "willreturn", 0);
+    guest_mark_unseen_call(gen, call);
     return call;
 }
 

@@ -6,6 +6,7 @@
 #include "llvm/count.h"
 #include "llvm/crossing.h"
 #include "llvm/export.h"
+#include "llvm/guest.h"
 #include "llvm/ingress.h"
 #include "llvm/node.h"
 #include "llvm/sequence.h"
@@ -172,6 +173,7 @@ static Value take_string(Generator *gen, const ForeignSignature *contracts, LLVM
     Symbol freer = contracts->free_function;
     LLVMValueRef call = support_call_c(gen, freer->text, freer_result(gen, freer), IR_VALUES(string));
     ir_attribute(gen, call, ON_FUNCTION, "nobuiltin", 0);
+    guest_mark_unseen_call(gen, call);
     return taken;
 }
 

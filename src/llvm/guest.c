@@ -7,7 +7,7 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
-static const char RECURSIVE[] = "cinch-recursive";
+static const char RECURSIVE[] = "cinch-recursive", UNSEEN[] = "cinch-keeps-errno";
 
 static bool runs_on_linux(const Generator *gen) {
     return !gen->options.freestanding && !is_wasm(gen) && !gen->program->source->is_version;
@@ -161,4 +161,40 @@ void guest_check_stack(Generator *gen, LLVMValueRef function) {
     ir_end_if(gen, &is_low);
     LLVMBuildBr(gen->builder, body);
     LLVMDisposeBuilder(gen->builder);
+}
+
+static bool meets_c(const Generator *gen) {
+    VEC_EACH (function, gen->program->functions)
+        if ((*function)->kind == FUNCTION_FOREIGN || (*function)->export_symbol) return true;
+    return false;
+}
+
+// wasi-libc's mathematics sets no `errno`.
+void guest_mark_unseen_call(Generator *gen, LLVMValueRef call) {
+    if (gen->options.freestanding || is_wasm(gen) || !meets_c(gen)) return;
+    LLVMAddCallSiteAttribute(
+        call, ON_FUNCTION, LLVMCreateStringAttribute(gen->context, UNSEEN, (unsigned)strlen(UNSEEN), "", 0));
+}
+
+static void keep_errno_around(Generator *gen, LLVMValueRef call) {
+    LLVMRemoveCallSiteEnumAttribute(call, ON_FUNCTION,
+                                    LLVMGetEnumAttributeKindForName("memory", strlen("memory")));
+    LLVMSetTailCall(call, false);
+    gen->builder = LLVMCreateBuilderInContext(gen->context);
+    LLVMPositionBuilderBefore(gen->builder, call);
+    LLVMValueRef place = support_call_c(gen, "__errno_location", gen->pointer, (IrValues){});
+    LLVMValueRef kept = LLVMBuildLoad2(gen->builder, gen->i32, place, "");
+    LLVMPositionBuilderBefore(gen->builder, LLVMGetNextInstruction(call));
+    LLVMBuildStore(gen->builder, kept, place);
+    LLVMDisposeBuilder(gen->builder);
+}
+
+void guest_keep_errno(Generator *gen, LLVMValueRef function) {
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef instr = LLVMGetFirstInstruction(block); instr;
+             instr = LLVMGetNextInstruction(instr))
+            if (LLVMIsACallInst(instr)
+                && LLVMGetCallSiteStringAttribute(instr, ON_FUNCTION, UNSEEN, (unsigned)strlen(UNSEEN)))
+                keep_errno_around(gen, instr);
 }

@@ -1,4 +1,5 @@
-// What code needs where C calls it: in a library, which installs no signal handler, or in a callback.
+// What code needs where it shares a process with C: in a library, which installs no signal handler, in a
+// callback, or beside foreign calls.
 #pragma once
 
 #include "llvm/generator.h"
@@ -14,3 +15,8 @@ void guest_leave(Generator *gen, const Function *function, LLVMValueRef suspende
 // hinder nothing.
 void guest_mark_recursion(Generator *gen, const Function *function, LLVMValueRef routine);
 void guest_check_stack(Generator *gen, LLVMValueRef function);
+
+// A call of C that the program did not write, such as of libm, must leave `errno` as a foreign call set it.
+// The optimiser may move such a call, so it is wrapped afterwards.
+void guest_mark_unseen_call(Generator *gen, LLVMValueRef call);
+void guest_keep_errno(Generator *gen, LLVMValueRef function);

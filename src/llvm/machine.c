@@ -134,6 +134,7 @@ static void prepare_functions(Generator *gen) {
             continue;
         }
         guest_check_stack(gen, function);
+        guest_keep_errno(gen, function);
         if (gen->program->target->architecture == ARCH_X86_64) relax_tail_calls(function);
         // Without a profile, LLVM moves to the cold section each block whose share of this count rounds to
         // zero.
