@@ -58,6 +58,10 @@ static bool handles_move_only(const Instances *instances, const Function *functi
     return false;
 }
 
+static bool is_checked(const Instances *instances, const Function *function) {
+    return is_users(function) || handles_move_only(instances, function);
+}
+
 static void call_constants(const Instances *instances) {
     FunctionList functions = instances->checks.program->functions;
     VEC_EACH (function, functions)
@@ -157,17 +161,28 @@ static void make_drops_explicit(const Instances *instances) {
         remove_scope_ends(*function);
 }
 
-// Only now is every call in sight. What else is wrong with a function has been reported already.
-static void check_loans_of_statics(Instances *instances) {
+// Only now is every call in sight. Drops have become calls only if nothing else was wrong.
+static void check_hidden_calls(Instances *instances) {
     CoreProgram *program = instances->checks.program;
     Checks checks = checks_new(instances->arena, program);
+    VEC_EACH (function, program->functions)
+        checks.drops_are_calls |= (*function)->is_dropper;
     VEC_EACH (function, program->functions) {
-        if (!function_has_op(*function, OP_STATIC)) continue;
-        if (!checks.statics) checks.statics = statics_find(instances->arena, program, checks.sites);
+        bool has_static = function_has_op(*function, OP_STATIC);
+        bool is_judged_again =
+            checks.drops_are_calls && !(*function)->is_dropper && is_checked(instances, *function);
+        if (!has_static && !is_judged_again) continue;
+        if (has_static && !checks.statics)
+            checks.statics = statics_find(instances->arena, program, checks.sites);
         Arena *scratch = arena_create();
         Diags faults = {.arena = program->context->arena};
-        check_static_loans(ownership_record(&checks, *function, scratch, &(Diags){.arena = scratch}),
-                           &faults);
+        Ownership *ownership = ownership_record(&checks, *function, scratch,
+                                                is_judged_again ? &faults : &(Diags){.arena = scratch});
+        if (is_judged_again) {
+            check_moves(ownership);
+            check_loans(ownership);
+        }
+        if (has_static) check_static_loans(ownership, &faults);
         VEC_EACH (fault, faults.items)
             report_once(instances, *fault);
         arena_destroy(scratch);
@@ -186,10 +201,9 @@ bool check_instances(CoreProgram *program) {
         if (is_users(*function) && (*function)->type_args.len == 0)
             find_entries(&instances, *function, nullptr);
     VEC_EACH (function, program->functions)
-        if (is_users(*function) || handles_move_only(&instances, *function))
-            check_instance(&instances, *function);
+        if (is_checked(&instances, *function)) check_instance(&instances, *function);
     if (instances.has_move_only && program->context->diags->errors == 0) make_drops_explicit(&instances);
-    check_loans_of_statics(&instances);
+    check_hidden_calls(&instances);
     VEC_EACH (function, program->functions)
         VEC_EACH (var, (*function)->vars)
             if (var->is_taken_over) var->mode = MODE_BORROW;

@@ -22,8 +22,21 @@ Path *operand_path(Ownership *ownership, const Operand *operand) {
     return path;
 }
 
+// What a local function captures is not written where it is named.
+static bool is_capture(const Ownership *ownership, const Path *path, Span span) {
+    const Instr *instr = ownership->current;
+    for (uint32_t i = 0; instr && instr->callee && i < instr->callee->capture_count && i < instr->args.len;
+         i++) {
+        const Operand *capture = &instr->args.items[i];
+        if (capture->span.start == span.start && ownership->origins[capture->var].path->var == path->var)
+            return true;
+    }
+    return false;
+}
+
 static void record(Ownership *ownership, EventKind kind, Path *path, Span span) {
-    history_record(&ownership->history, (Event){.kind = kind, .path = path, .span = span});
+    history_record(&ownership->history, (Event){kind, .path = path, .span = span,
+                                                .is_captured = is_capture(ownership, path, span)});
 }
 
 // A view of what may be shared was used when it was taken, and nothing that happens later can spoil it.
@@ -43,8 +56,8 @@ void record_use(Ownership *ownership, const Operand *operand) {
     touch(ownership, EVENT_USE, operand, operand_path(ownership, operand));
 }
 
-void record_lend(Ownership *ownership, const Operand *place) {
-    record(ownership, EVENT_LEND, operand_path(ownership, place), place->span);
+bool is_drop_call(const Instr *instr) {
+    return instr && instr->op == OP_CALL && instr->callee->is_dropper;
 }
 
 static void define_root(Ownership *ownership, VarId var, Holding holding) {
@@ -170,7 +183,8 @@ static bool may_change(const Ownership *ownership, const Instr *instr, uint32_t 
     return instr->op != OP_CALL || capture_is_written(ownership->checks->escapes, instr->callee, index);
 }
 
-// Moves come first, so that a value both given away and lent by one call is found.
+// Moves come first, so that a value both given away and lent by one call is found. What is given away takes
+// its loans with it.
 static void record_operands(Ownership *ownership, const Instr *instr) {
     bool *is_given = ARENA_ARRAY(ownership->arena, bool, instr->args.len);
     for (uint32_t i = 0; i < instr->args.len; i++) {
@@ -179,10 +193,19 @@ static void record_operands(Ownership *ownership, const Instr *instr) {
         if (is_given[i]) record_move(ownership, &instr->args.items[i], cause);
     }
     for (uint32_t i = 0; i < instr->args.len; i++)
-        if (!is_given[i]) record_use(ownership, &instr->args.items[i]);
+        if (is_given[i])
+            record_lenders(ownership, &instr->args.items[i]);
+        else
+            record_use(ownership, &instr->args.items[i]);
+    if (is_drop_call(instr))
+        history_record(&ownership->history,
+                       (Event){EVENT_MOVE, MOVE_SCOPE_END, operand_path(ownership, instr->args.items),
+                               .span = instr->span});
     check_overlaps(ownership, instr);
     for (uint32_t i = 0; i < instr->args.len; i++)
-        if (may_change(ownership, instr, i)) record_lend(ownership, &instr->args.items[i]);
+        if (may_change(ownership, instr, i))
+            record(ownership, EVENT_LEND, operand_path(ownership, &instr->args.items[i]),
+                   instr->args.items[i].span);
     if (ownership->checks->statics
         && call_target(ownership->checks->sites, ownership->function, instr) != NO_NODE)
         history_record(&ownership->history, (Event){EVENT_RUN, .span = instr->span, .instr = instr});
@@ -200,7 +223,7 @@ bool is_made_anew(const Function *constant) {
 
 static void record_instr(Ownership *ownership, const Instr *instr) {
     Origin *origin = &ownership->origins[instr->result];
-    origin->definition = instr;
+    ownership->current = origin->definition = instr;
     switch (instr->op) {
     case OP_FIELD:
     case OP_INDEX:
@@ -229,11 +252,12 @@ static void record_instr(Ownership *ownership, const Instr *instr) {
                      && type_is_move_only(ownership->checks->traits, var_of(ownership, instr->result)->type);
     if (!origin->path) define_root(ownership, instr->result, is_global ? HOLDING_BORROWED : HOLDING_OWNED);
     check_copies(ownership, instr);
-    check_alignment(ownership, instr);
+    if (!ownership->checks->drops_are_calls) check_alignment(ownership, instr);
     start_loan(ownership, instr);
 }
 
 static void record_end(Ownership *ownership, const Terminator *end) {
+    ownership->current = nullptr;
     for (uint32_t i = 0; i < end->args.len; i++) {
         const Operand *arg = &end->args.items[i];
         if (end->kind == END_SWITCH)

@@ -37,7 +37,8 @@ typedef struct {
     Path *path;
     Moment point;
     Span span;
-    const Instr *instr; // Of EVENT_RUN.
+    const Instr *instr; // Of EVENT_RUN, and of what is captured; null at the end of a block.
+    bool is_captured;   // What `span` names is a closure that captures the path, or holds one that does.
 } Event;
 
 typedef Vec(Event) EventList;

@@ -88,7 +88,7 @@ void start_loan(Ownership *ownership, const Instr *instr) {
 
 static void add_loan_use(Ownership *ownership, Query query, Span span) {
     VEC_PUSH(ownership->arena, &ownership->loan_uses,
-             (LoanUse){query, history_tick(&ownership->history), span});
+             (LoanUse){query, history_tick(&ownership->history), span, ownership->current});
 }
 
 static void record_replaceable(Ownership *ownership, const Path *path, uint32_t start, Span span) {
@@ -137,12 +137,15 @@ static void record_captures(Ownership *ownership, const Origin *closure, Span sp
         Operand capture = instr->args.items[i];
         capture.span = span;
         Path *path = operand_path(ownership, &capture);
-        history_record(&ownership->history, (Event){.kind = EVENT_USE, .path = path, .span = span});
+        Event event = {EVENT_USE, .path = path, .span = span, .instr = ownership->current,
+                       .is_captured = true};
+        history_record(&ownership->history, event);
+        event.kind = EVENT_LEND;
         if (capture.steps.len > 0) record_replaceable(ownership, path, closure->defined.serial, span);
         if (!var_of(ownership, capture.var)->is_slot)
             record_view(ownership, capture.var, span);
         else if (closure_writes(ownership, instr, i))
-            record_lend(ownership, &capture);
+            history_record(&ownership->history, event);
     }
 }
 
@@ -158,18 +161,24 @@ void record_lenders(Ownership *ownership, const Operand *operand) {
 
 static void report_changed(const Ownership *ownership, const Event *change, const LoanUse *use) {
     Diag *diag = diag_error(ownership->diags, "overlapping-borrow", change->span,
-                            "%s is changed while it is borrowed", quote(ownership, change->span));
+                            "%s is changed while it is borrowed", quote_subject(ownership, change));
     diag_primary(diag, change->kind == EVENT_LEND ? "it may be changed here" : "changed here");
-    diag_label(diag, use->span, "the borrow is still used here");
+    diag_label(diag, use->span,
+               is_drop_call(use->instr) ? "a value that holds the borrow is dropped later, here"
+                                        : "the borrow is still used here");
     if (use->query.kind == QUERY_CHANGED && use->query.path->type && type_is_storage(use->query.path->type)
         && !type_is_move_only(ownership->checks->traits, use->query.path->type))
         diag_note(diag, "a write to any part of a shared array or node moves all of it");
-    diag_help(diag, "finish using %s before the change", quote(ownership, use->span));
+    if (is_drop_call(use->instr))
+        diag_help(diag, "`drop` that value before the change");
+    else
+        diag_help(diag, "finish using %s before the change", quote(ownership, use->span));
 }
 
 void check_loans(Ownership *ownership) {
     Map reported = {};
     VEC_EACH (use, ownership->loan_uses) {
+        if (ownership->checks->drops_are_calls && !is_drop_call(use->instr)) continue;
         const Event *change = history_find(&ownership->history, use->query, use->point);
         if (!change || map_get(&reported, map_key(change))) continue;
         map_put(ownership->arena, &reported, map_key(change), change);

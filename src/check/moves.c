@@ -169,7 +169,7 @@ static const char *move_label(MoveCause cause) {
 }
 
 static void report_used_after(const Ownership *ownership, const Event *move, const Event *use) {
-    const char *name = quote(ownership, use->span);
+    const char *name = quote_subject(ownership, use);
     Diag *diag = move->cause == MOVE_UNIQUE
                      ? diag_error(ownership->diags, "not-unique", use->span,
                                   "%s would have two owners, but must be `unique`", name)
@@ -178,11 +178,17 @@ static void report_used_after(const Ownership *ownership, const Event *move, con
     if (move == use) {
         diag_primary(diag, "moved here, in an earlier round of the loop");
     } else {
-        diag_primary(diag, "used again here");
+        diag_primary(diag, is_drop_call(use->instr) ? "a value that borrows it is dropped later, here"
+                           : use->is_captured       ? "used again here, through a function that holds it"
+                                                    : "used again here");
         diag_label(diag, move->span, "%s", move_label(move->cause));
     }
     const Type *type = move->path->type;
-    if (move->cause == MOVE_UNIQUE) {
+    if (is_drop_call(use->instr)) {
+        diag_help(diag, "`drop` the value that borrows it first");
+    } else if (use->is_captured && move->cause == MOVE_SCOPE_END) {
+        diag_help(diag, "name it with `let`, in a scope that lasts for as long as the function is used");
+    } else if (move->cause == MOVE_UNIQUE) {
         if (root_var(ownership, move->path)->is_unique)
             diag_label(diag, root_var(ownership, move->path)->span, "declared `unique` here");
         diag_help(diag, "store it only at its last use, or remove `unique`");
@@ -209,14 +215,17 @@ static bool needs_path(const Event *event, const Path *path) {
 
 // Returns whether it reported anything.
 static bool check_moved_path(Ownership *ownership, const Path *path) {
+    bool only_drops =
+        ownership->checks->drops_are_calls && (!path->type || is_move_only(ownership, path->type));
     History *history = &ownership->history;
     Query query = {QUERY_MOVED, path, .memo = history_new_memo(history)};
     VEC_EACH (event, root_of(ownership, path)->events) {
+        if (only_drops && !is_drop_call(event->instr)) continue;
         const Event *move = needs_path(event, path) ? history_find(history, query, event->point) : nullptr;
         if (move) report_used_after(ownership, move, event);
         if (move) return true;
     }
-    if (root_of(ownership, path)->holding != HOLDING_INOUT) return false;
+    if (only_drops || root_of(ownership, path)->holding != HOLDING_INOUT) return false;
     VEC_EACH (block, history->cfg.order) {
         if (core_block(ownership->function, *block)->end.kind != END_RETURN) continue;
         const Event *move = history_find(history, query, (Moment){*block, history->end_serial[*block]});

@@ -17,6 +17,10 @@ typedef struct {
     Escapes *escapes;
     Layouts *layouts;
     Statics *statics; // Null until each Drop is a call.
+    // Then a `release` uses the loans that its value holds, and may keep a part of it. Drops also look at
+    // values that may have moved, so of the uses of move-only ones only those through a loan are judged
+    // again.
+    bool drops_are_calls;
 } Checks;
 
 // What a variable stands for.
@@ -37,6 +41,7 @@ typedef struct {
     Query query;
     Moment point;
     Span span;
+    const Instr *instr; // Null at the end of a block.
 } LoanUse;
 
 // A place that a call can reach through its operands for as long as it runs.
@@ -59,6 +64,7 @@ typedef struct {
     History history;
     Origin *origins; // By variable.
     RootList roots;
+    const Instr *current; // The instruction that is being recorded; null at the end of a block.
     Vec(LoanUse) loan_uses;
     Vec(CallLoan) static_loans;
     Map loan_starts, loan_memos;
@@ -80,7 +86,9 @@ bool is_made_anew(const Function *constant);
 
 // A use of all of a value or a place.
 void record_use(Ownership *ownership, const Operand *operand);
-void record_lend(Ownership *ownership, const Operand *place);
+
+// Whether it is a call that drops its operand. Null is none.
+bool is_drop_call(const Instr *instr);
 
 // moves.c
 
@@ -118,3 +126,6 @@ void check_alignment(Ownership *ownership, const Instr *instr);
 
 // The source text of a span in backquotes, or "this value" if it is too long to quote.
 const char *quote(const Ownership *ownership, Span span);
+
+// The same for what an event happens to.
+const char *quote_subject(const Ownership *ownership, const Event *event);

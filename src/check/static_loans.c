@@ -82,7 +82,7 @@ static bool conflicts(void *ownership, const Query *query, const Event *run) {
 
 // A drop at the end of a scope has no text of its own to point at.
 static void report_run(const Ownership *ownership, Diags *diags, const LoanUse *use, const Instr *instr) {
-    bool is_drop = instr->callee && instr->callee->is_dropper;
+    bool is_drop = is_drop_call(instr);
     Diag *diag = diag_error(diags, "overlapping-borrow", is_drop ? use->span : instr->span,
                             "`%s` is changed while it is borrowed", static_name(use->query.path));
     const char *labels[] = {is_drop ? "a value is dropped here" : "this may change it",

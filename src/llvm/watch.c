@@ -49,7 +49,7 @@ static LLVMValueRef start_of(Generator *gen, Place place) {
 void watch_write(Body *body, const Operand *operand, Place place) {
     Generator *gen = body->gen;
     LentBytes lent = lent_bytes(body, operand);
-    if (!lent.variable) return;
+    if (!lent.variable || place.layout->size == 0) return;
     LLVMValueRef start = start_of(gen, place), size = ir_i64(gen, place.layout->size);
     LLVMValueRef starts_within =
         ir_compare(gen, LLVMIntULT, ir_binary(gen, LLVMSub, start, lent.start), lent.size);
