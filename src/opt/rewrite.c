@@ -355,11 +355,27 @@ static bool is_template(void *, const Instr *call) {
 static void note_cut(Arena *arena, Map *cuts, const Function *function, const Type *type) {
     TypeList *types = map_get(cuts, map_key(function));
     if (!types) map_put(arena, cuts, map_key(function), types = ARENA_NEW(arena, TypeList));
+    VEC_EACH (known, *types)
+        if (*known == type) return;
     VEC_PUSH(arena, types, type);
 }
 
-static void follow_cut(Callables *all, Escapes *escapes, Map *cuts, const Function *function, VarId cut) {
+// Whether it may give a value that holds the cut to a function value, or to an instance that is not yet
+// chosen.
+static bool may_pass_to_unknown(Callables *all, const Function *function, const Type *cut) {
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            for (uint32_t i = 1; instr->op == OP_APPLY && i < instr->args.len; i++) {
+                const Type *type = core_operand_type(all->program, function, &instr->args.items[i]);
+                if (type->has_param || type_may_hold(callables_traits(all), type, cut)) return true;
+            }
+    return function->kind == FUNCTION_METHOD;
+}
+
+// Returns whether it may also come to functions that cannot be named.
+static bool follow_cut(Callables *all, Escapes *escapes, Map *cuts, const Function *function, VarId cut) {
     const Type *type = core_var_type(function, cut);
+    bool is_lost = may_pass_to_unknown(all, function, type);
     note_cut(all->arena, cuts, function, type);
     VarList holders = escape_of(escapes, function, cut).holders;
     VEC_EACH (block, function->blocks)
@@ -367,9 +383,12 @@ static void follow_cut(Callables *all, Escapes *escapes, Map *cuts, const Functi
             if (!instr->callee || !operands_name_any(instr->args, holders)) continue;
             CallableList reached =
                 callable_closure(all, callable_of(all, instr->callee, instr->type_args), false);
-            VEC_EACH (it, reached)
+            VEC_EACH (it, reached) {
                 note_cut(all->arena, cuts, (*it)->function, type);
+                is_lost = is_lost || may_pass_to_unknown(all, (*it)->function, type);
+            }
         }
+    return is_lost;
 }
 
 // From a function to Matching.cuts.
@@ -380,8 +399,10 @@ static Map find_borrowed_cuts(Callables *all, FunctionList functions) {
         VEC_EACH (block, (*function)->blocks)
             VEC_EACH (instr, (*block)->instrs)
                 if (instr->op == OP_CUT && core_var(*function, instr->args.items[0].var)->is_slot
-                    && core_var(*function, instr->result)->is_lent)
-                    follow_cut(all, escapes, &cuts, *function, instr->result);
+                    && core_var(*function, instr->result)->is_lent
+                    && follow_cut(all, escapes, &cuts, *function, instr->result))
+                    VEC_EACH (any, functions)
+                        note_cut(all->arena, &cuts, *any, core_var_type(*function, instr->result));
     return cuts;
 }
 
