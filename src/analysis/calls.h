@@ -26,6 +26,11 @@ ReceiverList call_receivers(CallSites *sites, const Function *caller, const Inst
 // waits for more arguments. Like any question about an application, this reads the whole program.
 bool call_may_capture(CallSites *sites, const Function *caller, const Instr *instr);
 
+// Whether it is a call that drops its operand. Null is none.
+static inline bool is_drop_call(const Instr *instr) {
+    return instr && instr->op == OP_CALL && instr->callee->is_dropper;
+}
+
 // Whether an import may run Cinch code that C has been given. The library's own never do.
 bool import_may_call_back(const Function *import);
 

@@ -283,6 +283,12 @@ bool loan_is_kept(Escapes *escapes, const Function *caller, const Instr *instr, 
     return trail.escape.ways || trail.escape.holders.len > 0;
 }
 
+bool instr_may_see(Escapes *escapes, const Function *function, const Instr *instr, VarId part) {
+    return !is_drop_call(instr)
+           || type_drop_may_see(escapes->traits, core_var_type(function, instr->args.items[0].var),
+                                core_var_type(function, part));
+}
+
 Escapes *escapes_create_generic(Arena *arena, CoreProgram *program) {
     return ARENA_NEW(arena, Escapes, arena, program, traits_create(arena, program->source),
                      call_sites_create(arena, program), program);

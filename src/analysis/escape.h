@@ -51,3 +51,7 @@ ForeignContract import_contract(const Function *import, uint32_t index);
 
 // Whether C may still use the argument's own memory after the call. What it consumes is a copy.
 bool import_may_keep(const Function *import, uint32_t index);
+
+// Whether an instruction that is given a holder of `part` may look at that. A drop does so only by a
+// `release`. Null stands for the end of a block, which may.
+bool instr_may_see(Escapes *escapes, const Function *function, const Instr *instr, VarId part);

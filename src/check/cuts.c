@@ -17,6 +17,7 @@ typedef Vec(End) EndList;
 
 typedef struct {
     Arena *arena;
+    Escapes *escapes;
     Function *function;
     Cfg cfg;
     const Instr **definitions;
@@ -32,13 +33,25 @@ static void note_users(const Ending *ending, BlockId id, OperandList operands) {
     }
 }
 
+static bool uses_cut(const Ending *ending, const Instr *instr, VarId cut, VarList holders) {
+    return operands_name_any(instr->args, holders)
+           && instr_may_see(ending->escapes, ending->function, instr, cut);
+}
+
+static bool block_uses_cut(const Ending *ending, BlockId id, VarId cut, VarList holders) {
+    const Block *block = core_block(ending->function, id);
+    VEC_EACH (instr, block->instrs)
+        if (uses_cut(ending, instr, cut, holders)) return true;
+    return operands_name_any(block->end.args, holders);
+}
+
 // The cut's own block, and those at whose start it is live.
 static BlockList find_extent(const Ending *ending, VarId cut, BlockId home, VarList holders) {
     BlockList extent = {}, pending = {};
     VEC_PUSH(ending->arena, &extent, home);
     VEC_EACH (holder, holders)
         VEC_EACH (user, ending->users[*holder])
-            VEC_PUSH(ending->arena, &pending, *user);
+            if (block_uses_cut(ending, *user, cut, holders)) VEC_PUSH(ending->arena, &pending, *user);
     while (pending.len > 0) {
         BlockId id = VEC_POP(&pending);
         if (id == home || ending->live_in[id] == cut || !cfg_dominates(&ending->cfg, home, id)) continue;
@@ -61,7 +74,7 @@ static void end_in_block(const Ending *ending, const Instr *cut, VarList holders
     if (goes_on) return;
     uint32_t index = block->instrs.len;
     while (index > 0 && &block->instrs.items[index - 1] != cut
-           && !operands_name_any(block->instrs.items[index - 1].args, holders))
+           && !uses_cut(ending, &block->instrs.items[index - 1], cut->result, holders))
         index--;
     const Instr *root = ending->definitions[cut->args.items[0].var];
     if (root && root->op == OP_STATIC && index == block->instrs.len && block_tail_call(block)) return;
@@ -80,6 +93,7 @@ static EndList *find_ends(Arena *arena, Escapes *escapes, Function *function) {
             has_loan |= starts_loan(function, instr);
     if (!has_loan) return nullptr;
     Ending ending = {arena,
+                     escapes,
                      function,
                      cfg_build(arena, function),
                      definitions_find(arena, function),

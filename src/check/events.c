@@ -56,10 +56,6 @@ void record_use(Ownership *ownership, const Operand *operand) {
     touch(ownership, EVENT_USE, operand, operand_path(ownership, operand));
 }
 
-bool is_drop_call(const Instr *instr) {
-    return instr && instr->op == OP_CALL && instr->callee->is_dropper;
-}
-
 static void define_root(Ownership *ownership, VarId var, Holding holding) {
     Origin *origin = &ownership->origins[var];
     History *history = &ownership->history;

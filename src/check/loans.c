@@ -152,6 +152,8 @@ static void record_captures(Ownership *ownership, const Origin *closure, Span sp
 void record_lenders(Ownership *ownership, const Operand *operand) {
     VEC_EACH (lender, ownership->origins[operand->var].lenders) {
         const Origin *origin = &ownership->origins[*lender];
+        if (!instr_may_see(ownership->checks->escapes, ownership->function, ownership->current, *lender))
+            continue;
         if (origin->definition->op != OP_CUT)
             record_captures(ownership, origin, operand->span);
         else
@@ -170,7 +172,7 @@ static void report_changed(const Ownership *ownership, const Event *change, cons
         && !type_is_move_only(ownership->checks->traits, use->query.path->type))
         diag_note(diag, "a write to any part of a shared array or node moves all of it");
     if (is_drop_call(use->instr))
-        diag_help(diag, "`drop` that value before the change");
+        diag_help(diag, "`drop` that value before the change, on every path");
     else
         diag_help(diag, "finish using %s before the change", quote(ownership, use->span));
 }

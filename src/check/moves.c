@@ -185,7 +185,7 @@ static void report_used_after(const Ownership *ownership, const Event *move, con
     }
     const Type *type = move->path->type;
     if (is_drop_call(use->instr)) {
-        diag_help(diag, "`drop` the value that borrows it first");
+        diag_help(diag, "`drop` the value that borrows it first, on every path");
     } else if (use->is_captured && move->cause == MOVE_SCOPE_END) {
         diag_help(diag, "name it with `let`, in a scope that lasts for as long as the function is used");
     } else if (move->cause == MOVE_UNIQUE) {

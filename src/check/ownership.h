@@ -87,9 +87,6 @@ bool is_made_anew(const Function *constant);
 // A use of all of a value or a place.
 void record_use(Ownership *ownership, const Operand *operand);
 
-// Whether it is a call that drops its operand. Null is none.
-bool is_drop_call(const Instr *instr);
-
 // moves.c
 
 // Records that an operand is given away, if that moves it, and otherwise that it is used.

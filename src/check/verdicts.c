@@ -46,7 +46,7 @@ static const Instr *find_reached(Verdicts *verdicts, bool *seen, const Function 
 // Totality
 
 static bool is_doubtful_drop(const Verdicts *verdicts, const Instr *instr) {
-    return instr->op == OP_CALL && instr->callee->is_dropper
+    return is_drop_call(instr)
            && verdicts->summaries[instr->callee->id] & (EFFECT_TRAPS | EFFECT_DIVERGES | EFFECT_EXITS);
 }
 

@@ -19,7 +19,7 @@ struct Traits {
     Arena *arena;
     const Program *source;
     Question movable, move_only, droppable, raw, function, bound, fixed, refined;
-    Map holders; // To a Question, from its part.
+    Map holders, watchers; // To a Question, from its part.
 };
 
 typedef struct {
@@ -185,6 +185,17 @@ bool type_may_hold(Traits *traits, const Type *type, const Type *part) {
     Question *question = map_get(&traits->holders, part->id);
     if (!question) question = ARENA_NEW(traits->arena, Question, shares_storage, part);
     map_put(traits->arena, &traits->holders, part->id, question);
+    return ask(traits, question, type);
+}
+
+static bool releases_holder(const Traits *traits, const Question *question, const Type *type) {
+    return has_release(traits, question, type) && type_may_hold((Traits *)traits, type, question->part);
+}
+
+bool type_drop_may_see(Traits *traits, const Type *type, const Type *part) {
+    Question *question = map_get(&traits->watchers, part->id);
+    if (!question) question = ARENA_NEW(traits->arena, Question, releases_holder, part);
+    map_put(traits->arena, &traits->watchers, part->id, question);
     return ask(traits, question, type);
 }
 

@@ -32,5 +32,8 @@ bool type_is_plain_data(Traits *traits, const Type *type);
 // A value of type `part`, or something that shares its storage. A function may hold anything.
 bool type_may_hold(Traits *traits, const Type *type, const Type *part);
 
+// A value that may hold one of type `part`, and has a `release` of its own.
+bool type_drop_may_see(Traits *traits, const Type *type, const Type *part);
+
 // The `release` of the type's own instance of Drop. Its definition is null if there is none.
 Reference type_release(const Program *source, const Type *type);
