@@ -24,3 +24,12 @@ VarId definitions_original(const Definitions *definitions, VarId var);
 
 // The value of an instruction, where the compiler knows it; otherwise null. `definition` may be null.
 const Constant *known_constant(const Instr *definition);
+
+// Whether two variables are sure to hold one value, being computed alike from the same values.
+bool definitions_agree(const Definitions *definitions, VarId left, VarId right);
+
+// Whether two slots are one. Each mention of a static has a variable of its own.
+bool slots_agree(const Definitions *definitions, VarId left, VarId right);
+
+// Whether the place `inner` is sure to be `outer`, or to lie within it.
+bool place_holds(const Definitions *definitions, const Operand *outer, const Operand *inner);

@@ -1,6 +1,7 @@
 #include "check/check.h"
 
 #include "analysis/graph.h"
+#include "check/copies.h"
 #include "check/cuts.h"
 #include "check/drops.h"
 #include "check/no_return.h"
@@ -31,7 +32,9 @@ void check_program(CoreProgram *program) {
     VEC_EACH (function, program->functions) {
         if (!is_users(*function)) continue;
         check_no_return(program, *function);
+        uint32_t errors = program->context->diags->errors;
         check_ownership(&checks, *function, program->context->diags);
+        if (program->context->diags->errors == errors) check_shared_writes(program, *function);
     }
     arena_destroy(arena);
 }

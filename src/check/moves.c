@@ -103,7 +103,8 @@ void record_move(Ownership *ownership, const Operand *operand, MoveCause cause) 
 
 static bool copies_elements(Primitive primitive) {
     return primitive == PRIM_ARRAY_FILLED || primitive == PRIM_FIXED_FILLED || primitive == PRIM_ARRAY_APPEND
-           || primitive == PRIM_CELL_GET || primitive == PRIM_SLICE_FROM_RAW;
+           || primitive == PRIM_SLICE_APPEND || primitive == PRIM_CELL_GET
+           || primitive == PRIM_SLICE_FROM_RAW;
 }
 
 static bool is_copy(const Instr *instr) {

@@ -274,3 +274,7 @@ bool operands_name_any(OperandList operands, VarList vars) {
             if (operand->var == *var) return true;
     return false;
 }
+
+bool function_is_standard(const CoreProgram *program, const Function *function) {
+    return function->span.source && source_get(program->context->sources, function->span.source)->standard;
+}

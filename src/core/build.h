@@ -58,6 +58,7 @@ Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t i
 bool core_overwrites_slice(const Instr *instr);
 
 bool function_has_op(const Function *function, Op op);
+bool function_is_standard(const CoreProgram *program, const Function *function); // By its span.
 
 const Constant *constant_literal(CoreProgram *program, const Type *type,
                                  Literal value); // Of a built-in type.

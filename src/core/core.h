@@ -306,6 +306,7 @@ typedef struct {
     Vec(const struct BoundaryRow *) boundary_rows; // See tables.h.
     // The program is only judged, so the closed functions of cached modules get bodies that are unreachable.
     bool omits_cached_bodies;
+    bool blames_callers;               // For a report: inlined standard code takes the span of its call.
     bool trusts_totals;                // A function that is `#[total]` loses its checks as it is erased.
     bool is_erased;                    // What only the prover reads is gone.
     Vec(uint64_t) measured_counts;     // Every counter of the profile that guides it; empty without one.

@@ -162,6 +162,7 @@ static void place_allocations(Compilation *c, Goal) {
 static void settle_roots(Compilation *c, Goal goal) {
     exports_settle(c->core, c->options);
     if (goal == GOAL_COUNTED) c->core->written = (FunctionList){};
+    c->core->blames_callers = goal == GOAL_COPIES;
     mark_aliasing(c->core);
 }
 

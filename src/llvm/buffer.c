@@ -26,7 +26,7 @@ Address buffer_count(Generator *gen, LLVMValueRef buffer) {
     return header_member(gen, buffer, offsetof(BufferHeader, count), REGION_COUNT);
 }
 
-static LLVMValueRef buffer_capacity(Generator *gen, LLVMValueRef buffer) {
+LLVMValueRef buffer_capacity(Generator *gen, LLVMValueRef buffer) {
     return ir_load(gen, gen->i64, HEADER(gen, buffer, capacity));
 }
 
@@ -92,16 +92,20 @@ void buffer_free(Generator *gen, const Layout *element, LLVMValueRef buffer) {
                    IR_VALUES(buffer, ir_size(gen, element->size), ir_size(gen, element->align)));
 }
 
+LLVMValueRef buffer_grow(Generator *gen, const Layout *element, LLVMValueRef buffer, LLVMValueRef length,
+                         LLVMValueRef more, Home home) {
+    return support_call(gen, "cinch_buffer_grow", gen->pointer,
+                        IR_VALUES(buffer, length, more, ir_size(gen, element->size),
+                                  ir_size(gen, element->align), ir_i32(gen, heap_first_count(home))));
+}
+
 Value buffer_reserve(Generator *gen, Place place, LLVMValueRef more, Home home) {
     const Layout *element = element_layout(gen, place.layout);
     Value array = value_load(gen, place);
     LLVMValueRef buffer = buffer_of(&array), length = array.parts[PART_LENGTH];
     LLVMValueRef room = ir_binary(gen, LLVMSub, buffer_capacity(gen, buffer), length);
     Conditional full = ir_if(gen, ir_compare(gen, LLVMIntSLT, room, more), ODDS_UNLIKELY);
-    LLVMValueRef grown =
-        support_call(gen, "cinch_buffer_grow", gen->pointer,
-                     IR_VALUES(buffer, length, more, ir_size(gen, element->size),
-                               ir_size(gen, element->align), ir_i32(gen, heap_first_count(home))));
+    LLVMValueRef grown = buffer_grow(gen, element, buffer, length, more, home);
     ir_store(gen, place.address, grown);
     ir_end_if(gen, &full);
     array.parts[PART_DATA] = ir_merge(gen, full, grown, buffer);

@@ -10,6 +10,7 @@ const Layout *element_layout(Generator *gen, const Layout *sequence);
 LLVMValueRef buffer_of(const Value *sequence);
 
 Address buffer_count(Generator *gen, LLVMValueRef buffer);
+LLVMValueRef buffer_capacity(Generator *gen, LLVMValueRef buffer);
 LLVMValueRef buffer_block(Generator *gen, LLVMValueRef buffer); // Where its allocation starts.
 
 // How many elements the buffer must release. It is not kept for elements that need no releasing.
@@ -28,6 +29,10 @@ LLVMValueRef buffer_stand_in(Generator *gen);
 
 // Gives up the memory of a buffer with one owner, wherever it is.
 void buffer_free(Generator *gen, const Layout *element, LLVMValueRef buffer);
+
+// Moves the `length` elements of an exclusive buffer to one with room for `more`, and returns that.
+LLVMValueRef buffer_grow(Generator *gen, const Layout *element, LLVMValueRef buffer, LLVMValueRef length,
+                         LLVMValueRef more, Home home);
 
 // Makes room for `more` elements in the exclusive array at `place`, and returns that array.
 Value buffer_reserve(Generator *gen, Place place, LLVMValueRef more, Home home);

@@ -19,7 +19,7 @@
 #include "llvm/support.h"
 #include "llvm/watch.h"
 
-enum { VIEW_REACH = 16 };
+enum { VIEW_REACH = 64 };
 
 static const Value *operand(const Body *body, const Instr *instr, uint32_t index) {
     return &body->values[instr->args.items[index].var];
@@ -61,22 +61,40 @@ static bool call_spares(const Body *body, const Instr *source, const Instr *call
     return true;
 }
 
-// Whether the large result of `source` is done with before the memory that it is read from can change.
-static bool may_view(const Body *body, const Block *block, const Instr *source) {
-    uint32_t left = body->uses[source->result];
+static bool is_view_of_part(const Body *body, const Instr *instr) {
+    return (instr->op == OP_FIELD || instr->op == OP_INDEX || instr->op == OP_COPY)
+           && shape_of(body->gen, result_layout(body, instr))->in_memory;
+}
+
+// Whether the large result of `from`, with each large part of it, is done with before the memory that
+// `source` reads can change.
+static bool ends_soon(const Body *body, const Block *block, const Instr *source, const Instr *from) {
+    uint32_t left = body->uses[from->result];
     const Instr *end = block->instrs.items + block->instrs.len;
-    for (const Instr *next = source + 1; left > 0; next++) {
+    for (const Instr *next = from + 1; left > 0; next++) {
         if (next == end || next - source > VIEW_REACH) return false;
         if (!only_reads(body, next) && !call_spares(body, source, next)) return false;
-        bool part_is_view = (next->op == OP_FIELD || next->op == OP_INDEX || next->op == OP_COPY)
-                            && shape_of(body->gen, result_layout(body, next))->in_memory;
         VEC_EACH (used, next->args) {
-            if (used->var != source->result) continue;
-            if (part_is_view) return false;
+            if (used->var != from->result) continue;
+            if (is_view_of_part(body, next) && !ends_soon(body, block, source, next)) return false;
             left--;
         }
     }
     return true;
+}
+
+// The caller holds a borrowed argument throughout the call, so nothing in it is changed or freed.
+static bool reads_borrowed(const Body *body, const Instr *source) {
+    VEC_EACH (id, body->function->params) {
+        const Var *param = core_var(body->function, *id);
+        if (*id == source->args.items[0].var)
+            return !param->is_slot && !param->owned && type_builtin(param->type) == BUILTIN_ARRAY;
+    }
+    return false;
+}
+
+static bool may_view(const Body *body, const Block *block, const Instr *source) {
+    return reads_borrowed(body, source) || ends_soon(body, block, source, source);
 }
 
 static Value read_place(Body *body, const Block *block, const Instr *instr, Place place) {

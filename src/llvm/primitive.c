@@ -12,6 +12,7 @@
 #include "llvm/sequence.h"
 #include "llvm/static.h"
 #include "llvm/support.h"
+#include "llvm/transfer.h"
 #include "llvm/vector.h"
 
 static IrValues bytes_of(Generator *gen, const Value *bytes) {
@@ -228,6 +229,10 @@ Value primitive_emit(Generator *gen, const Instr *instr, Place place, const Valu
     case PRIM_STRING_BYTES:
     case PRIM_BYTES_STRING:   return elements_slice(gen, elements_of(gen, args), result);
     case PRIM_SLICE_THAW:     return slice_thaw(gen, args, result, instr->home);
+    case PRIM_SLICE_APPEND:   return slice_append(gen, args, &args[1], instr->home);
+    case PRIM_SLICE_ADOPT:    return slice_adopt(gen, args, result);
+    case PRIM_SLICE_COPY:     return count_copy_elements(gen, result, args->parts[PART_DATA], args->parts[PART_LENGTH], HOME_HEAP);
+    case PRIM_ARRAY_TAKE:     return array_take(gen, place, args[1].parts[0], &args[2], instr->unchecked);
     case PRIM_SLICE_FROM_RAW: return slice_from_raw(gen, instr, args, result);
     case PRIM_BYTES_LOAD:     return bytes_load(gen, instr, args[0].parts[0], &args[1], result);
     case PRIM_FLOAT_DIGITS:   return float_digits(gen, instr, args, result);

@@ -124,18 +124,3 @@ void array_swap(Generator *gen, Place place, LLVMValueRef left, LLVMValueRef rig
     value_store(gen, one, &moved);
     value_store(gen, other, &saved);
 }
-
-// An array may be a shorter start of its buffer only where the elements after it need no releasing.
-Value slice_thaw(Generator *gen, const Value *slice, const Layout *array, Home home) {
-    Elements elements = elements_of(gen, slice);
-    LLVMValueRef data = slice->parts[PART_DATA];
-    LLVMValueRef partial = ir_compare(gen, LLVMIntNE, data, elements.buffer);
-    if (elements.first.layout->counted)
-        partial = ir_binary(gen, LLVMOr, partial,
-                            ir_compare(gen, LLVMIntNE, buffer_length(gen, elements.buffer), elements.length));
-    Conditional copied = ir_if(gen, partial, ODDS_UNKNOWN);
-    Value copy = count_copy_elements(gen, array, data, elements.length, home);
-    count_release(gen, slice);
-    ir_end_if(gen, &copied);
-    return (Value){array, {ir_merge(gen, copied, copy.parts[PART_DATA], data), elements.length}};
-}

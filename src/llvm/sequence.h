@@ -35,6 +35,3 @@ void array_push(Generator *gen, Place place, const Value *element, Home home);
 void array_append(Generator *gen, Place place, const Value *slice, Home home);
 Value array_pop(Generator *gen, Place place, bool unchecked);
 void array_swap(Generator *gen, Place place, LLVMValueRef left, LLVMValueRef right, bool unchecked);
-
-// Takes over the slice.
-Value slice_thaw(Generator *gen, const Value *slice, const Layout *array, Home home);

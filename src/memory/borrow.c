@@ -3,8 +3,6 @@
 #include "analysis/escape.h"
 #include "memory/uses.h"
 
-enum { FAMILY_BITS = 64 };
-
 // What a variable's uses ask of it, in rising order.
 typedef enum : uint8_t {
     DEMAND_NONE,
@@ -42,8 +40,8 @@ typedef struct {
     Borrows *borrows;
     const Function *function;
     const bool *counted;
-    uint64_t
-        *built_ahead; // By BlockId: the family_bit of each node that is built on the heap in or after it.
+    Layouts *layouts;
+    NodeSizes *built_ahead; // By BlockId: of the nodes that are built on the heap in or after it.
 } Body;
 
 static uint32_t vertex_of(const Borrows *borrows, const Function *function, VarId var) {
@@ -98,7 +96,7 @@ static void visit_operand(const Body *body, const Instr *instr, uint32_t index, 
         VarId param = instr->callee->params.items[index];
         supply(body, operand->var, vertex_of(body->borrows, instr->callee, param), PART_WHOLE, is_tail);
     } else if (use == USE_CONSUME) {
-        demand(body, operand->var, DEMAND_KEPT);
+        demand(body, operand->var, takes_buffer(instr) ? DEMAND_REBUILT : DEMAND_KEPT);
         if (instr->op == OP_SLOT || writes_whole(instr)) {
             VarId slot = instr->op == OP_SLOT ? instr->result : first_operand(instr);
             supply(body, operand->var, local(body, slot), PART_WHOLE, false);
@@ -106,11 +104,6 @@ static void visit_operand(const Body *body, const Instr *instr, uint32_t index, 
     } else if (repeats_operand(instr)) {
         demand(body, operand->var, DEMAND_PART);
     }
-}
-
-// One for each declaration, since a `map` can build a `List b` in the nodes of a `List a`.
-static uint64_t family_bit(const Type *type) {
-    return (uint64_t)1 << hash_bytes(type->data->name->text, type->data->name->len) % FAMILY_BITS;
 }
 
 // Blocks are in reverse postorder, so an edge to a lower number goes round a loop, which no reuse does.
@@ -121,7 +114,8 @@ static void look_ahead(const Body *body, BlockId id) {
             body->built_ahead[id] |= body->built_ahead[successor_at(&block->end, i)];
     VEC_EACH (instr, block->instrs) {
         if (builds_heap_node(body->function, instr))
-            body->built_ahead[id] |= family_bit(core_var_type(body->function, instr->result));
+            body->built_ahead[id] |=
+                node_size_bit(body->layouts, core_var_type(body->function, instr->result), instr->tag);
     }
 }
 
@@ -130,7 +124,8 @@ static void visit_result(const Body *body, const Instr *instr, BlockId block) {
     Part part = part_of(program, body->function, instr);
     if (instr->op == OP_FIELD && part == PART_NODE) {
         const Type *type = core_var_type(body->function, first_operand(instr));
-        if (body->built_ahead[block] & family_bit(type)) demand(body, first_operand(instr), DEMAND_REBUILT);
+        if (body->built_ahead[block] & node_sizes(body->layouts, type))
+            demand(body, first_operand(instr), DEMAND_REBUILT);
     }
     if (!body->counted[instr->result] || gives_unowned(program, body->function, instr)) return;
     if (part != PART_NONE) supply(body, first_operand(instr), local(body, instr->result), part, true);
@@ -157,8 +152,8 @@ static void visit_block(const Body *body, BlockId id) {
 
 static void visit_function(Borrows *borrows, Layouts *layouts, const Function *function) {
     if (function->blocks.len == 0) return;
-    Body body = {borrows, function, counted_variables(borrows->arena, layouts, function),
-                 ARENA_ARRAY(borrows->arena, uint64_t, function->blocks.len)};
+    Body body = {borrows, function, counted_variables(borrows->arena, layouts, function), layouts,
+                 ARENA_ARRAY(borrows->arena, NodeSizes, function->blocks.len)};
     VEC_EACH (param, function->params) {
         Mode mode = core_var(function, *param)->mode;
         if (mode == MODE_SINK) demand(&body, *param, DEMAND_KEPT);
@@ -231,4 +226,8 @@ Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, con
 bool borrows_may_keep(const Borrows *borrows, const Function *callee, uint32_t param) {
     if (callee->kind == FUNCTION_FOREIGN) return import_may_keep(callee, param);
     return borrows->vertices[vertex_of(borrows, callee, callee->params.items[param])].demand != DEMAND_NONE;
+}
+
+bool borrows_is_rebuilt(const Borrows *borrows, const Function *function, VarId var) {
+    return borrows->vertices[vertex_of(borrows, function, var)].demand == DEMAND_REBUILT;
 }

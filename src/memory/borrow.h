@@ -18,3 +18,6 @@ Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, con
 
 // Whether a node or a buffer directly in the argument may have a further owner when the call returns.
 bool borrows_may_keep(const Borrows *borrows, const Function *callee, uint32_t param);
+
+// Whether what the variable holds can be changed in place if it has one owner.
+bool borrows_is_rebuilt(const Borrows *borrows, const Function *function, VarId var);

@@ -4,9 +4,12 @@
 #include "memory/destination.h"
 #include "memory/environments.h"
 #include "memory/exclusive.h"
+#include "memory/forward.h"
+#include "memory/handover.h"
 #include "memory/lift.h"
 #include "memory/owners.h"
 #include "memory/reread.h"
+#include "memory/silent_copies.h"
 #include "memory/uncounted_types.h"
 #include "memory/unpack.h"
 #include "memory/uses.h"
@@ -28,15 +31,16 @@ static void note_off_heap(Arena *arena, Counting *counting, const Function *func
     }
 }
 
-static void note_copies_on_write(Counting *counting, const Function *function) {
+// Draining an array makes a demand on it, which may lead to the array that it lies in.
+static const Borrows *settle_borrows(Arena *arena, const Counting *counting, const CallGraph *graph,
+                                     const Map *environments) {
     CoreProgram *program = counting->program;
-    VEC_EACH (block, function->blocks) {
-        VEC_EACH (instr, (*block)->instrs) {
-            if (instr->op != OP_UNSHARE) continue;
-            const Type *type = core_operand_type(program, function, &instr->args.items[0]);
-            VEC_PUSH(program->context->arena, &counting->copies,
-                     (SilentCopy){COPY_ON_WRITE, instr->span, type});
-        }
+    for (;;) {
+        const Borrows *borrows = infer_borrows(arena, program, counting->layouts, graph, environments);
+        bool has_drained = false;
+        VEC_EACH (function, program->functions)
+            has_drained |= drain_arrays(program, counting->layouts, borrows, *function);
+        if (!has_drained) return borrows;
     }
 }
 
@@ -47,29 +51,32 @@ SilentCopies memory_count(CoreProgram *program) {
     FunctionList bodies = with_bodies(arena, program);
     VEC_EACH (function, bodies) {
         reread_fields(program, counting.layouts, *function);
+        forward_reads(program, counting.layouts, *function);
+        adopt_buffers(program, counting.layouts, *function);
         unpack_fields(program, counting.layouts, *function);
+        detach_cuts(program, *function);
     }
     pass_destinations(program);
 
     bodies = with_bodies(arena, program);
     Map environments = {};
-    VEC_EACH (function, bodies) {
-        lift_replaced_values(program, counting.layouts, *function);
+    lift_replaced_values(program, counting.layouts);
+    VEC_EACH (function, bodies)
         separate_environments(arena, program, counting.layouts, *function, &environments);
-    }
     CallGraph graph = graph_build(arena, program);
-    const Borrows *borrows = infer_borrows(arena, program, counting.layouts, &graph, &environments);
+    const Borrows *borrows = counting.borrows = settle_borrows(arena, &counting, &graph, &environments);
     VEC_EACH (function, bodies)
         note_off_heap(arena, &counting, *function);
     VEC_EACH (function, bodies) {
+        note_certain_writes(&counting, *function);
         insert_unshares(program, borrows, *function);
+    }
+    VEC_EACH (function, bodies)
         insert_counts(&counting, *function);
-    }
     remove_idle_unshares(program, borrows, &graph);
-    VEC_EACH (function, bodies) {
+    VEC_EACH (function, bodies)
         function_compact(*function);
-        note_copies_on_write(&counting, *function);
-    }
+    note_possible_writes(&counting, &graph);
     find_unshared_types(&counting);
     program->stage = STAGE_COUNTED;
     arena_destroy(arena);

@@ -13,8 +13,10 @@
 #include "core/core.h"
 
 typedef enum {
-    COPY_ON_WRITE, // A write that copies its buffer or node first, if that is shared.
-    COPY_REBUILD,  // A node built anew, though the function has taken apart one of its type.
+    COPY_ON_WRITE,  // A write that copies its buffer or node first, if that is shared.
+    COPY_HANDED_ON, // An append, a call or a new variable that copies what it is given, if that is shared.
+    COPY_CUT,       // A cut that is copied, so that a write to its array need not copy that.
+    COPY_REBUILD,   // A node built anew, though the function has taken apart one of its type.
 } CopyKind;
 
 // A place where the program may copy without saying so.
@@ -22,6 +24,8 @@ typedef struct {
     CopyKind kind;
     Span span;
     const Type *type;
+    bool is_certain;
+    uint64_t size; // In bytes: of an element of a buffer, or of the largest node.
 } SilentCopy;
 
 typedef Vec(SilentCopy) SilentCopies;

@@ -87,7 +87,7 @@ static void gain_by_call(Solver *solver, const Instr *call) {
 
 static bool makes_exclusive(const Function *function, const Instr *instr) {
     return builds_node(function, instr) || instr->op == OP_REUSE || is_primitive(instr, PRIM_ARRAY_EMPTY)
-           || is_primitive(instr, PRIM_ARRAY_FILLED)
+           || is_primitive(instr, PRIM_ARRAY_FILLED) || is_primitive(instr, PRIM_SLICE_ADOPT)
            || (instr->op == OP_ELEMENTS && type_has_buffer(core_var_type(function, instr->result)));
 }
 

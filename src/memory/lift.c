@@ -1,65 +1,117 @@
 #include "memory/lift.h"
 
+#include "analysis/effects.h"
 #include "analysis/place.h"
+#include "analysis/statics.h"
+#include "memory/stand_in.h"
 #include "memory/uses.h"
 
-// How many instructions are searched for the write, and how many values make up a stand-in.
-enum { SEARCH_LIMIT = 400, STAND_IN_LIMIT = 32 };
+// How many instructions are searched for the write.
+enum { SEARCH_LIMIT = 400 };
+
+// What callees may do, worked out when it is first needed.
+typedef struct {
+    Arena *arena;
+    CoreProgram *program;
+    CallSites *sites;
+    Statics *statics;
+    const EffectSet *effects;
+    EffectSet lets_c_look; // C that has been given a function may call it as the program exits.
+} Callees;
 
 typedef struct {
     Arena *arena;
     Builder builder;
     Layouts *layouts;
+    Callees *callees;
     Paths paths;
     Definitions definitions;
+    uint32_t *uses;        // By VarId, not counting a drop.
     bool *is_passed_on;    // By VarId: it, or a part of it, goes to something that could use its count.
     uint32_t *seen, stamp; // By BlockId.
 } Lifting;
 
-typedef enum { PLACES_APART, PLACES_OVERLAP, PLACES_EQUAL } Overlap;
+typedef enum { PLACE_UNTOUCHED, PLACE_SEEN, PLACE_REPLACED } Touch;
+
+static EffectSet effects_of(const Lifting *lifting, const Instr *instr) {
+    Callees *callees = lifting->callees;
+    if (!callees->effects) {
+        callees->effects = effects_summarise(callees->arena, callees->program, callees->sites);
+        callees->statics = statics_find(callees->arena, callees->program, callees->sites);
+        callees->lets_c_look = call_entries(callees->sites, true).len ? EFFECT_EXITS : 0;
+    }
+    uint32_t node = call_target(callees->sites, lifting->builder.function, instr);
+    return instr_own_effects(lifting->builder.function, instr)
+           | (node == NO_NODE ? 0 : callees->effects[node]);
+}
 
 static Path *path_of(Lifting *lifting, const Operand *place) {
-    Path *path = path_root(&lifting->paths, place->var, nullptr);
+    const Instr *root = lifting->definitions.instr[place->var];
+    Path *path = root && root->op == OP_STATIC ? path_static(&lifting->paths, root->callee, place->var)
+                                               : path_root(&lifting->paths, place->var, nullptr);
     VEC_EACH (step, place->steps)
         path = path_step(&lifting->paths, path, step, nullptr);
     return path;
 }
 
-static bool have_same_indices(const Operand *left, const Operand *right) {
-    for (uint32_t i = 0; i < left->steps.len; i++)
-        if (left->steps.items[i].index != right->steps.items[i].index) return false;
+static bool callee_sees_static(const Lifting *lifting, const Instr *instr, const Path *path) {
+    const Callees *callees = lifting->callees;
+    EffectSet effects = effects_of(lifting, instr);
+    uint32_t node = call_target(callees->sites, lifting->builder.function, instr);
+    return effects & callees->lets_c_look || statics_access(callees->statics, node, path, ACCESS_ANY);
+}
+
+// Lifting unshares what the place lies in, which is free only as far as the write would do that too.
+static bool is_flat_after(const Lifting *lifting, const Operand *place, uint32_t steps) {
+    const Type *type = core_var_type(lifting->builder.function, place->var);
+    for (uint32_t i = 0; i < place->steps.len; i++) {
+        if (i >= steps && type_is_storage(type)) return false;
+        type = core_step_type(lifting->builder.program, type, &place->steps.items[i]);
+    }
     return true;
 }
 
-// Equal only if it writes the place.
-static Overlap touches(Lifting *lifting, const Instr *instr, const Operand *place) {
-    VEC_EACH (operand, instr->args) {
-        if (operand->var != place->var) continue;
-        const Path *touched = path_of(lifting, operand), *path = path_of(lifting, place);
-        if (instr->op == OP_WRITE && touched == path && have_same_indices(operand, place))
-            return PLACES_EQUAL;
-        if (paths_overlap(touched, path)) return PLACES_OVERLAP;
-    }
-    return PLACES_APART;
+static Touch touches_place(Lifting *lifting, const Instr *instr, const Operand *place) {
+    const Path *path = path_of(lifting, place);
+    if (instr->op == OP_WRITE && place_holds(&lifting->definitions, &instr->args.items[0], place)
+        && is_flat_after(lifting, place, instr->args.items[0].steps.len))
+        return PLACE_REPLACED;
+    VEC_EACH (operand, instr->args)
+        if (slots_agree(&lifting->definitions, operand->var, place->var)
+            && paths_overlap(path_of(lifting, operand), path))
+            return PLACE_SEEN;
+    return path->variable && callee_sees_static(lifting, instr, path) ? PLACE_SEEN : PLACE_UNTOUCHED;
+}
+
+// Whatever acts may reach the cell by another name.
+static Touch touches_cell(const Lifting *lifting, const Instr *instr, VarId cell) {
+    if (is_primitive(instr, PRIM_CELL_EXCHANGE) && lifting->uses[instr->result] == 0
+        && definitions_agree(&lifting->definitions, first_operand(instr), cell))
+        return PLACE_REPLACED;
+    return effects_of(lifting, instr) & (EFFECT_ACTS | EFFECT_RUNS_C) ? PLACE_SEEN : PLACE_UNTOUCHED;
+}
+
+static Touch touches(Lifting *lifting, const Instr *instr, const Instr *read) {
+    return read->op == OP_READ ? touches_place(lifting, instr, &read->args.items[0])
+                               : touches_cell(lifting, instr, first_operand(read));
 }
 
 // Whether every path from the read that goes on at all writes its place before it does anything else with it.
 static bool is_replaced(Lifting *lifting, BlockId start, uint32_t index) {
     const Function *function = lifting->builder.function;
-    const Operand *place = &core_block(function, start)->instrs.items[index].args.items[0];
+    const Instr *read = &core_block(function, start)->instrs.items[index];
     BlockList pending = {};
     uint32_t steps = 0, writes = 0;
     lifting->stamp++;
     VEC_PUSH(lifting->arena, &pending, start);
     for (uint32_t next = index + 1; pending.len; next = 0) {
         const Block *block = core_block(function, VEC_POP(&pending));
-        Overlap overlap = PLACES_APART;
-        for (; next < block->instrs.len && overlap == PLACES_APART && steps < SEARCH_LIMIT; next++, steps++)
-            overlap = touches(lifting, &block->instrs.items[next], place);
-        writes += overlap == PLACES_EQUAL;
-        if (overlap == PLACES_EQUAL) continue;
-        if (overlap == PLACES_OVERLAP || ++steps >= SEARCH_LIMIT || block->end.kind == END_RETURN)
-            return false;
+        Touch touch = PLACE_UNTOUCHED;
+        for (; next < block->instrs.len && touch == PLACE_UNTOUCHED && steps < SEARCH_LIMIT; next++, steps++)
+            touch = touches(lifting, &block->instrs.items[next], read);
+        writes += touch == PLACE_REPLACED;
+        if (touch == PLACE_REPLACED) continue;
+        if (touch == PLACE_SEEN || ++steps >= SEARCH_LIMIT || block->end.kind == END_RETURN) return false;
         for (uint32_t i = 0; i < successor_count(&block->end); i++) {
             BlockId successor = successor_at(&block->end, i);
             // Going round a loop that holds the read could give an index another value.
@@ -71,54 +123,22 @@ static bool is_replaced(Lifting *lifting, BlockId start, uint32_t index) {
     return writes > 0;
 }
 
-static uint32_t empty_constructor(const Type *type) {
-    for (uint32_t tag = 0; tag < type->data->constructors.len; tag++)
-        if (type_field_count(type, tag) == 0) return tag;
-    return NO_TAG;
-}
-
-static bool has_stand_in(const Lifting *lifting, const Type *type, uint32_t *size) {
-    if (++*size > STAND_IN_LIMIT) return false;
-    if (type_has_buffer(type) || !layout_of(lifting->layouts, type)->counted) return true;
-    if (type_builtin(type) != BUILTIN_NONE) return false;
-    if (empty_constructor(type) != NO_TAG) return true;
-    if (type_is_boxed(type) || only_tag(type) == NO_TAG) return false;
-    for (uint32_t i = 0; i < type_field_count(type, 0); i++)
-        if (!has_stand_in(lifting, type_field(lifting->builder.program->types, type, 0, i), size))
-            return false;
-    return true;
-}
-
-// A value of the type that is safe to release.
-static VarId build_stand_in(Lifting *lifting, const Type *type) {
-    Builder *builder = &lifting->builder;
-    CoreProgram *program = builder->program;
-    if (!layout_of(lifting->layouts, type)->counted)
-        return build_constant(builder, constant_undefined(program, type));
-    if (type_builtin(type) == BUILTIN_ARRAY)
-        return build_primitive(builder, PRIM_ARRAY_EMPTY, type_element(type), type, (VarList){});
-    if (type_has_buffer(type)) {
-        ConstantKind kind = type_element(type) ? CONSTANT_ELEMENTS : CONSTANT_TEXT;
-        return build_constant(builder, ARENA_NEW(program->context->arena, Constant, .kind = kind,
-                                                 .type = type, .value.text = text_of("")));
-    }
-    if (empty_constructor(type) != NO_TAG)
-        return build_constant(builder, constant_tag(program, type, empty_constructor(type)));
-    VarList fields = {};
-    for (uint32_t i = 0; i < type_field_count(type, 0); i++)
-        VEC_PUSH(lifting->arena, &fields, build_stand_in(lifting, type_field(program->types, type, 0, i)));
-    return build_construct(builder, type, 0, fields);
+// A whole local needs no lifting: it is dead from its last read to the write.
+static bool reads_lasting_place(const Lifting *lifting, const Instr *instr) {
+    if (instr->op != OP_READ) return is_primitive(instr, PRIM_CELL_GET);
+    const Instr *slot = lifting->definitions.instr[first_operand(instr)];
+    return core_var(lifting->builder.function, first_operand(instr))->aliasing == ALIASING_NONE
+           && (instr->args.items[0].steps.len > 0 || (slot && slot->op == OP_STATIC));
 }
 
 static bool is_liftable(Lifting *lifting, BlockId block, uint32_t index) {
     const Function *function = lifting->builder.function;
     const Instr *read = &core_block(function, block)->instrs.items[index];
-    if (read->op != OP_READ || read->args.items[0].steps.len == 0 || !lifting->is_passed_on[read->result])
-        return false;
-    const Instr *slot = lifting->definitions.instr[first_operand(read)];
+    if (!reads_lasting_place(lifting, read) || !lifting->is_passed_on[read->result]) return false;
     const Type *type = core_var_type(function, read->result);
-    return !(slot && slot->op == OP_STATIC) && layout_of(lifting->layouts, type)->counted
-           && has_stand_in(lifting, type, &(uint32_t){0}) && is_replaced(lifting, block, index);
+    return layout_of(lifting->layouts, type)->counted
+           && has_stand_in(lifting->builder.program, lifting->layouts, type)
+           && is_replaced(lifting, block, index);
 }
 
 static void build_lift(Lifting *lifting, Instr read) {
@@ -126,9 +146,10 @@ static void build_lift(Lifting *lifting, Instr read) {
     const Type *type = core_var_type(lifting->builder.function, read.result);
     lifting->builder.span = read.span;
     VEC_UNSHARE(arena, &read.args);
-    VEC_PUSH(arena, &read.args, core_operand(build_stand_in(lifting, type), read.span));
+    VEC_PUSH(arena, &read.args,
+             core_operand(build_stand_in(&lifting->builder, lifting->layouts, type), read.span));
+    read.primitive = read.op == OP_READ ? PRIM_EXCHANGE : PRIM_CELL_EXCHANGE;
     read.op = OP_PRIMITIVE;
-    read.primitive = PRIM_EXCHANGE;
     read.type_args = type_list_copy(arena, TYPE_LIST(type));
     build_append(&lifting->builder, read);
 }
@@ -157,6 +178,7 @@ static void find_passed_on(const Lifting *lifting, const Block *block) {
         lifting->is_passed_on[operand->var] = true;
     for (uint32_t i = block->instrs.len; i-- > 0;) {
         const Instr *instr = &block->instrs.items[i];
+        if (instr->op == OP_DROP) lifting->uses[first_operand(instr)]--;
         bool passes_on = part_of(lifting->builder.program, function, instr) == PART_NONE
                              ? instr->op == OP_CALL
                              : lifting->is_passed_on[instr->result];
@@ -165,14 +187,16 @@ static void find_passed_on(const Lifting *lifting, const Block *block) {
     }
 }
 
-void lift_replaced_values(CoreProgram *program, Layouts *layouts, Function *function) {
+static void lift_in_function(Callees *callees, Layouts *layouts, Function *function) {
     Arena *arena = arena_create();
     Lifting lifting = {
         .arena = arena,
-        .builder = {.program = program, .function = function},
+        .builder = {.program = callees->program, .function = function},
         .layouts = layouts,
-        .paths = {arena, program},
+        .callees = callees,
+        .paths = {arena, callees->program},
         .definitions = definitions_locate(arena, function),
+        .uses = function_count_uses(arena, function),
         .is_passed_on = ARENA_ARRAY(arena, bool, function->vars.len),
         .seen = ARENA_ARRAY(arena, uint32_t, function->blocks.len),
     };
@@ -180,5 +204,13 @@ void lift_replaced_values(CoreProgram *program, Layouts *layouts, Function *func
         find_passed_on(&lifting, core_block(function, id));
     for (BlockId id = 0; id < function->blocks.len; id++)
         lift_in_block(&lifting, id);
+    arena_destroy(arena);
+}
+
+void lift_replaced_values(CoreProgram *program, Layouts *layouts) {
+    Arena *arena = arena_create();
+    Callees callees = {arena, program, call_sites_create(arena, program)};
+    VEC_EACH (function, program->functions)
+        if ((*function)->blocks.len) lift_in_function(&callees, layouts, *function);
     arena_destroy(arena);
 }

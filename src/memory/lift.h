@@ -2,10 +2,10 @@
 //
 // In `state.tree := insert key state.tree` the record would otherwise own the tree throughout the call, and
 // `insert` would copy it. The read becomes an exchange for a value that holds nothing, such as an empty
-// array.
+// array. The same goes for a static and for a cell, while nothing that runs in between can look at it.
 #pragma once
 
 #include "core/core.h"
 #include "types/layout.h"
 
-void lift_replaced_values(CoreProgram *program, Layouts *layouts, Function *function);
+void lift_replaced_values(CoreProgram *program, Layouts *layouts);

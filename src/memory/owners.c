@@ -1,6 +1,7 @@
 #include "memory/owners.h"
 
 #include "memory/dismantle.h"
+#include "memory/silent_copies.h"
 
 // Those of a variable's descendants that have been live in the block `block`, plus one.
 typedef struct {
@@ -16,7 +17,8 @@ typedef struct {
     Shapes *shapes;
     Builder builder;
     Dismantler dismantler;
-    BlockId block; // As it was numbered before any was split.
+    BlockId block;    // As it was numbered before any was split.
+    InstrList instrs; // What it held then.
     bool ends_at_once;
     LiveSet live;
     Descendants *descendants; // By VarId.
@@ -111,8 +113,13 @@ static void give_operands(Walk *walk, const Instr *instr) {
         hold_still(walk, walk->lives.base[var]);
         if (use_of(instr, i) != USE_CONSUME) hold_still(walk, var);
     }
-    for (uint32_t i = 0; i < instr->args.len; i++)
-        if (use_of(instr, i) == USE_CONSUME) give(walk, instr->args.items[i].var);
+    for (uint32_t i = 0; i < instr->args.len; i++) {
+        VarId var = instr->args.items[i].var;
+        if (use_of(instr, i) != USE_CONSUME) continue;
+        if (!is_immortal(walk, var) && !live_set_has(&walk->movable, var))
+            note_shared_operand(walk->counting, walk->lives.function, walk->instrs, instr, i);
+        give(walk, var);
+    }
 }
 
 // A slot that is written whole has died already, unless it is a static's.
@@ -140,7 +147,7 @@ static void emit_node(Walk *walk, const Instr *construct) {
     Token token = reuse_build(walk->dismantler.reuse, *construct);
     if (!token.memory) {
         if (shapes_took_apart(walk->shapes, type))
-            VEC_PUSH(arena, &counting->copies, (SilentCopy){COPY_REBUILD, construct->span, type});
+            note_copy(counting, (SilentCopy){COPY_REBUILD, construct->span, type, true});
     } else if (token.type != type
                || layout_node(counting->layouts, type, token.tag, false)->size
                       != layout_node(counting->layouts, type, construct->tag, false)->size) {
@@ -256,6 +263,7 @@ static void count_block(Walk *walk, BlockId id, LiveSet *spare) {
     walk->builder.block = id;
     InstrList instrs = builder_take_instrs(&walk->builder);
     walk->builder.span = instrs.len ? instrs.items[0].span : end.span;
+    walk->instrs = instrs;
     walk->ends_at_once = ends_at_once(instrs, &end);
     enter_block(walk, id);
     for (uint32_t i = 0; i < instrs.len; i++)

@@ -6,12 +6,14 @@
 // Requires: functions as unpack_fields leaves them, and Var.owned is set.
 #pragma once
 
+#include "memory/borrow.h"
 #include "memory/count.h"
 #include "types/layout.h"
 
 typedef struct {
     CoreProgram *program;
     Layouts *layouts;
+    const Borrows *borrows;
     Map off_heap; // The types, by id, that have nodes on the stack or in an arena.
     SilentCopies copies;
     TypeList interchanged; // Their nodes take each other's memory, which fits only while they have counts.

@@ -1,12 +1,10 @@
 #include "memory/reuse.h"
 
-enum { MAX_TOKENS = 16, WORD_BITS = 64, SIZE_STEP = 4 };
-
-// A bit for each size of node. The last stands for all the large ones.
-typedef uint64_t Sizes;
+enum { MAX_TOKENS = 16, WORD_BITS = 64 };
 
 typedef struct {
-    Vec(Sizes) ahead; // What may yet be built: after its last node, after the one before, ..., at its start.
+    Vec(NodeSizes)
+        ahead;        // What may yet be built: after its last node, after the one before, ..., at its start.
     TokenList tokens; // Those that are left at its end.
     BlockId end;      // Where its terminator now is.
     bool is_loop_header;
@@ -25,15 +23,10 @@ static const Variant *node_of(const Reuse *reuse, const Type *type, uint32_t tag
     return layout_node(reuse->layouts, type, tag, true);
 }
 
-static Sizes size_bit(const Reuse *reuse, const Type *type, uint32_t tag) {
-    uint64_t bit = node_of(reuse, type, tag)->size / SIZE_STEP;
-    return (Sizes)1 << (bit < WORD_BITS ? bit : WORD_BITS - 1);
-}
-
 static void look_ahead(Reuse *reuse, BlockId id) {
     const Function *function = reuse->lives->function;
     const Block *block = core_block(function, id);
-    Sizes sizes = 0;
+    NodeSizes sizes = 0;
     for (uint32_t i = 0; i < successor_count(&block->end); i++) {
         const Stretch *next = &reuse->stretches[successor_at(&block->end, i)];
         if (!next->is_loop_header) sizes |= VEC_LAST(next->ahead);
@@ -42,7 +35,7 @@ static void look_ahead(Reuse *reuse, BlockId id) {
     for (uint32_t i = block->instrs.len; i-- > 0;) {
         const Instr *instr = &block->instrs.items[i];
         if (!builds_heap_node(function, instr)) continue;
-        sizes |= size_bit(reuse, core_var_type(function, instr->result), instr->tag);
+        sizes |= node_size_bit(reuse->layouts, core_var_type(function, instr->result), instr->tag);
         VEC_PUSH(reuse->arena, &reuse->stretches[id].ahead, sizes);
     }
 }
@@ -65,7 +58,7 @@ void build_free(Builder *builder, Token token, bool is_present) {
 }
 
 static bool is_ahead(const Reuse *reuse, const Type *type, uint32_t tag) {
-    return VEC_LAST(reuse->current->ahead) & size_bit(reuse, type, tag);
+    return VEC_LAST(reuse->current->ahead) & node_size_bit(reuse->layouts, type, tag);
 }
 
 static void free_unwanted(Reuse *reuse) {

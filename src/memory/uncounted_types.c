@@ -33,6 +33,7 @@ static bool shares_implicitly(const Instr *instr) {
     if (instr->op == OP_CONSTANT) return instr->constant->items.len > 0;
     return instr->op == OP_GLOBAL || instr->op == OP_STATIC || instr->home != HOME_HEAP
            || repeats_operand(instr) || is_primitive(instr, PRIM_SLICE_THAW)
+           || is_primitive(instr, PRIM_SLICE_APPEND) || is_primitive(instr, PRIM_SLICE_COPY)
            || is_primitive(instr, PRIM_CELL_NEW) || is_primitive(instr, PRIM_RAW_READ)
            || is_primitive(instr, PRIM_SLICE_FROM_RAW);
 }

@@ -13,9 +13,10 @@ typedef struct {
     Function *function;
     Cfg cfg;
     bool *counted;
-    Point *points;     // By VarId. It is good wherever its block dominates.
-    VarId *renamed;    // By VarId.
-    InstrList **reads; // By BlockId, then by the instruction that they go before.
+    Point *points;      // By VarId. It is good wherever its block dominates.
+    InstrList **births; // By VarId: the instructions to put just after its definition.
+    VarId *renamed;     // By VarId.
+    InstrList **reads;  // By BlockId, then by the instruction that they go before.
 } Unpacking;
 
 static Point *point_for(Unpacking *unpacking, VarId var, uint32_t tag, BlockId block, InstrList *reads) {
@@ -26,6 +27,7 @@ static Point *point_for(Unpacking *unpacking, VarId var, uint32_t tag, BlockId b
 }
 
 static void note_definition(Unpacking *unpacking, VarId var, BlockId block, InstrList *reads) {
+    unpacking->births[var] = reads;
     if (unpacking->counted[var] && only_tag(core_var_type(unpacking->function, var)) == 0)
         point_for(unpacking, var, 0, block, reads);
 }
@@ -53,6 +55,10 @@ static bool keeps_value_alive(const Unpacking *unpacking, const Instr *instr) {
                || type_is_boxed(core_var_type(unpacking->function, first_operand(instr))));
 }
 
+static bool reads_length(const Instr *instr) {
+    return is_primitive(instr, PRIM_ARRAY_LENGTH) || is_primitive(instr, PRIM_SLICE_LENGTH);
+}
+
 static bool is_renaming(const Instr *instr) {
     return instr->op == OP_COPY || instr->op == OP_SHARE;
 }
@@ -71,6 +77,8 @@ static void visit_block(Unpacking *unpacking, BlockId id) {
         operands_rename(instr->args, unpacking->renamed);
         if (is_renaming(instr))
             unpacking->renamed[instr->result] = first_operand(instr);
+        else if (reads_length(instr))
+            VEC_PUSH(unpacking->arena, unpacking->births[first_operand(instr)], *instr);
         else if (keeps_value_alive(unpacking, instr))
             hoist(unpacking, instr, id, &reads[i]);
         else
@@ -84,7 +92,7 @@ static void rebuild_block(const Unpacking *unpacking, Builder *builder) {
     for (uint32_t i = 0; i <= instrs.len; i++) {
         VEC_EACH (read, unpacking->reads[builder->block][i])
             build_append(builder, *read);
-        if (i < instrs.len && !is_renaming(&instrs.items[i])
+        if (i < instrs.len && !is_renaming(&instrs.items[i]) && !reads_length(&instrs.items[i])
             && !keeps_value_alive(unpacking, &instrs.items[i]))
             build_append(builder, instrs.items[i]);
     }
@@ -114,6 +122,7 @@ void unpack_fields(CoreProgram *program, Layouts *layouts, Function *function) {
         .cfg = cfg_build(arena, function),
         .counted = counted_variables(arena, layouts, function),
         .points = ARENA_ARRAY(arena, Point, function->vars.len),
+        .births = ARENA_ARRAY(arena, InstrList *, function->vars.len),
         .renamed = ARENA_ARRAY(arena, VarId, function->vars.len),
         .reads = ARENA_ARRAY(arena, InstrList *, function->blocks.len),
     };

@@ -117,6 +117,19 @@ bool builds_node(const Function *function, const Instr *instr) {
            && type_is_boxed(core_var_type(function, instr->result));
 }
 
+NodeSizes node_size_bit(Layouts *layouts, const Type *type, uint32_t tag) {
+    enum { LAST_BIT = 63, SIZE_STEP = 4 };
+    uint64_t bit = layout_node(layouts, type, tag, true)->size / SIZE_STEP;
+    return (NodeSizes)1 << (bit < LAST_BIT ? bit : LAST_BIT);
+}
+
+NodeSizes node_sizes(Layouts *layouts, const Type *type) {
+    NodeSizes sizes = 0;
+    for (uint32_t tag = 0; tag < type->data->constructors.len; tag++)
+        if (type_field_count(type, tag)) sizes |= node_size_bit(layouts, type, tag);
+    return sizes;
+}
+
 uint32_t only_tag(const Type *type) {
     return type->kind == TYPE_DATA && type->data->constructors.len == 1 ? 0 : NO_TAG;
 }

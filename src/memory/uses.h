@@ -50,6 +50,17 @@ static inline bool is_primitive(const Instr *instr, Primitive primitive) {
     return instr->op == OP_PRIMITIVE && instr->primitive == primitive;
 }
 
+// Whether it copies the elements of its second operand to the end of its first.
+static inline bool appends_operand(const Instr *instr) {
+    return is_primitive(instr, PRIM_ARRAY_APPEND) || is_primitive(instr, PRIM_SLICE_APPEND);
+}
+
+// Whether it takes over the buffer of its first operand, which it must copy if that is shared.
+static inline bool takes_buffer(const Instr *instr) {
+    return is_primitive(instr, PRIM_SLICE_APPEND) || is_primitive(instr, PRIM_SLICE_THAW)
+           || is_primitive(instr, PRIM_SLICE_ADOPT);
+}
+
 static inline VarId first_operand(const Instr *instr) {
     return instr->args.items[0].var;
 }
@@ -71,6 +82,11 @@ bool builds_node(const Function *function, const Instr *instr);
 static inline bool builds_heap_node(const Function *function, const Instr *instr) {
     return builds_node(function, instr) && instr->home == HOME_HEAP;
 }
+
+// A bit for the size of a constructor's node. The last stands for all the large ones.
+typedef uint64_t NodeSizes;
+NodeSizes node_size_bit(Layouts *layouts, const Type *type, uint32_t tag);
+NodeSizes node_sizes(Layouts *layouts, const Type *type); // Of all the constructors of a boxed type.
 
 // The tag of every value of the type, if it has one constructor; otherwise NO_TAG.
 uint32_t only_tag(const Type *type);

@@ -56,6 +56,22 @@ static bool is_free(const Function *function, const Instr *instr) {
     return instr->op == OP_CONSTANT || instr->op == OP_COPY || instr->op == OP_FIELD || instr->op == OP_SLOT;
 }
 
+// It only picks out a field or a length. As a call it would keep the whole alive, and so change what copies.
+static bool is_standard_accessor(const CoreProgram *program, const Function *function) {
+    if (function->blocks.len != 1 || !function_is_standard(program, function)) return false;
+    bool picks = false;
+    VEC_EACH (instr, core_block(function, 0)->instrs) {
+        bool reads_length =
+            instr->op == OP_PRIMITIVE
+            && (instr->primitive == PRIM_ARRAY_LENGTH || instr->primitive == PRIM_SLICE_LENGTH);
+        if (instr->op == OP_FIELD || reads_length)
+            picks = true;
+        else if (instr->op != OP_COPY && instr->op != OP_DROP && instr->op != OP_CONSTANT)
+            return false;
+    }
+    return picks;
+}
+
 uint32_t function_size(const Function *function) {
     uint32_t size = 0;
     VEC_EACH (block, function->blocks) {
@@ -181,7 +197,8 @@ static bool choose(Plan *plan, const Instr *call, BlockId id) {
         plan->required_vars += callee->vars.len;
         return true;
     }
-    if (plan->inliner->only_required || callee->attributes.cold.present) return false;
+    if (plan->inliner->only_required) return is_standard_accessor(plan->inliner->program, callee);
+    if (callee->attributes.cold.present) return false;
     uint32_t cap = size_cap(plan, call, id);
     return summary->size <= cap && callee->vars.len <= cap * MAX_VARS_PER_SIZE;
 }

@@ -113,10 +113,17 @@ static Operand check_place(Splice *splice, Operand place) {
     return checked;
 }
 
+static bool takes_call_span(const Splice *splice) {
+    const Function *callee = splice->call->callee;
+    return callee->attributes.track_caller.present
+           || (splice->builder->program->blames_callers
+               && function_is_standard(splice->builder->program, callee));
+}
+
 static void copy_instrs(Splice *splice, const Block *from) {
     VEC_EACH (original, from->instrs) {
         Instr instr = instr_copy(splice->arena, original);
-        if (splice->call->callee->attributes.track_caller.present) relocate_instr(&instr, splice->call->span);
+        if (takes_call_span(splice)) relocate_instr(&instr, splice->call->span);
         translate_operands(splice, instr.args);
         instr.result = image_of(splice, instr.result);
         // An operator that is proved not to trap has no check that can.
@@ -139,7 +146,7 @@ static void copy_block(Splice *splice, BlockId id) {
 
     Terminator *end = &to->end;
     *end = terminator_copy(splice->arena, &from->end);
-    if (splice->call->callee->attributes.track_caller.present) relocate_end(end, splice->call->span);
+    if (takes_call_span(splice)) relocate_end(end, splice->call->span);
     translate_operands(splice, end->args);
     for (uint32_t i = 0; i < successor_count(end); i++)
         successor_set(end, i, successor_at(end, i) + splice->offset);

@@ -4,10 +4,15 @@
 #include "prove/vector.h"
 #include "types/instance.h"
 
-static void append(Terms *terms, Outcome *outcome, Term array, Term more) {
-    outcome->leaves[0] = term_sequence(terms, TERM_CONCAT, array->type, TERMS(array, more));
+static Term concatenate(Terms *terms, Outcome *outcome, Term array, Term more) {
+    Term both = term_sequence(terms, TERM_CONCAT, array->type, TERMS(array, more));
     outcome->fails = term_numeric(terms, PRIM_ADD_OVERFLOWS, terms->builtin->boolean,
                                   TERMS(term_length(terms, array), term_length(terms, more)));
+    return both;
+}
+
+static void append(Terms *terms, Outcome *outcome, Term array, Term more) {
+    outcome->leaves[0] = concatenate(terms, outcome, array, more);
 }
 
 static void pop(Terms *terms, Outcome *outcome, Term array) {
@@ -55,6 +60,9 @@ static bool on_values(Terms *terms, Primitive primitive, const Type *result, Ter
         return true;
     case PRIM_ARRAY_APPEND:
         append(terms, outcome, args[0], args[1]);
+        return true;
+    case PRIM_SLICE_APPEND:
+        outcome->value = concatenate(terms, outcome, args[0], args[1]);
         return true;
     case PRIM_ARRAY_POP:
         pop(terms, outcome, args[0]);

@@ -4,6 +4,7 @@
 #include "report/json.h"
 #include "report/printable.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 typedef struct {
@@ -85,8 +86,17 @@ static int compare_copies(const void *left, const void *right) {
     uint64_t first = map_key_pair(one->span.source, one->span.start),
              second = map_key_pair(other->span.source, other->span.start);
     if (first != second) return first < second ? -1 : 1;
+    if (one->is_certain != other->is_certain) return one->is_certain ? -1 : 1;
     return one->kind != other->kind ? (int)one->kind - (int)other->kind
                                     : (one->type->id > other->type->id) - (one->type->id < other->type->id);
+}
+
+// A string and its bytes are one buffer, and a copy that is certain need not also be called possible.
+static bool repeats_copy(const SilentCopy *known, const SilentCopy *copy) {
+    return known->span.source == copy->span.source && known->span.start == copy->span.start
+           && (known->type == copy->type
+               || (!type_is_boxed(known->type) && !type_is_boxed(copy->type) && known->size == copy->size
+                   && known->kind == copy->kind && copy->kind == COPY_HANDED_ON));
 }
 
 // Once each, in source order.
@@ -97,8 +107,10 @@ static SilentCopies distinct_copies(const Report *report, SilentCopies copies) {
     }
     VEC_SORT(found, compare_copies);
     VEC_EACH (copy, found) {
-        if (!distinct.len || compare_copies(&VEC_LAST(distinct), copy))
-            VEC_PUSH(report->arena, &distinct, *copy);
+        bool is_known = false;
+        for (uint32_t i = distinct.len; i > 0 && distinct.items[i - 1].span.start == copy->span.start; i--)
+            is_known |= repeats_copy(&distinct.items[i - 1], copy);
+        if (!is_known) VEC_PUSH(report->arena, &distinct, *copy);
     }
     return distinct;
 }
@@ -107,27 +119,42 @@ static bool is_imported(const Report *report, const SilentCopy *copy) {
     return source_get(report->sources, copy->span.source)->standard;
 }
 
+static const char *describe_copy(const Report *report, const SilentCopy *copy) {
+    const char *type = type_show(report->arena, copy->type, (NameList){});
+    if (copy->kind == COPY_REBUILD)
+        return arena_format(report->arena, "this rebuild of a `%s` cannot reuse a node", type);
+    if (copy->kind == COPY_CUT)
+        return arena_format(report->arena, "this cut will copy its `%s`, since its array is then written",
+                            type);
+    const char *subject = copy->kind == COPY_ON_WRITE ? "this write" : "this";
+    if (copy->is_certain)
+        return arena_format(report->arena, "%s will copy the `%s`, which has another owner", subject, type);
+    return arena_format(report->arena, "%s may copy the `%s`, if it is shared", subject, type);
+}
+
 static void print_copies(const Report *report, SilentCopies copies, bool imported, const char *title) {
     buffer_format(report->out, "%s\n", title);
     size_t start = report->out->len;
     VEC_EACH (copy, copies) {
         if (is_imported(report, copy) != imported) continue;
-        const char *type = type_show(report->arena, copy->type, (NameList){});
-        buffer_format(report->out, "  %s: ", place_of(report, copy->span));
-        if (copy->kind == COPY_ON_WRITE)
-            buffer_format(report->out, "this write may copy the `%s`, if it is shared\n", type);
-        else
-            buffer_format(report->out, "this rebuild of a `%s` cannot reuse a node\n", type);
+        buffer_format(report->out, "  %s: %s (%" PRIu64 " byte%s %s)\n", place_of(report, copy->span),
+                      describe_copy(report, copy), copy->size, copy->size == 1 ? "" : "s",
+                      type_is_boxed(copy->type) ? "a node" : "an element");
     }
     if (report->out->len == start) buffer_string(report->out, "  none\n");
 }
 
 static json_t *copies_json(const Report *report, SilentCopies copies) {
+    static const char *const KINDS[] = {[COPY_ON_WRITE] = "write",
+                                        [COPY_HANDED_ON] = "argument",
+                                        [COPY_CUT] = "cut",
+                                        [COPY_REBUILD] = "rebuild"};
     json_t *array = json_array();
     VEC_EACH (copy, copies) {
-        json_t *object = json_pack("{s:s,s:b,s:o}", "kind", copy->kind == COPY_ON_WRITE ? "write" : "rebuild",
-                                   "imported", is_imported(report, copy), "type",
-                                   json_text(type_show(report->arena, copy->type, (NameList){})));
+        json_t *object =
+            json_pack("{s:s,s:b,s:I,s:b,s:o}", "kind", KINDS[copy->kind], "certain", copy->is_certain,
+                      "bytes", (json_int_t)copy->size, "imported", is_imported(report, copy), "type",
+                      json_text(type_show(report->arena, copy->type, (NameList){})));
         json_set_place(object, report->sources, copy->span);
         json_array_append_new(array, object);
     }

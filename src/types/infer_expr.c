@@ -25,15 +25,20 @@ static Expr *check_negation(Infer *infer, const AstExpr *written, const Type *ex
                         written->span);
 }
 
+static Expr *infer_piece(Infer *infer, const AstExpr *piece) {
+    bool is_text = piece->kind == AST_EXPR_LITERAL && piece->as.literal.kind == AST_LITERAL_STRING;
+    return is_text ? check_expr(infer, piece, infer->builtin->string) : infer_expr(infer, piece);
+}
+
 static Expr *check_interpolation(Infer *infer, const AstExpr *written, const Type *expected) {
     Span span = written->span;
-    Expr *empty = call_checked(infer, infer->items->text_begin, EXPR_LIST(expr_unit(infer, span)), span);
-    Local *text = local_new(infer, LOCAL_VAR, nullptr, span, empty->type);
+    Expr *first = infer_piece(infer, written->as.items.items[0]);
+    Expr *begun = call_checked(infer, infer->items->text_begin, EXPR_LIST(first), first->span);
+    Local *text = local_new(infer, LOCAL_VAR, nullptr, span, begun->type);
     StmtList statements = {};
-    VEC_PUSH(infer->arena, &statements, (Stmt){STMT_VAR, span, pattern_bind(infer, text), empty});
-    VEC_EACH (item, written->as.items) {
-        bool is_text = (*item)->kind == AST_EXPR_LITERAL && (*item)->as.literal.kind == AST_LITERAL_STRING;
-        Expr *part = is_text ? check_expr(infer, *item, infer->builtin->string) : infer_expr(infer, *item);
+    VEC_PUSH(infer->arena, &statements, (Stmt){STMT_VAR, span, pattern_bind(infer, text), begun});
+    for (uint32_t i = 1; i < written->as.items.len; i++) {
+        Expr *part = infer_piece(infer, written->as.items.items[i]);
         Expr *lent = expr_new(infer, EXPR_INOUT, span, text->type);
         lent->as.operand = expr_local(infer, text, span);
         Expr *append = call_checked(infer, infer->items->text_append, EXPR_LIST(lent, part), part->span);

@@ -41,7 +41,7 @@ static LanguageItems find_items(Checker *checker) {
         .iterable = required_class(checker, "Iterable", CLOSED_NOT),
         .drop = required_class(checker, "Drop", CLOSED_NOT),
         .integral = required_class(checker, "Integral", CLOSED_INTEGRAL),
-        .text_begin = required_value(checker, "textBegin"),
+        .text_begin = required_value(checker, "textFrom"),
         .text_append = required_value(checker, "textAppend"),
         .text_end = required_value(checker, "textEnd"),
         .equal = required_value(checker, "=="),

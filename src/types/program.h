@@ -47,7 +47,7 @@ typedef struct {
     // and Char), and Plain (what every bit pattern fits: numbers, and Fixed and repr records of them).
     const Class *integral;
 
-    // "a\{x}b" is `do var t = textBegin (); textAppend &t "a"; textAppend &t x; textAppend &t "b"; textEnd
+    // "a\{x}b" is `do var t = textFrom "a"; textAppend &t x; textAppend &t "b"; textEnd
     // t`, where `textAppend :: Show a => inout T -> a -> ()` adds a String or a Char as it is, and others as
     // shown.
     const Definition *text_begin, *text_append, *text_end;

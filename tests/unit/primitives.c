@@ -72,6 +72,7 @@ static const Probe PROBES[] = {
     {"arraySwap ", "inout Array U8 -> Int -> Int -> ()", "&some zero one", "&some zero most"},
     {"arrayFreeze ", "Array U8 -> Bytes", "some"},
     {"sliceThaw ", "Bytes -> Array U8", "bytes[1 ..< 3]"},
+    {"sliceAppend ", "Bytes -> Bytes -> Bytes", "bytes bytes"},
     {"sliceLength ", "Bytes -> Int", "bytes"},
     {"fixedLength ", "Fixed 2 Int -> Int", "(hide [1, 2])"},
     {"fixedFilled ", "Bytes -> Fixed 2 Bytes", "bytes"},
@@ -141,6 +142,9 @@ static const Probe PROBES[] = {
 
 // Only the compiler writes these. They may neither allocate nor trap.
 static const char NEVER_IMPORTED[] = "tally ";
+
+// Counting puts these in, after every verdict. The tests of memory run them.
+static const char ONLY_COUNTED[] = "sliceCopy sliceAdopt arrayTake ";
 
 // Every run makes the same values first, and a probe then adds only what its primitive does.
 static const char COMMON[] =
@@ -318,6 +322,7 @@ static bool run_holds_primitive(const CoreProgram *core, Primitive primitive, bo
 
 // Null, or what is wrong.
 static const char *judge(const CoreProgram *core, Primitive primitive, unsigned long usual) {
+    if (lists(ONLY_COUNTED, primitive)) return nullptr;
     unsigned flags = primitive_info(primitive)->flags;
     const Probe *probe = probe_of(primitive);
     if (!probe)

@@ -222,6 +222,11 @@ Value primitive_evaluate(Machine *machine, const Function *function, const Instr
         return pop(machine, args[0].place);
     case PRIM_ARRAY_SWAP:
         return swap(machine, args[0].place, args[1].bits, args[2].bits);
+    case PRIM_SLICE_APPEND: {
+        Value both = thaw(machine, args[0]);
+        append(machine, &both, sequence_items(args[1]), args[1].length);
+        return both;
+    }
     case PRIM_SLICE_THAW:
         return thaw(machine, args[0]);
     case PRIM_ARRAY_FREEZE:

@@ -137,10 +137,10 @@ static void trace_operand(Tracing *tracing, const Instr *instr, uint32_t index) 
     bool has_place = use_of(instr, 0) == USE_MUTATE;
     if (use_of(instr, index) == USE_CONSUME) {
         moves(tracing, var, has_place ? first_operand(instr) : instr->result, true);
-    } else if (instr->primitive == PRIM_ARRAY_APPEND && index > 0) {
+    } else if (appends_operand(instr) && index > 0) {
         const Type *element = buffer_element(tracing->plan->program->types, operand_type(tracing, index));
         Kinds elements = kinds_within(tracing->plan->kinds, element);
-        flows(tracing, var, first_operand(instr), elements);
+        flows(tracing, var, has_place ? first_operand(instr) : instr->result, elements);
         meets(tracing, var, FATE_SHARED, elements);
     } else {
         flows(tracing, var, instr->result, ALL_KINDS);
@@ -241,18 +241,29 @@ static Kinds trace_argument(Tracing *tracing, uint32_t index, const Fates *fates
     return 0;
 }
 
-// The kind of the argument's own nodes, if the callee could build a `List b` in those of this `List a`.
-static Kinds kind_that_fits(const Tracing *tracing, const Summary *summary, const Type *given) {
-    if (!type_is_boxed(given)) return 0;
+// Whether the callee could build a `made` in the nodes of a `given`, as a `List b` in those of a `List a`.
+static bool fits_in(const Tracing *tracing, const Type *made, const Type *given) {
     Layouts *layouts = tracing->plan->layouts;
-    uint32_t last = given->data->constructors.len - 1;
-    VEC_EACH (product, summary->products) {
-        if (product->type->data == given->data
-            && layout_node(layouts, product->type, last, true)->size
-                   == layout_node(layouts, given, last, true)->size)
-            return kind_of(tracing->plan->kinds, given);
-    }
+    return type_is_boxed(made) && type_is_boxed(given)
+           && node_sizes(layouts, made) & node_sizes(layouts, given);
+}
+
+// The kind of the argument's own nodes, if the callee could build any of its products in them.
+static Kinds kind_that_fits(const Tracing *tracing, const Summary *summary, const Type *given) {
+    VEC_EACH (product, summary->products)
+        if (fits_in(tracing, product->type, given)) return kind_of(tracing->plan->kinds, given);
     return 0;
+}
+
+// Whether the call takes apart an argument in whose nodes it could build a `made`.
+static bool replaces_argument(const Tracing *tracing, const Type *made, Kinds taken_apart) {
+    for (uint32_t i = 0; i < tracing->instr->args.len; i++) {
+        const Type *given = operand_type(tracing, i);
+        if (kind_of(tracing->plan->kinds, given) & taken_apart && made->data != given->data
+            && fits_in(tracing, made, given))
+            return true;
+    }
+    return false;
 }
 
 static void trace_call(Tracing *tracing, const Instr *call) {
@@ -270,7 +281,7 @@ static void trace_call(Tracing *tracing, const Instr *call) {
     }
     VEC_EACH (product, summary->products) {
         Site *site = add_site(tracing, *product);
-        site->replaces = site->kind & taken_apart;
+        site->replaces = site->kind & taken_apart || replaces_argument(tracing, product->type, taken_apart);
         if (product->returned) flows(tracing, site->vertex, call->result, site->kind);
         if (product->handed_back) flows_to_places(tracing, site->vertex, site->kind);
     }

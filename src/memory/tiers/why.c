@@ -115,8 +115,7 @@ static const char *describe_seed(const Teller *teller, const Flow *flow, const S
     if (seed->fate == FATE_TAIL_CALLED)
         return "it is passed to a tail call, which keeps nothing of this call alive";
     if (instr && instr->op == OP_SHARE) return "`share` gives it a second owner";
-    if (instr && (repeats_operand(instr) || is_primitive(instr, PRIM_ARRAY_APPEND)))
-        return "it is copied into an array";
+    if (instr && (repeats_operand(instr) || appends_operand(instr))) return "it is copied into an array";
     return "it is kept here and still used elsewhere, so it has two owners";
 }
 
@@ -162,7 +161,8 @@ static void explain_cycle(Teller *teller, const Site *site) {
          arena_format(teller->arena, "`%s` can reach itself through `%s`",
                       type_show(teller->arena, site->made.type, (NameList){}),
                       type_show(teller->arena, cell, (NameList){})));
-    suggest(teller, "keep the values in an array, and let them name each other by index");
+    suggest(teller, "keep the values in an array, and let them name each other by index; none is then freed "
+                    "before the array is");
     suggest(teller, "move the cell out of the type that it holds");
 }
 
@@ -260,7 +260,9 @@ static void explain_obstacle(Teller *teller, const Flow *flow, const Site *site,
         uint32_t depth = flow->scopes.items[flow->region_at[position_of(flow, site->at)]].depth;
         tell_survivor(teller, flow, site, (Goal){.depth = depth}, "the region");
         suggest(teller, "let the region give a small result that is computed from it");
-        suggest(teller, "widen the region to cover its last use");
+        suggest(teller,
+                "widen the region to cover its last use; this can raise peak memory, since all of its "
+                "garbage then stays that long");
     } else if (obstacle == OBSTACLE_BLIND_CALL) {
         suggest(teller, "move the foreign call before the value is made or after its last use");
     } else if (obstacle == OBSTACLE_RECURSION) {
@@ -268,7 +270,7 @@ static void explain_obstacle(Teller *teller, const Flow *flow, const Site *site,
     } else if (obstacle == OBSTACLE_OTHER_FRAME && !is_standard(teller->plan->program, site->callee->span)) {
         suggest(teller, "write its constructors in this function");
     } else if (obstacle == OBSTACLE_TOO_LARGE && !site->is_pinned) {
-        suggest(teller, "`pin(T0)` allows up to 64 KiB");
+        suggest(teller, "`pin(T0)` allows up to 64 KiB; each call in progress then takes that much stack");
     }
 }
 
@@ -281,7 +283,8 @@ static void explain_heap(Teller *teller, const Setting *setting, const Site *sit
         (Label){site->declined_at.source ? site->declined_at : site->span, describe_obstacle(obstacle)};
     if (reaches_caller) explain_obstacle(teller, setting->flow, site, obstacle);
     if (obstacle >= OBSTACLE_GARBAGE || !reaches_caller)
-        suggest(teller, "write `region NAME do` around the statements that make and use it");
+        suggest(teller, "write `region NAME do` around the statements that make and use it; this can raise "
+                        "peak memory, since a region frees nothing and reuses no node until it ends");
 }
 
 Explanation explain_site(const TierPlan *plan, const Setting *setting, const Site *site, Tier wanted) {
