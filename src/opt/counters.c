@@ -4,6 +4,8 @@
 #include "core/build.h"
 #include "core/cfg.h"
 
+#include <string.h>
+
 bool function_is_counted(const Function *function) {
     return function->kind == FUNCTION_BODY || (function->kind == FUNCTION_CONSTANT && !function->value);
 }
@@ -44,12 +46,41 @@ static VarId hash_use(void *user, VarId use) {
     return use;
 }
 
+// A recorded profile knows each of these primitives by its place in this list, and any other by its name.
+static const char NUMBERED_PRIMITIVES[] =
+    "add subtract multiply divide remainder negate wrappingAdd wrappingSubtract wrappingMultiply "
+    "multiplyHigh addOverflows subtractOverflows multiplyOverflows equal less lessEqual not and or xor "
+    "complement byteSwap shiftLeft shiftRight countOnes leadingZeros trailingZeros minValue maxValue "
+    "convert converts wrap floatBits bitsFloat sqrt fabs floor ceil trunc round exp log sin cos tan asin "
+    "acos atan tanh log2 log10 pow hypot atan2 floatDigits floatParse arrayEmpty arrayLength arrayFilled "
+    "arrayReserve arrayPush arrayAppend arrayPop arraySwap arrayFreeze sliceThaw sliceLength fixedLength "
+    "fixedFilled bytesCompare bytesEqual bytesLoad stringBytes bytesString exchange cellNew cellGet "
+    "cellExchange writeOut writeErr flush argCount argBytes tally exit panic os_standard os_open os_close "
+    "os_read os_read_line os_write os_flush os_seek os_position os_inspect os_remove os_rename "
+    "os_make_directory os_remove_directory os_list_directory os_current_directory os_environment os_clock "
+    "os_sleep os_entropy os_explain os_watch os_fork os_await os_signal os_replace systemAnswer sizeOf "
+    "alignOf rawFromInt rawToInt rawCast rawOffset rawRead rawWrite rawAddress rawElements sliceFromRaw "
+    "lanes.at lanes.load lanes.loadPadded lanes.store lanes.count lanes.splat lanes.indices lanes.select "
+    "lanes.sum lanes.minimum lanes.maximum lanes.countTrue lanes.firstTrue each.add each.subtract "
+    "each.multiply each.divide each.sqrt each.wrappingAdd each.wrappingSubtract each.wrappingMultiply "
+    "each.equal each.less each.lessEqual each.and each.or each.xor each.not each.shiftLeft "
+    "each.shiftRight capability vectorLevel hold ";
+
+static uint64_t primitive_number(Primitive primitive) {
+    const char *name = primitive_info(primitive)->name;
+    size_t length = strlen(name);
+    uint64_t number = 0;
+    for (const char *next = NUMBERED_PRIMITIVES; *next; next = strchr(next, ' ') + 1, number++)
+        if (strncmp(next, name, length) == 0 && next[length] == ' ') return number;
+    return hash_string(name);
+}
+
 // Where an arena opens, and which clone of a callee is called, depend on the rest of the program.
 static void hash_instr(Hasher *hasher, const Instr *instr) {
     if (instr->op == OP_ENTER || instr->op == OP_LEAVE) return;
     hasher->numbers[instr->result] = ++hasher->next;
     uint64_t hash = hash_combine(hasher->hash, map_key_pair(instr->op, instr->field));
-    if (instr->op == OP_PRIMITIVE) hash = hash_combine(hash, instr->primitive);
+    if (instr->op == OP_PRIMITIVE) hash = hash_combine(hash, primitive_number(instr->primitive));
     if (instr->op == OP_CONSTRUCT)
         hash = hash_key(hash, core_var_type(hasher->function, instr->result), instr->tag);
     if (instr->constant) hash = hash_constant(hash, instr->constant);

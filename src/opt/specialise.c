@@ -95,7 +95,7 @@ static bool meets_drop_context(Specialiser *specialiser, const Type *type) {
     if (type->has_param || constraint_holds(program->types, drop, (ConstraintList){})) return true;
     TypeList args = {};
     const Instance *instance = instance_find(program->types, drop.class, drop.args, &args);
-    Diag *diag = diag_error(program->context->diags, "no-instance", specialiser->site,
+    Diag *diag = diag_error(program->context->diags, "missing-instance", specialiser->site,
                             "a `%s` cannot be dropped: it does not meet the context of its `Drop`",
                             type_show(specialiser->scratch, type, (NameList){}));
     VEC_EACH (needed, instance->context) {
