@@ -25,6 +25,11 @@ class Benchmark:
         """Such a one is compared with its own variants, and stays out of the means."""
         return hints.has_weights((self.folder / "Main.cinch").read_text())
 
+    @property
+    def is_always_long(self) -> bool:
+        """Its input has a fixed size, which is too much for an emulator."""
+        return "tested natively" in (self.folder / "sizes.txt").read_text()
+
     def argument(self, size: str) -> str:
         """`size` is `small`, `training` or `full`."""
         return dict(map(str.split, (self.folder / "sizes.txt").read_text().splitlines()))[size]
