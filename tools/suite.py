@@ -24,6 +24,7 @@ ABI_BATCHES = 4
 LOGIC_BATCHES = 3
 RANDOM_PROGRAMS = 100
 HAZARDS = 120
+LOOP_PROGRAMS = 16
 # Each runs vector code as well: qemu has SVE.
 CROSS_TARGETS = {"aarch64": "aarch64", "wasm32": "wasm32-simd"}
 CROSS_SAMPLE = 12
@@ -53,6 +54,7 @@ def read(path: Path) -> str:
 
 def benchmark_source(benchmark: Benchmark) -> str:
     lines = [read(benchmark.folder / "Main.cinch"), "-- native: it is long", f"-- run: {benchmark.argument('small')}"]
+    lines[1:1] = ["-- slow: its input is large"] * benchmark.is_always_long
     return "\n".join(lines + [f"-- > {line}" for line in benchmark.output("small").splitlines()])
 
 
@@ -101,6 +103,8 @@ def all_tests() -> Iterator[Test]:
         yield Test(f"fuzz/programs/{seed}", partial(check_seed, seed=seed), thorough=seed > 2)
     for seed in range(1, HAZARDS + 1):
         yield Test(f"fuzz/hazards/{seed}", partial(check_kinds, seed=seed, kinds=["hazards"]), thorough=seed > 8)
+    for seed in range(1, LOOP_PROGRAMS + 1):
+        yield Test(f"fuzz/loops/{seed}", partial(check_kinds, seed=seed, kinds=["loops"]), thorough=seed > 1)
     yield Test("fuzz/faults", check_places, thorough=True)
     for seed in range(1, LOGIC_BATCHES + 1):
         yield Test(f"fuzz/logic/{seed}", partial(check_logic, seed=seed), thorough=seed > 1)

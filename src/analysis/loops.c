@@ -44,3 +44,10 @@ bool *blocks_in_loops(Arena *arena, const Function *function) {
         in_loop[*block] = loops.innermost[*block] != NO_BLOCK;
     return in_loop;
 }
+
+bool function_has_loop(const Function *function) {
+    for (BlockId id = 0; id < function->blocks.len; id++)
+        if (function->blocks.items[id]->end.kind == END_JUMP && function->blocks.items[id]->end.target <= id)
+            return true;
+    return false;
+}

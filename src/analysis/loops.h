@@ -14,3 +14,6 @@ Loops loops_build(Arena *arena, const Function *function, const Cfg *cfg);
 
 // By block: whether it is in any loop. `function` must have blocks.
 bool *blocks_in_loops(Arena *arena, const Function *function);
+
+// Of a compact function, whose blocks are in reverse postorder.
+bool function_has_loop(const Function *function);

@@ -111,6 +111,7 @@ bool changes_buffer(const Instr *instr) {
 
 // A cut is exclusive once what it is cut from is.
 bool write_needs_exclusive(const Instr *instr, const Operand *place, uint32_t depth, const Type *type) {
+    if (depth < place->exclusive) return false;
     if (depth < place->steps.len) return type_is_storage(type);
     if (type_builtin(type) == BUILTIN_ARRAY)
         return instr->op == OP_CALL || instr->op == OP_APPLY || changes_buffer(instr);

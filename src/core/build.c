@@ -83,7 +83,8 @@ bool function_has_op(const Function *function, Op op) {
 }
 
 bool core_overwrites_slice(const Instr *instr) {
-    if (instr->op == OP_PRIMITIVE) return instr->primitive == PRIM_LANES_STORE;
+    if (instr->op == OP_PRIMITIVE)
+        return instr->primitive == PRIM_LANES_STORE || instr->primitive == PRIM_OWN;
     return instr->op == OP_CALL && instr->callee->kind == FUNCTION_FOREIGN;
 }
 
@@ -198,6 +199,15 @@ VarId build_length(Builder *builder, VarId sequence) {
                     .type_args = type_list_copy(arena_of(builder->program), type->args),
                     .args = operands_of(builder, CORE_VARS(sequence))};
     return build_instr(builder, builtin_types(builder)->integer, length);
+}
+
+VarId build_wrap(Builder *builder, VarId integer, const Type *to) {
+    TypeList types = TYPE_LIST(core_var_type(builder->function, integer), to);
+    return build_instr(builder, to,
+                       (Instr){.op = OP_PRIMITIVE,
+                               .primitive = PRIM_WRAP,
+                               .type_args = type_list_copy(arena_of(builder->program), types),
+                               .args = operands_of(builder, CORE_VARS(integer))});
 }
 
 VarId build_slot(Builder *builder, VarId first_value) {

@@ -94,6 +94,7 @@ VarId build_call(Builder *builder, Function *callee, VarList args); // Of a func
 VarId build_primitive(Builder *builder, Primitive primitive, const Type *type_arg, const Type *result,
                       VarList args);
 VarId build_length(Builder *builder, VarId sequence); // Of an array, a slice or a Fixed.
+VarId build_wrap(Builder *builder, VarId integer, const Type *to);
 VarId build_slot(Builder *builder, VarId first_value);
 VarId build_read(Builder *builder, Operand place);
 void build_write(Builder *builder, Operand place, VarId value);

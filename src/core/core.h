@@ -94,6 +94,7 @@ typedef struct {
     Span span;
     Vec(Step) steps;
     uint32_t loan; // As lowered: which `case &place of` bound the name that this place starts from, or 0.
+    uint32_t exclusive; // So many of the values on the way, from the slot's own on, are known to be unshared.
 } Operand;
 
 typedef Vec(Operand) OperandList;
@@ -105,6 +106,7 @@ static inline Step *operand_cut(const Operand *operand) {
 }
 
 // Operands are values unless they are called places. Every instruction has a result, if only a ().
+// Recorded profiles hold a hash of these numbers, so a new one goes last.
 typedef enum {
     OP_CONSTANT,  // `constant`.
     OP_COPY,      // (value): another name for it.
@@ -115,9 +117,6 @@ typedef enum {
     // (array, slice or Fixed place; start; end): a slice. It shares a buffer. A Fixed has none, so there it
     // starts a loan: the slice points into the place, which nothing may change until the loan ends.
     OP_CUT,
-    // (that slice; that place): nothing that holds the slice is used after this, and what the place holds
-    // lives until here. The ownership check of ground types puts one on every path.
-    OP_END_LOAN,
     OP_PRIMITIVE, // (arguments...) of `primitive` at `type_args`; places for inout parameters.
     OP_CALL,      // (arguments...) of `callee` at `type_args`, exactly as many as it takes; likewise places.
     OP_GLOBAL,    // The value of the FUNCTION_CONSTANT `callee`, computed once.
@@ -162,6 +161,10 @@ typedef enum {
     OP_FREE,      // (token, or null): frees the memory of a node of constructor `tag` of type_args[0].
     OP_REUSE,     // (token, or null to allocate; fields...): OP_CONSTRUCT in memory of the same size.
     OP_FIELD_ADDRESS, // (node): a RawPtr to field `field` of constructor `tag`.
+
+    // (the slice of an OP_CUT of a Fixed; its place): nothing that holds the slice is used after this, and
+    // what the place holds lives until here. The ownership check of ground types puts one on every path.
+    OP_END_LOAN,
 } Op;
 
 enum { DROP_SCOPE_END = 1 };
@@ -240,7 +243,8 @@ typedef struct {
     VarList params;
     InstrList instrs;
     Terminator end;
-    AstAmount rounds; // Of a loop's header, until it is optimised: the most times that the body can start.
+    AstAmount rounds;  // Of a loop's header, until it is optimised: the most times that the body can start.
+    bool is_remainder; // Of a loop's header: a copy that vectorises has done nearly all of its rounds.
 } Block;
 
 typedef enum {
@@ -276,8 +280,9 @@ struct Function {
     AstAttributes attributes;
     Symbol export_symbol; // Where C may call it by name.
     NameList type_params;
-    TypeList type_args; // What it is a clone at.
-    bool is_shared;     // It is past the budget for clones, and gets no code of its own.
+    TypeList type_args;    // What it is a clone at.
+    bool is_shared;        // It is past the budget for clones, and gets no code of its own.
+    const Target *profile; // Of a kernel's copy for a higher profile than the program's; otherwise null.
     Usage usage;
     VarList params;
     const Type *result;

@@ -20,7 +20,7 @@ static const Target *higher(const Target *profile, const Type *type) {
 }
 
 const Target *function_profile(const CoreProgram *program, const Function *function) {
-    const Target *profile = higher(program->target, function->result);
+    const Target *profile = higher(function->profile ? function->profile : program->target, function->result);
     VEC_EACH (var, function->vars)
         profile = higher(profile, var->type);
     return profile;

@@ -19,6 +19,7 @@
 #include "opt/aliasing.h"
 #include "opt/closures.h"
 #include "opt/constants.h"
+#include "opt/loops.h"
 #include "opt/peel.h"
 #include "opt/rewrite.h"
 #include "opt/scramble.h"
@@ -170,6 +171,14 @@ static void optimise(Compilation *c, Goal) {
     tuning_optimise(c);
 }
 
+// The reports of checks and copies speak of the loops as they were written.
+static void version(Compilation *c, Goal goal) {
+    const Target *target = c->core->target;
+    if (goal != GOAL_COUNTED || c->options->optimisation == 0 || c->core->recording) return;
+    optimise_loops(c->core,
+                   !c->options->freestanding && target->architecture != ARCH_WASM32 && !target->is_jpl);
+}
+
 static void count(Compilation *c, Goal) {
     c->copies = memory_count(c->core);
 }
@@ -202,6 +211,7 @@ static const struct {
     {"placing allocations", place_allocations, GOAL_OPTIMISED},
     {"marking aliases", settle_roots, GOAL_OPTIMISED},
     {"optimising", optimise, GOAL_OPTIMISED},
+    {"versioning loops", version, GOAL_COPIES},
     {"counting", count, GOAL_COPIES},
     {"peeling base cases", peel, GOAL_COPIES},
 };

@@ -127,6 +127,7 @@ static void write_terminator(Writer *writer, const Terminator *end) {
         break;
     case END_JUMP:
         jump_to(gen, &writer->joins[end->target], args);
+        if (core_block(body->function, end->target)->is_remainder) ir_keep_loop_scalar(gen);
         break;
     case END_SWITCH:
         decision_emit(gen, body->function, end, args, writer->blocks);

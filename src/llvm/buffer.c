@@ -99,11 +99,15 @@ LLVMValueRef buffer_grow(Generator *gen, const Layout *element, LLVMValueRef buf
                                   ir_size(gen, element->align), ir_i32(gen, heap_first_count(home))));
 }
 
+LLVMValueRef buffer_room(Generator *gen, const Value *array) {
+    return ir_binary(gen, LLVMSub, buffer_capacity(gen, buffer_of(array)), array->parts[PART_LENGTH]);
+}
+
 Value buffer_reserve(Generator *gen, Place place, LLVMValueRef more, Home home) {
     const Layout *element = element_layout(gen, place.layout);
     Value array = value_load(gen, place);
     LLVMValueRef buffer = buffer_of(&array), length = array.parts[PART_LENGTH];
-    LLVMValueRef room = ir_binary(gen, LLVMSub, buffer_capacity(gen, buffer), length);
+    LLVMValueRef room = buffer_room(gen, &array);
     Conditional full = ir_if(gen, ir_compare(gen, LLVMIntSLT, room, more), ODDS_UNLIKELY);
     LLVMValueRef grown = buffer_grow(gen, element, buffer, length, more, home);
     ir_store(gen, place.address, grown);

@@ -34,5 +34,8 @@ void buffer_free(Generator *gen, const Layout *element, LLVMValueRef buffer);
 LLVMValueRef buffer_grow(Generator *gen, const Layout *element, LLVMValueRef buffer, LLVMValueRef length,
                          LLVMValueRef more, Home home);
 
+// How many more elements the array's buffer can take.
+LLVMValueRef buffer_room(Generator *gen, const Value *array);
+
 // Makes room for `more` elements in the exclusive array at `place`, and returns that array.
 Value buffer_reserve(Generator *gen, Place place, LLVMValueRef more, Home home);

@@ -1,5 +1,6 @@
 #include "llvm/ir.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -402,6 +403,18 @@ void ir_end_repeat(Generator *gen, Repetition repetition) {
     LLVMAddIncoming(repetition.index, &next, &(LLVMBasicBlockRef){ir_here(gen)}, 1);
     LLVMBuildBr(gen->builder, repetition.test);
     ir_move_to(gen, repetition.after);
+}
+
+void ir_keep_loop_scalar(Generator *gen) {
+    LLVMMetadataRef self = LLVMTemporaryMDNode(gen->context, nullptr, 0);
+    LLVMValueRef loop = metadata_node(
+        gen,
+        IR_VALUES(LLVMMetadataAsValue(gen->context, self),
+                  metadata_node(gen, IR_VALUES(metadata_text(gen, "llvm.loop.isvectorized"), ir_i32(gen, 1))),
+                  metadata_node(gen, IR_VALUES(metadata_text(gen, "llvm.loop.unroll.disable")))));
+    LLVMMetadataReplaceAllUsesWith(self, LLVMValueAsMetadata(loop));
+    LLVMSetMetadata(LLVMGetBasicBlockTerminator(ir_here(gen)),
+                    LLVMGetMDKindIDInContext(gen->context, "llvm.loop", strlen("llvm.loop")), loop);
 }
 
 void ir_assume(Generator *gen, LLVMValueRef condition) {

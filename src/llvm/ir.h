@@ -142,5 +142,8 @@ typedef struct {
 Repetition ir_repeat(Generator *gen, LLVMValueRef count);
 void ir_end_repeat(Generator *gen, Repetition repetition);
 
+// If the jump that has just been written closes a loop, LLVM neither vectorises nor unrolls that.
+void ir_keep_loop_scalar(Generator *gen);
+
 void ir_assume(Generator *gen, LLVMValueRef condition);
 void ir_assume_aligned(Generator *gen, Address address);

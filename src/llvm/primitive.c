@@ -173,6 +173,8 @@ static bool perform(Generator *gen, const Instr *instr, Place place, const Value
     case PRIM_WRITE_ERR:     support_do(gen, "cinch_write_err", bytes_of(gen, args)); break;
     case PRIM_SYSTEM_ANSWER: append_answer(gen, place, instr->home); break;
     case PRIM_FLUSH:         support_do(gen, "cinch_flush", (IrValues){}); break;
+    case PRIM_ARRAY_PUT:     array_put(gen, place, &args[1]); break;
+    case PRIM_OWN:           break;
     case PRIM_TALLY:         profile_tally(gen, instr->tag); break;
     case PRIM_EXIT:          support_do(gen, "cinch_exit", IR_VALUES(args->parts[0])); break;
     case PRIM_PANIC:         trap_with_message(gen, args->parts[PART_DATA], args->parts[PART_LENGTH]); break;
@@ -188,12 +190,18 @@ static LLVMValueRef hash_seed(Generator *gen) {
                                        : support_call(gen, "cinch_hash_seed", gen->i64, (IrValues){});
 }
 
+static LLVMValueRef array_room(Generator *gen, Place place) {
+    Value array = value_load(gen, place);
+    return buffer_room(gen, &array);
+}
+
 static LLVMValueRef compute_scalar(Generator *gen, const Instr *instr, Place place, const Value *args,
                                    const Layout *result) {
     // clang-format off
     switch (instr->primitive) {
     case PRIM_ARRAY_LENGTH:
     case PRIM_SLICE_LENGTH:  return args->parts[PART_LENGTH];
+    case PRIM_ARRAY_ROOM:    return array_room(gen, place);
     case PRIM_FIXED_LENGTH:  return ir_size(gen, args->layout->length);
     case PRIM_BYTES_COMPARE: return bytes_compare(gen, &args[0], &args[1]);
     case PRIM_BYTES_EQUAL:   return value_of_bool(gen, bytes_equal(gen, &args[0], &args[1])).parts[0];

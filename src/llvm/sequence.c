@@ -98,6 +98,12 @@ void array_push(Generator *gen, Place place, const Value *element, Home home) {
     value_store(gen, extend(gen, place, ir_i64(gen, 1), home), element);
 }
 
+void array_put(Generator *gen, Place place, const Value *element) {
+    Elements elements = elements_at(gen, place);
+    set_length(gen, place, elements, ir_exact(gen, LLVMAdd, elements.length, ir_i64(gen, 1)));
+    value_store(gen, place_element(gen, elements.first, elements.length), element);
+}
+
 void array_append(Generator *gen, Place place, const Value *slice, Home home) {
     Elements added = elements_of(gen, slice);
     Conditional any = ir_if(gen, ir_compare_to(gen, LLVMIntNE, added.length, 0), ODDS_UNKNOWN);

@@ -32,6 +32,7 @@ Value sequence_filled(Generator *gen, const Layout *layout, LLVMValueRef length,
 
 // These change the exclusive array at `place`.
 void array_push(Generator *gen, Place place, const Value *element, Home home);
+void array_put(Generator *gen, Place place, const Value *element); // It has room.
 void array_append(Generator *gen, Place place, const Value *slice, Home home);
 Value array_pop(Generator *gen, Place place, bool unchecked);
 void array_swap(Generator *gen, Place place, LLVMValueRef left, LLVMValueRef right, bool unchecked);

@@ -25,6 +25,7 @@ typedef struct {
     ProgramPoint point;
     Arena *report; // Where `remaining` lives; null if checks are being removed.
     CheckList remaining;
+    Interval *intervals; // By variable, if they are wanted.
 } Checks;
 
 static const Linear UNKNOWN = {.too_large = true};
@@ -190,12 +191,18 @@ static void visit_instr(Checks *pass, Instr *instr) {
     if (has_check(pass->facts->function, instr))
         settle(pass, demand_of(pass, instr), &instr->unchecked, instr->span);
     relations_define(&pass->relations, instr, pass->point);
+    if (pass->intervals)
+        pass->intervals[instr->result] = facts_interval(pass->facts, instr->result, pass->point);
 }
 
 static void walk(Checks *pass) {
     const Function *function = pass->facts->function;
     for (BlockId id = 0; id < function->blocks.len; id++) {
         relations_enter_block(&pass->relations, id);
+        for (uint32_t i = 0; pass->intervals && i < core_block(function, id)->params.len; i++) {
+            VarId param = core_block(function, id)->params.items[i];
+            pass->intervals[param] = pass->facts->intervals[param];
+        }
         VEC_EACH (instr, core_block(function, id)->instrs) {
             pass->point = (ProgramPoint){id, instr->result};
             visit_instr(pass, instr);
@@ -224,6 +231,20 @@ CheckList checks_remaining(Arena *arena, CoreProgram *program, Layouts *layouts,
     walk(&pass);
     arena_destroy(scratch);
     return pass.remaining;
+}
+
+const Interval *checks_find_intervals(Arena *arena, CoreProgram *program, Layouts *layouts,
+                                      Function *function) {
+    Arena *scratch = arena_create();
+    Checks pass = {.relations = relations_create(scratch, program, layouts, function),
+                   .intervals = ARENA_ARRAY(arena, Interval, function->vars.len)};
+    pass.facts = &pass.relations.facts;
+    VEC_EACH (param, function->params)
+        pass.intervals[*param] = range_of_type(core_var_type(function, *param));
+    walk(&pass);
+    walk(&pass);
+    arena_destroy(scratch);
+    return pass.intervals;
 }
 
 void checks_remove(CoreProgram *program, Layouts *layouts, Function *function) {

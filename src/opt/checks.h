@@ -3,6 +3,7 @@
 // A check that is passed is a fact for what follows it, so the first of several alike stays and the rest go.
 #pragma once
 
+#include "analysis/ranges.h"
 #include "core/core.h"
 #include "core/trap.h"
 #include "types/layout.h"
@@ -19,3 +20,7 @@ typedef Vec(Check) CheckList;
 // Both require a compact function at STAGE_FIRST_ORDER.
 void checks_remove(CoreProgram *program, Layouts *layouts, Function *function);
 CheckList checks_remaining(Arena *arena, CoreProgram *program, Layouts *layouts, Function *function);
+
+// By variable: the range of each integer, where it is defined.
+const Interval *checks_find_intervals(Arena *arena, CoreProgram *program, Layouts *layouts,
+                                      Function *function);

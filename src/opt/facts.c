@@ -192,6 +192,20 @@ static bool search_by_jumps(Search *state, const Linear *goal, BlockId join, uin
     return shown;
 }
 
+// A remainder is no less than the lesser of 0 and its dividend.
+static bool search_past_remainder(Search *state, const Linear *goal, Term term, ProgramPoint point,
+                                  uint32_t depth) {
+    const Facts *facts = state->facts;
+    const Instr *instr =
+        term.atom < facts->function->vars.len ? facts->definitions.instr[term.atom] : nullptr;
+    if (!instr || instr->op != OP_PRIMITIVE || instr->primitive != PRIM_REMAINDER || term.factor < 0)
+        return false;
+    Linear rest = without(goal, term.atom);
+    return search(state, rest, point, depth - 1)
+           && search(state, linear_combine(1, &rest, term.factor, &facts->forms[instr->args.items[0].var]),
+                     point, depth - 1);
+}
+
 static bool search_past_youngest(Search *state, const Linear *goal, ProgramPoint point, uint32_t depth) {
     const Facts *facts = state->facts;
     Term youngest = goal->terms[0];
@@ -199,6 +213,7 @@ static bool search_past_youngest(Search *state, const Linear *goal, ProgramPoint
         if (facts->born[goal->terms[i].atom] > facts->born[youngest.atom]) youngest = goal->terms[i];
     BlockId join = join_of(facts, youngest.atom);
     if (join != 0 && search_by_jumps(state, goal, join, depth)) return true;
+    if (search_past_remainder(state, goal, youngest, point, depth)) return true;
     if (goal->len == 1) return false;
     Interval interval = facts->intervals[youngest.atom];
     Linear rest = without(goal, youngest.atom);

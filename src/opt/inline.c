@@ -1,5 +1,6 @@
 #include "opt/inline.h"
 
+#include "analysis/loops.h"
 #include "base/map.h"
 #include "core/build.h"
 #include "core/cfg.h"
@@ -13,6 +14,8 @@ enum {
     CAP_DEFAULT = 5,
     CAP_HOT = 12,
     CAP_DECIDED = 30,    // It decides on a constructor that the caller knows, or the other way about.
+    CAP_IN_LOOP = 200,   // A loop calls it, and it has none.
+    CAP_TABLE = 200,     // It has a loop, and is given a constant record or table.
     CAP_HINTED = 200,    // #[inline].
     CAP_ONLY_CALL = 200, // No copy is left behind.
     CAP_REBUILDS = 200,  // It builds a node of a type that the caller takes apart, so it can reuse that node.
@@ -20,6 +23,8 @@ enum {
 
 // A caller of this size takes only what is within CAP_DEFAULT, or required.
 enum { CALLER_LIMIT = 2000 };
+// How much one caller may grow by what is inlined only because its loops call it.
+enum { LOOP_GROWTH_LIMIT = 400 };
 // Required inlining stops once it has added this many variables to one caller: each level can double them.
 enum { REQUIRED_LIMIT = 50000 };
 // A chain of functions that are each called once would be copied anew at every link.
@@ -27,26 +32,34 @@ enum { MAX_NESTING = 8 };
 // A callee's size leaves out what costs nothing at run time, so its variables are limited too.
 enum { MAX_VARS_PER_SIZE = 16 };
 
+enum { NOT_FLAT = 1 << 20 };
+// A loop is copied for each constant table that it is given, if it has no more calls than this.
+enum { MAX_SPECIALISED = 4 };
+
 typedef struct {
     bool inlinable; // It is finished, and does not call itself.
     uint32_t size;
     uint32_t level;     // Of its profile.
     uint32_t nesting;   // How many bodies above CAP_DEFAULT lie one within another in it.
     bool returns_known; // Some path returns a constructor that it has just chosen.
+    bool has_loop;
+    uint32_t flat_size; // With all that it calls on its way to a return. NOT_FLAT if any of that loops.
     TypeList built;     // The boxed types whose nodes it builds.
 } Summary;
 
 struct Inliner {
     Arena *arena;
     CoreProgram *program;
+    Layouts *layouts;
     const CallGraph *graph;
     bool only_required;
     Summary *summaries; // By Function.id.
 };
 
-Inliner *inliner_create(Arena *arena, CoreProgram *program, const CallGraph *graph, bool only_required) {
+Inliner *inliner_create(Arena *arena, CoreProgram *program, Layouts *layouts, const CallGraph *graph,
+                        bool only_required) {
     Summary *summaries = ARENA_ARRAY(arena, Summary, program->functions.len);
-    return ARENA_NEW(arena, Inliner, arena, program, graph, only_required, summaries);
+    return ARENA_NEW(arena, Inliner, arena, program, layouts, graph, only_required, summaries);
 }
 
 static bool is_free(const Function *function, const Instr *instr) {
@@ -102,12 +115,27 @@ static bool returns_known(const Function *function) {
     return false;
 }
 
+static uint32_t flat_size(const Inliner *inliner, const Function *function) {
+    const Summary *own = &inliner->summaries[function->id];
+    uint32_t size = own->has_loop ? NOT_FLAT : own->size;
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs) {
+            if (instr->op != OP_CALL || (*block)->end.kind == END_UNREACHABLE) continue;
+            const Summary *callee = &inliner->summaries[instr->callee->id];
+            size += callee->inlinable ? callee->flat_size : NOT_FLAT;
+            if (size >= NOT_FLAT) return NOT_FLAT;
+        }
+    return size;
+}
+
 void inliner_finish(Inliner *inliner, const Function *function) {
     Summary *summary = &inliner->summaries[function->id];
     summary->inlinable = !calls_itself(function);
     summary->size = function_size(function);
     summary->level = function_profile(inliner->program, function)->level;
     summary->returns_known = returns_known(function);
+    summary->has_loop = function_has_loop(function);
+    summary->flat_size = flat_size(inliner, function);
     if (summary->size > CAP_REBUILDS) return;
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs) {
@@ -121,12 +149,26 @@ void inliner_finish(Inliner *inliner, const Function *function) {
 typedef struct {
     const Inliner *inliner;
     const Function *caller;
-    uint32_t size, level, required_vars;
-    Map taken_apart; // The boxed types whose fields it reads.
-    bool *is_known;  // By variable: it is a constant, or has just been constructed.
-    bool *is_warm;   // By block: some path reaches it through no arm of weight 0.
-    bool *chosen;    // By the result of a call.
+    uint32_t size, level, required_vars, growth;
+    const bool *in_loop; // By block. If it is given, nothing is inlined for any other reason.
+    Map taken_apart;     // The boxed types whose fields it reads.
+    bool *is_known;      // By variable: it is a constant, or has just been constructed.
+    bool *is_table;      // By variable: it is a constant of several numbers, with nothing counted.
+    bool *is_warm;       // By block: some path reaches it through no arm of weight 0.
+    bool *chosen;        // By the result of a call.
 } Plan;
+
+static bool is_table(const Plan *plan, const Instr *instr) {
+    if (instr->op != OP_CONSTANT && (instr->op != OP_GLOBAL || !instr->callee->value)) return false;
+    const Layout *layout = layout_of(plan->inliner->layouts, core_var_type(plan->caller, instr->result));
+    return !layout->counted && layout->size > sizeof(uint64_t);
+}
+
+static bool is_given_table(const Plan *plan, const Instr *call) {
+    VEC_EACH (arg, call->args)
+        if (plan->is_table[arg->var]) return true;
+    return false;
+}
 
 static void survey(Arena *scratch, Plan *plan) {
     const Function *caller = plan->caller;
@@ -135,6 +177,7 @@ static void survey(Arena *scratch, Plan *plan) {
         const Block *block = core_block(caller, id);
         VEC_EACH (instr, block->instrs) {
             plan->is_known[instr->result] = is_known(instr);
+            plan->is_table[instr->result] = is_table(plan, instr);
             const Type *whole =
                 instr->op == OP_FIELD ? core_var_type(caller, instr->args.items[0].var) : nullptr;
             if (whole && type_is_boxed(whole)) map_put(scratch, &plan->taken_apart, whole->id, whole);
@@ -171,6 +214,10 @@ static uint32_t size_cap(const Plan *plan, const Instr *call, BlockId id) {
     const Summary *summary = &plan->inliner->summaries[callee->id];
     if (!plan->is_warm[id] || core_block(plan->caller, id)->end.kind == END_UNREACHABLE) return CAP_COLD;
     if (plan->caller->is_shared && depends_on_types(callee)) return CAP_COLD;
+    if (plan->in_loop) {
+        bool repays = plan->in_loop[id] && summary->flat_size <= CAP_IN_LOOP && plan->size <= CALLER_LIMIT;
+        return repays && plan->growth + summary->size <= LOOP_GROWTH_LIMIT ? CAP_IN_LOOP : 0;
+    }
     if (plan->size > CALLER_LIMIT || summary->nesting >= MAX_NESTING) return CAP_DEFAULT;
     if (callee->attributes.inline_hint == AST_INLINE_HINT) return CAP_HINTED;
     bool is_cold = callee->usage.heat == HEAT_COLD;
@@ -180,6 +227,9 @@ static uint32_t size_cap(const Plan *plan, const Instr *call, BlockId id) {
     bool is_part = depends_on_types(callee) || callee->usage.calls > plan->caller->usage.calls;
     if (is_only_call && (!is_cold || is_part)) return CAP_ONLY_CALL;
     if (rebuilds(plan, summary)) return CAP_REBUILDS;
+    if (summary->has_loop && plan->inliner->graph->mentions[callee->id] <= MAX_SPECIALISED
+        && is_given_table(plan, call))
+        return CAP_TABLE;
     const Terminator *next = &core_block(plan->caller, id)->end;
     bool is_decided_on = next->kind == END_SWITCH && next->args.items[0].var == call->result;
     if ((is_decided_on && summary->returns_known) || decides_on_known(plan, call)) return CAP_DECIDED;
@@ -191,7 +241,7 @@ static bool choose(Plan *plan, const Instr *call, BlockId id) {
     const Summary *summary = &plan->inliner->summaries[callee->id];
     if (summary->level > plan->level) return false;
     if (!summary->inlinable || callee->attributes.inline_hint == AST_INLINE_NEVER) return false;
-    if (callee->attributes.inline_hint == AST_INLINE_ALWAYS) {
+    if (callee->attributes.inline_hint == AST_INLINE_ALWAYS && !plan->in_loop) {
         if (summary->size > CAP_DEFAULT && plan->required_vars + callee->vars.len > REQUIRED_LIMIT)
             return false;
         plan->required_vars += callee->vars.len;
@@ -207,14 +257,16 @@ static bool is_chosen(void *plan, const Instr *call) {
     return ((const Plan *)plan)->chosen[call->result];
 }
 
-void inliner_expand(Inliner *inliner, Function *caller) {
+static bool expand(Inliner *inliner, Function *caller, bool in_loops) {
     Arena *scratch = arena_create();
     Plan plan = {
         .inliner = inliner,
         .caller = caller,
         .size = function_size(caller),
         .level = function_profile(inliner->program, caller)->level,
+        .in_loop = in_loops ? blocks_in_loops(scratch, caller) : nullptr,
         .is_known = ARENA_ARRAY(scratch, bool, caller->vars.len),
+        .is_table = ARENA_ARRAY(scratch, bool, caller->vars.len),
         .is_warm = ARENA_ARRAY(scratch, bool, caller->blocks.len),
         .chosen = ARENA_ARRAY(scratch, bool, caller->vars.len),
     };
@@ -226,11 +278,22 @@ void inliner_expand(Inliner *inliner, Function *caller) {
             plan.chosen[instr->result] = true;
             const Summary *callee = &inliner->summaries[instr->callee->id];
             plan.size += callee->size;
+            plan.growth += callee->size;
             if (callee->size > CAP_DEFAULT && callee->nesting >= own->nesting)
                 own->nesting = callee->nesting + 1;
         }
-    if (splice_calls(inliner->program, caller, is_chosen, &plan)) function_compact(caller);
+    bool changed = splice_calls(inliner->program, caller, is_chosen, &plan);
+    if (changed) function_compact(caller);
     arena_destroy(scratch);
+    return changed;
+}
+
+void inliner_expand(Inliner *inliner, Function *caller) {
+    expand(inliner, caller, false);
+}
+
+bool inliner_expand_loops(Inliner *inliner, Function *caller) {
+    return function_has_loop(caller) && expand(inliner, caller, true);
 }
 
 static const char *obstacle(const CoreProgram *program, const CallGraph *graph, const Function *caller,

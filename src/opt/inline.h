@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/graph.h"
+#include "types/layout.h"
 
 // One for each call, primitive, allocation, access to memory, and alternative after the first.
 uint32_t function_size(const Function *function);
@@ -13,10 +14,15 @@ uint32_t function_size(const Function *function);
 typedef struct Inliner Inliner;
 
 // With `only_required`, it inlines nothing but what is marked `#[inline(always)]`.
-Inliner *inliner_create(Arena *arena, CoreProgram *program, const CallGraph *graph, bool only_required);
+Inliner *inliner_create(Arena *arena, CoreProgram *program, Layouts *layouts, const CallGraph *graph,
+                        bool only_required);
 
 // Inlines finished functions into `caller`. Requires and ensures that it is compact.
 void inliner_expand(Inliner *inliner, Function *caller);
+
+// Inlines the small functions that its loops call, which may have come there by inlining. Returns whether it
+// found any.
+bool inliner_expand_loops(Inliner *inliner, Function *caller);
 
 // Notes that the function has its last form, and may be inlined from now on.
 void inliner_finish(Inliner *inliner, const Function *function);

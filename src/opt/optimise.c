@@ -9,6 +9,9 @@
 
 #include <assert.h>
 
+// How many levels of calls are inlined into a loop, beyond those that would be inlined anywhere.
+enum { MAX_DEPTH_IN_LOOPS = 3 };
+
 typedef struct {
     CoreProgram *program;
     bool simplifies;
@@ -34,6 +37,10 @@ static void optimise_function(Optimiser *optimiser, Function *function) {
     bool wants_loop = optimiser->simplifies || function->attributes.inline_hint == AST_INLINE_ALWAYS;
     if (wants_loop && tail_make_loop(program, function) && optimiser->simplifies)
         simplify(program, optimiser->layouts, function);
+    for (uint32_t depth = 0; optimiser->simplifies && depth < MAX_DEPTH_IN_LOOPS; depth++) {
+        if (!inliner_expand_loops(optimiser->inliner, function)) break;
+        simplify(program, optimiser->layouts, function);
+    }
     if (optimiser->simplifies) checks_remove(program, optimiser->layouts, function);
     inliner_finish(optimiser->inliner, function);
 }
@@ -77,7 +84,8 @@ void optimise(CoreProgram *program, OptimiseOptions options) {
         .pristine = ARENA_ARRAY(scratch, Function *, program->functions.len),
         .started = ARENA_ARRAY(scratch, bool, program->functions.len),
     };
-    optimiser.inliner = inliner_create(scratch, program, &optimiser.graph, options.level == 0);
+    optimiser.inliner =
+        inliner_create(scratch, program, optimiser.layouts, &optimiser.graph, options.level == 0);
     VEC_EACH (group, optimiser.graph.groups) {
         VEC_EACH (function, group->members)
             optimise_from(&optimiser, *function, true);

@@ -59,6 +59,16 @@ FAULTS = [
         "value.interval.most > allowed.most",
         "value.interval.most > allowed.most + 9",
     ),
+    Fault("loops/index", "src/opt/loops/guards.c", "bound_constant(width))", "bound_constant(width - 1))", ("loops",)),
+    Fault(
+        "loops/negative",
+        "src/opt/loops/guards.c",
+        "bounds_require(bounds, bound_constant(0), range->least);",
+        "",
+        ("loops",),
+    ),
+    Fault("loops/scan", "src/opt/loops/vectors.c", "PRIM_OR, state", "PRIM_AND, state", ("loops",)),
+    Fault("loops/owner", "src/opt/loops/storage.c", "if (depth-- == 0) continue;", "if (!depth-- || !pushes) continue;", ("loops",)),
     Fault("claims/no-alloc", "src/safety/allocation.c", "site || !may_copy(", "true || !may_copy(", ("claims",)),
     Fault(
         "claims/recursion",

@@ -15,6 +15,7 @@ from tools.programs.check import SEEDS_FOR_CLAIMS, check_program, check_soundnes
 from tools.programs.hazards import generics, nans, partials, rules, statics
 from tools.programs.hazards.edits import check_edits
 from tools.programs.hazards.trial import Hazard
+from tools.programs.loops import check_loops
 
 # Takes the compiler, a seed, and whether to shrink a program that fails. Counts the verdicts, or raises a CaseError.
 Check = Callable[[Path, int, bool], Counter[str]]
@@ -29,7 +30,7 @@ SCENARIOS = [
     Hazard("nans", nans.nan_bits, 4),
 ]
 HAZARDS: dict[str, Check] = {**{hazard.name: hazard for hazard in SCENARIOS}, "edits": check_edits}
-KINDS: dict[str, Check] = {"general": check_program, "claims": check_soundness, **HAZARDS}
+KINDS: dict[str, Check] = {"general": check_program, "claims": check_soundness, "loops": check_loops, **HAZARDS}
 IN_TURN = "hazards"  # Stands for one of the hazards, which the seed chooses.
 
 
