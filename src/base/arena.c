@@ -94,7 +94,17 @@ static void *take_uncleared(Arena *arena, size_t size) {
     return block;
 }
 
+// The system's fresh pages are zero, and take no memory until they are written.
+static void *take_fresh(Arena *arena, size_t size) {
+    Chunk *chunk = size > PTRDIFF_MAX ? nullptr : calloc(1, sizeof(Chunk) + size);
+    if (!chunk) out_of_memory();
+    chunk->previous = arena->chunks;
+    arena->chunks = chunk;
+    return chunk->bytes;
+}
+
 void *arena_alloc(Arena *arena, size_t size) {
+    if (size >= LAST_CHUNK_SIZE) return take_fresh(arena, size);
     return memset(take_uncleared(arena, size), 0, size);
 }
 

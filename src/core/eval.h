@@ -22,8 +22,7 @@ typedef struct {
 int eval_main(CoreProgram *program, const EvalHost *host);
 
 // The value of a function without parameters, as static data. Null if computing it traps, has an effect,
-// needs another target's libm or takes more than `step_limit` steps, or if it holds a Cell, a closure or (but
-// in a static) an Array.
+// needs another target's libm or takes more than `step_limit` steps, or if it holds a Cell or a closure.
 const Constant *eval_constant(CoreProgram *program, const Function *function, uint64_t step_limit);
 
 // The result of an OP_PRIMITIVE, of type `result`, on `args`, a constant for each operand: for constant

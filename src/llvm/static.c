@@ -51,8 +51,14 @@ static void add_fields(Generator *gen, Image *image, uint64_t offset, const Vari
 
 static void add_elements(Generator *gen, Image *image, uint64_t offset, const Constant *constant) {
     uint64_t size = layout_of(gen->layouts, type_element(constant->type))->size;
-    for (uint32_t i = 0; i < constant->items.len; i++)
-        add_constant(gen, image, offset + i * size, constant->items.items[i]);
+    const Constant *zero = nullptr;
+    for (uint32_t i = 0; i < constant->items.len; i++) {
+        const Constant *item = constant->items.items[i];
+        if (item == zero) continue;
+        uint32_t before = image->len;
+        add_constant(gen, image, offset + i * size, item);
+        if (image->len == before) zero = item;
+    }
 }
 
 static LLVMValueRef new_node(Generator *gen, const Layout *layout, uint32_t tag, const Constant *constant) {

@@ -6,12 +6,10 @@
 
 enum { STEP_LIMIT = 1000000, STATIC_STEP_LIMIT = 100 * STEP_LIMIT };
 
-// Whether a value of the type can be without an allocation, which makes it worth running.
-static bool is_flat(Types *types, const Type *type) {
+// Whether a value of the type can be static data, which makes it worth running.
+static bool may_be_data(const Type *type) {
     if (type->kind != TYPE_DATA) return false;
-    Builtin builtin = type_builtin(type);
-    if (builtin == BUILTIN_FIXED) return is_flat(types, type_element(type));
-    return builtin != BUILTIN_ARRAY && builtin != BUILTIN_CELL;
+    return type_element(type) ? may_be_data(type_element(type)) : type_builtin(type) != BUILTIN_CELL;
 }
 
 static void report_not_constant(Diags *diags, const Function *function) {
@@ -47,8 +45,7 @@ static bool evaluate(CoreProgram *program, Function *function) {
     VEC_EACH (type, function->type_args)
         if ((*type)->has_param) return true;
     bool is_static = function->kind == FUNCTION_STATIC;
-    if (!is_static && (function->kind != FUNCTION_CONSTANT || !is_flat(program->types, function->result)))
-        return true;
+    if (!is_static && (function->kind != FUNCTION_CONSTANT || !may_be_data(function->result))) return true;
     const Constant *value = eval_constant(program, function, is_static ? STATIC_STEP_LIMIT : STEP_LIMIT);
     if (value) set_value(program, function, value);
     if (!value && is_static) report_not_constant(program->context->diags, function);

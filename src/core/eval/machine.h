@@ -62,6 +62,7 @@ typedef struct {
     uint64_t depth;
     const StaticLoan *loans; // The innermost.
     Span span;               // Of what is running.
+    bool is_static;          // It computes the first value of a static, however large.
     int status;
     jmp_buf *stop;
 } Machine;
@@ -96,8 +97,7 @@ Text sequence_text(Arena *arena, Value bytes);
 // The machine keeps the value, which is borrowed.
 Value value_of_constant(Machine *machine, const Constant *constant);
 
-// Only the first value of a static may hold an Array.
-const Constant *value_to_constant(Machine *machine, Value value, const Type *type, bool is_state);
+const Constant *value_to_constant(Machine *machine, Value value, const Type *type);
 
 // vector.c
 

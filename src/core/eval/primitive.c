@@ -42,7 +42,7 @@ static Value float_of_bytes(const Type *type, Value bytes) {
 static Value filled(Machine *machine, uint64_t length, Value item) {
     if ((int64_t)length < 0) machine_trap(machine, TRAP_NEGATIVE_LENGTH);
     Value sequence = sequence_new(machine, length);
-    for (uint32_t i = 0; i < sequence.length; i++)
+    for (uint32_t i = 0; (item.object || item.bits) && i < sequence.length; i++)
         sequence.object->items[i] = value_retain(item);
     return sequence;
 }

@@ -465,9 +465,9 @@ const Constant *eval_constant(CoreProgram *program, const Function *function, ui
     const Constant *volatile constant = nullptr;
     jmp_buf stop;
     machine->stop = &stop;
+    machine->is_static = function->kind == FUNCTION_STATIC;
     if (!setjmp(stop))
-        constant = value_to_constant(machine, *global_value(machine, function), function->result,
-                                     function->kind == FUNCTION_STATIC);
+        constant = value_to_constant(machine, *global_value(machine, function), function->result);
     arena_destroy(machine->arena);
     return constant;
 }

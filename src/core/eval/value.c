@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+// A large table is better computed by the program than stored in it.
+enum { ITEM_STEPS = 4 };
+
 static Object *allocate(Machine *machine, uint64_t capacity) {
     if (capacity > UINT64_C(1) << (SIZE_CLASSES - 1)) machine_trap(machine, TRAP_MEMORY);
     uint32_t size_class = capacity <= 1 ? 0 : 64 - __builtin_clzg(capacity - 1);
@@ -20,10 +23,12 @@ static Object *allocate(Machine *machine, uint64_t capacity) {
 }
 
 Object *object_new(Machine *machine, uint64_t length) {
+    int64_t bytes_left = machine->bytes_left;
     Object *object = allocate(machine, length);
     machine_spend(machine, length / 8);
     object->length = (uint32_t)length;
-    memset(object->items, 0, length * sizeof(Value));
+    // New memory is zero already.
+    if (machine->bytes_left == bytes_left) memset(object->items, 0, length * sizeof(Value));
     return object;
 }
 
@@ -130,35 +135,39 @@ Value value_of_constant(Machine *machine, const Constant *constant) {
     return value;
 }
 
-static const Constant *parts_to_constant(Machine *machine, Value value, const Type *type, bool is_state) {
+static const Constant *parts_to_constant(Machine *machine, Value value, const Type *type) {
     CoreProgram *program = machine->program;
     const Type *element = type_element(type);
     Constant *constant =
         ARENA_NEW(program->context->arena, Constant, element ? CONSTANT_ELEMENTS : CONSTANT_CONSTRUCT, type,
                   .tag = element ? 0 : (uint32_t)value.bits);
     uint32_t count = element ? value.length : value.object ? value.object->length : 0;
+    if (!machine->is_static) machine_spend(machine, (uint64_t)count * ITEM_STEPS);
+    const Constant **items = ARENA_ARRAY(program->context->arena, const Constant *, count);
+    const Value *parts = count == 0 ? nullptr : element ? sequence_items(value) : value.object->items;
     for (uint32_t i = 0; i < count; i++) {
-        const Constant *item =
-            element ? value_to_constant(machine, sequence_items(value)[i], element, is_state)
-                    : value_to_constant(machine, value.object->items[i],
-                                        type_field(program->types, type, constant->tag, i), is_state);
-        VEC_PUSH(program->context->arena, &constant->items, item);
+        // A run of equal elements, such as a table of zeros, is one constant.
+        if (element && i > 0 && parts[i].object == parts[i - 1].object && parts[i].bits == parts[i - 1].bits)
+            items[i] = items[i - 1];
+        else
+            items[i] = value_to_constant(
+                machine, parts[i], element ? element : type_field(program->types, type, constant->tag, i));
     }
+    constant->items.items = items;
+    constant->items.len = count;
     return constant;
 }
 
-const Constant *value_to_constant(Machine *machine, Value value, const Type *type, bool is_state) {
+const Constant *value_to_constant(Machine *machine, Value value, const Type *type) {
     CoreProgram *program = machine->program;
     Builtin builtin = type_builtin(type);
     machine_spend(machine, 1);
-    if (type->kind != TYPE_DATA || (builtin == BUILTIN_ARRAY && !is_state) || builtin == BUILTIN_CELL)
-        machine_exit(machine, TRAP_STATUS);
+    if (type->kind != TYPE_DATA || builtin == BUILTIN_CELL) machine_exit(machine, TRAP_STATUS);
     if (builtin == BUILTIN_STRING || type == types_builtin(program->types)->bytes) {
         machine_spend(machine, value.length);
         return constant_literal(program, type,
                                 (Literal){.text = sequence_text(program->context->arena, value)});
     }
-    if (builtin == BUILTIN_NONE || type_element(type))
-        return parts_to_constant(machine, value, type, is_state);
+    if (builtin == BUILTIN_NONE || type_element(type)) return parts_to_constant(machine, value, type);
     return constant_literal(program, type, (Literal){.bits = value.bits});
 }
