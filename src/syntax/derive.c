@@ -83,17 +83,27 @@ static void write_ord(Buffer *out, const AstTypeDecl *type) {
     write_last_equation(out, type, "compare", "Prelude.compare");
 }
 
-static void write_seeded_hash(Buffer *out, const AstTypeDecl *type) {
+// Feeds the fields to `h`: the last by a tail call of `last`, so that a long chain takes no stack.
+static void write_hashed_fields(Buffer *out, const AstConstructor *constructor, const char *each,
+                                const char *last) {
+    uint32_t count = constructor->fields.len;
+    for (uint32_t i = 0; i + 1 < count; i++)
+        buffer_format(out, "    h <- Prelude.%s h a%u\n", each, i);
+    if (count)
+        buffer_format(out, "    Prelude.%s h a%u\n", last, count - 1);
+    else
+        buffer_string(out, "    h\n");
+}
+
+static void write_running_hash(Buffer *out, const AstTypeDecl *type, const char *method, const char *each) {
     for (uint32_t tag = 0; tag < type->constructors.len; tag++) {
         const AstConstructor *constructor = &type->constructors.items[tag];
-        buffer_string(out, "  hashInto h");
+        buffer_format(out, "  %s h", method);
         write_pattern(out, type, constructor, 'a');
         buffer_string(out, " = do\n");
         if (type->constructors.len > 1)
-            buffer_format(out, "    h <- Prelude.hashInto h (%u :: Prelude.U64)\n", tag);
-        for (uint32_t i = 0; i < constructor->fields.len; i++)
-            buffer_format(out, "    h <- Prelude.hashInto h a%u\n", i);
-        buffer_string(out, "    h\n");
+            buffer_format(out, "    h <- Prelude.%s h (%u :: Prelude.U64)\n", each, tag);
+        write_hashed_fields(out, constructor, each, method);
     }
 }
 
@@ -103,28 +113,36 @@ static void write_hash(Buffer *out, const AstTypeDecl *type) {
         buffer_string(out, "  hash");
         write_pattern(out, type, constructor, 'a');
         buffer_format(out, " = do\n    h <- (%u :: Prelude.U64)\n", tag);
-        for (uint32_t i = 0; i < constructor->fields.len; i++)
-            buffer_format(out, "    h <- Prelude.hashCombine h a%u\n", i);
-        buffer_string(out, "    h\n");
+        write_hashed_fields(out, constructor, "hashCombine", "hashLast");
     }
-    if (has_fields(type)) write_seeded_hash(out, type);
+    if (!has_fields(type)) return;
+    write_running_hash(out, type, "hashInto", "hashInto");
+    write_running_hash(out, type, "hashLast", "hashCombine");
 }
 
+// The last field is shown by a tail call, and the brackets that follow it are left to the first caller.
 static void write_shown_fields(Buffer *out, const AstTypeDecl *type, const AstConstructor *constructor) {
+    bool named = type->kind == AST_RECORD;
+    buffer_format(out, "    Prelude.showCloseLater &brackets precedence Prelude.%s\n",
+                  named ? "True" : "False");
     for (uint32_t i = 0; i < constructor->fields.len; i++) {
-        if (type->kind == AST_RECORD)
-            buffer_format(out, "    Prelude.showField &out \"%s%s = \" a%u\n", i ? ", " : " {",
-                          constructor->fields.items[i].name.symbol->text, i);
+        if (named)
+            buffer_format(out, "    Prelude.showText &out \"%s%s = \"\n", i ? ", " : " {",
+                          constructor->fields.items[i].name.symbol->text);
         else
-            buffer_format(out, "    Prelude.showArgument &out a%u\n", i);
+            buffer_string(out, "    Prelude.showText &out \" \"\n");
+        buffer_format(out, "    Prelude.%s %d a%u\n",
+                      i + 1 < constructor->fields.len ? "showTo &out" : "showLast &out &brackets",
+                      named ? 0 : 11, i);
     }
-    if (type->kind == AST_RECORD) buffer_string(out, "    Prelude.showText &out \"}\"\n");
 }
 
 static void write_show(Buffer *out, const AstTypeDecl *type) {
+    bool nests = has_fields(type);
+    if (nests) buffer_string(out, "  showTo out precedence a = Prelude.showClosed &out precedence a\n");
     VEC_EACH (constructor, type->constructors) {
         const char *name = constructor->name.symbol->text;
-        buffer_string(out, "  showTo out precedence");
+        buffer_string(out, nests ? "  showLast out brackets precedence" : "  showTo out precedence");
         write_pattern(out, type, constructor, 'a');
         if (!constructor->fields.len) {
             buffer_format(out, " = Prelude.showText &out \"%s\"\n", name);
@@ -132,7 +150,6 @@ static void write_show(Buffer *out, const AstTypeDecl *type) {
         }
         buffer_format(out, " = do\n    Prelude.showOpen &out precedence \"%s\"\n", name);
         write_shown_fields(out, type, constructor);
-        buffer_string(out, "    Prelude.showClose &out precedence\n");
     }
 }
 
