@@ -6,6 +6,7 @@
 #include "opt/inline.h"
 #include "opt/simplify.h"
 #include "opt/tail.h"
+#include "opt/unfold.h"
 
 #include <assert.h>
 
@@ -21,6 +22,7 @@ typedef struct {
     Budget *budget;
     // By Function.id:
     bool *never_returns, *started;
+    Function **steps;    // As unfold_find_steps gives them.
     Function **pristine; // A copy from before inlining, of one that may have to share its code.
 } Optimiser;
 
@@ -32,6 +34,8 @@ static void optimise_function(Optimiser *optimiser, Function *function) {
         optimiser->pristine[function->id] = function_copy(program->context->arena, function);
     inliner_expand(optimiser->inliner, function);
     if (optimiser->simplifies) simplify(program, optimiser->layouts, function);
+    if (optimiser->simplifies && !function->is_shared && unfold_fuse(program, optimiser->steps, function))
+        simplify(program, optimiser->layouts, function);
     // Inference goes before loops are made, while it can still see the recursion.
     infer_weights(&optimiser->graph, optimiser->never_returns, function);
     bool wants_loop = optimiser->simplifies || function->attributes.inline_hint == AST_INLINE_ALWAYS;
@@ -81,6 +85,7 @@ void optimise(CoreProgram *program, OptimiseOptions options) {
         .layouts = layouts_create(scratch, program->types, program->target),
         .never_returns = ARENA_ARRAY(scratch, bool, program->functions.len),
         .budget = budget_create(scratch, program, options.shares_all ? 0 : options.budget),
+        .steps = unfold_find_steps(scratch, program),
         .pristine = ARENA_ARRAY(scratch, Function *, program->functions.len),
         .started = ARENA_ARRAY(scratch, bool, program->functions.len),
     };
@@ -89,6 +94,9 @@ void optimise(CoreProgram *program, OptimiseOptions options) {
     VEC_EACH (group, optimiser.graph.groups) {
         VEC_EACH (function, group->members)
             optimise_from(&optimiser, *function, true);
+        // A dispatcher goes last in its cycle, so that it takes in its closures and calls only itself.
+        VEC_EACH (function, group->members)
+            if (!(*function)->definition) optimise_from(&optimiser, *function, false);
         VEC_EACH (function, group->members)
             optimise_from(&optimiser, *function, false);
     }
