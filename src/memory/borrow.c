@@ -3,6 +3,8 @@
 #include "analysis/escape.h"
 #include "memory/uses.h"
 
+enum { FAMILY_BITS = 64 };
+
 // What a variable's uses ask of it, in rising order.
 typedef enum : uint8_t {
     DEMAND_NONE,
@@ -36,12 +38,18 @@ struct Borrows {
     Vertices demanded, held; // Those whose neighbours have yet to hear of it.
 };
 
+// The nodes that are built on the heap in or after a block.
+typedef struct {
+    uint64_t families;
+    NodeSizes converted; // Of those that `is_conversion` holds of.
+} Built;
+
 typedef struct {
     Borrows *borrows;
     const Function *function;
     const bool *counted;
     Layouts *layouts;
-    NodeSizes *built_ahead; // By BlockId: of the nodes that are built on the heap in or after it.
+    Built *built_ahead; // By BlockId.
 } Body;
 
 static uint32_t vertex_of(const Borrows *borrows, const Function *function, VarId var) {
@@ -106,16 +114,39 @@ static void visit_operand(const Body *body, const Instr *instr, uint32_t index, 
     }
 }
 
+// One for each declaration, since a `map` can build a `List b` in the nodes of a `List a`.
+static uint64_t family_bit(const Type *type) {
+    return (uint64_t)1 << hash_bytes(type->data->name->text, type->data->name->len) % FAMILY_BITS;
+}
+
+// Whether the function makes its result of such nodes, and so is worth giving nodes of another type to reuse.
+// An evaluator is not: its tree is shared, and owning it would cost a retain and a release at every node.
+static bool is_conversion(const Body *body, const Type *type, uint32_t tag) {
+    const Function *function = body->function;
+    const Type *last = function->params.len ? core_var_type(function, VEC_LAST(function->params)) : nullptr;
+    bool has_destination = last && type_builtin(last) == BUILTIN_RAW_PTR && last->args.items[0] == type;
+    if (function->result != type && !has_destination) return false;
+    for (uint32_t i = 0; i < type_field_count(type, tag); i++)
+        if (type_field(body->borrows->program->types, type, tag, i) == type) return true;
+    return !graph_is_recursive(body->borrows->graph, function);
+}
+
 // Blocks are in reverse postorder, so an edge to a lower number goes round a loop, which no reuse does.
 static void look_ahead(const Body *body, BlockId id) {
     const Block *block = core_block(body->function, id);
-    for (uint32_t i = 0; i < successor_count(&block->end); i++)
-        if (successor_at(&block->end, i) > id)
-            body->built_ahead[id] |= body->built_ahead[successor_at(&block->end, i)];
+    Built *built = &body->built_ahead[id];
+    for (uint32_t i = 0; i < successor_count(&block->end); i++) {
+        BlockId next = successor_at(&block->end, i);
+        if (next <= id) continue;
+        built->families |= body->built_ahead[next].families;
+        built->converted |= body->built_ahead[next].converted;
+    }
     VEC_EACH (instr, block->instrs) {
-        if (builds_heap_node(body->function, instr))
-            body->built_ahead[id] |=
-                node_size_bit(body->layouts, core_var_type(body->function, instr->result), instr->tag);
+        if (!builds_heap_node(body->function, instr)) continue;
+        const Type *type = core_var_type(body->function, instr->result);
+        built->families |= family_bit(type);
+        if (is_conversion(body, type, instr->tag))
+            built->converted |= node_size_bit(body->layouts, type, instr->tag);
     }
 }
 
@@ -124,7 +155,8 @@ static void visit_result(const Body *body, const Instr *instr, BlockId block) {
     Part part = part_of(program, body->function, instr);
     if (instr->op == OP_FIELD && part == PART_NODE) {
         const Type *type = core_var_type(body->function, first_operand(instr));
-        if (body->built_ahead[block] & node_sizes(body->layouts, type))
+        Built built = body->built_ahead[block];
+        if ((built.families & family_bit(type)) || (built.converted & node_sizes(body->layouts, type)))
             demand(body, first_operand(instr), DEMAND_REBUILT);
     }
     if (!body->counted[instr->result] || gives_unowned(program, body->function, instr)) return;
@@ -153,7 +185,7 @@ static void visit_block(const Body *body, BlockId id) {
 static void visit_function(Borrows *borrows, Layouts *layouts, const Function *function) {
     if (function->blocks.len == 0) return;
     Body body = {borrows, function, counted_variables(borrows->arena, layouts, function), layouts,
-                 ARENA_ARRAY(borrows->arena, NodeSizes, function->blocks.len)};
+                 ARENA_ARRAY(borrows->arena, Built, function->blocks.len)};
     VEC_EACH (param, function->params) {
         Mode mode = core_var(function, *param)->mode;
         if (mode == MODE_SINK) demand(&body, *param, DEMAND_KEPT);
