@@ -2,17 +2,23 @@
 
 #include "analysis/place.h"
 #include "core/build.h"
+#include "core/lower.h"
 
 // How many instructions are searched from one use, which keeps the analysis linear.
 enum { SEARCH_LIMIT = 400 };
 
+// How many calls deep a slice is followed.
+enum { CALL_LIMIT = 3 };
+
 typedef struct {
     Arena *arena;
     const Function *function;
+    CoreProgram *program;
     Cfg cfg;
     Loops loops;
     Definitions definitions;
     const Instr **reads;   // By VarId: the read whose buffer it holds, or null.
+    const Instr **holders; // Likewise: the last cut or node that it is made from, or else the read.
     uint32_t *seen, stamp; // By BlockId.
     SharedWriteList found;
 } Sharing;
@@ -146,17 +152,58 @@ static bool passes_on(const Function *function, const Instr *instr) {
            || is_primitive(instr, PRIM_ARRAY_FREEZE);
 }
 
-// What stands between the read and the variable: the last cut, if there is one.
-static const Instr *holder_of(const Sharing *sharing, VarId var) {
-    const Instr *instr = sharing->definitions.instr[var];
-    while (instr->op != OP_READ && instr->op != OP_CUT && instr->op != OP_CONSTRUCT)
-        instr = sharing->definitions.instr[instr->args.items[0].var];
-    return instr;
+static bool cuts_by_call(const Sharing *sharing, const Function *caller, const Instr *call, uint32_t index,
+                         uint32_t calls);
+
+static bool is_part_of(const Sharing *sharing, const Function *function, const Instr **definitions, VarId var,
+                       VarId whole, uint32_t calls) {
+    for (const Instr *instr; (instr = definitions[var]);) {
+        uint32_t i = 0;
+        while (instr->op != OP_CUT && instr->op != OP_COPY && i < instr->args.len
+               && !cuts_by_call(sharing, function, instr, i, calls))
+            i++;
+        if (i == instr->args.len) return false;
+        var = instr->args.items[i].var;
+    }
+    return var == whole;
+}
+
+// Whether it is a call that always gives back a part of the slice `index`. Generic code is judged by itself
+// and by the library, so that its verdict can be cached.
+static bool cuts_by_call(const Sharing *sharing, const Function *caller, const Instr *call, uint32_t index,
+                         uint32_t calls) {
+    const Type *type = core_var_type(caller, call->result);
+    Function *callee = call->callee;
+    if (call->op != OP_CALL || calls == 0 || callee->kind != FUNCTION_BODY
+        || type_builtin(type) != BUILTIN_SLICE || type != core_var_type(caller, call->args.items[index].var))
+        return false;
+    if (sharing->program->stage == STAGE_GENERIC) {
+        if (!function_is_standard(sharing->program, callee)) return false;
+        lower_body(sharing->program, callee);
+    }
+    const Instr **definitions = definitions_find(sharing->arena, callee);
+    bool returns = false;
+    VEC_EACH (block, callee->blocks) {
+        const Terminator *end = &(*block)->end;
+        if (end->kind != END_RETURN) continue;
+        if (!is_part_of(sharing, callee, definitions, end->args.items[0].var, callee->params.items[index],
+                        calls - 1))
+            return false;
+        returns = true;
+    }
+    return returns;
+}
+
+// A `unique` variable is held to more: its cuts are also followed into flat values and other variables.
+static bool wraps_unique_cut(const Sharing *sharing, const Instr *instr, VarId var) {
+    const Operand *place = &sharing->reads[var]->args.items[0];
+    return (instr->op == OP_CONSTRUCT || instr->op == OP_SLOT) && holder_is_cut(sharing->holders[var])
+           && place->steps.len == 0 && core_var(sharing->function, place->var)->is_unique;
 }
 
 static void visit_use(Sharing *sharing, VarId var, BlockId block, const Instr *user) {
     InstrList instrs = core_block(sharing->function, block)->instrs;
-    SharedWrite shared = {sharing->reads[var], holder_of(sharing, var), user};
+    SharedWrite shared = {sharing->reads[var], sharing->holders[var], user};
     // A write takes its value before it lets go of the old one.
     uint32_t end = user ? (uint32_t)(user - instrs.items) + (user->op != OP_WRITE) : instrs.len;
     shared.write = first_change(sharing, shared.read, block, end);
@@ -171,15 +218,29 @@ static void visit_use(Sharing *sharing, VarId var, BlockId block, const Instr *u
 
 static void visit_instr(Sharing *sharing, BlockId block, const Instr *instr) {
     if (instr->op == OP_READ && is_sequence(core_var_type(sharing->function, instr->result)))
-        sharing->reads[instr->result] = instr;
+        sharing->reads[instr->result] = sharing->holders[instr->result] = instr;
     // Counting reads a length early, and a drop only ends a scope.
     if (instr->op == OP_DROP || is_primitive(instr, PRIM_ARRAY_LENGTH)
         || is_primitive(instr, PRIM_SLICE_LENGTH))
         return;
-    VEC_EACH (operand, instr->args) {
-        if (!sharing->reads[operand->var]) continue;
-        if (passes_on(sharing->function, instr)) sharing->reads[instr->result] = sharing->reads[operand->var];
-        if (instr->op != OP_COPY) visit_use(sharing, operand->var, block, instr);
+    for (uint32_t i = 0; i < instr->args.len; i++) {
+        VarId var = instr->args.items[i].var;
+        if (!sharing->reads[var]) continue;
+        // A variable that is changed may hold anything from then on.
+        if (changes_place(sharing->function, instr, i)) {
+            sharing->reads[var] = nullptr;
+            continue;
+        }
+        bool is_sure = passes_on(sharing->function, instr)
+                       || cuts_by_call(sharing, sharing->function, instr, i, CALL_LIMIT);
+        if (is_sure || wraps_unique_cut(sharing, instr, var)) {
+            bool is_new = is_sure && (holder_is_cut(instr) || instr->op == OP_CONSTRUCT);
+            sharing->reads[instr->result] = sharing->reads[var];
+            sharing->holders[instr->result] = is_new ? instr : sharing->holders[var];
+        }
+        bool picks_other =
+            instr->op == OP_FIELD && !is_sequence(core_var_type(sharing->function, instr->result));
+        if (instr->op != OP_COPY && !picks_other) visit_use(sharing, var, block, instr);
     }
 }
 
@@ -195,11 +256,13 @@ static bool changes_any_storage(const CoreProgram *program, const Function *func
     return false;
 }
 
-SharedWriteList shared_writes_find(Arena *arena, const CoreProgram *program, const Function *function) {
+SharedWriteList shared_writes_find(Arena *arena, CoreProgram *program, const Function *function) {
     if (!changes_any_storage(program, function)) return (SharedWriteList){};
     Sharing sharing = {
         .arena = arena,
         .function = function,
+        .program = program,
+        .holders = ARENA_ARRAY(arena, const Instr *, function->vars.len),
         .cfg = cfg_build(arena, function),
         .definitions = definitions_locate(arena, function),
         .reads = ARENA_ARRAY(arena, const Instr *, function->vars.len),

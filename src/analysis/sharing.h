@@ -1,5 +1,5 @@
 // The writes that are sure to find their buffer shared, because the same function has read it from that place
-// and still holds it. It works at any stage before counting, and looks into no callee.
+// and still holds it. It works at any stage before counting.
 #pragma once
 
 #include "analysis/definitions.h"
@@ -19,9 +19,14 @@ typedef struct {
 typedef Vec(SharedWrite) SharedWriteList;
 
 // At most one for each use of a holder.
-SharedWriteList shared_writes_find(Arena *arena, const CoreProgram *program, const Function *function);
+SharedWriteList shared_writes_find(Arena *arena, CoreProgram *program, const Function *function);
+
+// A call that returns a part of a slice counts as one.
+static inline bool holder_is_cut(const Instr *holder) {
+    return holder->op == OP_CUT || holder->op == OP_CALL;
+}
 
 // Whether counting copies the cut that holds the buffer, which is never more work, and so spares the write.
 static inline bool shared_write_is_spared(const SharedWrite *shared) {
-    return shared->holder->op == OP_CUT && shared->follows;
+    return holder_is_cut(shared->holder) && shared->follows;
 }

@@ -29,7 +29,10 @@ static void check_ownership(const Checks *checks, Function *function, Diags *dia
 void check_program(CoreProgram *program) {
     Arena *arena = arena_create();
     Checks checks = checks_new(arena, program);
-    VEC_EACH (function, program->functions) {
+    // Looking into the library adds functions.
+    FunctionList functions = program->functions;
+    VEC_UNSHARE(arena, &functions);
+    VEC_EACH (function, functions) {
         if (!is_users(*function)) continue;
         check_no_return(program, *function);
         uint32_t errors = program->context->diags->errors;

@@ -24,7 +24,7 @@ static bool breaks_unique(const Function *function, const SharedWrite *shared) {
            && !(shared_write_is_spared(shared) && shared->keeper == shared->write);
 }
 
-void check_shared_writes(const CoreProgram *program, const Function *function) {
+void check_shared_writes(CoreProgram *program, const Function *function) {
     Arena *arena = arena_create();
     Diags *diags = program->context->diags;
     SharedWriteList writes = shared_writes_find(arena, program, function);

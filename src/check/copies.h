@@ -4,4 +4,4 @@
 
 #include "core/core.h"
 
-void check_shared_writes(const CoreProgram *program, const Function *function);
+void check_shared_writes(CoreProgram *program, const Function *function);

@@ -22,7 +22,7 @@ static void build_in_place_of(Builder *builder, const Instr *replaced, Primitive
 }
 
 void detach_cuts(CoreProgram *program, Function *function) {
-    if (program->source->is_freestanding || !function_has_op(function, OP_CUT)) return;
+    if (program->source->is_freestanding) return;
     Arena *arena = arena_create();
     SharedWriteList writes = shared_writes_find(arena, program, function);
     bool *is_detached = ARENA_ARRAY(arena, bool, function->vars.len);
