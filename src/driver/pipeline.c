@@ -16,6 +16,7 @@
 #include "driver/standard.h"
 #include "driver/tuning.h"
 #include "driver/world.h"
+#include "memory/handover.h"
 #include "opt/aliasing.h"
 #include "opt/closures.h"
 #include "opt/constants.h"
@@ -167,6 +168,12 @@ static void settle_roots(Compilation *c, Goal goal) {
     mark_aliasing(c->core);
 }
 
+// Before the optimiser reshapes loops, so that it spares the very writes that the check took to be spared.
+static void detach(Compilation *c, Goal) {
+    VEC_EACH (function, c->core->functions)
+        detach_cuts(c->core, *function);
+}
+
 static void optimise(Compilation *c, Goal) {
     tuning_optimise(c);
 }
@@ -210,6 +217,7 @@ static const struct {
     // Every verdict is final here: none depends on a hint, a profile or -O.
     {"placing allocations", place_allocations, GOAL_OPTIMISED},
     {"marking aliases", settle_roots, GOAL_OPTIMISED},
+    {"detaching cuts", detach, GOAL_OPTIMISED},
     {"optimising", optimise, GOAL_OPTIMISED},
     {"versioning loops", version, GOAL_COPIES},
     {"counting", count, GOAL_COPIES},

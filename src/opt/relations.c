@@ -253,6 +253,7 @@ static void define_primitive(const Subject *subject) {
     case PRIM_ARRAY_FILLED:
     case PRIM_ARRAY_FREEZE:
     case PRIM_SLICE_THAW:
+    case PRIM_SLICE_COPY:
     case PRIM_STRING_BYTES:
     case PRIM_BYTES_STRING:
         lies_in(subject, operand_interval(subject->relations, instr, 0, subject->point));
