@@ -84,6 +84,16 @@ static void describe_signature(Generator *gen, const Function *function, const R
     }
 }
 
+// Among a few closures, the processor foresees comparisons better than one indirect jump that all calls
+// share.
+static bool dispatches_among_few(const Function *function) {
+    enum { MOST_COMPARED = 16 };
+    if (function->definition || function->is_dropper) return false;
+    VEC_EACH (block, function->blocks)
+        if ((*block)->end.arms.len > MOST_COMPARED) return false;
+    return true;
+}
+
 static void apply_hints(Generator *gen, const Function *function, LLVMValueRef declared) {
     const AstAttributes *attributes = &function->attributes;
     const Target *profile = function_profile(gen->program, function);
@@ -99,6 +109,8 @@ static void apply_hints(Generator *gen, const Function *function, LLVMValueRef d
         ir_attribute(gen, declared, ON_FUNCTION, "noinline", 0);
     else if (attributes->inline_hint != AST_INLINE_DEFAULT)
         ir_attribute(gen, declared, ON_FUNCTION, always ? "alwaysinline" : "inlinehint", 0);
+    if (dispatches_among_few(function))
+        LLVMAddTargetDependentFunctionAttr(declared, "no-jump-tables", "true");
     if (attributes->cold.present) ir_attribute(gen, declared, ON_FUNCTION, "cold", 0);
 }
 
