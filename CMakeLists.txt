@@ -41,6 +41,8 @@ target_compile_definitions(settings INTERFACE _GNU_SOURCE CINCH_VERSION="${PROJE
 target_include_directories(settings INTERFACE src ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(settings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_options(settings INTERFACE -fuse-ld=lld -no-pie -Wl,--gc-sections -Wl,--as-needed)
+# The caches know the compiler by this digest of it.
+target_link_options(settings INTERFACE -Wl,--build-id=sha1)
 if(CINCH_SANITIZE)
   set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(settings INTERFACE -O1 -fno-omit-frame-pointer ${SANITIZERS})

@@ -260,7 +260,7 @@ static size_t show_leaks(void) {
         if (entry->owner != owner && !entry->owner->has_ended) continue;
         count++;
         size_t i = 0;
-        while (i < LEAK_SITES_SHOWN && leaks[i].site && leaks[i].site != entry->made_at)
+        while (i < LEAK_SITES_SHOWN && leaks[i].site && strcmp(leaks[i].site, entry->made_at) != 0)
             i++;
         if (i == LEAK_SITES_SHOWN) continue;
         leaks[i].site = entry->made_at;

@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -14,12 +15,17 @@ from tools.timing import Cost, least_cost, timed
 
 FOLDER = BUILD / "bench" / "compiler"
 LINES = 10_000
+COLD = "nothing cached"
 SHORT_RUNS = 4  # How many times as often a command is run if it takes well under a second.
+
+
+def warm(command: list[str]) -> Cost:
+    return timed(["env", "-u", "CINCH_CACHE_DIR", *command], cwd=FOLDER)[0]
 
 
 def cold(command: list[str]) -> Cost:
     shutil.rmtree(FOLDER / "_build", ignore_errors=True)
-    return timed(command, cwd=FOLDER)[0]
+    return warm(command)
 
 
 def take_turns(commands: list[list[str]], runs: int) -> list[Cost]:
@@ -72,8 +78,36 @@ def check_after_edit(cinch: str, root: str, runs: int) -> Cost:
     costs = []
     for run in range(runs):
         first.write_text(text.replace("total0 [] = 0", f"total0 [] = {run + 1}"))
-        costs.append(timed([cinch, "check", root], cwd=FOLDER)[0])
+        costs.append(warm([cinch, "check", root]))
     return least_cost(costs)
+
+
+def rebuild_costs(build: list[str], root: str, runs: int) -> dict[str, Cost]:
+    """Each edit is to the module on which all the others depend, and gives a text that was never built."""
+    first = Path(root).with_name("Part0.cinch")
+    text = first.read_text()
+    edits: dict[str, Callable[[int], str]] = {
+        "no change": lambda _: text,
+        "one added comment": lambda run: "-- A comment.\n" * run + text,
+        "one edited body": lambda run: text.replace("extra + sums[2]", f"extra + sums[2] + {run}", 1),
+    }
+    costs = {COLD: cold([*build, root])}
+    for name, edit in edits.items():
+        each = []
+        for run in range(1, runs + 1):
+            first.write_text(edit(run))
+            each.append(warm([*build, root]))
+        costs[name] = least_cost(each)
+    first.write_text(text)
+    return costs
+
+
+def rebuilds(small: dict[str, Cost], large: dict[str, Cost]) -> Table:
+    rows = [["", "10,000 lines, s", "to cold", "100,000 lines, s", "to cold"]]
+    for name in small:
+        figures = [(costs[name].seconds, costs[name].seconds / costs[COLD].seconds) for costs in (small, large)]
+        rows.append([name, *(cell for seconds, share in figures for cell in (f"{seconds:.2f}", f"{share:.3f}"))])
+    return Table("Building again at -O2", rows)
 
 
 def growth_row(name: str, small: Cost, large: Cost) -> list[str]:
@@ -81,16 +115,18 @@ def growth_row(name: str, small: Cost, large: Cost) -> list[str]:
     return [*times, f"{large.mebibytes:.0f}", f"{large.mebibytes / small.mebibytes:.2f}"]
 
 
-def growth(cinch: str, runs: int) -> Table:
+def growth(cinch: str, runs: int) -> list[Table]:
     roots = [str(write_project(FOLDER / f"{modules}-modules", modules)) for modules in (MODULES // 10, MODULES)]
     output = ["-o", str(FOLDER / "ours")]
-    jobs = {"check": ["check"], "build at -O0": ["build", "-O0", *output], "build at -O2": ["build", "-O2", *output]}
+    jobs = {"check": ["check"], "build at -O0": ["build", "-O0", *output]}
     rows = [["", "10,000 lines, s", "100,000 lines, s", "growth", "100,000 lines, MiB", "growth"]]
     for name, words in jobs.items():
-        costs = take_turns([[cinch, *words, root] for root in roots], 1 if "-O2" in words else runs)
+        costs = take_turns([[cinch, *words, root] for root in roots], runs)
         rows.append(growth_row(name, *costs))
+    small, large = (rebuild_costs([cinch, "build", "-O2", *output], root, runs) for root in roots)
+    rows.append(growth_row("build at -O2", small[COLD], large[COLD]))
     rows.append(growth_row("check after one edit", *(check_after_edit(cinch, root, runs) for root in roots)))
-    return Table("The compiler as a project grows", rows)
+    return [Table("The compiler as a project grows", rows), rebuilds(small, large)]
 
 
 def hello_world(cinch: str) -> Table:
@@ -108,4 +144,4 @@ def bench_compiler(cinch: Path, runs: int) -> list[Table]:
 
 def bench_growth(cinch: Path, runs: int) -> list[Table]:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    return [growth(str(cinch), runs)]
+    return growth(str(cinch), runs)

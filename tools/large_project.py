@@ -47,5 +47,6 @@ def write_project(folder: Path, modules: int = MODULES) -> Path:
     for m in range(modules):
         (folder / f"Part{m}.cinch").write_text(module_text(m))
     last = f"Part{modules - 1}"
-    (folder / "Main.cinch").write_text(f"import {last}\n\nmain :: IO ()\nmain = print ({last}.step{GROUPS - 1} 3)\n")
+    main = f"main = print ({last}.step{GROUPS - 1} (3 + List.length Env.argumentBytes))"  # LLVM would fold a constant.
+    (folder / "Main.cinch").write_text(f"import {last}\n\nmain :: IO ()\n{main}\n")
     return folder / "Main.cinch"

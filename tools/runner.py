@@ -62,6 +62,7 @@ class Sandbox:
             "PATH": f"{self.cinch.parent}:{os.environ['PATH']}",
             "PROJECT": str(ROOT),
             "XDG_STATE_HOME": str(BUILD / "state"),
+            "CINCH_CACHE_DIR": "",
             "NO_COLOR": "1",
             "CINCH_VERIFY_CORE": "1",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:detect_stack_use_after_return=0",

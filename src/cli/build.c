@@ -7,7 +7,9 @@
 #include "driver/output.h"
 #include "driver/process.h"
 #include "driver/toolchain.h"
+#include "report/timings.h"
 
+#include <stdio.h>
 #include <string.h>
 
 int run_check(Compilation *compilation, const Request *) {
@@ -19,15 +21,28 @@ static bool make_showing_progress(Compilation *compilation, Product *product) {
     progress_enter(progress, "checking", 0);
     Ticker ticker;
     ticker_start(&ticker, on_terminal() && !compilation->announce ? progress : nullptr);
-    bool made = artifact_make(compilation, product);
+    bool made = artifact_make_cached(compilation, product);
     ticker_stop(&ticker);
     return made;
 }
 
-int run_build(Compilation *compilation, const Request *) {
+static void show_timings(const Compilation *compilation, const Request *request) {
+    timings_charge(compilation->timings, "saving");
+    show_diagnostics(compilation->context, request);
+    Buffer report = {.arena = compilation->context->arena};
+    timings_text(&report, compilation->timings);
+    fputs(buffer_text(&report).bytes, stderr);
+}
+
+int run_build(Compilation *compilation, const Request *request) {
+    Arena *arena = compilation->context->arena;
+    if (request->timings) compilation->timings = ARENA_NEW(arena, Timings, arena);
+    timings_charge(compilation->timings, "starting");
     Product product;
-    return status_of(make_showing_progress(compilation, &product) && artifact_add_simd(compilation, &product)
-                     && output_save_product(compilation, product));
+    bool is_built = make_showing_progress(compilation, &product) && artifact_add_simd(compilation, &product)
+                    && output_save_product(compilation, product);
+    if (request->timings) show_timings(compilation, request);
+    return status_of(is_built);
 }
 
 static int evaluate(Compilation *compilation, const Request *request) {

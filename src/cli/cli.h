@@ -54,7 +54,7 @@ typedef struct {
     Options options;
     StringList words;     // The operands of a command that takes no program.
     StringList arguments; // For the program that is run.
-    bool help, verbose, json_messages, evaluate;
+    bool help, verbose, json_messages, evaluate, timings;
     bool names_target;
     bool stack, sarif;
     bool json, summary, manifest, checks;

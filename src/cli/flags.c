@@ -20,6 +20,7 @@
     FLAG(OUTPUT,       WRITING, 'o', "output",         "FILE",   "where to write; `-` is standard output") \
     FLAG(EMIT,         OUTPUT,  0,   "emit",           "KIND",   "exe, obj, staticlib, sharedlib, module, header, core, llvm or asm") \
     FLAG(DEPFILE,      OUTPUT,  0,   "depfile",        "FILE",   "also write the files that were read, as a rule for Make") \
+    FLAG(TIMINGS,      OUTPUT,  0,   "timings",        nullptr,  "show where the time went, by stage and by function") \
     FLAG(EVAL,         RUN,     0,   "eval",           nullptr,  "use the reference evaluator") \
     FLAG(JSON,         REPORT,  0,   "json",           nullptr,  "print the report as JSON") \
     FLAG(SUMMARY,      AIF,     0,   "summary",        nullptr,  "count the sites in each tier") \
@@ -185,6 +186,7 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_OUTPUT:       options->output = value; break;
     case FLAG_WORLD:        options->world = value; break;
     case FLAG_DEPFILE:      options->depfile = value; break;
+    case FLAG_TIMINGS:      request->timings = true; break;
     case FLAG_EVAL:         request->evaluate = true; break;
     case FLAG_JSON:         request->json = true; break;
     case FLAG_SUMMARY:      request->summary = true; break;

@@ -3,8 +3,10 @@
 #include "core/build.h"
 #include "core/print.h"
 #include "core/vector.h"
+#include "driver/code_cache.h"
 #include "driver/files.h"
 #include "driver/link.h"
+#include "driver/receipt.h"
 #include "driver/replaceable.h"
 #include "report/header.h"
 #include "report/json.h"
@@ -87,6 +89,9 @@ static bool generate(const Compilation *compilation, EmitFormat format, FreerRes
     EmitOptions options = artifact_emit_options(compilation);
     options.format = format;
     options.freer_results = learnt;
+    options.timings = compilation->timings;
+    if (format == EMIT_OBJECT && compilation->code_cache)
+        options.cache = code_cache_for_units(compilation->code_cache);
     if (format == EMIT_OBJECT) options.manifest = manifest_text(compilation);
     return emit_program(compilation->core, options, outputs);
 }
@@ -124,7 +129,8 @@ static bool generate_version(const Compilation *compilation, const Module *modul
     Options options = *compilation->options;
     options.artifact = ARTIFACT_MODULE;
     options.record_profile = options.pgo = false;
-    Compilation version = {compilation->context, &options, .loader = compilation->loader};
+    Compilation version = {compilation->context, &options, .loader = compilation->loader,
+                           .code_cache = compilation->code_cache, .timings = compilation->timings};
     AstModule *root = arena_copy(compilation->context->arena,
                                  map_get(&compilation->loader.parsed, module->name->id), sizeof *root);
     root->name.symbol = module->name;
@@ -132,7 +138,7 @@ static bool generate_version(const Compilation *compilation, const Module *modul
     return compile(&version, GOAL_COUNTED) && generate(&version, EMIT_OBJECT, (FreerResults){}, objects);
 }
 
-static bool generate_and_link(const Compilation *compilation, Product *product) {
+static bool generate_and_link(const Compilation *compilation, ReceiptKey receipt, Product *product) {
     bool needs_main = product->kind == ARTIFACT_EXECUTABLE && !compilation->options->link_inputs.len;
     if (needs_main && !require_main(compilation)) return false;
     if (program_is_open(compilation->program) && !can_be_replaced(compilation, product->kind)) return false;
@@ -141,6 +147,9 @@ static bool generate_and_link(const Compilation *compilation, Product *product) 
         if (!generate(compilation, EMIT_OBJECT, learnt, &objects)) return false;
         VEC_EACH (module, compilation->program->modules)
             if ((*module)->is_replaceable && !generate_version(compilation, *module, &objects)) return false;
+        // Without a `main`, the kind of output would depend on its name.
+        if (receipt.key && compilation->program->main && artifact_emit_options(compilation).links_runtime)
+            receipt_write(compilation, receipt);
         uint32_t known = learnt.len;
         if (link_program(compilation, product->kind, objects, &learnt, &product->bytes, &product->headers))
             break;
@@ -177,7 +186,7 @@ bool artifact_check_assembly(const Compilation *compilation) {
     return compile(&whole, GOAL_COUNTED) && generate(&whole, EMIT_OBJECT, (FreerResults){}, &(TextList){});
 }
 
-bool artifact_make(Compilation *compilation, Product *product) {
+static bool make(Compilation *compilation, ReceiptKey receipt, Product *product) {
     if (!can_record(compilation)) return false;
     if (!compile(compilation,
                  compilation->options->artifact == ARTIFACT_HEADER ? GOAL_VERDICTS : GOAL_COUNTED))
@@ -191,7 +200,7 @@ bool artifact_make(Compilation *compilation, Product *product) {
     case ARTIFACT_STATIC_LIBRARY:
     case ARTIFACT_SHARED_LIBRARY:
     case ARTIFACT_MODULE:
-        return generate_and_link(compilation, product);
+        return generate_and_link(compilation, receipt, product);
     case ARTIFACT_LLVM:
         return generate_text(compilation, EMIT_LLVM, &product->bytes);
     case ARTIFACT_ASSEMBLY:
@@ -207,6 +216,43 @@ bool artifact_make(Compilation *compilation, Product *product) {
     return true;
 }
 
+bool artifact_make(Compilation *compilation, Product *product) {
+    return make(compilation, (ReceiptKey){}, product);
+}
+
+// If the link fails it reports nothing, and leaves that to a build that can explain it.
+static bool link_unchanged(Compilation *compilation, ReceiptKey key, Product *product) {
+    Context *context = compilation->context;
+    Receipt receipt;
+    bool is_unchanged = receipt_read(compilation, key, &receipt);
+    timings_charge(compilation->timings, "looking for changes");
+    if (!is_unchanged) return false;
+    uint32_t units = receipt.objects.len;
+    VEC_PUSH(context->arena, &receipt.objects,
+             emit_runtime_object(compilation->options->target, compilation->options->verify));
+    *product = (Product){ARTIFACT_EXECUTABLE};
+    if (!link_cached(compilation, receipt.objects, &product->bytes, &product->headers)) {
+        context->diags->items.len = key.diags;
+        context->diags->errors = 0;
+        return false;
+    }
+    VEC_EACH (path, receipt.paths)
+        VEC_PUSH(context->arena, &compilation->loader.paths, *path);
+    if (compilation->timings) compilation->timings->units = compilation->timings->reused_units = units;
+    return true;
+}
+
+bool artifact_make_cached(Compilation *compilation, Product *product) {
+    compilation->code_cache = code_cache_open(compilation->context->arena);
+    if (!compilation->code_cache) return artifact_make(compilation, product);
+    ReceiptKey key = receipt_key(compilation);
+    // `-v` asks to see each module being checked.
+    if (key.key && !compilation->announce && link_unchanged(compilation, key, product)) return true;
+    bool is_made = make(compilation, key, product);
+    code_cache_trim(compilation->code_cache);
+    return is_made;
+}
+
 bool artifact_add_simd(const Compilation *compilation, Product *product) {
     const Target *target = compilation->options->target;
     if (!is_for_wasm(compilation) || target->level > 0 || product->kind != ARTIFACT_EXECUTABLE
@@ -214,11 +260,12 @@ bool artifact_add_simd(const Compilation *compilation, Product *product) {
         return true;
     Options options = *compilation->options;
     options.target = target_at_level(target, 1);
-    Compilation second = {compilation->context, &options, .loader = compilation->loader};
+    Compilation second = {compilation->context, &options, .loader = compilation->loader,
+                          .timings = compilation->timings};
     Diags *diags = compilation->context->diags;
     uint32_t reported = diags->items.len;
     Product simd;
-    if (!artifact_make(&second, &simd)) return false;
+    if (!artifact_make_cached(&second, &simd)) return false;
     // Its warnings are the first one's again.
     diags->items.len = reported;
     product->simd = simd.bytes;

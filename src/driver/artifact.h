@@ -16,6 +16,10 @@ typedef struct {
 // Compiles as far as the artifact that the options name needs. False if it reported an error.
 bool artifact_make(Compilation *compilation, Product *product);
 
+// The same, taking what it can from the code cache and adding to it. If nothing has changed, an executable
+// for Linux is only linked, and the compilation is left without a program.
+bool artifact_make_cached(Compilation *compilation, Product *product);
+
 // Only the assembler can judge `asm`, so a program with its verdicts that has any is compiled, and the code
 // discarded. False if it reported an error.
 bool artifact_check_assembly(const Compilation *compilation);

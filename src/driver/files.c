@@ -1,8 +1,11 @@
 #include "driver/files.h"
 
+#include "base/diag.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <linux/limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -55,8 +58,14 @@ static int write_and_close(int descriptor, Text contents) {
     return close(descriptor) != 0 && !error ? errno : error;
 }
 
+#define TEMPORARY ".cinch-"
+
+bool file_is_temporary(const char *name) {
+    return has_prefix(name, TEMPORARY) && strlen(name) == strlen(TEMPORARY "XXXXXX");
+}
+
 static char *temporary_beside(Arena *arena, const char *path) {
-    return arena_format(arena, "%.*s.cinch-XXXXXX", (int)(basename(path) - path), path);
+    return arena_format(arena, "%.*s" TEMPORARY "XXXXXX", (int)(basename(path) - path), path);
 }
 
 static int write_and_rename(Arena *arena, const char *path, Text contents, mode_t mode) {
@@ -236,11 +245,33 @@ bool file_same(const char *left, const char *right) {
            && a.st_ino == b.st_ino;
 }
 
+static size_t note_padded(size_t size) {
+    return (size + 3) & ~(size_t)3;
+}
+
+// The executable is visited first, and is the only one that is wanted.
+static int append_build_id(struct dl_phdr_info *info, size_t, void *out) {
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        if (segment->p_type != PT_NOTE) continue;
+        const unsigned char *at = (const unsigned char *)(info->dlpi_addr + segment->p_vaddr);
+        for (const unsigned char *end = at + segment->p_memsz; at + sizeof(ElfW(Nhdr)) <= end;) {
+            ElfW(Nhdr) note;
+            memcpy(&note, at, sizeof note);
+            at += sizeof note + note_padded(note.n_namesz);
+            for (size_t i = 0; note.n_type == NT_GNU_BUILD_ID && i < note.n_descsz; i++)
+                buffer_format(out, "%02x", at[i]);
+            at += note_padded(note.n_descsz);
+        }
+    }
+    return 1;
+}
+
 const char *compiler_identity(Arena *arena) {
-    struct stat self = {};
-    stat("/proc/self/exe", &self);
-    return arena_format(arena, "%s %jd %jd.%ld", CINCH_VERSION, (intmax_t)self.st_size,
-                        (intmax_t)self.st_mtim.tv_sec, self.st_mtim.tv_nsec);
+    Buffer digits = {.arena = arena};
+    dl_iterate_phdr(append_build_id, &digits);
+    if (!digits.len) internal_error("the compiler was linked without `--build-id`");
+    return arena_format(arena, "%s %s", CINCH_VERSION, buffer_text(&digits).bytes);
 }
 
 const char *path_stem(Arena *arena, const char *path) {

@@ -19,6 +19,9 @@ int file_rewrite(Arena *arena, const char *path, Text contents);
 // The same, but whatever is at the path is replaced: a link is not followed, nor a pipe written to.
 int file_replace(Arena *arena, const char *path, Text contents);
 
+// Whether a file of that name is one that those write first, and rename when it is whole.
+bool file_is_temporary(const char *name);
+
 int file_write_descriptor(int descriptor, Text contents);
 
 // Why a file or a folder could not be written, in words.
@@ -44,7 +47,7 @@ void modules_list(Arena *arena, const char *folder, StringList *paths);
 // Whether both paths lead to one regular file.
 bool file_same(const char *left, const char *right);
 
-// It changes whenever this program is built again.
+// Equal for copies of this program, wherever and whenever they were installed.
 const char *compiler_identity(Arena *arena);
 
 // The last name in the path, without its extension.

@@ -16,7 +16,8 @@ typedef struct {
     Arena *arena;
     Diags *diags;
     StringList *headers;
-    FreerResults *learnt;
+    FreerResults *learnt; // Null if nothing has been compiled.
+    bool has_boundaries, links_runtime;
     Scratch scratch;
 } Linker;
 
@@ -87,9 +88,8 @@ static StringList start_command(const Linker *linker, Artifact artifact, const c
         return command;
     }
     command = toolchain_linker(linker->arena, linker->options->target, artifact);
-    if (linker->compilation->program->has_boundaries) ADD_WORDS(linker, &command, "-rdynamic");
-    if (artifact_emit_options(linker->compilation).links_runtime)
-        ADD_WORDS(linker, &command, "-Wl,--gc-sections");
+    if (linker->has_boundaries) ADD_WORDS(linker, &command, "-rdynamic");
+    if (linker->links_runtime) ADD_WORDS(linker, &command, "-Wl,--gc-sections");
     ADD_WORDS(linker, &command, "-o", output);
     return command;
 }
@@ -118,7 +118,7 @@ static bool link_in_scratch(const Linker *linker, Artifact artifact, TextList ob
 
     Text log;
     if (!process_run(linker->arena, command, &log)) {
-        if (!link_learn_results(linker->compilation, log.bytes, linker->learnt))
+        if (linker->learnt && !link_learn_results(linker->compilation, log.bytes, linker->learnt))
             link_explain(linker->compilation, log.bytes);
         return false;
     }
@@ -137,12 +137,7 @@ static bool check_inputs(const Linker *linker) {
     return !linker->diags->errors;
 }
 
-bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, FreerResults *learnt,
-                  Text *linked, StringList *headers) {
-    if (artifact == ARTIFACT_MODULE) artifact = ARTIFACT_SHARED_LIBRARY;
-    Linker linker = {
-        compilation, compilation->options, compilation->context->arena, compilation->context->diags, headers,
-        learnt};
+static bool run_linker(Linker linker, Artifact artifact, TextList objects, Text *linked) {
     if (artifact == ARTIFACT_OBJECT && !linker.options->link_inputs.len) {
         *linked = objects.items[0];
         return true;
@@ -151,10 +146,32 @@ bool link_program(const Compilation *compilation, Artifact artifact, TextList ob
         return false;
 
     if (!toolchain_can_link(linker.diags, linker.options->target)) return false;
-    progress_enter(&compilation->context->progress, "linking", 0);
+    progress_enter(&linker.compilation->context->progress, "linking", 0);
     int error = scratch_open(linker.arena, &linker.scratch);
     if (error) return report_scratch_error(&linker, error);
     bool succeeded = link_in_scratch(&linker, artifact, objects, linked);
     scratch_close(&linker.scratch);
+    timings_charge(linker.compilation->timings, "linking");
     return succeeded;
+}
+
+static Linker linker_for(const Compilation *compilation, StringList *headers) {
+    return (Linker){compilation, compilation->options, compilation->context->arena,
+                    compilation->context->diags, headers};
+}
+
+bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, FreerResults *learnt,
+                  Text *linked, StringList *headers) {
+    Linker linker = linker_for(compilation, headers);
+    linker.learnt = learnt;
+    linker.has_boundaries = compilation->program->has_boundaries;
+    linker.links_runtime = artifact_emit_options(compilation).links_runtime;
+    return run_linker(linker, artifact == ARTIFACT_MODULE ? ARTIFACT_SHARED_LIBRARY : artifact, objects,
+                      linked);
+}
+
+bool link_cached(const Compilation *compilation, TextList objects, Text *linked, StringList *headers) {
+    Linker linker = linker_for(compilation, headers);
+    linker.links_runtime = true;
+    return run_linker(linker, ARTIFACT_EXECUTABLE, objects, linked);
 }

@@ -13,6 +13,10 @@
 bool link_program(const Compilation *compilation, Artifact artifact, TextList objects, FreerResults *learnt,
                   Text *linked, StringList *headers);
 
+// Links an executable for Linux when nothing has been compiled. A failure then cannot be put in the program's
+// terms: it returns false, perhaps without an error.
+bool link_cached(const Compilation *compilation, TextList objects, Text *linked, StringList *headers);
+
 bool is_c_source(const char *path);
 
 // Says in the program's terms why the linker, which printed `log`, failed. Always reports an error.

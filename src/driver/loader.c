@@ -1,5 +1,6 @@
 #include "driver/loader.h"
 
+#include "base/digest.h"
 #include "driver/files.h"
 #include "driver/skim_cache.h"
 #include "driver/standard.h"
@@ -8,6 +9,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 // An empty module that is marked incomplete, so that its importers report nothing further.
 static const AstModule *report_unreadable(Context *context, const char *path, int error) {
@@ -46,6 +48,8 @@ static const AstModule *parse_file(Loader *loader, const char *path, int *error)
     Text text;
     *error = read_text(loader, scratch, path, &text);
     const Source *source = *error ? nullptr : source_add(context->sources, path, text, false);
+    VEC_PUSH(context->arena, &loader->inputs,
+             (LoadedInput){path, source ? digest_of(context->arena, text) : nullptr});
     arena_destroy(scratch);
     if (!source) return nullptr;
     VEC_PUSH(context->arena, &loader->paths, source->path);
@@ -204,6 +208,22 @@ int loader_add(Loader *loader, const char *path, const AstModule **module, Symbo
     return 0;
 }
 
+static bool is_absence(int error) {
+    return error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG;
+}
+
+// A pipe is not read here, since that would leave nothing for the compiler.
+bool loader_would_find(LoadedInput input) {
+    if (access(input.path, F_OK) != 0) return !input.digest && is_absence(errno);
+    if (!input.digest || !file_exists(input.path)) return false;
+    Arena *scratch = arena_create();
+    Text text;
+    bool is_same = file_read(scratch, input.path, SOURCE_MAX_BYTES, &text) == 0
+                   && strcmp(digest_of(scratch, text), input.digest) == 0;
+    arena_destroy(scratch);
+    return is_same;
+}
+
 static const AstModule *load_users(Loader *loader, Symbol name) {
     Context *context = loader->context;
     const AstModule *found = nullptr;
@@ -212,7 +232,7 @@ static const AstModule *load_users(Loader *loader, Symbol name) {
             arena_format(context->arena, "%s%s", *folder, module_path(context->arena, name->text));
         int error;
         const AstModule *module = parse_file(loader, path, &error);
-        if (error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG) continue;
+        if (is_absence(error)) continue;
         if (found)
             report_ambiguous(context, name, source_get(context->sources, found->source)->path, path);
         else

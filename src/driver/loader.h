@@ -15,6 +15,12 @@ typedef struct {
 
 typedef Vec(Draft) DraftList;
 
+// A file that was looked for.
+typedef struct {
+    const char *path;
+    const char *digest; // Null if it could not be read.
+} LoadedInput;
+
 typedef struct {
     Context *context;
     Project project;
@@ -26,6 +32,7 @@ typedef struct {
     const char *library; // Unless it is null, the root is a standard module, and this folder holds `std`.
     const AstModule *root;
     StringList paths; // The user's files that were read, the root first.
+    Vec(LoadedInput) inputs;
     DraftList drafts;
 } Loader;
 
@@ -41,5 +48,8 @@ void loader_open_project(Loader *loader, Context *context, Project project);
 
 // Reads and parses a file that imports may then name, and gives its name. Returns an `errno` value likewise.
 int loader_add(Loader *loader, const char *path, const AstModule **module, Symbol *name);
+
+// Whether looking for the file again would give the same.
+bool loader_would_find(LoadedInput input);
 
 ModuleLoader loader_interface(Loader *loader);

@@ -48,6 +48,7 @@ static void declare(Compilation *c) {
     c->program = program_declare(c->context, c->options->target, root, loader_interface(&c->loader));
     c->program->is_freestanding = c->options->freestanding;
     if (is_version) boundary_enclose(c->program);
+    timings_charge(c->timings, "parsing and declaring");
 }
 
 // Only a program that is wholly at hand can be evaluated, or have its allocations placed.
@@ -228,6 +229,7 @@ static bool run_stages(Compilation *c, Goal goal) {
     const Diags *diags = c->context->diags;
     for (size_t i = 0; i < sizeof STAGES / sizeof *STAGES && STAGES[i].least_goal <= goal; i++) {
         STAGES[i].run(c, goal);
+        timings_charge(c->timings, STAGES[i].name);
         if (c->cache) cache_take_reads(c->cache);
         if (lacks_bodies(c) || (diags->errors && !STAGES[i].goes_on)) return false;
         if (c->options->verify_core && !STAGES[i].goes_on) core_verify(c->core, STAGES[i].name);

@@ -1,6 +1,7 @@
 // The way from a root file to Core that is ready for code generation.
 #pragma once
 
+#include "base/timings.h"
 #include "core/core.h"
 #include "driver/cache.h"
 #include "driver/loader.h"
@@ -29,7 +30,9 @@ typedef struct {
     Profile profile;
     StringList other_inputs; // The files that were read, beside the modules.
     Loader loader;
-    Cache *cache; // Null except in `cinch check`.
+    Cache *cache;                 // Null except in `cinch check`.
+    struct CodeCache *code_cache; // Null except in artifact_make_cached.
+    Timings *timings;             // Null unless they are wanted.
     Program *program;
     CoreProgram *core;
     FactList facts;

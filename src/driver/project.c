@@ -343,7 +343,11 @@ void project_apply(Arena *arena, const Project *project, Options *options) {
     append_all(arena, &options->libraries, project->libraries);
 }
 
-const char *cache_folder(Arena *arena) {
+const char *project_home(Arena *arena) {
     const char *folder = find_folder(arena, "");
-    return arena_format(arena, "%s" BUILD_FOLDER "/cinch", folder ? folder : "");
+    return folder ? folder : "";
+}
+
+const char *cache_folder(Arena *arena) {
+    return arena_format(arena, "%s" BUILD_FOLDER "/cinch", project_home(arena));
 }

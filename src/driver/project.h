@@ -41,6 +41,9 @@ bool project_name_is_valid(const char *name);
 // Adds its C inputs.
 void project_apply(Arena *arena, const Project *project, Options *options);
 
+// The current folder's project's folder, or without one the current folder.
+const char *project_home(Arena *arena);
+
 // Where the compiler keeps what it can make again: `_build/cinch` in the current folder's project, or without
 // one in the current folder.
 const char *cache_folder(Arena *arena);

@@ -57,7 +57,7 @@ static bool make_secret(Arena *arena, const char *path) {
     return is_made;
 }
 
-static bool has_secret(Store *store) {
+bool store_is_usable(Store *store) {
     if (store->has_looked) return store->has_secret;
     store->has_looked = true;
     const char *folder = state_folder(store->arena);
@@ -71,6 +71,10 @@ Store *store_open(Arena *arena) {
     return ARENA_NEW(arena, Store, arena);
 }
 
+Store *store_open_shared(Arena *arena) {
+    return ARENA_NEW(arena, Store, arena, .has_looked = true, .has_secret = true);
+}
+
 bool store_read(Store *store, Arena *arena, const char *path, const char *subject, Text *contents) {
     struct stat status;
     int descriptor = open_regular(path, &status);
@@ -78,13 +82,13 @@ bool store_read(Store *store, Arena *arena, const char *path, const char *subjec
     Text file;
     int error = file_read_descriptor(arena, descriptor, LARGEST_ENTRY, &file);
     close(descriptor);
-    if (error || file.len < HEADING_SIZE || !has_secret(store)) return false;
+    if (error || file.len < HEADING_SIZE || !store_is_usable(store)) return false;
     *contents = (Text){file.bytes + HEADING_SIZE, file.len - HEADING_SIZE};
     return memcmp(file.bytes, digest_keyed(arena, &store->secret, subject, *contents), DIGEST_DIGITS) == 0;
 }
 
 void store_write(Store *store, const char *path, const char *subject, Text contents) {
-    if (!has_secret(store)) return;
+    if (!store_is_usable(store)) return;
     Arena *arena = arena_create();
     Buffer file = {.arena = arena};
     buffer_format(&file, "%s\n", digest_keyed(arena, &store->secret, subject, contents));

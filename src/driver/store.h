@@ -12,6 +12,12 @@ typedef struct Store Store;
 // Nothing is read or made until the first entry is.
 Store *store_open(Arena *arena);
 
+// For a folder that the user vouches for. Its key is no secret, so it guards against damage alone.
+Store *store_open_shared(Arena *arena);
+
+// Whether entries can be kept. Once this has been asked, any thread may read.
+bool store_is_usable(Store *store);
+
 // False unless the file holds what store_write put there for the same subject. The subject names all that
 // the contents rest on and do not say themselves, so that no entry can stand in for another.
 bool store_read(Store *store, Arena *arena, const char *path, const char *subject, Text *contents);

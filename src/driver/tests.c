@@ -76,7 +76,7 @@ bool tests_build(Compilation *compilation, StringList modules, TestList tests, T
     map_put(context->arena, &compilation->loader.parsed, judge->name.symbol->id, judge);
     Product product = {};
     bool is_built = toolchain_can_launch(context->diags, compilation->options->target)
-                    && artifact_make(compilation, &product);
+                    && artifact_make_cached(compilation, &product);
     blame_tests(context->diags, root->id, tests);
     *image = product.bytes;
     return is_built;

@@ -13,6 +13,7 @@
 #include "llvm/routine.h"
 #include "llvm/runtime.h"
 #include "llvm/share.h"
+#include "llvm/sites.h"
 #include "llvm/vector.h"
 #include "llvm/wasm.h"
 
@@ -23,11 +24,12 @@ typedef struct {
     GeneratorList units;
 } Emission;
 
-static Generator *add_unit(Emission *emission) {
+static Generator *add_unit(Emission *emission, UnitRole role) {
     Arena *arena = arena_create();
     Generator *gen = arena_copy(arena, &emission->common, sizeof *gen);
     gen->arena = arena;
     gen->unit = emission->units.len;
+    gen->role = role;
     gen->context = LLVMContextCreate();
     LLVMContextSetDiscardValueNames(gen->context, true);
     gen->module = LLVMModuleCreateWithNameInContext(gen->program->source->root->name->text, gen->context);
@@ -67,7 +69,7 @@ static void write_unit(Generator *gen) {
     debug_end(gen);
     share_bodies(gen);
     profile_state_summary(gen);
-    if (gen->unit == 0 && gen->options.manifest.len) assembly_embed_manifest(gen);
+    if (!gen->options.may_split && gen->options.manifest.len) assembly_embed_manifest(gen);
     if (gen->options.optimise) contracts_derive(gen);
     LLVMDisposeBuilder(gen->builder);
     LLVMDisposeBuilder(gen->frame_builder);
@@ -76,11 +78,21 @@ static void write_unit(Generator *gen) {
 // With several units, the runtime is one more.
 static void add_runtime_unit(Emission *emission) {
     GeneratorList users = emission->units;
-    Generator *runtime = add_unit(emission);
+    Generator *runtime = add_unit(emission, UNIT_RUNTIME);
     VEC_EACH (unit, users)
         runtime_gather(runtime, *unit);
     LLVMDisposeBuilder(runtime->builder);
     LLVMDisposeBuilder(runtime->frame_builder);
+}
+
+static void add_data_unit(Emission *emission) {
+    GeneratorList users = emission->units;
+    Generator *data = add_unit(emission, UNIT_DATA);
+    VEC_EACH (unit, users)
+        sites_define(data, *unit);
+    if (data->options.manifest.len) assembly_embed_manifest(data);
+    LLVMDisposeBuilder(data->builder);
+    LLVMDisposeBuilder(data->frame_builder);
 }
 
 // False if it reported an error.
@@ -96,7 +108,7 @@ static bool write_units(Emission *emission, const CoreProgram *program, EmitOpti
     common->census = census_take(common);
     emission->plan = plan_make(common->arena, program, options);
     while (emission->units.len < emission->plan.unit_count)
-        write_unit(add_unit(emission));
+        write_unit(add_unit(emission, UNIT_CODE));
     if (emission->plan.unit_count > 1 && !options.freestanding && !options.links_runtime)
         add_runtime_unit(emission);
     return program->context->diags->errors == errors;
@@ -110,15 +122,30 @@ static void emission_destroy(Emission *emission) {
     arena_destroy(emission->common.arena);
 }
 
+static void note_times(Timings *timings, const Generator *gen) {
+    timings->units++;
+    timings->reused_units += gen->is_reused;
+    VEC_EACH (function, gen->function_times)
+        VEC_PUSH(timings->arena, &timings->functions,
+                 (Timing){arena_format(timings->arena, "%s", function->name), function->seconds});
+}
+
 bool emit_program(const CoreProgram *program, EmitOptions options, TextList *outputs) {
     Emission emission = {};
     Arena *arena = program->context->arena;
-    bool done = write_units(&emission, program, options) && machine_compile(emission.units);
+    bool done = write_units(&emission, program, options);
+    if (options.may_split) add_data_unit(&emission);
+    timings_charge(options.timings, "writing LLVM IR");
+    done = done && machine_compile(emission.units);
     for (uint32_t i = 0; done && i < emission.units.len; i++) {
-        Text code = emission.units.items[i]->code;
-        VEC_PUSH(arena, outputs, (Text){arena_copy(arena, code.bytes, code.len + 1), code.len});
+        const Generator *gen = emission.units.items[i];
+        VEC_PUSH(arena, outputs,
+                 (Text){arena_copy(arena, gen->code.bytes, gen->code.len + 1), gen->code.len});
+        if (gen->key) options.cache.keep(options.cache.user, gen->key, gen->code, !gen->is_reused);
+        if (options.timings) note_times(options.timings, gen);
     }
-    if (options.links_runtime) VEC_PUSH(arena, outputs, runtime_object(program->target, options.verify));
+    if (options.links_runtime) VEC_PUSH(arena, outputs, emit_runtime_object(program->target, options.verify));
+    timings_charge(options.timings, "generating code");
     emission_destroy(&emission);
     return done;
 }

@@ -10,6 +10,7 @@
 // Reports:  type-too-large, opaque-value, invalid-asm, unsupported-target.
 #pragma once
 
+#include "base/timings.h"
 #include "core/core.h"
 
 typedef enum {
@@ -27,6 +28,14 @@ typedef struct {
 
 typedef Vec(FreerResult) FreerResults;
 
+// Objects by the keys of their units. The zero value keeps nothing.
+typedef struct {
+    void *user;
+    bool (*find)(const void *user, Arena *arena, const char *key, Text *code); // Called on any thread.
+    void (*keep)(void *user, const char *key, Text code,
+                 bool is_new); // For each unit in turn, on the caller's.
+} UnitCache;
+
 typedef struct {
     EmitFormat format;
     bool optimise;
@@ -40,6 +49,8 @@ typedef struct {
     bool links_runtime; // With `may_split`: the last object is the whole runtime, ready compiled.
     Text manifest;      // Unless it is empty, it becomes MANIFEST_SECTION, which is not loaded into memory.
     FreerResults freer_results;
+    UnitCache cache;  // Only for objects.
+    Timings *timings; // May be null.
 } EmitOptions;
 
 #define MANIFEST_SECTION ".cinch.manifest"
@@ -49,6 +60,9 @@ typedef Vec(Text) TextList;
 // Appends one output, or under `may_split` perhaps several, in the context's arena. False if it reported an
 // error.
 bool emit_program(const CoreProgram *program, EmitOptions options, TextList *outputs);
+
+// The last object under `links_runtime`.
+Text emit_runtime_object(const Target *target, bool verify);
 
 typedef struct {
     uint32_t callee; // An index of the FrameList.

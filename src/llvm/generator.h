@@ -51,6 +51,12 @@ typedef struct {
     LLVMValueRef count, site;
 } FrameObject;
 
+typedef enum {
+    UNIT_CODE,
+    UNIT_RUNTIME,
+    UNIT_DATA, // What almost any edit changes: the tables of sites.h, and the manifest.
+} UnitRole;
+
 // There is one for each unit.
 struct Generator {
     // The same in all of them.
@@ -62,8 +68,10 @@ struct Generator {
     Plan *plan;
 
     uint32_t unit;
+    UnitRole role;
     Arena *arena;
     struct Cycles *cycles;
+    struct Sites *sites;     // Null until its code names a place.
     struct DebugInfo *debug; // Null without -g.
     LLVMContextRef context;
     LLVMModuleRef module;
@@ -78,6 +86,9 @@ struct Generator {
     bool measures_frames;
     Text code; // NUL-terminated.
     Vec(const char *) errors, warnings;
+    const char *key; // Null without a cache.
+    bool is_reused;
+    TimingList function_times;
 
     // The function being written.
     LLVMValueRef function;

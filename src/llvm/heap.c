@@ -1,5 +1,6 @@
 #include "llvm/heap.h"
 
+#include "llvm/sites.h"
 #include "llvm/support.h"
 
 #include <stddef.h>
@@ -106,7 +107,7 @@ static Address take_from_frame(Generator *gen, uint64_t size, uint64_t align, ui
     LLVMValueRef count = LLVMBuildInBoundsGEP2(gen->frame_builder, gen->i8, block.pointer,
                                                &(LLVMValueRef){ir_size(gen, count_offset)}, 1, "");
     LLVMBuildStore(gen->frame_builder, ir_i32(gen, COUNT_DEAD), count);
-    FrameObject object = {count, support_site(gen, gen->span)};
+    FrameObject object = {count, site_text(gen, gen->span)};
     support_do(gen, "cinch_check_ended", IR_VALUES(object.count, object.site));
     VEC_PUSH(gen->arena, &gen->frame_objects, object);
     return block;

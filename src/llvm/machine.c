@@ -6,6 +6,7 @@
 #include "llvm/ir.h"
 #include "llvm/profile.h"
 #include "llvm/runtime.h"
+#include "llvm/unit_key.h"
 #include "llvm/wasm.h"
 
 #include <llvm-c/Analysis.h>
@@ -58,13 +59,9 @@ static void start_guided(void) {
     LLVMParseCommandLineOptions(sizeof FLAGS / sizeof FLAGS[0], FLAGS, nullptr);
 }
 
-static bool is_only_runtime(const Generator *gen) {
-    return gen->unit == gen->plan->unit_count;
-}
-
 // Even the allocation of registers takes quadratic time in a huge function.
 static bool is_optimised(const Generator *gen) {
-    return is_only_runtime(gen) || (gen->options.optimise && gen->unit < gen->plan->ordinary_units);
+    return gen->role == UNIT_RUNTIME || (gen->options.optimise && gen->unit < gen->plan->ordinary_units);
 }
 
 // LLVM's flags hold for the whole process, and those for ELF break Wasm. So a process serves one
@@ -167,11 +164,39 @@ static void print_module(Generator *gen) {
     LLVMDisposeMessage(text);
 }
 
+// LLVM's C interface times no single function, so the unit's time is divided by the instructions that each
+// has come to, with all that was inlined into it.
+static void divide_time(Generator *gen, double seconds) {
+    double total = 0;
+    for (LLVMValueRef function = LLVMGetFirstFunction(gen->module); function;
+         function = LLVMGetNextFunction(function)) {
+        double size = 0;
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+             block = LLVMGetNextBasicBlock(block))
+            for (LLVMValueRef instr = LLVMGetFirstInstruction(block); instr;
+                 instr = LLVMGetNextInstruction(instr))
+                size++;
+        const char *name = LLVMGetValueName2(function, &(size_t){0});
+        if (size > 0)
+            VEC_PUSH(gen->arena, &gen->function_times, (Timing){arena_format(gen->arena, "%s", name), size});
+        total += size;
+    }
+    VEC_EACH (function, gen->function_times)
+        function->seconds *= seconds / total;
+}
+
 static void generate_code(Generator *gen) {
+    UnitCache cache = gen->options.cache;
+    if (cache.find) gen->key = unit_key(gen);
+    gen->is_reused = cache.find && cache.find(cache.user, gen->arena, gen->key, &gen->code);
+    if (gen->is_reused) return;
+    double start = thread_seconds();
     LLVMContextSetDiagnosticHandler(gen->context, on_diagnostic, gen);
     if (gen->options.optimise && gen->unit < gen->plan->ordinary_units) run_passes(gen, "default<O2>");
     prepare_functions(gen);
-    bool holds_runtime = is_only_runtime(gen) || (gen->plan->unit_count == 1 && !gen->options.links_runtime);
+    bool holds_runtime =
+        gen->role == UNIT_RUNTIME
+        || (gen->role == UNIT_CODE && gen->plan->unit_count == 1 && !gen->options.links_runtime);
     if (holds_runtime && !gen->options.freestanding && !gen->program->source->is_version) runtime_link(gen);
     if (gen->measures_frames) frames_ask_sizes(gen);
     LLVMMemoryBufferRef code = nullptr;
@@ -182,6 +207,7 @@ static void generate_code(Generator *gen) {
     size_t size = LLVMGetBufferSize(code);
     gen->code = (Text){memcpy(arena_alloc(gen->arena, size + 1), LLVMGetBufferStart(code), size), size};
     LLVMDisposeMemoryBuffer(code);
+    if (gen->options.timings) divide_time(gen, thread_seconds() - start);
 }
 
 void machine_release(Generator *gen) {

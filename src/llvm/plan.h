@@ -3,6 +3,9 @@
 // A large program is cut into units, which LLVM compiles on all cores. The cuts depend on the program alone,
 // so every machine makes the same bytes. Units follow the call graph, callees first, and a small function is
 // copied into each unit that calls it, where it can still be inlined.
+//
+// A cut falls where it parts the fewest calls that could be inlined, and among equals where names decide. So
+// an edit may split or join the units around it, and leaves the others as the cache knows them.
 #pragma once
 
 #include "analysis/graph.h"

@@ -54,7 +54,7 @@ static Text bitcode_for(const Target *target, bool verify) {
     return RUNTIMES[target->architecture][verify];
 }
 
-Text runtime_object(const Target *target, bool verify) {
+Text emit_runtime_object(const Target *target, bool verify) {
     static const Text OBJECTS[][2] = {
         [ARCH_X86_64] = {BYTES(X86_64_OBJECT), BYTES(X86_64_VERIFYING_OBJECT)},
         [ARCH_AARCH64] = {BYTES(AARCH64_OBJECT), BYTES(AARCH64_VERIFYING_OBJECT)}};

@@ -5,8 +5,6 @@
 
 #include "llvm/generator.h"
 
-Text runtime_object(const Target *target, bool verify);
-
 // The type of one of its functions; null where the target's runtime has no such one.
 LLVMTypeRef runtime_signature(Generator *gen, const char *name);
 

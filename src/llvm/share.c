@@ -24,7 +24,8 @@ const char *share_stem(Arena *arena, const Definition *definition) {
 }
 
 const char *share_stub_name(Arena *arena, const Function *function) {
-    return arena_format(arena, "%s.stub%u", share_stem(arena, function->definition), function->id);
+    return arena_format(arena, "%s.stub%jx", share_stem(arena, function->definition),
+                        (uintmax_t)hash_string(function->name->text));
 }
 
 static GroupList find_groups(Generator *gen, Arena *scratch) {

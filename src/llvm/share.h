@@ -8,7 +8,7 @@
 
 #include "llvm/generator.h"
 
-// All such functions are in the first unit.
+// Among the functions of one unit.
 void share_bodies(Generator *gen);
 
 // What the symbols of a definition's shared bodies start with.

@@ -2,6 +2,7 @@
 
 #include "system.h"
 #include "llvm/runtime.h"
+#include "llvm/sites.h"
 #include "llvm/wasm.h"
 
 #include <string.h>
@@ -136,31 +137,25 @@ Address support_variable(Generator *gen, const char *name, uint64_t size) {
     return (Address){global, GRANULE, ir_region(gen, REGION_ALLOCATOR, nullptr)};
 }
 
-static Position position_of(const Generator *gen, Span span) {
-    return span.source ? source_position(gen->program->context->sources, span.source, span.start)
-                       : (Position){};
-}
-
 static LLVMValueRef file_name(Generator *gen, SourceId source) {
     return source ? ir_text(gen, text_of(source_get(gen->program->context->sources, source)->path))
                   : LLVMConstNull(gen->pointer);
 }
 
 static void call_trap(Generator *gen, const char *name, IrValues args) {
-    Position position = position_of(gen, gen->span);
+    SitePosition position = site_position(gen, trap_position(gen));
     VEC_PUSH(gen->arena, &args, file_name(gen, gen->span.source));
-    VEC_PUSH(gen->arena, &args, ir_i32(gen, position.line));
-    VEC_PUSH(gen->arena, &args, ir_i32(gen, position.column));
+    VEC_PUSH(gen->arena, &args, position.line);
+    VEC_PUSH(gen->arena, &args, position.column);
     support_do(gen, name, args);
 }
 
 static void define_trap(Generator *gen, const Helper *helper) {
     const TrapKind *kind = helper->subject;
-    LLVMValueRef position = LLVMGetParam(gen->function, 0), line = ir_resize(gen, position, gen->i32, false);
-    LLVMValueRef column =
-        ir_resize(gen, ir_binary(gen, LLVMLShr, position, ir_i64(gen, 32)), gen->i32, false);
+    SitePosition position = site_position(gen, LLVMGetParam(gen->function, 0));
     LLVMValueRef cause = ir_text(gen, text_of(trap_text(kind->cause)));
-    support_do(gen, "cinch_trap", IR_VALUES(cause, file_name(gen, kind->source), line, column));
+    support_do(gen, "cinch_trap",
+               IR_VALUES(cause, file_name(gen, kind->source), position.line, position.column));
     LLVMBuildUnreachable(gen->builder);
 }
 
@@ -168,7 +163,7 @@ LLVMValueRef trap_function(Generator *gen, TrapKind kind) {
     LLVMValueRef function = map_get(&gen->traps, map_key_pair(kind.source, kind.cause));
     if (!function) {
         Helper helper = {HELPER_TRAP, arena_copy(gen->arena, &kind, sizeof kind), define_trap};
-        const char *name = arena_format(gen->arena, "trap.%u.%u", kind.source, kind.cause);
+        const char *name = arena_format(gen->arena, "trap.%u.%u", gen->traps.len, kind.cause);
         function = ir_add_helper(gen, helper, name, gen->void_type, IR_TYPES(gen->i64));
         describe(gen, function, ENDS | RARE);
         ir_attribute(gen, function, ON_FUNCTION, "noinline", 0);
@@ -178,8 +173,7 @@ LLVMValueRef trap_function(Generator *gen, TrapKind kind) {
 }
 
 LLVMValueRef trap_position(Generator *gen) {
-    Position position = position_of(gen, gen->span);
-    return ir_size(gen, (uint64_t)position.column << 32 | position.line);
+    return site_number(gen, gen->span);
 }
 
 // A trap's weight is 0, which no inferred weight is, so it never looks like one of the program's own.
@@ -221,18 +215,10 @@ void trap_with_message(Generator *gen, LLVMValueRef bytes, LLVMValueRef length) 
     call_trap(gen, "cinch_trap", IR_VALUES(message.pointer));
 }
 
-LLVMValueRef support_site(Generator *gen, Span span) {
-    const Sources *sources = gen->program->context->sources;
-    if (!span.source) return ir_text(gen, text_of("an unknown place"));
-    Position position = position_of(gen, span);
-    return ir_text(gen, text_of(arena_format(gen->arena, "%s:%u:%u", source_get(sources, span.source)->path,
-                                             position.line, position.column)));
-}
-
 void support_note_site(Generator *gen) {
     if (!gen->options.verify || !gen->span.source) return;
     ir_store(gen, (Address){support_variable(gen, "cinch_site", GRANULE).pointer, GRANULE},
-             support_site(gen, gen->span));
+             site_text(gen, gen->span));
 }
 
 Address support_own_variable(Generator *gen, const char *name, const Layout *layout) {

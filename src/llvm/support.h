@@ -32,9 +32,6 @@ LLVMValueRef trap_position(Generator *gen);
 
 void trap_with_message(Generator *gen, LLVMValueRef bytes, LLVMValueRef length);
 
-// "FILE:LINE:COLUMN", for the ledger.
-LLVMValueRef support_site(Generator *gen, Span span);
-
 // Under --verify, tells the ledger which instruction runs next.
 void support_note_site(Generator *gen);
 

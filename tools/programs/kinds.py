@@ -16,6 +16,7 @@ from tools.programs.hazards import generics, nans, partials, rules, statics
 from tools.programs.hazards.edits import check_edits
 from tools.programs.hazards.trial import Hazard
 from tools.programs.loops import check_loops
+from tools.programs.rebuilds import check_rebuilds
 
 # Takes the compiler, a seed, and whether to shrink a program that fails. Counts the verdicts, or raises a CaseError.
 Check = Callable[[Path, int, bool], Counter[str]]
@@ -30,7 +31,7 @@ SCENARIOS = [
     Hazard("nans", nans.nan_bits, 4),
 ]
 HAZARDS: dict[str, Check] = {**{hazard.name: hazard for hazard in SCENARIOS}, "edits": check_edits}
-KINDS: dict[str, Check] = {"general": check_program, "claims": check_soundness, "loops": check_loops, **HAZARDS}
+KINDS: dict[str, Check] = {"general": check_program, "claims": check_soundness, "loops": check_loops, "rebuilds": check_rebuilds, **HAZARDS}
 IN_TURN = "hazards"  # Stands for one of the hazards, which the seed chooses.
 
 
