@@ -20,6 +20,19 @@ static Diag *add_diag(Diags *diags, Severity severity, const char *code, Span sp
     return diag;
 }
 
+void diags_retract(Diags *diags, uint32_t first, Span span) {
+    uint32_t kept = first;
+    for (uint32_t i = first; i < diags->items.len; i++) {
+        Diag *diag = diags->items.items[i];
+        Span place = diag->primary.span;
+        if (place.source == span.source && place.start >= span.start && place.end <= span.end)
+            diags->errors -= diag->severity == SEVERITY_ERROR;
+        else
+            diags->items.items[kept++] = diag;
+    }
+    diags->items.len = kept;
+}
+
 Diag *diag_error(Diags *diags, const char *code, Span span, const char *format, ...) {
     Diag *diag = add_diag(diags, SEVERITY_ERROR, code, span);
     FORMAT_ARGUMENTS(diag->message, diag->arena, format);

@@ -46,6 +46,9 @@ void diag_fix(Diag *diag, Span span, const char *replacement);
 // Adds "did you mean `name`?" and the fix that puts `name` at `span`. Does nothing if `name` is null.
 void diag_suggest(Diag *diag, Span span, const char *name);
 
+// Takes back the diagnostics from number `first` on that lie within `span`.
+void diags_retract(Diags *diags, uint32_t first, Span span);
+
 // Moves each diagnostic that lies in a macro's template to the use of the macro, with labels on the way
 // there.
 void diags_trace_expansions(Diags *diags, const Sources *sources);

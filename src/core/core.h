@@ -197,6 +197,7 @@ typedef struct {
     bool unchecked;     // It is known not to trap. On OP_REUSE and OP_FREE: the token is not null.
     // OP_CALL, from tier inference on: it is no tail call, since its arguments may lie in the caller's frame.
     bool keeps_frame;
+    bool is_pure_instance; // OP_CALL or OP_CLOSURE of a function with `IO?`: here that is known to be pure.
 } Instr;
 
 typedef enum {

@@ -50,7 +50,8 @@ static bool same_operation(const Matching *matching, const Instr *pattern, const
     Types *types = matching->all->program->types;
     if (pattern->op != found->op || pattern->callee != found->callee || pattern->primitive != found->primitive
         || pattern->tag != found->tag || pattern->field != found->field
-        || pattern->args.len != found->args.len || pattern->type_args.len != found->type_args.len)
+        || pattern->is_pure_instance != found->is_pure_instance || pattern->args.len != found->args.len
+        || pattern->type_args.len != found->type_args.len)
         return false;
     for (uint32_t i = 0; i < pattern->type_args.len; i++)
         if (!type_match(types, pattern->type_args.items[i], found->type_args.items[i], matching->types))

@@ -160,12 +160,12 @@ Callable *callable_named(Callables *all, const Callable *caller, const Instr *in
     return callable_of(all, instr->callee, substituted(all, instr->type_args, caller->types));
 }
 
-bool callable_is_pure(const Callable *callable) {
+bool callable_is_pure(const Callable *callable, bool is_pure_instance) {
     const Scheme *scheme = &callable->function->definition->scheme;
     const Type *type = scheme->type;
     for (uint32_t i = 0; i < callable->function->params.len && type->kind == TYPE_FUNCTION;
          i++, type = function_result(type))
-        if (function_effect(type)->has_io) return false;
+        if (function_effect(type)->has_io) return is_pure_instance && function_effect(type)->has_open_effect;
     return !scheme->effect->has_io;
 }
 

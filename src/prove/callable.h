@@ -86,7 +86,7 @@ Traits *callables_traits(Callables *all);
 bool callables_need_drop(Callables *all, const Type *type);
 
 // Whether calling it does no input or output, by its type.
-bool callable_is_pure(const Callable *callable);
+bool callable_is_pure(const Callable *callable, bool is_pure_instance);
 
 // termination.c
 

@@ -73,8 +73,10 @@ static Term condition_holds(Frame *frame, ContractUse use, const Condition *cond
 
 Term contract_holds(Frame *frame, ContractUse use) {
     Term all = frame->terms->truth;
+    // What is asked of the arguments is always required, and so may be assumed.
+    bool is_whole = use.after.len == 0 || frame_calls_pure_instance(frame);
     VEC_EACH (condition, use.contract->conditions)
-        if (applies(use, condition))
+        if (applies(use, condition) && (is_whole || !condition->is_of_pure_instance))
             all = term_and(frame->terms, all, condition_holds(frame, use, condition));
     return all;
 }

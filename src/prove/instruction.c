@@ -214,6 +214,7 @@ Term run_instruction(Frame *frame, Instr *instr) {
     TermList args = {ARENA_ARRAY(terms->arena, Term, instr->args.len), instr->args.len};
     for (uint32_t i = 0; i < args.len; i++)
         args.items[i] = read_operand(frame, instr->args.items[i]);
+    frame->calls_pure_instance = instr->is_pure_instance;
     switch (instr->op) {
     case OP_CONSTANT:
         return constant_term(frame, instr->constant, instr->span);

@@ -99,8 +99,9 @@ typedef struct {
     Terms *terms;
     Callable *callable;
     RunContext run_context;
-    bool is_audited; // Its pending are collected. Otherwise it is only being unfolded.
-    Term context;    // What holds where an audited local function is entered.
+    bool calls_pure_instance; // As the instruction that is running says.
+    bool is_audited;          // Its pending are collected. Otherwise it is only being unfolded.
+    Term context;             // What holds where an audited local function is entered.
     TermList args;
 
     Term reach; // Whether control gets here.
@@ -112,6 +113,11 @@ typedef struct {
     Map round_starts; // From a loop's header to the slots as its round starts.
     VarList captured; // The slots that a closure holds.
 } Frame;
+
+// Whether `IO?` is pure in the call that it is making.
+static inline bool frame_calls_pure_instance(const Frame *frame) {
+    return frame->run_context.is_pure || frame->calls_pure_instance;
+}
 
 // A lemma that applies by itself.
 typedef struct {

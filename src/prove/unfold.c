@@ -31,7 +31,8 @@ bool is_stateless(const Frame *frame, Term value) {
 static bool is_deterministic(const Frame *frame, const Callable *callee, TermList args) {
     // A lambda's effect is not in its definition's type.
     if (!callee->group->is_deterministic
-        || (callee->function->is_lifted ? !frame->run_context.is_pure : !callable_is_pure(callee)))
+        || (callee->function->is_lifted ? !frame->run_context.is_pure
+                                        : !callable_is_pure(callee, frame_calls_pure_instance(frame))))
         return false;
     VEC_EACH (arg, args)
         if (!is_stateless(frame, *arg)) return false;

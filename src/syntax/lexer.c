@@ -195,6 +195,7 @@ static void lex_name(Lexer *lexer, Token *token) {
         lex_operator(lexer, token);
         return;
     }
+    if (lexer->at == last + 2 && has_prefix(last, "IO?")) lexer->at++;
     token->symbol = intern(lexer, last, lexer->at);
     classify(lexer, token, starts_upper(last) ? TOKEN_UPPER : TOKEN_LOWER);
 }

@@ -1,7 +1,7 @@
 #include "types/contract.h"
 
 #include "types/infer.h"
-#include "types/written.h"
+#include "types/visit.h"
 
 // A name that a predicate may use.
 typedef struct {
@@ -50,6 +50,7 @@ static Definition *hidden(const Site *site, Purpose purpose, ValueList params, c
     const Type *type = result ? result : checker->builtin->unit;
     for (uint32_t i = params.len; i-- > 0;)
         type = type_function(checker->types, MODE_BORROW, params.items[i].type, type, checker->builtin->pure);
+    type = type_with_effect(checker->types, type, checker->builtin->pure);
     Definition *definition =
         module_add_for(checker, (Module *)site->scope.module, purpose, site->owner, body->span);
     definition_set_binding(definition, binding_of(checker, params, body));
@@ -59,6 +60,27 @@ static Definition *hidden(const Site *site, Purpose purpose, ValueList params, c
     definition->state->has_open_result = !result;
     definition_check(checker, definition);
     return definition;
+}
+
+typedef struct {
+    const Local *local;
+    bool is_named;
+} Mention;
+
+static void find_mention(void *user, const Expr *expr) {
+    Mention *mention = user;
+    mention->is_named |= expr->kind == EXPR_LOCAL && expr->as.local.local == mention->local;
+    expr_visit_children(expr, (Visitor){find_mention, mention});
+}
+
+static bool names_callback(const Lambda *predicate, ValueList params) {
+    Mention mention = {};
+    for (uint32_t i = 0; i < params.len; i++) {
+        mention.local = predicate->clauses.items[0].patterns.items[i]->local;
+        if (params.items[i].type->has_open_effect)
+            clauses_visit(predicate->clauses, (Visitor){find_mention, &mention});
+    }
+    return mention.is_named;
 }
 
 // An alias's predicates are shared by all its uses.
@@ -72,6 +94,8 @@ static Condition condition_of(const Site *site, Purpose purpose, ValueList param
                 definition = hidden(site, purpose, params, body, result));
     site->contract->broken |= !definition->state->body;
     Condition condition = {{definition, site->type_args}, .span = body->span};
+    condition.is_of_pure_instance =
+        definition->state->body && names_callback(definition->state->body, params);
     VEC_EACH (param, params)
         VEC_PUSH(checker->arena, &condition.args, param->subject);
     return condition;

@@ -24,9 +24,10 @@ typedef struct {
 typedef struct {
     Reference function;
     Vec(Subject) args;
-    uint32_t position; // What it is about. It mentions no later one.
-    bool is_index;     // It gives the value of the next index, rather than a Bool that must be True.
-    Symbol name;       // Of that index.
+    uint32_t position;        // What it is about. It mentions no later one.
+    bool is_index;            // It gives the value of the next index, rather than a Bool that must be True.
+    bool is_of_pure_instance; // It names a parameter that has `IO?`.
+    Symbol name;              // Of that index.
     Span span;
 } Condition;
 

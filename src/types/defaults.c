@@ -169,6 +169,10 @@ Scheme solver_conclude(Infer **members, uint32_t count, bool generalise) {
     each_unsettled(&group, WANTED_INSTANCE, default_float);
     each_unsettled(&group, WANTED_INSTANCE, default_integer);
     each_unsettled(&group, WANTED_INSTANCE, default_unit);
+    Solver *solver = members[0]->checker->solver;
+    solver->closes_effects = true;
+    each_unsettled(&group, WANTED_EFFECT, retry);
+    solver->closes_effects = false;
     for (uint32_t m = 0; m < count; m++)
         VEC_EACH (missing, members[m]->missing)
             instance_report_missing(*missing);

@@ -21,7 +21,8 @@ static void add_given(Checker *checker, ConstraintList *givens, Constraint given
 }
 
 const Generics *generics_extend(Checker *checker, const Generics *outer, const Scheme *scheme) {
-    Generics *inner = ARENA_NEW(checker->arena, Generics, scheme->params, scheme->arities, outer->givens);
+    Generics *inner = ARENA_NEW(checker->arena, Generics, scheme->params, scheme->arities, outer->givens,
+                                outer->has_open_effect || (scheme->type && scheme->type->has_open_effect));
     VEC_UNSHARE(checker->arena, &inner->givens);
     VEC_EACH (constraint, scheme->constraints)
         add_given(checker, &inner->givens, *constraint);

@@ -119,7 +119,8 @@ static bool hides_parameters(const Type *declared, TypeList args, bool borrows) 
     if (declared->kind == TYPE_PARAM)
         return borrows && declared->index < args.len && args.items[declared->index]->kind == TYPE_FUNCTION;
     if (!declared->has_param) return false;
-    bool continues = declared->kind == TYPE_FUNCTION && !function_effect(declared)->has_io
+    bool continues = declared->kind == TYPE_FUNCTION
+                     && (!function_effect(declared)->has_io || function_effect(declared)->has_open_effect)
                      && (borrows || declared->mode == MODE_INOUT);
     for (uint32_t i = 0; i < declared->args.len; i++)
         if (hides_parameters(declared->args.items[i], args, continues && i == 1)) return true;

@@ -1,13 +1,12 @@
 // What every part of inference uses: errors, new nodes, and the local names in scope.
 #include "types/infer.h"
 
-#include "types/written.h"
-
 Infer *infer_create(Checker *checker, const Module *module, Definition *definition) {
     static const Generics none = {};
     return ARENA_NEW(checker->arena, Infer, .checker = checker, .arena = checker->arena,
                      .types = checker->types, .builtin = checker->builtin, .items = &checker->program->items,
-                     .module = module, .definition = definition, .generics = &none);
+                     .module = module, .definition = definition, .generics = &none,
+                     .orders = ARENA_NEW(checker->arena, Map));
 }
 
 Diags *errors_at(Infer *infer, Span span) {
@@ -94,9 +93,15 @@ void perform(Infer *infer, const Type *effect, Span span, Symbol cause) {
                          .frame = infer->frame});
 }
 
+TypeScope infer_type_scope(const Infer *infer) {
+    const Generics *generics = infer->generics;
+    TypeScope scope = type_scope(infer->checker, infer->module, generics->names, generics->arities);
+    scope.has_open_effect = generics->has_open_effect;
+    return scope;
+}
+
 const Type *infer_written(Infer *infer, const AstType *written) {
-    TypeScope scope =
-        type_scope(infer->checker, infer->module, infer->generics->names, infer->generics->arities);
+    TypeScope scope = infer_type_scope(infer);
     const Type *type = written_type(&scope, written, 0);
     infer->failed |= type->has_error;
     return type;

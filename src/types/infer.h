@@ -9,6 +9,7 @@
 
 #include "base/components.h"
 #include "types/solver.h"
+#include "types/written.h"
 
 typedef struct Loop {
     bool has_break;
@@ -39,7 +40,9 @@ typedef struct Binding {
     uint32_t node;
     bool hidden_from_itself; // In `let x = x + 1`, the second `x` is an earlier one.
     bool no_return;
-    const Scheme *scheme; // Of a function with a signature.
+    bool inherits_effect; // Its `IO?` is that of a function around it, so a use does not choose one.
+    uint32_t uses;        // By all but itself.
+    const Scheme *scheme; // Of a function with a signature, or one that has been generalised.
     const Type *effect;   // Of naming it; may be null.
 } Binding;
 
@@ -95,6 +98,12 @@ struct Infer {
     Vec(PendingAction) actions;
     Vec(Discard) discards;
 
+    // Local functions without signatures have one type each. Only if that fails is the definition inferred
+    // again, with them generalised: a literal in one then keeps the type that its uses give it, if it can.
+    Map *orders; // From a group's first AstBinding to its ComponentList, as the first attempt found it.
+    bool may_need_generalising, generalises;
+    uint32_t oldest_var; // The least id of a `var` or an `inout` that the function being checked names.
+
     bool failed;
     bool gave_up; // A type grew too large, so nothing more is compared.
     Map reported_lines;
@@ -127,6 +136,7 @@ Expr *fit(Infer *infer, Expr *expr, const Type *expected);
 // Notes that the code being checked has an effect. `cause` may be null.
 void perform(Infer *infer, const Type *effect, Span span, Symbol cause);
 
+TypeScope infer_type_scope(const Infer *infer);
 const Type *infer_written(Infer *infer, const AstType *written);
 Binding *scope_add(Infer *infer, Symbol name, Local *local);
 void scope_leave(Infer *infer, uint32_t earlier_len);

@@ -3,7 +3,6 @@
 // They may name each other in any order. Evaluation is strict, so they are then sorted: each value is
 // computed after those that it needs, and otherwise in the order written.
 #include "types/infer.h"
-#include "types/written.h"
 
 typedef enum {
     ROLE_VALUE,
@@ -20,6 +19,8 @@ typedef struct {
     Pattern *pattern;
     Expr *value;
     LocalFunction function;
+    Binding *binding;
+    const Generics *generics; // Of a function that is to be generalised.
     bool is_left;
 } Member;
 
@@ -42,19 +43,21 @@ static Role role_of(const Infer *infer, const Member *member, bool is_where) {
     return scheme->effect->has_io || is_generic ? ROLE_FUNCTION : ROLE_VALUE;
 }
 
-static Member outline(Infer *infer, const AstBinding *written, bool is_where) {
+static Member outline(Infer *infer, const AstBinding *written, bool is_where, bool generalises) {
     Member member = {
         .written = written, .clauses = equations_of(infer, written), .effect = infer->builtin->pure};
     if (written->signature) {
-        TypeScope scope =
-            type_scope(infer->checker, infer->module, infer->generics->names, infer->generics->arities);
-        Scheme scheme = written_scheme(scope, written->signature);
+        Scheme scheme = written_scheme(infer_type_scope(infer), written->signature);
         member.scheme = arena_copy(infer->arena, &scheme, sizeof scheme);
         member.effect = scheme.effect;
     }
+    member.role = role_of(infer, &member, is_where);
+    const Generics *outer = infer->generics;
+    if (generalises && member.role == ROLE_FUNCTION && !member.scheme)
+        infer->generics = member.generics = generics_reserve(infer);
     member.type =
         member.scheme ? member.scheme->type : function_outline(infer, member.clauses.items[0].patterns);
-    member.role = role_of(infer, &member, is_where);
+    infer->generics = outer;
     if (member.role == ROLE_UNDECIDED) member.effect = fresh_effect(infer);
     return member;
 }
@@ -89,10 +92,13 @@ static void declare(Infer *infer, Member *member, BindingGroup *group, uint32_t 
     Binding *binding = enter(infer, local, group, node, !is_function && !is_where);
     binding->no_return = is_function && written->attributes.no_return.present;
     if (member->role == ROLE_UNDECIDED) binding->effect = member->effect;
-    if (!is_function || !member->scheme) return;
+    member->binding = binding;
+    if (!is_function || (!member->scheme && !member->generics)) return;
     binding->scheme = member->scheme;
-    for (uint32_t i = local->first_type_param; i < member->scheme->params.len; i++)
-        VEC_PUSH(infer->arena, &local->type_params, member->scheme->params.items[i]);
+    binding->inherits_effect = infer->generics->has_open_effect;
+    NameList params = member->scheme ? member->scheme->params : member->generics->names;
+    for (uint32_t i = local->first_type_param; i < params.len; i++)
+        VEC_PUSH(infer->arena, &local->type_params, params.items[i]);
 }
 
 // A value with guards or a `where` is a match on nothing.
@@ -133,6 +139,7 @@ static void check_member(Infer *infer, Member *member) {
     } else {
         const Generics *outer = infer->generics;
         if (member->scheme) infer->generics = generics_extend(infer->checker, outer, member->scheme);
+        if (member->generics) infer->generics = member->generics;
         member->function.lambda = check_function(infer, member->clauses, member->type, member->effect,
                                                  written->name.symbol, written->span);
         infer->generics = outer;
@@ -157,20 +164,64 @@ static Stmt statement_of(Infer *infer, Component component, const Member *member
     return stmt;
 }
 
+static bool is_all_generalised(Component component, const Member *members) {
+    VEC_EACH (node, component.nodes)
+        if (!members[*node].generics) return false;
+    return true;
+}
+
+// Functions that name each other are generalised together, unless one of them captures a `var`.
+static void check_component(Infer *infer, Component component, Member *members, BindingGroup *group) {
+    uint32_t first_wanted = infer->wanted.len, first_local = infer->locals.len,
+             oldest_var = infer->oldest_var;
+    infer->oldest_var = UINT32_MAX;
+    TypeList types = {};
+    VEC_EACH (node, component.nodes) {
+        check_member(infer, &members[group->current = *node]);
+        VEC_PUSH(infer->arena, &types, members[*node].type);
+    }
+    const Generics *generics = members[component.nodes.items[0]].generics;
+    if (generics) {
+        Scheme shared =
+            generalise_local(infer, generics, types, first_wanted, infer->oldest_var < first_local);
+        VEC_EACH (node, component.nodes) {
+            shared.type = resolve_deep(infer, members[*node].type, members[*node].written->span);
+            members[*node].binding->scheme = arena_copy(infer->arena, &shared, sizeof shared);
+        }
+    }
+    if (oldest_var < infer->oldest_var) infer->oldest_var = oldest_var;
+}
+
+// Without `order`, none is generalised.
+static Member *outline_all(Infer *infer, AstBindingList written, bool is_where, const ComponentList *order) {
+    Member *members = ARENA_ARRAY(infer->arena, Member, written.len);
+    for (uint32_t i = 0; i < written.len; i++)
+        members[i] = outline(infer, written.items[i], is_where, order != nullptr);
+    for (uint32_t i = 0; order && i < order->len; i++) {
+        if (is_all_generalised(order->items[i], members)) continue;
+        VEC_EACH (node, order->items[i].nodes)
+            if (members[*node].generics)
+                members[*node] = outline(infer, written.items[*node], is_where, false);
+    }
+    return members;
+}
+
 void check_bindings(Infer *infer, AstBindingList written, bool is_where, StmtList *statements) {
     if (written.len == 0) return;
     NodeList *uses = ARENA_ARRAY(infer->arena, NodeList, written.len);
     BindingGroup *group = ARENA_NEW(infer->arena, BindingGroup, uses);
-    Member *members = ARENA_ARRAY(infer->arena, Member, written.len);
-    for (uint32_t i = 0; i < written.len; i++) {
-        members[i] = outline(infer, written.items[i], is_where);
+    const ComponentList *order =
+        infer->generalises ? map_get(infer->orders, map_key(written.items[0])) : nullptr;
+    Member *members = outline_all(infer, written, is_where, order);
+    for (uint32_t i = 0; i < written.len; i++)
         declare(infer, &members[i], group, i, is_where);
-    }
-    for (; group->current < written.len; group->current++)
-        check_member(infer, &members[group->current]);
-    group->uses = nullptr;
+    for (uint32_t i = 0; i < (order ? order->len : written.len); i++)
+        check_component(infer, order ? order->items[i] : (Component){.nodes = {&i, 1}}, members, group);
+    *group = (BindingGroup){.current = written.len};
 
     ComponentList components = components_find(infer->arena, uses, written.len);
+    map_put(infer->arena, infer->orders, map_key(written.items[0]),
+            arena_copy(infer->arena, &components, sizeof components));
     uint32_t first = statements->len;
     VEC_EACH (component, components)
         VEC_PUSH(infer->arena, statements, statement_of(infer, *component, members));

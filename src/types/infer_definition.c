@@ -92,21 +92,37 @@ static void check_body(Infer *infer) {
     if (binding) infer->body->span = binding->span;
 }
 
+// Returns whether it has been concluded, in a group of its own.
+static bool attempt(Infer *infer) {
+    Solver *solver = infer->checker->solver;
+    infer->definition->state->infer = infer;
+    infer->definition->state->progress = BODY_CHECKING;
+    infer->depth = infer->reaches = solver->open.len;
+    VEC_PUSH(infer->arena, &solver->open, infer);
+    check_body(infer);
+    if (infer->reaches < infer->depth) return false;
+    uint32_t count = solver->open.len - infer->depth;
+    conclude(solver->open.items + infer->depth, count);
+    solver->open.len = infer->depth;
+    return count == 1;
+}
+
 void definition_check(Checker *checker, Definition *definition) {
     DefinitionState *state = definition->state;
     bool has_body = state->binding || (state->global && state->global->value);
     if (!has_body || state->progress != BODY_UNCHECKED) return;
     if (state->binding && state->binding->is_skimmed)
         skim_complete(checker->program->context, definition->module->scope->ast);
-    Solver *solver = checker->solver;
-    Infer *infer = state->infer = infer_create(checker, definition->module, definition);
-    state->progress = BODY_CHECKING;
-    infer->depth = infer->reaches = solver->open.len;
-    VEC_PUSH(checker->arena, &solver->open, infer);
-    check_body(infer);
-    if (infer->reaches < infer->depth) return;
-    conclude(solver->open.items + infer->depth, solver->open.len - infer->depth);
-    solver->open.len = infer->depth;
+    bool had_scheme = state->has_scheme;
+    uint32_t first_diag = checker->diags->items.len;
+    Infer *first = infer_create(checker, definition->module, definition);
+    if (!attempt(first) || !first->failed || !first->may_need_generalising) return;
+    diags_retract(checker->diags, first_diag, first->body->span);
+    state->has_scheme = had_scheme;
+    Infer *second = infer_create(checker, definition->module, definition);
+    second->orders = first->orders;
+    second->generalises = true;
+    attempt(second);
 }
 
 void instance_check_supers(Checker *checker, const Instance *instance) {

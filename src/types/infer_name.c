@@ -71,12 +71,16 @@ const Type *constructor_field(Infer *infer, const Constructor *constructor, cons
     return type_substitute(infer->types, constructor->fields.items[field].type, type->args);
 }
 
-static const Type *instantiate(Infer *infer, const Scheme *scheme, TypeList args, Span span, Symbol name) {
+static const Type *instantiate(Infer *infer, const Scheme *scheme, TypeList args, Span span, Symbol name,
+                               bool chooses_effect) {
     VEC_EACH (constraint, scheme->constraints)
         want_instance(infer, constraint_substitute(infer->types, *constraint, args), span, name);
     perform(infer, scheme->effect, span, name);
     infer->failed |= scheme->type->has_error;
-    return type_substitute(infer->types, scheme->type, args);
+    const Type *type = scheme->type;
+    if (chooses_effect && type->has_open_effect)
+        type = type_with_effect(infer->types, type, fresh_effect(infer));
+    return type_substitute(infer->types, type, args);
 }
 
 Expr *infer_definition(Infer *infer, const Definition *definition, Span span) {
@@ -91,7 +95,7 @@ Expr *infer_definition(Infer *infer, const Definition *definition, Span span) {
     if (state->has_scheme) {
         expr->as.global.type_args = with_fresh(infer, (TypeList){}, definition->scheme.arities);
         expr->type =
-            instantiate(infer, &definition->scheme, expr->as.global.type_args, span, definition->name);
+            instantiate(infer, &definition->scheme, expr->as.global.type_args, span, definition->name, true);
         return expr;
     }
     // It is still being inferred, so the two are inferred together, at one type.
@@ -103,22 +107,32 @@ Expr *infer_definition(Infer *infer, const Definition *definition, Span span) {
     return expr;
 }
 
-static Expr *infer_local(Infer *infer, const Binding *binding, Span span) {
+static Expr *infer_local(Infer *infer, Binding *binding, Span span) {
     probe_see_local(infer, span, binding->local);
     BindingGroup *group = binding->group;
     if (group && group->uses) VEC_PUSH(infer->arena, &group->uses[group->current], binding->node);
     Expr *expr = expr_local(infer, binding->local, span);
     if (binding->effect) perform(infer, binding->effect, span, binding->name);
-    if (!binding->scheme) return expr;
+    const Local *local = binding->local;
+    if (local->kind != LOCAL_VALUE && local->kind != LOCAL_FUNCTION && local->id < infer->oldest_var)
+        infer->oldest_var = local->id;
+    if (!binding->scheme) {
+        bool is_own = group && group->uses && group->current == binding->node;
+        infer->may_need_generalising |= local->kind == LOCAL_FUNCTION && !is_own && ++binding->uses > 1;
+        for (uint32_t i = 0; i < local->type_params.len; i++)
+            VEC_PUSH(infer->arena, &expr->as.local.type_args,
+                     type_param(infer->types, local->first_type_param + i));
+        return expr;
+    }
     uint32_t outer = binding->local->first_type_param;
     TypeList args = with_fresh(infer, type_params(infer->types, outer), binding->scheme->arities);
-    expr->type = instantiate(infer, binding->scheme, args, span, binding->name);
+    expr->type = instantiate(infer, binding->scheme, args, span, binding->name, !binding->inherits_effect);
     if (args.len > outer) expr->as.local.type_args = (TypeList){args.items + outer, args.len - outer, 0};
     return expr;
 }
 
 Expr *infer_variable(Infer *infer, const AstName *name) {
-    const Binding *binding = find_local(infer, name);
+    Binding *binding = find_local(infer, name);
     if (binding) return infer_local(infer, binding, name->span);
     const Entity *entity = find_global(infer, name);
     if (entity && entity->kind == ENTITY_DEFINITION)

@@ -101,6 +101,7 @@ static void supply_types(Checker *checker) {
     Alias *bytes = ARENA_NEW(checker->arena, Alias, .type = builtin->bytes, .effect = builtin->pure);
     supply(checker, SPACE_TYPES, "Bytes", (Entity){.kind = ENTITY_ALIAS, .as.alias = bytes});
     supply(checker, SPACE_TYPES, "IO", (Entity){.kind = ENTITY_IO});
+    supply(checker, SPACE_TYPES, "IO?", (Entity){.kind = ENTITY_IO});
     supply(checker, SPACE_TYPES, "Ref", (Entity){.kind = ENTITY_BORROW, .as.mode = MODE_REF});
     supply(checker, SPACE_TYPES, "Mut", (Entity){.kind = ENTITY_BORROW, .as.mode = MODE_INOUT});
 }

@@ -1,25 +1,32 @@
 // The queue of what is wanted, and the rule for effects.
 #include "types/infer.h"
 
-static void report_effect(const Wanted *wanted) {
+static void report_effect(const Wanted *wanted, const Type *performed, const Type *allowed) {
     const Frame *frame = wanted->frame;
     Infer *infer = wanted->infer;
     const char *cause = wanted->name ? arena_format(infer->arena, "`%s`", wanted->name->text) : "this";
-    Diag *diag = INFER_ERROR(infer, "io-in-pure", wanted->span, "%s is in `IO`, but %s", cause,
-                             !frame        ? "a pure function is expected"
-                             : frame->name ? arena_format(infer->arena, "`%s` is pure", frame->name->text)
-                                           : "the lambda around it must be pure");
+    const char *effect = type_show(infer->arena, performed, (NameList){});
+    const char *purity = allowed->has_open_effect ? "pure whenever the function that it is given is" : "pure";
+    Diag *diag =
+        INFER_ERROR(infer, "io-in-pure", wanted->span, "%s is in `%s`, but %s", cause, effect,
+                    !frame        ? "a pure function is expected"
+                    : frame->name ? arena_format(infer->arena, "`%s` is %s", frame->name->text, purity)
+                                  : "the lambda around it must be pure");
+    const Definition *method = infer->definition->implements.definition;
     if (!frame || !frame->name) {
-        diag_help(
-            diag,
-            "a function that takes an action says so in its type, as `List.mapIO` does; or use a `for` loop");
+        diag_help(diag, "a function that may be given an action says so in its type, with `IO?` or `IO`; or "
+                        "use a `for` loop");
+    } else if (method && frame->name == infer->definition->name) {
+        diag_label(diag, method->span, "the signature declares it so");
+        diag_help(diag, "an instance cannot add `IO` to a method: do the input or output before the call, or "
+                        "in a function of your own");
     } else if (infer->definition->kind == DEFINITION_STATIC) {
         diag_help(diag, "a `static var` starts as a constant");
     } else if (infer->definition->is_upgrade && frame->name == infer->definition->name) {
         diag_help(diag, "a migration is always pure: make the new value from the old one alone");
     } else {
-        diag_label(diag, frame->span, "its type has no `IO`");
-        diag_help(diag, "put `IO` before the result type of `%s`", frame->name->text);
+        diag_label(diag, frame->span, "its type has no `%s`", effect);
+        diag_help(diag, "put `%s` before the result type of `%s`", effect, frame->name->text);
     }
 }
 
@@ -27,10 +34,18 @@ static void report_effect(const Wanted *wanted) {
 static void effect_try(Wanted *wanted) {
     Infer *infer = wanted->infer;
     const Type *performed = resolve(infer, wanted->subject), *allowed = resolve(infer, wanted->other);
-    if (performed->kind == TYPE_UNKNOWN && !allowed->has_io)
+    if (performed == infer->builtin->pure || allowed == infer->builtin->io || performed == allowed) return;
+    if (performed->kind == TYPE_UNKNOWN) {
         wanted_wait(wanted, performed);
-    else if (performed->has_io && unify(infer, performed, allowed) != UNIFY_OK)
-        report_effect(wanted);
+    } else if (performed->has_open_effect && allowed->kind == TYPE_UNKNOWN) {
+        if (!infer->checker->solver->closes_effects)
+            wanted_wait(wanted, allowed);
+        else
+            unify(infer, allowed,
+                  unknown_of(infer, allowed)->sees_open_effect ? performed : infer->builtin->io);
+    } else if (performed->has_io && unify(infer, performed, allowed) != UNIFY_OK) {
+        report_effect(wanted, performed, allowed);
+    }
 }
 
 void wanted_wait(Wanted *wanted, const Type *unknown) {
@@ -64,7 +79,8 @@ void solver_settle(Solver *solver) {
 }
 
 void want(Infer *infer, Wanted wanted) {
-    if (wanted.kind == WANTED_EFFECT && (wanted.subject == infer->builtin->pure || wanted.other->has_io))
+    if (wanted.kind == WANTED_EFFECT
+        && (wanted.subject == infer->builtin->pure || wanted.other == infer->builtin->io))
         return;
     wanted.infer = infer;
     wanted.generics = infer->generics;

@@ -23,6 +23,7 @@ typedef struct {
     const Type *bound; // Null while it is unknown.
     Arity arity;
     uint32_t limit; // It cannot mention parameters from this index on: they belong to an inner function.
+    bool sees_open_effect; // It may mention `IO?`, as it does not outlive the function that has one.
     WantedList waiters;
 } Unknown;
 
@@ -31,6 +32,7 @@ typedef struct {
     NameList names;
     ArityList arities;
     ConstraintList givens; // With all their superclasses.
+    bool has_open_effect;  // Some signature around here has `IO?`. Those within it mean the same one.
 } Generics;
 
 typedef enum {
@@ -73,7 +75,8 @@ typedef struct Solver {
     Vec(Unknown) unknowns;
     WantedList woken;
     bool settling;
-    Vec(Infer *) open; // The definitions being inferred, outermost first.
+    bool closes_effects; // An effect that is at least `IO?` can become no more.
+    Vec(Infer *) open;   // The definitions being inferred, outermost first.
 } Solver;
 
 // unify.c
@@ -142,6 +145,16 @@ const Generics *generics_extend(Checker *checker, const Generics *outer, const S
 
 void instance_try(Wanted *wanted);
 void instance_report_missing(const Wanted *wanted);
+
+// generalise.c
+
+// The generics in scope, with some parameters that a local function may come to use.
+const Generics *generics_reserve(Infer *infer);
+
+// Binds the unknowns that only `types` know of to the parameters that `inner` reserves. What is wanted of
+// them, from `first_wanted` on, becomes the constraints of the scheme returned, which has no type.
+Scheme generalise_local(Infer *infer, const Generics *inner, TypeList types, uint32_t first_wanted,
+                        bool has_one_type);
 
 // defaults.c
 

@@ -74,7 +74,7 @@ static void write_types(Writer *writer, TypeList types, const char *separator, b
 }
 
 static void write_result(Writer *writer, const Type *type, const Type *effect) {
-    if (effect->has_io) say(writer, "IO ");
+    say(writer, effect_prefix(effect));
     write_type(writer, type, effect->has_io);
 }
 

@@ -40,7 +40,8 @@ static void summarise(Type *type) {
     type->has_param = type->kind == TYPE_PARAM;
     type->has_unknown = type->kind == TYPE_UNKNOWN;
     type->has_error = type->kind == TYPE_ERROR;
-    type->has_io = type->kind == TYPE_EFFECT && type->index == 1;
+    type->has_io = type->kind == TYPE_EFFECT && type->index > 0;
+    type->has_open_effect = type->kind == TYPE_EFFECT && type->index == 2;
     type->nodes = type->kind != TYPE_EFFECT;
     type->profile = type->data ? type->data->profile : nullptr;
     VEC_EACH (arg, type->args) {
@@ -50,6 +51,7 @@ static void summarise(Type *type) {
         type->has_unknown |= (*arg)->has_unknown;
         type->has_error |= (*arg)->has_error;
         type->has_io |= (*arg)->has_io;
+        type->has_open_effect |= (*arg)->has_open_effect;
         type->nodes += (*arg)->nodes;
         if (type->nodes > TYPE_MAX_NODES) type->nodes = TYPE_MAX_NODES + 1;
     }
@@ -175,6 +177,24 @@ static const Type *substitute(void *state, const Type *type) {
 
 const Type *type_substitute(Types *types, const Type *type, TypeList args) {
     return substitute(&(Substitution){types, args}, type);
+}
+
+static const Type *choose_effect(void *state, const Type *type) {
+    const Substitution *choice = state;
+    if (!type->has_open_effect) return type;
+    return type->kind == TYPE_EFFECT ? choice->args.items[0]
+                                     : type_map_args(choice->types, type, choose_effect, state);
+}
+
+const Type *type_with_effect(Types *types, const Type *type, const Type *effect) {
+    return choose_effect(&(Substitution){types, TYPE_LIST(effect)}, type);
+}
+
+const Type *type_chosen_effect(const Type *declared, const Type *instance) {
+    for (uint32_t i = 0; i < declared->args.len; i++)
+        if (declared->args.items[i]->has_open_effect)
+            return type_chosen_effect(declared->args.items[i], instance->args.items[i]);
+    return instance;
 }
 
 static const Type *erase(void *types, const Type *type) {
@@ -320,6 +340,7 @@ Types *types_create(Context *context, uint32_t pointer_size) {
     builtin->error = intern(types, (Type){.kind = TYPE_ERROR});
     builtin->pure = intern(types, (Type){.kind = TYPE_EFFECT, .index = 0});
     builtin->io = intern(types, (Type){.kind = TYPE_EFFECT, .index = 1});
+    builtin->open_effect = intern(types, (Type){.kind = TYPE_EFFECT, .index = 2});
     builtin->unit = type_tuple(types, (TypeList){});
     builtin->boolean = create_boolean(types);
     create_scalars(types, pointer_size);

@@ -20,7 +20,7 @@ typedef enum {
     TYPE_APPLY,    // args[0], a parameter or an unknown, applied to the other arguments.
     TYPE_FUNCTION, // args[0] -> args[1], with the effect args[2].
     TYPE_NUMBER,   // The 4 of `Fixed 4 U8`, in `index`.
-    TYPE_EFFECT,   // Pure when `index` is 0, and IO when it is 1.
+    TYPE_EFFECT,   // Pure when `index` is 0, IO when it is 1, and `IO?` when it is 2.
 } TypeKind;
 
 // How an argument is passed.
@@ -36,7 +36,8 @@ struct Type {
     Mode mode;      // Of a function's parameter.
     uint32_t id;    // Dense, from 0, in order of creation.
     uint32_t nodes; // Its size as a tree; saturates above TYPE_MAX_NODES.
-    bool has_param, has_unknown, has_error, has_io;
+    bool has_param, has_unknown, has_error;
+    bool has_io, has_open_effect; // `IO?` has both: within its function, it may be IO.
     uint64_t index;
     const Target *profile; // The highest that it mentions, or null.
     const DataDecl *data;
@@ -64,7 +65,7 @@ typedef enum {
 
 // The types that exist before any module does, in scope everywhere.
 typedef struct {
-    const Type *error, *pure, *io;
+    const Type *error, *pure, *io, *open_effect;
     const Type *unit, *boolean, *character, *string, *bytes;
     const Type *integer, *natural; // Int and Nat, which are types apart from I64 and U64.
     const Type *i8, *i16, *i32, *i64, *u8, *u16, *u32, *u64, *isize, *usize, *f32, *f64;
@@ -111,6 +112,17 @@ const Type *type_split(Types *types, const Type *type, uint32_t count, TypeList 
 
 // Puts `args[i]` in place of each parameter `i`. Parameters past `args` stay.
 const Type *type_substitute(Types *types, const Type *type, TypeList args);
+
+// Puts `effect` in place of `IO?`.
+const Type *type_with_effect(Types *types, const Type *type, const Type *effect);
+
+// What stands in `instance` where `declared` has `IO?`, as it must.
+const Type *type_chosen_effect(const Type *declared, const Type *instance);
+
+// As it is written before a result, with its space.
+static inline const char *effect_prefix(const Type *effect) {
+    return effect->has_open_effect ? "IO? " : effect->has_io ? "IO " : "";
+}
 
 // Makes every arrow pure. Core's types are all erased.
 const Type *type_erase_effects(Types *types, const Type *type);

@@ -30,7 +30,7 @@ static void print_function(Printer *printer, const Type *type) {
     buffer_string(&printer->out, prefixes[type->mode]);
     print_type(printer, function_param(type), type->mode == MODE_REF ? AT_ARGUMENT : AT_PARAMETER);
     bool is_io = function_effect(type)->has_io;
-    buffer_string(&printer->out, is_io ? " -> IO " : " -> ");
+    buffer_format(&printer->out, " -> %s", effect_prefix(function_effect(type)));
     print_type(printer, function_result(type), is_io ? AT_ARGUMENT : AT_TOP);
 }
 
@@ -64,7 +64,7 @@ static void print_bare(Printer *printer, const Type *type) {
         buffer_format(out, "%" PRIu64, type->index);
         return;
     case TYPE_EFFECT:
-        buffer_string(out, type->has_io ? "IO" : "pure");
+        buffer_string(out, type->has_open_effect ? "IO?" : type->has_io ? "IO" : "pure");
         return;
     case TYPE_FUNCTION:
         print_function(printer, type);
@@ -115,7 +115,7 @@ const char *scheme_show(Arena *arena, Scheme scheme) {
     Printer printer = {.out = {.arena = arena}, .names = scheme.params};
     print_type(&printer, scheme.type, scheme.effect->has_io ? AT_ARGUMENT : AT_TOP);
     return arena_format(arena, "%s%s%s%s", context_show(arena, scheme.constraints, scheme.params),
-                        scheme.effect->has_io ? "IO " : "", buffer_text(&printer.out).bytes,
+                        effect_prefix(scheme.effect), buffer_text(&printer.out).bytes,
                         printer.out.len > LONGEST_TYPE ? "..." : "");
 }
 

@@ -262,6 +262,36 @@ static const AstType *under_contract(const TypeScope *scope, const AstType *writ
     return has_contract ? written->as.mode.type : written;
 }
 
+// Lets `IO?` stand on the last arrow. Returns whether it does.
+static bool allow_open_effect(TypeScope *scope, const AstType *written) {
+    while (written->kind == AST_TYPE_FUNCTION || written->kind == AST_TYPE_NAMED
+           || written->kind == AST_TYPE_REFINED || written->kind == AST_TYPE_MODE)
+        written =
+            written->kind == AST_TYPE_FUNCTION ? written->as.function.result : written_inside(scope, written);
+    map_put(scope->checker->arena, &scope->may_be_open, map_key(written), written);
+    const Entity *head = head_entity(scope, application_of(written));
+    return head && head->kind == ENTITY_IO && symbol_is(head->name, "IO?");
+}
+
+static void allow_open_effects(TypeScope *scope, const AstType *written) {
+    bool is_given = false;
+    for (; written->kind == AST_TYPE_FUNCTION; written = written->as.function.result)
+        is_given |= allow_open_effect(scope, written->as.function.parameter);
+    if (is_given) allow_open_effect(scope, written);
+}
+
+static const Type *open_effect(const TypeScope *scope, const AstType *written) {
+    Checker *checker = scope->checker;
+    if (scope->has_open_effect || map_get(&scope->may_be_open, map_key(written)))
+        return checker->builtin->open_effect;
+    Diag *diag = diag_error(checker->diags, "misplaced-io", written->span, "`IO?` cannot stand here");
+    diag_note(diag,
+              "it stands on the last arrow of a parameter, and then on the function's own result, as in "
+              "`(a -> IO? b) -> a -> IO? b`");
+    diag_help(diag, "write `IO` if it may do input or output, and otherwise nothing");
+    return checker->builtin->io;
+}
+
 const Type *written_result(TypeScope *scope, const AstType *written, const Type **effect) {
     Checker *checker = scope->checker;
     written = unrefined(scope, under_contract(scope, written));
@@ -271,6 +301,7 @@ const Type *written_result(TypeScope *scope, const AstType *written, const Type 
     if (is_io_alias(checker, head)) return apply_alias(scope, head->as.alias, application, 0);
     if (head && head->kind == ENTITY_IO) {
         if (application.args.len != 1) return report_count(scope, application, 1);
+        if (symbol_is(head->name, "IO?")) *effect = open_effect(scope, written);
         scope->unique_params = nullptr;
         return written_type(scope, under_contract(scope, application.args.items[0]), 0);
     }
@@ -438,6 +469,7 @@ Scheme written_scheme(TypeScope scope, const AstScheme *written) {
     VEC_EACH (name, written->variables)
         add_variable(&scope, name->symbol);
     scope.binds = !written->has_forall;
+    if (!scope.foreign) allow_open_effects(&scope, written->type);
     scheme.type = written_result(&scope, written->type, &scheme.effect);
     scheme.has_using = written->capability && !scheme.type->has_error;
     if (scheme.has_using && function_param(scheme.type)->data != scope.checker->builtin->capability) {

@@ -15,6 +15,8 @@ typedef struct {
     ArityList arities;
     bool binds;              // A variable that is not in scope is added to it.
     bool foreign;            // Contracts and `...` are passed over, for the caller to read.
+    bool has_open_effect;    // It lies within a function with `IO?`, which may then stand on any arrow.
+    Map may_be_open;         // Otherwise, the results, as written, that may have `IO?`.
     Map refinable;           // The types, as written, that may be refined.
     bool *is_refined;        // Where to note that one is.
     uint64_t *unique_params; // Where to note the outermost `unique` parameters; null if they are not allowed.

@@ -10,6 +10,7 @@ typedef struct {
     OperandList args;
     VarId value;
     Span span;
+    bool is_pure_instance;
 } Callee;
 
 TypeList lower_type_args(const Body *body, TypeList type_args) {
@@ -45,13 +46,16 @@ static bool is_variable(const Definition *definition) {
 static Callee find_callee(Body *body, const Expr *expr) {
     if (expr->kind == EXPR_GLOBAL && !is_variable(expr->as.global.definition)) {
         const Definition *definition = expr->as.global.definition;
+        const Type *declared = definition->scheme.type;
         // The prover finds a primitive's refinements at the call of its wrapper.
         bool is_direct = definition->kind == DEFINITION_PRIMITIVE
                          && (!definition->is_refined || definition == body->unit->definition);
         return (Callee){.primitive = is_direct ? definition : nullptr,
                         .function = lower_declare(body->unit->program, definition),
                         .type_args = lower_type_args(body, expr->as.global.type_args),
-                        .span = expr->span};
+                        .span = expr->span,
+                        .is_pure_instance =
+                            declared->has_open_effect && !type_chosen_effect(declared, expr->type)->has_io};
     }
     if (expr->kind == EXPR_LOCAL && expr->as.local.local->kind == LOCAL_FUNCTION) {
         const Lifted *lifted = map_get(&body->unit->lifted, map_key(expr->as.local.local));
@@ -88,7 +92,8 @@ static VarId run(Body *body, const Callee *callee, OperandList args, Span site) 
     Instr instr = {.op = function->kind == FUNCTION_CONSTANT ? OP_GLOBAL : OP_CALL,
                    .callee = function,
                    .args = args,
-                   .type_args = callee->type_args};
+                   .type_args = callee->type_args,
+                   .is_pure_instance = callee->is_pure_instance};
     if (callee->primitive) {
         instr.op = OP_PRIMITIVE;
         instr.callee = nullptr;
@@ -119,7 +124,8 @@ static VarId apply(Body *body, Callee callee, OperandList args, const Type *resu
             Instr closure = {.op = OP_CLOSURE,
                              .callee = callee.function,
                              .args = callee.args,
-                             .type_args = callee.type_args};
+                             .type_args = callee.type_args,
+                             .is_pure_instance = callee.is_pure_instance};
             return build_instr(builder_at(body, site), result, closure);
         }
         callee.value = run(body, &callee, callee.args, site);
