@@ -16,7 +16,8 @@ from tools.large_project import GROUPS, write_project
 from tools.programs.keep import keep
 from tools.runner import Sandbox, sandbox_for
 
-MODULES = 2  # The fewest that make several units.
+MODULES = 5
+LEAST_UNITS = 4
 EDITS = 4
 MODES = [["-O0", "--verify"], ["-O2"], ["-O0", "-g"], ["-O0"]]
 
@@ -84,7 +85,8 @@ def check_rebuilds(cinch: Path, seed: int, _shrinks: bool = False) -> Counter[st
         write_project(warm.folder, MODULES)
         versions = [{path.name: path.read_text() for path in warm.folder.glob("*.cinch")}]
         try:
-            build(warm, versions[0], mode)
+            if build(warm, versions[0], mode)[1] < LEAST_UNITS:
+                raise CaseError("the project is too small to be cut into units")
             for edit in edits:
                 name = f"Part{random.randrange(MODULES)}.cinch"
                 versions.append({**versions[-1], name: edit(random, versions[-1][name])})
