@@ -265,15 +265,19 @@ static void define_copy(Generator *gen, const Helper *helper) {
     ir_attribute(gen, gen->function, ON_FUNCTION, "noinline", 0);
 }
 
+LLVMValueRef count_is_shared(Generator *gen, const Value *value) {
+    Address count =
+        is_sequence(value->layout) ? buffer_count(gen, buffer_of(value)) : node_count(gen, value->parts[0]);
+    return ir_compare_to(gen, LLVMIntUGT, load_count(gen, count), COUNT_UNIQUE_OFF_HEAP);
+}
+
 void count_unshare(Generator *gen, Place place) {
     Value value = value_load(gen, place);
     bool boxed = !is_sequence(value.layout);
     if (boxed && !node_has_count(gen, value.layout)) return;
     LLVMBasicBlockRef done = ir_block(gen);
     if (boxed) ir_guard(gen, node_exists(gen, &value), ODDS_UNKNOWN, done);
-    LLVMValueRef count =
-        load_count(gen, boxed ? node_count(gen, value.parts[0]) : buffer_count(gen, buffer_of(&value)));
-    ir_guard(gen, ir_compare_to(gen, LLVMIntUGT, count, COUNT_UNIQUE_OFF_HEAP), ODDS_UNLIKELY, done);
+    ir_guard(gen, count_is_shared(gen, &value), ODDS_UNLIKELY, done);
     if (gen->options.freestanding) {
         trap_if(gen, LLVMConstAllOnes(gen->i1), TRAP_MEMORY);
     } else {

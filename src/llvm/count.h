@@ -18,4 +18,6 @@ void count_decrement(Generator *gen, const Value *node);
 Value count_copy_elements(Generator *gen, const Layout *sequence, LLVMValueRef data, LLVMValueRef length,
                           Home home);
 
+// Whether a write to the array, slice or node would copy it.
+LLVMValueRef count_is_shared(Generator *gen, const Value *value);
 void count_unshare(Generator *gen, Place place);

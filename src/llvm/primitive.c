@@ -202,6 +202,7 @@ static LLVMValueRef compute_scalar(Generator *gen, const Instr *instr, Place pla
     case PRIM_ARRAY_LENGTH:
     case PRIM_SLICE_LENGTH:  return args->parts[PART_LENGTH];
     case PRIM_ARRAY_ROOM:    return array_room(gen, place);
+    case PRIM_IS_SHARED:     return value_of_bool(gen, count_is_shared(gen, args)).parts[0];
     case PRIM_FIXED_LENGTH:  return ir_size(gen, args->layout->length);
     case PRIM_BYTES_COMPARE: return bytes_compare(gen, &args[0], &args[1]);
     case PRIM_BYTES_EQUAL:   return value_of_bool(gen, bytes_equal(gen, &args[0], &args[1])).parts[0];

@@ -141,7 +141,7 @@ static const Probe PROBES[] = {
 };
 
 // Only the compiler writes these. They may neither allocate nor trap.
-static const char NEVER_IMPORTED[] = "tally own arrayRoom arrayPut ";
+static const char NEVER_IMPORTED[] = "tally own arrayRoom arrayPut isShared ";
 
 // Counting puts these in, after every verdict. The tests of memory run them.
 static const char ONLY_COUNTED[] = "sliceCopy sliceAdopt arrayTake ";

@@ -30,7 +30,7 @@ static VarId build_binary(Bounds *bounds, Primitive primitive, const Type *resul
     return build_primitive(bounds->builder, primitive, integer(bounds), result, CORE_VARS(first, second));
 }
 
-static void fail_if(Bounds *bounds, VarId condition) {
+void bounds_fail_if(Bounds *bounds, VarId condition) {
     Builder *builder = bounds->builder;
     BlockId passed = build_block(builder);
     build_branch(builder, condition, bounds->fail, passed);
@@ -42,13 +42,13 @@ static void fail_if(Bounds *bounds, VarId condition) {
 
 static void fail(Bounds *bounds) {
     bounds->has_failed = true;
-    if (bounds->builder) fail_if(bounds, build_bool(bounds->builder, true));
+    if (bounds->builder) bounds_fail_if(bounds, build_bool(bounds->builder, true));
 }
 
 void bounds_require(Bounds *bounds, Bound low, Bound high) {
     if (low.var || high.var) {
         if ((low.var || low.value > INT64_MIN) && (high.var || high.value < INT64_MAX) && low.var != high.var)
-            fail_if(bounds, build_binary(bounds, PRIM_LESS, boolean(bounds), high, low));
+            bounds_fail_if(bounds, build_binary(bounds, PRIM_LESS, boolean(bounds), high, low));
     } else if (low.value > high.value) {
         fail(bounds);
     }
@@ -80,7 +80,7 @@ Bound bound_compute(Bounds *bounds, Primitive primitive, Bound left, Bound right
     if (primitive == PRIM_MULTIPLY && (is_constant(left, 0) || is_constant(right, 0)))
         return bound_constant(0);
     if (primitive == PRIM_ADD || primitive == PRIM_SUBTRACT || primitive == PRIM_MULTIPLY)
-        fail_if(bounds, build_binary(bounds, TESTS[primitive], boolean(bounds), left, right));
+        bounds_fail_if(bounds, build_binary(bounds, TESTS[primitive], boolean(bounds), left, right));
     VarId result = build_binary(bounds, primitive, integer(bounds), left, right);
     VEC_LAST(core_block(bounds->builder->function, bounds->builder->block)->instrs).unchecked = true;
     return (Bound){result};

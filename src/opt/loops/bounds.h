@@ -57,5 +57,7 @@ Bound bound_compute(Bounds *bounds, Primitive primitive, Bound left, Bound right
 
 Bound bound_least(Bounds *bounds, Bound left, Bound right);
 
+void bounds_fail_if(Bounds *bounds, VarId condition);
+
 // Goes to `fail` unless `low <= high`.
 void bounds_require(Bounds *bounds, Bound low, Bound high);

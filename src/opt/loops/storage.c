@@ -92,6 +92,22 @@ static bool is_claimed(const OperandList *claimed, Operand place) {
     return false;
 }
 
+// Rows may share a buffer, and one that no round writes to must not be copied. So the original loop has them
+// until it has written.
+static void require_own_rows(Bounds *bounds, const Operand *place, uint32_t depth) {
+    Builder *builder = bounds->builder;
+    bool is_row = false;
+    for (uint32_t i = 1; i <= depth; i++) {
+        is_row |= place->steps.items[i - 1].kind == STEP_INDEX;
+        const Type *type = loop_path(bounds->loop, place, i)->type;
+        if (!is_row || !type_is_storage(type) || !type_element(type)) continue;
+        VarId row = build_read(builder, steady_place(bounds->loop, place, i));
+        bounds_fail_if(bounds,
+                       build_primitive(builder, PRIM_IS_SHARED, type_element(type),
+                                       types_builtin(builder->program->types)->boolean, CORE_VARS(row)));
+    }
+}
+
 void claim_storage(Bounds *bounds, bool is_sure) {
     CountedLoop *loop = bounds->loop;
     Builder *builder = bounds->builder;
@@ -106,6 +122,8 @@ void claim_storage(Bounds *bounds, bool is_sure) {
         for (uint32_t i = 0; i < depth; i++)
             if (place->steps.items[i].kind == STEP_INDEX) guard_step(bounds, place, i);
         builder->span = (*it)->span;
+        if (loop->has_side_exit || !loop_always_runs(loop, (*it)->result))
+            require_own_rows(bounds, place, depth);
         if (pushes)
             make_room(bounds, *it, pushes, is_sure);
         else

@@ -133,7 +133,9 @@ static bool may_trap_in_copy(const Plan *plan, const Instr *instr) {
 // A value is computed before the loop only if the first round would have come to it, with nothing in the way.
 static bool may_hoist_lazy_values(const Plan *plan) {
     const CountedLoop *loop = plan->loop;
-    bool is_clear = !loop->has_side_exit;
+    // The step is needed to tell whether there is a first round.
+    bool is_step_known = !loop_defines(loop, loop->step) || loop_constant(loop, loop->step, &(Whole){0});
+    bool is_clear = !loop->has_side_exit && is_step_known;
     VEC_EACH (instr, loop->instrs) {
         bool is_lazy = (*instr)->op == OP_GLOBAL && !(*instr)->callee->value;
         if (is_lazy && (!is_clear || !loop_always_runs(loop, (*instr)->result))) return false;
@@ -143,6 +145,11 @@ static bool may_hoist_lazy_values(const Plan *plan) {
 }
 
 // Before the loop
+
+// The copy omits the check, so it must not run if the rehearsal's guard cannot be made after all.
+static void write_guard(Bounds *bounds, const Check *check) {
+    if (!guard_check(bounds, check)) bounds_require(bounds, bound_constant(1), bound_constant(0));
+}
 
 typedef struct {
     Plan *plan;
@@ -182,7 +189,7 @@ static void write_guards(Writer *writer) {
     VEC_EACH (instr, loop->instrs) {
         hoist(writer, *instr);
         for (; check < plan->checks.items + plan->checks.len && check->instr == *instr; check++)
-            if (check->timing == BEFORE_LOOP) guard_check(&writer->whole, check);
+            if (check->timing == BEFORE_LOOP) write_guard(&writer->whole, check);
     }
     for (uint32_t i = 0; plan->is_chunked && i < plan->chunk.scans.len; i++)
         guard_scan(&writer->whole, plan->chunk.scans.items[i]);
@@ -249,7 +256,7 @@ static void write_chunks(Writer *writer, BlockId entry, BlockId done) {
     chunk.counter = (Range){first, bound_compute(&chunk, PRIM_ADD, first, chunk.further_rounds)};
     if (plan->chunk.scans.len > 0) build_scan(&chunk, plan->chunk.scans);
     VEC_EACH (check, plan->checks)
-        if (check->timing == BEFORE_CHUNK) guard_check(&chunk, check);
+        if (check->timing == BEFORE_CHUNK) write_guard(&chunk, check);
     write_rounds(plan, &chunk, start, start);
 }
 
