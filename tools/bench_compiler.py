@@ -10,6 +10,7 @@ from statistics import geometric_mean
 from tools import equal_programs
 from tools.common import BUILD, ToolError
 from tools.large_project import MODULES, write_project
+from tools.shapes import SHAPES
 from tools.table import Table, row
 from tools.timing import Cost, least_cost, timed
 
@@ -129,6 +130,15 @@ def growth(cinch: str, runs: int) -> list[Table]:
     return [Table("The compiler as a project grows", rows), rebuilds(small, large)]
 
 
+def shapes(cinch: str, runs: int) -> Table:
+    rows = [["", "a tenth, s", "all, s", "growth", "all, MiB", "growth"]]
+    for name, shape in SHAPES.items():
+        files = [source(f"{name}{size}.cinch", shape.text(size)) for size in (shape.size // 10, shape.size)]
+        costs = take_turns([[cinch, "build", "-O2", file, "-o", str(FOLDER / "ours")] for file in files], runs)
+        rows.append(growth_row(f"{shape.size:,} {shape.counts}", *costs))
+    return Table("The compiler as one thing grows", rows)
+
+
 def hello_world(cinch: str) -> Table:
     program = FOLDER / "hello"
     output_of(cinch, "build", source("hello.cinch", equal_programs.CINCH_HELLO), "-o", program)
@@ -144,4 +154,4 @@ def bench_compiler(cinch: Path, runs: int) -> list[Table]:
 
 def bench_growth(cinch: Path, runs: int) -> list[Table]:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    return growth(str(cinch), runs)
+    return [*growth(str(cinch), runs), shapes(str(cinch), runs)]
