@@ -16,6 +16,7 @@ typedef struct {
     Glue *glue;
     Ownership *ownership;
     RootList *owners; // By block: those defined there that need Drop.
+    BlockId *owning;  // By block: the nearest that has any, among it and its dominators; or NO_BLOCK.
     Builder builder;
     Moment point;
     Map flag_of; // By Path.id.
@@ -25,8 +26,7 @@ typedef struct {
 } Elaborator;
 
 static bool happened(Elaborator *elaborator, QueryKind kind, const Path *path) {
-    History *history = &elaborator->ownership->history;
-    return history_find(history, (Query){kind, path, .memo = history_new_memo(history)}, elaborator->point);
+    return history_happened(&elaborator->ownership->history, kind, path, elaborator->point);
 }
 
 static bool may_be_moved(Elaborator *elaborator, const Path *path) {
@@ -168,13 +168,18 @@ static bool drop_before(Elaborator *elaborator, const Instr *instr) {
     return true;
 }
 
+static BlockId owning_from(const Elaborator *elaborator, BlockId block) {
+    return block == NO_BLOCK ? NO_BLOCK : elaborator->owning[block];
+}
+
 // A return ends every scope, and a jump those of the variables that do not exist at its target.
 static void drop_leaving(Elaborator *elaborator, BlockId from, const Terminator *end) {
     const History *history = &elaborator->ownership->history;
     if (end->kind != END_RETURN && end->kind != END_JUMP) return;
     BlockId surviving = end->kind == END_JUMP ? history->cfg.dominator[end->target] : NO_BLOCK;
     elaborator->point = (Moment){from, history->end_serial[from]};
-    for (BlockId block = from; block != surviving; block = history->cfg.dominator[block])
+    for (BlockId block = owning_from(elaborator, from); block != owning_from(elaborator, surviving);
+         block = owning_from(elaborator, history->cfg.dominator[block]))
         for (uint32_t i = elaborator->owners[block].len; i-- > 0;)
             drop_path(elaborator, elaborator->owners[block].items[i]->path);
 }
@@ -234,6 +239,11 @@ void elaborate_drops(Glue *glue, Ownership *ownership) {
         if ((*root)->holding == HOLDING_OWNED && type_needs_drop(glue->traits, (*root)->path->type))
             VEC_PUSH(ownership->arena,
                      &elaborator.owners[ownership->origins[(*root)->path->var].defined.block], *root);
+    const Cfg *cfg = &ownership->history.cfg;
+    elaborator.owning = ARENA_ARRAY(ownership->arena, BlockId, function->blocks.len);
+    VEC_EACH (id, cfg->order)
+        elaborator.owning[*id] =
+            elaborator.owners[*id].len > 0 ? *id : owning_from(&elaborator, cfg->dominator[*id]);
     // A rehearsal on a copy finds which flags are needed.
     elaborate(&elaborator, function_copy(ownership->arena, function));
     elaborate(&elaborator, function);

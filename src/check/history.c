@@ -78,12 +78,11 @@ static uint32_t events_before(EventList events, uint32_t serial) {
     return low;
 }
 
-static bool is_first_visit(History *history, const Query *query, uint32_t serial) {
-    uint64_t key = map_key_pair(query->memo, serial);
-    if (map_get(&history->visited, key)) return false;
-    map_put(history->arena, &history->visited, key, history);
-    return true;
-}
+// What a search learned of a point that it passed.
+typedef struct {
+    const Event *found; // Some path leads back from the point to it.
+    bool is_void;       // The search ended early, and so left the point undecided.
+} Mark;
 
 typedef struct {
     History *history;
@@ -91,34 +90,80 @@ typedef struct {
     EventList events;
     RunTest *test; // Null where they are the events of a root.
     void *user;
+    Map *marks;
+    Mark *passed, *reached; // For each point, and for those on the way to an event; the second may be null.
 } Search;
 
-static const Event *search_before(const Search *search, Moment point) {
+static uint64_t mark_key(const Search *search, uint32_t serial) {
+    return map_key_pair(search->query.memo, serial);
+}
+
+// Returns the mark of an earlier visit, if there was one.
+static const Mark *visit(const Search *search, uint32_t serial) {
+    const Mark *mark = map_get(search->marks, mark_key(search, serial));
+    if (mark && !mark->is_void) return mark;
+    map_put(search->history->arena, search->marks, mark_key(search, serial), search->passed);
+    return nullptr;
+}
+
+static const Event *search_before(const Search *search, Moment point);
+
+static const Event *search_predecessors(const Search *search, BlockId id) {
     History *history = search->history;
-    const Query *query = &search->query;
-    uint32_t first = history->first_serial[point.block];
-    bool starts_here = query->start >= first && query->start < point.serial;
-    for (uint32_t i = events_before(search->events, point.serial); i-- > 0;) {
-        const Event *event = &search->events.items[i];
-        if (event->point.serial < (starts_here ? query->start : first)) break;
-        if (!is_first_visit(history, query, event->point.serial)) return nullptr;
-        if (search->test && search->test(search->user, query, event)) return event;
-        Verdict verdict = search->test ? VERDICT_PASS : judge(query, event);
-        if (verdict != VERDICT_PASS) return verdict == VERDICT_FOUND ? event : nullptr;
-    }
-    if (starts_here || !is_first_visit(history, query, first)) return nullptr;
-    VEC_EACH (block, history->cfg.predecessors[point.block]) {
+    const Mark *mark = visit(search, history->first_serial[id]);
+    if (mark) return mark->found;
+    VEC_EACH (block, history->cfg.predecessors[id]) {
         const Event *found = search_before(search, (Moment){*block, history->end_serial[*block]});
-        if (found) return found;
+        if (!found) continue;
+        if (search->reached)
+            map_put(history->arena, search->marks, mark_key(search, history->first_serial[id]),
+                    search->reached);
+        return found;
     }
     return nullptr;
 }
 
+static const Event *search_before(const Search *search, Moment point) {
+    const Query *query = &search->query;
+    uint32_t first = search->history->first_serial[point.block];
+    bool starts_here = query->start >= first && query->start < point.serial;
+    for (uint32_t i = events_before(search->events, point.serial); i-- > 0;) {
+        const Event *event = &search->events.items[i];
+        if (event->point.serial < (starts_here ? query->start : first)) break;
+        if (visit(search, event->point.serial)) return nullptr;
+        if (search->test && search->test(search->user, query, event)) return event;
+        Verdict verdict = search->test ? VERDICT_PASS : judge(query, event);
+        if (verdict != VERDICT_PASS) return verdict == VERDICT_FOUND ? event : nullptr;
+    }
+    return starts_here ? nullptr : search_predecessors(search, point.block);
+}
+
+static Search search_of(History *history, Query query, EventList events) {
+    return (Search){history, query, events, .marks = &history->visited,
+                    .passed = ARENA_NEW(history->arena, Mark)};
+}
+
 const Event *history_find(History *history, Query query, Moment point) {
-    return search_before(&(Search){history, query, history_root(history, query.path)->events}, point);
+    Search search = search_of(history, query, history_root(history, query.path)->events);
+    return search_before(&search, point);
+}
+
+bool history_happened(History *history, QueryKind kind, const Path *path, Moment point) {
+    Search search = search_of(history, (Query){kind, path}, history_root(history, path)->events);
+    uint64_t key = map_key_pair(kind, path->id);
+    search.marks = map_get(&history->settled, key);
+    if (!search.marks)
+        map_put(history->arena, &history->settled, key, search.marks = ARENA_NEW(history->arena, Map));
+    search.reached = ARENA_NEW(history->arena, Mark);
+    search.reached->found = search_before(&search, point);
+    search.passed->is_void = search.reached->found != nullptr;
+    return search.passed->is_void;
 }
 
 const Event *history_find_run(History *history, Query query, Moment point, RunTest *test, void *user) {
     query.memo = ~query.memo;
-    return search_before(&(Search){history, query, history->runs, test, user}, point);
+    Search search = search_of(history, query, history->runs);
+    search.test = test;
+    search.user = user;
+    return search_before(&search, point);
 }

@@ -66,6 +66,7 @@ typedef struct {
     uint32_t *first_serial, *end_serial; // By block.
     uint32_t ids;
     Map visited, moved;
+    Map settled; // Of history_happened: by kind and path, and then by serial.
 } History;
 
 History history_new(Arena *arena, const CoreProgram *program, const Function *function);
@@ -106,6 +107,9 @@ uint32_t history_new_memo(History *history);
 // An event of the kind asked for, on some path that leads to `point`; or null.
 const Event *history_find(History *history, Query query, Moment point);
 
-// The same for an EVENT_RUN of which `test` holds.
+// Whether there is such an event. Questions about one path share their work, and every answer is exact.
+bool history_happened(History *history, QueryKind kind, const Path *path, Moment point);
+
+// Like history_find, for an EVENT_RUN of which `test` holds.
 typedef bool RunTest(void *user, const Query *query, const Event *run);
 const Event *history_find_run(History *history, Query query, Moment point, RunTest *test, void *user);
