@@ -1,10 +1,13 @@
 // Auditing one definition: its pending are collected and put to the solver, with more fuel if that may help.
 #include "core/build.h"
+#include "prove/excerpt.h"
 #include "prove/machine.h"
 
 // In Z3's steps, of which it takes some millions a second.
 enum { REQUIRED_STEPS = 6000000, OPTIONAL_STEPS = 200000 };
 enum { MAX_CODE_FUEL = 2, MAX_PROOF_FUEL = 8, MAX_OPTIONAL_QUERIES = 200 };
+// Of those, how many may hold all of a large formula.
+enum { MAX_LARGE_QUERIES = 12 };
 
 typedef Vec(Answer) AnswerList;
 
@@ -65,6 +68,21 @@ static Query query_of(const Attempt *attempt, const PendingObligation *obligatio
                    attempt->root->function->usage.heat};
 }
 
+// Tries an excerpt of a large formula first. `large_left` may be null; otherwise it limits how often the
+// whole is asked.
+static Answer ask(Prover *prover, Query query, uint32_t *large_left) {
+    Query brief = query;
+    brief.formula = excerpt_of(prover->terms, query.formula);
+    brief.is_excerpt = true;
+    if (brief.formula) {
+        Answer answer = oracle_ask(&prover->oracle, brief);
+        if (answer.kind == ANSWER_NEVER) return answer;
+        if (large_left && *large_left == 0) return (Answer){ANSWER_UNKNOWN};
+        if (large_left) --*large_left;
+    }
+    return oracle_ask(&prover->oracle, query);
+}
+
 static bool are_the_same_obligations(PendingObligationList left, PendingObligationList right) {
     for (uint32_t i = 0; i < left.len && left.len == right.len; i++)
         if (left.items[i].kind != right.items[i].kind || left.items[i].span.start != right.items[i].span.start
@@ -77,8 +95,8 @@ static bool are_the_same_obligations(PendingObligationList left, PendingObligati
 static bool answer_all(Attempt *attempt, bool has_more_fuel, AnswerList *answers) {
     Effort effort = attempt->ran_out_of_fuel && has_more_fuel ? EFFORT_PROVISIONAL : EFFORT_FULL;
     while (answers->len < attempt->pending.len) {
-        Answer answer = oracle_ask(&attempt->prover->oracle,
-                                   query_of(attempt, &attempt->pending.items[answers->len], effort));
+        Answer answer =
+            ask(attempt->prover, query_of(attempt, &attempt->pending.items[answers->len], effort), nullptr);
         if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && effort == EFFORT_PROVISIONAL) return false;
         VEC_PUSH(attempt->prover->arena, answers, answer);
     }
@@ -117,12 +135,12 @@ static void remove_checks(Attempt *attempt) {
     Prover *prover = attempt->prover;
     Arena *arena = prover->program->context->arena;
     Map kept = {};
-    uint32_t first_query = prover->oracle.asked;
+    uint32_t first_query = prover->oracle.asked, large_left = MAX_LARGE_QUERIES;
     VEC_EACH (check, attempt->checks) {
         if (map_get(&kept, map_key(check->unchecked))) continue;
         bool is_affordable = prover->oracle.asked - first_query < MAX_OPTIONAL_QUERIES;
         Query query = query_of(attempt, check, EFFORT_OPTIONAL);
-        Answer answer = is_affordable ? oracle_ask(&prover->oracle, query) : (Answer){ANSWER_UNKNOWN};
+        Answer answer = is_affordable ? ask(prover, query, &large_left) : (Answer){ANSWER_UNKNOWN};
         if (answer.kind == ANSWER_NEVER) continue;
         map_put(prover->arena, &kept, map_key(check->unchecked), check);
         const char *reason = answer.kind == ANSWER_UNKNOWN ? "the solver's budget ran out"

@@ -116,7 +116,7 @@ static Answer solve_required(Oracle *oracle, Script *script, Text text, Query qu
         Z3_del_context(z3);
         uint64_t before = oracle->steps;
         bool suffices =
-            answer.kind == ANSWER_NEVER || script->has_hidden
+            answer.kind == ANSWER_NEVER || script->has_hidden || query.is_excerpt
             || (answer.kind == ANSWER_POSSIBLE && query.effort == EFFORT_PROVISIONAL && script->is_loose);
         if (!suffices) answer = ask_in_full(oracle, script, text, query);
         // A busy machine may have cut it short before its steps ran out.
@@ -134,7 +134,8 @@ static Answer solve_optional(Oracle *oracle, Script *script, Text text, Query qu
                      : query.heat == HEAT_COLD ? query.steps / 2
                                                : query.steps;
     Answer answer = {ask_core(oracle, oracle->shared, text, steps, query.heat)};
-    if (answer.kind == ANSWER_POSSIBLE && oracle->options.explains_checks && !script->has_hidden)
+    if (answer.kind == ANSWER_POSSIBLE && oracle->options.explains_checks && !script->has_hidden
+        && !query.is_excerpt)
         answer.example = ask_in_full(oracle, script, text, query).example;
     return answer;
 }
@@ -172,7 +173,7 @@ Answer oracle_ask(Oracle *oracle, Query query) {
     Text as_integers = text_of("");
     Answer answer = {ANSWER_UNKNOWN};
     if (only != ENCODING_BITS) answer = solve_as_integers(oracle, &integers, &as_integers, query);
-    if (only != ENCODING_INTEGERS
+    if (only != ENCODING_INTEGERS && !query.is_excerpt
         && (answer.kind == ANSWER_UNKNOWN || (answer.kind == ANSWER_POSSIBLE && integers.approximates))) {
         Text as_vectors = script_write(&vectors, query.formula);
         if (!text_equal(as_vectors, as_integers)) answer = solve(oracle, &vectors, as_vectors, query);

@@ -28,6 +28,7 @@ typedef struct {
     Effort effort;
     ConstraintList givens; // As in Script.
     Heat heat;             // Of the code, if it is optional.
+    bool is_excerpt;       // It is worth only a brief try, and no example of it counts.
 } Query;
 
 typedef struct {

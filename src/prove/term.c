@@ -1,6 +1,7 @@
 #include "prove/term.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static bool same_node(Term left, Term right) {
     if (left->kind != right->kind || left->type != right->type || left->bits != right->bits
@@ -16,7 +17,9 @@ Term term_make(Terms *terms, struct TermNode node) {
                                  map_key(node.symbol) + node.field);
     node.is_constant = node.kind <= TERM_REAL || node.kind == TERM_CONSTRUCT || node.kind == TERM_ELEMENTS
                        || (node.symbol && node.symbol->kind == SYMBOL_CLOSURE);
+    node.size = 1;
     VEC_EACH (arg, node.args) {
+        node.size = (uint8_t)MIN(node.size + (*arg)->size, UINT8_MAX);
         hash = hash_combine(hash, (*arg)->id);
         node.is_constant &= (*arg)->is_constant;
     }

@@ -68,6 +68,7 @@ struct TermNode {
     const TermSymbol *symbol;
     TermList args;
     bool is_constant;
+    uint8_t size; // Of its tree, in which a shared part counts each time; at most UINT8_MAX.
     Term same_hash;
 };
 
@@ -75,7 +76,7 @@ typedef struct {
     Arena *arena;
     Types *types;
     const BuiltinTypes *builtin;
-    Map by_hash, symbols, elements;
+    Map by_hash, symbols, elements, common_starts;
     uint32_t count;
     Term truth, falsehood;
 } Terms;
