@@ -5,13 +5,13 @@
 #include "opt/closures.h"
 
 #include "analysis/graph.h"
+#include "base/components.h"
 #include "core/cfg.h"
 #include "opt/clone.h"
 
 #include <assert.h>
 
-// A recursion that wraps its argument in a new closure each time would be cloned without end. These limit how
-// deeply closures nest in one clone, and how many clones with nested closures one function gets.
+// How deeply closures nest in one clone, and how many clones with nested closures one function gets.
 enum { MAX_NESTING = 4, MAX_NESTED_CLONES = 64 };
 // The same, where a closure captures a slot and passing it unspecialised is not possible.
 enum { MAX_FORCED_NESTING = 32, MAX_FORCED_CLONES = 4096 };
@@ -87,12 +87,72 @@ static bool find_kept(Closures *closures, const Function *function) {
     return changed;
 }
 
+// Where function values go. Each variable of a function that takes one is a node.
+typedef struct {
+    uint32_t *first; // By Function.id: the node of its variable 0.
+    NodeList *edges;
+    bool *is_wrapper; // By node: a closure, which holds what leads to it.
+} Passing;
+
+static void note_passing(const Closures *closures, Passing *passing, const Function *function,
+                         const Instr *instr) {
+    uint32_t own = passing->first[function->id];
+    bool enters =
+        (instr->op == OP_CALL || instr->op == OP_CLOSURE) && facts_of(closures, instr->callee)->pristine;
+    passing->is_wrapper[own + instr->result] = instr->op == OP_CLOSURE;
+    for (uint32_t i = 0; i < instr->args.len; i++) {
+        VarId var = instr->args.items[i].var;
+        if (!is_function_value(core_var(function, var))) continue;
+        NodeList *edges = &passing->edges[own + var];
+        if (instr->op == OP_CLOSURE || instr->op == OP_COPY)
+            VEC_PUSH(closures->scratch, edges, own + instr->result);
+        if (enters)
+            VEC_PUSH(closures->scratch, edges,
+                     passing->first[instr->callee->id] + instr->callee->params.items[i]);
+    }
+}
+
+// A parameter that comes back to itself within a new closure, as a continuation does, has no last clone. Some
+// closure must be built in any case, so it gets none.
+static void keep_rewrapped(Closures *closures) {
+    Arena *scratch = closures->scratch;
+    Passing passing = {ARENA_ARRAY(scratch, uint32_t, closures->program->functions.len)};
+    FunctionList takers = {};
+    uint32_t count = 0;
+    VEC_EACH (function, closures->program->functions) {
+        if (!facts_of(closures, *function)->pristine) continue;
+        VEC_PUSH(scratch, &takers, *function);
+        passing.first[(*function)->id] = count;
+        count += (*function)->vars.len;
+    }
+    passing.edges = ARENA_ARRAY(scratch, NodeList, count);
+    passing.is_wrapper = ARENA_ARRAY(scratch, bool, count);
+    VEC_EACH (function, takers)
+        VEC_EACH (block, (*function)->blocks)
+            VEC_EACH (instr, (*block)->instrs)
+                note_passing(closures, &passing, *function, instr);
+    bool *is_rewrapped = ARENA_ARRAY(scratch, bool, count);
+    ComponentList components = components_find(scratch, passing.edges, count);
+    VEC_EACH (component, components) {
+        bool wraps = false;
+        VEC_EACH (node, component->nodes)
+            wraps |= passing.is_wrapper[*node];
+        VEC_EACH (node, component->nodes)
+            is_rewrapped[*node] = wraps;
+    }
+    VEC_EACH (function, takers)
+        for (uint32_t i = 0; i < (*function)->params.len; i++)
+            facts_of(closures, *function)->keeps.items[i] =
+                is_rewrapped[passing.first[(*function)->id] + (*function)->params.items[i]];
+}
+
 static void find_facts(Closures *closures) {
     VEC_EACH (function, closures->program->functions) {
         Facts *facts = add_facts(closures, *function);
         for (uint32_t i = 0; i < (*function)->params.len; i++)
             VEC_PUSH(closures->scratch, &facts->keeps, !facts->pristine);
     }
+    keep_rewrapped(closures);
     CallGraph graph = graph_build(closures->scratch, closures->program);
     VEC_EACH (group, graph.groups)
         for (bool changed = true; changed;) {
