@@ -4,6 +4,8 @@
 // Past the first, a function's further callers are taken to share all that it makes. Past the second, in the
 // whole program, they get no arena.
 enum { MAX_SETTINGS = 16, SETTINGS_PER_FUNCTION = 8, SPARE_SETTINGS = 1000 };
+// The clones of a function, past which its own recursion gets no more.
+enum { MAX_ROUTINGS = 8 };
 
 Tier site_tier(const TierPlan *plan, const Setting *setting, const Site *site) {
     const Flow *flow = setting->flow;
@@ -38,6 +40,30 @@ static Symbol name_of(const Region *region) {
     return region ? region->name : nullptr;
 }
 
+static bool has_untracked_site(const Flow *flow) {
+    VEC_EACH (site, flow->sites)
+        if (site->is_untracked) return true;
+    return false;
+}
+
+// Each way round a recursion may leave out other kinds, and would have a clone for every subset of them. That
+// is sure to happen where the functions make more kinds than their summaries hold.
+static bool multiplies(const TierPlan *plan, const Flow *flow, const Setting *wanted) {
+    if (!wanted->caller || !graph_same_group(&plan->graph, wanted->caller->flow->function, flow->function))
+        return false;
+    Kinds routings[MAX_ROUTINGS];
+    uint32_t count = 0;
+    VEC_EACH (known, flow->settings) {
+        if ((*known)->routed == wanted->routed) return false;
+        bool is_new = (*known)->routed && count < MAX_ROUTINGS;
+        for (uint32_t i = 0; i < count; i++)
+            is_new &= routings[i] != (*known)->routed;
+        if (is_new) routings[count++] = (*known)->routed;
+    }
+    return count == MAX_ROUTINGS
+           || (count > 0 && (has_untracked_site(flow) || has_untracked_site(wanted->caller->flow)));
+}
+
 static void ask_for(Search *search, const Function *function, Setting wanted) {
     TierPlan *plan = search->plan;
     Flow *flow = &plan->flows[function->id];
@@ -49,8 +75,8 @@ static void ask_for(Search *search, const Function *function, Setting wanted) {
             && (is_crowded || name_of((*known)->region) == name_of(wanted.region)))
             return;
     }
-    if (wanted.routed
-        && search->all.len > SETTINGS_PER_FUNCTION * plan->program->functions.len + SPARE_SETTINGS) {
+    bool is_spent = search->all.len > SETTINGS_PER_FUNCTION * plan->program->functions.len + SPARE_SETTINGS;
+    if (wanted.routed && (is_spent || multiplies(plan, flow, &wanted))) {
         plan->widened = true;
         ask_for(search, function, (Setting){.shared = ALL_KINDS});
         return;
