@@ -6,6 +6,7 @@
 #include "llvm/decision.h"
 #include "llvm/heap.h"
 #include "llvm/routine.h"
+#include "llvm/update.h"
 
 enum { USUAL_ALIGNMENT = 16 };
 
@@ -185,6 +186,7 @@ void body_define(Generator *gen, const Function *function) {
     BlockList order = cfg_order(scratch, function);
     gen->optimised &= !gen->plan->placements[function->id].huge;
     debug_begin_function(gen, function);
+    updates_begin(&writer.body, scratch);
     bind_parameters(&writer);
     make_blocks(&writer, order);
     VEC_EACH (id, order)

@@ -11,8 +11,9 @@ typedef struct {
     Place *slots;
     uint32_t *uses;
     bool *is_hole;
-    const Function **statics; // What a slot stands for.
-    LLVMValueRef *checksums;  // Of a cut that is watched.
+    const Function **statics;    // What a slot stands for.
+    LLVMValueRef *checksums;     // Of a cut that is watched.
+    struct FieldOrigin *origins; // See update.h; may be null.
 } Body;
 
 // Writes the function that the generator has begun.

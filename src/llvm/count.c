@@ -3,6 +3,7 @@
 #include "llvm/buffer.h"
 #include "llvm/census.h"
 #include "llvm/heap.h"
+#include "llvm/likeness.h"
 #include "llvm/node.h"
 #include "llvm/static.h"
 #include "llvm/support.h"
@@ -11,11 +12,6 @@ enum { DEEPEST_FREE = 128 };
 
 static void retain_child(Generator *gen, const Value *value, LLVMValueRef unused);
 static void release_child(Generator *gen, const Value *value, LLVMValueRef depth);
-
-// A boxed type of which no node is built has only immortal values.
-static bool needs_counting(Generator *gen, const Layout *layout) {
-    return layout->counted && (layout->kind != LAYOUT_BOXED || census_builds(gen, layout));
-}
 
 static bool is_sequence(const Layout *layout) {
     return layout->kind == LAYOUT_ARRAY || layout->kind == LAYOUT_SLICE;
@@ -29,8 +25,8 @@ static LLVMValueRef call_on_value(Generator *gen, Helper helper, const char *nam
     if (extra) VEC_PUSH(gen->arena, &args, extra);
     LLVMValueRef function = ir_find_helper(gen, helper);
     if (!function)
-        function =
-            ir_add_helper(gen, helper, layout_name(gen, name, value->layout), result, ir_types_of(gen, args));
+        function = ir_add_helper(gen, helper, layout_name(gen, name, helper.subject), result,
+                                 ir_types_of(gen, args));
     return ir_call(gen, function, args);
 }
 
@@ -65,8 +61,8 @@ static void define_retain(Generator *gen, const Helper *helper) {
 }
 
 static void retain_child(Generator *gen, const Value *value, [[maybe_unused]] LLVMValueRef unused) {
-    call_on_value(gen, (Helper){HELPER_RETAIN, value->layout, define_retain}, "retain", gen->void_type, value,
-                  nullptr);
+    call_on_value(gen, (Helper){HELPER_RETAIN, likeness_of(gen, value->layout), define_retain}, "retain",
+                  gen->void_type, value, nullptr);
 }
 
 void count_retain(Generator *gen, const Value *value) {
@@ -170,8 +166,8 @@ static void define_release(Generator *gen, const Helper *helper) {
         const Layout *element = element_layout(gen, value.layout);
         drop_owner(gen, buffer_count(gen, buffer_of(&value)), done);
         if (needs_counting(gen, element))
-            call_freer(gen, (Helper){HELPER_FREE_BUFFER, element, define_free_buffer}, "free_elements",
-                       buffer_of(&value), depth);
+            call_freer(gen, (Helper){HELPER_FREE_BUFFER, likeness_of(gen, element), define_free_buffer},
+                       "free_elements", buffer_of(&value), depth);
         else
             buffer_free(gen, element, buffer_of(&value));
     } else if (value.layout->kind == LAYOUT_BOXED) {
@@ -187,8 +183,8 @@ static void define_release(Generator *gen, const Helper *helper) {
 }
 
 static void release_child(Generator *gen, const Value *value, LLVMValueRef depth) {
-    call_on_value(gen, (Helper){HELPER_RELEASE, value->layout, define_release}, "release", gen->void_type,
-                  value, depth);
+    call_on_value(gen, (Helper){HELPER_RELEASE, likeness_of(gen, value->layout), define_release}, "release",
+                  gen->void_type, value, depth);
 }
 
 void count_release(Generator *gen, const Value *value) {

@@ -1,4 +1,4 @@
-// Counts: retaining, releasing and unsharing values, by a helper for each type.
+// Counts: retaining, releasing and unsharing values, by helpers that types of one layout share.
 //
 // Freeing follows a node's last link to its own type in a loop, and other links by recursion. Past a small
 // depth the runtime postpones the rest, so a value of any depth is freed in constant stack.

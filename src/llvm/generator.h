@@ -22,6 +22,7 @@ typedef enum {
     HELPER_FREE_NODE,
     HELPER_FREE_BUFFER,
     HELPER_COPY,
+    HELPER_COPY_RECORD,
     HELPER_TRACE_NODE,
     HELPER_TRACE_BUFFER,
     HELPER_EMPTY_CELL,
@@ -79,7 +80,8 @@ struct Generator {
     LLVMTypeRef i1, i8, i32, i64, usize, pointer, void_type;
     LLVMModuleRef runtime; // Null until runtime_signature reads it.
     Map routines, shapes, constants, texts, helpers, regions, traps, checked_operations;
-    Map room_sizes; // By recursive group: see routine.h.
+    Map likenesses, descriptions; // See likeness.c.
+    Map room_sizes;               // By recursive group: see routine.h.
     Vec(Helper) undefined_helpers;
 
     // What compiling the module gave. LLVM's warnings are kept only where it measures frames.

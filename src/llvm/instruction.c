@@ -17,6 +17,7 @@
 #include "llvm/sequence.h"
 #include "llvm/static.h"
 #include "llvm/support.h"
+#include "llvm/update.h"
 #include "llvm/watch.h"
 
 enum { VIEW_REACH = 64 };
@@ -136,9 +137,10 @@ static Value cut(Body *body, const Instr *instr) {
 
 static Value construct(Body *body, const Instr *instr) {
     const Layout *layout = result_layout(body, instr);
-    if (layout->kind == LAYOUT_FLAT)
-        return value_construct(body->gen, layout, instr->tag, operands(body, instr));
-    return node_construct(body->gen, layout, instr->tag, node_operands(body, instr), instr->home);
+    if (layout->kind != LAYOUT_FLAT)
+        return node_construct(body->gen, layout, instr->tag, node_operands(body, instr), instr->home);
+    Value updated = updates_construct(body, instr, layout);
+    return updated.layout ? updated : value_construct(body->gen, layout, instr->tag, operands(body, instr));
 }
 
 static Value invoke(Body *body, const Instr *instr, const Value *args, const Loan *loans) {
@@ -265,12 +267,22 @@ static bool touches_heap(const Body *body, const Instr *instr) {
     return touches;
 }
 
+// False only where its result, if that is large, is known to lie in memory of its own.
+static bool may_be_view(const Body *body, const Block *block, const Instr *instr) {
+    bool reads_place = instr->op == OP_READ
+                       || (instr->op == OP_FIELD && operand(body, instr, 0)->layout->kind == LAYOUT_BOXED)
+                       || (instr->op == OP_INDEX && operand(body, instr, 0)->layout->kind != LAYOUT_FIXED);
+    if (reads_place) return !reads_borrowed(body, instr) && ends_soon(body, block, instr, instr);
+    return instr->op != OP_CALL && instr->op != OP_CONSTRUCT && instr->op != OP_CONSTANT;
+}
+
 void body_instruction(Body *body, const Block *block, const Instr *instr) {
     Generator *gen = body->gen;
     debug_move_to(gen, instr->span);
     if (gen->options.verify && touches_heap(body, instr)) support_note_site(gen);
     body->is_hole[instr->result] = instr->op == OP_CONSTANT && instr->constant->kind == CONSTANT_UNDEFINED;
     Value value = compute(body, block, instr);
+    if (body->origins) updates_note(body, instr, may_be_view(body, block, instr));
     if (value.layout)
         body_set_value(body, instr->result, value);
     else

@@ -20,6 +20,10 @@
 
 enum { WORKER_STACK_SIZE = 1 << 28 };
 
+static const char LINEAR_PASSES[] =
+    "function(sroa,early-cse,simplifycfg),cgscc(inline,function-attrs),globaldce,"
+    "function(sroa,early-cse<memssa>,instsimplify,simplifycfg,loop-mssa(licm,loop-idiom),adce,simplifycfg)";
+
 #define START_BACK_END(name)                                                                               \
     (LLVMInitialize##name##TargetInfo(), LLVMInitialize##name##Target(), LLVMInitialize##name##TargetMC(), \
      LLVMInitialize##name##AsmPrinter(), LLVMInitialize##name##AsmParser())
@@ -61,7 +65,7 @@ static void start_guided(void) {
 
 // Even the allocation of registers takes quadratic time in a huge function.
 static bool is_optimised(const Generator *gen) {
-    return gen->role == UNIT_RUNTIME || (gen->options.optimise && gen->unit < gen->plan->ordinary_units);
+    return gen->role == UNIT_RUNTIME || (gen->options.optimise && gen->unit < gen->plan->optimised_units);
 }
 
 // LLVM's flags hold for the whole process, and those for ELF break Wasm. So a process serves one
@@ -192,7 +196,8 @@ static void generate_code(Generator *gen) {
     if (gen->is_reused) return;
     double start = thread_seconds();
     LLVMContextSetDiagnosticHandler(gen->context, on_diagnostic, gen);
-    if (gen->options.optimise && gen->unit < gen->plan->ordinary_units) run_passes(gen, "default<O2>");
+    if (gen->options.optimise && gen->unit < gen->plan->optimised_units)
+        run_passes(gen, gen->unit < gen->plan->ordinary_units ? "default<O2>" : LINEAR_PASSES);
     prepare_functions(gen);
     bool holds_runtime =
         gen->role == UNIT_RUNTIME

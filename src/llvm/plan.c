@@ -1,5 +1,6 @@
 #include "llvm/plan.h"
 
+#include "analysis/effects.h"
 #include "base/map.h"
 #include "core/build.h"
 #include "core/cfg.h"
@@ -15,6 +16,9 @@ enum {
     LARGEST_INLINED = 300, // Above it, LLVM hardly inlines a function that has several callers.
     LARGEST_OPTIMISED = 10000,
 };
+
+// Past these, a function is sprawling: tests that one path must pass, and values that meet at one block.
+enum { MOST_TESTS_IN_ROW = 400, MOST_JOINED = 100 };
 
 static bool lends_own_frame(const Function *function, const Instr *call) {
     VEC_EACH (operand, call->args) {
@@ -65,21 +69,38 @@ static bool is_huge(const Function *function) {
     return function_length(function) > LARGEST_OPTIMISED;
 }
 
-// Some of LLVM's passes work on a whole module, and leave no function alone. So a huge one gets a unit to
-// itself, on which none of them runs.
-static void set_apart_huge(Arena *arena, Plan *plan) {
+static bool is_sprawling(const Function *function) {
+    if (function_length(function) <= MOST_TESTS_IN_ROW || is_huge(function)) return false;
+    Arena *scratch = arena_create();
+    Cfg cfg = cfg_build(scratch, function);
+    uint32_t *tests = ARENA_ARRAY(scratch, uint32_t, function->blocks.len);
+    bool sprawls = false;
+    VEC_EACH (id, cfg.order) {
+        const Block *block = core_block(function, *id);
+        tests[*id] = (*id == 0 ? 0 : tests[cfg.dominator[*id]]) + (block->end.kind == END_SWITCH);
+        VEC_EACH (instr, block->instrs)
+            tests[*id] += instr->op != OP_CALL && instr_own_effects(function, instr) & EFFECT_TRAPS;
+        sprawls |= tests[*id] > MOST_TESTS_IN_ROW || block->params.len > MOST_JOINED;
+    }
+    arena_destroy(scratch);
+    return sprawls;
+}
+
+// Some of LLVM's passes work on a whole module, and leave no function alone. So each function that must be
+// spared them gets a unit to itself, after the others.
+static void set_apart(Arena *arena, Plan *plan, bool (*is_apart)(const Function *)) {
     Vec(FunctionList) units = {};
-    Vec(Function *) huge = {};
+    Vec(Function *) apart = {};
     for (uint32_t unit = 0; unit < plan->unit_count; unit++) {
         FunctionList rest = {};
         VEC_EACH (function, plan->units[unit])
-            if (is_huge(*function) && !(*function)->is_shared)
-                VEC_PUSH(arena, &huge, *function);
+            if (!(*function)->is_shared && is_apart(*function))
+                VEC_PUSH(arena, &apart, *function);
             else
                 VEC_PUSH(arena, &rest, *function);
         VEC_PUSH(arena, &units, rest);
     }
-    VEC_EACH (function, huge) {
+    VEC_EACH (function, apart) {
         plan->placements[(*function)->id].unit = units.len;
         VEC_PUSH(arena, &units, (FunctionList){function, 1, 1});
     }
@@ -198,6 +219,12 @@ static bool is_large(const CoreProgram *program) {
     return total > LARGEST_WHOLE;
 }
 
+static bool any_sprawls(const CoreProgram *program) {
+    VEC_EACH (function, program->functions)
+        if (is_sprawling(*function)) return true;
+    return false;
+}
+
 // Under a profile, the code that runs most lies together.
 static int by_falling_cost(const void *left, const void *right) {
     const Function *first = *(Function *const *)left, *second = *(Function *const *)right;
@@ -208,12 +235,15 @@ static int by_falling_cost(const void *left, const void *right) {
 Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options) {
     Plan plan = {graph_build(arena, program), ARENA_ARRAY(arena, Placement, program->functions.len)};
     bool is_cut = options.may_split && !program->recording && is_large(program);
-    if (options.optimise && is_cut) choose_copies(arena, &plan, program);
+    if (options.optimise && (is_cut || (options.may_split && any_sprawls(program))))
+        choose_copies(arena, &plan, program);
     cut_into_units(arena, &plan, is_cut);
     for (uint32_t i = 0; i < plan.unit_count && program->measured_counts.len > 0; i++)
         VEC_SORT(plan.units[i], by_falling_cost);
     plan.ordinary_units = plan.unit_count;
-    if (options.optimise && options.may_split) set_apart_huge(arena, &plan);
+    if (options.optimise && options.may_split) set_apart(arena, &plan, is_sprawling);
+    plan.optimised_units = plan.unit_count;
+    if (options.optimise && options.may_split) set_apart(arena, &plan, is_huge);
     VEC_EACH (function, program->functions) {
         note_tail_calls(&plan, *function);
         Placement *caller = &plan.placements[(*function)->id];

@@ -28,7 +28,9 @@ typedef struct {
     Placement *placements; // By Function.id.
     FunctionList *units;
     uint32_t unit_count;
-    uint32_t ordinary_units; // Each of the rest holds one huge function.
+    // After the ordinary units come those of one sprawling function each, which get only the passes whose
+    // time is linear. Each unit after the optimised ones holds one huge function.
+    uint32_t ordinary_units, optimised_units;
 } Plan;
 
 Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options);

@@ -64,6 +64,7 @@ const char *unit_key(const Generator *gen) {
                              options->links_runtime,
                              gen->plan->unit_count > 1,
                              gen->unit < gen->plan->ordinary_units,
+                             gen->unit < gen->plan->optimised_units,
                              gen->role == UNIT_RUNTIME,
                              gen->role == UNIT_DATA,
                              program->main != nullptr,
