@@ -8,6 +8,8 @@ enum { MAX_PROMOTED_BYTES = 128 };
 // Many slots and many jumps would need their product in arguments. Past this many for each variable of the
 // function, the remaining slots stay as they are.
 enum { MAX_ARGUMENTS_PER_VAR = 8 };
+// Of tuples within tuples.
+enum { MAX_SPLIT_DEPTH = 3 };
 
 typedef struct {
     VarId slot, value;
@@ -202,8 +204,67 @@ static bool promote(const Simplifier *simplifier, VarId first, bool optional) {
     return true;
 }
 
+// By variable: it is a slot that holds a tuple, and is only read and written by its fields.
+static bool *find_split_tuples(const Simplifier *simplifier) {
+    const Function *function = simplifier->function;
+    bool *splits = ARENA_ARRAY(simplifier->scratch, bool, function->vars.len);
+    uint32_t count = 0;
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs) {
+            const Type *type = core_var_type(function, instr->result);
+            if (instr->op == OP_SLOT && type->kind == TYPE_DATA && type->data->is_tuple
+                && type->args.len > 0) {
+                splits[instr->result] = true;
+                count++;
+            }
+            VEC_EACH (arg, instr->args) {
+                bool is_by_field = arg->steps.len > 0 && (instr->op == OP_READ || is_write(instr));
+                for (uint32_t i = 0; is_write(instr) && i < arg->steps.len; i++)
+                    is_by_field &= arg->steps.items[i].kind == STEP_FIELD;
+                if (!splits[arg->var] || is_by_field) continue;
+                splits[arg->var] = false;
+                count--;
+            }
+        }
+    return count > 0 ? splits : nullptr;
+}
+
+// Gives each field a slot of its own, which can then be promoted. The cursor of `Iter.zip` is such a tuple.
+static bool split_tuples(const Simplifier *simplifier) {
+    const bool *splits = find_split_tuples(simplifier);
+    if (!splits) return false;
+    Function *function = simplifier->function;
+    VarList *parts = ARENA_ARRAY(simplifier->scratch, VarList, function->vars.len);
+    for (BlockId id = 0; id < function->blocks.len; id++) {
+        InstrList instrs = block_take_instrs(simplifier->arena, core_block(function, id));
+        VEC_EACH (instr, instrs) {
+            Builder builder = simplifier_builder(simplifier, id, instr->span);
+            Operand *place = instr->args.items;
+            if (splits[instr->result]) {
+                for (uint32_t i = 0; i < core_var_type(function, instr->result)->args.len; i++)
+                    VEC_PUSH(simplifier->scratch, &parts[instr->result],
+                             build_slot(&builder, build_field(&builder, place->var, 0, i)));
+                continue;
+            }
+            if (instr->args.len > 0 && splits[place->var]) {
+                Operand part =
+                    core_operand(parts[place->var].items[place->steps.items[0].field], place->span);
+                for (uint32_t i = 1; i < place->steps.len; i++)
+                    VEC_PUSH(simplifier->arena, &part.steps, place->steps.items[i]);
+                *place = part;
+            }
+            build_append(&builder, *instr);
+        }
+    }
+    function_compact(function);
+    return true;
+}
+
 bool simplify_slots(const Simplifier *simplifier) {
-    return promote(simplifier, NO_VAR, true);
+    bool changed = false;
+    for (uint32_t depth = 0; depth < MAX_SPLIT_DEPTH && split_tuples(simplifier); depth++)
+        changed = true;
+    return promote(simplifier, NO_VAR, true) || changed;
 }
 
 void promote_slots_from(const Simplifier *simplifier, VarId first) {

@@ -23,7 +23,8 @@ void simplify(CoreProgram *program, Layouts *layouts, Function *function);
 
 // Each pass requires a compact function, and returns whether it changed it.
 
-// Turns small slots that are never lent, and only written whole, into values and block parameters.
+// Turns small slots that are never lent, and only written whole, into values and block parameters. Each field
+// of a tuple counts as a slot.
 bool simplify_slots(const Simplifier *simplifier);
 
 // Skips blocks that only pass control on, joins arms with one target, and joins a block to its only
