@@ -35,11 +35,12 @@ void assembly_emit_naked(Generator *gen, const Function *naked) {
     LLVMBuildUnreachable(gen->builder);
 }
 
+// `R` keeps it where the linker needs nothing else of its unit.
 void assembly_embed_manifest(Generator *gen) {
     Buffer text = {.arena = gen->arena};
     buffer_string(&text, gen->program->target->architecture == ARCH_WASM32
                              ? ".section .custom_section." MANIFEST_SECTION ",\"\",@\n.ascii \""
-                             : ".section " MANIFEST_SECTION ",\"\",@progbits\n.ascii \"");
+                             : ".section " MANIFEST_SECTION ",\"R\",@progbits\n.ascii \"");
     Text manifest = gen->options.manifest;
     for (size_t i = 0; i < manifest.len; i++) {
         unsigned char byte = manifest.bytes[i];
