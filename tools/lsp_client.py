@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 Json = Any
+HINT = 4
 
 
 class Client:
@@ -55,11 +56,11 @@ class Client:
         return self.request(f"textDocument/{method}", params)["result"]
 
     def diagnostics(self, path: Path, version: int | None = None) -> Json:
-        """Waits for the next that are published for that file, at that version if one is given."""
+        """Waits for the next that are published for that file, at that version if one is given. Leaves out hints."""
         while True:
             params = (self.unread.pop(0) if self.unread else self.receive())["params"]
             if params.get("uri") == path.as_uri() and version in (None, params["version"]):
-                return params["diagnostics"]
+                return [found for found in params["diagnostics"] if found["severity"] != HINT]
 
     def finish(self) -> int:
         self.request("shutdown")

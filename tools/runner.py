@@ -102,10 +102,11 @@ def check_diagnostics(case: Case, sandbox: Sandbox) -> None:
         for e in case.diagnostics
         if not any(matches(e, report) for report in reports)
     ]
+    unjudged = {"unused"} - {expected.code for expected in case.diagnostics}
     problems += [
         f"unexpected: {r['file']}:{r['line']}: {r['severity']} {r['code']} {r['message']}"
         for r in reports
-        if not any(matches(expected, r) for expected in case.diagnostics)
+        if not any(matches(expected, r) for expected in case.diagnostics) and r["code"] not in unjudged
     ]
     if problems or outcome.status != any(e.severity == "error" for e in case.diagnostics):
         raise CaseError("\n".join([f"`cinch check` exited with {outcome.status}", *problems[:20], outcome.err[:1000]]))

@@ -14,7 +14,7 @@ static Checks checks_new(Arena *arena, CoreProgram *program) {
 }
 
 static bool is_users(const Function *function) {
-    if (function->blocks.len == 0 || !function->definition) return false;
+    if (function->blocks.len == 0 || !function->definition || function->lends) return false;
     return !function->definition->module->standard || function->definition->module->examined;
 }
 
@@ -58,7 +58,7 @@ static const Type *move_only_argument(const Instances *instances, const Function
 }
 
 static bool handles_move_only(const Instances *instances, const Function *function) {
-    if (!instances->has_move_only || function->blocks.len == 0) return false;
+    if (!instances->has_move_only || function->blocks.len == 0 || function->lends) return false;
     VEC_EACH (var, function->vars)
         if (var->type && type_is_move_only(instances->checks.traits, var->type)) return true;
     return false;

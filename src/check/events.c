@@ -102,6 +102,10 @@ static void record_projection(Ownership *ownership, const Instr *instr) {
         ownership->origins[instr->result].pinned = pinned_by_cut(ownership, path->parent);
 }
 
+static bool is_lending_call(const Instr *instr) {
+    return instr && instr->op == OP_CALL && instr->callee->lends;
+}
+
 // `let` takes over what can be moved, and only names what cannot.
 static void record_copy(Ownership *ownership, const Instr *instr) {
     const Operand *source = &instr->args.items[0];
@@ -109,6 +113,10 @@ static void record_copy(Ownership *ownership, const Instr *instr) {
     Path *path = operand_path(ownership, source);
     bool only_names =
         is_exclusive(ownership, var->type) && !var->is_slot && !var->is_unique && !can_move(ownership, path);
+    if (var->is_slot && is_lending_call(ownership->origins[source->var].definition)) {
+        define_root(ownership, instr->result, HOLDING_BORROWED); // The cursor of a `for`.
+        return;
+    }
     if (var->is_lent || var->is_view || only_names) {
         record_use(ownership, source);
         define_view(ownership, instr->result, source->var,
@@ -244,6 +252,9 @@ static void record_instr(Ownership *ownership, const Instr *instr) {
     default:
         record_operands(ownership, instr);
     }
+    if (is_lending_call(instr))
+        define_view(ownership, instr->result, instr->args.items[0].var,
+                    path_anywhere(&ownership->history.paths, operand_path(ownership, instr->args.items)));
     bool is_global = instr->op == OP_GLOBAL && !is_made_anew(instr->callee)
                      && type_is_move_only(ownership->checks->traits, var_of(ownership, instr->result)->type);
     if (!origin->path) define_root(ownership, instr->result, is_global ? HOLDING_BORROWED : HOLDING_OWNED);

@@ -55,7 +55,7 @@ typedef struct {
     StringList words;     // The operands of a command that takes no program.
     StringList arguments; // For the program that is run.
     bool help, verbose, json_messages, evaluate, timings;
-    bool names_target;
+    bool names_target, shows_unused;
     bool stack, sarif;
     bool json, summary, manifest, checks;
     bool hash, recheck;

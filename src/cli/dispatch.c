@@ -36,6 +36,7 @@ static bool wants_colour(void) {
 
 void show_diagnostics(Context *context, const Request *request) {
     Buffer out = {.arena = context->arena};
+    if (!request->shows_unused) diagnostics_forget_unused(context->diags);
     diagnostics_tidy(context);
     if (request->json_messages)
         diagnostics_json(&out, context);
@@ -127,6 +128,7 @@ static int run_command(Context *context, const Command *command, int argc, char 
     Compilation compilation = {context, &request.options, request.verbose ? announce : nullptr};
     int status = command->takes == TAKES_PROGRAM ? run_on_file(&compilation, command, &request)
                                                  : command->run(&compilation, &request);
+    request.shows_unused = command->run == run_check;
     show_diagnostics(context, &request);
     return status;
 }

@@ -169,6 +169,9 @@ typedef enum {
 
 enum { DROP_SCOPE_END = 1 };
 
+// The `tag` of a call of `start` or `next` that a `for` makes, until it is specialised.
+enum { CALL_OF_FOR = 1 };
+
 typedef struct {
     Symbol name; // Null for an automatic arena.
     AstAmount budget;
@@ -276,8 +279,10 @@ struct Function {
     const Definition *definition; // What it was written in or cloned from; null if the compiler made it.
     bool is_lifted;               // A lambda or a local function of `definition`, with its captures first.
     bool is_dropper;              // It runs the `release` of a value, and those of its parts.
-    bool takes_closure;           // A clone for a known function argument.
-    uint32_t capture_count;       // As lowered.
+    // It walks a collection of move-only values for a `for`. Neither it nor its caller owns what it gives.
+    bool lends;
+    bool takes_closure;     // A clone for a known function argument.
+    uint32_t capture_count; // As lowered.
     AstAttributes attributes;
     Symbol export_symbol; // Where C may call it by name.
     NameList type_params;

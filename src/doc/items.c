@@ -65,11 +65,9 @@ static const char *with_parameters(const Lister *lister, const char *head, AstNa
     return head;
 }
 
-// The library's type that has its module's name is in scope everywhere, but closed unless it is `pub`.
 static void add_type(Lister *lister, const AstTypeDecl *type, const DataDecl *data) {
     Item item = {type->name.symbol, type->name.span, .is_type = true};
-    bool is_closed = !type->is_public && lister->module->standard;
-    if (is_closed || !is_as_written(lister, type->name)) {
+    if ((type->is_abstract && !lister->with_private) || !is_as_written(lister, type->name)) {
         const char *head =
             arena_format(lister->arena, "%stype %s", type->is_unique ? "unique " : "", item.name->text);
         item.code = with_parameters(lister, head, type->parameters);
@@ -84,7 +82,7 @@ static void add_type(Lister *lister, const AstTypeDecl *type, const DataDecl *da
             item.code = arena_format(lister->arena, "%.*s\n%s", (int)text.len, text.bytes, item.code);
         }
     }
-    add(lister, item, type->is_public || (is_closed && item.name == lister->module->name));
+    add(lister, item, type->is_public);
 }
 
 static void add_signature(Lister *lister, const AstSignatureDecl *signature) {
@@ -155,6 +153,12 @@ ItemList items_of(const Program *program, const Module *module, bool with_privat
     VEC_EACH (signature, ast->signatures)
         add_signature(&lister, *signature);
     add_values(&lister, ast);
+    VEC_EACH (import, ast->imports)
+        if (import->is_public)
+            add(&lister,
+                (Item){import->module.symbol, import->module.span,
+                       written(&lister, import->module.span, import->span.end)},
+                true);
     add_containers(&lister, ast);
     VEC_EACH (it, ast->macros)
         add(&lister,

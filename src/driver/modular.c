@@ -58,8 +58,10 @@ static bool is_modular_function(Traits *traits, const Function *function) {
     return true;
 }
 
-// The user's `release` runs where no call is written, and the user's rule fires where it is not named.
+// The user's `release` runs where no call is written, a hidden type's methods are known only of the whole,
+// and the user's rule fires where it is not named.
 static bool has_hidden_code(const Program *source, const Proofs *proofs) {
+    if (source->hidden.len > 0) return true;
     VEC_EACH (instance, source->items.drop->all_instances)
         if (!(*instance)->module->standard) return true;
     VEC_EACH (proved, proofs->rules)

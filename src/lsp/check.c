@@ -50,6 +50,9 @@ static json_t *add_diagnostic(const Findings *findings, const Diag *diag, Span s
                                    range_json(findings->task->documents, findings->context->sources, span),
                                    "severity", SEVERITIES[diag->severity], "code", diag->code, "source",
                                    "cinch", "message", json_text(message), "relatedInformation", related);
+    // A hint with the tag "unnecessary" is shown faded.
+    if (strcmp(diag->code, "unused") == 0)
+        json_object_update_new(diagnostic, json_pack("{s:i, s:[i]}", "severity", 4, "tags", 1));
     if (!findings->task->client.shows_related) json_object_del(diagnostic, "relatedInformation");
     json_array_append_new(findings->diagnostics, diagnostic);
     return diagnostic;

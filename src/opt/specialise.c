@@ -5,8 +5,10 @@
 #include "core/lower.h"
 #include "core/traits.h"
 #include "opt/clone.h"
+#include "opt/dispatch.h"
 #include "opt/rewrite.h"
 #include "opt/splice.h"
+#include "types/hidden.h"
 #include "types/instance.h"
 
 #include <assert.h>
@@ -23,6 +25,13 @@ typedef struct {
     uint32_t clones;
 } Expansion;
 
+// The types that are packed as one hidden type, whatever its arguments.
+typedef struct {
+    TypeList types;
+    Map tags; // By type: one more than its place in `types`.
+    Map uses; // By the hidden type with its arguments, and the tag.
+} Packed;
+
 typedef struct {
     CoreProgram *program;
     Arena *arena, *scratch;
@@ -31,10 +40,15 @@ typedef struct {
     Map expansions; // By the generic function or the data type.
     Map finished;   // The clones that call no generic function any more.
     Map seen_types;
-    Span site;      // The last place in the user's source on the way here.
-    Symbol growing; // The innermost function on the way here that has come back to itself at larger types.
+    Map packed; // By hidden DataDecl.
+    Vec(Dispatcher) dispatchers;
+    uint32_t packings; // How many entries the maps `uses` have.
+    Span site;         // The last place in the user's source on the way here.
+    Symbol growing;    // The innermost function on the way here that has come back to itself at larger types.
     uint32_t relocations;
     bool is_open; // Roots keep their type parameters.
+    Traits *traits;
+    bool lends; // What is called here is called for a `for` that lends.
     bool failed;
 } Specialiser;
 
@@ -150,8 +164,71 @@ static const Type *substitute(void *user, const Type *type) {
                : type;
 }
 
-static Function *specialise_method(Specialiser *specialiser, const Function *method, TypeList type_args) {
+// Hidden types
+
+static Packed *packed_as(Specialiser *specialiser, const DataDecl *hidden) {
+    Packed *packed = map_get(&specialiser->packed, map_key(hidden));
+    if (packed) return packed;
+    map_put(specialiser->scratch, &specialiser->packed, map_key(hidden),
+            packed = ARENA_NEW(specialiser->scratch, Packed));
+    if (specialiser->is_open)
+        VEC_PUSH(specialiser->scratch, &packed->types, hidden->constructors.items[0].fields.items[0].type);
+    return packed;
+}
+
+static void check_packable(Specialiser *specialiser, const Type *type, const Type *hidden) {
+    const Constructor *hider = hidden->data->hider;
+    if (type->nodes > 4 * MAX_GROWTH && packed_as(specialiser, hidden->data)->types.len > MAX_GROWTH) {
+        report_runaway(specialiser, hider->name, "packs");
+        specialiser->failed = true;
+    }
+    if (hidden->data->is_unique || !type_is_move_only(specialiser->traits, type)) return;
+    Diag *diag = diag_error(specialiser->program->context->diags, "not-unique", specialiser->site,
+                            "a `%s` has one owner, but a `%s` may have many",
+                            type_show(specialiser->scratch, type, (NameList){}), hider->data->name->text);
+    diag_label(diag, hider->data->span, "declared here");
+    diag_help(diag, "declare it as `unique data %s`", hider->data->name->text);
+    specialiser->failed = true;
+}
+
+static void specialise_pack(Specialiser *specialiser, const Function *function, Instr *pack) {
+    const Type *type = core_var_type(function, pack->args.items[0].var),
+               *hidden = core_var_type(function, pack->result);
+    pack->op = type == hidden ? OP_COPY : OP_CONSTRUCT;
+    pack->primitive = 0;
+    if (type == hidden) return;
+    Packed *packed = packed_as(specialiser, hidden->data);
+    if (!map_get(&packed->tags, type->id)) {
+        check_packable(specialiser, type, hidden);
+        VEC_PUSH(specialiser->scratch, &packed->types, type);
+        map_put(specialiser->scratch, &packed->tags, type->id, (void *)(uintptr_t)packed->types.len);
+    }
+    pack->tag = (uint32_t)(uintptr_t)map_get(&packed->tags, type->id) - 1;
+    specialiser->packings += !map_get(&packed->uses, map_key_pair(hidden->id, pack->tag));
+    map_put(specialiser->scratch, &packed->uses, map_key_pair(hidden->id, pack->tag), packed);
+}
+
+static Function *specialise_hidden_method(Specialiser *specialiser, Function *method, TypeList type_args,
+                                          const Type *hidden) {
+    const Definition *declared = method->definition;
+    if (dispatch_is_possible(declared, type_args, hidden)) return specialise(specialiser, method, type_args);
+    if (declared->default_method && declared->module->standard)
+        return specialise(specialiser, lower_declare(specialiser->program, declared->default_method),
+                          type_args);
+    if (specialiser->failed) return nullptr;
+    Diag *diag = diag_error(specialiser->program->context->diags, "hidden-type", specialiser->site,
+                            "`%s` cannot be called at the type that `%s` hides", declared->name->text,
+                            hidden->data->hider->name->text);
+    diag_label(diag, declared->span, "it is given no value from which to tell that type");
+    diag_help(diag, "give the method a parameter of the type");
+    specialiser->failed = true;
+    return nullptr;
+}
+
+static Function *specialise_method(Specialiser *specialiser, Function *method, TypeList type_args) {
     CoreProgram *program = specialiser->program;
+    const Type *hidden = method_hidden_type(program->types, (Reference){method->definition, type_args});
+    if (hidden) return specialise_hidden_method(specialiser, method, type_args, hidden);
     Reference found = instance_resolve(program->types, (Reference){method->definition, type_args});
     if (!found.definition) internal_error("no instance for `%s`", method->name->text);
     return specialise(specialiser, lower_declare(program, found.definition), found.type_args);
@@ -185,16 +262,28 @@ static void track_callers(Specialiser *specialiser, Function *function) {
 // Whether the instruction names a method at types that are too generic to choose an instance.
 static bool is_undecided(const Specialiser *specialiser, const Instr *instr) {
     return specialiser->is_open && instr->callee && instr->callee->kind == FUNCTION_METHOD
+           && !method_hidden_type(specialiser->program->types,
+                                  (Reference){instr->callee->definition, instr->type_args})
            && !instance_resolve(specialiser->program->types,
                                 (Reference){instr->callee->definition, instr->type_args})
                    .definition;
 }
 
+static bool starts_lending(const Specialiser *specialiser, const Instr *instr) {
+    const CoreProgram *program = specialiser->program;
+    return instr->op == OP_CALL && instr->tag == CALL_OF_FOR && instr->callee->kind == FUNCTION_METHOD
+           && instance_find(program->types, program->source->items.lending,
+                            TYPE_LIST(instr->type_args.items[0]), &(TypeList){});
+}
+
 static void specialise_instr(Specialiser *specialiser, Builder *builder, Instr instr) {
     Span outer_site = specialiser->site;
+    specialiser->lends = builder->function->lends || starts_lending(specialiser, &instr);
     if (instr.span.source && !source_get(specialiser->program->context->sources, instr.span.source)->standard)
         specialiser->site = instr.span;
 
+    if (instr.op == OP_PRIMITIVE && instr.primitive == PRIM_PACK)
+        specialise_pack(specialiser, builder->function, &instr);
     if (is_undecided(specialiser, &instr)) {
         build_append(builder, instr);
     } else if (instr.callee && instr.callee->kind == FUNCTION_METHOD && instr.op != OP_FUN_PTR) {
@@ -210,6 +299,7 @@ static void specialise_instr(Specialiser *specialiser, Builder *builder, Instr i
         }
         build_append(builder, instr);
     }
+    specialiser->lends = false;
     check_type(specialiser, core_var_type(builder->function, instr.result));
     specialiser->site = outer_site;
 }
@@ -254,7 +344,13 @@ static Function *make_clone(Specialiser *specialiser, Function *generic, TypeLis
     clone->type_args = type_args;
     function_compact(clone);
     function_map_types(specialiser->program, clone, substitute, &(Substitution){specialiser, type_args});
-    if (generic->kind == FUNCTION_METHOD) wrap_method(specialiser, clone, generic);
+    if (generic->kind != FUNCTION_METHOD) return clone;
+    const Type *hidden =
+        method_hidden_type(specialiser->program->types, (Reference){generic->definition, type_args});
+    if (hidden)
+        VEC_PUSH(specialiser->scratch, &specialiser->dispatchers, (Dispatcher){clone, type_args, hidden});
+    else
+        wrap_method(specialiser, clone, generic);
     return clone;
 }
 
@@ -265,11 +361,14 @@ static Function *specialise(Specialiser *specialiser, Function *generic, TypeLis
     Types *types = specialiser->program->types;
     const Type *chain = types_builtin(types)->unit;
     uint32_t nodes = 0;
+    bool lends = false;
     VEC_EACH (arg, type_args) {
+        lends |= specialiser->lends && type_is_move_only(specialiser->traits, *arg);
         chain = type_function(types, MODE_BORROW, *arg, chain, types_builtin(types)->pure);
         nodes += (*arg)->nodes;
     }
-    uint64_t key = map_key_pair(generic->id, chain->id);
+    specialiser->lends = false;
+    uint64_t key = map_key_pair(2 * generic->id + lends, chain->id);
     Function *clone = map_get(&specialiser->clones, key);
     if (clone) return clone;
 
@@ -281,6 +380,7 @@ static Function *specialise(Specialiser *specialiser, Function *generic, TypeLis
     if (specialiser->failed) return nullptr;
 
     clone = make_clone(specialiser, generic, type_args);
+    clone->lends = lends;
     map_put(specialiser->scratch, &specialiser->clones, key, clone);
     Symbol outer_growing = specialiser->growing;
     if (expansion->growth > 0) specialiser->growing = generic->name;
@@ -288,6 +388,43 @@ static Function *specialise(Specialiser *specialiser, Function *generic, TypeLis
     specialiser->growing = outer_growing;
     expansion_leave(expansion, outer);
     return clone;
+}
+
+static void find_targets(Specialiser *specialiser, uint32_t index) {
+    Dispatcher dispatcher = specialiser->dispatchers.items[index];
+    const Packed *packed = packed_as(specialiser, dispatcher.hidden->data);
+    const Definition *method = dispatcher.function->definition;
+    for (uint32_t tag = 0; tag < packed->types.len && !specialiser->failed; tag++) {
+        if (tag == dispatcher.targets.len) VEC_PUSH(specialiser->scratch, &dispatcher.targets, nullptr);
+        if (dispatcher.targets.items[tag]
+            || !map_get(&packed->uses, map_key_pair(dispatcher.hidden->id, tag)))
+            continue;
+        TypeList args = type_list_copy(specialiser->arena, dispatcher.method_args);
+        for (uint32_t i = 0; i < method->class->params.len; i++)
+            if (args.items[i] == dispatcher.hidden) args.items[i] = packed->types.items[tag];
+        Instr call = {.callee = lower_declare(specialiser->program, method), .type_args = args};
+        if (!is_undecided(specialiser, &call))
+            dispatcher.targets.items[tag] = specialise_method(specialiser, call.callee, args);
+    }
+    specialiser->dispatchers.items[index] = dispatcher;
+}
+
+// An instance's method may pack further types, and call further methods on hidden ones.
+static void finish_hidden_types(Specialiser *specialiser) {
+    CoreProgram *program = specialiser->program;
+    for (uint32_t before = UINT32_MAX; before != specialiser->packings && !specialiser->failed;) {
+        before = specialiser->packings;
+        for (uint32_t i = 0; i < specialiser->dispatchers.len; i++)
+            find_targets(specialiser, i);
+    }
+    if (specialiser->failed) return;
+    VEC_EACH (hidden, program->source->hidden)
+        if (packed_as(specialiser, *hidden)->types.len > 0)
+            hidden_set_constructors(program, *hidden, packed_as(specialiser, *hidden)->types);
+    VEC_EACH (dispatcher, specialiser->dispatchers) {
+        dispatcher_build(program, dispatcher, specialiser->is_open);
+        track_callers(specialiser, dispatcher->function);
+    }
 }
 
 static FunctionList specialise_entries(Specialiser *specialiser, FunctionList generics) {
@@ -322,12 +459,16 @@ static bool specialise_program(CoreProgram *program, bool is_open) {
         .names = clone_names(program),
         .is_open = is_open,
     };
+    VEC_EACH (hidden, program->source->hidden)
+        hidden_forget(program->types, *hidden);
+    specialiser.traits = traits_create(specialiser.scratch, program->source);
     FunctionList written = is_open ? (FunctionList){} : written_functions(specialiser.scratch, program);
     program->roots = specialise_entries(&specialiser, program->roots);
     written = specialise_entries(&specialiser, written);
     VEC_EACH (function, written)
         VEC_PUSH(specialiser.arena, &program->written, *function);
     if (program->main) program->main = specialise(&specialiser, program->main, (TypeList){});
+    finish_hidden_types(&specialiser);
     arena_destroy(specialiser.scratch);
     if (specialiser.failed) return false;
 

@@ -44,6 +44,9 @@ static Callable *create(Callables *all, Function *function, TypeList types) {
     callable->is_broken = !lower_body(all->program, function) || function->result->has_error;
     if (!function->is_lifted) callable->contract = contract_of(all->program->source, function->definition);
     callable->is_broken |= callable->contract && callable->contract->broken;
+    callable->is_runaway =
+        function->kind == FUNCTION_METHOD
+        && method_hidden_type(all->program->types, (Reference){function->definition, types});
     if (callable->is_broken || function->blocks.len == 0 || function->kind == FUNCTION_NAKED) return callable;
     callable->outline = outline_of(all, function);
     callable->is_runaway = callable->outline->instantiations++ > MAX_INSTANTIATIONS;

@@ -40,8 +40,16 @@ static bool is_repeat(Arena *arena, Map *seen, const Diag *diag) {
     return earlier && earlier->severity == diag->severity && strcmp(earlier->code, diag->code) == 0;
 }
 
+void diagnostics_forget_unused(Diags *diags) {
+    uint32_t kept = 0;
+    VEC_EACH (diag, diags->items)
+        if (strcmp((*diag)->code, "unused") != 0) diags->items.items[kept++] = *diag;
+    diags->items.len = kept;
+}
+
 void diagnostics_tidy(Context *context) {
     Diags *diags = context->diags;
+    if (diags->errors) diagnostics_forget_unused(diags);
     diags_trace_expansions(diags, context->sources);
     Entry *entries = ARENA_ARRAY(context->arena, Entry, diags->items.len);
     uint32_t count = 0;

@@ -15,3 +15,6 @@ void diagnostics_text(Buffer *out, const Context *context, bool colour);
 void diagnostics_json(Buffer *out, const Context *context);
 
 const char *severity_name(Severity severity);
+
+// The note `unused` is advice for a check that has passed. Elsewhere it would hide what matters.
+void diagnostics_forget_unused(Diags *diags);

@@ -418,6 +418,8 @@ typedef struct {
     // and the fields have been renamed to use the declaration's own parameters.
     AstType *result;
     Span span;
+    AstNameList hidden; // After `forall`.
+    AstContext context;
 } AstConstructor;
 
 typedef enum { AST_DATA, AST_RECORD, AST_OPAQUE, AST_ALIAS } AstTypeDeclKind;
@@ -430,7 +432,7 @@ typedef struct {
     AstType *aliased;                 // Null except in an alias.
     AstNameList deriving;             // Already expanded into the module's instances.
     AstAttributes attributes;
-    bool is_public, is_unique;
+    bool is_public, is_unique, is_abstract;
     bool broken; // It did not parse, so constructors or fields may be missing.
     Span span;
 } AstTypeDecl;
@@ -522,6 +524,7 @@ typedef struct {
     bool replaceable, qualified, has_list, hiding;
     AstNameList names;
     Span span;
+    bool is_public; // The module offers what it brings, as if it were its own.
 } AstImport;
 
 typedef struct {

@@ -10,11 +10,31 @@ static void add_positional_field(Parser *p, AstConstructor *constructor, AstType
     VEC_PUSH(p->arena, &constructor->fields, (AstField){.type = type, .span = type->span});
 }
 
-// constructor = {attribute} Upper {type_atom}
+static bool at_context(const Parser *p) {
+    enum { LONGEST = 200 };
+    for (uint32_t i = 0; i < LONGEST; i++) {
+        TokenKind kind = peek_ahead(p, i);
+        if (kind == TOKEN_FAT_ARROW) return true;
+        if (kind == TOKEN_BAR || kind == TOKEN_BOUNDARY || kind == TOKEN_END) break;
+    }
+    return false;
+}
+
+// constructor = {attribute} [forall {context "=>"}] Upper {type_atom}
 static void parse_constructor(Parser *p, AstTypeDecl *decl) {
     parse_inert_attributes(p);
     const Token *start = p->token;
-    AstConstructor constructor = {expect_name(p, TOKEN_UPPER, "a constructor, which starts with a capital")};
+    AstConstructor constructor = {.hidden = parse_forall(p)->variables};
+    while (!p->failed && at_context(p)) {
+        if (constructor.hidden.len == 0)
+            diag_help(
+                fail(p, "syntax", token_span(p, p->token),
+                     "a constructor constrains only a type that it hides"),
+                "write `forall a. Show a => Shown a`, or put the constraint on the functions that need it");
+        add_constraints(p, &constructor.context, parse_type(p));
+        expect(p, TOKEN_FAT_ARROW);
+    }
+    constructor.name = expect_name(p, TOKEN_UPPER, "a constructor, which starts with a capital");
     while (at_type_atom(p))
         add_positional_field(p, &constructor, parse_type_atom(p));
     const char *help =
@@ -73,7 +93,7 @@ static void rename_variable(Parser *p, AstName *name, Renaming *renaming) {
     }
     Diag *diag = fail(p, "constructor-result", name->span,
                       "the type variable `%s` is not in the constructor's result", name->symbol->text);
-    diag_help(diag, "make it a parameter of the type");
+    diag_help(diag, "make it a parameter of the type; or hide it, as in `data Any = forall a. Any a`");
 }
 
 static void rename_variables(Parser *p, AstType *type, Renaming *renaming) {
@@ -131,7 +151,8 @@ static void parse_constructor_signature(Parser *p, AstTypeDecl *decl) {
     AstScheme *scheme = parse_scheme(p);
     if (scheme->context.len)
         diag_help(fail(p, "syntax", scheme->context.items[0].span, "a constructor cannot have a constraint"),
-                  "put it on the functions that need it");
+                  "put it on the functions that need it; or hide the type, as in `data Shown = forall a. "
+                  "Show a => Shown a`");
     AstConstructor constructor = {.result = scheme->type};
     for (; constructor.result->kind == AST_TYPE_FUNCTION;
          constructor.result = constructor.result->as.function.result)
@@ -239,11 +260,16 @@ static void parse_definition(Parser *p, AstTypeDecl *decl) {
     }
 }
 
-// type_declaration = kind Upper {lower} definition
+// type_declaration = ["abstract"] kind Upper {lower} definition
 void parse_type_declaration(Parser *p, const Block *block, const Preamble *preamble) {
     const Token *start = p->token;
     AstTypeDecl *decl = ARENA_NEW(p->arena, AstTypeDecl, .is_public = preamble->public.present);
+    decl->is_abstract = accept_word(p, "abstract");
     decl->kind = parse_kind(p, &decl->is_unique);
+    if (decl->is_abstract && (!decl->is_public || (decl->kind != AST_DATA && decl->kind != AST_RECORD)))
+        diag_help(
+            fail(p, "syntax", token_span(p, start), "only a public `data` or `record` can be `abstract`"),
+            "write `pub abstract record` or `pub abstract data`; without `pub`, the whole type is private");
     decl->name = expect_name(p, TOKEN_UPPER, "the type's name, which starts with a capital");
     if (p->failed) {
         p->module->incomplete = true;

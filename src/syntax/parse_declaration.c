@@ -35,9 +35,8 @@ static AstName parse_imported_name(Parser *p) {
 // imported}] ")"]
 static void parse_import(Parser *p, const Block *block, const Preamble *preamble) {
     take_inert_attributes(p, preamble);
-    refuse_public(p, preamble, "an import", "a module offers only the names that it defines");
     const Token *start = advance(p);
-    AstImport import = {.replaceable = accept_word(p, "replaceable")};
+    AstImport import = {.replaceable = accept_word(p, "replaceable"), .is_public = preamble->public.present};
     import.qualified = accept_word(p, "qualified");
     import.module = parse_module_name(p);
     import.qualified |= accept_word(p, "qualified");
@@ -53,6 +52,10 @@ static void parse_import(Parser *p, const Block *block, const Preamble *preamble
         fail_expected(p, "the names to hide, in parentheses");
     }
     import.span = span_from(p, start);
+    if (import.is_public && (import.qualified || import.replaceable))
+        diag_help(fail(p, "syntax", import.span, "a `%s` import cannot be `pub`",
+                       import.qualified ? "qualified" : "replaceable"),
+                  "list the names to offer, as in `pub import Kit.Stack (Stack, push)`");
     if (block_end_item(p, block))
         VEC_PUSH(p->arena, &p->module->imports, import);
     else
@@ -297,6 +300,9 @@ static bool at_keyword(const Parser *p, const char *word) {
 }
 
 static bool at_type_declaration(const Parser *p) {
+    if (at_word(p, "abstract") && peek_ahead(p, 1) == TOKEN_LOWER)
+        return peek_ahead(p, 2) == TOKEN_UPPER
+               || (token_is(p->token + 1, "unique") && peek_ahead(p, 3) == TOKEN_UPPER);
     if (at_word(p, "record")) return peek_ahead(p, 1) == TOKEN_UPPER;
     return at_keyword(p, "data") || at_keyword(p, "type") || at_words(p, "opaque", "type")
            || at_words(p, "unique", "data") || at_words(p, "unique", "record");

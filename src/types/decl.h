@@ -30,7 +30,15 @@ typedef struct {
     const DataDecl *data;
     uint32_t tag; // Its position in the declaration.
     Vec(Field) fields;
+    Vec(DataDecl *) hidden; // See hidden.h.
 } Constructor;
+
+typedef struct {
+    const Class *class;
+    TypeList args;
+} Constraint;
+
+typedef Vec(Constraint) ConstraintList;
 
 struct DataDecl {
     Symbol name;
@@ -44,20 +52,21 @@ struct DataDecl {
     const Target *profile; // What it stands for, if it is from type_of_profile.
     uint32_t bits;         // Of a number or a Char.
     bool is_signed;
+    bool is_abstract; // It is public, but its constructors and fields are not.
     bool is_public, is_record, is_tuple, is_unique, is_box;
     bool is_refined;            // Some field has a refinement.
     const AstTypeDecl *written; // Null for a built-in type.
     bool boxed;                 // Constructors with fields live in nodes: it is recursive, or it is Box.
     bool broken;                // It, or a type that it mentions, has an error. No checked body uses it.
     uint64_t indirect_params;   // Those whose values never lie within its own bytes, a bit each.
+
+    // Of a hidden type.
+    const Constructor *hider;
+    Symbol variable;
+    ConstraintList constraints; // It is the parameter after its own.
+    const DataDecl *opened;     // Of a pattern's copy: the original.
+    uint32_t birth;             // Of such a copy: no unknown before this one may mention it.
 };
-
-typedef struct {
-    const Class *class;
-    TypeList args;
-} Constraint;
-
-typedef Vec(Constraint) ConstraintList;
 
 const char *constraint_show(Arena *arena, Constraint constraint, NameList names);
 

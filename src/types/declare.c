@@ -1,4 +1,5 @@
 // Declaring a batch of modules: the kinds of parameters first, then types, then all that mentions types.
+#include "types/hidden.h"
 #include "types/written.h"
 
 // A parameter's kind may come from another declaration's, so the batch is read until nothing more is learnt.
@@ -94,9 +95,11 @@ static void note_type_declaration(KindSearch *search, const AstTypeDecl *written
     for (uint32_t i = 0;
          written->aliased && written->aliased->kind == AST_TYPE_REFINED && i < alias->params.len; i++)
         if (!search->is_postponed) note_variable(search, alias->params.items[i], ARITY_NUMBER);
-    VEC_EACH (constructor, written->constructors)
+    VEC_EACH (constructor, written->constructors) {
         VEC_EACH (field, constructor->fields)
             note_type(search, field->type, 0);
+        note_context(search, constructor->context);
+    }
 }
 
 static void note_class(KindSearch *search, const AstSignatureDecl *written, const Class *class) {
@@ -198,6 +201,8 @@ void declare_modules(Checker *checker) {
     }
     VEC_EACH (module, checker->undeclared)
         declare_superclasses_acyclic(checker, *module);
+    VEC_EACH (module, checker->undeclared)
+        hidden_declare_constraints(checker, *module);
     declare_recursion(checker, checker->undeclared.items, checker->undeclared.len);
 
     // What follows may name further standard modules, which are then declared as a batch of their own.

@@ -2,6 +2,7 @@
 //
 // Recursive `data` is boxed. A record is boxed only if it would otherwise hold itself.
 #include "base/components.h"
+#include "types/hidden.h"
 #include "types/written.h"
 
 #include <inttypes.h>
@@ -10,11 +11,14 @@ static void declare_constructor(TypeScope *scope, DataDecl *data, Constructor *c
                                 const AstConstructor *written) {
     Checker *checker = scope->checker;
     Map seen = {};
+    hidden_declare(checker, constructor, written);
     for (uint32_t i = 0; i < constructor->fields.len; i++) {
         Field *field = &constructor->fields.items[i];
         scope->is_refined = &data->is_refined;
         allow_refinement(scope, written->fields.items[i].type);
-        field->type = written_type(scope, written->fields.items[i].type, 0);
+        field->type = constructor->hidden.len
+                          ? hidden_field(scope, constructor, written->fields.items[i].type)
+                          : written_type(scope, written->fields.items[i].type, 0);
         data->broken |= field->type->has_error;
         if (!field->name) continue;
         const Field *first = map_get(&seen, field->name->id);

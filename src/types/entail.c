@@ -1,4 +1,5 @@
 // Whether a constraint holds: because a signature around it grants it, or because an instance provides it.
+#include "types/hidden.h"
 #include "types/infer.h"
 #include "types/instance.h"
 
@@ -147,6 +148,17 @@ static bool try_instances(Matcher *matcher, InstanceList instances) {
     return false;
 }
 
+static bool try_givens(Matcher *matcher, ConstraintList givens) {
+    VEC_EACH (given, givens) {
+        if (given->class != matcher->wanted->constraint.class
+            || match_head(matcher, *given, true) != MATCH_YES)
+            continue;
+        agree_with(matcher->wanted, *given);
+        return true;
+    }
+    return false;
+}
+
 static bool try_all(Matcher *matcher) {
     Wanted *wanted = matcher->wanted;
     const Class *class = wanted->constraint.class;
@@ -157,11 +169,10 @@ static bool try_all(Matcher *matcher) {
         return false;
     }
     if (class->closed) return match_closed(matcher, class->closed, deciding) == MATCH_YES;
-    VEC_EACH (given, wanted->generics->givens) {
-        if (given->class != class || match_head(matcher, *given, true) != MATCH_YES) continue;
-        agree_with(wanted, *given);
-        return true;
-    }
+    if (try_givens(matcher, wanted->generics->givens)) return true;
+    VEC_EACH (arg, wanted->constraint.args)
+        if (type_is_hidden(*arg) && try_givens(matcher, hidden_constraints(wanted->infer->types, *arg, *arg)))
+            return true;
     return (deciding->data && try_instances(matcher, class_instances(class, deciding->data)))
            || try_instances(matcher, class_instances(class, nullptr));
 }

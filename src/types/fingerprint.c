@@ -3,6 +3,7 @@
 #include "types/assertion.h"
 #include "types/boundary.h"
 #include "types/checker.h"
+#include "types/hidden.h"
 #include "types/instance.h"
 #include "types/visit.h"
 
@@ -239,6 +240,7 @@ static const char *obstacle_in(const Type *type) {
     if (type->nodes > MAX_TYPE_NODES) return "too large a type";
     if (type->kind != TYPE_DATA) return nullptr;
     if (type->data->builtin == BUILTIN_CELL) return "a `Cell`";
+    if (type_is_hidden(type)) return "a hidden type";
     return type->data->is_unique ? "a `unique` type" : nullptr;
 }
 
@@ -310,7 +312,7 @@ static void take_constructors(Taking *taking, const Type *type) {
     const DataDecl *data = type->data;
     bool is_users = data->module && !data->module->standard;
     if (!is_users) take_name(taking, data->name);
-    if (!is_users && data->module && !data->is_public && type->args.len)
+    if (!is_users && data->module && (!data->is_public || data->is_abstract) && type->args.len)
         take_arrangement(taking, type->args.items[0]);
     take_number(taking, repr_fingerprint(&data->attributes.repr));
     take_number(taking, map_key_pair(data->constructors.len, data->boxed));

@@ -2,6 +2,7 @@
 #include "types/ffi.h"
 #include "types/infer.h"
 #include "types/probing.h"
+#include "types/unused.h"
 
 typedef struct {
     Infer *infer;
@@ -28,8 +29,10 @@ static const Type *arbitrary(const Finisher *finisher, const Type *type) {
 static const Type *renumber(void *state, const Type *type) {
     const Finisher *finisher = state;
     Types *types = finisher->infer->types;
-    if (!type->has_unknown && !(type->has_param && finisher->generalised > 0)) return type;
+    if (!type->has_unknown && !type->has_opened && !(type->has_param && finisher->generalised > 0))
+        return type;
     if (type->kind == TYPE_UNKNOWN) return arbitrary(finisher, type);
+    if (type->data && type->data->opened) type = type_data(types, type->data->opened, type->args);
     if (type->kind != TYPE_PARAM) return type_map_args(types, type, renumber, state);
     uint32_t index = (uint32_t)type->index;
     return type_param(types,
@@ -168,6 +171,7 @@ void infer_finish(Infer *infer, uint32_t generalised) {
     fill_types(infer, generalised);
     probe_see_body(infer);
     note_template_locals(infer);
+    unused_report_locals(infer);
     VEC_EACH (discard, infer->discards)
         check_discard(infer, *discard);
     VEC_EACH (expr, infer->exprs)

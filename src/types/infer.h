@@ -158,6 +158,13 @@ Expr *infer_definition(Infer *infer, const Definition *definition, Span span);
 const Type *fresh_data(Infer *infer, const DataDecl *data);
 const Type *constructor_field(Infer *infer, const Constructor *constructor, const Type *type, uint32_t field);
 
+// The same, with a type for each one that the constructor hides.
+const Type *constructor_field_at(Infer *infer, const Constructor *constructor, const Type *type,
+                                 uint32_t field, TypeList hidden);
+
+// Such types for a value that is being made, with what the constructor asks of them.
+TypeList fresh_packed(Infer *infer, const Constructor *constructor, const Type *type, Span span);
+
 // infer_expr.c
 
 Expr *check_expr(Infer *infer, const AstExpr *written, const Type *expected);

@@ -270,9 +270,10 @@ static Expr *check_construct(Infer *infer, Call call, const Constructor *constru
     Expr *expr = expr_new(infer, EXPR_CONSTRUCT, call.span, fresh_data(infer, constructor->data));
     expr->as.construct.tag = constructor->tag;
     fit(infer, expr, expected);
+    TypeList packed = fresh_packed(infer, constructor, expr->type, call.span);
     for (uint32_t i = 0; i < call.args.len; i++) {
-        Expr *value =
-            check_expr(infer, call.args.items[i], constructor_field(infer, constructor, expr->type, i));
+        Expr *value = check_expr(infer, call.args.items[i],
+                                 constructor_field_at(infer, constructor, expr->type, i, packed));
         VEC_PUSH(infer->arena, &expr->as.construct.fields, (FieldValue){i, value});
     }
     return expr;

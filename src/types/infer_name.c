@@ -1,4 +1,5 @@
 // Names in expressions: finding what each means, and giving it fresh types.
+#include "types/hidden.h"
 #include "types/infer.h"
 #include "types/instance.h"
 #include "types/probing.h"
@@ -71,6 +72,26 @@ const Type *constructor_field(Infer *infer, const Constructor *constructor, cons
     return type_substitute(infer->types, constructor->fields.items[field].type, type->args);
 }
 
+const Type *constructor_field_at(Infer *infer, const Constructor *constructor, const Type *type,
+                                 uint32_t field, TypeList hidden) {
+    for (uint32_t i = 0; i < hidden.len; i++)
+        if (constructor->fields.items[field].type->data == constructor->hidden.items[i])
+            return hidden.items[i];
+    return constructor_field(infer, constructor, type, field);
+}
+
+TypeList fresh_packed(Infer *infer, const Constructor *constructor, const Type *type, Span span) {
+    TypeList packed = {};
+    VEC_EACH (hidden, constructor->hidden) {
+        VEC_PUSH(infer->arena, &packed, fresh_type(infer));
+        ConstraintList needed =
+            hidden_constraints(infer->types, type_data(infer->types, *hidden, type->args), VEC_LAST(packed));
+        for (uint32_t i = 0; i < (*hidden)->constraints.len; i++)
+            want_instance(infer, needed.items[i], span, constructor->name);
+    }
+    return packed;
+}
+
 static const Type *instantiate(Infer *infer, const Scheme *scheme, TypeList args, Span span, Symbol name,
                                bool chooses_effect) {
     VEC_EACH (constraint, scheme->constraints)
@@ -113,11 +134,12 @@ static Expr *infer_local(Infer *infer, Binding *binding, Span span) {
     if (group && group->uses) VEC_PUSH(infer->arena, &group->uses[group->current], binding->node);
     Expr *expr = expr_local(infer, binding->local, span);
     if (binding->effect) perform(infer, binding->effect, span, binding->name);
-    const Local *local = binding->local;
+    Local *local = binding->local;
+    bool is_own = group && group->uses && group->current == binding->node;
+    local->is_named |= !is_own;
     if (local->kind != LOCAL_VALUE && local->kind != LOCAL_FUNCTION && local->id < infer->oldest_var)
         infer->oldest_var = local->id;
     if (!binding->scheme) {
-        bool is_own = group && group->uses && group->current == binding->node;
         infer->may_need_generalising |= local->kind == LOCAL_FUNCTION && !is_own && ++binding->uses > 1;
         for (uint32_t i = 0; i < local->type_params.len; i++)
             VEC_PUSH(infer->arena, &expr->as.local.type_args,

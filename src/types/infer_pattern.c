@@ -36,10 +36,18 @@ static Pattern *constructor_pattern(Infer *infer, const Constructor *constructor
                                    is_known ? known : fresh_data(infer, constructor->data));
     pattern->tag = constructor->tag;
     if (!is_known) expect_pattern(infer, pattern->type, type, span);
+    TypeList opened = {};
+    VEC_EACH (hidden, constructor->hidden) {
+        DataDecl *copy = arena_copy(infer->arena, *hidden, sizeof **hidden);
+        copy->name = copy->variable;
+        copy->opened = *hidden;
+        copy->birth = infer->checker->solver->unknowns.len;
+        VEC_PUSH(infer->arena, &opened, type_data(infer->types, copy, pattern->type->args));
+    }
     for (uint32_t i = 0; i < constructor->fields.len; i++)
         VEC_PUSH(infer->arena, &pattern->children,
                  pattern_new(infer, PATTERN_WILDCARD, span,
-                             constructor_field(infer, constructor, pattern->type, i)));
+                             constructor_field_at(infer, constructor, pattern->type, i, opened)));
     return pattern;
 }
 

@@ -1,5 +1,7 @@
 #include "types/instance.h"
 
+#include "types/hidden.h"
+
 static bool is_plain_record(Types *types, const Type *type) {
     const DataDecl *data = type->data;
     AstRepr repr = data->attributes.repr;
@@ -94,13 +96,18 @@ const Instance *instance_find(Types *types, const Class *class, TypeList args, T
     return found || !data ? found : first_match(types, class_instances(class, nullptr), args, instance_args);
 }
 
+const Type *method_hidden_type(Types *types, Reference method) {
+    const Class *class = method.definition->class;
+    return hidden_provider(types, (Constraint){class, {method.type_args.items, class->params.len, 0}});
+}
+
 Reference instance_resolve(Types *types, Reference method) {
     const Definition *declared = method.definition;
     uint32_t class_params = declared->class->params.len;
     TypeList args = {};
     const Instance *instance =
         instance_find(types, declared->class, (TypeList){method.type_args.items, class_params, 0}, &args);
-    if (!instance) return (Reference){};
+    if (!instance || method_hidden_type(types, method)) return (Reference){};
 
     const Definition *own = instance->methods.items[declared->method_index];
     if (!own) return (Reference){declared->default_method, method.type_args};
@@ -122,6 +129,7 @@ static bool follows_from(Types *types, Constraint given, Constraint wanted) {
 static bool holds_within(Types *types, Constraint constraint, ConstraintList givens, int32_t *budget) {
     VEC_EACH (given, givens)
         if (follows_from(types, *given, constraint)) return true;
+    if (hidden_provider(types, constraint)) return true;
     if (constraint.class->closed)
         return closed_admits(types, constraint.class->closed, constraint.args.items[0]);
     TypeList args;

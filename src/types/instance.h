@@ -7,8 +7,11 @@
 // Fills `instance_args` with a type for each of the instance's parameters.
 const Instance *instance_find(Types *types, const Class *class, TypeList args, TypeList *instance_args);
 
+// The hidden type that chooses the method's instance as the program runs, or null.
+const Type *method_hidden_type(Types *types, Reference method);
+
 // The function for a method at some types. Its definition is null only where the types are too generic to
-// tell.
+// tell, or hidden.
 Reference instance_resolve(Types *types, Reference method);
 
 // Whether instances, and the constraints that are given, provide one that holds no unknowns.

@@ -46,7 +46,7 @@ static const char *headed(Arena *arena, const char *keyword, Symbol name, NameLi
 
 // The constructors and fields of a private type are its own module's business.
 static const char *data_text(const Checker *checker, const DataDecl *data) {
-    if (data->written && (data->is_public || data->module == checker->program->root))
+    if (data->written && ((data->is_public && !data->is_abstract) || data->module == checker->program->root))
         return written_text(checker, data->written->span);
     return headed(checker->arena, "type", data->name, data->params);
 }
@@ -160,7 +160,9 @@ const char *probe_type(const Probe *probe, Span *span) {
 MeaningList probe_fields(const Probe *probe) {
     MeaningList fields = {};
     const DataDecl *record = probe->record;
-    if (!record || (!record->is_public && record->module != probe->checker->program->root)) return fields;
+    if (!record
+        || ((!record->is_public || record->is_abstract) && record->module != probe->checker->program->root))
+        return fields;
     VEC_EACH (field, record->constructors.items[0].fields)
         VEC_PUSH(probe->checker->arena, &fields, field_meaning(probe->checker->arena, record, field));
     return fields;
@@ -213,8 +215,11 @@ MeaningList probe_names(const Probe *probe) {
         VEC_PUSH(checker->arena, &gathering.found, local_meaning(probe, *local));
     }
     gather(&gathering, &scope->names);
-    VEC_EACH (import, scope->imports)
-        if (import->module) gather(&gathering, &import->module->scope->names);
+    VEC_EACH (import, scope->imports) {
+        if (!import->module) continue;
+        gather(&gathering, &import->module->scope->names);
+        gather(&gathering, &import->module->scope->reexports);
+    }
     const Module *standard = qualifier ? module_standard(checker, qualifier) : nullptr;
     if (standard) gather(&gathering, &standard->scope->names);
     gather(&gathering, &checker->prelude);

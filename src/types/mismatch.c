@@ -1,4 +1,5 @@
 // Explaining why one type does not fit another.
+#include "types/hidden.h"
 #include "types/infer.h"
 #include "types/written.h"
 
@@ -27,6 +28,9 @@ static void advise(Infer *infer, Diag *diag, const Type *found, const Type *expe
         diag_help(diag, "numbers are never converted silently: use `%s.from`", expected->data->name->text);
     } else if (missing > 0 && expected->kind == TYPE_DATA) {
         diag_help(diag, "this is a function that still needs %u argument%s", missing, plural(missing));
+    } else if (type_is_hidden(found) || type_is_hidden(expected)) {
+        diag_note(diag, "each pattern that opens `%s` may find another type there",
+                  (type_is_hidden(found) ? found : expected)->data->hider->name->text);
     } else if (found->kind == TYPE_PARAM || expected->kind == TYPE_PARAM) {
         diag_note(diag, "`%s` stands for whatever type a caller chooses",
                   show_type(infer, infer->generics, found->kind == TYPE_PARAM ? found : expected));
@@ -58,6 +62,13 @@ bool expect_type(Infer *infer, const Type *found, const Type *expected, Span spa
         Diag *diag = INFER_ERROR(infer, "type-mismatch", span, "this would need a type that contains itself");
         diag_primary(diag, "expected `%s`, found `%s`", expected_text, found_text);
         diag_help(diag, "look for a missing or a surplus argument; a recursive type is declared with `data`");
+        return false;
+    }
+    if (outcome == UNIFY_UNCOVERS) {
+        Diag *diag =
+            INFER_ERROR(infer, "hidden-type", span, "a hidden type would leave the pattern that opens it");
+        diag_primary(diag, "this has the type `%s`", found_text);
+        diag_help(diag, "use the value by its methods, or pack it again with the constructor");
         return false;
     }
     Diag *diag =

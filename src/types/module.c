@@ -113,7 +113,7 @@ static void name_constructors(Checker *checker, Module *module, const AstTypeDec
                            .name = constructor->name,
                            .owner = data->name,
                            .span = constructor->span,
-                           .is_public = data->is_public,
+                           .is_public = data->is_public && !data->is_abstract,
                            .as.constructor = constructor});
 }
 
@@ -135,10 +135,9 @@ static void name_type(Checker *checker, Module *module, const AstTypeDecl *writt
                       .written = written, .attributes = written->attributes,
                       .builtin = written->kind == AST_OPAQUE ? BUILTIN_OPAQUE : BUILTIN_NONE,
                       .is_public = written->is_public, .is_record = written->kind == AST_RECORD,
-                      .is_unique = written->is_unique);
+                      .is_unique = written->is_unique, .is_abstract = written->is_abstract);
         name_parameters(checker, written->parameters, &data->params, &data->arities);
     }
-    entity.is_public |= module->standard && entity.name == module->name;
     bool is_named = names_add(checker, &scope->names, SPACE_TYPES, entity);
     if (data) {
         data->broken = !is_named;
@@ -270,6 +269,7 @@ static void load_imports(Checker *checker, Module *module) {
         VEC_EACH (name, written->names)
             map_put(checker->arena, &import.listed, name->symbol->id, name);
         if (import.module && !module->standard) names_check_import(checker, &import);
+        if (import.module && written->is_public) names_add_reexports(checker, module, &import);
         VEC_PUSH(checker->arena, &scope->imports, import);
         if (import.module) VEC_PUSH(checker->arena, &module->imports, import.module);
     }

@@ -4,6 +4,7 @@
 #include "types/checker.h"
 #include "types/habits.h"
 #include "types/probing.h"
+#include "types/unused.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -154,10 +155,18 @@ static void offer_names(Suggestion *nearest, const Names *names, Space space, bo
         if (private_too || (*entity)->is_public) suggestion_offer(nearest, (*entity)->name->text);
 }
 
+const Entity *names_offered(const Module *module, Space space, Symbol name) {
+    const Entity *own = names_get(&module->scope->names, space, name);
+    const Entity *passed_on = names_get(&module->scope->reexports, space, name);
+    return passed_on ? passed_on : own;
+}
+
 static void search_module(Search *search, const Module *module, Space space, Symbol name, bool private_too) {
     search->doubtful |= module->scope->ast->incomplete;
     offer_names(search->nearest, &module->scope->names, space, private_too);
-    const Entity *entity = names_get(&module->scope->names, space, name);
+    if (!private_too) offer_names(search->nearest, &module->scope->reexports, space, false);
+    const Entity *entity =
+        private_too ? names_get(&module->scope->names, space, name) : names_offered(module, space, name);
     if (entity && entity->from_outside && !private_too) entity = entity->from_outside;
     if (!entity || entity == search->found) return;
     if (!entity->is_public && !private_too) {
@@ -176,10 +185,36 @@ static void search_module(Search *search, const Module *module, Space space, Sym
 static bool brings_unqualified(const Import *import, Space space, Symbol name) {
     if (import->written->qualified) return false;
     if (!import->written->has_list) return true;
-    const Entity *entity = import->module ? names_get(&import->module->scope->names, space, name) : nullptr;
+    const Entity *entity = import->module ? names_offered(import->module, space, name) : nullptr;
     bool listed = map_get(&import->listed, name->id)
                   || (entity && entity->owner && map_get(&import->listed, entity->owner->id));
     return listed != import->written->hiding;
+}
+
+static void reexport(Checker *checker, const Module *module, const Import *import, Space space,
+                     Entity *entity) {
+    // An abstract type's constructors come along only so that naming one is explained.
+    bool is_abstract = entity->kind == ENTITY_CONSTRUCTOR && entity->as.constructor->data->is_abstract;
+    if ((!entity->is_public && !is_abstract) || !brings_unqualified(import, space, entity->name)) return;
+    const Entity *rival = names_offered(module, space, entity->name);
+    if (rival == entity || (rival && is_abstract)) return;
+    if (!rival || !rival->is_public) {
+        map_put(checker->arena, &module->scope->reexports.by_name[space], entity->name->id, entity);
+        VEC_PUSH(checker->arena, &module->scope->reexports.in_order[space], entity);
+        return;
+    }
+    Diag *diag = diag_error(checker->diags, "duplicate-name", import->written->span,
+                            "`%s` would offer `%s` twice", module->name->text, entity->name->text);
+    diag_label(diag, rival->span, "this is the other one");
+    diag_help(diag, "list the names to offer, or leave this one out with `hiding (%s)`", entity->name->text);
+}
+
+void names_add_reexports(Checker *checker, const Module *module, const Import *import) {
+    const Names *sources[] = {&import->module->scope->names, &import->module->scope->reexports};
+    for (size_t i = 0; i < 2; i++)
+        for (Space space = 0; space < SPACE_COUNT; space++)
+            VEC_EACH (entity, sources[i]->in_order[space])
+                reexport(checker, module, import, space, *entity);
 }
 
 static void search_import(Search *search, const Import *import, Space space, Symbol name, bool private_too) {
@@ -306,6 +341,7 @@ static Search search_for(Checker *checker, const Module *module, Space space, co
 const Entity *names_find(Checker *checker, const Module *module, Space space, const AstName *name) {
     Search search = search_for(checker, module, space, name, nullptr);
     probe_see_entity(checker, name, search.found);
+    unused_see_name(checker, module, name, search.found, search.found_in);
     if (search.found && !name->generated && span_expansion(checker->program->context->sources, name->span))
         map_put(checker->arena, &checker->template_names, map_key_pair(name->span.source, name->span.start),
                 ARENA_NEW(checker->arena, TemplateName, name->symbol, space, search.found, search.found_in));
@@ -332,6 +368,11 @@ static Diag *report_ambiguous(Checker *checker, const Search *search, const AstN
 static Diag *report_private(Checker *checker, const Entity *entity, const Module *owner, Span use) {
     Diag *diag = diag_error(checker->diags, "private-name", use, "`%s` is private to the module `%s`",
                             entity->name->text, owner->name->text);
+    if (entity->kind == ENTITY_CONSTRUCTOR && entity->as.constructor->data->is_abstract) {
+        diag_help(diag, "`%s` is abstract: use the functions that `%s` offers", entity->owner->text,
+                  owner->name->text);
+        return diag;
+    }
     if (owner->standard) return diag;
     diag_label(diag, entity->span, "declared here without `pub`");
     diag_help(diag, "start the declaration of `%s` with `pub`",
@@ -443,8 +484,8 @@ Diag *names_report(Checker *checker, const Module *module, Space space, const As
 void names_check_import(Checker *checker, const Import *import) {
     const ModuleScope *scope = import->module->scope;
     VEC_EACH (name, import->written->names) {
-        const Entity *entity = names_get(&scope->names, SPACE_TYPES, name->symbol);
-        if (!entity) entity = names_get(&scope->names, SPACE_VALUES, name->symbol);
+        const Entity *entity = names_offered(import->module, SPACE_TYPES, name->symbol);
+        if (!entity) entity = names_offered(import->module, SPACE_VALUES, name->symbol);
         if (entity && !entity->is_public) report_private(checker, entity, import->module, name->span);
         if (entity || scope->ast->incomplete || container_find(scope->ast, *name)
             || map_get(&scope->ast->macros_by_name, name->symbol->id))

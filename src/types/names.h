@@ -82,12 +82,14 @@ typedef struct {
 typedef struct ModuleScope {
     const AstModule *ast;
     Names names;
+    Names reexports; // What its `pub` imports bring. No name is also in `names`, unless it is private there.
     Vec(Import) imports;
     Vec(DataDecl *) data;   // One for each of the tree's types; null for an alias.
     Vec(Alias *) aliases;   // Likewise, but null for all else.
     Vec(Class *) classes;   // One for each of its signatures.
     InstanceList instances; // Those without errors.
     RewriteList rewrites;   // Once they are asked for.
+    Map named;              // What it names, of each module: see unused.h.
     bool has_rewrites;
     bool loading; // Its imports are being loaded.
 } ModuleScope;
@@ -121,6 +123,11 @@ Diag *names_report(Checker *checker, const Module *module, Space space, const As
 
 // names_find, with a report if it fails.
 const Entity *names_resolve(Checker *checker, const Module *module, Space space, const AstName *name);
+
+// What another module finds there: a public name before a private one. May be null.
+const Entity *names_offered(const Module *module, Space space, Symbol name);
+
+void names_add_reexports(Checker *checker, const Module *module, const Import *import);
 
 // Reports the names in an import's list that its module does not offer.
 void names_check_import(Checker *checker, const Import *import);

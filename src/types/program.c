@@ -4,6 +4,7 @@
 #include "types/checker.h"
 #include "types/probing.h"
 #include "types/solver.h"
+#include "types/unused.h"
 
 #include <string.h>
 
@@ -39,6 +40,7 @@ static LanguageItems find_items(Checker *checker) {
         .num = required_class(checker, "Num", CLOSED_NOT),
         .fractional = required_class(checker, "Fractional", CLOSED_NOT),
         .iterable = required_class(checker, "Iterable", CLOSED_NOT),
+        .lending = required_class(checker, "Lending", CLOSED_NOT),
         .drop = required_class(checker, "Drop", CLOSED_NOT),
         .integral = required_class(checker, "Integral", CLOSED_INTEGRAL),
         .text_begin = required_value(checker, "textFrom"),
@@ -134,6 +136,7 @@ void program_check_bodies(Program *program) {
         if ((*module)->standard) continue;
         if (!(*module)->cached) check_module(checker, *module);
         if (!checker->has_exported) declare_exports(checker, *module, &taken_symbols);
+        if (!(*module)->cached) unused_report_module(checker, *module);
     }
     checker->has_exported = true;
     if (!program->is_version) program->main = find_main(checker, program->root);

@@ -43,6 +43,7 @@ typedef struct {
     const Class *fractional; // Has `fromF64 :: F64 -> a`.
     const Class *iterable; // Iterable c s a | c -> s a; `start :: c -> s`; `next :: c -> inout s -> Maybe a`
     const Class *drop;     // `release :: a -> IO ()`
+    const Class *lending;  // The collections whose elements `for` may lend.
     // Closed, with no methods but with any superclasses: Integral, Floating, Numeric (both), Scalar (those
     // and Char), and Plain (what every bit pattern fits: numbers, and Fixed and repr records of them).
     const Class *integral;
@@ -76,7 +77,8 @@ typedef struct {
     const Module *root;
     const Definition *main; // Null where the root has none.
     Vec(const Module *)
-        modules; // The user's come after those that they import. It grows as bodies are checked.
+        modules;            // The user's come after those that they import. It grows as bodies are checked.
+    Vec(DataDecl *) hidden; // See hidden.h.
     Reads reads;
     const struct World *world; // Null unless the program is a component.
     bool has_boundaries;       // It imports a replaceable module.

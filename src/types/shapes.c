@@ -42,7 +42,7 @@ bool record_find_field(Infer *infer, const DataDecl *data, const AstName *name, 
 }
 
 static bool sees_fields(const Infer *infer, const DataDecl *data) {
-    return data->is_public || data->module == infer->module
+    return (data->is_public && !data->is_abstract) || data->module == infer->module
            || (infer->module->standard && data->module->standard);
 }
 
@@ -63,8 +63,10 @@ static bool try_field(Wanted *wanted, const Type *record) {
                            wanted->field))
         return false;
     if (!sees_fields(infer, data)) {
-        INFER_ERROR(infer, "private-name", wanted->span, "the fields of `%s` are private to the module `%s`",
-                    data->name->text, data->module->name->text);
+        Diag *diag = INFER_ERROR(infer, "private-name", wanted->span,
+                                 "the fields of `%s` are private to the module `%s`", data->name->text,
+                                 data->module->name->text);
+        diag_help(diag, "use the functions that `%s` offers", data->module->name->text);
         return false;
     }
     const Type *field = constructor_field(infer, data->constructors.items, record, *wanted->field);

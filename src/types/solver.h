@@ -23,6 +23,7 @@ typedef struct {
     const Type *bound; // Null while it is unknown.
     Arity arity;
     uint32_t limit; // It cannot mention parameters from this index on: they belong to an inner function.
+    uint32_t birth; // The first unknown whose type it is a part of.
     bool sees_open_effect; // It may mention `IO?`, as it does not outlive the function that has one.
     WantedList waiters;
 } Unknown;
@@ -87,6 +88,7 @@ typedef enum {
     UNIFY_MODES,
     UNIFY_INFINITE,
     UNIFY_ESCAPES,
+    UNIFY_UNCOVERS, // A hidden type would leave the pattern that opens it.
     UNIFY_TOO_LARGE
 } Unified;
 

@@ -4,6 +4,7 @@
 #include "types/assertion.h"
 #include "types/checker.h"
 #include "types/contract.h"
+#include "types/hidden.h"
 #include "types/instance.h"
 
 #include <inttypes.h>
@@ -94,7 +95,12 @@ static void write_type(Writer *writer, const Type *type, bool is_argument) {
     if (bracketed) say(writer, "(");
     if (type->kind == TYPE_PARAM) write_variable(writer, type->index);
     if (type->kind == TYPE_NUMBER) buffer_format(&writer->text, "%" PRIu64, type->index);
-    if (type->kind == TYPE_DATA && !is_tuple) {
+    if (type_is_hidden(type)) {
+        uint32_t index = 0;
+        while (type->data->hider->hidden.items[index] != type->data)
+            index++;
+        buffer_format(&writer->text, "hidden/%u%s", index, type->args.len ? " " : "");
+    } else if (type->kind == TYPE_DATA && !is_tuple) {
         mention_data(writer, type->data);
         write_name(writer, type->data->module, type->data->name);
         if (type->args.len) say(writer, " ");
@@ -186,6 +192,11 @@ static void write_repr(Writer *writer, const AstRepr *repr) {
 }
 
 static void write_constructor(Writer *writer, const Constructor *constructor) {
+    Types *types = writer->program->types;
+    VEC_EACH (it, constructor->hidden) {
+        const Type *hidden = type_data(types, *it, type_params(types, (*it)->params.len));
+        write_context(writer, hidden_constraints(types, hidden, hidden));
+    }
     say(writer, constructor->name->text);
     VEC_EACH (field, constructor->fields) {
         say(writer, !field->name ? " " : field == constructor->fields.items ? " { " : ", ");
@@ -221,7 +232,7 @@ static void add_data(Writer *writer, const DataDecl *data) {
     }
     write_repr(writer, &data->attributes.repr);
     if (data->is_unique) say(writer, " unique");
-    if (!data->is_public) say(writer, " private");
+    if (!data->is_public || data->is_abstract) say(writer, data->is_public ? " abstract" : " private");
     end_row(writer,
             data->builtin == BUILTIN_OPAQUE ? "opaque"
             : data->is_record               ? "record"
@@ -404,6 +415,14 @@ Surface surface_of(Arena *arena, Program *program, const Module *module) {
     for (int space = 0; space < SPACE_COUNT; space++)
         VEC_EACH (entity, module->scope->names.in_order[space])
             if ((*entity)->is_public) add_entity(&writer, *entity);
+    for (int space = 0; space < SPACE_COUNT; space++)
+        VEC_EACH (entity, module->scope->reexports.in_order[space]) {
+            if (!(*entity)->is_public) continue;
+            const Module *home = map_get(&program->checker->modules_by_source, (*entity)->span.source);
+            buffer_format(&writer.text, "from %s", home ? home->name->text : "a macro");
+            end_row(&writer, space == SPACE_TYPES ? "re-exported-type" : "re-export", (*entity)->name->text,
+                    false);
+        }
     VEC_EACH (macro, module->scope->ast->macros) {
         if (!(*macro)->is_public) continue;
         write_source(&writer, (*macro)->span);

@@ -31,6 +31,7 @@ typedef struct {
     // and of the local functions around it; `first_type_param` is their count.
     uint32_t first_type_param;
     NameList type_params;
+    bool is_named; // By more than its own body.
 } Local;
 
 // The expression's or the pattern's type says which member holds it.

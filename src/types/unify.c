@@ -15,10 +15,11 @@ typedef struct {
 
 const Type *fresh_of_arity(Infer *infer, Arity arity) {
     Solver *solver = infer->checker->solver;
-    VEC_PUSH(infer->arena, &solver->unknowns,
-             (Unknown){.arity = arity,
-                       .limit = infer->generics->names.len,
-                       .sees_open_effect = infer->generics->has_open_effect});
+    Unknown unknown = (Unknown){.arity = arity,
+                                .limit = infer->generics->names.len,
+                                .birth = solver->unknowns.len,
+                                .sees_open_effect = infer->generics->has_open_effect};
+    VEC_PUSH(infer->arena, &solver->unknowns, unknown);
     return type_unknown(infer->types, solver->unknowns.len - 1);
 }
 
@@ -75,12 +76,17 @@ const Type *resolve_deep(Infer *infer, const Type *type, Span span) {
 
 // Whether `type` may stand for an unknown. The unknowns within it take on that one's limit.
 static Unified admit(Walk *walk, const Type *unknown, const Type *type) {
-    if (!type->has_unknown && !type->has_param && !type->has_open_effect) return UNIFY_OK;
+    if (!type->has_unknown && !type->has_param && !type->has_open_effect && !type->has_opened)
+        return UNIFY_OK;
     if (walk->budget-- < 0) return UNIFY_TOO_LARGE;
     type = resolve(walk->infer, type);
     uint32_t limit = unknown_of(walk->infer, unknown)->limit;
     bool sees_open_effect = unknown_of(walk->infer, unknown)->sees_open_effect;
+    uint32_t birth = unknown_of(walk->infer, unknown)->birth;
     if (type == unknown) return UNIFY_INFINITE;
+    if (type->data && type->data->opened && birth < type->data->birth) return UNIFY_UNCOVERS;
+    if (type->kind == TYPE_UNKNOWN && unknown_of(walk->infer, type)->birth > birth)
+        unknown_of(walk->infer, type)->birth = birth;
     if (type == walk->infer->builtin->open_effect && !sees_open_effect) return UNIFY_ESCAPES;
     if (type->kind == TYPE_UNKNOWN) unknown_of(walk->infer, type)->sees_open_effect &= sees_open_effect;
     if (type->kind == TYPE_PARAM && type->index >= limit && type->index < FIRST_GENERALISED)

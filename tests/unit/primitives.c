@@ -143,8 +143,8 @@ static const Probe PROBES[] = {
 // Only the compiler writes these. They may neither allocate nor trap.
 static const char NEVER_IMPORTED[] = "tally own arrayRoom arrayPut isShared ";
 
-// Counting puts these in, after every verdict. The tests of memory run them.
-static const char ONLY_COUNTED[] = "sliceCopy sliceAdopt arrayTake ";
+// Passes put these in, and the tests of memory and of hidden types run them.
+static const char ONLY_IN_PASSES[] = "pack sliceCopy sliceAdopt arrayTake ";
 
 // Every run makes the same values first, and a probe then adds only what its primitive does.
 static const char COMMON[] =
@@ -322,7 +322,7 @@ static bool run_holds_primitive(const CoreProgram *core, Primitive primitive, bo
 
 // Null, or what is wrong.
 static const char *judge(const CoreProgram *core, Primitive primitive, unsigned long usual) {
-    if (lists(ONLY_COUNTED, primitive)) return nullptr;
+    if (lists(ONLY_IN_PASSES, primitive)) return nullptr;
     unsigned flags = primitive_info(primitive)->flags;
     const Probe *probe = probe_of(primitive);
     if (!probe)

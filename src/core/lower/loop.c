@@ -145,16 +145,22 @@ static void lower_linked(Body *body, const Expr *expr, Operand list) {
     end_loop(body, &header, rest);
 }
 
+static VarId call_for_loop(Body *body, const Expr *method, OperandList args, const Type *result, Span span) {
+    VarId value = lower_application(body, method, args, result, span);
+    VEC_LAST(core_block(body->builder.function, body->builder.block)->instrs).tag = CALL_OF_FOR;
+    return value;
+}
+
 static void lower_iterable(Body *body, const Expr *expr, Operand collection) {
     const Expr *start = expr->as.loop.start, *next = expr->as.loop.next;
     Span span = collection.span;
     VarId first =
-        lower_application(body, start, (OperandList){&collection, 1}, function_result(start->type), span);
+        call_for_loop(body, start, (OperandList){&collection, 1}, function_result(start->type), span);
     Operand args[] = {collection, core_operand(build_slot(&body->builder, first), span)};
     body_declare(body, args[1].var);
     Header header = begin_loop(body, expr, NO_VAR);
     const Type *maybe = function_result(function_result(next->type));
-    VarId found = lower_application(body, next, (OperandList){args, 2}, maybe, span);
+    VarId found = call_for_loop(body, next, (OperandList){args, 2}, maybe, span);
     exit_unless(body, &header, found, span);
     lower_round(body, &header, expr, build_field(builder_at(body, span), found, TAG_SUCCESS, 0), found);
     end_loop(body, &header, NO_VAR);

@@ -90,6 +90,18 @@ static VarId update_in_place(Body *body, const Expr *update) {
     return build_op(builder_at(body, update->span), OP_COPY, type, CORE_VARS(build_read(builder, record)));
 }
 
+// What has come out of the same constructor is packed already.
+static Operand lower_field_value(Body *body, const Type *type, uint32_t tag, FieldValue field) {
+    Operand value = lower_value(body, field.value);
+    const DataDecl *hidden = type->data->constructors.items[tag].fields.items[field.field].type->data;
+    if (!hidden || !hidden->hider) return value;
+    const Type *packed = type_field(body->unit->program->types, type, tag, field.field);
+    if (packed == erased(body, field.value->type)) return value;
+    value.var =
+        build_primitive(builder_at(body, value.span), PRIM_PACK, nullptr, packed, CORE_VARS(value.var));
+    return value;
+}
+
 static VarId lower_construct(Body *body, const Expr *expr) {
     const Type *type = erased(body, expr->type);
     if (expr->kind == EXPR_UPDATE && type->data->is_unique) return update_in_place(body, expr);
@@ -97,7 +109,7 @@ static VarId lower_construct(Body *body, const Expr *expr) {
     OperandList fields = operand_list(body, type->data->constructors.items[tag].fields.len);
     if (expr->kind == EXPR_UPDATE) copy_other_fields(body, expr, fields);
     VEC_EACH (field, expr->as.construct.fields)
-        fields.items[field->field] = lower_value(body, field->value);
+        fields.items[field->field] = lower_field_value(body, type, tag, *field);
     return construct(body, type, tag, fields, expr->span);
 }
 

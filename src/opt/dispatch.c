@@ -1,0 +1,108 @@
+#include "opt/dispatch.h"
+
+#include "core/cfg.h"
+#include "opt/clone.h"
+#include "types/hidden.h"
+
+// The signature's parameter that stands for the hidden type.
+static uint32_t hidden_param(TypeList type_args, const Type *hidden) {
+    uint32_t param = 0;
+    while (type_args.items[param] != hidden)
+        param++;
+    return param;
+}
+
+// Whether the method's parameter `position`, or past the last its result, is declared to have that type.
+static bool is_whole(const Definition *method, uint32_t position, uint32_t param) {
+    const Type *type = method->scheme.type;
+    for (uint32_t i = 0; i < position; i++)
+        type = function_result(type);
+    if (position < method->arity) type = function_param(type);
+    return type->kind == TYPE_PARAM && type->index == param;
+}
+
+// The method's arity, if it has no such parameter.
+static uint32_t deciding_position(const Definition *method, uint32_t param) {
+    uint32_t position = 0;
+    while (position < method->arity && !is_whole(method, position, param))
+        position++;
+    return position;
+}
+
+bool dispatch_is_possible(const Definition *method, TypeList type_args, const Type *hidden) {
+    uint32_t param = hidden_param(type_args, hidden);
+    return method_has_whole(method, param) && deciding_position(method, param) < method->arity;
+}
+
+void hidden_set_constructors(CoreProgram *program, DataDecl *hidden, TypeList packed) {
+    Arena *arena = program->context->arena;
+    hidden->constructors = (typeof(hidden->constructors)){};
+    VEC_EACH (type, packed) {
+        Symbol name = symbol_of(program->context->symbols, type_show(arena, *type, (NameList){}));
+        Constructor constructor = {name, hidden->span, hidden, hidden->constructors.len};
+        VEC_PUSH(arena, &constructor.fields, (Field){.span = hidden->span, .type = *type});
+        VEC_PUSH(arena, &hidden->constructors, constructor);
+    }
+}
+
+// As `case &place of` has it, the parts of a place are lent under the number of the read that decides on it.
+enum { DECIDING_LOAN = 1 };
+
+static VarId build_deciding_value(Builder *builder, const Dispatcher *dispatcher) {
+    const Definition *method = builder->function->definition;
+    uint32_t position = deciding_position(method, hidden_param(dispatcher->method_args, dispatcher->hidden));
+    VarId param = builder->function->params.items[position];
+    if (!core_var(builder->function, param)->is_slot) return param;
+    VarId value = build_read(builder, core_operand(param, builder->span));
+    VEC_LAST(core_block(builder->function, builder->block)->instrs).tag = DECIDING_LOAN;
+    return value;
+}
+
+// Values that have one hidden type came from one pattern, so they all have the constructor of the first.
+static void build_target_call(Builder *builder, const Dispatcher *dispatcher, uint32_t tag) {
+    Function *function = builder->function;
+    const Definition *method = function->definition;
+    uint32_t param = hidden_param(dispatcher->method_args, dispatcher->hidden);
+    OperandList args = core_operands(builder->program, function->params, builder->span);
+    for (uint32_t i = 0; i < args.len; i++) {
+        Operand *arg = &args.items[i];
+        if (!is_whole(method, i, param)) continue;
+        if (!core_var(function, arg->var)->is_slot) {
+            arg->var = build_field(builder, arg->var, tag, 0);
+            continue;
+        }
+        *arg = core_extend_place(builder->program, *arg, (Step){STEP_FIELD, tag, .span = builder->span});
+        if (i == deciding_position(method, param)) arg->loan = DECIDING_LOAN;
+    }
+    bool packs = is_whole(method, args.len, param);
+    const Type *type =
+        packs ? type_field(builder->program->types, dispatcher->hidden, tag, 0) : function->result;
+    VarId result = core_add_var(builder->program, function, (Var){.type = type, .span = builder->span});
+    build_application(builder, dispatcher->targets.items[tag], args, result);
+    build_return(builder,
+                 packs ? build_construct(builder, dispatcher->hidden, tag, CORE_VARS(result)) : result);
+}
+
+static void build_unknown_call(Builder *builder, VarId decided) {
+    CoreProgram *program = builder->program;
+    VarId unknown = build_field(builder, decided, 0, 0);
+    build_op(builder, OP_APPLY, types_builtin(program->types)->unit, CORE_VARS(unknown, build_unit(builder)));
+    build_return(builder, build_constant(builder, constant_undefined(program, builder->function->result)));
+}
+
+void dispatcher_build(CoreProgram *program, const Dispatcher *dispatcher, bool is_open) {
+    dispatcher->function->kind = FUNCTION_BODY;
+    Builder builder = {program, dispatcher->function, .span = dispatcher->function->span};
+    builder.block = build_block(&builder);
+    if (dispatcher->targets.len == 0) return;
+    VarId decided = build_deciding_value(&builder, dispatcher);
+    build_switch(&builder, decided);
+    for (uint32_t tag = 0; tag < dispatcher->targets.len; tag++) {
+        Builder arm = builder;
+        arm.block = build_block(&arm);
+        build_arm(&builder, tag, arm.block);
+        if (is_open && tag == 0) build_unknown_call(&arm, decided);
+        if (dispatcher->targets.items[tag]) build_target_call(&arm, dispatcher, tag);
+    }
+    function_compact(dispatcher->function);
+}
