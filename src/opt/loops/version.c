@@ -287,6 +287,16 @@ static Kernel write_version(Plan *plan, const Interval *intervals) {
     return (Kernel){entry, nest->function->blocks.len, done};
 }
 
+// Whether the loop is sure to end before its copy would be entered.
+static bool is_too_short(const Plan *plan, const Interval *intervals) {
+    const CountedLoop *loop = plan->loop;
+    if (loop->offset) return false;
+    Interval counter = intervals[loop->counter], limit = intervals[loop->limit];
+    Whole most =
+        (loop->descends ? counter.most - limit.least : limit.most - counter.least) + loop->includes_limit;
+    return most < (plan->is_outlined ? FEWEST_VECTOR_ROUNDS : FEWEST_ROUNDS);
+}
+
 bool version_loop(CountedLoop *loop, const Interval *intervals, KernelList *kernels) {
     Nest *nest = loop->nest;
     Plan plan = {loop, .whole = bounds_rehearse(loop, intervals, MANY_ROUNDS),
@@ -296,7 +306,7 @@ bool version_loop(CountedLoop *loop, const Interval *intervals, KernelList *kern
     plan.vectorises = loop_suits_vectors(loop) && plan_for_vectors(&plan);
     plan.is_outlined = plan.vectorises && kernels;
     if (!plan.vectorises && plan_for_scalars(&plan) < LEAST_GAIN) return false;
-    if (!may_hoist_lazy_values(&plan)) return false;
+    if (is_too_short(&plan, intervals) || !may_hoist_lazy_values(&plan)) return false;
     VEC_EACH (check, plan.checks)
         if (check->timing)
             map_put(nest->arena, &plan.timings, check->step ? map_key(check->step) : map_key(check->instr),
