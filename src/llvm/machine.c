@@ -4,6 +4,7 @@
 #include "llvm/frames.h"
 #include "llvm/guest.h"
 #include "llvm/ir.h"
+#include "llvm/passes.h"
 #include "llvm/profile.h"
 #include "llvm/runtime.h"
 #include "llvm/unit_key.h"
@@ -19,10 +20,6 @@
 #include <sys/param.h>
 
 enum { WORKER_STACK_SIZE = 1 << 28 };
-
-static const char LINEAR_PASSES[] =
-    "function(sroa,early-cse,simplifycfg),cgscc(inline,function-attrs),globaldce,"
-    "function(sroa,early-cse<memssa>,instsimplify,simplifycfg,loop-mssa(licm,loop-idiom),adce,simplifycfg)";
 
 #define START_BACK_END(name)                                                                               \
     (LLVMInitialize##name##TargetInfo(), LLVMInitialize##name##Target(), LLVMInitialize##name##TargetMC(), \
@@ -93,7 +90,6 @@ void machine_create(Generator *gen) {
 
 static void run_passes(const Generator *gen, const char *passes) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMPassBuilderOptionsSetSLPVectorization(options, true);
     LLVMErrorRef error = LLVMRunPasses(gen->module, passes, gen->machine, options);
     if (error) internal_error("%s", LLVMGetErrorMessage(error));
     LLVMDisposePassBuilderOptions(options);
@@ -197,7 +193,7 @@ static void generate_code(Generator *gen) {
     double start = thread_seconds();
     LLVMContextSetDiagnosticHandler(gen->context, on_diagnostic, gen);
     if (gen->options.optimise && gen->unit < gen->plan->optimised_units)
-        run_passes(gen, gen->unit < gen->plan->ordinary_units ? "default<O2>" : LINEAR_PASSES);
+        run_passes(gen, gen->unit < gen->plan->ordinary_units ? USUAL_PASSES : LINEAR_PASSES);
     prepare_functions(gen);
     bool holds_runtime =
         gen->role == UNIT_RUNTIME
