@@ -56,6 +56,16 @@ def record_fields(size: int) -> Lines:
     yield "  for a in getArgs do\n    r := set r a a\n  putStrLn r.f1"
 
 
+def setters(size: int) -> Lines:
+    yield "record R where"
+    yield from (f"  f{i} :: String" for i in range(size))
+    yield from (f"set{i} :: R -> String -> R\nset{i} r v = r {{ f{i} = v }}" for i in range(size))
+    yield "main :: IO ()\nmain = do"
+    yield "  var r = R { " + ", ".join(f'f{i} = "{i}"' for i in range(size)) + " }\n  for a in getArgs do"
+    yield from (f'    if a == "f{i}" then r := set{i} r a' for i in range(size))
+    yield "  putStrLn r.f1"
+
+
 def loop_variables(size: int) -> Lines:
     yield "main :: IO ()\nmain = do"
     yield from (f"  var v{i} = {i}" for i in range(size))
@@ -111,6 +121,7 @@ SHAPES = {
         Shape(refined_parameter, "branches beside a refined parameter", 300),
         Shape(obligations, "obligations under branches", 300),
         Shape(record_fields, "fields, each updated", 200),
+        Shape(setters, "fields, each with a setter", 200),
         Shape(loop_variables, "variables in a loop", 400),
         Shape(tries, "`try`s beside an open stream", 2000),
         Shape(instances, "instances", 1000),

@@ -192,6 +192,7 @@ void body_define(Generator *gen, const Function *function) {
     VEC_EACH (id, order)
         write_block(&writer, *id);
     heap_check_frame(gen);
+    updates_end(&writer.body);
     if (!gen->optimised && !gen->debug) remove_unused_truths(gen->function);
     arena_destroy(scratch);
 }

@@ -2,13 +2,14 @@
 
 #include "llvm/buffer.h"
 #include "llvm/census.h"
+#include "llvm/common_helpers.h"
 #include "llvm/heap.h"
 #include "llvm/likeness.h"
 #include "llvm/node.h"
 #include "llvm/static.h"
 #include "llvm/support.h"
 
-enum { DEEPEST_FREE = 128 };
+enum { DEEPEST_FREE = 128, MOST_INLINED_FIELDS = 32 };
 
 static void retain_child(Generator *gen, const Value *value, LLVMValueRef unused);
 static void release_child(Generator *gen, const Value *value, LLVMValueRef depth);
@@ -17,12 +18,22 @@ static bool is_sequence(const Layout *layout) {
     return layout->kind == LAYOUT_ARRAY || layout->kind == LAYOUT_SLICE;
 }
 
+static bool is_wide(Generator *gen, const Layout *layout) {
+    uint32_t counted = 0;
+    for (uint32_t tag = 0; layout->kind == LAYOUT_FLAT && tag < layout->constructors; tag++)
+        VEC_EACH (field, layout->variants[tag].fields)
+            counted += field->layout->counted;
+    return counted > MOST_INLINED_FIELDS && shape_of(gen, layout)->in_memory;
+}
+
 // Calls a helper that takes a value of its subject, and then `extra` if there is one.
 static LLVMValueRef call_on_value(Generator *gen, Helper helper, const char *name, LLVMTypeRef result,
                                   const Value *value, LLVMValueRef extra) {
     IrValues args = {};
     value_push_parts(gen, &args, value);
     if (extra) VEC_PUSH(gen->arena, &args, extra);
+    if (is_wide(gen, value->layout))
+        return ir_call(gen, common_helper(gen, helper, name, result, ir_types_of(gen, args), true), args);
     LLVMValueRef function = ir_find_helper(gen, helper);
     if (!function)
         function = ir_add_helper(gen, helper, layout_name(gen, name, helper.subject), result,
@@ -99,12 +110,8 @@ static LLVMValueRef begin_freer(Generator *gen) {
 
 static void call_freer(Generator *gen, Helper helper, const char *name, LLVMValueRef object,
                        LLVMValueRef depth) {
-    LLVMValueRef function = ir_find_helper(gen, helper);
-    if (!function) {
-        function = ir_add_helper(gen, helper, layout_name(gen, name, helper.subject), gen->void_type,
-                                 IR_TYPES(gen->pointer, gen->i32));
-        ir_attribute(gen, function, ON_FUNCTION, "noinline", 0);
-    }
+    LLVMValueRef function =
+        common_helper(gen, helper, name, gen->void_type, IR_TYPES(gen->pointer, gen->i32), false);
     ir_call(gen, function, IR_VALUES(object, depth));
 }
 

@@ -18,6 +18,7 @@ typedef enum {
     HELPER_TRAP,
     HELPER_CHECKED,
     HELPER_RETAIN,
+    HELPER_RETAIN_FIELDS,
     HELPER_RELEASE,
     HELPER_FREE_NODE,
     HELPER_FREE_BUFFER,
@@ -80,6 +81,7 @@ struct Generator {
     LLVMTypeRef i1, i8, i32, i64, usize, pointer, void_type;
     LLVMModuleRef runtime; // Null until runtime_signature reads it.
     Map routines, shapes, constants, texts, helpers, regions, traps, checked_operations;
+    Map common_helpers;
     Map likenesses, descriptions; // See likeness.c.
     Map room_sizes;               // By recursive group: see routine.h.
     Vec(Helper) undefined_helpers;

@@ -281,7 +281,8 @@ void body_instruction(Body *body, const Block *block, const Instr *instr) {
     debug_move_to(gen, instr->span);
     if (gen->options.verify && touches_heap(body, instr)) support_note_site(gen);
     body->is_hole[instr->result] = instr->op == OP_CONSTANT && instr->constant->kind == CONSTANT_UNDEFINED;
-    Value value = compute(body, block, instr);
+    bool is_done = instr->op == OP_RETAIN && updates_retain(body, block, instr);
+    Value value = is_done ? value_zero(gen, result_layout(body, instr)) : compute(body, block, instr);
     if (body->origins) updates_note(body, instr, may_be_view(body, block, instr));
     if (value.layout)
         body_set_value(body, instr->result, value);

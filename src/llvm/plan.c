@@ -233,7 +233,8 @@ static int by_falling_cost(const void *left, const void *right) {
 }
 
 Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options) {
-    Plan plan = {graph_build(arena, program), ARENA_ARRAY(arena, Placement, program->functions.len)};
+    Plan plan = {graph_build(arena, program), ARENA_ARRAY(arena, Placement, program->functions.len),
+                 .arena = arena};
     bool is_cut = options.may_split && !program->recording && is_large(program);
     if (options.optimise && (is_cut || (options.may_split && any_sprawls(program))))
         choose_copies(arena, &plan, program);

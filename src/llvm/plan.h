@@ -9,6 +9,7 @@
 #pragma once
 
 #include "analysis/graph.h"
+#include "base/map.h"
 #include "llvm/emit.h"
 
 #include <llvm-c/Types.h>
@@ -31,6 +32,8 @@ typedef struct {
     // After the ordinary units come those of one sprawling function each, which get only the passes whose
     // time is linear. Each unit after the optimised ones holds one huge function.
     uint32_t ordinary_units, optimised_units;
+    Arena *arena;
+    Map helpers, helper_symbols; // See common_helpers.c.
 } Plan;
 
 Plan plan_make(Arena *arena, const CoreProgram *program, EmitOptions options);
