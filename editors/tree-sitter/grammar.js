@@ -7,7 +7,7 @@ const RESERVED = "break case continue deriving do else for if in let of return t
 // Ordinary names wherever they do not start their construct, but seldom used so.
 const CONTEXTUAL = (
   "assume borrow decreasing forall foreign import infix infixl infixr inout instance invariant justify module opaque " +
-  "fsm macro proof pub record rewrite signature sink static type data unique var"
+  "fsm macro proof pub record rewrite signature sink static type data unique use var"
 ).split(" ");
 
 module.exports = grammar({
@@ -25,6 +25,7 @@ module.exports = grammar({
         $.attribute,
         $.group,
         $.string,
+        $.text,
         $.character,
         $.number,
         $.keyword,
@@ -43,6 +44,12 @@ module.exports = grammar({
 
     string: ($) =>
       seq('"', repeat(choice(token.immediate(prec(2, /[^"\\\n]+/)), $.escape, $.interpolation)), token.immediate('"')),
+    text: ($) =>
+      seq(
+        '"""',
+        repeat(choice(token.immediate(prec(2, /[^"\\]+/)), token.immediate('"'), $.escape, $.interpolation)),
+        token.immediate('"""'),
+      ),
     escape: () => token.immediate(/\\(x[0-9a-fA-F]{2}|u\{[0-9a-fA-F]+\}|[0-9]+|\s+\\|[^{\s])/),
     interpolation: ($) => seq(token.immediate("\\{"), repeat($._part), "}"),
     character: () => /'([^'\\\n]|\\.[^'\n]*)'/,
@@ -50,7 +57,7 @@ module.exports = grammar({
 
     keyword: () => choice(...RESERVED, ...CONTEXTUAL),
     name: () => /([a-z_]|[^\x00-\x7F])([A-Za-z0-9_']|[^\x00-\x7F])*/,
-    capitalised: () => /[A-Z]([A-Za-z0-9_']|[^\x00-\x7F])*/,
+    capitalised: () => /IO\?|[A-Z]([A-Za-z0-9_']|[^\x00-\x7F])*/,
     // One character at a time, since `--` starts a comment even within an operator.
     operator: () => choice(/[-!#$%&*+./<=>?@^|~:\\]/, /`[^`\s]+`/),
     delimiter: () => /[,;]/,

@@ -4,7 +4,8 @@
 #include "llvm/support.h"
 
 static bool is_enumeration(const Layout *layout) {
-    return layout->kind == LAYOUT_FLAT && layout->tagging == TAG_DIRECT && layout->niche.count;
+    return layout->kind == LAYOUT_FLAT && layout->tagging == TAG_DIRECT
+           && (layout->niche.count || layout->has_values);
 }
 
 static bool has_invalid_patterns(const Layout *layout) {
@@ -16,10 +17,17 @@ static bool has_invalid_patterns(const Layout *layout) {
     return false;
 }
 
+static LLVMValueRef is_constructor(Generator *gen, const Layout *layout, LLVMValueRef bits) {
+    if (!layout->has_values) return ir_compare_to(gen, LLVMIntULT, bits, layout->constructors);
+    LLVMValueRef is_any = ir_compare_to(gen, LLVMIntEQ, bits, layout_key(layout, 0));
+    for (uint32_t tag = 1; tag < layout->constructors; tag++)
+        is_any = ir_binary(gen, LLVMOr, is_any, ir_compare_to(gen, LLVMIntEQ, bits, layout_key(layout, tag)));
+    return is_any;
+}
+
 static void check_bits(Generator *gen, const Layout *layout, LLVMValueRef bits) {
     trap_unless(gen,
-                is_enumeration(layout) ? ir_compare_to(gen, LLVMIntULT, bits, layout->constructors)
-                                       : arithmetic_is_char(gen, bits),
+                is_enumeration(layout) ? is_constructor(gen, layout, bits) : arithmetic_is_char(gen, bits),
                 TRAP_FOREIGN_VALUE);
 }
 

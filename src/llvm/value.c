@@ -55,7 +55,7 @@ static Shape flat_shape(Generator *gen, const Layout *layout) {
     PartList parts = {};
     if (layout->tagging == TAG_DIRECT) {
         Part tag = {.size = layout->tag_size, .type = ir_int_type(gen, layout->tag_size)};
-        if (layout->niche.count) tag.limit = layout->constructors;
+        if (layout->niche.count) tag.limit = layout->niche.start;
         VEC_PUSH(gen->arena, &parts, tag);
     }
     for (uint32_t tag = 0; tag < layout->constructors; tag++)

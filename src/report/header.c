@@ -109,7 +109,8 @@ static void define_enumeration(Header *header, Buffer *out, const Named *named) 
     buffer_format(out, "typedef uint%u_t %s;\nenum {\n", data->attributes.repr.tag_bits, named->name);
     VEC_EACH (constructor, data->constructors) {
         const char *name = arena_format(header->arena, "%s_%s", named->name, constructor->name->text);
-        buffer_format(out, "    %s = %u,\n", claim_name(header, &header->taken, name), constructor->tag);
+        buffer_format(out, "    %s = %u,\n", claim_name(header, &header->taken, name),
+                      layout_key(layout_in(header, named->type), constructor->tag));
     }
     buffer_string(out, "};\n");
     assert_layout(header, out, named);

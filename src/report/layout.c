@@ -108,7 +108,7 @@ static bool stores_tag(const Layout *layout, uint32_t tag) {
 }
 
 static uint64_t tag_value(const Layout *layout, uint32_t tag) {
-    return layout->tagging == TAG_NICHE ? layout->niche_start + layout_key(layout, tag) : tag;
+    return layout->niche_start + layout_key(layout, tag);
 }
 
 static void pad_to(Arena *arena, ExtentList *extents, uint64_t offset) {

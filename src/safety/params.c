@@ -70,7 +70,14 @@ static void walk_local(Walk *walk, const Expr *expr) {
 
 static void walk_statements(Walk *walk, StmtList statements) {
     VEC_EACH (statement, statements) {
-        if (statement->value) walk_expr(walk, statement->value);
+        if (statement->otherwise) {
+            walk_check(walk, statement->value);
+            bool is_checked = walk->is_checked;
+            walk_expr(walk, statement->otherwise);
+            walk->is_checked = is_checked;
+        } else if (statement->value) {
+            walk_expr(walk, statement->value);
+        }
         VEC_EACH (function, statement->functions)
             map_put(walk->judge->arena, &walk->functions, map_key(function->local), function->lambda);
     }
@@ -92,7 +99,7 @@ static void walk_clauses(Walk *walk, ClauseList clauses) {
 }
 
 static bool is_refutable(const Pattern *pattern) {
-    if (pattern->kind == PATTERN_LITERAL) return true;
+    if (pattern->kind == PATTERN_LITERAL || pattern->kind == PATTERN_RANGE) return true;
     if (pattern->kind == PATTERN_CONSTRUCTOR && pattern->type->data->constructors.len > 1) return true;
     VEC_EACH (child, pattern->children)
         if (is_refutable(*child)) return true;

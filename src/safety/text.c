@@ -59,6 +59,7 @@ static void count_clauses(Census *census, ClauseList clauses);
 
 static void count_statements(Census *census, StmtList statements) {
     VEC_EACH (statement, statements) {
+        census->complexity += statement->otherwise != nullptr;
         if (census->source && statement->kind == STMT_LET && is_constant(census, statement->value))
             mark_constant(census, statement->pattern);
         VEC_EACH (function, statement->functions) {

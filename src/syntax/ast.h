@@ -36,12 +36,13 @@ typedef enum { AST_LITERAL_INTEGER, AST_LITERAL_FLOAT, AST_LITERAL_CHAR, AST_LIT
 
 typedef struct {
     AstLiteralKind kind;
-    bool negative; // Numbers only.
+    bool negative;  // Numbers only.
+    bool is_binary; // A string with a `\x` escape past 7F, which only Bytes can hold.
     union {
         uint64_t magnitude;
         const char *digits; // A float without its sign or underscores, as `strtod` reads it.
         uint32_t code_point;
-        Text string; // Escapes decoded. Valid UTF-8, which may hold NUL.
+        Text string; // Escapes decoded. Valid UTF-8 unless it is binary; it may hold NUL.
     } as;
 } AstLiteral;
 
@@ -136,6 +137,7 @@ typedef enum {
     AST_PATTERN_WILDCARD,
     AST_PATTERN_VARIABLE,
     AST_PATTERN_LITERAL,
+    AST_PATTERN_RANGE,       // 1 ..= 9. `1 ..< 10` arrives as the same.
     AST_PATTERN_CONSTRUCTOR, // Just x. `x : xs` is the constructor named ":" with two arguments.
     AST_PATTERN_RECORD,      // Point { x = 0, y }. Fields may be left out.
     AST_PATTERN_TUPLE,       // (), (a, b)
@@ -152,6 +154,9 @@ struct AstPattern {
     union {
         AstName variable;
         AstLiteral literal;
+        struct {
+            AstLiteral first, last; // Two integers or two characters, in order.
+        } range;
         struct {
             AstName name;
             AstPatternList arguments;
@@ -256,9 +261,10 @@ typedef Vec(AstFieldValue) AstFieldValueList;
 
 typedef enum {
     AST_STATEMENT_EXPR,
-    AST_STATEMENT_LET,  // let bindings
-    AST_STATEMENT_BIND, // pattern <- value
-    AST_STATEMENT_VAR,  // var name [:: type] = value
+    AST_STATEMENT_LET,      // let bindings
+    AST_STATEMENT_BIND,     // pattern <- value
+    AST_STATEMENT_VAR,      // var name [:: type] = value
+    AST_STATEMENT_LET_ELSE, // let pattern = value else otherwise
 } AstStatementKind;
 
 typedef struct {
@@ -270,7 +276,8 @@ typedef struct {
         struct {
             AstPattern *pattern;
             AstExpr *value;
-        } bind;
+            AstExpr *otherwise; // Null in a BIND.
+        } bind;                 // And LET_ELSE.
         struct {
             AstName name;
             AstType *type; // May be null.
@@ -317,6 +324,7 @@ typedef enum {
     AST_EXPR_REGION,
     AST_EXPR_ASM,
     AST_EXPR_INVARIANT, // invariant operand: only among the first statements of a loop.
+    AST_EXPR_MATCHES,   // pattern <- value: only among the conditions of a guard.
 } AstExprKind;
 
 struct AstExpr {
@@ -357,7 +365,11 @@ struct AstExpr {
         struct {
             AstExpr *scrutinee;
             AstClauseList alternatives;
-        } match;                      // CASE
+        } match; // CASE
+        struct {
+            AstPattern *pattern;
+            AstExpr *value;
+        } matches;
         Vec(AstStatement) statements; // DO. At least one; the last may be of any kind.
         struct {
             AstName name;
@@ -420,6 +432,7 @@ typedef struct {
     Span span;
     AstNameList hidden; // After `forall`.
     AstContext context;
+    AstAmount value; // What stands for it in memory; present only if some constructor has `#[value(n)]`.
 } AstConstructor;
 
 typedef enum { AST_DATA, AST_RECORD, AST_OPAQUE, AST_ALIAS } AstTypeDeclKind;
@@ -428,7 +441,7 @@ typedef struct {
     AstTypeDeclKind kind;
     AstName name;
     AstNameList parameters;
-    Vec(AstConstructor) constructors; // A record has one, of its own name, and only its fields have names.
+    Vec(AstConstructor) constructors; // A record has one, of its own name.
     AstType *aliased;                 // Null except in an alias.
     AstNameList deriving;             // Already expanded into the module's instances.
     AstAttributes attributes;

@@ -17,6 +17,7 @@ typedef enum {
     SLOT_MOVE_ONLY,
     SLOT_TRACK_CALLER,
     SLOT_BOUND,
+    SLOT_VALUE,
     SLOT_TEST,
     SLOT_META,
     SLOT_ASSERTION, // The first of them: each kind has its own.
@@ -58,6 +59,7 @@ static const AttributeRule RULES[] = {
     {"repr", ATTRIBUTE_SEMANTIC, PLACE_TYPE | PLACE_FIELD, SLOT_REPR, TAKES_REPRESENTATIONS},
     {"naked", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION, SLOT_NAKED, TAKES_NOTHING},
     {"bound", ATTRIBUTE_SEMANTIC, PLACE_LOOP, SLOT_BOUND, TAKES_NUMBER, INT64_MAX},
+    {"value", ATTRIBUTE_SEMANTIC, PLACE_CONSTRUCTOR, SLOT_VALUE, TAKES_NUMBER, UINT32_MAX},
     {"track-caller", ATTRIBUTE_SEMANTIC, ANY_FUNCTION | PLACE_FOREIGN, SLOT_TRACK_CALLER, TAKES_NOTHING},
     {"no-return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
     {"no_return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
@@ -89,7 +91,7 @@ static const char *const PLACE_NAMES[] = {
     "a field",          "a top-level function",
     "a method",         "a local function",
     "a foreign import", "an alternative, an equation with patterns, a guard or a branch of `if`",
-    "a `while` loop",
+    "a `while` loop",   "a constructor",
 };
 
 static const char *const CLASS_NAMES[] = {
@@ -116,9 +118,10 @@ static bool rule_visible(const Decoder *decoder, const AttributeRule *rule) {
     return decoder->standard || rule->slot != SLOT_TRACK_CALLER;
 }
 
+// No macro stands on a constructor, so the attributes that only a constructor takes leave their names free.
 bool attribute_is_builtin(const char *name) {
     for (const AttributeRule *rule = RULES; rule < RULES_END; rule++)
-        if (rule_names(rule, name)) return true;
+        if (rule->places != PLACE_CONSTRUCTOR && rule_names(rule, name)) return true;
     return false;
 }
 
@@ -304,6 +307,9 @@ static void store(AstAttributes *result, Slot slot, uint64_t value, Span span) {
         break;
     case SLOT_BOUND:
         result->bound = (AstAmount){true, value, span};
+        break;
+    case SLOT_VALUE:
+        result->value = (AstAmount){true, value, span};
         break;
     case SLOT_REPR:
     case SLOT_META:

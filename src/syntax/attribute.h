@@ -109,4 +109,5 @@ typedef struct {
     AstFlag test;
     AstFlag track_caller; // Standard library only: a trap names the place of the call.
     AstAmount bound;      // On a `while`.
+    AstAmount value;      // On a constructor.
 } AstAttributes;

@@ -37,7 +37,8 @@ typedef enum {
     PLACE_FOREIGN = 1 << 6,
     PLACE_ALTERNATIVE = 1 << 7, // And equations, guards and the branches of `if`.
     PLACE_LOOP = 1 << 8,
-    PLACE_OTHER = 1 << 9, // Any other declaration, or a constructor.
+    PLACE_CONSTRUCTOR = 1 << 9,
+    PLACE_OTHER = 1 << 10, // Any other declaration.
 } AttributePlace;
 
 // Reports and leaves out what is invalid. `standard` admits the attributes of the standard library.

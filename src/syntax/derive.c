@@ -4,30 +4,24 @@
 #include "base/suggest.h"
 
 // Fields are bound to `a0`, `a1`, ... and, in a second argument, `b0`, `b1`, ...
-static void write_pattern(Buffer *out, const AstTypeDecl *type, const AstConstructor *constructor,
-                          char letter) {
-    bool named = type->kind == AST_RECORD;
-    buffer_format(out, " (%s%s", constructor->name.symbol->text, named ? " {" : "");
-    for (uint32_t i = 0; i < constructor->fields.len; i++) {
-        if (named)
-            buffer_format(out, "%s %s =", i ? "," : "", constructor->fields.items[i].name.symbol->text);
+static void write_pattern(Buffer *out, const AstConstructor *constructor, char letter) {
+    buffer_format(out, " (%s", constructor->name.symbol->text);
+    for (uint32_t i = 0; i < constructor->fields.len; i++)
         buffer_format(out, " %c%u", letter, i);
-    }
-    buffer_string(out, named ? " })" : ")");
+    buffer_byte(out, ')');
 }
 
-static void write_comparison_head(Buffer *out, const char *method, const AstTypeDecl *type,
-                                  const AstConstructor *constructor) {
+static void write_comparison_head(Buffer *out, const char *method, const AstConstructor *constructor) {
     buffer_format(out, "  %s", method);
-    write_pattern(out, type, constructor, 'a');
-    write_pattern(out, type, constructor, 'b');
+    write_pattern(out, constructor, 'a');
+    write_pattern(out, constructor, 'b');
     buffer_string(out, " =");
 }
 
 static void write_position(Buffer *out, const AstTypeDecl *type, char argument) {
     buffer_format(out, " (case %c of {", argument);
     for (uint32_t i = 0; i < type->constructors.len; i++) {
-        write_pattern(out, type, &type->constructors.items[i], '_');
+        write_pattern(out, &type->constructors.items[i], '_');
         buffer_format(out, " -> %u;", i);
     }
     buffer_string(out, " } :: Prelude.Int)");
@@ -46,7 +40,7 @@ static void write_last_equation(Buffer *out, const AstTypeDecl *type, const char
 static void write_equality(Buffer *out, const AstTypeDecl *type, const char *method, const char *function) {
     VEC_EACH (constructor, type->constructors) {
         if (!constructor->fields.len) continue;
-        write_comparison_head(out, method, type, constructor);
+        write_comparison_head(out, method, constructor);
         for (uint32_t i = 0; i < constructor->fields.len; i++)
             buffer_format(out, "%s a%u %s b%u", i ? " Prelude.&&" : "", i, function, i);
         buffer_byte(out, '\n');
@@ -71,7 +65,7 @@ static void write_eq(Buffer *out, const AstTypeDecl *type) {
 static void write_ord(Buffer *out, const AstTypeDecl *type) {
     VEC_EACH (constructor, type->constructors) {
         if (!constructor->fields.len) continue;
-        write_comparison_head(out, "compare", type, constructor);
+        write_comparison_head(out, "compare", constructor);
         buffer_string(out, " do\n");
         uint32_t last = constructor->fields.len - 1;
         for (uint32_t i = 0; i < last; i++)
@@ -99,7 +93,7 @@ static void write_running_hash(Buffer *out, const AstTypeDecl *type, const char 
     for (uint32_t tag = 0; tag < type->constructors.len; tag++) {
         const AstConstructor *constructor = &type->constructors.items[tag];
         buffer_format(out, "  %s h", method);
-        write_pattern(out, type, constructor, 'a');
+        write_pattern(out, constructor, 'a');
         buffer_string(out, " = do\n");
         if (type->constructors.len > 1)
             buffer_format(out, "    h <- Prelude.%s h (%u :: Prelude.U64)\n", each, tag);
@@ -111,7 +105,7 @@ static void write_hash(Buffer *out, const AstTypeDecl *type) {
     for (uint32_t tag = 0; tag < type->constructors.len; tag++) {
         const AstConstructor *constructor = &type->constructors.items[tag];
         buffer_string(out, "  hash");
-        write_pattern(out, type, constructor, 'a');
+        write_pattern(out, constructor, 'a');
         buffer_format(out, " = do\n    h <- (%u :: Prelude.U64)\n", tag);
         write_hashed_fields(out, constructor, "hashCombine", "hashLast");
     }
@@ -121,8 +115,8 @@ static void write_hash(Buffer *out, const AstTypeDecl *type) {
 }
 
 // The last field is shown by a tail call, and the brackets that follow it are left to the first caller.
-static void write_shown_fields(Buffer *out, const AstTypeDecl *type, const AstConstructor *constructor) {
-    bool named = type->kind == AST_RECORD;
+static void write_shown_fields(Buffer *out, const AstConstructor *constructor) {
+    bool named = constructor->fields.items[0].name.symbol != nullptr;
     buffer_format(out, "    Prelude.showCloseLater &brackets precedence Prelude.%s\n",
                   named ? "True" : "False");
     for (uint32_t i = 0; i < constructor->fields.len; i++) {
@@ -143,13 +137,13 @@ static void write_show(Buffer *out, const AstTypeDecl *type) {
     VEC_EACH (constructor, type->constructors) {
         const char *name = constructor->name.symbol->text;
         buffer_string(out, nests ? "  showLast out brackets precedence" : "  showTo out precedence");
-        write_pattern(out, type, constructor, 'a');
+        write_pattern(out, constructor, 'a');
         if (!constructor->fields.len) {
             buffer_format(out, " = Prelude.showText &out \"%s\"\n", name);
             continue;
         }
         buffer_format(out, " = do\n    Prelude.showOpen &out precedence \"%s\"\n", name);
-        write_shown_fields(out, type, constructor);
+        write_shown_fields(out, constructor);
     }
 }
 

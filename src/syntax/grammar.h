@@ -38,6 +38,7 @@ AstPattern *parse_pattern(Parser *p);
 AstPattern *parse_pattern_atom(Parser *p);
 AstPattern *parse_lambda_parameter(Parser *p);
 bool at_pattern_atom(const Parser *p);
+AstPattern *variable_pattern(Parser *p, AstName name);
 
 // The pattern, with its type if ":: type" follows.
 AstPattern *parse_pattern_annotation(Parser *p, AstPattern *pattern);
@@ -50,6 +51,10 @@ bool at_expr(const Parser *p);
 bool at_operator(const Parser *p);
 AstOperator parse_operator(Parser *p);
 AstExpr *ast_expr_new(Parser *p, AstExprKind kind, const Token *start);
+AstExpr *name_expr(Parser *p, AstName name, bool is_constructor);
+
+// A variable that no source can spell, for a form that is written out as others. `word` starts with a digit.
+AstName made_up_variable(Parser *p, const char *word, Span span);
 
 // Stretches the expression's span to the last token taken.
 AstExpr *ast_expr_finish(Parser *p, AstExpr *expr);
@@ -66,6 +71,9 @@ AstWeight decode_pair_weight(Parser *p, WrittenAttributes written, const char *r
 // parse_statement.c
 AstExpr *parse_do(Parser *p);
 AstExpr *parse_loop_body(Parser *p);
+
+// Whether `pattern <-` starts at `token`.
+bool starts_bind(const Parser *p, const Token *token);
 
 // parse_binding.c
 typedef enum { SCOPE_MODULE, SCOPE_SIGNATURE, SCOPE_INSTANCE, SCOPE_LET, SCOPE_WHERE } BindingScope;

@@ -100,6 +100,7 @@ void lex_number(Lexer *lexer, Token *token) {
 typedef struct {
     uint32_t code_point;
     const char *fault, *help; // Null for a valid escape.
+    bool is_byte;             // It stands for one byte past 7F, and not for a character.
 } Escape;
 
 static Escape checked_code_point(Digits digits) {
@@ -116,12 +117,7 @@ static Escape scan_hex_escape(Lexer *lexer, bool in_string) {
         return (Escape){.fault = "`\\x` needs two hexadecimal digits", .help = "write it as in `\\x0A`"};
     lexer->at += 2;
     uint32_t value = digit_value(at[0]) * 16 + digit_value(at[1]);
-    if (in_string && value >= 0x80)
-        return (Escape){
-            .fault = "in a string, `\\x` goes up to `\\x7F`",
-            .help =
-                "a string is UTF-8: write `\\u{E9}` for a character, and a list of numbers for other bytes"};
-    return (Escape){value};
+    return (Escape){value, .is_byte = in_string && value >= 0x80};
 }
 
 // "\u{" hex {hex} "}"
@@ -205,43 +201,115 @@ static bool at_interpolation(const Lexer *lexer) {
     return lexer->at[0] == '\\' && lexer->at[1] == '{';
 }
 
-// Decodes up to a quote, a `\{` or the end of the line. The result is the first faulty escape, if any.
-static Escape scan_string_text(Lexer *lexer, Buffer *text) {
-    Escape faulty = {};
-    while (*lexer->at != '"' && !at_interpolation(lexer) && !is_line_end(*lexer->at)) {
+static const char TRIPLE_QUOTE[] = "\"\"\"";
+
+// A string, or the part of one between its interpolations.
+typedef struct {
+    Buffer text;
+    Text margin;   // See Interpolation.
+    Escape faulty; // The first fault, if any.
+    bool is_binary;
+} Piece;
+
+static void note_fault(Piece *piece, const char *fault, const char *help) {
+    if (!piece->faulty.fault) piece->faulty = (Escape){.fault = fault, .help = help};
+}
+
+static bool at_closing_quote(const Lexer *lexer, const Piece *piece) {
+    return has_prefix(lexer->at, piece->margin.bytes ? TRIPLE_QUOTE : "\"");
+}
+
+// Decodes up to the closing quote, a `\{` or the end of the line.
+static void scan_line(Lexer *lexer, Piece *piece) {
+    while (!at_closing_quote(lexer, piece) && !at_interpolation(lexer) && !is_line_end(*lexer->at)) {
         if (skip_gap(lexer)) continue;
         const char *start = lexer->at;
         Escape character = scan_character(lexer, true);
-        if (character.fault && !faulty.fault) {
-            faulty = character;
-            faulty.fault =
-                arena_format(lexer->scratch, "`%.*s`: %s", (int)(lexer->at - start), start, character.fault);
-        }
-        utf8proc_uint8_t bytes[4];
-        size_t length = (size_t)utf8proc_encode_char((int32_t)character.code_point, bytes);
-        buffer_append(text, (Text){(const char *)bytes, length});
+        if (character.fault)
+            note_fault(
+                piece,
+                arena_format(lexer->scratch, "`%.*s`: %s", (int)(lexer->at - start), start, character.fault),
+                character.help);
+        utf8proc_uint8_t bytes[4] = {(utf8proc_uint8_t)character.code_point};
+        size_t length =
+            character.is_byte ? 1 : (size_t)utf8proc_encode_char((int32_t)character.code_point, bytes);
+        buffer_append(&piece->text, (Text){(const char *)bytes, length});
+        piece->is_binary |= character.is_byte;
     }
-    return faulty;
+}
+
+// The white space before the first `"""` that starts a later line. Its bytes are null if there is none.
+static Text find_margin(const char *at) {
+    while ((at = strchr(at, '\n'))) {
+        size_t blanks = strspn(++at, " \t");
+        if (has_prefix(at + blanks, TRIPLE_QUOTE)) return (Text){at, blanks};
+    }
+    return (Text){};
+}
+
+// Passes a line break and the margin after it. False if that is the line of the closing quotes.
+static bool enter_line(Lexer *lexer, Piece *piece) {
+    lexer->at += has_prefix(lexer->at, "\r\n") ? 2 : 1;
+    const char *start = lexer->at, *word = start + strspn(start, " \t");
+    bool has_margin = strncmp(start, piece->margin.bytes, piece->margin.len) == 0;
+    lexer->at = has_margin ? start + piece->margin.len : word;
+    if (!has_margin && !is_line_end(*word))
+        note_fault(piece, "a line of this text is indented less than its closing `\"\"\"`",
+                   "start every line with the white space that stands before the closing `\"\"\"`");
+    return start != piece->margin.bytes;
+}
+
+// The line breaks next to the quotes are not part of the text.
+static void scan_lines(Lexer *lexer, Piece *piece, bool opens) {
+    if (opens && !enter_line(lexer, piece)) return;
+    for (scan_line(lexer, piece); *lexer->at && is_line_end(*lexer->at); scan_line(lexer, piece)) {
+        if (!enter_line(lexer, piece)) return;
+        buffer_byte(&piece->text, '\n');
+    }
+    if (at_closing_quote(lexer, piece))
+        note_fault(piece, "the closing `\"\"\"` must start its line",
+                   "move it to the next line; within the text, write `\\\"\"\"`");
+}
+
+// From just after the opening quotes. False after a fault.
+static bool open_lines(Lexer *lexer, Token *token, Piece *piece) {
+    lexer->at += strspn(lexer->at, " \t");
+    piece->margin = find_margin(lexer->at);
+    if (!is_line_end(*lexer->at)) {
+        lexer->at += strcspn(lexer->at, "\r\n");
+        lexer_fault(lexer, token, "bad-literal", "the opening `\"\"\"` must end its line",
+                    "start the text on the next line, or write a string of one line between single `\"`");
+    } else if (!piece->margin.bytes) {
+        lexer_fault(lexer, token, "unterminated", "this text is never closed",
+                    "end it with `\"\"\"` at the start of a line");
+    }
+    return token->kind != TOKEN_ERROR;
 }
 
 void lex_string(Lexer *lexer, Token *token) {
-    bool resumes = *lexer->at++ == '}';
-    if (resumes) lexer->open_braces.len--;
-    Buffer text = {.arena = lexer->context->arena};
-    Escape faulty = scan_string_text(lexer, &text);
-    token->string = buffer_text(&text);
+    Piece piece = {{.arena = lexer->context->arena}};
+    bool resumes = *lexer->at == '}', opens_lines = has_prefix(lexer->at, TRIPLE_QUOTE);
+    lexer->at += opens_lines ? strlen(TRIPLE_QUOTE) : 1;
+    if (resumes) piece.margin = VEC_POP(&lexer->interpolations).margin;
+    if (opens_lines && !open_lines(lexer, token, &piece)) return;
+    if (piece.margin.bytes)
+        scan_lines(lexer, &piece, opens_lines);
+    else
+        scan_line(lexer, &piece);
+    token->string = buffer_text(&piece.text);
+    token->is_binary = piece.is_binary;
     if (at_interpolation(lexer)) {
         lexer->at += 2;
-        VEC_PUSH(lexer->scratch, &lexer->open_braces, 0);
+        VEC_PUSH(lexer->scratch, &lexer->interpolations, (Interpolation){.margin = piece.margin});
         token->kind = resumes ? TOKEN_STRING_MIDDLE : TOKEN_STRING_HEAD;
-    } else if (*lexer->at == '"') {
-        lexer->at++;
+    } else if (at_closing_quote(lexer, &piece)) {
+        lexer->at += piece.margin.bytes ? strlen(TRIPLE_QUOTE) : 1;
         token->kind = resumes ? TOKEN_STRING_TAIL : TOKEN_STRING;
     } else {
         lexer_fault(lexer, token, "unterminated", "this string is not closed on its line",
-                    lexer->open_braces.len ? "close the `\\{` before it with `}`"
-                                           : "end it with `\"`, and write a line break as `\\n`");
+                    lexer->interpolations.len ? "close the `\\{` before it with `}`"
+                                              : "end it with `\"`, and write a line break as `\\n`");
         return;
     }
-    if (faulty.fault) lexer_fault(lexer, token, "bad-literal", faulty.fault, faulty.help);
+    if (piece.faulty.fault) lexer_fault(lexer, token, "bad-literal", piece.faulty.fault, piece.faulty.help);
 }

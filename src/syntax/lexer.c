@@ -148,7 +148,7 @@ static void skip_blanks(Lexer *lexer) {
         }
         if (memchr(lexer->at, '\n', (size_t)(end - lexer->at))) {
             // A line break ends any unfinished string, so that its fault stays on its line.
-            lexer->open_braces.len = 0;
+            lexer->interpolations.len = 0;
             lexer->starts_line = true;
         }
         lexer->at = end;
@@ -247,8 +247,9 @@ static bool lex_punctuation(Lexer *lexer, Token *token, TokenKind kind) {
     if (*lexer->at != *SPELLINGS[kind] || !has_prefix(lexer->at, SPELLINGS[kind])) return false;
     lexer->at += strlen(SPELLINGS[kind]);
     token->kind = kind;
-    if (lexer->open_braces.len)
-        VEC_LAST(lexer->open_braces) += (kind == TOKEN_LEFT_BRACE) - (kind == TOKEN_RIGHT_BRACE);
+    if (lexer->interpolations.len)
+        VEC_LAST(lexer->interpolations).open_braces +=
+            (kind == TOKEN_LEFT_BRACE) - (kind == TOKEN_RIGHT_BRACE);
     return true;
 }
 
@@ -263,7 +264,8 @@ static void lex_symbol(Lexer *lexer, Token *token) {
 
 static void lex_token(Lexer *lexer, Token *token) {
     const char *at = lexer->at;
-    bool ends_interpolation = *at == '}' && lexer->open_braces.len && !VEC_LAST(lexer->open_braces);
+    bool ends_interpolation =
+        *at == '}' && lexer->interpolations.len && !VEC_LAST(lexer->interpolations).open_braces;
     if (starts_lower(at) || starts_upper(at))
         lex_name(lexer, token);
     else if (is_digit(*at))

@@ -4,6 +4,12 @@
 #include "base/map.h"
 #include "syntax/token.h"
 
+// A `\{` that has not been closed yet.
+typedef struct {
+    uint32_t open_braces; // Within it.
+    Text margin; // Of the text of several lines that it stands in. Its bytes are null in any other string.
+} Interpolation;
+
 typedef struct {
     Context *context;
     Arena *scratch;
@@ -13,8 +19,8 @@ typedef struct {
     const char *measured; // The place on the current line whose column is `column`.
     uint32_t column;
     bool starts_line;
-    Vec(uint32_t) open_braces; // For each unfinished `\{`, how many `{` are open within it.
-    Map reserved;              // From a symbol to its TokenKind.
+    Vec(Interpolation) interpolations;
+    Map reserved; // From a symbol to its TokenKind.
 } Lexer;
 
 // The code point at `at`, and its length in bytes.

@@ -47,6 +47,7 @@ static const Habit OPERATOR_HABITS[] = {
     {"~", "write `complement x` to flip bits"},
     {"++", "write `x += 1` to add one; `++` joins two lists or strings"},
     {"..", "a range has both ends, and leaves out the last: `0 ..< n`"},
+    {"..=", "a range has both ends: `xs[0 ..= last]`"},
     {"..<", "a range has both ends: `xs[0 ..< n]`"},
     {":", "a type follows `::`, and a field's value follows `=`"},
     {"?", "write `try e` to pass a failure on"},

@@ -3,9 +3,19 @@
 
 // Right-hand sides
 
-// expr {"," expr}, joined by the prelude's `&&`
+// condition = [pattern ["::" type] "<-"] expr
+static AstExpr *parse_condition(Parser *p) {
+    if (!starts_bind(p, p->token)) return parse_expr(p);
+    AstExpr *test = ast_expr_new(p, AST_EXPR_MATCHES, p->token);
+    test->as.matches.pattern = parse_pattern_annotation(p, parse_pattern(p));
+    expect(p, TOKEN_LEFT_ARROW);
+    test->as.matches.value = parse_expr(p);
+    return ast_expr_finish(p, test);
+}
+
+// condition {"," condition}, joined by the prelude's `&&`
 static AstExpr *parse_conditions(Parser *p) {
-    AstExpr *first = parse_expr(p);
+    AstExpr *first = parse_condition(p);
     if (!at(p, TOKEN_COMMA)) return first;
     AstExpr *chain = ARENA_NEW(p->arena, AstExpr, AST_EXPR_CHAIN, first->span);
     VEC_PUSH(p->arena, &chain->as.chain, (AstLink){.operand = first});
@@ -13,7 +23,7 @@ static AstExpr *parse_conditions(Parser *p) {
         Symbols *symbols = p->context->symbols;
         AstName and = {symbol_of(symbols, "Prelude"), symbol_of(symbols, "&&"), token_span(p, advance(p)),
                        true};
-        VEC_PUSH(p->arena, &chain->as.chain, (AstLink){.op.name = and, .operand = parse_expr(p)});
+        VEC_PUSH(p->arena, &chain->as.chain, (AstLink){.op.name = and, .operand = parse_condition(p)});
     }
     return ast_expr_finish(p, chain);
 }
@@ -26,10 +36,6 @@ static AstGuard parse_guard(Parser *p, TokenKind separator) {
     AstGuard guard = {
         .weight = decode_pair_weight(p, parse_attributes(p), "write `| unlikely (...)`, or `| #[cold] ...`")};
     guard.condition = parse_conditions(p);
-    if (at(p, TOKEN_LEFT_ARROW))
-        diag_help(
-            fail(p, "syntax", token_span(p, p->token), "a guard is a condition, and cannot match a pattern"),
-            "use `case` in the body");
     outline_mark(p, ROLE_SEPARATOR);
     expect(p, separator);
     guard.body = parse_expr(p);

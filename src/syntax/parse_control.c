@@ -10,12 +10,36 @@ static AstExpr *parse_subject(Parser *p) {
     return subject;
 }
 
-// lambda = "\" parameter {parameter} "->" expr
+// alternatives = block(alternative)
+static AstExpr *parse_alternatives(Parser *p, AstExpr *match) {
+    Block block = block_open(p, BLOCK_PLAIN);
+    while (block_next(p, &block))
+        VEC_PUSH(p->arena, &match->as.match.alternatives, parse_alternative(p));
+    if (!match->as.match.alternatives.len && block.brace)
+        fail(p, "syntax", span_from(p, block.brace), "a `case` needs at least one alternative");
+    if (!match->as.match.alternatives.len) fail_expected(p, "an alternative");
+    return ast_expr_finish(p, match);
+}
+
+// "case" alternatives, as `x -> case x of` would be
+static AstExpr *parse_lambda_case(Parser *p, AstExpr *lambda) {
+    AstExpr *match = ast_expr_new(p, AST_EXPR_CASE, advance(p));
+    if (at(p, TOKEN_OF))
+        diag_help(fail_expected(p, "an alternative"),
+                  "`\\case` takes no `of`: its alternatives follow at once");
+    AstName argument = made_up_variable(p, "0argument", match->span);
+    VEC_PUSH(p->arena, &lambda->as.lambda.parameters, variable_pattern(p, argument));
+    match->as.match.scrutinee = name_expr(p, argument, false);
+    nest(p);
+    lambda->as.lambda.body = parse_alternatives(p, match);
+    unnest(p);
+    return ast_expr_finish(p, lambda);
+}
+
+// lambda = "\" (parameter {parameter} "->" expr | lambda_case)
 AstExpr *parse_lambda(Parser *p) {
     AstExpr *lambda = ast_expr_new(p, AST_EXPR_LAMBDA, advance(p));
-    if (at(p, TOKEN_CASE))
-        diag_help(fail(p, "syntax", token_span(p, p->token), "a lambda needs a parameter"),
-                  "write `\\x -> case x of`");
+    if (at(p, TOKEN_CASE)) return parse_lambda_case(p, lambda);
     do
         VEC_PUSH(p->arena, &lambda->as.lambda.parameters, parse_lambda_parameter(p));
     while (at_pattern_atom(p));
@@ -115,18 +139,12 @@ static AstExpr *parse_if(Parser *p) {
     return ast_expr_finish(p, branch);
 }
 
-// "case" expr "of" block(alternative)
+// "case" expr "of" alternatives
 static AstExpr *parse_case(Parser *p) {
     AstExpr *match = ast_expr_new(p, AST_EXPR_CASE, advance(p));
     match->as.match.scrutinee = parse_subject(p);
     expect(p, TOKEN_OF);
-    Block block = block_open(p, BLOCK_PLAIN);
-    while (block_next(p, &block))
-        VEC_PUSH(p->arena, &match->as.match.alternatives, parse_alternative(p));
-    if (!match->as.match.alternatives.len && block.brace)
-        fail(p, "syntax", span_from(p, block.brace), "a `case` needs at least one alternative");
-    if (!match->as.match.alternatives.len) fail_expected(p, "an alternative");
-    return ast_expr_finish(p, match);
+    return parse_alternatives(p, match);
 }
 
 // Loops

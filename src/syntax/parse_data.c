@@ -2,8 +2,8 @@
 #include "base/map.h"
 #include "syntax/grammar.h"
 
-static void parse_inert_attributes(Parser *p) {
-    decode_attributes(p, parse_leading_attributes(p), PLACE_OTHER);
+static AstAmount parse_constructor_attributes(Parser *p) {
+    return decode_attributes(p, parse_leading_attributes(p), PLACE_CONSTRUCTOR).value;
 }
 
 static void add_positional_field(Parser *p, AstConstructor *constructor, AstType *type) {
@@ -20,9 +20,31 @@ static bool at_context(const Parser *p) {
     return false;
 }
 
-// constructor = {attribute} [forall {context "=>"}] Upper {type_atom}
+static void parse_field(Parser *p, AstConstructor *constructor, bool in_braces);
+
+// A brace that holds a `|` of its own is a refinement: the type of one field.
+static bool at_named_fields(const Parser *p) {
+    if (!at(p, TOKEN_LEFT_BRACE)) return false;
+    int depth = 1;
+    for (const Token *token = p->token + 1; depth > 0 && token->kind != TOKEN_END; token++) {
+        if (depth == 1 && (token->kind == TOKEN_BAR || token->kind == TOKEN_COMMA))
+            return token->kind == TOKEN_COMMA;
+        depth += token_nesting(token->kind);
+    }
+    return true;
+}
+
+// named_fields = "{" [field {"," field}] "}"
+static void parse_named_fields(Parser *p, AstConstructor *constructor) {
+    Bracket bracket = bracket_open(p);
+    for (bool more = !at(p, TOKEN_RIGHT_BRACE); more; more = bracket_continues(p, TOKEN_RIGHT_BRACE))
+        parse_field(p, constructor, true);
+    bracket_close(p, bracket, TOKEN_RIGHT_BRACE);
+}
+
+// constructor = {attribute} [forall {context "=>"}] Upper (named_fields | {type_atom})
 static void parse_constructor(Parser *p, AstTypeDecl *decl) {
-    parse_inert_attributes(p);
+    AstAmount value = parse_constructor_attributes(p);
     const Token *start = p->token;
     AstConstructor constructor = {.hidden = parse_forall(p)->variables};
     while (!p->failed && at_context(p)) {
@@ -35,11 +57,13 @@ static void parse_constructor(Parser *p, AstTypeDecl *decl) {
         expect(p, TOKEN_FAT_ARROW);
     }
     constructor.name = expect_name(p, TOKEN_UPPER, "a constructor, which starts with a capital");
-    while (at_type_atom(p))
+    bool is_named = at_named_fields(p);
+    if (is_named) parse_named_fields(p, &constructor);
+    while (!is_named && at_type_atom(p) && !at_named_fields(p))
         add_positional_field(p, &constructor, parse_type_atom(p));
     const char *help =
-        at(p, TOKEN_LEFT_BRACE)
-            ? "named fields are declared as `record Name where`, with one `field :: Type` on each line"
+        at(p, TOKEN_LEFT_BRACE) || at_type_atom(p)
+            ? "name all of a constructor's fields or none, as in `Rect { width :: Int, height :: Int }`"
         : at_word(p, "!")       ? "every field is already strict; leave out the `!`"
         : at(p, TOKEN_OPERATOR) ? "a constructor is a name, followed by its fields"
         : at(p, TOKEN_ARROW)    ? "put a field that is a function in parentheses"
@@ -47,6 +71,7 @@ static void parse_constructor(Parser *p, AstTypeDecl *decl) {
     if (help)
         diag_help(fail(p, "syntax", token_span(p, p->token), "expected the type of a field, or `|`"), "%s",
                   help);
+    constructor.value = value;
     constructor.span = span_from(p, start);
     if (!p->failed) VEC_PUSH(p->arena, &decl->constructors, constructor);
 }
@@ -146,14 +171,14 @@ static AstNameList parse_declared_names(Parser *p, TokenKind kind, const char *w
 
 // {attribute} Upper {"," Upper} "::" scheme
 static void parse_constructor_signature(Parser *p, AstTypeDecl *decl) {
-    parse_inert_attributes(p);
+    AstAmount value = parse_constructor_attributes(p);
     AstNameList names = parse_declared_names(p, TOKEN_UPPER, "a constructor, which starts with a capital");
     AstScheme *scheme = parse_scheme(p);
     if (scheme->context.len)
         diag_help(fail(p, "syntax", scheme->context.items[0].span, "a constructor cannot have a constraint"),
                   "put it on the functions that need it; or hide the type, as in `data Shown = forall a. "
                   "Show a => Shown a`");
-    AstConstructor constructor = {.result = scheme->type};
+    AstConstructor constructor = {.value = value, .result = scheme->type};
     for (; constructor.result->kind == AST_TYPE_FUNCTION;
          constructor.result = constructor.result->as.function.result)
         add_positional_field(p, &constructor, constructor.result->as.function.parameter);
@@ -187,7 +212,7 @@ static void parse_data(Parser *p, AstTypeDecl *decl) {
 // Records
 
 // field = {attribute} lower {"," lower} "::" {attribute} type
-static void parse_field(Parser *p, AstConstructor *constructor) {
+static void parse_field(Parser *p, AstConstructor *constructor, bool in_braces) {
     Preamble preamble = parse_preamble(p);
     refuse_public(p, &preamble, "a field", "fields are as public as their record");
     AstNameList names = parse_declared_names(p, TOKEN_LOWER, "the name of a field");
@@ -195,7 +220,7 @@ static void parse_field(Parser *p, AstConstructor *constructor) {
     VEC_EACH (attribute, on_type)
         VEC_PUSH(p->scratch, &preamble.attributes, *attribute);
     AstType *type = parse_type(p);
-    if (at(p, TOKEN_COMMA))
+    if (!in_braces && at(p, TOKEN_COMMA))
         diag_help(fail_expected(p, "the end of the field"), "put each field on its own line, without commas");
     AstAttributes attributes = decode_attributes(p, preamble.attributes, PLACE_FIELD);
     if (p->failed) return;
@@ -209,7 +234,7 @@ static void parse_record(Parser *p, AstTypeDecl *decl) {
     AstConstructor constructor = {decl->name, .span = decl->name.span};
     if (!accept(p, TOKEN_WHERE)) fail_expected(p, "`where`, and then one `field :: Type` on each line,");
     for (Block block = block_open(p, BLOCK_PLAIN); block_next(p, &block);)
-        parse_field(p, &constructor);
+        parse_field(p, &constructor, false);
     VEC_PUSH(p->arena, &decl->constructors, constructor);
 }
 

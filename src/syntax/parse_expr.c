@@ -11,7 +11,11 @@ AstExpr *ast_expr_finish(Parser *p, AstExpr *expr) {
     return expr;
 }
 
-static AstExpr *name_expr(Parser *p, AstName name, bool is_constructor) {
+AstName made_up_variable(Parser *p, const char *word, Span span) {
+    return (AstName){.symbol = symbol_of(p->context->symbols, word), .span = span, .generated = true};
+}
+
+AstExpr *name_expr(Parser *p, AstName name, bool is_constructor) {
     return ARENA_NEW(p->arena, AstExpr, is_constructor ? AST_EXPR_CONSTRUCTOR : AST_EXPR_VARIABLE, name.span,
                      .as.name = name);
 }
@@ -166,22 +170,95 @@ static AstExpr *parse_atom(Parser *p) {
 
 // Suffixes
 
-// "{" [field {"," field}] "}", where field = lower ["=" expr]
+// `a.b = value`
+typedef struct {
+    AstNameList path;
+    AstExpr *value;
+} PathValue;
+
+typedef Vec(PathValue) PathValueList;
+
+// field = lower ["=" expr] | lower "." lower {"." lower} "=" expr
+static PathValue parse_path_value(Parser *p) {
+    PathValue field = {};
+    VEC_PUSH(p->scratch, &field.path, expect_name(p, TOKEN_LOWER, "the name of a field"));
+    while (at_field(p)) {
+        nest(p);
+        outline_mark(p, ROLE_TIGHT);
+        advance(p);
+        outline_mark(p, ROLE_TIGHT);
+        VEC_PUSH(p->scratch, &field.path, expect_name(p, TOKEN_LOWER, "the name of a field"));
+    }
+    if (field.path.len > 1 && !at(p, TOKEN_EQUALS)) fail_expected(p, "`=` and the field's new value");
+    field.value = accept(p, TOKEN_EQUALS) ? parse_expr(p) : name_expr(p, field.path.items[0], false);
+    for (uint32_t i = 1; i < field.path.len; i++)
+        unnest(p);
+    return field;
+}
+
+// Takes the paths from `first` on that lead into the same field as it does, and gives the rest of each.
+static PathValueList take_inner_paths(Parser *p, PathValue *first, const PathValue *end) {
+    PathValueList inner = {};
+    Symbol field = first->path.items[0].symbol;
+    for (PathValue *it = first; it < end; it++) {
+        if (it->path.len < 2 || it->path.items[0].symbol != field) continue;
+        VEC_PUSH(p->scratch, &inner, (PathValue){{it->path.items + 1, it->path.len - 1}, it->value});
+        it->path.len = 0;
+    }
+    return inner;
+}
+
+// `r { a.b = 1 }` is `r { a = r.a { b = 1 } }`.
+static AstExpr *update_of(Parser *p, AstExpr *record, PathValueList fields) {
+    AstExpr *update = ARENA_NEW(p->arena, AstExpr, AST_EXPR_UPDATE, record->span, .as.update.record = record);
+    VEC_EACH (it, fields) {
+        if (!it->path.len) continue;
+        AstFieldValue field = {it->path.items[0], it->value};
+        if (it->path.len > 1)
+            field.value = update_of(p,
+                                    ARENA_NEW(p->arena, AstExpr, AST_EXPR_FIELD, field.name.span,
+                                              .as.field = {record, field.name}),
+                                    take_inner_paths(p, it, fields.items + fields.len));
+        VEC_PUSH(p->arena, &update->as.update.fields, field);
+    }
+    return update;
+}
+
+// The record is named first, so that it is computed once.
+static AstExpr *nested_update(Parser *p, AstExpr *base, PathValueList fields) {
+    AstName old = made_up_variable(p, "0record", base->span);
+    AstClause clause = {.span = base->span};
+    VEC_PUSH(p->arena, &clause.guards, (AstGuard){.body = base, .span = base->span});
+    AstBinding *binding = ARENA_NEW(p->arena, AstBinding, .name = old, .span = base->span);
+    VEC_PUSH(p->arena, &binding->clauses, clause);
+    AstExpr *let = ARENA_NEW(p->arena, AstExpr, AST_EXPR_LET, base->span);
+    VEC_PUSH(p->arena, &let->as.let.bindings, binding);
+    let->as.let.body = ast_expr_finish(p, update_of(p, name_expr(p, old, false), fields));
+    return let;
+}
+
+// "{" [field {"," field}] "}"
 static AstExpr *parse_record(Parser *p, AstExpr *base) {
-    AstFieldValueList fields = {};
-    bool builds = base->kind == AST_EXPR_CONSTRUCTOR;
+    PathValueList fields = {};
+    bool builds = base->kind == AST_EXPR_CONSTRUCTOR, is_nested = false;
     Bracket bracket = bracket_open(p);
     for (bool more = !builds || !at(p, TOKEN_RIGHT_BRACE); more;
          more = bracket_continues(p, TOKEN_RIGHT_BRACE)) {
-        AstName name = expect_name(p, TOKEN_LOWER, "the name of a field");
-        AstExpr *value = accept(p, TOKEN_EQUALS) ? parse_expr(p) : name_expr(p, name, false);
-        VEC_PUSH(p->arena, &fields, (AstFieldValue){name, value});
+        PathValue field = parse_path_value(p);
+        VEC_PUSH(p->scratch, &fields, field);
+        is_nested |= field.path.len > 1;
+        if (builds && is_nested)
+            diag_help(fail(p, "syntax", field.path.items[0].span, "a new value is given each field whole"),
+                      "write `%s = ...`; only an update, as in `old { a.b = 1 }`, reaches within a field",
+                      field.path.items[0].symbol->text);
     }
     bracket_close(p, bracket, TOKEN_RIGHT_BRACE);
-    if (builds)
-        return ARENA_NEW(p->arena, AstExpr, AST_EXPR_RECORD, base->span,
-                         .as.record = {base->as.name, fields});
-    return ARENA_NEW(p->arena, AstExpr, AST_EXPR_UPDATE, base->span, .as.update = {base, fields});
+    if (p->failed) return base;
+    if (is_nested) return nested_update(p, base, fields);
+    AstExpr *update = update_of(p, base, fields);
+    if (!builds) return update;
+    return ARENA_NEW(p->arena, AstExpr, AST_EXPR_RECORD, base->span,
+                     .as.record = {base->as.name, update->as.update.fields});
 }
 
 // The links from `first` up to `end`, as an expression of their own.
@@ -194,15 +271,25 @@ static AstExpr *subchain(Parser *p, AstLink *first, const AstLink *end) {
     return ARENA_NEW(p->arena, AstExpr, AST_EXPR_CHAIN, span, .as.chain = {first, count, count});
 }
 
-// Null if the expression is not of the form `a ..< b`.
+// Null if the expression is not of the form `a ..< b` or `a ..= b`.
 static AstLink *range_link(AstExpr *expr) {
     if (expr->kind != AST_EXPR_CHAIN) return nullptr;
     VEC_EACH (link, expr->as.chain)
-        if (link->op.name.symbol && symbol_is(link->op.name.symbol, "..<")) return link;
+        if (link->op.name.symbol
+            && (symbol_is(link->op.name.symbol, "..<") || symbol_is(link->op.name.symbol, "..=")))
+            return link;
     return nullptr;
 }
 
-// "[" expr ["..<" expr] "]"
+static AstExpr *plus_one(Parser *p, AstExpr *number) {
+    Symbols *symbols = p->context->symbols;
+    AstName plus = {symbol_of(symbols, "Prelude"), symbol_of(symbols, "+"), number->span, true};
+    AstExpr *one = ARENA_NEW(p->arena, AstExpr, AST_EXPR_LITERAL, number->span,
+                             .as.literal = {AST_LITERAL_INTEGER, .as.magnitude = 1});
+    return ARENA_NEW(p->arena, AstExpr, AST_EXPR_BINARY, number->span, .as.binary = {{plus}, number, one});
+}
+
+// "[" expr [("..<" | "..=") expr] "]"
 static AstExpr *parse_index(Parser *p, AstExpr *collection) {
     outline_mark(p, ROLE_TIGHT);
     Bracket bracket = bracket_open(p);
@@ -216,9 +303,10 @@ static AstExpr *parse_index(Parser *p, AstExpr *collection) {
         return ARENA_NEW(p->arena, AstExpr, AST_EXPR_INDEX, collection->span,
                          .as.index = {collection, index});
     AstLink *links = index->as.chain.items;
-    return ARENA_NEW(
-        p->arena, AstExpr, AST_EXPR_SLICE, collection->span,
-        .as.slice = {collection, subchain(p, links, range), subchain(p, range, links + index->as.chain.len)});
+    bool is_closed = symbol_is(range->op.name.symbol, "..=");
+    AstExpr *from = subchain(p, links, range), *to = subchain(p, range, links + index->as.chain.len);
+    return ARENA_NEW(p->arena, AstExpr, AST_EXPR_SLICE, collection->span,
+                     .as.slice = {collection, from, is_closed ? plus_one(p, to) : to});
 }
 
 // "." lower
@@ -247,7 +335,7 @@ static bool at_record(const Parser *p, const AstExpr *base) {
     if (base->kind == AST_EXPR_LITERAL || p->token[1].kind != TOKEN_LOWER) return false;
     TokenKind after = p->token[2].kind;
     return after == TOKEN_EQUALS || after == TOKEN_COMMA || after == TOKEN_RIGHT_BRACE
-           || token_is(p->token + 2, ":");
+           || token_is(p->token + 2, ":") || token_is(p->token + 2, ".");
 }
 
 // Null if no suffix follows.

@@ -57,7 +57,7 @@ static AstPattern *parse_sequence_pattern(Parser *p, AstPatternKind kind, TokenK
     return is_tuple && pattern->as.items.len == 1 ? pattern->as.items.items[0] : pattern_finish(p, pattern);
 }
 
-static AstPattern *variable_pattern(Parser *p, AstName name) {
+AstPattern *variable_pattern(Parser *p, AstName name) {
     return ARENA_NEW(p->arena, AstPattern, AST_PATTERN_VARIABLE, name.span, .as.variable = name);
 }
 
@@ -111,9 +111,48 @@ AstPattern *parse_pattern_atom(Parser *p) {
     return ARENA_NEW(p->arena, AstPattern, AST_PATTERN_CONSTRUCTOR, name.span, .as.constructor.name = name);
 }
 
-// pattern_application = "-" number | Upper {pattern_atom} | pattern_atom
+static bool at_signed_literal(const Parser *p) {
+    return at_literal(p) || (at_word(p, "-") && is_number(peek_ahead(p, 1)));
+}
+
+static __int128 ordinal_of(AstLiteral literal) {
+    if (literal.kind == AST_LITERAL_CHAR) return literal.as.code_point;
+    return literal.negative ? -(__int128)literal.as.magnitude : literal.as.magnitude;
+}
+
+static AstLiteral literal_before(AstLiteral literal) {
+    __int128 before = ordinal_of(literal) - 1;
+    if (literal.kind == AST_LITERAL_CHAR)
+        return (AstLiteral){literal.kind, .as.code_point = before == LAST_SURROGATE ? FIRST_SURROGATE - 1
+                                                                                    : (uint32_t)before};
+    return (AstLiteral){literal.kind, before < 0, .as.magnitude = (uint64_t)(before < 0 ? -before : before)};
+}
+
+// literal_or_range = ["-"] literal [("..=" | "..<") ["-"] literal]
+static AstPattern *parse_literal_or_range(Parser *p) {
+    AstPattern *pattern = parse_literal_pattern(p);
+    if (at_word(p, "..") || at_word(p, "..."))
+        diag_help(fail_expected(p, "`..=` or `..<`"), "`1 ..= 9` includes its end, and `1 ..< 10` does not");
+    bool is_closed = accept_word(p, "..=");
+    if (!is_closed && !accept_word(p, "..<")) return pattern;
+    const char *remedy = "compare in a guard instead, as in `x | x >= low && x < high`";
+    if (!at_signed_literal(p)) diag_help(fail_expected(p, "the literal that ends the range"), "%s", remedy);
+    AstLiteral first = pattern->as.literal, end = parse_literal_pattern(p)->as.literal;
+    Span span = pattern_finish(p, pattern)->span;
+    if (first.kind != end.kind || (first.kind != AST_LITERAL_INTEGER && first.kind != AST_LITERAL_CHAR))
+        diag_help(fail(p, "syntax", span, "a range pattern lies between two whole numbers or two characters"),
+                  "%s", remedy);
+    else if (ordinal_of(first) > ordinal_of(end) - !is_closed)
+        diag_help(fail(p, "literal-range", span, "this range is empty, so it matches nothing"),
+                  "put the smaller end first; `..=` includes the larger, and `..<` does not");
+    if (p->failed) return pattern;
+    return ARENA_NEW(p->arena, AstPattern, AST_PATTERN_RANGE, span,
+                     .as.range = {first, is_closed ? end : literal_before(end)});
+}
+
+// pattern_application = literal_or_range | Upper {pattern_atom} | pattern_atom
 static AstPattern *parse_pattern_application(Parser *p) {
-    if (at_word(p, "-") && is_number(peek_ahead(p, 1))) return parse_literal_pattern(p);
+    if (at_signed_literal(p)) return parse_literal_or_range(p);
     bool bare = at(p, TOKEN_UPPER);
     AstPattern *pattern = parse_pattern_atom(p);
     while (bare && pattern->kind == AST_PATTERN_CONSTRUCTOR && at_pattern_atom(p)) {

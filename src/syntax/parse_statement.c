@@ -1,14 +1,14 @@
 // `do` blocks and their statements.
 #include "syntax/grammar.h"
 
-// Whether `pattern <-` starts here. The search stops at any keyword, so nested blocks are not searched twice.
-static bool at_bind(const Parser *p) {
-    int depth = 0;
-    for (const Token *token = p->token; !layout_cuts(p, token); token++) {
+// The search stops at any keyword, so nested blocks are not searched twice.
+bool starts_bind(const Parser *p, const Token *token) {
+    for (int depth = 0; !layout_cuts(p, token); token++) {
         TokenKind kind = token->kind;
         if (kind == TOKEN_LEFT_ARROW) return depth == 0;
         depth += token_nesting(kind);
         bool is_keyword = token_is_reserved_word(kind) && kind != TOKEN_UNDERSCORE;
+        if (depth == 0 && (kind == TOKEN_COMMA || kind == TOKEN_EQUALS || kind == TOKEN_BAR)) break;
         if (depth < 0 || is_keyword || kind == TOKEN_SEMICOLON || kind == TOKEN_END) break;
     }
     return false;
@@ -41,10 +41,52 @@ static void parse_var(Parser *p, AstStatement *statement) {
     statement->as.var.value = parse_expr(p);
 }
 
-// "let" bindings ["in" expr]
+// Whether it is made of names alone, and so plainly cannot fail. It may be null.
+static bool only_names(const AstPattern *pattern) {
+    if (!pattern || pattern->kind == AST_PATTERN_WILDCARD || pattern->kind == AST_PATTERN_VARIABLE)
+        return true;
+    if (pattern->kind == AST_PATTERN_ANNOTATED) return only_names(pattern->as.annotated.pattern);
+    if (pattern->kind != AST_PATTERN_TUPLE) return false;
+    VEC_EACH (item, pattern->as.items)
+        if (!only_names(*item)) return false;
+    return true;
+}
+
+// In `if c then do let _ = x else y`, the `else` is that of the `if`.
+static bool at_let_else(const Parser *p, AstBindingList bindings) {
+    return at(p, TOKEN_ELSE) && bindings.len
+           && !(p->layout.if_column && only_names(VEC_LAST(bindings)->pattern));
+}
+
+// "else" expr, after the one binding
+static void parse_let_else(Parser *p, AstStatement *statement, AstBindingList bindings) {
+    const AstBinding *binding = VEC_LAST(bindings);
+    const AstClause *clause = binding->clauses.items;
+    Span keyword = token_span(p, p->token);
+    if (!binding->pattern)
+        diag_help(fail(p, "let-else", keyword, "a name always matches, so this `else` would never run"),
+                  "remove the `else`, or write a pattern that can fail, as in `let Just x = ...`");
+    else if (bindings.len > 1 || clause->where.len || clause->guards.items[0].condition
+             || binding->storage.unique.present || binding->storage.pin)
+        diag_help(fail(p, "let-else", keyword, "`else` follows only a plain `let pattern = value`"),
+                  "give this binding a `let` of its own, without guards, `where`, `unique` or `pin`");
+    if (p->failed) return;
+    outline_mark(p, ROLE_BRANCH);
+    advance(p);
+    statement->kind = AST_STATEMENT_LET_ELSE;
+    statement->as.bind.pattern = binding->pattern;
+    statement->as.bind.value = clause->guards.items[0].body;
+    statement->as.bind.otherwise = parse_expr(p);
+}
+
+// "let" bindings ["in" expr | let_else]
 static void parse_let_statement(Parser *p, AstStatement *statement) {
     const Token *keyword = advance(p);
     AstBindingList bindings = parse_local_bindings(p, SCOPE_LET);
+    if (at_let_else(p, bindings)) {
+        parse_let_else(p, statement, bindings);
+        return;
+    }
     if (p->token->kind == TOKEN_IN) layout_join_line(p);
     if (at(p, TOKEN_IN)) outline_mark(p, ROLE_BRANCH);
     if (!accept(p, TOKEN_IN)) {
@@ -66,7 +108,7 @@ static AstStatement parse_statement(Parser *p) {
         parse_let_statement(p, &statement);
     else if (at_var(p))
         parse_var(p, &statement);
-    else if (at_bind(p))
+    else if (starts_bind(p, p->token))
         parse_bind(p, &statement);
     else
         statement.as.expr = parse_expr(p);
@@ -94,19 +136,79 @@ static AstStatement parse_invariant(Parser *p) {
     return (AstStatement){AST_STATEMENT_EXPR, ast_expr_finish(p, invariant)->span, .as.expr = invariant};
 }
 
+// Otherwise `use` is an ordinary name, as in `use <- ask` and `use x`.
+static bool at_use(const Parser *p) {
+    TokenKind next = peek_ahead(p, 1);
+    if (!at_word(p, "use") || (!starts_atom(next) && next != TOKEN_UNDERSCORE)) return false;
+    int depth = 0;
+    for (const Token *token = p->token + 1; depth >= 0 && !layout_cuts(p, token); token++) {
+        bool starts_parameter = token == p->token + 1 || (depth == 0 && token[-1].kind == TOKEN_COMMA);
+        if (starts_parameter && starts_bind(p, token)) return true;
+        if (token->kind == TOKEN_END || token->kind == TOKEN_SEMICOLON || token->kind > TOKEN_UNDERSCORE)
+            break;
+        depth += token_nesting(token->kind);
+    }
+    return false;
+}
+
+// use = "use" parameter {"," parameter} "<-" expr
+// It is a call whose last argument is a lambda, and `rest` is that lambda's body.
+static AstStatement parse_use(Parser *p, AstExpr *rest) {
+    const Token *keyword = advance(p);
+    AstExpr *lambda = ast_expr_new(p, AST_EXPR_LAMBDA, keyword);
+    lambda->as.lambda.body = rest;
+    do {
+        AstPattern *parameter = at(p, TOKEN_LEFT_PAREN) ? parse_lambda_parameter(p) : parse_pattern(p);
+        VEC_PUSH(p->arena, &lambda->as.lambda.parameters, parse_pattern_annotation(p, parameter));
+    } while (accept(p, TOKEN_COMMA));
+    expect(p, TOKEN_LEFT_ARROW);
+    AstExpr *call = ast_expr_new(p, AST_EXPR_APPLY, keyword);
+    call->as.apply.function = parse_expr(p);
+    VEC_PUSH(p->arena, &call->as.apply.arguments, lambda);
+    return (AstStatement){AST_STATEMENT_EXPR, ast_expr_finish(p, call)->span, .as.expr = call};
+}
+
+// Stretches the call that a `use` made over the rest of its block, which it returns.
+static AstExpr *finish_use(Parser *p, AstStatement *use) {
+    AstExpr *lambda = use->as.expr->as.apply.arguments.items[0], *rest = lambda->as.lambda.body;
+    if (rest->as.statements.len)
+        rest->span = rest->as.statements.items[0].span;
+    else
+        diag_help(
+            fail(p, "syntax", use->span, "nothing follows this `use`"),
+            "it passes the rest of its block as a function: write that block's result on the next line");
+    ast_expr_finish(p, lambda);
+    use->span = ast_expr_finish(p, use->as.expr)->span;
+    return ast_expr_finish(p, rest);
+}
+
 static AstExpr *parse_statements(Parser *p, bool takes_invariants) {
-    AstExpr *expr = ast_expr_new(p, AST_EXPR_DO, p->token);
+    AstExpr *expr = ast_expr_new(p, AST_EXPR_DO, p->token), *open = expr;
     if (p->token->kind == TOKEN_DO) layout_join_line(p);
     expect(p, TOKEN_DO);
+    uint32_t uses = 0;
     for (Block block = block_open(p, BLOCK_PLAIN); block_next(p, &block);) {
         takes_invariants &= at_invariant(p);
-        VEC_PUSH(p->arena, &expr->as.statements, takes_invariants ? parse_invariant(p) : parse_statement(p));
+        if (takes_invariants || !at_use(p)) {
+            VEC_PUSH(p->arena, &open->as.statements,
+                     takes_invariants ? parse_invariant(p) : parse_statement(p));
+            continue;
+        }
+        AstExpr *rest = ast_expr_new(p, AST_EXPR_DO, p->token);
+        VEC_PUSH(p->arena, &open->as.statements, parse_use(p, rest));
+        open = rest;
+        uses++;
+        nest(p);
+    }
+    for (open = expr; uses > 0; uses--) {
+        open = finish_use(p, &VEC_LAST(open->as.statements));
+        unnest(p);
     }
     if (!expr->as.statements.len) fail_expected(p, "an indented statement");
     return ast_expr_finish(p, expr);
 }
 
-// do_block = "do" block(statement)
+// do_block = "do" block(use | statement)
 AstExpr *parse_do(Parser *p) {
     return parse_statements(p, false);
 }

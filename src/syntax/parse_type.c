@@ -36,7 +36,7 @@ static AstType *parse_binder(Parser *p) {
     if (refines && !accept(p, TOKEN_BAR))
         diag_help(fail(p, "syntax", token_span(p, bracket.opener),
                        "braces in a type hold a refinement, as in `{n :: Int | n > 0}`"),
-                  "named fields are declared as `record Name where`, with one `field :: Type` on each line");
+                  "named fields belong to a `record`, or follow a constructor's name at once");
     if (refines) type->as.refined.predicate = parse_expr(p);
     outline_mark(p, ROLE_TIGHT);
     bracket_close(p, bracket, refines ? TOKEN_RIGHT_BRACE : TOKEN_RIGHT_PAREN);

@@ -83,7 +83,7 @@ AstLiteral take_literal(Parser *p) {
     case TOKEN_CHAR:
         return (AstLiteral){AST_LITERAL_CHAR, .as.code_point = token->code_point};
     default:
-        return (AstLiteral){AST_LITERAL_STRING, .as.string = token->string};
+        return (AstLiteral){AST_LITERAL_STRING, .is_binary = token->is_binary, .as.string = token->string};
     }
 }
 

@@ -2,6 +2,7 @@
 #include "base/suggest.h"
 #include "syntax/attribute_table.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { LARGEST_ALIGNMENT = 1 << 28 }; // As in GCC, so that a header can state it.
@@ -182,10 +183,49 @@ static void check_field(Diags *diags, const AstTypeDecl *type, AstField *field) 
     *repr = (AstRepr){};
 }
 
+// A constructor without `#[value(n)]` has one more than the one before it. False after a report.
+static bool number_constructors(Diags *diags, AstTypeDecl *type, Span written) {
+    uint32_t bits = type->attributes.repr.tag_bits;
+    if (!bits) {
+        Diag *diag =
+            diag_error(diags, "repr-conflict", written, "`value` needs an enumeration of a stated width");
+        diag_help(diag, "put `#[repr(u8)]` or another width before `%s`, and give its constructors no fields",
+                  type->name.symbol->text);
+        return false;
+    }
+    uint64_t next = 0, largest = bits < 32 ? (1ULL << bits) - 1 : UINT32_MAX;
+    Map taken = {};
+    VEC_EACH (constructor, type->constructors) {
+        AstAmount *value = &constructor->value;
+        if (!value->present) *value = (AstAmount){true, next, constructor->name.span};
+        next = value->value + 1;
+        const AstConstructor *rival = map_get(&taken, value->value);
+        map_put(diags->arena, &taken, value->value, constructor);
+        if (!rival && value->value <= largest) continue;
+        Diag *diag =
+            diag_error(diags, "repr-conflict", value->span, "`%s` has the value %" PRIu64 ", which %s",
+                       constructor->name.symbol->text, value->value, rival ? "is taken" : "is too large");
+        if (rival) diag_label(diag, rival->value.span, "`%s` has it too", rival->name.symbol->text);
+        diag_help(diag, "give each constructor a value of its own, from 0 to %" PRIu64, largest);
+        return false;
+    }
+    return true;
+}
+
+static void check_values(Diags *diags, AstTypeDecl *type) {
+    Span written = {};
+    VEC_EACH (constructor, type->constructors)
+        if (constructor->value.present && !written.source) written = constructor->value.span;
+    if (!written.source || (!type->broken && number_constructors(diags, type, written))) return;
+    VEC_EACH (constructor, type->constructors)
+        constructor->value = (AstAmount){};
+}
+
 void repr_check_shape(Diags *diags, AstTypeDecl *type) {
     AstRepr *repr = &type->attributes.repr;
     if (repr->span.source && !(repr->tag_bits ? suits_tag(diags, type) : suits_fields(diags, type)))
         *repr = (AstRepr){};
+    check_values(diags, type);
     VEC_EACH (constructor, type->constructors)
         VEC_EACH (field, constructor->fields)
             check_field(diags, type, field);

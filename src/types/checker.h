@@ -125,6 +125,9 @@ void declare_exports(Checker *checker, const Module *module, Map *taken_symbols)
 void definition_check(Checker *checker, Definition *definition);
 
 // Reports the superclasses that an instance's types lack.
+// A `main` that gives a Result shows its failure, which needs an instance.
+void main_check_failure(Checker *checker, const Definition *main);
+
 void instance_check_supers(Checker *checker, const Instance *instance);
 
 // contract.c

@@ -31,6 +31,7 @@ typedef struct {
     uint32_t tag; // Its position in the declaration.
     Vec(Field) fields;
     Vec(DataDecl *) hidden; // See hidden.h.
+    AstAmount value;        // What stands for it in memory, where that is not its position.
 } Constructor;
 
 typedef struct {
@@ -222,6 +223,16 @@ struct Module {
     Vec(Definition *) proofs;      // And assumptions, and instances' proofs of laws.
     struct ModuleScope *scope;     // The type checker's own.
 };
+
+static inline bool has_named_fields(const Constructor *constructor) {
+    return constructor->fields.len > 0 && constructor->fields.items[0].name;
+}
+
+static inline bool constructor_find_field(const Constructor *constructor, Symbol name, uint32_t *position) {
+    for (*position = 0; *position < constructor->fields.len; ++*position)
+        if (constructor->fields.items[*position].name == name) return true;
+    return false;
+}
 
 static inline bool type_is_boxed(const Type *type) {
     return type->kind == TYPE_DATA && type->data->boxed;

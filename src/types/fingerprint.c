@@ -78,6 +78,7 @@ static void code_add_declaration(Code *code, const DataDecl *data) {
     code_add(code, repr_fingerprint(&data->attributes.repr));
     VEC_EACH (constructor, data->constructors) {
         code_add(code, data->constructors.len > 1 ? hash_string(constructor->name->text) : 0);
+        if (constructor->value.present) code_add(code, constructor->value.value);
         VEC_EACH (field, constructor->fields) {
             code_add(code, with_word(repr_fingerprint(&field->attributes.repr),
                                      field->name ? field->name->text : ""));

@@ -142,7 +142,27 @@ static bool receives_hidden_parameters(const Expr *expr) {
     return false;
 }
 
+// A field that several constructors have lies in no one place, and a `unique` value is changed only in place.
+static void check_changed_fields(Infer *infer, const Expr *expr) {
+    const Expr *part = expr->kind == EXPR_ASSIGN  ? expr->as.assign.place
+                       : expr->kind == EXPR_INOUT ? expr->as.operand
+                                                  : nullptr;
+    const DataDecl *data =
+        expr->kind == EXPR_UPDATE && expr->type->data->is_unique ? expr->type->data : nullptr;
+    for (; part && (part->kind == EXPR_FIELD || part->kind == EXPR_INDEX || part->kind == EXPR_CUT);
+         part = part->as.part.base)
+        if (part->kind == EXPR_FIELD && part->as.part.base->type->data->constructors.len > 1)
+            data = part->as.part.base->type->data;
+    if (!data || data->constructors.len == 1) return;
+    Diag *diag = INFER_ERROR(infer, "not-a-place", expr->span,
+                             "`%s` has several constructors, so its fields cannot be changed this way",
+                             data->name->text);
+    diag_help(diag, "name the field within `case &value of`, and change it there");
+    if (!data->is_unique) diag_help(diag, "or replace the whole: `value := value { field = ... }`");
+}
+
 static void check_use(Infer *infer, const Expr *expr) {
+    check_changed_fields(infer, expr);
     if (receives_hidden_parameters(expr)) {
         Diag *diag = INFER_ERROR(infer, "escaping-borrow", expr->span,
                                  "here a function with an `inout` parameter would be applied in part");

@@ -52,6 +52,7 @@ typedef struct {
     Expr *expr;
     Pattern *pattern;
     Clause *clause; // The one that the pattern is in, unless a guard cannot stand for it.
+    Literal *bound; // The end of a range pattern that it is, or null.
 } PendingLiteral;
 
 // A `where` binding with no parameters and no signature: an action if it has an effect, and otherwise a
@@ -225,6 +226,9 @@ AstClauseList clause_of(Infer *infer, AstPatternList patterns, const AstExpr *bo
 ClauseList check_clauses(Infer *infer, AstClauseList written, const Parameter *columns, LocalKind inout_kind,
                          const Type *result);
 
+// `pattern <- value`. Its names stay in scope until the guard's body has been checked.
+Expr *check_pattern_guard(Infer *infer, const AstExpr *written, const Type *expected);
+
 // infer_pattern.c
 
 // The variables that the patterns of one clause or one binding bind.
@@ -256,6 +260,7 @@ void finish_actions(Infer *infer);
 
 Expr *check_literal(Infer *infer, AstLiteral literal, Span span, const Type *expected);
 Pattern *check_literal_pattern(Infer *infer, AstLiteral literal, Span span, const Type *type, Clause *clause);
+Pattern *check_range_pattern(Infer *infer, const AstPattern *written, const Type *type);
 
 // Gives each literal its value, once its type is known.
 void finish_literals(Infer *infer);

@@ -87,6 +87,7 @@ static void declare(Infer *infer, Member *member, BindingGroup *group, uint32_t 
     bool is_function = member->role == ROLE_FUNCTION;
     Local *local = local_new(infer, is_function ? LOCAL_FUNCTION : LOCAL_VALUE, written->name.symbol,
                              written->name.span, member->type);
+    local->is_action = is_function && member->effect->has_io;
     member->function = (LocalFunction){local, .attributes = written->attributes};
     member->pattern = pattern_bind(infer, local);
     Binding *binding = enter(infer, local, group, node, !is_function && !is_where);
@@ -243,6 +244,7 @@ void finish_actions(Infer *infer) {
             continue;
         }
         action.local->kind = LOCAL_FUNCTION;
+        action.local->is_action = true;
         if (pending->cyclic) continue;
         *pending->stmt = (Stmt){STMT_FUNCTIONS, pending->stmt->span};
         VEC_PUSH(infer->arena, &pending->stmt->functions, action);

@@ -3,11 +3,12 @@
 
 static Stmt check_bind(Infer *infer, const AstStatement *written) {
     Expr *value = infer_expr(infer, written->as.bind.value);
+    Expr *otherwise = written->as.bind.otherwise ? infer_expr(infer, written->as.bind.otherwise) : nullptr;
     Binder binder = {LOCAL_VALUE};
     Pattern *pattern = check_pattern(infer, &binder, written->as.bind.pattern, value->type);
     binder_enter_scope(infer, &binder);
     if (pattern->kind == PATTERN_WILDCARD) VEC_PUSH(infer->arena, &infer->discards, (Discard){value, true});
-    return (Stmt){STMT_LET, written->span, pattern, value};
+    return (Stmt){STMT_LET, written->span, pattern, value, .otherwise = otherwise};
 }
 
 static Stmt check_var(Infer *infer, const AstStatement *written) {
@@ -29,6 +30,7 @@ static void check_statement(Infer *infer, const AstStatement *written, StmtList 
         check_bindings(infer, written->as.let, false, statements);
         return;
     case AST_STATEMENT_BIND:
+    case AST_STATEMENT_LET_ELSE:
         VEC_PUSH(infer->arena, statements, check_bind(infer, written));
         return;
     case AST_STATEMENT_VAR:

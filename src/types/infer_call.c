@@ -374,6 +374,8 @@ static Expr *check_intrinsic(Infer *infer, Call call, Intrinsic intrinsic, const
         return check_applied(infer, call_of(infer, call.args.items[0], call, 1), expected);
     case INTRINSIC_COMPOSE:
         return check_composition(infer, call, expected);
+    case INTRINSIC_CLOSED_RANGE:
+        return check_construct(infer, call, infer->items->closed_range->constructors.items, expected);
     case INTRINSIC_RANGE:
         return check_construct(infer, call, infer->items->range->constructors.items, expected);
     case INTRINSIC_SHARE:

@@ -85,13 +85,16 @@ static Expr *check_while(Infer *infer, const AstExpr *written, const Type *expec
 static bool is_range(Infer *infer, const AstExpr *written) {
     const Entity *op =
         written->kind == AST_EXPR_BINARY ? find_global(infer, &written->as.binary.op.name) : nullptr;
-    return op && op->kind == ENTITY_INTRINSIC && op->as.intrinsic == INTRINSIC_RANGE;
+    return op && op->kind == ENTITY_INTRINSIC
+           && (op->as.intrinsic == INTRINSIC_RANGE || op->as.intrinsic == INTRINSIC_CLOSED_RANGE);
 }
 
 // Both give the type of the loop's items.
 static const Type *infer_range(Infer *infer, Expr *expr, const AstExpr *range) {
     const Type *counter = fresh_type(infer);
     expr->kind = EXPR_FOR_RANGE;
+    expr->as.loop.includes_end =
+        find_global(infer, &range->as.binary.op.name)->as.intrinsic == INTRINSIC_CLOSED_RANGE;
     expr->as.loop.subject = check_expr(infer, range->as.binary.left, counter);
     expr->as.loop.end = check_expr(infer, range->as.binary.right, counter);
     want_instance(infer, (Constraint){infer->items->integral, TYPE_LIST(counter)}, range->span,

@@ -125,6 +125,14 @@ void definition_check(Checker *checker, Definition *definition) {
     attempt(second);
 }
 
+void main_check_failure(Checker *checker, const Definition *main) {
+    Infer *infer = infer_create(checker, main->module, nullptr);
+    const Class *show = infer->items->exit_on_failure->scheme.constraints.items[0].class;
+    want_instance(infer, (Constraint){show, TYPE_LIST(main->scheme.type->args.items[0])}, main->span,
+                  main->name);
+    solver_conclude(&infer, 1, false);
+}
+
 void instance_check_supers(Checker *checker, const Instance *instance) {
     Infer *infer = infer_create(checker, instance->module, nullptr);
     infer->generics = generics_extend(checker, infer->generics,

@@ -122,12 +122,13 @@ static Expr *check_record(Infer *infer, const AstExpr *written, const Type *expe
     const Type *type = constructor ? fresh_data(infer, constructor->data) : infer->builtin->error;
     Expr *expr = fit(infer, expr_new(infer, EXPR_CONSTRUCT, written->span, type), expected);
     Map given = refuse_repeated_fields(infer, written->as.record.fields);
+    TypeList packed = constructor ? fresh_packed(infer, constructor, type, written->span) : (TypeList){};
     bool all_known = constructor != nullptr;
     VEC_EACH (field, written->as.record.fields) {
         uint32_t position = 0;
-        bool known = constructor && record_find_field(infer, constructor->data, &field->name, &position);
+        bool known = constructor && record_find_field(infer, constructor, &field->name, &position);
         const Type *wanted =
-            known ? constructor_field(infer, constructor, type, position) : infer->builtin->error;
+            known ? constructor_field_at(infer, constructor, type, position, packed) : infer->builtin->error;
         VEC_PUSH(infer->arena, &expr->as.construct.fields,
                  (FieldValue){position, check_expr(infer, field->value, wanted)});
         all_known &= known;
@@ -345,6 +346,8 @@ Expr *check_expr(Infer *infer, const AstExpr *written, const Type *expected) {
         return fit(infer, infer_assignment(infer, written), expected);
     case AST_EXPR_ASM:
         return check_asm(infer, written, expected);
+    case AST_EXPR_MATCHES:
+        return check_pattern_guard(infer, written, expected);
     case AST_EXPR_INVARIANT:
         return check_invariant(infer, written, expected);
     case AST_EXPR_IF:

@@ -59,6 +59,28 @@ static bool is_true(const Expr *condition) {
     return condition->kind == EXPR_CONSTRUCT && condition->as.construct.tag == TAG_TRUE;
 }
 
+static Clause clause_giving(Infer *infer, Pattern *pattern, uint32_t tag) {
+    Expr *answer = expr_new(infer, EXPR_CONSTRUCT, pattern->span, infer->builtin->boolean);
+    answer->as.construct.tag = tag;
+    Clause clause = {.span = pattern->span};
+    VEC_PUSH(infer->arena, &clause.patterns, pattern);
+    VEC_PUSH(infer->arena, &clause.bodies, (Guarded){.body = answer});
+    return clause;
+}
+
+Expr *check_pattern_guard(Infer *infer, const AstExpr *written, const Type *expected) {
+    Expr *expr = expr_new(infer, EXPR_MATCH, written->span, infer->builtin->boolean);
+    expr->as.match.is_guard = true;
+    const Type *type = (expr->as.match.scrutinee = infer_expr(infer, written->as.matches.value))->type;
+    Binder binder = {LOCAL_VALUE};
+    Pattern *pattern = check_pattern(infer, &binder, written->as.matches.pattern, type);
+    binder_enter_scope(infer, &binder);
+    VEC_PUSH(infer->arena, &expr->as.match.clauses, clause_giving(infer, pattern, TAG_TRUE));
+    VEC_PUSH(infer->arena, &expr->as.match.clauses,
+             clause_giving(infer, pattern_new(infer, PATTERN_WILDCARD, pattern->span, type), TAG_FALSE));
+    return fit(infer, expr, expected);
+}
+
 ClauseList check_clauses(Infer *infer, AstClauseList written, const Parameter *columns, LocalKind inout_kind,
                          const Type *result) {
     ClauseList clauses = {ARENA_ARRAY(infer->arena, Clause, written.len), 0, written.len};
@@ -72,12 +94,14 @@ ClauseList check_clauses(Infer *infer, AstClauseList written, const Parameter *c
                      check_column(infer, &binder, source->patterns.items[i], columns[i], inout_kind));
         binder_enter_scope(infer, &binder);
         check_bindings(infer, source->where, true, &clause->where);
+        uint32_t shared = infer->in_scope.len;
         VEC_EACH (guard, source->guards) {
             Expr *condition =
                 guard->condition ? check_expr(infer, guard->condition, infer->builtin->boolean) : nullptr;
             VEC_PUSH(infer->arena, &clause->bodies,
                      (Guarded){condition && !is_true(condition) ? condition : nullptr, guard->weight,
                                check_expr(infer, guard->body, result)});
+            scope_leave(infer, shared);
         }
         scope_leave(infer, scope);
     }

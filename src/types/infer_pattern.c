@@ -88,7 +88,7 @@ static Pattern *check_record(Infer *infer, Binder *binder, const AstPattern *wri
             report_duplicate(errors_at(infer, name->span), "field", name->symbol, first->span, name->span);
         map_put(infer->arena, &seen, name->symbol->id, name);
         uint32_t position;
-        if (constructor && record_find_field(infer, constructor->data, name, &position))
+        if (constructor && record_find_field(infer, constructor, name, &position))
             check_child(infer, binder, pattern, position, field->pattern);
         else
             check_pattern(infer, binder, field->pattern, infer->builtin->error);
@@ -156,6 +156,8 @@ Pattern *check_pattern(Infer *infer, Binder *binder, const AstPattern *written, 
         return check_variable(infer, binder, &written->as.variable, type);
     case AST_PATTERN_LITERAL:
         return check_literal_pattern(infer, written->as.literal, written->span, type, binder->clause);
+    case AST_PATTERN_RANGE:
+        return check_range_pattern(infer, written, type);
     case AST_PATTERN_CONSTRUCTOR:
         return check_constructor(infer, binder, find_constructor(infer, &written->as.constructor.name),
                                  written->as.constructor.arguments, type, written->span);

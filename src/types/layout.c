@@ -116,14 +116,17 @@ static bool try_niche(Layout *layout) {
     return true;
 }
 
-static void tag_directly(Arena *arena, Layout *layout, AstRepr repr) {
+static void tag_directly(Arena *arena, Layout *layout, const DataDecl *data, AstRepr repr) {
     uint32_t size = repr.tag_bits ? repr.tag_bits / 8 : tag_size_for(layout->constructors);
     uint64_t values = 1ULL << (8 * MIN(size, 4));
     layout->tagging = TAG_DIRECT;
     layout->tag_size = size;
     layout->align = size;
-    layout->niche = (Niche){
-        .size = size, .start = layout->constructors, .count = values - MIN(values, layout->constructors)};
+    layout->has_values = data->constructors.items[0].value.present;
+    uint64_t used = layout->constructors;
+    VEC_EACH (constructor, data->constructors)
+        used = MAX(used, constructor->value.value + 1);
+    layout->niche = (Niche){.size = size, .start = used, .count = values - MIN(values, used)};
     for (uint32_t tag = 0; tag < layout->constructors; tag++)
         place_fields(arena, &layout->variants[tag], size, repr.reorder);
 }
@@ -145,7 +148,7 @@ static Layout flat(Layouts *layouts, const Type *type, AstRepr repr) {
         place_fields(layouts->arena, variant, 0, repr.reorder);
     }
     if (layout.constructors && (repr.tag_bits || !try_niche(&layout)))
-        tag_directly(layouts->arena, &layout, repr);
+        tag_directly(layouts->arena, &layout, type->data, repr);
     for (uint32_t tag = 0; tag < layout.constructors; tag++) {
         layout.size = MAX(layout.size, layout.variants[tag].size);
         layout.align = MAX(layout.align, layout.variants[tag].align);

@@ -39,7 +39,7 @@ typedef enum {
 // How a flat or boxed value tells its constructor.
 typedef enum {
     TAG_NONE,    // It has at most one.
-    TAG_DIRECT,  // The integer at `tag_offset` is the constructor's position.
+    TAG_DIRECT,  // The integer at `tag_offset` is the constructor's position, or its `#[value(n)]`.
     TAG_NICHE,   // That integer is `niche_start + key`, for all constructors but `untagged`.
     TAG_IN_NODE, // As TAG_DIRECT, but within the node. Constructors without fields are static nodes.
 } TagKind;
@@ -81,6 +81,7 @@ struct Layout {
     uint32_t tag_size;
     uint32_t untagged;
     uint64_t niche_start;
+    bool has_values; // Its constructors have `#[value(n)]`.
 };
 
 Layouts *layouts_create(Arena *arena, Types *types, const Target *target);
@@ -105,8 +106,9 @@ static inline bool layout_is_sized(const Layout *layout) {
     return layout->kind != LAYOUT_UNSIZED && layout->kind != LAYOUT_TOO_LARGE;
 }
 
-// Numbers the constructors from 0 as their tags do. Under TAG_NICHE the untagged one comes last.
+// Numbers the constructors as their tags do. Under TAG_NICHE they count from 0, with the untagged one last.
 static inline uint32_t layout_key(const Layout *layout, uint32_t tag) {
+    if (layout->has_values) return (uint32_t)layout->type->data->constructors.items[tag].value.value;
     if (layout->tagging != TAG_NICHE || tag < layout->untagged) return tag;
     return tag == layout->untagged ? layout->constructors - 1 : tag - 1;
 }

@@ -44,6 +44,20 @@ Pattern *check_literal_pattern(Infer *infer, AstLiteral literal, Span span, cons
     return pattern;
 }
 
+Pattern *check_range_pattern(Infer *infer, const AstPattern *written, const Type *type) {
+    Pattern *pattern = pattern_new(infer, PATTERN_RANGE, written->span, type);
+    AstLiteral first = written->as.range.first, last = written->as.range.last;
+    if (first.kind == AST_LITERAL_INTEGER)
+        want_instance(infer, (Constraint){infer->items->integral, TYPE_LIST(type)}, written->span, nullptr);
+    else
+        want_literal(infer, last, written->span, type);
+    VEC_PUSH(infer->arena, &infer->literals,
+             (PendingLiteral){first, .pattern = pattern, .bound = &pattern->literal});
+    VEC_PUSH(infer->arena, &infer->literals,
+             (PendingLiteral){last, .pattern = pattern, .bound = &pattern->last});
+    return pattern;
+}
+
 // Values
 
 static Literal integer_value(Infer *infer, AstLiteral literal, const DataDecl *data, Span span) {
@@ -72,7 +86,14 @@ static Literal float_value(Infer *infer, AstLiteral literal, const DataDecl *dat
     return (Literal){.real = literal.negative ? -value : value};
 }
 
+static void report_binary(Infer *infer, Span span) {
+    Diag *diag = INFER_ERROR(infer, "bad-literal", span, "in a `String`, `\\x` goes up to `\\x7F`");
+    diag_help(diag,
+              "a string is UTF-8: write `\\u{E9}` for a character, or make it bytes: `(\"\\x8b\" :: Bytes)`");
+}
+
 static Literal value_at(Infer *infer, AstLiteral literal, const Type *type, Span span) {
+    if (literal.is_binary && type == infer->builtin->string) report_binary(infer, span);
     if (literal.kind == AST_LITERAL_STRING) return (Literal){.text = literal.as.string};
     if (literal.kind == AST_LITERAL_CHAR) return (Literal){.bits = literal.as.code_point};
     return type_is_float(type) ? float_value(infer, literal, type->data, span)
@@ -112,7 +133,8 @@ static Expr *conjunction(Infer *infer, Expr *left, Expr *right) {
     return both;
 }
 
-// `f 0 = e` becomes `f x | x == fromInt 0 = e`. A `where` runs before the guards, so it moves into the body.
+// `f 0 = e` becomes `f x | x == fromInt 0 = e`. A `where` may run before the guards, so it moves into the
+// body.
 static void turn_into_guard(Infer *infer, const PendingLiteral *pending, const Type *type) {
     Pattern *pattern = pending->pattern;
     Clause *clause = pending->clause;
@@ -137,6 +159,15 @@ static void turn_into_guard(Infer *infer, const PendingLiteral *pending, const T
     }
 }
 
+static void finish_bound(Infer *infer, const PendingLiteral *pending, const Type *type) {
+    Span span = pending->pattern->span;
+    if (type_builtin(type) == BUILTIN_INTEGER || type_builtin(type) == BUILTIN_CHAR)
+        *pending->bound = value_at(infer, pending->literal, type, span);
+    else if (!infer->failed)
+        diag_help(INFER_ERROR(infer, "type-mismatch", span, "a range pattern needs one known integer type"),
+                  "give the function a signature with such a type, or compare with `<=` in a guard");
+}
+
 void finish_literals(Infer *infer) {
     VEC_EACH (pending, infer->literals) {
         Expr *expr = pending->expr;
@@ -144,7 +175,9 @@ void finish_literals(Infer *infer) {
         const Type *type = resolve(infer, expr ? expr->type : pending->pattern->type);
         bool is_direct = pending->literal.kind > AST_LITERAL_FLOAT || type_is_float(type)
                          || (pending->literal.kind == AST_LITERAL_INTEGER && type_is_number(type));
-        if (is_direct)
+        if (pending->bound)
+            finish_bound(infer, pending, type);
+        else if (is_direct)
             *(expr ? &expr->as.literal : &pending->pattern->literal) =
                 value_at(infer, pending->literal, type, span);
         else if (infer->failed)

@@ -146,9 +146,9 @@ Meaning probe_meaning(const Probe *probe) {
     if (probe->local && probe->local->name) return local_meaning(probe, probe->local);
     if (!probe->record)
         return probe->entity ? entity_meaning(probe->checker, probe->entity) : declared_meaning(probe);
-    VEC_EACH (field, probe->record->constructors.items[0].fields)
+    VEC_EACH (field, probe->record->fields)
         if (field->name == probe->token.symbol)
-            return field_meaning(probe->checker->arena, probe->record, field);
+            return field_meaning(probe->checker->arena, probe->record->data, field);
     return (Meaning){};
 }
 
@@ -159,11 +159,11 @@ const char *probe_type(const Probe *probe, Span *span) {
 
 MeaningList probe_fields(const Probe *probe) {
     MeaningList fields = {};
-    const DataDecl *record = probe->record;
+    const DataDecl *record = probe->record ? probe->record->data : nullptr;
     if (!record
         || ((!record->is_public || record->is_abstract) && record->module != probe->checker->program->root))
         return fields;
-    VEC_EACH (field, record->constructors.items[0].fields)
+    VEC_EACH (field, probe->record->fields)
         VEC_PUSH(probe->checker->arena, &fields, field_meaning(probe->checker->arena, record, field));
     return fields;
 }

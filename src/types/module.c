@@ -97,6 +97,7 @@ static void name_constructors(Checker *checker, Module *module, const AstTypeDec
                                    .span = source->name.span,
                                    .data = data,
                                    .tag = data->constructors.len};
+        constructor.value = source->value;
         VEC_EACH (field, source->fields)
             VEC_PUSH(checker->arena, &constructor.fields,
                      (Field){.name = field->name.symbol,

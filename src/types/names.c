@@ -77,6 +77,7 @@ static void supply_values(Checker *checker) {
         {"$", INTRINSIC_APPLY, {AST_INFIX_RIGHT, 0}},
         {".", INTRINSIC_COMPOSE, {AST_INFIX_RIGHT, 9}},
         {"..<", INTRINSIC_RANGE, {AST_INFIX_NONE, 4}},
+        {"..=", INTRINSIC_CLOSED_RANGE, {AST_INFIX_NONE, 4}},
         {"share", INTRINSIC_SHARE, {AST_INFIX_LEFT, 9}},
         {"drop", INTRINSIC_DROP, {AST_INFIX_LEFT, 9}},
         {"forget", INTRINSIC_FORGET, {AST_INFIX_LEFT, 9}},

@@ -24,9 +24,9 @@ void probe_see_local(const Infer *infer, Span span, const Local *local) {
     if (probe && local->name == probe->token.symbol) probe->local = local;
 }
 
-void probe_see_field(const Infer *infer, Span span, const DataDecl *record) {
+void probe_see_field(const Infer *infer, Span span, const Constructor *record) {
     Probe *probe = probe_at(infer, span);
-    if (probe && record->is_record && record->constructors.len) probe->record = record;
+    if (probe && has_named_fields(record)) probe->record = record;
 }
 
 void probe_see_scope(const Infer *infer, Span span) {

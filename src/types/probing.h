@@ -9,7 +9,7 @@ struct Probe {
     AstName token;
     const Entity *entity;
     const Local *local;
-    const DataDecl *record;
+    const Constructor *record;
     Vec(const Local *) in_scope;
     const Infer *infer; // Of the definition around the token.
     const Type *type;   // Of the smallest thing around it, which has the span `typed`.
@@ -22,7 +22,7 @@ Program *program_declare_probed(Context *context, const Target *target, const As
 
 void probe_see_entity(const Checker *checker, const AstName *name, const Entity *entity);
 void probe_see_local(const Infer *infer, Span span, const Local *local);
-void probe_see_field(const Infer *infer, Span span, const DataDecl *record);
+void probe_see_field(const Infer *infer, Span span, const Constructor *record);
 void probe_see_scope(const Infer *infer, Span span);
 
 // Once the body's types are filled in.

@@ -34,6 +34,8 @@ static LanguageItems find_items(Checker *checker) {
         .maybe = required_data(checker, "Maybe"),
         .result = required_data(checker, "Result"),
         .range = required_data(checker, "Range"),
+        .closed_range = required_data(checker, "ClosedRange"),
+        .exit_on_failure = required_value(checker, "exitOnFailure"),
         .box = box,
         .assertion = required_value(checker, "assert"),
         .decide = required_value(checker, "decide"),
@@ -87,18 +89,23 @@ static const Definition *find_main(Checker *checker, const Module *root) {
     Definition *main = entity->as.definition;
     if (!main->state->has_scheme) definition_check(checker, main);
     const Scheme *scheme = &main->scheme;
+    bool may_fail = scheme->type->data == checker->program->items.result;
+    const Type *success = may_fail ? scheme->type->args.items[1] : scheme->type;
     bool fits = scheme->type == checker->builtin->integer
-                || (scheme->type == checker->builtin->unit && scheme->effect->has_io);
+                || (success == checker->builtin->unit && scheme->effect->has_io);
+    if (fits && may_fail && scheme->params.len == 0 && !scheme->type->has_error)
+        main_check_failure(checker, main);
     if (scheme->type->has_error || (fits && main->kind == DEFINITION_FUNCTION && scheme->params.len == 0))
         return main;
-    Diag *diag = diag_error(checker->diags, "main-type", main->span,
-                            "`main` must be defined with the type `IO ()`, `IO Int` or `Int`");
+    Diag *diag =
+        diag_error(checker->diags, "main-type", main->span,
+                   "`main` must be defined with the type `IO ()`, `IO (Result e ())`, `IO Int` or `Int`");
     const char *shown = type_show(checker->arena, scheme->type, scheme->params);
     bool is_applied = shown[0] != '(' && strchr(shown, ' ');
     if (scheme->effect->has_io) shown = arena_format(checker->arena, is_applied ? "IO (%s)" : "IO %s", shown);
     diag_primary(diag, "its type is `%s`", shown);
-    if (scheme->type->kind == TYPE_DATA && scheme->type->data == checker->program->items.result)
-        diag_help(diag, "name it `run`, and write `main = Result.orExit run` to report a failure");
+    if (may_fail)
+        diag_help(diag, "name the type of the failure and end with `Ok ()`, as in `IO (Result String ())`");
     if (scheme->type->kind == TYPE_FUNCTION) diag_help(diag, "the program's arguments come from `getArgs`");
     return main;
 }

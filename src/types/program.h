@@ -31,12 +31,14 @@ typedef struct {
 
 // What the prelude must declare, because the language's own constructs mean it.
 typedef struct {
-    const DataDecl *list;   // data List a = Nil | Cons a (List a)
-    const DataDecl *maybe;  // data Maybe a = Nothing | Just a
-    const DataDecl *result; // data Result e a = Err e | Ok a
-    const DataDecl *range;  // record Range a, with the fields `start` and `end`: the value of `a ..< b`
-    const DataDecl *box;    // data Box a = Box a, which the compiler boxes
+    const DataDecl *list;         // data List a = Nil | Cons a (List a)
+    const DataDecl *maybe;        // data Maybe a = Nothing | Just a
+    const DataDecl *result;       // data Result e a = Err e | Ok a
+    const DataDecl *range;        // record Range a, with the fields `start` and `end`: the value of `a ..< b`
+    const DataDecl *closed_range; // The same with `first` and `last`: the value of `a ..= b`
+    const DataDecl *box;          // data Box a = Box a, which the compiler boxes
 
+    const Definition *exit_on_failure;    // Show e => Result e () -> IO (), for a `main` that gives a Result.
     const Definition *assertion, *decide; // The checks that safety assertions count.
 
     const Class *num; // Has `fromInt :: Int -> a`, for literals of other than built-in types, and `negate`.

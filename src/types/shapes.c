@@ -15,30 +15,76 @@ static void abandon(const Wanted *wanted) {
     if (wanted->other) unify(wanted->infer, wanted->other, wanted->infer->builtin->error);
 }
 
-static bool find_position(const DataDecl *data, Symbol name, uint32_t *position) {
-    if (!data->is_record || data->constructors.len == 0) return false;
-    const Constructor *constructor = data->constructors.items;
-    for (*position = 0; *position < constructor->fields.len; ++*position)
-        if (constructor->fields.items[*position].name == name) return true;
+// The first constructor that has the field, or that lacks it. Null if there is none.
+static const Constructor *first_constructor(const DataDecl *data, Symbol name, bool has_field) {
+    uint32_t position;
+    VEC_EACH (constructor, data->constructors)
+        if (constructor_find_field(constructor, name, &position) == has_field) return constructor;
+    return nullptr;
+}
+
+static void report_unknown_field(Infer *infer, const DataDecl *data, const Constructor *constructor,
+                                 const AstName *name) {
+    infer->failed = true;
+    if (data->broken) return;
+    bool is_named = constructor && has_named_fields(constructor);
+    const Constructor *owner = first_constructor(data, name->symbol, true);
+    Diag *diag = INFER_ERROR(infer, "unknown-field", name->span, "`%s` has no field `%s`",
+                             (constructor && (is_named || owner) ? constructor->name : data->name)->text,
+                             name->symbol->text);
+    if (owner) {
+        diag_help(diag, "`%s` has it: tell the constructors apart with a pattern, as in `%s { %s }`",
+                  owner->name->text, owner->name->text, name->symbol->text);
+    } else if (is_named) {
+        Suggestion nearest = {.wanted = name->symbol->text};
+        VEC_EACH (field, constructor->fields)
+            suggestion_offer(&nearest, field->name->text);
+        diag_suggest(diag, name->span, nearest.best);
+    } else {
+        diag_help(diag, "its fields have no names: take it apart with a pattern");
+    }
+}
+
+bool record_find_field(Infer *infer, const Constructor *constructor, const AstName *name,
+                       uint32_t *position) {
+    probe_see_field(infer, name->span, constructor);
+    if (constructor_find_field(constructor, name->symbol, position)) return true;
+    report_unknown_field(infer, constructor->data, constructor, name);
     return false;
 }
 
-bool record_find_field(Infer *infer, const DataDecl *data, const AstName *name, uint32_t *position) {
-    probe_see_field(infer, name->span, data);
-    if (find_position(data, name->symbol, position)) return true;
-    infer->failed = true;
-    if (data->broken) return false;
-    Diag *diag = INFER_ERROR(infer, "unknown-field", name->span, "`%s` has no field `%s`", data->name->text,
+static bool refuse_hidden(Infer *infer, const Constructor *constructor, const AstName *name,
+                          uint32_t position) {
+    const DataDecl *data = constructor->fields.items[position].type->data;
+    if (!data || !data->hider) return false;
+    Diag *diag = INFER_ERROR(infer, "hidden-type", name->span, "the type of the field `%s` is hidden",
                              name->symbol->text);
-    if (!data->is_record) {
-        diag_help(diag, "only a `record` has named fields; take other values apart with a pattern");
+    diag_help(diag, "open it with the pattern `%s { %s }`, and build a new `%s` to replace it",
+              constructor->name->text, name->symbol->text, constructor->name->text);
+    return true;
+}
+
+// Every constructor must have the field, at one type. `position` is that in the first.
+static bool find_common_field(Infer *infer, const DataDecl *data, const AstName *name, uint32_t *position) {
+    if (data->constructors.len == 0) {
+        report_unknown_field(infer, data, nullptr, name);
         return false;
     }
-    Suggestion nearest = {.wanted = name->symbol->text};
-    VEC_EACH (field, data->constructors.items[0].fields)
-        suggestion_offer(&nearest, field->name->text);
-    diag_suggest(diag, name->span, nearest.best);
-    return false;
+    const Constructor *first = data->constructors.items;
+    if (!record_find_field(infer, first, name, position) || refuse_hidden(infer, first, name, *position))
+        return false;
+    for (const Constructor *other = first + 1; other < first + data->constructors.len; other++) {
+        uint32_t there;
+        if (!record_find_field(infer, other, name, &there) || refuse_hidden(infer, other, name, there))
+            return false;
+        if (other->fields.items[there].type == first->fields.items[*position].type) continue;
+        Diag *diag = INFER_ERROR(infer, "type-mismatch", name->span,
+                                 "the field `%s` has one type in `%s` and another in `%s`",
+                                 name->symbol->text, first->name->text, other->name->text);
+        diag_help(diag, "tell the constructors apart with a pattern");
+        return false;
+    }
+    return true;
 }
 
 static bool sees_fields(const Infer *infer, const DataDecl *data) {
@@ -59,7 +105,7 @@ static bool try_field(Wanted *wanted, const Type *record) {
                       wanted->name->text);
         return false;
     }
-    if (!record_find_field(infer, data, &(AstName){.symbol = wanted->name, .span = wanted->span},
+    if (!find_common_field(infer, data, &(AstName){.symbol = wanted->name, .span = wanted->span},
                            wanted->field))
         return false;
     if (!sees_fields(infer, data)) {
@@ -197,17 +243,20 @@ static bool is_indexed(const Wanted *wanted, const Type *unknown) {
     return false;
 }
 
+static bool has_common_field(const DataDecl *data, Symbol name) {
+    return data->constructors.len > 0 && !first_constructor(data, name, false);
+}
+
 // The one record of the user's that has the field.
 static const Type *only_record(const Wanted *wanted) {
     Infer *infer = wanted->infer;
     const DataDecl *found = nullptr;
-    uint32_t position;
     Program *program = infer->checker->program;
     map_put(infer->checker->arena, &program->reads.searchers, map_key(infer->module), infer->module);
     VEC_EACH (module, program->modules) {
         if ((*module)->standard && *module != infer->module) continue;
         VEC_EACH (data, (*module)->data) {
-            if (!sees_fields(infer, *data) || !find_position(*data, wanted->name, &position)) continue;
+            if (!sees_fields(infer, *data) || !has_common_field(*data, wanted->name)) continue;
             if (found) return nullptr;
             found = *data;
         }

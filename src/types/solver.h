@@ -137,7 +137,7 @@ void shape_try(Wanted *wanted);
 void shape_default(Wanted *wanted);
 
 // The position of a record's field, or false with a report.
-bool record_find_field(Infer *infer, const DataDecl *data, const AstName *name, uint32_t *position);
+bool record_find_field(Infer *infer, const Constructor *constructor, const AstName *name, uint32_t *position);
 
 // entail.c
 

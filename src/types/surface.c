@@ -198,13 +198,15 @@ static void write_constructor(Writer *writer, const Constructor *constructor) {
         write_context(writer, hidden_constraints(types, hidden, hidden));
     }
     say(writer, constructor->name->text);
+    if (constructor->value.present)
+        buffer_format(&writer->text, " value(%" PRIu64 ")", constructor->value.value);
     VEC_EACH (field, constructor->fields) {
         say(writer, !field->name ? " " : field == constructor->fields.items ? " { " : ", ");
         if (field->name) buffer_format(&writer->text, "%s :: ", field->name->text);
         write_type(writer, field->type, !field->name);
         write_repr(writer, &field->attributes.repr);
     }
-    if (constructor->data->is_record && constructor->fields.len) say(writer, " }");
+    if (constructor->fields.len && constructor->fields.items[0].name) say(writer, " }");
 }
 
 static void add_layout(Writer *writer, const DataDecl *data) {

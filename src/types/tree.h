@@ -31,7 +31,8 @@ typedef struct {
     // and of the local functions around it; `first_type_param` is their count.
     uint32_t first_type_param;
     NameList type_params;
-    bool is_named; // By more than its own body.
+    bool is_named;  // By more than its own body.
+    bool is_action; // A LOCAL_FUNCTION without parameters, which does IO where it is named.
 } Local;
 
 // The expression's or the pattern's type says which member holds it.
@@ -45,6 +46,7 @@ typedef enum {
     PATTERN_WILDCARD,
     PATTERN_BIND,        // `local`, and `children[0]` if it is `local@pattern`.
     PATTERN_LITERAL,     // Always of a built-in type.
+    PATTERN_RANGE,       // The integers or characters from `literal` to `last`, both included.
     PATTERN_CONSTRUCTOR, // One child for each field. Tuples, lists and records are these too.
     PATTERN_OR,          // Each child binds the very same locals.
 } PatternKind;
@@ -54,14 +56,14 @@ struct Pattern {
     Span span;
     const Type *type;
     Local *local;
-    Literal literal;
+    Literal literal, last;
     uint32_t tag;
     PatternList children;
 };
 
 typedef enum {
     STMT_EXPR,      // Its value is discarded.
-    STMT_LET,       // The pattern must be irrefutable.
+    STMT_LET,       // The pattern may fail exactly if there is an `otherwise`.
     STMT_VAR,       // The pattern is one PATTERN_BIND.
     STMT_FUNCTIONS, // Local functions that may call each other. `let f = \x -> e` is one too.
 } StmtKind;
@@ -79,6 +81,7 @@ typedef struct {
     Expr *value;
     AstStorage storage;
     Vec(LocalFunction) functions;
+    Expr *otherwise; // The `else` of a `let`, which must leave; or null.
 } Stmt;
 
 typedef Vec(Stmt) StmtList;
@@ -93,8 +96,8 @@ typedef struct {
     Span span;
     AstWeight weight;
     PatternList patterns; // One for each parameter or scrutinee.
-    StmtList where;       // Run after the patterns match, before the guards.
-    Vec(Guarded) bodies;  // If every condition fails, matching goes on with the next clause.
+    StmtList where; // Run after the patterns match; a pure value waits for the guard or body that needs it.
+    Vec(Guarded) bodies; // If every condition fails, matching goes on with the next clause.
 } Clause;
 
 typedef Vec(Clause) ClauseList;
@@ -133,7 +136,7 @@ typedef enum {
     EXPR_AND,
     EXPR_OR,
     EXPR_BLOCK,
-    EXPR_FIELD,    // Of a record.
+    EXPR_FIELD,    // `field` is its position in the first constructor. Every other has one of its name.
     EXPR_INDEX,    // Of an array, a slice or a fixed array.
     EXPR_CUT,      // `base[index ..< end]` of the same: a slice.
     EXPR_ELEMENTS, // A literal List, Array, Slice or Fixed.
@@ -184,6 +187,9 @@ struct Expr {
         struct {
             Expr *scrutinee;
             ClauseList clauses;
+            // A pattern guard, under nothing but EXPR_AND: its first clause gives True, and the names that it
+            // binds are in scope for the rest of the guard and its body.
+            bool is_guard;
         } match;
         struct {
             Expr *condition, *then, *otherwise;
@@ -214,6 +220,7 @@ struct Expr {
             Expr *start, *next; // Iterable's methods, as EXPR_GLOBALs.
             Expr *body;         // Its value is discarded.
             AstAmount bound;    // Of a `while`, which traps beyond that many rounds.
+            bool includes_end;  // Of the range: it is written `..=`.
         } loop;
         struct {
             Symbol name;

@@ -7,6 +7,7 @@ static void visit(Visitor visitor, const Expr *expr) {
 static void visit_statements(Visitor visitor, StmtList statements) {
     VEC_EACH (statement, statements) {
         visit(visitor, statement->value);
+        visit(visitor, statement->otherwise);
         VEC_EACH (function, statement->functions)
             clauses_visit(function->lambda->clauses, visitor);
     }

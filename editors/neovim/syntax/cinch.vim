@@ -9,15 +9,17 @@ syntax keyword cinchKeyword break case continue deriving do else for if in let o
 " These are ordinary names wherever they do not start their construct.
 syntax match cinchKeyword /\<\%(var\|inout\|sink\|unique\|borrow\|forall\|invariant\|region\|decreasing\|trigger\)\ze\s\+[[:alpha:]_({]/
 syntax match cinchKeyword /^\s*\zs\%(match\|replace\|justify\|proof\|assume\)\ze\s\+[[:alpha:]_(]/
+syntax match cinchKeyword /\<use\ze\s\+[[:alpha:]_([][^=]*<-/
 syntax match cinchDeclaration /^\%(\%(pub\|module\|import\|data\|record\|type\|signature\|instance\|foreign\|export\|opaque\|unique\|static\|var\|register\|rewrite\|proof\|assume\|infix[lr]\=\|fsm\|sup\|app\|macro\|upgrade\|target\)\s\+\%(::\|=\)\@!\)\+/
 
 syntax match cinchOperator /[-!$%&*+./<=>?@^|~:\\]/
 syntax match cinchOperator /`\%(\k\|\.\)\+`/
-syntax match cinchType /\<[[:upper:]]\k*/
+syntax match cinchType /\<IO?\|\<[[:upper:]]\k*/
 syntax match cinchNumber /\<\%(0[xX]\%(\x\|_\)\+\|0[bo][0-7_]\+\|\d[0-9_]*\%(\.\d[0-9_]*\)\=\%([eE][-+]\=\d\+\)\=\)\>/
 syntax match cinchCharacter /\k\@<!'\%([^'\\]\|\\.[^']*\)'/
 
 syntax region cinchString start=/"/ end=/"/ end=/\\\@<!$/ contains=cinchEscape,cinchInterpolation
+syntax region cinchString start=/"""/ end=/"""/ contains=cinchEscape,cinchInterpolation
 syntax match cinchEscape /\\\%(x\x\x\|u{\x\+}\|\d\+\|[^{]\|\_s\+\\\)/ contained
 syntax region cinchInterpolation matchgroup=cinchEscape start=/\\{/ end=/}/ end=/$/ contained contains=TOP
 syntax region cinchBraces start=/{/ end=/}/ transparent

@@ -8,6 +8,6 @@
 (delimiter) @punctuation.delimiter
 (group ["(" ")" "[" "]" "{" "}"] @punctuation.bracket)
 
-[(string) (character)] @string
+[(string) (text) (character)] @string
 (escape) @string.escape
 (interpolation ["\\{" "}"] @punctuation.special)

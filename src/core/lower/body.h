@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/build.h"
+#include "core/lower/weights.h"
 #include "core/traits.h"
 
 // The constructors of the prelude that the language itself uses: of a List, and of a Maybe or a Result.
@@ -67,6 +68,7 @@ typedef struct {
     Map constants; // From a variable to its Constant.
     Vec(Cleanup) cleanups;
     Loop *loop;
+    VarId common_field; // The latest result of lower_common_field.
 } Body;
 
 static inline const Type *erased(const Body *body, const Type *type) {
@@ -135,6 +137,12 @@ VarId lower_undefined(Body *body, const Type *type, Span span);
 // Whether the variable was defined just now, as a part of something else.
 bool is_projection(const Body *body, VarId var);
 
+// fields.c
+
+// An EXPR_FIELD and an EXPR_UPDATE of a type with several constructors.
+VarId lower_common_field(Body *body, const Expr *expr);
+VarId lower_common_update(Body *body, const Expr *expr);
+
 // call.c
 
 // Applies any expression to arguments that are already lowered.
@@ -172,3 +180,13 @@ void lower_match(Body *body, const Expr *expr, Destination *destination);
 
 // Binds the names of a pattern that must not fail. The value's own name is the pattern's, if it has one.
 void lower_binding(Body *body, Pattern *pattern, Operand value);
+
+// The same for a pattern that may fail: control then goes to `failure`, which is null if it must not. Whether
+// it can.
+bool lower_test(Body *body, Pattern *pattern, Operand value, Destination *failure, WeightPair weights);
+
+// guards.c
+
+// A clause's `where` and guards. `fallback` weighs a lone guard that has no weight of its own. If every guard
+// may fail, lowering goes on where they have.
+void lower_guards(Body *body, const Clause *clause, WeightPair fallback, Destination *destination);

@@ -93,6 +93,35 @@ static void lower_let(Body *body, const Stmt *statement) {
     lower_binding(body, statement->pattern, value);
 }
 
+static void report_idle_else(Body *body, const Stmt *statement) {
+    Diag *diag = diag_error(body->unit->errors, "let-else", statement->pattern->span,
+                            "this pattern always matches, so its `else` would never run");
+    diag_help(diag, "remove the `else`");
+}
+
+static void report_staying_else(Body *body, const Stmt *statement) {
+    Diag *diag = diag_error(body->unit->errors, "let-else", statement->otherwise->span,
+                            "the `else` of a `let` must leave, because the pattern's names have no values");
+    diag_help(diag, "end it with `return`, `break`, `continue` or `panic`; for a default value, use `case`");
+}
+
+static void lower_let_else(Body *body, const Stmt *statement) {
+    Destination failure = destination_new(body, DESTINATION_DISCARD), stays = failure;
+    if (!lower_test(body, statement->pattern, lower_value(body, statement->value), &failure, (WeightPair){}))
+        report_idle_else(body, statement);
+    BlockId matched = body->builder.block;
+    Reach reach = body->reach;
+    typeof(body->cleanups) scopes = body->cleanups;
+    body->cleanups.len = failure.depth;
+    VEC_UNSHARE(body->unit->scratch, &body->cleanups);
+    body_join(body, &failure, nullptr, statement->span);
+    lower_to(body, statement->otherwise, &stays);
+    if (stays.arrivals.len > 0) report_staying_else(body, statement);
+    body->cleanups = scopes;
+    body->builder.block = matched;
+    body->reach = reach;
+}
+
 static void lower_var_statement(Body *body, const Stmt *statement) {
     uint32_t depth = body->cleanups.len;
     Operand value = lower_value(body, statement->value);
@@ -112,7 +141,7 @@ static void lower_statement(Body *body, const Stmt *statement) {
         break;
     }
     case STMT_LET:
-        lower_let(body, statement);
+        (statement->otherwise ? lower_let_else : lower_let)(body, statement);
         break;
     case STMT_VAR:
         lower_var_statement(body, statement);

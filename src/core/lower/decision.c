@@ -2,6 +2,7 @@
 // next, and splits the rows by its outcome.
 #include "core/lower/decision.h"
 
+#include "core/lower/intervals.h"
 #include "core/lower/witness.h"
 
 // Matching can take time exponential in its patterns. These allow a fixed amount, and more for each clause.
@@ -9,7 +10,7 @@ enum { BASE_STEPS = 4000000, STEPS_PER_CLAUSE = 100, MAX_LEAVES_PER_CLAUSE = 200
 
 typedef struct Test {
     Part *part;
-    const Pattern *pattern; // A literal, a constructor or an or-pattern.
+    const Pattern *pattern; // A literal, a range, a constructor or an or-pattern.
     bool is_choice;         // It lies within an or-pattern.
     const struct Test *next;
 } Test;
@@ -110,7 +111,8 @@ typedef struct {
     Decision *test;
     Map branches; // From a head's identity to its index, plus 1.
     Vec(RowList) rows;
-    RowList others; // Those that do not look at the part.
+    RowList others;         // Those that do not look at the part.
+    IntervalList intervals; // Empty unless some row has a range for the part.
 } Split;
 
 // Nothing after a row that cannot fail matters.
@@ -147,6 +149,13 @@ static void split_row(Compiler *compiler, Split *split, Row row) {
     } else if (test->pattern->kind == PATTERN_OR) {
         VEC_EACH (alternative, test->pattern->children)
             split_row(compiler, split, replace_test(compiler, row, test, *alternative));
+    } else if (split->intervals.len) {
+        IntervalList within = intervals_within(split->intervals, test->pattern);
+        VEC_EACH (interval, within) {
+            if (!interval->span.source) interval->span = test->pattern->span;
+            add_row(compiler, rows_of_head(compiler, split, interval),
+                    replace_test(compiler, row, test, test->pattern));
+        }
     } else {
         RowList *rows = rows_of_head(compiler, split, test->pattern);
         add_row(compiler, rows, replace_test(compiler, row, test, test->pattern));
@@ -157,6 +166,25 @@ static bool covers_type(const Type *type, uint32_t heads) {
     if (type_builtin(type) == BUILTIN_INTEGER)
         return type->data->bits < 32 && heads == 1U << type->data->bits;
     return type_builtin(type) == BUILTIN_NONE && heads == type->data->constructors.len;
+}
+
+static bool find_gap(const Split *split, uint64_t *gap) {
+    VEC_EACH (interval, split->intervals) {
+        *gap = interval->literal.bits;
+        if (!map_get(&split->branches, *gap)) return true;
+    }
+    return false;
+}
+
+static IntervalList intervals_of(Compiler *compiler, RowList rows, const Part *part) {
+    if (type_builtin(part->type) != BUILTIN_INTEGER && type_builtin(part->type) != BUILTIN_CHAR)
+        return (IntervalList){};
+    PatternList patterns = {};
+    VEC_EACH (row, rows) {
+        const Test *test = find_test(compiler, row, part);
+        if (test) VEC_PUSH(compiler->arena, &patterns, (Pattern *)test->pattern);
+    }
+    return intervals_divide(compiler->arena, part->type, patterns);
 }
 
 // Branches that lead to one leaf are one alternative, as `A | B` is.
@@ -179,11 +207,12 @@ static Decision *compile_rows(Compiler *compiler, RowList rows);
 
 static Decision *compile_test(Compiler *compiler, RowList rows, Part *part) {
     Decision *test = ARENA_NEW(compiler->arena, Decision, .kind = DECISION_TEST, .part = part);
-    Split split = {.test = test};
+    Split split = {.test = test, .intervals = intervals_of(compiler, rows, part)};
+    test->has_ranges = split.intervals.len > 0;
     VEC_EACH (row, rows)
         split_row(compiler, &split, *row);
     if (test->branches.len == 0) return compile_rows(compiler, split.others);
-    if (!covers_type(part->type, test->branches.len)) {
+    if (test->has_ranges ? find_gap(&split, &test->gap) : !covers_type(part->type, test->branches.len)) {
         VEC_PUSH(compiler->arena, &test->branches, (Branch){});
         VEC_PUSH(compiler->arena, &split.rows, split.others);
     }
@@ -261,7 +290,8 @@ static void report_unreachable(const Match *match, const Clause *clause) {
 DecisionTree decision_build(const Match *match) {
     uint32_t count = match->clauses.len;
     Compiler compiler = {match, match->arena, ARENA_ARRAY(match->arena, Decision *, count),
-                         BASE_STEPS + (int64_t)STEPS_PER_CLAUSE * count};
+                         BASE_STEPS + (int64_t)STEPS_PER_CLAUSE * count,
+                         .reported = match->kind == MATCH_TEST};
     RowList rows = {};
     for (uint32_t i = 0; i < count; i++) {
         Row row = {.clause = i};

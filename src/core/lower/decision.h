@@ -37,7 +37,7 @@ typedef struct Choice {
 } Choice;
 
 typedef struct {
-    Vec(const Pattern *) heads; // The constructors or literals that lead here; none for the default.
+    Vec(const Pattern *) heads; // The constructors, literals or ranges that lead here; none for the default.
     Decision *next;
     Weight weight;
 } Branch;
@@ -53,6 +53,8 @@ struct Decision {
 
     Part *part; // Of a test.
     Vec(Branch) branches;
+    bool has_ranges; // Then every head is a range, and no two overlap.
+    uint64_t gap;    // With ranges: a value that takes the default.
 };
 
 typedef struct {
@@ -60,7 +62,8 @@ typedef struct {
     uint32_t *leaves; // For each clause, the number of ways to it.
 } DecisionTree;
 
-typedef enum { MATCH_EQUATIONS, MATCH_CASE, MATCH_BINDING } MatchKind;
+// A MATCH_TEST is a binding that may fail.
+typedef enum { MATCH_EQUATIONS, MATCH_CASE, MATCH_BINDING, MATCH_TEST } MatchKind;
 
 typedef struct {
     MatchKind kind;

@@ -208,13 +208,35 @@ static bool is_root(const Program *source, const Definition *definition) {
     return !source->main && definition->is_public && definition->module == source->root;
 }
 
+// The program's entry: `main`, unless that gives a Result, whose failure is then shown.
+static Function *lower_entry(CoreProgram *program, Function *main) {
+    const LanguageItems *items = &program->source->items;
+    if (main->result->data != items->result) return main;
+    Function *entry =
+        core_add_function(program, FUNCTION_BODY, lower_unique_name(program, main->name->text), main->span);
+    entry->definition = main->definition;
+    entry->is_lifted = true;
+    entry->result = types_builtin(program->types)->unit;
+    Unit unit = {program, main->definition, program->context->arena, program->context->arena};
+    Body body = body_begin(&unit, entry, main->span);
+    Expr run = {EXPR_GLOBAL, main->span, .as.global = {main->definition}};
+    Expr conclude = {EXPR_GLOBAL, main->span,
+                     .as.global = {items->exit_on_failure, {main->result->args.items, 1}}};
+    Operand result =
+        core_operand(lower_application(&body, &run, (OperandList){}, main->result, main->span), main->span);
+    build_return(&body.builder,
+                 lower_application(&body, &conclude, (OperandList){&result, 1}, entry->result, main->span));
+    function_compact(entry);
+    return entry;
+}
+
 static void lower_module(CoreProgram *program, const Module *module) {
     for (uint32_t i = 0; i < module->definitions.len; i++) {
         const Definition *definition = module->definitions.items[i];
         if (definition->kind == DEFINITION_METHOD || definition->is_recalled) continue;
         Function *function = lower_declare(program, definition);
         lower_body(program, function);
-        if (definition == program->source->main) program->main = function;
+        if (definition == program->source->main) program->main = function = lower_entry(program, function);
         if (is_root(program->source, definition))
             VEC_PUSH(program->context->arena, &program->roots, function);
     }

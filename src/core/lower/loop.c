@@ -105,7 +105,8 @@ static AstAmount rounds_of_range(const Expr *expr) {
     if (start->kind != EXPR_LITERAL || end->kind != EXPR_LITERAL) return (AstAmount){};
     uint64_t first = start->as.literal.bits, limit = end->as.literal.bits;
     bool is_empty = start->type->data->is_signed ? (int64_t)limit < (int64_t)first : limit < first;
-    return (AstAmount){true, is_empty ? 0 : limit - first, expr->span};
+    uint64_t rounds = is_empty ? 0 : limit - first + expr->as.loop.includes_end;
+    return (AstAmount){is_empty || rounds >= limit - first, rounds, expr->span};
 }
 
 static void lower_range(Body *body, const Expr *expr) {
@@ -113,8 +114,14 @@ static void lower_range(Body *body, const Expr *expr) {
     VarId end = lower_value(body, expr->as.loop.end).var;
     Header header = begin_loop(body, expr, start);
     core_block(body->builder.function, header.block)->rounds = rounds_of_range(expr);
-    exit_unless(body, &header, is_less(body, header.state, end), expr->as.loop.subject->span);
+    bool includes_end = expr->as.loop.includes_end;
+    VarId is_within =
+        build_primitive(&body->builder, includes_end ? PRIM_LESS_EQUAL : PRIM_LESS,
+                        body_var(body, start)->type, builtins(body)->boolean, CORE_VARS(header.state, end));
+    exit_unless(body, &header, is_within, expr->as.loop.subject->span);
     lower_round(body, &header, expr, header.state, NO_VAR);
+    // The end may be the type's largest value, which has no next.
+    if (includes_end) exit_unless(body, &header, is_less(body, header.state, end), expr->as.loop.end->span);
     end_loop(body, &header, next_count(body, &header));
 }
 

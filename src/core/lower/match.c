@@ -20,6 +20,9 @@ typedef struct {
     DecisionTree tree;
     bool is_weighted;
     Destination *destination;
+    Destination *failure; // Of a MATCH_TEST.
+    WeightPair odds;      // Of its matching and failing.
+    bool may_fail;
     Shared *shared; // By clause.
     uint32_t epoch;
     PartList computed; // The parts whose variables dominate the current block.
@@ -69,45 +72,17 @@ static void bind_pattern(Matcher *matcher, const Pattern *pattern, Part *part) {
     }
 }
 
-static void warn_unreachable_guard(const Matcher *matcher, const Guarded *guarded) {
-    Span span = guarded->condition ? guarded->condition->span : guarded->body->span;
-    Diag *diag =
-        diag_warning(matcher->match.warnings, "unreachable-alternative", span, "this guard is never tried");
-    diag_help(diag, "remove it, or move it above the guard that always holds");
-}
-
-// `fallback` weighs a lone guard that has no weight of its own.
-static void lower_guards(Matcher *matcher, const Clause *clause, WeightPair fallback) {
-    Body *body = matcher->body;
-    for (uint32_t i = 0; i < clause->bodies.len; i++) {
-        const Guarded *guarded = &clause->bodies.items[i];
-        if (!guarded->condition) {
-            lower_to(body, guarded->body, matcher->destination);
-            if (i + 1 < clause->bodies.len) warn_unreachable_guard(matcher, guarded + 1);
-            break;
-        }
-        WeightPair weights = weigh_guard(matcher->match.warnings, clause, i);
-        if (weights.yes.origin == WEIGHT_NONE && clause->bodies.len == 1) weights = fallback;
-        Outcome yes = outcome_new(body, weights.yes), no = outcome_new(body, weights.no);
-        lower_condition(body, guarded->condition, &yes, &no);
-        outcome_resume(body, &yes);
-        lower_to(body, guarded->body, matcher->destination);
-        outcome_resume(body, &no);
-    }
-}
-
 // If the clause may fail, lowering goes on where it has.
 static void lower_clause(Matcher *matcher, const Clause *clause, WeightPair fallback) {
     Body *body = matcher->body;
     for (uint32_t i = 0; i < clause->patterns.len; i++)
         bind_pattern(matcher, clause->patterns.items[i], matcher->match.subjects.items[i]);
-    if (matcher->match.kind == MATCH_BINDING) {
+    if (matcher->match.kind == MATCH_BINDING || matcher->match.kind == MATCH_TEST) {
         body_finish(body, matcher->destination, core_operand(NO_VAR, clause->span));
         return;
     }
     Destination failure = destination_new(body, DESTINATION_DISCARD);
-    lower_statements(body, clause->where);
-    lower_guards(matcher, clause, fallback);
+    lower_guards(body, clause, fallback, matcher->destination);
     if (clause_may_fail(clause)) body_finish(body, &failure, core_operand(NO_VAR, clause->span));
     body->cleanups.len = failure.depth;
 }
@@ -196,7 +171,26 @@ static Operand compare(Body *body, VarId value, const Pattern *head) {
     return core_operand(is_equal, head->span);
 }
 
-// No switch takes a string or a float, so those are compared in turn.
+static Operand relate(Body *body, Primitive relation, VarId left, VarId right, const Pattern *head) {
+    VarId holds = build_primitive(&body->builder, relation, head->type, builtins(body)->boolean,
+                                  CORE_VARS(left, right));
+    return core_operand(holds, head->span);
+}
+
+static void lower_range_test(Body *body, VarId value, const Pattern *head, Outcome *yes, Outcome *no) {
+    VarId first = lower_literal(body, head->type, head->literal, head->span);
+    if (head->literal.bits == head->last.bits) {
+        lower_branch(body, relate(body, PRIM_EQUAL, value, first, head), yes, no);
+        return;
+    }
+    Outcome undecided = outcome_new(body, weight_sum(yes->weight, no->weight));
+    lower_branch(body, relate(body, PRIM_LESS_EQUAL, first, value, head), &undecided, no);
+    outcome_resume(body, &undecided);
+    VarId last = lower_literal(body, head->type, head->last, head->span);
+    lower_branch(body, relate(body, PRIM_LESS_EQUAL, value, last, head), yes, no);
+}
+
+// No switch takes a string, a float or a range, so those are compared in turn.
 static void lower_comparisons(Matcher *matcher, const Decision *test, VarId value) {
     Body *body = matcher->body;
     uint32_t last = test->branches.len - 1;
@@ -210,7 +204,10 @@ static void lower_comparisons(Matcher *matcher, const Decision *test, VarId valu
         Outcome yes = outcome_new(body, branch->weight), no = {};
         for (uint32_t h = 0; h < branch->heads.len; h++) {
             no = outcome_new(body, later[h + 1 < branch->heads.len ? i : i + 1]);
-            lower_branch(body, compare(body, value, branch->heads.items[h]), &yes, &no);
+            if (test->has_ranges)
+                lower_range_test(body, value, branch->heads.items[h], &yes, &no);
+            else
+                lower_branch(body, compare(body, value, branch->heads.items[h]), &yes, &no);
             outcome_resume(body, &no);
         }
         lower_outcome(matcher, &yes, branch->next);
@@ -222,10 +219,15 @@ static void lower_comparisons(Matcher *matcher, const Decision *test, VarId valu
 static void lower_decision(Matcher *matcher, const Decision *decision) {
     builder_at(matcher->body, matcher->match.span);
     if (decision->kind == DECISION_LEAF) lower_leaf(matcher, decision);
+    if (decision->kind == DECISION_FAIL && matcher->failure) {
+        matcher->may_fail = true;
+        body_finish(matcher->body, matcher->failure, core_operand(NO_VAR, matcher->match.span));
+    }
     if (decision->kind != DECISION_TEST) return;
     VarId value = part_value(matcher, decision->part);
     Builtin builtin = type_builtin(decision->part->type);
-    if (builtin == BUILTIN_NONE || builtin == BUILTIN_INTEGER || builtin == BUILTIN_CHAR)
+    if (!decision->has_ranges
+        && (builtin == BUILTIN_NONE || builtin == BUILTIN_INTEGER || builtin == BUILTIN_CHAR))
         lower_switch(matcher, decision, value);
     else
         lower_comparisons(matcher, decision, value);
@@ -266,6 +268,7 @@ static bool run_match(Matcher *matcher) {
     matcher->tree = decision_build(match);
     if (!matcher->tree.root) return false;
     matcher->is_weighted = weigh_decisions(match, &matcher->tree);
+    if (matcher->odds.yes.origin != WEIGHT_NONE) weigh_test(matcher->tree.root, matcher->odds);
     matcher->shared = ARENA_ARRAY(match->arena, Shared, match->clauses.len);
     lower_decision(matcher, matcher->tree.root);
     for (uint32_t i = 0; i < match->clauses.len; i++)
@@ -362,16 +365,23 @@ static void bind_undefined(Body *body, const Pattern *pattern) {
         bind_undefined(body, *child);
 }
 
-void lower_binding(Body *body, Pattern *pattern, Operand value) {
-    if (pattern->kind == PATTERN_BIND && pattern->children.len == 0) {
-        body_bind(body, pattern->local, value);
-        return;
-    }
+bool lower_test(Body *body, Pattern *pattern, Operand value, Destination *failure, WeightPair weights) {
     Clause clause = {.span = pattern->span, .patterns = {&pattern, 1}};
     Destination after = destination_new(body, DESTINATION_DISCARD);
-    Matcher matcher = matcher_new(body, MATCH_BINDING, (ClauseList){&clause, 1}, pattern->span, &after);
+    Matcher matcher = matcher_new(body, failure ? MATCH_TEST : MATCH_BINDING, (ClauseList){&clause, 1},
+                                  pattern->span, &after);
+    matcher.failure = failure;
+    matcher.odds = weights;
     add_operand(&matcher, value);
     bool is_bound = run_match(&matcher);
     body_join(body, &after, nullptr, pattern->span);
     if (!is_bound) bind_undefined(body, pattern);
+    return matcher.may_fail || !is_bound;
+}
+
+void lower_binding(Body *body, Pattern *pattern, Operand value) {
+    if (pattern->kind == PATTERN_BIND && pattern->children.len == 0)
+        body_bind(body, pattern->local, value);
+    else
+        lower_test(body, pattern, value, nullptr, (WeightPair){});
 }

@@ -104,6 +104,7 @@ static Operand lower_field_value(Body *body, const Type *type, uint32_t tag, Fie
 
 static VarId lower_construct(Body *body, const Expr *expr) {
     const Type *type = erased(body, expr->type);
+    if (expr->kind == EXPR_UPDATE && type->data->constructors.len > 1) return lower_common_update(body, expr);
     if (expr->kind == EXPR_UPDATE && type->data->is_unique) return update_in_place(body, expr);
     uint32_t tag = expr->as.construct.tag;
     OperandList fields = operand_list(body, type->data->constructors.items[tag].fields.len);
@@ -153,8 +154,8 @@ static VarId lower_elements(Body *body, const Expr *expr) {
 // Places
 
 static bool is_place(const Body *body, const Expr *expr) {
-    while (expr->kind == EXPR_FIELD || expr->kind == EXPR_INDEX)
-        expr = expr->as.part.base;
+    for (; expr->kind == EXPR_FIELD || expr->kind == EXPR_INDEX; expr = expr->as.part.base)
+        if (expr->as.part.base->type->data->constructors.len > 1) return false;
     if (expr->kind == EXPR_GLOBAL) {
         DefinitionKind kind = expr->as.global.definition->kind;
         return kind == DEFINITION_STATIC || kind == DEFINITION_REGISTER;
@@ -219,6 +220,7 @@ static VarId lower_part(Body *body, const Expr *expr, bool is_borrowed) {
     if (is_place(body, expr)) return lower_read(body, expr);
     const Expr *base = expr->as.part.base;
     if (expr->kind == EXPR_FIELD) {
+        if (base->type->data->constructors.len > 1) return lower_common_field(body, expr);
         VarId record = lower_value(body, base).var;
         return build_field(builder_at(body, expr->span), record, 0, expr->as.part.field);
     }
@@ -394,7 +396,8 @@ static VarId lower_var(Body *body, const Expr *expr) {
 
 bool is_projection(const Body *body, VarId var) {
     InstrList instrs = core_block(body->builder.function, body->builder.block)->instrs;
-    if (instrs.len == 0 || VEC_LAST(instrs).result != var) return false;
+    if (instrs.len == 0) return var == body->common_field;
+    if (VEC_LAST(instrs).result != var) return false;
     Op op = VEC_LAST(instrs).op;
     return op == OP_FIELD || op == OP_READ || op == OP_INDEX || op == OP_CUT;
 }

@@ -97,3 +97,13 @@ WeightPair weigh_leaf(const Match *match, const Decision *leaf) {
     return (WeightPair){written(match->clauses.items[leaf->clause].weight.value),
                         reachable_weight(match, leaf->otherwise)};
 }
+
+void weigh_test(Decision *decision, WeightPair odds) {
+    VEC_EACH (branch, decision->branches) {
+        DecisionKind next = branch->next->kind;
+        branch->weight = next == DECISION_LEAF   ? odds.yes
+                         : next == DECISION_FAIL ? odds.no
+                                                 : weight_sum(odds.yes, odds.no);
+        weigh_test(branch->next, odds);
+    }
+}

@@ -20,3 +20,6 @@ bool weigh_decisions(const Match *match, const DecisionTree *tree);
 
 // Of a leaf's guard passing and failing, by the weights of the clauses. Requires weigh_decisions to hold.
 WeightPair weigh_leaf(const Match *match, const Decision *leaf);
+
+// Weighs the branches in the tree of one pattern, by the odds that it matches.
+void weigh_test(Decision *decision, WeightPair odds);

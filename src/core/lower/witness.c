@@ -31,9 +31,21 @@ static void show_untested_literal(Witness *witness, const Part *part) {
         buffer_byte(&witness->text, '_');
 }
 
+static void show_key(Witness *witness, const Type *type, uint64_t key) {
+    if (type_builtin(type) != BUILTIN_CHAR)
+        buffer_format(&witness->text, type->data->is_signed ? "%" PRId64 : "%" PRIu64, key);
+    else if (key >= ' ' && key <= '~' && key != '\'' && key != '\\')
+        buffer_format(&witness->text, "'%c'", (char)key);
+    else
+        buffer_format(&witness->text, "'\\u{%" PRIX64 "}'", key);
+}
+
 static void show_literal(Witness *witness, const Part *part) {
     const Branch *branch = &part->test->branches.items[part->branch];
-    if (branch->heads.len == 0)
+    if (part->test->has_ranges)
+        show_key(witness, part->type,
+                 branch->heads.len ? branch->heads.items[0]->literal.bits : part->test->gap);
+    else if (branch->heads.len == 0)
         show_untested_literal(witness, part);
     else
         buffer_append(&witness->text,
@@ -150,7 +162,9 @@ void report_missing_value(const Match *match) {
         diag_error(match->errors, "non-exhaustive", match->span, "%s not cover `%s`", subject, value);
     if (has_guards) diag_note(diag, "a guard is taken to fail, unless it is `otherwise`");
     if (match->kind == MATCH_BINDING)
-        diag_help(diag, "use a `case`, which can say what to do with the other values");
+        diag_help(
+            diag,
+            "say what to do with the other values: in a `case`, or with `let ... = ... else return ...`");
     else
         diag_help(diag, "add %s for `%s`", match->kind == MATCH_CASE ? "an alternative" : "an equation",
                   value);
