@@ -5,6 +5,7 @@
 #include "check/cuts.h"
 #include "check/drops.h"
 #include "check/no_return.h"
+#include "check/recursion.h"
 
 static Checks checks_new(Arena *arena, CoreProgram *program) {
     Traits *traits = traits_create(arena, program->source);
@@ -39,6 +40,7 @@ void check_program(CoreProgram *program) {
         check_ownership(&checks, *function, program->context->diags);
         if (program->context->diags->errors == errors) check_shared_writes(program, *function);
     }
+    check_recursion(program);
     arena_destroy(arena);
 }
 

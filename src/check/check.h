@@ -7,7 +7,7 @@
 //
 // Requires: STAGE_GENERIC. The program may have errors.
 // Reports:  no-return, propagate-no-return, unaligned-borrow, use-after-move, move-from-borrow, not-unique,
-//           escaping-borrow, overlapping-borrow.
+//           escaping-borrow, overlapping-borrow, endless-recursion.
 void check_program(CoreProgram *program);
 
 // Judges ownership again, now that every type and every callee is known: a generic function takes over the
@@ -16,5 +16,5 @@ void check_program(CoreProgram *program);
 //
 // Requires: STAGE_SPECIALISED, with the `release` of each type among the `written` functions.
 // Ensures:  unless it returns false, no OP_DROP is the end of a scope, and each cut's loan has its ends.
-// Reports:  the same, but for the first two.
+// Reports:  the same, but for the first two and the last.
 bool check_instances(CoreProgram *program);

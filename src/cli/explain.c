@@ -20,12 +20,18 @@ static const char *bare_code(Arena *arena, const char *word) {
     return bracket ? arena_format(arena, "%.*s", (int)strcspn(bracket + 1, "]"), bracket + 1) : word;
 }
 
+// The entry of a diagnostic whose message has a number, such as E064, opens with that.
+static bool has_number(Arena *arena, const Explained *explained, const char *word) {
+    const char *entry = explained->entry.bytes + strspn(explained->entry.bytes, "\n");
+    return strpbrk(word, "0123456789") && has_prefix(entry, arena_format(arena, "%s,", word));
+}
+
 // False if it printed a complaint.
 static bool write_one(Buffer *out, ExplainedList all, const char *code) {
     Suggestion suggestion = {.wanted = code};
     VEC_EACH (explained, all) {
         suggestion_offer(&suggestion, explained->code);
-        if (strcmp(explained->code, code) != 0) continue;
+        if (strcmp(explained->code, code) != 0 && !has_number(out->arena, explained, code)) continue;
         if (out->len) buffer_byte(out, '\n');
         explanation_write(out, explained);
         return true;

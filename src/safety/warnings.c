@@ -18,9 +18,17 @@ static const AstAssertion *denial_by_definition(const Module *module, Span span)
     return nullptr;
 }
 
+// These guess at what was meant, so a right program may have them.
+static bool is_guess(const Diag *warning) {
+    static const char *const CODES[] = {"replaces-libc",       "endless-recursion", "idle-statement",
+                                        "misleading-variable", "tab-width",         "leading-zero"};
+    for (size_t i = 0; i < sizeof CODES / sizeof *CODES; i++)
+        if (strcmp(warning->code, CODES[i]) == 0) return true;
+    return false;
+}
+
 static void deny(Program *program, const Module *module, Diag *warning) {
-    // Whoever means it has no other way to say so.
-    if (strcmp(warning->code, "replaces-libc") == 0) return;
+    if (is_guess(warning)) return;
     bool is_jpl = module_is_jpl(program, module);
     if (is_jpl && strcmp(warning->code, "could-reorder") == 0) {
         warning->severity = SEVERITY_NOTE;

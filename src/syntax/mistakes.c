@@ -100,6 +100,10 @@ static const char *advice_for_line(Line line) {
     const char *habit =
         FIND_HABIT(LINE_HABITS, line.first + (token_is(line.first, "pub") && line.first != line.last));
     if (habit) return habit;
+    for (const Token *token = line.first + 1; token <= line.last; token++)
+        if (token_is(token, ":") && token[1].starts_line && !token->spaced)
+            return "a block opens with `do`, not `:`, as in `if c then do`, `while c do` and `for x in xs "
+                   "do`";
     if (line.first->kind == TOKEN_FOR && !line_has(line, TOKEN_IN)) return "write `for i in 0 ..< n do`";
     return opens_braced_body(line) ? BLOCK_ADVICE : nullptr;
 }
@@ -167,7 +171,8 @@ void mistakes_advise(const Parser *p, Diag *diag, bool cut_short) {
     Line previous = has_previous ? (Line){line_start(line.first - 1), line.first - 1} : line;
 
     const char *advice = advice_for_line(line);
-    if (!advice && previous.last->kind == TOKEN_LEFT_BRACE) advice = advice_for_line(previous);
+    if (!advice && (previous.last->kind == TOKEN_LEFT_BRACE || token_is(previous.last, ":")))
+        advice = advice_for_line(previous);
     if (!advice) advice = cut_short ? FIND_HABIT(OPERATOR_HABITS, token) : advice_for_token(line);
     if (!advice && !cut_short && token->starts_line && token->column > 1)
         advice = "check that this line is indented like the others of its block";

@@ -4,6 +4,7 @@
 #include "syntax/derive.h"
 #include "syntax/expand.h"
 #include "syntax/grammar.h"
+#include "syntax/lookalikes.h"
 
 #include <string.h>
 #include <utf8proc.h>
@@ -132,6 +133,7 @@ AstModule *parse_module_with(Context *context, const Source *source, MacroHost h
     const Token *tokens = lex(context, scratch, source->id, source->text, &comments);
     VEC_EACH (comment, comments)
         VEC_PUSH(context->arena, &module->comments, *comment);
+    lookalikes_check(context->diags, scratch, source, tokens);
     tokens = expand_macros(context, scratch, module, tokens, host);
     parse_tokens(context, scratch, module, tokens, (Span){});
     supervision_check(context->diags, scratch, module);

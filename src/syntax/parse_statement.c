@@ -115,7 +115,10 @@ static AstStatement parse_statement(Parser *p) {
     if (at(p, TOKEN_EQUALS) && statement.kind == AST_STATEMENT_EXPR && token_is(start, "var")
         && start + 1 != p->token) {
         Diag *diag = fail(p, "syntax", token_span(p, start + 1), "`var` declares one variable, by its name");
-        diag_help(diag, "take the value apart with `let`, then write a `var` for each part that changes");
+        diag_help(diag,
+                  token_is(start + 2, ":")
+                      ? "a type follows two colons: `var x :: Int = 1`"
+                      : "take the value apart with `let`, then write a `var` for each part that changes");
     } else if (at(p, TOKEN_EQUALS) && statement.kind == AST_STATEMENT_EXPR) {
         Diag *diag = fail(p, "syntax", token_span(p, p->token), "`=` does not assign");
         diag_help(diag, "write `x := ...` to assign, `let x = ...` to name a value, or `var x = ...` to "

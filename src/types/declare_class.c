@@ -375,6 +375,8 @@ static void declare_instance(Checker *checker, Module *module, const AstInstance
         if (named && named->kind == ENTITY_CLASS && !named->as.class->closed) named->as.class->broken = true;
         return;
     }
+    // Messages then use the declaration's names for its parameters, not those that `deriving` made up.
+    if (written->derived) instance->params = instance->head.args.items[0]->data->params;
     if (!file_instance(checker, instance)) return;
     define_methods(checker, module, instance, written);
     VEC_PUSH(checker->arena, &module->scope->instances, instance);

@@ -237,9 +237,22 @@ void instance_report_missing(const Wanted *wanted) {
                                  show_type(infer, wanted->generics, origin->constraint.args.items[0]),
                                  is_whole ? "a number" : "a number with a fraction");
         diag_note(diag, "there is no instance `%s`", shown);
+        if (constraint.args.items[0] == infer->builtin->boolean)
+            diag_help(diag, "a number is no condition: write `True`, or compare it, as in `n /= 0`");
         return;
     }
     Diag *diag = INFER_ERROR(infer, "missing-instance", wanted->span, "there is no instance `%s`", shown);
+    const Instance *instance = infer->definition ? infer->definition->instance : nullptr;
+    if (instance && instance->derived) {
+        const char *class = instance->head.class->name->text;
+        diag_primary(diag, "deriving `%s` needs one for each field", class);
+        TypeKind kind = constraint.args.items[0]->kind;
+        if (kind == TYPE_DATA)
+            advise(diag, wanted, shown);
+        else
+            diag_help(diag, "remove `%s` from `deriving`, and write its instance by hand", class);
+        return;
+    }
     if (origin->name) diag_primary(diag, "`%s` needs one", origin->name->text);
     if (origin->expansions > MAX_EXPANSIONS)
         diag_note(diag, "the instances that it needs ask for others without end");

@@ -88,6 +88,28 @@ static bool only_computes(const Expr *expr) {
     return true;
 }
 
+static bool is_decrement(const Infer *infer, const Expr *expr) {
+    bool is_place = expr->kind == EXPR_LOCAL || expr->kind == EXPR_FIELD || expr->kind == EXPR_INDEX
+                    || (expr->kind == EXPR_GLOBAL && expr->as.global.definition->kind == DEFINITION_STATIC);
+    if (!is_place || !type_is_number(expr->type)) return false;
+    Text text = span_text(infer->checker->program->context->sources, expr->span);
+    return has_prefix(text.bytes + text.len, "--");
+}
+
+// In Haskell, `let greet = putStrLn "hi"` names an action, and `greet` runs it.
+static void check_idle(Infer *infer, const Expr *value) {
+    if (infer->failed || value->kind != EXPR_LOCAL || infer->definition->purpose != PURPOSE_CODE) return;
+    const Local *local = value->as.local.local;
+    if (local->kind != LOCAL_VALUE || !local->name
+        || span_expansion(infer->checker->program->context->sources, value->span))
+        return;
+    Diag *diag =
+        diag_warning(infer->checker->diags, "idle-statement", value->span, "this statement does nothing");
+    diag_label(diag, local->span, "`%s` is a value, which was computed once", local->name->text);
+    diag_help(diag, "an action that runs at each use is a function: `let %s () = ...`, and then `%s ()`",
+              local->name->text, local->name->text);
+}
+
 static void check_discard(Infer *infer, Discard discard) {
     const Expr *value = discard.value;
     while (value->kind == EXPR_BLOCK)
@@ -97,20 +119,26 @@ static void check_discard(Infer *infer, Discard discard) {
         Diag *diag =
             INFER_ERROR(infer, "must-use", value->span, "this `Result` is discarded, and its error with it");
         diag_help(diag, "handle it with `case` or `try`, or pass it to `ignore`");
-    } else if (discard.is_explicit || type == infer->builtin->unit || type->has_error) {
+    } else if (discard.is_explicit || type->has_error) {
         return;
+    } else if (type == infer->builtin->unit) {
+        check_idle(infer, value);
     } else if (type->kind == TYPE_FUNCTION) {
         uint32_t missing = type_arrows(type);
         Diag *diag =
             INFER_ERROR(infer, "must-use", value->span, "this function is discarded without being called");
         diag_help(diag, "it needs %u more argument%s", missing, plural(missing));
-    } else if (!infer->failed && only_computes(value)) {
+    } else if (!infer->failed && (only_computes(value) || is_decrement(infer, value))) {
         Diag *diag = diag_warning(infer->checker->diags, "unused-value", value->span,
                                   "this value is computed and then discarded");
         if (type == infer->builtin->boolean)
             diag_note(diag, "`==` and `/=` compare; `:=` assigns, as in `n := n / 2`");
         if (discard.lacks_else) diag_note(diag, "an `if` without `else` gives no value");
-        diag_help(diag, "use it, or say that it is not needed with `let _ =`");
+        if (value->kind == EXPR_CALL && value->as.call.args.len > 0 && type->data && !type_is_number(type)
+            && type != infer->builtin->boolean && VEC_LAST(value->as.call.args)->type == type)
+            diag_note(diag, "the call gives a new value, and leaves its argument as it was");
+        diag_help(diag, is_decrement(infer, value) ? "`--` starts a comment; write `x -= 1` to subtract one"
+                                                   : "use it, or say that it is not needed with `let _ =`");
     }
 }
 
@@ -189,6 +217,7 @@ void infer_finish(Infer *infer, uint32_t generalised) {
     finish_actions(infer);
     finish_literals(infer);
     fill_types(infer, generalised);
+    if (infer->failed) advise_on_misreadings(infer);
     probe_see_body(infer);
     note_template_locals(infer);
     unused_report_locals(infer);

@@ -19,8 +19,9 @@ static const struct {
     {"Boolean", "Bool"},
     {"Text Str", "String"},
     {"ByteString", "Bytes"},
-    {"Vector", "Array"},
-    {"HashMap", "Map"},
+    {"Vector Vec", "Array"},
+    {"HashMap BTreeMap Dict", "Map"},
+    {"HashSet BTreeSet", "Set"},
     {"IORef", "Cell"},
     {"Ptr", "RawPtr"},
     {"Unit", "()"},
@@ -33,7 +34,13 @@ static const struct {
     {"!=", "/="},
     {"<>", "++"},
     {"&", ".&."},
-    {"error", "panic"},
+    {"and", "&&"},
+    {"or", "||"},
+    {"=== is", "=="},
+    {"str toString", "show"},
+    {"input", "Console.readLine"},
+    {"puts", "putStrLn"},
+    {"error raise throw", "panic"},
     {"println", "putStrLn"},
     {"head", "List.first"},
     {"null", "List.isEmpty"},
@@ -61,6 +68,18 @@ static const struct {
     {"**", .advice = "`x ^ n` raises to a whole power, and `F64.pow x y` to any"},
     {"..", .advice = "a range leaves out its end: `0 ..< n` for a loop, `List.range 0 n` for a list"},
     {"|>", .advice = "put the function first: `f $ g $ x`, or `(f . g) x`"},
+    {"as", .advice = "name the type to convert to: `F64.from n`, `U8.wrapFrom n`"},
+    {"int float", .advice = "`Int.from x` and `F64.from n` convert a number, and `Int.parse` reads one"},
+    {"?", .advice = "write `if condition then a else b`"},
+    {"//", .advice = "a comment starts with `--`, and `/` divides whole numbers too"},
+    {"lambda", .advice = "a lambda is written `\\x -> e`"},
+    {"range", .advice = "write `0 ..< n` for a loop, and `List.range 0 n` for a list"},
+    {"pass", .advice = "`()` does nothing"},
+    {"self this", .advice = "a method takes its value as an ordinary parameter"},
+    {"NULL nullptr", .advice = "a value that may be absent is a `Maybe`; C's null is `RawPtr.null`"},
+    {"malloc free new delete", .advice = "memory is managed for you: `Array.replicate n x` makes a buffer"},
+    {"seq $!", .advice = "evaluation is strict, so nothing needs forcing"},
+    {"<<= ^= &= |=", .advice = "write `x := x << n`; the updates of bits are `.&.=`, `.|.=` and `.^.=`"},
     {"xor", .advice = "exclusive or is `.^.` for bits, and `/=` for `Bool`"},
 };
 
@@ -100,6 +119,18 @@ static const char *const SYNONYMS[] = {
     "parse read fromString",
 };
 
+// What other languages call a type, in the small letters that make a type variable here.
+static const struct {
+    const char *names, *type;
+} TYPES[] = {
+    {"i8 int8_t", "I8"},       {"i16 int16_t", "I16"},  {"i32 int32_t", "I32"},
+    {"i64 int64_t", "I64"},    {"u8 uint8_t", "U8"},    {"u16 uint16_t", "U16"},
+    {"u32 uint32_t", "U32"},   {"u64 uint64_t", "U64"}, {"isize ssize_t", "Isize"},
+    {"usize size_t", "Usize"}, {"f32", "F32"},          {"f64 float double", "F64"},
+    {"int long", "Int"},       {"bool", "Bool"},        {"char", "Char"},
+    {"str string", "String"},  {"void", "()"},
+};
+
 static bool lists(const char *names, Symbol name) {
     for (const char *at = names; *at; at += strspn(at, " ")) {
         size_t length = strcspn(at, " ");
@@ -117,6 +148,16 @@ bool habits_advise(Diag *diag, Symbol name, Span span) {
         return true;
     }
     return false;
+}
+
+const char *habits_type(Symbol name) {
+    for (size_t i = 0; i < sizeof TYPES / sizeof *TYPES; i++)
+        if (lists(TYPES[i].names, name)) return TYPES[i].type;
+    return nullptr;
+}
+
+bool habits_is_infix(Symbol name) {
+    return lists("as and or is", name);
 }
 
 const char *habits_synonym(Arena *arena, Symbol name, size_t index) {

@@ -6,7 +6,7 @@ Infer *infer_create(Checker *checker, const Module *module, Definition *definiti
     return ARENA_NEW(checker->arena, Infer, .checker = checker, .arena = checker->arena,
                      .types = checker->types, .builtin = checker->builtin, .items = &checker->program->items,
                      .module = module, .definition = definition, .generics = &none,
-                     .orders = ARENA_NEW(checker->arena, Map));
+                     .first_diag = checker->diags->items.len, .orders = ARENA_NEW(checker->arena, Map));
 }
 
 Diags *errors_at(Infer *infer, Span span) {

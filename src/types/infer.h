@@ -105,6 +105,7 @@ struct Infer {
     bool may_need_generalising, generalises;
     uint32_t oldest_var; // The least id of a `var` or an `inout` that the function being checked names.
 
+    uint32_t first_diag; // How many diagnostics there were before it.
     bool failed;
     bool gave_up; // A type grew too large, so nothing more is compared.
     Map reported_lines;
@@ -264,6 +265,11 @@ Pattern *check_range_pattern(Infer *infer, const AstPattern *written, const Type
 
 // Gives each literal its value, once its type is known.
 void finish_literals(Infer *infer);
+
+// misreadings.c
+
+// Requires: the body has failed, and its types are filled in.
+void advise_on_misreadings(Infer *infer);
 
 // finish.c
 

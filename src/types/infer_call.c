@@ -1,4 +1,5 @@
 // Applications, in all their spellings, and the names that look like functions but are forms of the language.
+#include "types/habits.h"
 #include "types/infer.h"
 
 typedef Vec(const AstExpr *) Arguments;
@@ -105,7 +106,13 @@ static Expr *report_surplus(Infer *infer, Call call, uint32_t takes, const Type 
                      : INFER_ERROR(infer, "type-mismatch", span, "%s takes %u argument%s, but is given %u",
                                    head, takes, plural(takes), call.args.len);
     if (type) diag_note(diag, "its type is `%s`", show_type(infer, infer->generics, type));
-    if (takes > 0) diag_help(diag, "an argument of several words needs parentheses");
+    const AstExpr *surplus = call.args.items[takes];
+    if (surplus->kind == AST_EXPR_TUPLE && surplus->as.items.len == 0)
+        diag_help(diag, "remove the `()`: what takes no arguments runs where it is named");
+    else if (takes == 0 && surplus->kind == AST_EXPR_LIST && surplus->as.items.len == 1)
+        diag_help(diag, "an index follows without a space: `xs[i]`");
+    else if (takes > 0)
+        diag_help(diag, "an argument of several words needs parentheses");
     return expr_failed(infer, call.span);
 }
 
@@ -429,7 +436,20 @@ static Expr *check_named(Infer *infer, Call call, const Definition *callee, cons
                         EXPR_LIST(same), call.span);
 }
 
+// The `as` of `n as F64`, which is then the one mistake to report. May be null.
+static const AstName *foreign_infix(Infer *infer, Call call) {
+    for (uint32_t i = 0; i + 1 < call.args.len; i++) {
+        if (call.args.items[i]->kind != AST_EXPR_VARIABLE) continue;
+        const AstName *name = &call.args.items[i]->as.name;
+        if (habits_is_infix(name->symbol) && !find_local(infer, name) && !find_global(infer, name))
+            return name;
+    }
+    return nullptr;
+}
+
 static Expr *check_applied(Infer *infer, Call call, const Type *expected) {
+    const AstName *infix = foreign_infix(infer, call);
+    if (infix) return fit(infer, infer_variable(infer, infix), expected);
     const Entity *entity = is_name(call.head) ? find_global(infer, &call.head->as.name) : nullptr;
     if (!entity) return check_ordinary(infer, call, expected);
     if (entity->kind == ENTITY_DEFINITION) return check_named(infer, call, entity->as.definition, expected);

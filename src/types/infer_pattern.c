@@ -23,8 +23,17 @@ static Pattern *check_variable(Infer *infer, Binder *binder, const AstName *name
 
 static void expect_pattern(Infer *infer, const Type *matched, const Type *type, Span span) {
     if (unify(infer, matched, type) == UNIFY_OK) return;
-    INFER_ERROR(infer, "type-mismatch", span, "this pattern matches `%s`, but the value is `%s`",
-                show_type(infer, infer->generics, matched), show_type(infer, infer->generics, type));
+    Diag *diag =
+        INFER_ERROR(infer, "type-mismatch", span, "this pattern matches `%s`, but the value is `%s`",
+                    show_type(infer, infer->generics, matched), show_type(infer, infer->generics, type));
+    if (matched->data != infer->items->list) return;
+    const Type *value = resolve(infer, type);
+    if (value == infer->builtin->string)
+        diag_help(diag,
+                  "a string is no list: test it with `String.isEmpty`, or match on `String.toList text`");
+    else if (value->data == infer->builtin->array || value->data == infer->builtin->slice)
+        diag_help(diag, "only a list has these patterns: use `xs[i]`, or match on `%s.toList xs`",
+                  value->data->name->text);
 }
 
 // Its children are all wildcards.

@@ -40,6 +40,10 @@ static void advise(Infer *infer, Diag *diag, const Type *found, const Type *expe
         diag_help(diag, "wrap it in `%s`", expected->data->constructors.items[1].name->text);
     } else if (found->data == builtin->array && expected->data == builtin->slice) {
         diag_help(diag, "`Array.freeze xs` makes a slice, and `borrow xs[a ..< b]` lends one");
+    } else if (found == builtin->string && expected->data == infer->items->list) {
+        diag_help(diag, "a string is no list: use the functions of `String`, or `String.toList`");
+    } else if (type_is_number(found) && expected == builtin->boolean) {
+        diag_help(diag, "a number is no condition: compare it, as in `n /= 0`");
     } else if (found == builtin->character && expected == builtin->string) {
         diag_help(diag, "a string is written in double quotes");
     } else if (expected == builtin->string && found->kind == TYPE_DATA) {

@@ -391,7 +391,10 @@ static Diag *report_qualifier(Checker *checker, const Module *module, const AstN
         suggestion_offer(&nearest, (written->alias.symbol ? written->alias : written->module).symbol->text);
     }
     const char *best = module_nearest_standard(checker, nearest);
-    if (best)
+    const Entity *bare = names_get(&module->scope->names, SPACE_VALUES, name->symbol);
+    if (bare && bare->owner == name->qualifier)
+        diag_suggest(diag, name->span, name->symbol->text);
+    else if (best)
         diag_suggest(diag, name->span, arena_format(checker->arena, "%s.%s", best, name->symbol->text));
     else
         diag_help(diag, "if it is a module of yours, add `import %s`", qualifier);
@@ -451,6 +454,34 @@ static const char *known_synonym(Checker *checker, const Module *module, Space s
     return synonym;
 }
 
+static const DataDecl *owner_of_field(const Module *module, Symbol name, bool sees_private) {
+    VEC_EACH (data, module->data)
+        VEC_EACH (constructor, (*data)->constructors)
+            VEC_EACH (field, constructor->fields)
+                if (field->name == name && (sees_private || ((*data)->is_public && !(*data)->is_abstract)))
+                    return *data;
+    return nullptr;
+}
+
+// Helps if the unknown value is the name of a type or of a field.
+static bool advise_on_other_meaning(Checker *checker, Diag *diag, const Module *module, const AstName *name) {
+    const char *text = name->symbol->text;
+    const Entity *type = search_for(checker, module, SPACE_TYPES, name, nullptr).found;
+    if (type && type->kind != ENTITY_CLASS) {
+        diag_help(diag, "`%s` is a type, and a type follows two colons: `x :: %s`", text, text);
+        if (type->kind == ENTITY_DATA && type->as.data->bits)
+            diag_help(diag, "to convert a number, write `%s.from x`", text);
+        return true;
+    }
+    const DataDecl *owner = owner_of_field(module, name->symbol, true);
+    VEC_EACH (import, module->scope->imports)
+        if (!owner && import->module) owner = owner_of_field(import->module, name->symbol, false);
+    if (owner)
+        diag_help(diag, "`%s` is a field of `%s`, and no function: write `x.%s`", text, owner->name->text,
+                  text);
+    return owner;
+}
+
 Diag *names_report(Checker *checker, const Module *module, Space space, const AstName *name,
                    Suggestion nearest) {
     bool suggests = checker->suggestions++ < MAX_SUGGESTION_SEARCHES;
@@ -476,6 +507,10 @@ Diag *names_report(Checker *checker, const Module *module, Space space, const As
     Diag *diag =
         diag_error(checker->diags, "unknown-name", name->span, "unknown %s `%s`", what, name->symbol->text);
     diag_primary(diag, "not found in this scope");
+    if (suggests && space == SPACE_VALUES && advise_on_other_meaning(checker, diag, module, name)) {
+        diag_suggest(diag, name->span, nearest.best);
+        return diag;
+    }
     if (habits_advise(diag, name->symbol, name->span)) return diag;
     if (suggests && !suggest_qualified(checker, diag, module, space, name))
         diag_suggest(diag, name->span, nearest.best);

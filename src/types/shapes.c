@@ -40,6 +40,8 @@ static void report_unknown_field(Infer *infer, const DataDecl *data, const Const
         VEC_EACH (field, constructor->fields)
             suggestion_offer(&nearest, field->name->text);
         diag_suggest(diag, name->span, nearest.best);
+    } else if (data->module && data->module->standard) {
+        diag_help(diag, "operations are functions, as in `%s.%s x`", data->name->text, name->symbol->text);
     } else {
         diag_help(diag, "its fields have no names: take it apart with a pattern");
     }

@@ -1,5 +1,7 @@
 #include "types/written.h"
 
+#include "types/habits.h"
+
 enum { UNIQUE_PARAM_LIMIT = 64 };
 
 TypeScope type_scope(Checker *checker, const Module *module, NameList names, ArityList arities) {
@@ -126,9 +128,39 @@ static uint32_t add_variable(TypeScope *scope, Symbol name) {
     return scope->names.len - 1;
 }
 
-static const Type *report_variable(const TypeScope *scope, const AstName *name) {
+static bool names_constant(const TypeScope *scope, const AstName *name) {
+    const Entity *entity = names_find(scope->checker, scope->module, SPACE_VALUES, name);
+    if (!entity || entity->kind != ENTITY_DEFINITION || entity->as.definition->module->standard) return false;
+    VEC_EACH (binding, entity->as.definition->module->scope->ast->bindings)
+        if ((*binding)->name.symbol == name->symbol && (*binding)->clauses.len > 0)
+            return (*binding)->clauses.items[0].patterns.len == 0;
+    return false;
+}
+
+// Says what to write instead, if the variable looks like something else. Without `diag`, it only tells.
+static bool advise_on_lookalike(const TypeScope *scope, Diag *diag, const AstName *name, Arity arity) {
+    const char *type = arity == 0 ? habits_type(name->symbol) : nullptr;
+    bool is_constant = arity == ARITY_NUMBER && names_constant(scope, name);
+    if (diag) diag_suggest(diag, name->span, type);
+    if (diag && is_constant)
+        diag_help(diag, "a type cannot name the constant `%s`; name a length with an alias: `type Size = 4`",
+                  name->symbol->text);
+    return type || is_constant;
+}
+
+static void check_new_variable(const TypeScope *scope, const AstName *name, Arity arity) {
+    if (scope->module->standard || !advise_on_lookalike(scope, nullptr, name, arity)) return;
+    Diag *diag = diag_warning(scope->checker->diags, "misleading-variable", name->span,
+                              "`%s` is a type variable here, so it stands for any %s", name->symbol->text,
+                              arity == ARITY_NUMBER ? "length" : "type");
+    advise_on_lookalike(scope, diag, name, arity);
+    diag_note(diag, "if a variable is meant, rename it, or declare it with `forall`");
+}
+
+static const Type *report_variable(const TypeScope *scope, const AstName *name, Arity arity) {
     Diag *diag = diag_error(scope->checker->diags, "unknown-name", name->span, "unknown type variable `%s`",
                             name->symbol->text);
+    if (advise_on_lookalike(scope, diag, name, arity)) return error_type(scope);
     Suggestion nearest = {.wanted = name->symbol->text};
     VEC_EACH (known, scope->names)
         suggestion_offer(&nearest, (*known)->text);
@@ -145,7 +177,8 @@ static const Type *variable(TypeScope *scope, const AstName *name, Arity arity_h
     uint32_t after = scope->names.len;
     while (after > 0 && scope->names.items[after - 1] != name->symbol)
         after--;
-    if (after == 0 && !scope->binds) return report_variable(scope, name);
+    if (after == 0 && !scope->binds) return report_variable(scope, name, arity_here);
+    if (after == 0) check_new_variable(scope, name, arity_here);
     uint32_t index = after > 0 ? after - 1 : add_variable(scope, name->symbol);
     if (scope->arities.items[index] == ARITY_UNKNOWN) scope->arities.items[index] = arity_here;
     return type_param(scope->checker->types, index);
@@ -206,6 +239,12 @@ bool alias_has_index(const Alias *alias, uint32_t param) {
 
 // Aliases
 
+static bool is_io_alias(Checker *checker, const Entity *entity) {
+    if (!entity || entity->kind != ENTITY_ALIAS) return false;
+    written_expand_alias(checker, entity->as.alias);
+    return entity->as.alias->effect->has_io;
+}
+
 void written_expand_alias(Checker *checker, Alias *alias) {
     if (alias->type) return;
     const Type *type = checker->builtin->error, *effect = checker->builtin->pure;
@@ -219,7 +258,8 @@ void written_expand_alias(Checker *checker, Alias *alias) {
         scope.is_refined = &alias->is_refined;
         allow_refinement(&scope, alias->written);
         const Entity *head = head_entity(&scope, application_of(alias->written));
-        bool is_data = alias->written->kind == AST_TYPE_NUMBER || (head && head->kind == ENTITY_DATA);
+        bool is_data = alias->written->kind == AST_TYPE_NUMBER || (head && head->kind == ENTITY_DATA)
+                       || (head && head->kind == ENTITY_ALIAS && !is_io_alias(checker, head));
         type = is_data ? written_type(&scope, alias->written, ARITY_UNKNOWN)
                        : written_result(&scope, alias->written, &effect);
     }
@@ -245,12 +285,6 @@ static const Type *apply_alias(TypeScope *scope, Alias *alias, Application appli
 }
 
 // Results and parameters
-
-static bool is_io_alias(Checker *checker, const Entity *entity) {
-    if (!entity || entity->kind != ENTITY_ALIAS) return false;
-    written_expand_alias(checker, entity->as.alias);
-    return entity->as.alias->effect->has_io;
-}
 
 static bool is_contract(AstMode mode) {
     return mode != AST_MODE_INOUT && mode != AST_MODE_SINK && mode != AST_MODE_UNIQUE;

@@ -2,7 +2,8 @@
 //
 // A faulty part is reported, and stands in the result as the error type.
 //
-// Reports: kind-mismatch, misplaced-io, misplaced-mode, escaping-borrow, cyclic-type and type-too-large.
+// Reports: kind-mismatch, misplaced-io, misplaced-mode, escaping-borrow, cyclic-type, type-too-large and
+// misleading-variable.
 #pragma once
 
 #include "types/checker.h"

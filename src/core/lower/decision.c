@@ -285,6 +285,11 @@ static void report_unreachable(const Match *match, const Clause *clause) {
                               match->kind == MATCH_EQUATIONS ? "equation" : "alternative");
     diag_primary(diag, "those before it match all that it does");
     diag_help(diag, "remove it, or move it above the more general one");
+    const Clause *before = clause == match->clauses.items ? nullptr : clause - 1;
+    if (before && before->patterns.len == 1 && before->patterns.items[0]->kind == PATTERN_BIND
+        && before->patterns.items[0]->children.len == 0)
+        diag_label(diag, before->patterns.items[0]->span,
+                   "a name matches anything; to compare with a constant, use a guard");
 }
 
 DecisionTree decision_build(const Match *match) {
