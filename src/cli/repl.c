@@ -402,11 +402,17 @@ typedef struct {
 } Pending;
 
 static void submit(Repl *repl, Pending *pending, bool may_go_on) {
+    if (may_go_on && pending->text.len && input_ends_within_text(pending->text.bytes)) return;
     if (pending->text.len && enter(repl, pending->text.bytes, may_go_on) != OUTCOME_UNFINISHED)
         *pending = (Pending){{repl->arena}};
 }
 
 static void take_line(Repl *repl, Pending *pending, const char *line) {
+    if (pending->text.len && input_ends_within_text(pending->text.bytes)) {
+        buffer_format(&pending->text, "%s\n", line);
+        if (!pending->ends_indented) submit(repl, pending, true);
+        return;
+    }
     const char *start = line + strspn(line, " \t");
     bool is_indented = pending->text.len && start != line;
     if (!*start || (*start == ':' && !is_indented)) {

@@ -58,6 +58,18 @@ static const char *take_bound_name(Arena *arena, const char **text) {
     return name;
 }
 
+bool input_ends_within_text(const char *text) {
+    Context *context = context_create();
+    const Source *source = input_source(context, text);
+    const Token *token = lex(context, context->arena, source->id, source->text, &(SpanList){});
+    while (token->kind != TOKEN_END && token->kind != TOKEN_ERROR)
+        token++;
+    bool is_open = token->kind == TOKEN_ERROR && strcmp(token->fault->code, "unterminated") == 0
+                   && has_prefix(source->text.bytes + token->start, "\"\"\"");
+    context_destroy(context);
+    return is_open;
+}
+
 Input input_read(Arena *arena, const char *text) {
     size_t length = strlen(text);
     while (length > 0 && isspace((unsigned char)text[length - 1]))

@@ -27,6 +27,9 @@ typedef struct {
 
 Input input_read(Arena *arena, const char *text);
 
+// Whether a `"""` is still open, so that the next line belongs to it whatever it holds.
+bool input_ends_within_text(const char *text);
+
 typedef struct {
     SourceId input; // The newest text: the input's, or without one the file's.
     SourceId root;  // The module that the compiler wrote, whose `main` runs the expression.
