@@ -19,7 +19,7 @@ static const struct {
     {"Boolean", "Bool"},
     {"Text Str", "String"},
     {"ByteString", "Bytes"},
-    {"Vector Vec", "Array"},
+    {"Vector", "Array"},
     {"HashMap BTreeMap Dict", "Map"},
     {"HashSet BTreeSet", "Set"},
     {"IORef", "Cell"},

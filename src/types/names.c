@@ -454,6 +454,17 @@ static const char *known_synonym(Checker *checker, const Module *module, Space s
     return synonym;
 }
 
+void names_advise_operation(Checker *checker, Diag *diag, const Module *module, Symbol type, AstName field) {
+    field.qualifier = type;
+    const char *function = search_for(checker, module, SPACE_VALUES, &field, nullptr).found
+                               ? field.symbol->text
+                               : known_synonym(checker, module, SPACE_VALUES, field);
+    if (function)
+        diag_help(diag, "operations are functions, as in `%s.%s x`", type->text, function);
+    else
+        diag_help(diag, "there are no methods: call a function, or take the value apart with a pattern");
+}
+
 static const DataDecl *owner_of_field(const Module *module, Symbol name, bool sees_private) {
     VEC_EACH (data, module->data)
         VEC_EACH (constructor, (*data)->constructors)

@@ -122,6 +122,9 @@ const Entity *names_find(Checker *checker, const Module *module, Space space, co
 Diag *names_report(Checker *checker, const Module *module, Space space, const AstName *name,
                    Suggestion nearest);
 
+// For `xs.len`: names the function of the type's standard module that was meant, if there is one.
+void names_advise_operation(Checker *checker, Diag *diag, const Module *module, Symbol type, AstName field);
+
 // names_find, with a report if it fails.
 const Entity *names_resolve(Checker *checker, const Module *module, Space space, const AstName *name);
 

@@ -41,7 +41,7 @@ static void report_unknown_field(Infer *infer, const DataDecl *data, const Const
             suggestion_offer(&nearest, field->name->text);
         diag_suggest(diag, name->span, nearest.best);
     } else if (data->module && data->module->standard) {
-        diag_help(diag, "operations are functions, as in `%s.%s x`", data->name->text, name->symbol->text);
+        names_advise_operation(infer->checker, diag, infer->module, data->name, *name);
     } else {
         diag_help(diag, "its fields have no names: take it apart with a pattern");
     }
@@ -103,8 +103,8 @@ static bool try_field(Wanted *wanted, const Type *record) {
         if (record->kind == TYPE_FUNCTION)
             diag_help(diag, "to compose functions, put spaces around the dot");
         else if (data && data->builtin)
-            diag_help(diag, "operations are functions, as in `%s.%s x`", data->name->text,
-                      wanted->name->text);
+            names_advise_operation(infer->checker, diag, infer->module, data->name,
+                                   (AstName){.symbol = wanted->name, .span = wanted->span});
         return false;
     }
     if (!find_common_field(infer, data, &(AstName){.symbol = wanted->name, .span = wanted->span},
