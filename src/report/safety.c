@@ -189,7 +189,7 @@ static json_t *rules_json(Arena *arena) {
 void safety_report_sarif(Buffer *out, const Context *context, FactList facts) {
     json_t *results = json_array();
     VEC_EACH (diag, context->diags->items)
-        json_array_append_new(results, failure_json(context, *diag));
+        if ((*diag)->severity != SEVERITY_NOTE) json_array_append_new(results, failure_json(context, *diag));
     VEC_EACH (fact, facts) {
         const char *message =
             arena_format(out->arena, "`%s` is `%s` (%s)", subject_name(out->arena, fact),
