@@ -1,5 +1,7 @@
 #include "core/build.h"
 
+#include "core/vector.h"
+
 #include <assert.h>
 
 static Arena *arena_of(const CoreProgram *program) {
@@ -84,7 +86,7 @@ bool function_has_op(const Function *function, Op op) {
 
 bool core_overwrites_slice(const Instr *instr) {
     if (instr->op == OP_PRIMITIVE)
-        return instr->primitive == PRIM_LANES_STORE || instr->primitive == PRIM_OWN;
+        return primitive_stores_lanes(instr->primitive) || instr->primitive == PRIM_OWN;
     return instr->op == OP_CALL && instr->callee->kind == FUNCTION_FOREIGN;
 }
 

@@ -13,6 +13,15 @@ static inline bool primitive_is_vector(Primitive primitive) {
     return primitive >= PRIM_LANES_AT && primitive <= PRIM_VECTOR_LEVEL;
 }
 
+static inline bool primitive_stores_lanes(Primitive primitive) {
+    return primitive == PRIM_LANES_STORE || primitive == PRIM_LANES_STORE_FIRST;
+}
+
+// Whether it makes a vector from the lanes of others, but not by one scalar primitive.
+static inline bool primitive_mixes_lanes(Primitive primitive) {
+    return primitive >= PRIM_LANES_WIDEN_LOW && primitive <= PRIM_LANES_SATURATING_SUB;
+}
+
 // Whether it is a row of lanewise.def, and then the scalar primitive that it applies.
 bool primitive_is_lanewise(Primitive primitive, Primitive *scalar);
 

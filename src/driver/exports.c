@@ -60,7 +60,9 @@ static const char *libm_symbol(const CoreProgram *core, const Function *function
     Primitive primitive = instr->primitive;
     bool rounds = primitive == PRIM_FLOOR || primitive == PRIM_CEIL || primitive == PRIM_TRUNC
                   || primitive == PRIM_ROUND;
-    if (!rounds && primitive != PRIM_REMAINDER && !primitive_depends_on_libm(primitive)) return nullptr;
+    if (!rounds && primitive != PRIM_REMAINDER && primitive != PRIM_FMA
+        && !primitive_depends_on_libm(primitive))
+        return nullptr;
     return arena_format(core->context->arena, "%s%s",
                         primitive == PRIM_REMAINDER ? "fmod" : primitive_info(primitive)->name,
                         type->data->bits == 32 ? "f" : "");

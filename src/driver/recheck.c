@@ -2,6 +2,7 @@
 
 #include "driver/files.h"
 #include "driver/process.h"
+#include "prove/vector.h"
 #include "report/certificate.h"
 
 #include <string.h>
@@ -58,11 +59,21 @@ static bool confirm(Diags *diags, const CertifiedQuery *query) {
 
 Recheck recheck_certificate(Diags *diags, const char *name, Text certificate) {
     CertifiedQueryList queries = {};
-    const char *fault = certificate_read(diags->arena, certificate, &queries);
+    long models = 0;
+    const char *fault = certificate_read(diags->arena, certificate, &queries, &models);
     if (fault) {
         Diag *diag = diag_error(diags, "bad-certificate", (Span){}, "cannot recheck `%s`: %s", name, fault);
         diag_help(diag, "write it again with `cinch prove FILE --certificate %s`", name);
         return (Recheck){};
+    }
+    if (models != VECTOR_MODELS_VERSION) {
+        Diag *diag = diag_warning(
+            diags, "bad-certificate", (Span){},
+            "`%s` rests on version %ld of the vector instructions' models, and this compiler has version %d",
+            name, models, VECTOR_MODELS_VERSION);
+        diag_note(diag,
+                  "its queries can be confirmed, but they speak of the code that the older compiler made");
+        diag_help(diag, "prove it again with `cinch prove FILE --certificate %s`", name);
     }
     Recheck recheck = {solver_version(diags), queries.len};
     for (uint32_t i = 0; recheck.solver && i < queries.len; i++)

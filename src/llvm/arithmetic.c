@@ -10,7 +10,7 @@ typedef struct {
     Generator *gen;
     const Instr *instr;
     const Layout *layout; // Of the first operand.
-    LLVMValueRef left, right;
+    LLVMValueRef left, right, third;
 } Operation;
 
 static bool is_signed(const Layout *layout) {
@@ -276,6 +276,7 @@ static LLVMValueRef compute(Operation op, const Layout *result) {
     case PRIM_WRAP:               return convert_unchecked(op, result);
     case PRIM_FLOAT_BITS:         return nan_settled_bits(gen, op.layout, op.left);
     case PRIM_BITS_FLOAT:         return op.left;
+    case PRIM_FMA:                return on_own_type(gen, "llvm.fma", IR_VALUES(op.left, op.right, op.third));
     case PRIM_SQRT:               return on_own_type(gen, "llvm.sqrt", IR_VALUES(op.left));
     case PRIM_FABS:               return on_own_type(gen, "llvm.fabs", IR_VALUES(op.left));
     case PRIM_FLOOR:              return on_own_type(gen, "llvm.floor", IR_VALUES(op.left));
@@ -297,5 +298,6 @@ LLVMValueRef arithmetic_emit(Generator *gen, const Instr *instr, const Value *ar
     Operation op = {gen, instr};
     if (instr->args.len > 0) op = (Operation){gen, instr, args[0].layout, args[0].parts[0]};
     if (instr->args.len > 1) op.right = args[1].parts[0];
+    if (instr->args.len > 2) op.third = args[2].parts[0];
     return ir_reinterpret(gen, compute(op, result), shape_of(gen, result)->parts[0].type);
 }

@@ -3,6 +3,9 @@
 #include "core/vector.h"
 #include "llvm/sequence.h"
 #include "llvm/support.h"
+#include "llvm/vector_mix.h"
+
+#include <math.h>
 
 static const Layout *lane_layout(Generator *gen, const Layout *vector) {
     return layout_of(gen->layouts, type_lane(vector->type));
@@ -27,10 +30,7 @@ static LLVMValueRef lane_count(Generator *gen, const Layout *layout) {
 }
 
 static LLVMValueRef splat(Generator *gen, const Layout *layout, LLVMValueRef scalar) {
-    LLVMValueRef none = LLVMGetPoison(vector_of(gen, layout, LLVMTypeOf(scalar)));
-    LLVMValueRef first = LLVMBuildInsertElement(gen->builder, none, scalar, ir_i64(gen, 0), "");
-    return LLVMBuildShuffleVector(gen->builder, first, none, LLVMConstNull(vector_of(gen, layout, gen->i32)),
-                                  "");
+    return vector_splat(gen, vector_type(gen, layout), scalar);
 }
 
 static LLVMValueRef indices(Generator *gen, LLVMTypeRef type) {
@@ -51,7 +51,7 @@ typedef struct {
     Generator *gen;
     const Layout *layout; // Of the first operand.
     bool is_float, is_signed;
-    LLVMValueRef left, right;
+    LLVMValueRef left, right, third;
 } Operation;
 
 static Operation operation_on(Generator *gen, const Value *vector) {
@@ -88,6 +88,35 @@ static LLVMValueRef shift(Operation op, LLVMOpcode opcode) {
                      splat(gen, op.layout, ir_resize(gen, op.right, scalar_type(gen, lane), false)));
 }
 
+// A float that has as many bits as the integer has no fraction near the integer's limits, but near 0.
+static LLVMValueRef float_fits(Operation op, const Layout *to) {
+    Generator *gen = op.gen;
+    bool is_signed = to->type->data->is_signed;
+    LLVMTypeRef real = LLVMGetElementType(LLVMTypeOf(op.left));
+    double beyond = ldexp(1, (int)(8 * to->size - is_signed));
+    LLVMValueRef low = splat(gen, op.layout, LLVMConstReal(real, is_signed ? -beyond : -1)),
+                 high = splat(gen, op.layout, LLVMConstReal(real, beyond));
+    LLVMValueRef above = LLVMBuildFCmp(gen->builder, is_signed ? LLVMRealOGE : LLVMRealOGT, op.left, low, "");
+    return ir_binary(gen, LLVMAnd, above, LLVMBuildFCmp(gen->builder, LLVMRealOLT, op.left, high, ""));
+}
+
+static LLVMValueRef convert(Operation op, const Layout *result) {
+    Generator *gen = op.gen;
+    const Layout *to = lane_layout(gen, result);
+    LLVMTypeRef type = vector_type(gen, result);
+    bool to_signed = to->type->data->is_signed;
+    if (to->kind == LAYOUT_FLOAT)
+        return op.is_float
+                   ? op.left
+                   : LLVMBuildCast(gen->builder, op.is_signed ? LLVMSIToFP : LLVMUIToFP, op.left, type, "");
+    if (!op.is_float && op.is_signed == to_signed) return op.left;
+    LLVMValueRef fits =
+        op.is_float ? float_fits(op, to) : ir_compare(gen, LLVMIntSGE, op.left, LLVMConstNull(type));
+    trap_unless(gen, on_vector(gen, "llvm.vector.reduce.and", fits), TRAP_CONVERSION);
+    return op.is_float ? LLVMBuildCast(gen->builder, to_signed ? LLVMFPToSI : LLVMFPToUI, op.left, type, "")
+                       : op.left;
+}
+
 static LLVMValueRef lane_by_lane(Operation op, Primitive scalar) {
     Generator *gen = op.gen;
     // clang-format off
@@ -97,6 +126,7 @@ static LLVMValueRef lane_by_lane(Operation op, Primitive scalar) {
     case PRIM_MULTIPLY:          return checked(op, "mul", LLVMFMul);
     case PRIM_DIVIDE:            return ir_binary(gen, LLVMFDiv, op.left, op.right);
     case PRIM_SQRT:              return on_vector(gen, "llvm.sqrt", op.left);
+    case PRIM_FMA:               return ir_intrinsic(gen, "llvm.fma", IR_TYPES(LLVMTypeOf(op.left)), IR_VALUES(op.left, op.right, op.third));
     case PRIM_WRAPPING_ADD:      return ir_binary(gen, LLVMAdd, op.left, op.right);
     case PRIM_WRAPPING_SUBTRACT: return ir_binary(gen, LLVMSub, op.left, op.right);
     case PRIM_WRAPPING_MULTIPLY: return ir_binary(gen, LLVMMul, op.left, op.right);
@@ -202,6 +232,14 @@ static LLVMValueRef load_padded(Generator *gen, const Value *args, const Layout 
                         IR_VALUES(first, inside, splat(gen, result, args[0].parts[0])));
 }
 
+static void store_first(Generator *gen, Elements elements, const Value *args) {
+    LLVMValueRef count = args[2].parts[0], vector = args[3].parts[0];
+    require_room(gen, count, ir_i64(gen, 0), lane_count(gen, args[3].layout));
+    LLVMValueRef first = lanes_at(gen, elements, args[1].parts[0], count).pointer;
+    ir_intrinsic(gen, "llvm.masked.store", IR_TYPES(LLVMTypeOf(vector), gen->pointer),
+                 IR_VALUES(vector, first, lanes_inside(gen, args[3].layout, ir_i64(gen, 0), count)));
+}
+
 static LLVMValueRef read_lane(Generator *gen, LLVMValueRef index, const Value *vector) {
     require_room(gen, index, ir_i64(gen, 1), lane_count(gen, vector->layout));
     LLVMValueRef lane = LLVMBuildExtractElement(gen->builder, vector->parts[0], index, "");
@@ -250,8 +288,10 @@ static LLVMValueRef compute(Generator *gen, const Instr *instr, const Value *arg
     if (primitive_is_lanewise(instr->primitive, &scalar)) {
         Operation op = operation_on(gen, args);
         if (instr->args.len > 1) op.right = args[1].parts[0];
-        return lane_by_lane(op, scalar);
+        if (instr->args.len > 2) op.third = args[2].parts[0];
+        return scalar == PRIM_CONVERT ? convert(op, result) : lane_by_lane(op, scalar);
     }
+    if (primitive_mixes_lanes(instr->primitive)) return vector_mix(gen, instr, args, result);
     // clang-format off
     switch (instr->primitive) {
     case PRIM_LANES_AT:          return read_lane(gen, args[0].parts[0], &args[1]);
@@ -274,8 +314,13 @@ static LLVMValueRef compute(Generator *gen, const Instr *instr, const Value *arg
 }
 
 Value vector_emit(Generator *gen, const Instr *instr, Place place, const Value *args, const Layout *result) {
-    if (instr->primitive != PRIM_LANES_STORE) return (Value){result, {compute(gen, instr, args, result)}};
-    ir_store(gen, lanes_at(gen, elements_at(gen, place), args[1].parts[0], lane_count(gen, args[2].layout)),
-             args[2].parts[0]);
+    if (!primitive_stores_lanes(instr->primitive))
+        return (Value){result, {compute(gen, instr, args, result)}};
+    if (instr->primitive == PRIM_LANES_STORE_FIRST)
+        store_first(gen, elements_at(gen, place), args);
+    else
+        ir_store(gen,
+                 lanes_at(gen, elements_at(gen, place), args[1].parts[0], lane_count(gen, args[2].layout)),
+                 args[2].parts[0]);
     return value_zero(gen, result);
 }

@@ -32,6 +32,7 @@ typedef struct {
     uint32_t *uses;
     VarId capability; // The last that is defined on every way here, if any.
     VarId *args;
+    const Operand **places; // For the inout binders, which have no entry in `args`.
     const Type **types;
     Vec(const Instr *) matched;
 } Matching;
@@ -60,6 +61,14 @@ static bool same_operation(const Matching *matching, const Instr *pattern, const
            || same_constant(types, pattern->constant, found->constant, matching->types);
 }
 
+static bool match_place(Matching *matching, VarId binder, const Operand *place) {
+    const CoreProgram *program = matching->all->program;
+    const Function *source = matching->pattern->function;
+    matching->places[param_position(source, binder)] = place;
+    return type_match(program->types, core_var_type(source, binder),
+                      core_operand_type(program, matching->function, place), matching->types);
+}
+
 static bool match(Matching *matching, VarId pattern, VarId found, bool is_root) {
     const Function *source = matching->pattern->function;
     pattern = outline_origin(matching->pattern->outline, pattern);
@@ -78,8 +87,13 @@ static bool match(Matching *matching, VarId pattern, VarId found, bool is_root) 
     if (instr->op == OP_CONSTANT) return true;
     if (!is_root && matching->uses[found] != 1) return false;
     VEC_PUSH(matching->all->arena, &matching->matched, instr);
-    for (uint32_t i = 0; i < wanted->args.len; i++)
-        if (!match(matching, wanted->args.items[i].var, instr->args.items[i].var, false)) return false;
+    for (uint32_t i = 0; i < wanted->args.len; i++) {
+        VarId part = wanted->args.items[i].var;
+        const Operand *given = &instr->args.items[i];
+        if (core_var(source, part)->is_slot ? !match_place(matching, part, given)
+                                            : !match(matching, part, given->var, false))
+            return false;
+    }
     return true;
 }
 
@@ -189,6 +203,18 @@ static bool is_safe_argument(Matching *matching, VarId var) {
     return callee->group->is_plain && !does_more_than_proved(all, callee);
 }
 
+static bool keeps_more(Matching *matching, Function *replacement, uint32_t index) {
+    Escapes *escapes = escapes_create_generic(matching->all->arena, matching->all->program);
+    return parameter_is_kept(escapes, replacement, index)
+           && !parameter_is_kept(escapes, matching->pattern->function, index);
+}
+
+// The loan was judged by what the pattern does with it.
+static bool is_safe_place(Matching *matching, Function *replacement, uint32_t index) {
+    const Type *type = core_operand_type(matching->all->program, matching->function, matching->places[index]);
+    return is_ordinary(matching, type, &(Map){}) && !keeps_more(matching, replacement, index);
+}
+
 // A rule that proves a copy needless would leave a borrowed cut where it may not be kept.
 static bool keeps_borrowed_cut(Matching *matching, Function *replacement, uint32_t index) {
     if (!matching->cuts) return false;
@@ -197,10 +223,7 @@ static bool keeps_borrowed_cut(Matching *matching, Function *replacement, uint32
     bool may_be_cut = type->has_param;
     VEC_EACH (cut, *matching->cuts)
         may_be_cut |= type_may_hold(callables_traits(all), type, *cut);
-    if (!may_be_cut) return false;
-    Escapes *escapes = escapes_create_generic(all->arena, all->program);
-    return parameter_is_kept(escapes, replacement, index)
-           && !parameter_is_kept(escapes, matching->pattern->function, index);
+    return may_be_cut && keeps_more(matching, replacement, index);
 }
 
 static bool is_capability(const Function *function, VarId var) {
@@ -244,7 +267,9 @@ static bool may_fire(Matching *matching, const Instr *root) {
     Callable *replacement = callable_of_reference(
         matching->all, (Reference){matching->rule->replacement, type_args}, (TypeList){});
     for (uint32_t i = 0; i < source->params.len; i++)
-        if (matching->args[i] && keeps_borrowed_cut(matching, replacement->function, i)) return false;
+        if (matching->places[i] ? !is_safe_place(matching, replacement->function, i)
+                                : matching->args[i] && keeps_borrowed_cut(matching, replacement->function, i))
+            return false;
     return is_undisturbed(matching, root)
            && holds_at(matching->all, (Firing){*matching->rule, type_args}, (TypeList){},
                        matching->function->definition);
@@ -278,6 +303,16 @@ static void supply_capability(CoreProgram *program, Function *template) {
     template->params = (VarList){template->params.items + 1, template->params.len - 1};
 }
 
+// A place such as a cut cannot stand for a parameter, so the template becomes a function of the program.
+static void keep_as_call(CoreProgram *program, const Function *caller, Instr *call) {
+    CloneNames names = clone_names(program);
+    Symbol name = clone_name(&names, call->callee->name, hash_string(caller->name->text));
+    call->callee = clone_function(program, call->callee, name);
+    call->callee->type_params = caller->type_params;
+    for (uint32_t i = 0; i < caller->type_params.len; i++)
+        VEC_PUSH(program->context->arena, &call->type_args, type_param(program->types, i));
+}
+
 static void replace(Matching *matching, Instr *root) {
     CoreProgram *program = matching->all->program;
     const Function *source = matching->pattern->function;
@@ -291,9 +326,15 @@ static void replace(Matching *matching, Instr *root) {
     template->kind = FUNCTION_BODY;
     function_map_types(program, template, at_matched_types, matching);
     if (matching->rule->is_for_target && !matching->args[0]) supply_capability(program, template);
-    VarList args = {matching->args + source->params.len - template->params.len, template->params.len};
-    *root = (Instr){OP_CALL, root->result, root->span, core_operands(program, args, root->span),
-                    .callee = template};
+    uint32_t first = source->params.len - template->params.len;
+    Instr call = {OP_CALL, root->result, root->span,
+                  core_operands(program, (VarList){matching->args + first, template->params.len}, root->span),
+                  .callee = template};
+    for (uint32_t i = 0; i < call.args.len; i++)
+        if (matching->places[first + i]) call.args.items[i] = *matching->places[first + i];
+    if (!splice_is_possible(program, matching->function, &call))
+        keep_as_call(program, matching->function, &call);
+    *root = call;
 }
 
 static const Instr *head_of(const Callable *pattern) {
@@ -306,6 +347,7 @@ static bool try_rule(Matching matching, const ProvedRule *proved, Instr *instr) 
     matching.pattern = callable_generic(matching.all, proved->rule.pattern);
     const Instr *head = head_of(matching.pattern);
     matching.args = ARENA_ARRAY(arena, VarId, matching.pattern->function->params.len);
+    matching.places = ARENA_ARRAY(arena, const Operand *, matching.pattern->function->params.len);
     matching.types = ARENA_ARRAY(arena, const Type *, matching.pattern->types.len);
     if (!match(&matching, head->result, instr->result, true) || !find_capability(&matching)
         || !may_fire(&matching, instr))

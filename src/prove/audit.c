@@ -23,6 +23,14 @@ static void require_rule(Frame *frame, const Rewrite *rule, TermList args) {
     }
     frame_require(frame, outcomes_agree(frame->terms, sides[0], sides[1]),
                   (PendingObligation){OBLIGATION_CLAIM, rule->proof->span, .subject = rule->name});
+    const Function *pattern = callable_generic(&attempt->prover->callables, rule->pattern)->function;
+    for (uint32_t i = 0; i < args.len; i++) {
+        if (core_param(pattern, i)->mode != MODE_INOUT) continue;
+        Term same = term_same(frame->terms, sides[0].leaves[i], sides[1].leaves[i]);
+        frame_require(frame, term_or(frame->terms, sides[0].fails, same),
+                      (PendingObligation){OBLIGATION_LEFT, rule->replacement->span,
+                                          .subject = rule->binders->names.items[i]});
+    }
 }
 
 static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const Rewrite *rule,

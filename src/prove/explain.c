@@ -14,6 +14,7 @@ const char *obligation_describe(Arena *arena, const PendingObligation *obligatio
                                           [OBLIGATION_CLAIM] = "the claim of",
                                           [OBLIGATION_STEP] = "a step of the proof",
                                           [OBLIGATION_BINDER] = "a binder of",
+                                          [OBLIGATION_LEFT] = "what both sides leave in",
                                           [OBLIGATION_TRAP] = "a check that must not fail"};
     return obligation->subject
                ? arena_format(arena, "%s `%s`", phrases[obligation->kind], obligation->subject->text)
@@ -30,6 +31,8 @@ Concern obligation_concern(const PendingObligation *obligation) {
     case OBLIGATION_CLAIM:
     case OBLIGATION_STEP:
         return CONCERN_CLAIM;
+    case OBLIGATION_LEFT:
+        return CONCERN_ALIASING;
     case OBLIGATION_TRAP:
         return CONCERN_TRAP;
     default:
@@ -52,6 +55,9 @@ static const char *headline(const Prover *prover, const PendingObligation *oblig
             answer->kind == ANSWER_POSSIBLE && !answer->is_loose ? "%s is false" : "%s is not proved", what);
     case OBLIGATION_STEP:
         return "this step of the proof may fail";
+    case OBLIGATION_LEFT:
+        return arena_format(prover->arena, "the two sides may leave different values in `%s`",
+                            obligation->subject->text);
     case OBLIGATION_TRAP:
         return "this may trap or never return, in a function that is `#[total]`";
     case OBLIGATION_ENTRY:
@@ -82,6 +88,8 @@ static const char *advice(const PendingObligation *obligation, const Answer *ans
         return "test for the case first, or rule it out by a refinement or an `invariant`; a callee that "
                "loops "
                "or recurses must be `#[total]` too";
+    case OBLIGATION_LEFT:
+        return "give both functions a refined result that says what they leave, in terms of `old`";
     case OBLIGATION_BINDER:
         return "a rule fires on any values of its binders' types; test the condition in its replacement";
     default:

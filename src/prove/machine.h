@@ -34,6 +34,7 @@ typedef enum {
     OBLIGATION_CLAIM,
     OBLIGATION_STEP,
     OBLIGATION_BINDER,
+    OBLIGATION_LEFT, // The sides of a rule leave the same in an inout binder.
     OBLIGATION_TRAP
 } ObligationKind;
 

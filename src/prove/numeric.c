@@ -143,7 +143,7 @@ static bool has_model(Primitive primitive, const Type *result, TermList args) {
         return is_scalar(to) && !(type_is_float(args.items[0]->type) && type_builtin(to) == BUILTIN_CHAR);
     }
     if (primitive == PRIM_REMAINDER) return !type_is_float(result);
-    return primitive <= PRIM_TRAILING_ZEROS || (primitive >= PRIM_SQRT && primitive <= PRIM_ROUND)
+    return primitive <= PRIM_TRAILING_ZEROS || (primitive >= PRIM_FMA && primitive <= PRIM_ROUND)
            || (primitive == PRIM_BITS_FLOAT && is_scalar(result));
 }
 

@@ -37,6 +37,24 @@ static bool is_tree(Prover *prover, const Callable *pattern) {
     return head && head->op != OP_CONSTANT;
 }
 
+// A rule that writes matches one call, so firing it moves no read past a write.
+static bool lends_plainly(Prover *prover, const Callable *pattern) {
+    const Function *function = pattern->function;
+    const Instr *head = pattern->outline->definition[pattern_root(pattern)];
+    const uint32_t *uses = function_count_uses(prover->arena, function);
+    bool writes = false, is_plain = head->op == OP_CALL || head->op == OP_PRIMITIVE;
+    VEC_EACH (param, function->params) {
+        if (!core_var(function, *param)->is_slot) continue;
+        writes = true;
+        is_plain &= uses[*param] <= 1;
+    }
+    VEC_EACH (instr, core_block(function, 0)->instrs)
+        VEC_EACH (arg, instr->args)
+            is_plain &= instr == head ? arg->steps.len == 0
+                                      : instr->op == OP_COPY && !core_var(function, arg->var)->is_slot;
+    return !writes || is_plain;
+}
+
 bool rewrite_is_sound_pattern(Prover *prover, const Rewrite *rule) {
     const Callable *pattern = callable_generic(&prover->callables, rule->pattern);
     if (!pattern->outline) return false;
@@ -46,6 +64,13 @@ bool rewrite_is_sound_pattern(Prover *prover, const Rewrite *rule) {
             diag_error(prover->diags, "bad-rewrite", rule->pattern->span, "this cannot be a pattern");
         diag_help(diag, "a pattern is a call, made of calls, constructors, literals and the rule's binders; "
                         "it has no lambda, `let` or branch");
+        return false;
+    }
+    if (!lends_plainly(prover, pattern)) {
+        Diag *diag = diag_error(prover->diags, "bad-rewrite", rule->pattern->span,
+                                "this cannot be a pattern that writes");
+        diag_help(diag, "write one call, whose arguments are literals and binders, and lend each `inout` "
+                        "binder to it whole, as `&xs`");
         return false;
     }
     for (uint32_t i = rule->is_for_target; i < pattern->function->params.len; i++) {

@@ -91,7 +91,7 @@ static bool on_values(Terms *terms, Primitive primitive, const Type *result, Ter
 static bool on_vectors(Terms *terms, Primitive primitive, const Type *result, TermList args,
                        Outcome *outcome) {
     return vector_primitive(terms, primitive, result, args,
-                            primitive == PRIM_LANES_STORE ? &outcome->leaves[0] : &outcome->value,
+                            primitive_stores_lanes(primitive) ? &outcome->leaves[0] : &outcome->value,
                             &outcome->fails);
 }
 

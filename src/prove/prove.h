@@ -29,6 +29,7 @@ typedef enum {
     CONCERN_RESULT,
     CONCERN_INVARIANT,
     CONCERN_CLAIM,
+    CONCERN_ALIASING, // What the sides of a rule leave in an inout binder.
     CONCERN_TRAP,
     CONCERN_TERMINATION,
 } Concern;

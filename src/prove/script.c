@@ -70,7 +70,7 @@ const char *script_sort(Script *script, const Type *type) {
     if (builtin == BUILTIN_FLOAT)
         return type->data->bits == 32 ? "(_ FloatingPoint 8 24)" : "(_ FloatingPoint 11 53)";
     if (builtin == BUILTIN_INTEGER || builtin == BUILTIN_CHAR)
-        return script->encoding == ENCODING_INTEGERS ? "Int" : FORMAT("(_ BitVec %u)", type->data->bits);
+        return !script_uses_bits(script, type) ? "Int" : FORMAT("(_ BitVec %u)", type->data->bits);
     if (builtin == BUILTIN_STRING || builtin == BUILTIN_ARRAY)
         type = type_data_of(terms->types, terms->builtin->slice, sequence_element(terms, type));
     const char *sort = map_get(&script->sort_names, type->id);
@@ -194,7 +194,7 @@ static void note_facts(Script *script, Term term, const char *name, bool is_unkn
     bool is_leaf = is_unknown || term->kind == TERM_APPLY || term->kind == TERM_FIELD
                    || term->kind == TERM_LENGTH || term->kind == TERM_AT;
     if (is_leaf && (builtin == BUILTIN_INTEGER || builtin == BUILTIN_CHAR)
-        && script->encoding == ENCODING_INTEGERS)
+        && !script_uses_bits(script, term->type))
         buffer_format(&script->facts, " %s", script_in_range(script, term->type, name));
     if (is_leaf && builtin == BUILTIN_CHAR) add_fact(script, term_is_scalar_value(terms, term));
     if (term->kind == TERM_LENGTH || (term->symbol && term->symbol->kind == SYMBOL_NUMBER))
@@ -209,6 +209,8 @@ static void note_facts(Script *script, Term term, const char *name, bool is_unkn
         add_index(script, term, term_int(terms, i));
     if (is_unknown && term->kind == TERM_NUMERIC) bound_approximation(script, term);
     script->approximates |= is_unknown && term->kind == TERM_NUMERIC;
+    script->approximates_narrow |=
+        is_unknown && term->kind == TERM_NUMERIC && type_is_narrow(term->args.items[0]->type);
     script->is_loose |= is_unknown && term->kind != TERM_VARIABLE;
 }
 
@@ -222,6 +224,13 @@ static bool is_nonlinear(Term term) {
                       : term->bits == PRIM_DIVIDE || term->bits == PRIM_REMAINDER;
 }
 
+// An operation that is left unknown still gives equal results for equal operands.
+static const char *as_unknown_function(Script *script, Term term) {
+    TypeList types = TYPE_LIST(term->type, term->args.items[0]->type, VEC_LAST(term->args)->type);
+    TermSymbol symbol = {SYMBOL_PRIMITIVE, nullptr, types, (uint32_t)term->bits};
+    return expression(script, term_apply(script->terms, symbol, term->type, term->args));
+}
+
 const char *script_term(Script *script, Term term) {
     if (term->kind <= TERM_REAL) return script_constant(script, term);
     if (script->hides_products && is_nonlinear(term)) {
@@ -233,13 +242,15 @@ const char *script_term(Script *script, Term term) {
     const char *name = map_get(&script->names, term->id);
     if (name) return name;
     const char *sort = script_sort(script, term->type), *definition = expression(script, term);
+    bool is_unknown = !definition;
+    if (is_unknown && term->kind == TERM_NUMERIC) definition = as_unknown_function(script, term);
     map_put(script->arena, &script->names, term->id, name = FORMAT("t%u", script->count++));
     script->binding_count += definition != nullptr;
     if (definition)
         buffer_format(&script->bindings, "(let ((%s %s))\n", name, definition);
     else
         buffer_format(&script->functions, "(declare-fun %s () %s)\n", name, sort);
-    note_facts(script, term, name, !definition);
+    note_facts(script, term, name, is_unknown);
     return name;
 }
 

@@ -2,7 +2,8 @@
 //
 // Machine integers have two encodings. As bounded mathematical integers, arithmetic is easy and most bit
 // operations are left unknown; as bit vectors, everything is exact and multiplication is hard. Either is
-// sound.
+// sound. They can be mixed, with bit vectors for the narrow types alone: that suits bytes that are masked
+// and shifted at positions that are added and compared.
 #pragma once
 
 #include "prove/prove.h"
@@ -13,6 +14,7 @@ typedef struct {
     Arena *arena;
     Encoding encoding;
     ConstraintList givens; // What is known of the type parameters.
+    bool is_mixed;         // Although the encoding is as integers, the narrow types are bit vectors.
     bool hides_products;   // A product or a quotient of two unknowns is written as an unknown function.
     bool has_hidden;       // It did hide one, so it is worth only a brief try: no example of it counts.
     Buffer sorts, datatypes, constructors, functions, bindings, facts;
@@ -21,6 +23,7 @@ typedef struct {
     TermList pending;                // Facts that the terms written so far call for.
     TermList made, indices, equated; // Of sequences.
     bool approximates;               // A number operation is left unknown, which the other encoding knows.
+    bool approximates_narrow;        // So does the mixed one.
     bool is_loose;                   // A model may be no counterexample, since something is left unknown.
 } Script;
 
@@ -40,6 +43,11 @@ const char *script_sort(Script *script, const Type *type);
 bool script_has_constructors(Script *script, const Type *type);
 
 // script_number.c
+
+bool type_is_narrow(const Type *type);
+
+// Of an integer type or Char: whether its values are bit vectors.
+bool script_uses_bits(const Script *script, const Type *type);
 
 const char *script_constant(Script *script, Term term);
 

@@ -27,13 +27,21 @@ static const char *as_vector(Script *script, uint64_t bits, uint32_t width) {
     return FORMAT("(_ bv%" PRIu64 " %u)", bits & UINT64_MAX >> (64 - width), width);
 }
 
+bool type_is_narrow(const Type *type) {
+    return type_is_discrete(type) && type->data->bits > 0 && type->data->bits <= 32;
+}
+
+bool script_uses_bits(const Script *script, const Type *type) {
+    return script->encoding == ENCODING_BITS || (script->is_mixed && type_is_narrow(type));
+}
+
 const char *script_constant(Script *script, Term term) {
     const Type *type = term->type;
     if (type == script->terms->builtin->boolean) return term->bits ? "true" : "false";
     uint64_t bits = term->bits;
     if (!type_is_float(type))
-        return script->encoding == ENCODING_INTEGERS ? as_integer(script, type, bits)
-                                                     : as_vector(script, bits, type->data->bits);
+        return !script_uses_bits(script, type) ? as_integer(script, type, bits)
+                                               : as_vector(script, bits, type->data->bits);
     if (type->data->bits == 32) {
         double wide;
         memcpy(&wide, &bits, sizeof wide);
@@ -65,7 +73,7 @@ static const char *on_floats(Script *script, Operation op) {
         return op.b ? FORMAT("(%s %s %s)", names[op.primitive], op.a, op.b)
                     : FORMAT("(%s %s)", names[op.primitive], op.a);
     if (type_is_float(op.result)) return FORMAT("((_ to_fp %s) RNE %s)", float_format(op.result), op.a);
-    if (script->encoding == ENCODING_INTEGERS) return nullptr;
+    if (!script_uses_bits(script, op.result)) return nullptr;
     return FORMAT("((_ fp.to_%s %u) RTZ %s)", op.result->data->is_signed ? "sbv" : "ubv",
                   op.result->data->bits, op.a);
 }
@@ -245,6 +253,38 @@ static const char *on_vectors(Script *script, Operation op) {
     }
 }
 
+// Mixed
+
+static const char *integer_of_vector(Script *script, const Type *type, const char *value) {
+    if (!type->data->is_signed) return FORMAT("(bv2nat %s)", value);
+    return FORMAT("(- (bv2nat %s) (ite (bvslt %s %s) %s 0))", value, value,
+                  as_vector(script, 0, type->data->bits), power_of_two(script, type->data->bits));
+}
+
+static const char *vector_of_integer(Script *script, const Type *type, const char *value) {
+    return FORMAT("((_ int2bv %u) %s)", type->data->bits, value);
+}
+
+// Only conversions, counts of bits and shifts have operands and results of different types.
+static const char *on_mixed(Script *script, Operation op) {
+    bool is_narrow = type_is_narrow(op.type);
+    if ((op.primitive == PRIM_CONVERT || op.primitive == PRIM_WRAP) && !type_is_float(op.result)
+        && is_narrow != type_is_narrow(op.result)) {
+        if (!is_narrow) return vector_of_integer(script, op.result, op.a);
+        op.a = integer_of_vector(script, op.type, op.a);
+        return on_integers(script, op);
+    }
+    if (!is_narrow) return on_integers(script, op);
+    if (op.primitive >= PRIM_COUNT_ONES && op.primitive <= PRIM_TRAILING_ZEROS)
+        return FORMAT("(bv2nat %s)", bits_counted(script, op));
+    if (!type_is_narrow(op.right->type)) {
+        op.b = op.right->is_constant ? as_vector(script, op.right->bits, op.type->data->bits)
+                                     : vector_of_integer(script, op.type, op.b);
+        op.right = term_bits(script->terms, op.type, 0); // Only its type is looked at.
+    }
+    return on_vectors(script, op);
+}
+
 const char *script_numeric(Script *script, Term term) {
     Term left = term->args.items[0], right = VEC_LAST(term->args);
     if (term->bits == PRIM_AND && left->is_constant) {
@@ -252,7 +292,11 @@ const char *script_numeric(Script *script, Term term) {
         left = term->args.items[1];
     }
     Operation op = {(Primitive)term->bits, left->type, term->type, right, script_term(script, left)};
+    if (op.primitive == PRIM_FMA)
+        return FORMAT("(fp.fma RNE %s %s %s)", op.a, script_term(script, term->args.items[1]),
+                      script_term(script, right));
     if (term->args.len == 2) op.b = script_term(script, right);
     if (type_is_float(op.type)) return on_floats(script, op);
+    if (script->is_mixed) return on_mixed(script, op);
     return script->encoding == ENCODING_INTEGERS ? on_integers(script, op) : on_vectors(script, op);
 }

@@ -147,11 +147,29 @@ static Answer solve(Oracle *oracle, Script *script, Text text, Query query) {
     return answer;
 }
 
+// Unknown unless the answer is final. The bits often do not matter, so the integers get a brief try first.
+static Answer solve_mixed(Oracle *oracle, const Script *blank, Script integers, Text as_integers,
+                          Query query) {
+    integers.has_hidden = true;
+    Answer answer = solve(oracle, &integers, as_integers, query);
+    if (answer.kind == ANSWER_NEVER) return answer;
+    Script mixed = *blank;
+    mixed.is_mixed = true;
+    Text text = script_write(&mixed, query.formula);
+    answer = solve(oracle, &mixed, text, query);
+    return answer.kind == ANSWER_POSSIBLE && mixed.approximates ? (Answer){ANSWER_UNKNOWN} : answer;
+}
+
 // Most claims need to know of a product only that it is the same product, and solvers are slow to see that.
 static Answer solve_as_integers(Oracle *oracle, Script *script, Text *text, Query query) {
     Script linear = *script;
     linear.hides_products = true;
     *text = script_write(&linear, query.formula);
+    if (linear.approximates_narrow && query.effort != EFFORT_OPTIONAL && !query.is_excerpt
+        && oracle->options.encoding == ENCODING_ANY) {
+        Answer answer = solve_mixed(oracle, script, linear, *text, query);
+        if (answer.kind != ANSWER_UNKNOWN) return answer;
+    }
     if (linear.has_hidden) {
         Answer answer = solve(oracle, &linear, *text, query);
         if (answer.kind == ANSWER_NEVER) return answer;

@@ -33,7 +33,7 @@ typedef enum {
     TERM_CUT,      // (sequence; start; length)
     TERM_STORE,    // (sequence; index; element)
     TERM_CONCAT,   // (first; second)
-    TERM_EACH,     // `bits` is a Primitive that makes each lane of a vector from the same lane of its `args`.
+    TERM_EACH,     // `bits` is a Primitive that makes each lane of a vector from lanes of its `args`.
 } TermKind;
 
 typedef enum {

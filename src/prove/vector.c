@@ -48,13 +48,14 @@ static Term on_booleans(Terms *terms, Primitive scalar, Term left, Term right) {
 }
 
 static Term lane_and_trap(Terms *terms, Term vector, Term index, Term *traps) {
+    *traps = terms->falsehood;
+    if (primitive_mixes_lanes((Primitive)vector->bits)) return vector_mixed_lane(terms, vector, index);
     const Type *lane = sequence_element(terms, vector->type);
     Term operands[3] = {};
     for (uint32_t i = 0; i < vector->args.len; i++) {
         Term whole = vector->args.items[i];
         operands[i] = type_lane(whole->type) ? term_at(terms, whole, index) : whole;
     }
-    *traps = terms->falsehood;
     Primitive scalar;
     if (vector->bits == PRIM_LANES_SELECT) return term_if(terms, operands[0], operands[1], operands[2]);
     if (!primitive_is_lanewise((Primitive)vector->bits, &scalar))
@@ -121,6 +122,12 @@ bool vector_primitive(Terms *terms, Primitive primitive, const Type *result, Ter
         *traps = lacks_room(terms, it[0], it[1], term_length(terms, it[2]));
         *value = stored(terms, it[0], it[1], it[2]);
         return true;
+    case PRIM_LANES_STORE_FIRST:
+        *traps = term_or(terms, lacks_room(terms, it[3], it[2], term_int(terms, 0)),
+                         lacks_room(terms, it[0], it[1], it[2]));
+        *value = stored(terms, it[0], it[1],
+                        term_sequence(terms, TERM_CUT, it[0]->type, TERMS(it[3], term_int(terms, 0), it[2])));
+        return true;
     case PRIM_LANES_COUNT:
         *value = term_length(terms, it[0]);
         return true;
@@ -129,7 +136,7 @@ bool vector_primitive(Terms *terms, Primitive primitive, const Type *result, Ter
         return true;
     default:
         if (primitive != PRIM_LANES_INDICES && primitive != PRIM_LANES_SELECT
-            && !primitive_is_lanewise(primitive, &(Primitive){}))
+            && !primitive_mixes_lanes(primitive) && !primitive_is_lanewise(primitive, &(Primitive){}))
             return false;
         *value =
             term_make(terms, (struct TermNode){TERM_EACH, .type = result, .bits = primitive, .args = args});

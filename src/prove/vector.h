@@ -6,8 +6,8 @@
 
 #include "prove/term.h"
 
-// It rises whenever one of these models changes its meaning.
-enum { VECTOR_MODELS_VERSION = 1 };
+// It rises whenever one of these models is added or changes its meaning.
+enum { VECTOR_MODELS_VERSION = 2 };
 
 // The number of lanes of a `Lanes t a` or a `Mask t a`.
 Term vector_width(Terms *terms, const Type *type);
@@ -17,6 +17,9 @@ Term vector_width_facts(Terms *terms, Term width);
 
 // One lane of a TERM_EACH.
 Term vector_lane(Terms *terms, Term vector, Term index);
+
+// One lane of a TERM_EACH for which primitive_mixes_lanes holds. In vector_mix.c.
+Term vector_mixed_lane(Terms *terms, Term vector, Term index);
 
 // False if it has no model here. The value of a store is the slice that it leaves.
 bool vector_primitive(Terms *terms, Primitive primitive, const Type *result, TermList args, Term *value,

@@ -62,7 +62,7 @@ static Text with_plain_lines(Arena *arena, Text file) {
     return buffer_text(&plain);
 }
 
-const char *certificate_read(Arena *arena, Text file, CertifiedQueryList *queries) {
+const char *certificate_read(Arena *arena, Text file, CertifiedQueryList *queries, long *models) {
     static const char DAMAGED[] = "it is not as it was written";
     file = with_plain_lines(arena, file);
     if (!has_prefix(file.bytes, FORMAT)) return "it is not a certificate";
@@ -73,7 +73,8 @@ const char *certificate_read(Arena *arena, Text file, CertifiedQueryList *querie
     if (memcmp(file.bytes + strlen(HEADING), digest_of(arena, body), DIGEST_DIGITS) != 0) return DAMAGED;
 
     const char *model = strstr(body.bytes, MODEL);
-    if (model && strtol(model + strlen(MODEL), nullptr, 10) != VECTOR_MODELS_VERSION)
+    *models = model ? strtol(model + strlen(MODEL), nullptr, 10) : VECTOR_MODELS_VERSION;
+    if (*models < 1 || *models > VECTOR_MODELS_VERSION)
         return "it rests on another version of the vector instructions' models";
 
     for (const char *at = body.bytes; (at = strstr(at, QUERY_START));) {

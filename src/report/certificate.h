@@ -16,5 +16,6 @@ typedef Vec(CertifiedQuery) CertifiedQueryList;
 // Requires: no error reported.
 Text certificate_write(ProofReport report);
 
-// Returns null, or what is wrong with the file.
-const char *certificate_read(Arena *arena, Text file, CertifiedQueryList *queries);
+// Returns null, or what is wrong with the file. `models` gets the version of the vector models that it rests
+// on.
+const char *certificate_read(Arena *arena, Text file, CertifiedQueryList *queries, long *models);

@@ -56,11 +56,7 @@ static Basis basis_of(Arena *arena, const Proofs *whole, const Definition *justi
 }
 
 static bool is_access(Primitive primitive) {
-    return primitive >= PRIM_LANES_AT && primitive <= PRIM_LANES_STORE;
-}
-
-static bool is_store(Primitive primitive) {
-    return primitive == PRIM_LANES_STORE;
+    return primitive >= PRIM_LANES_AT && primitive <= PRIM_LANES_STORE_FIRST;
 }
 
 static bool is_reduction(Primitive primitive) {
@@ -100,8 +96,12 @@ static void fill_rows(const Basis *basis, Row rows[static ROWS]) {
                       naming(basis, is_access, "the bounds of", "it loads and stores no vector"));
     rows[2] =
         counted(basis, "remainders", CONCERN_RESULT, "each return meets its specification, at every length");
-    rows[3] = (Row){"aliasing", "structural", 0,
-                    naming(basis, is_store, "an `inout` place is exclusive, for", "it stores no vector")};
+    rows[3] = counted(basis, "aliasing", CONCERN_ALIASING,
+                      "both sides leave the same values in each `inout` place");
+    if (rows[3].obligations == 0)
+        rows[3] = (Row){"aliasing", "structural", 0,
+                        naming(basis, primitive_stores_lanes, "an `inout` place is exclusive, for",
+                               "it stores no vector")};
     rows[4] = counted(basis, "control and effects", CONCERN_TERMINATION, "both sides are pure, and both end");
     rows[5] = counted(
         basis, "reduction", CONCERN_INVARIANT,

@@ -9,6 +9,7 @@ typedef struct {
     const Type *type;
     Subject subject;
     bool is_bound; // Only an index may not be.
+    bool is_inout; // Only where the sides of a rule take it.
 } Value;
 
 typedef Vec(Value) ValueList;
@@ -49,7 +50,8 @@ static Definition *hidden(const Site *site, Purpose purpose, ValueList params, c
     Checker *checker = site->scope.checker;
     const Type *type = result ? result : checker->builtin->unit;
     for (uint32_t i = params.len; i-- > 0;)
-        type = type_function(checker->types, MODE_BORROW, params.items[i].type, type, checker->builtin->pure);
+        type = type_function(checker->types, params.items[i].is_inout ? MODE_INOUT : MODE_BORROW,
+                             params.items[i].type, type, checker->builtin->pure);
     type = type_with_effect(checker->types, type, checker->builtin->pure);
     Definition *definition =
         module_add_for(checker, (Module *)site->scope.module, purpose, site->owner, body->span);
@@ -264,9 +266,11 @@ static Site site_of_signature(Checker *checker, const Definition *definition) {
     const AstType *rest = definition->state->signature->type;
     for (; rest->kind == AST_TYPE_FUNCTION; rest = rest->as.function.result) {
         if (rest->as.function.parameter->kind == AST_TYPE_ELLIPSIS) continue;
-        if (definition->purpose && type->mode > MODE_REF) {
+        bool may_write = definition->is_justification && type->mode == MODE_INOUT;
+        if (definition->purpose && type->mode > MODE_REF && !may_write) {
             diag_error(checker->diags, "misplaced-mode", rest->as.function.parameter->span,
-                       "a claim or a rule only reads its arguments");
+                       definition->is_justification ? "a rule's binder is read, or else `inout`"
+                                                    : "a claim only reads its arguments");
             site.contract->broken = true;
         }
         add_position(&site, rest->as.function.parameter, function_param(type));
@@ -373,6 +377,7 @@ static void declare_rewrite(Checker *checker, Module *module, const AstRewrite *
     Definition rule = {.name = written->name.symbol,
                        .module = module,
                        .purpose = PURPOSE_PROOF,
+                       .is_justification = true,
                        .state = &(DefinitionState){}};
     rule.scheme = declare_signature(checker, &rule, (NameList){}, (ArityList){}, written->signature);
     Site site = site_of_signature(checker, &rule);
@@ -384,10 +389,19 @@ static void declare_rewrite(Checker *checker, Module *module, const AstRewrite *
         VEC_PUSH(checker->arena, &binders, *value);
     }
 
-    const Definition *pattern = hidden(&site, PURPOSE_PREDICATE, binders, written->match, nullptr);
+    // The justification speaks of what an inout binder holds at first.
+    ValueList lent = {};
+    const Type *rest = rule.scheme.type;
+    VEC_EACH (binder, binders) {
+        VEC_PUSH(checker->arena, &lent, *binder);
+        VEC_LAST(lent).is_inout = rest->mode == MODE_INOUT;
+        rest = function_result(rest);
+    }
+
+    const Definition *pattern = hidden(&site, PURPOSE_PREDICATE, lent, written->match, nullptr);
     if (!pattern->state->body) return;
-    Definition *replacement = hidden(&site, PURPOSE_CODE, binders, written->replace,
-                                     result_after(pattern->scheme.type, binders.len));
+    Definition *replacement =
+        hidden(&site, PURPOSE_CODE, lent, written->replace, result_after(pattern->scheme.type, binders.len));
     Definition *proof = hidden(&site, PURPOSE_PROOF, binders, written->justify, checker->builtin->unit);
     replacement->is_replacement = proof->is_justification = true;
     if (replacement->state->body && proof->state->body)

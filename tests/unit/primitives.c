@@ -36,6 +36,7 @@ typedef struct {
 #define USING "using (vectors :: VecU32Target t w) => "
 #define INTS "Lanes t Int"
 #define REALS "Lanes t F64"
+#define BYTES "Lanes t U8"
 #define MASK "Mask t Int"
 #define SYSTEM_CALL "Int -> Int -> Bytes -> IO Int"
 
@@ -60,6 +61,7 @@ static const Probe PROBES[] = {
     {"sqrt fabs floor ceil trunc round exp log sin cos tan asin acos atan tanh log2 log10 ", "F64 -> F64",
      "(hide (-1e300))"},
     {"pow hypot atan2 ", "F64 -> F64 -> F64", "nan (hide (-1e300))"},
+    {"fma ", "F64 -> F64 -> F64 -> F64", "nan nan (hide (-1e300))"},
     {"floatDigits ", "F64 -> Bytes", "(hide 1e300)"},
     {"floatParse ", "Bytes -> F64", "(hide \"9007199254740993.00000000000000000000001e-330\")"},
     {"arrayEmpty ", "Array U8", ""},
@@ -137,6 +139,20 @@ static const Probe PROBES[] = {
     {"each.not ", USING MASK " -> " MASK, "(mask one)"},
     {"each.shiftLeft each.shiftRight ", USING INTS " -> Int -> " INTS, "(Simd.splat most) one",
      "(Simd.splat one) most"},
+    {"lanes.storeFirst ", USING "inout Bytes -> Int -> Int -> " BYTES " -> ()", "&own one one (Simd.splat 1)",
+     "&own most one (Simd.splat 1)"},
+    {"lanes.widenLow lanes.widenHigh lanes.bitCast ", USING BYTES " -> Lanes t U16", "(Simd.splat 255)"},
+    {"lanes.narrow ", USING INTS " -> " INTS " -> Lanes t I32", "(Simd.splat most) (Simd.splat least)"},
+    {"lanes.interleaveLow lanes.interleaveHigh lanes.saturatingAdd lanes.saturatingSub ",
+     USING INTS " -> " INTS " -> " INTS, "(Simd.splat least) (Simd.splat most)"},
+    {"lanes.lookup ", USING "Fixed 16 U8 -> " BYTES " -> " BYTES,
+     "(Fixed.generate U8.wrapFrom) (Simd.splat 255)"},
+    {"lanes.spreadTriples lanes.packTriples ", USING BYTES " -> " BYTES, "(Simd.splat 255)"},
+    {"lanes.sumOctets ", USING BYTES " -> Lanes t U64", "(Simd.splat 255)"},
+    {"lanes.dotQuads ", USING BYTES " -> " BYTES " -> Lanes t U32", "(Simd.splat 255) (Simd.splat 255)"},
+    {"each.fma ", USING REALS " -> " REALS " -> " REALS " -> " REALS,
+     "(Simd.splat nan) (Simd.splat 0) (Simd.splat 0)"},
+    {"each.convert ", USING REALS " -> " INTS, "(Simd.splat (hide 1))", "(Simd.splat nan)"},
     {"capability ", USING "VecU32Target t w", ""},
 };
 

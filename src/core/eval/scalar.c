@@ -165,6 +165,8 @@ static ScalarResult floating(const ScalarCall *call) {
         return bits_of(x <= y);
     case PRIM_FLOAT_BITS:
         return bits_of(is_single(type) ? __builtin_bit_cast(uint32_t, (float)x) : call->args[0].bits);
+    case PRIM_FMA:
+        return LIBM(fma, x, y, call->args[2].real);
     case PRIM_SQRT:
         return LIBM(sqrt, x);
     case PRIM_FABS:

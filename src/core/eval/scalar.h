@@ -17,8 +17,8 @@ typedef union {
 typedef struct {
     Primitive primitive;
     const Type *result;
-    const Type *types[2];
-    Scalar args[2];
+    const Type *types[3];
+    Scalar args[3];
 } ScalarCall;
 
 typedef struct {
