@@ -34,6 +34,8 @@ static void start_for_elf(void) {
         "-loop-vectorize-with-block-frequency=false",
         // The arguments of calls stay within the frame, whose size is then all that a function takes.
         "-no-x86-call-frame-opt",
+        // LLVM counts such a loop's rounds as if the size of a scalable vector were a power of two.
+        "-scalable-vectorization=off",
     };
     LLVMParseCommandLineOptions(sizeof FLAGS / sizeof FLAGS[0], FLAGS, nullptr);
 }

@@ -232,6 +232,11 @@ static LLVMValueRef load_padded(Generator *gen, const Value *args, const Layout 
                         IR_VALUES(first, inside, splat(gen, result, args[0].parts[0])));
 }
 
+static LLVMValueRef misalignment(Generator *gen, const Layout *layout, Elements elements) {
+    LLVMValueRef address = LLVMBuildPtrToInt(gen->builder, elements.first.address.pointer, gen->i64, "");
+    return ir_binary(gen, LLVMAnd, address, ir_size(gen, type_vector_shape(layout->type).bytes - 1));
+}
+
 static void store_first(Generator *gen, Elements elements, const Value *args) {
     LLVMValueRef count = args[2].parts[0], vector = args[3].parts[0];
     require_room(gen, count, ir_i64(gen, 0), lane_count(gen, args[3].layout));
@@ -298,6 +303,7 @@ static LLVMValueRef compute(Generator *gen, const Instr *instr, const Value *arg
     case PRIM_LANES_LOAD:        return ir_load(gen, vector_type(gen, result), lanes_at(gen, elements_of(gen, &args[1]), args[0].parts[0], lane_count(gen, result)));
     case PRIM_LANES_LOAD_PADDED: return load_padded(gen, args, result);
     case PRIM_LANES_COUNT:       return lane_count(gen, args->layout);
+    case PRIM_LANES_MISALIGNMENT: return misalignment(gen, args->layout, elements_of(gen, &args[1]));
     case PRIM_LANES_SPLAT:       return splat(gen, result, args->parts[0]);
     case PRIM_LANES_INDICES:     return indices(gen, vector_type(gen, result));
     case PRIM_LANES_SELECT:      return ir_select(gen, predicate_of(gen, args), args[1].parts[0], args[2].parts[0]);

@@ -65,7 +65,7 @@ static bool is_reduction(Primitive primitive) {
 
 static bool is_lanewise(Primitive primitive) {
     return !is_access(primitive) && !is_reduction(primitive) && primitive != PRIM_LANES_COUNT
-           && primitive < PRIM_CAPABILITY;
+           && primitive != PRIM_LANES_MISALIGNMENT && primitive < PRIM_CAPABILITY;
 }
 
 // `lead` and the names of the models of one kind; or `otherwise`, if it uses none.

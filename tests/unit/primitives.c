@@ -148,6 +148,7 @@ static const Probe PROBES[] = {
     {"lanes.lookup ", USING "Fixed 16 U8 -> " BYTES " -> " BYTES,
      "(Fixed.generate U8.wrapFrom) (Simd.splat 255)"},
     {"lanes.spreadTriples lanes.packTriples ", USING BYTES " -> " BYTES, "(Simd.splat 255)"},
+    {"lanes.misalignment ", USING BYTES " -> Bytes -> Int", "(Simd.splat 0) bytes"},
     {"lanes.sumOctets ", USING BYTES " -> Lanes t U64", "(Simd.splat 255)"},
     {"lanes.dotQuads ", USING BYTES " -> " BYTES " -> Lanes t U32", "(Simd.splat 255) (Simd.splat 255)"},
     {"each.fma ", USING REALS " -> " REALS " -> " REALS " -> " REALS,

@@ -196,6 +196,8 @@ Value vector_evaluate(Machine *machine, const Function *function, const Instr *i
         return store(machine, args[0].place, args[1].bits, args[2].bits, args[3]);
     case PRIM_LANES_COUNT:
         return value_of_bits(args[0].length);
+    case PRIM_LANES_MISALIGNMENT:
+        return value_of_bits(args[1].length % args[0].length); // Any would do.
     case PRIM_LANES_SPLAT:
         return load(machine, lane_count(result), args[0], 0, (Value){});
     case PRIM_LANES_INDICES:
