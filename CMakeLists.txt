@@ -30,6 +30,7 @@ find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 llvm_map_components_to_libnames(LLVM_LIBRARIES
   core analysis bitreader bitwriter linker object passes X86CodeGen X86AsmParser X86Desc X86Info
   AArch64CodeGen AArch64AsmParser AArch64Desc AArch64Info
+  ARMCodeGen ARMAsmParser ARMDesc ARMInfo RISCVCodeGen RISCVAsmParser RISCVDesc RISCVInfo
   WebAssemblyCodeGen WebAssemblyAsmParser WebAssemblyDesc WebAssemblyInfo)
 
 # Assertions stay on in every build: a compiler that stops is better than one that miscompiles.

@@ -1,6 +1,6 @@
 # For each architecture the runtime becomes two modules of bitcode, plain and for --verify, and on Linux two objects
 # as well. src/llvm/runtime.c embeds them all.
-file(GLOB RUNTIME_HEADERS *.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/profile_file.h
+file(GLOB RUNTIME_HEADERS *.h bare/*.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/profile_file.h
   ${PROJECT_SOURCE_DIR}/src/core/system.def ${PROJECT_SOURCE_DIR}/src/target/features.def)
 
 set(EVERYWHERE process buffer text digits system streams save output thread cycles)
@@ -11,13 +11,14 @@ function(add_module name)
   cmake_parse_arguments(RUNTIME "" "" "SOURCES;FLAGS" ${ARGN})
   set(modules "")
   foreach(source ${RUNTIME_SOURCES})
-    add_custom_command(OUTPUT ${name}-${source}.bc
+    string(REPLACE / - part ${name}-${source})
+    add_custom_command(OUTPUT ${part}.bc
       COMMAND ${CMAKE_C_COMPILER} -std=c23 -D_GNU_SOURCE -Wall -Wextra -Werror -Wmissing-prototypes
         -Wno-missing-field-initializers -O2 -fno-unroll-loops -fno-vectorize -fno-ident -emit-llvm
-        -I../src ${RUNTIME_FLAGS} -c ${source}.c -o ${CMAKE_CURRENT_BINARY_DIR}/${name}-${source}.bc
+        -I../src ${RUNTIME_FLAGS} -c ${source}.c -o ${CMAKE_CURRENT_BINARY_DIR}/${part}.bc
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
       DEPENDS ${source}.c ${RUNTIME_HEADERS} VERBATIM)
-    list(APPEND modules ${name}-${source}.bc)
+    list(APPEND modules ${part}.bc)
   endforeach()
   add_custom_command(OUTPUT ${name}.bc
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link ${modules} | ${LLVM_TOOLS_BINARY_DIR}/opt -passes=inline -o ${name}.bc
@@ -51,6 +52,24 @@ add_runtime(x86-64 FORMS bc o SOURCES ${ON_LINUX} FLAGS ${LINUX_FLAGS})
 add_runtime(aarch64 FORMS bc o SOURCES ${ON_LINUX} FLAGS ${LINUX_FLAGS} --target=aarch64-unknown-linux-gnu)
 add_runtime(wasm32 FORMS bc SOURCES wasi scratch FLAGS --target=wasm32-unknown-wasip1 -Wno-ignored-attributes
   -nostdlibinc -isystem /usr/include/wasm32-wasi -isystem ${CMAKE_CURRENT_BINARY_DIR}/borrowed)
+
+# A microcontroller has no C library, one thread and no ledger. What LLVM may call unasked is an object apart.
+function(add_bare_runtime name processor)
+  set(flags ${ARGN} -Os -fno-jump-tables -ffreestanding -nostdlibinc -isystem bare -I. -DCINCH_BARE -Dthread_local=
+    -Wno-keyword-macro -Wno-ignored-attributes -fforce-enable-int128)
+  add_module(${name} SOURCES buffer text digits cycles arenas bare/heap bare/start bare/${processor} FLAGS ${flags})
+  add_custom_command(OUTPUT ${name}-support.o
+    COMMAND ${CMAKE_C_COMPILER} -std=c23 -Wall -Wextra -Werror -fno-ident -ffunction-sections ${flags}
+      -c bare/support.c -o ${CMAKE_CURRENT_BINARY_DIR}/${name}-support.o
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    DEPENDS bare/support.c VERBATIM)
+  add_custom_target(runtime-${name} DEPENDS ${name}.bc ${name}-support.o)
+  add_dependencies(runtime runtime-${name})
+endfunction()
+
+add_bare_runtime(cortex-m3 cortex_m --target=thumbv7m-unknown-none-eabi -mcpu=cortex-m3 -fomit-frame-pointer)
+add_bare_runtime(cortex-m4f cortex_m --target=thumbv7em-unknown-none-eabihf -mcpu=cortex-m4 -fomit-frame-pointer)
+add_bare_runtime(riscv32 riscv --target=riscv32-unknown-none-elf -march=rv32imac_zicsr -mabi=ilp32)
 
 # The evaluator shares these with compiled code.
 target_sources(compiler PRIVATE cpu.c digits.c system.c streams.c save.c output.c thread.c children.c replace.c)

@@ -4,7 +4,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#ifdef CINCH_BARE
+enum { FIRST_CHUNK_SIZE = 1 << 8, LAST_CHUNK_SIZE = 1 << 12 };
+#else
 enum { FIRST_CHUNK_SIZE = 1 << 16, LAST_CHUNK_SIZE = 1 << 22 };
+#endif
 
 thread_local ArenaSpace cinch_arena;
 

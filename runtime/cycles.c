@@ -15,6 +15,8 @@
 // Under --verify even a short run meets the collector.
 #ifdef CINCH_VERIFY
 enum { LEAST_INTERVAL = 2 };
+#elifdef CINCH_BARE
+enum { LEAST_INTERVAL = 8 };
 #else
 enum { LEAST_INTERVAL = 1024 };
 #endif

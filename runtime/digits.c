@@ -15,9 +15,6 @@ enum { GREATEST_POWER = 324, LIMBS = 16, MOST_DIGITS = 19 };
 
 // Powers of ten
 
-// Rounded down, each with its top bit set. Computing them on first use keeps 10 KB out of the executable.
-static Wide leading_bits[2 * GREATEST_POWER + 1];
-
 // The limbs are lowest first, and at least three are in use.
 static Wide leading_bits_of(const uint64_t limbs[LIMBS]) {
     int top = LIMBS - 1;
@@ -26,6 +23,33 @@ static Wide leading_bits_of(const uint64_t limbs[LIMBS]) {
     int zeros = __builtin_clzg(limbs[top]);
     return ((Wide)limbs[top] << 64 | limbs[top - 1]) << zeros | (Wide)limbs[top - 2] >> (64 - zeros);
 }
+
+#ifdef CINCH_BARE
+
+// A microcontroller has no room for a table. A power of five has the same leading bits.
+static Wide power_of_ten(int power) {
+    uint64_t limbs[LIMBS] = {};
+    limbs[power < 0 ? LIMBS - 1 : 2] = 1;
+    for (int step = abs(power); step > 0; step--) {
+        uint64_t carry = 0;
+        for (int i = 0; i < LIMBS && power > 0; i++) {
+            Wide product = (Wide)limbs[i] * 5 + carry;
+            limbs[i] = (uint64_t)product;
+            carry = (uint64_t)(product >> 64);
+        }
+        for (int i = LIMBS - 1; i >= 0 && power < 0; i--) {
+            uint64_t high = carry << 32 | limbs[i] >> 32, low = high % 5 << 32 | (uint32_t)limbs[i];
+            limbs[i] = high / 5 << 32 | low / 5;
+            carry = low % 5;
+        }
+    }
+    return leading_bits_of(limbs);
+}
+
+#else
+
+// Rounded down, each with its top bit set. Computing them on first use keeps 10 KB out of the executable.
+static Wide leading_bits[2 * GREATEST_POWER + 1];
 
 // A power of five has the same leading bits.
 static void compute_powers(void) {
@@ -54,6 +78,8 @@ static Wide power_of_ten(int power) {
     }
     return leading_bits[GREATEST_POWER + power];
 }
+
+#endif
 
 // The floor of log2(10^power).
 static int binary_exponent(int power) {

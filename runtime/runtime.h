@@ -82,7 +82,7 @@ void cinch_note_large_heap(void); // From now on, this thread's idle memory is w
 // The same as cinch_allocate and cinch_free, for a block that is known to be small.
 
 static inline void *take_small(size_t size) {
-#ifdef CINCH_VERIFY
+#if defined(CINCH_VERIFY) || defined(CINCH_BARE)
     return cinch_allocate(size, GRANULE);
 #else
     size_t class = (size + GRANULE - 1) / GRANULE;
@@ -93,7 +93,7 @@ static inline void *take_small(size_t size) {
 }
 
 static inline void give_small(void *block, size_t size) {
-#ifdef CINCH_VERIFY
+#if defined(CINCH_VERIFY) || defined(CINCH_BARE)
     cinch_free(block, size, GRANULE);
 #else
     void **list = &cinch_free_lists[(size + GRANULE - 1) / GRANULE];

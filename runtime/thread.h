@@ -2,9 +2,11 @@
 // library is unloaded. No other file of the runtime takes a lock of its own or learns of a thread's end.
 #pragma once
 
+#ifndef CINCH_BARE
 #include <errno.h>
+#endif
 
-#ifdef __wasi__
+#if defined(__wasi__) || defined(CINCH_BARE)
 static inline bool has_threads(void) {
     return false;
 }
@@ -40,9 +42,11 @@ extern thread_local void (*cinch_tidy)(void);
 // Called where a thread may stop allocating for long: it calls the system, or returns to its host.
 void cinch_pause(void);
 
+#ifndef CINCH_BARE
 static inline void restore_errno(const int *saved) {
     errno = *saved;
 }
+#endif
 
 static inline void release_lock(const bool *is_held) {
     if (*is_held) cinch_unlock();
@@ -56,5 +60,9 @@ static inline bool take_lock(void) {
 
 // Each lasts to the end of its block. The program may be about to read the `errno` of a foreign call, so
 // whatever calls libc keeps it.
+#ifdef CINCH_BARE
+#define KEEP_ERRNO
+#else
 #define KEEP_ERRNO [[gnu::cleanup(restore_errno), maybe_unused]] const int kept_errno = errno
+#endif
 #define HOLD_LOCK [[gnu::cleanup(release_lock), maybe_unused]] const bool holds_lock = take_lock()

@@ -11,6 +11,7 @@ from tools import packages
 from tools.bench_compiler import bench_compiler, bench_growth
 from tools.bench_editor import bench_editor
 from tools.bench_examples import EXAMPLES, Example, measure_example
+from tools.bench_firmware import bench_firmware
 from tools.bench_targets import bench_search, bench_wasm
 from tools.bench_tuning import bench_budget, bench_profiles
 from tools.benchmarks import BASELINE, CINCH, PEERS, Benchmark, benchmarks, build_versions
@@ -23,6 +24,7 @@ from tools.timing import Cost, least_cost, timed
 PAGE = ROOT / "docs" / "performance.md"
 CHART = BUILD / "bench" / "performance.svg"
 COMPILER_BENCHMARKS = {
+    "firmware": bench_firmware,
     "compiler": bench_compiler,
     "growth": bench_growth,
     "pgo": bench_profiles,

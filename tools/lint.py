@@ -12,6 +12,7 @@ from tools.common import BUILD, JOBS, ROOT, ToolError, call, files, shown
 from tools.structure import structure_faults
 
 RUFF = "ruff=0.16"
+BARE_FLAGS = ["-ffreestanding", "-nostdlibinc", "-isystemruntime/bare", "-Iruntime", "-DCINCH_BARE", "-Dthread_local="]
 C_FOLDERS = ["src", "runtime", "tests", "examples"]
 
 
@@ -38,6 +39,8 @@ def tidy(source: Path) -> bool:
     """Skips a file that has passed since its object was last built."""
     if source.is_relative_to(ROOT / "runtime"):
         variant = ["-DCINCH_VERIFY"] if source.stem == "ledger" else []
+        if source.parent.name == "bare":
+            variant = [*BARE_FLAGS, "--target=riscv32" if source.stem == "riscv" else "--target=thumbv7m-none-eabi"]
         return passes("clang-tidy-22", "--quiet", source, "--", "-std=c23", "-D_GNU_SOURCE", "-Isrc", *variant)
     stamp = BUILD / "tidy" / shown(source)
     inputs = [source, ROOT / ".clang-tidy", *BUILD.glob(f"CMakeFiles/*.dir/{shown(source)}.o")]

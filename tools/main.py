@@ -10,6 +10,7 @@ from typing import NoReturn
 from tools import packages
 from tools.abi.check import fuzz_abi
 from tools.bench import bench
+from tools.boards import BOARDS
 from tools.build import build, compiler
 from tools.common import BUILD, ToolError
 from tools.lint import lint
@@ -61,7 +62,7 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("patterns", nargs="*", metavar="PATTERN", help="run only tests whose path contains one")
     command.add_argument("--sanitize", action="store_true", help="use only the compiler built with ASan and UBSan")
     command.add_argument("--quick", action="store_true", help="leave out sanitizers, valgrind and the other hints")
-    command.add_argument("--all-targets", action="store_true", help="run every program on AArch64 and Wasm too")
+    command.add_argument("--all-targets", action="store_true", help="run every program on the other targets too")
     command.add_argument("-v", "--verbose", action="store_true", help="also list the tests that pass")
     command.set_defaults(action=test)
 
@@ -87,7 +88,7 @@ def make_parser() -> argparse.ArgumentParser:
     command = fuzzers.add_parser("abi", help="compare layouts and calls with gcc and clang")
     command.add_argument("--count", type=positive, default=10000, help="how many signatures (10000)")
     command.add_argument("--seed", type=int, default=1, help="the seed of the first batch (1)")
-    command.add_argument("--target", choices=["x86-64", "aarch64", "wasm32"], default="x86-64")
+    command.add_argument("--target", choices=["x86-64", "aarch64", "wasm32", *BOARDS], default="x86-64")
     command.set_defaults(action=fuzz_abi)
     command = fuzzers.add_parser("logic", help="compare the prover with the evaluator")
     command.add_argument("--count", type=positive, default=1000, help="how many expressions (1000)")

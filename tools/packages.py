@@ -40,17 +40,22 @@ TEST = [
     "zsh",
     "chromium",
     "cvc5",
+    "gcc-arm-none-eabi",
+    "gcc-riscv64-unknown-elf",
     "gdb",
     "libcmocka-dev",
     "libsqlite3-dev",
     "make",
     "neovim",
     "nodejs",
+    "qemu-system-arm",
+    "qemu-system-misc",
     "qemu-user",
     "valgrind",
 ]
 LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "lua-check", "mypy", "shellcheck"]
-BENCH = ["libmimalloc-dev", "time"]
+ALL_TARGETS = ["picolibc-arm-none-eabi", "picolibc-riscv64-unknown-elf"]
+BENCH = ["gcc-arm-none-eabi", "gcc-riscv64-unknown-elf", "libmimalloc-dev", "qemu-system-arm", "qemu-system-misc", "time"]
 
 
 def missing(packages: list[str]) -> list[str]:

@@ -24,6 +24,11 @@ TRAP_STATUS = 70
 SANITIZER_STATUS = 99
 LEDGER = re.compile(r"^\d+ allocated, \d+ released, (\d+) leaked, (\d+) violations?\n", re.MULTILINE)
 CRASH = re.compile(r"^cinch: internal error|ERROR: \w+Sanitizer|: runtime error: |Assertion `.*' failed", re.MULTILINE)
+BEYOND_A_BOARD = re.compile(
+    r"^error\[(freestanding|undefined-symbol|c-error|image-too-large|stack-too-small|not-replaceable)\]"
+    r"|^trap: (out of memory|stack overflow)",
+    re.MULTILINE,
+)
 
 Report = dict[str, Any]
 
@@ -248,6 +253,19 @@ def run_on_target(source: str, target: str, cinch: Path) -> None:
         for step in runs_of(case, sandbox):
             run_program(case, step, sandbox, ["--target", target, "-O0", "--verify"])
             run_program(case, step, sandbox, ["--target", target, "-O2"])
+
+
+def run_on_board(source: str, target: str, cinch: Path) -> None:
+    """A program is passed over if it needs an operating system, or more memory than the board has."""
+    case = parse_case(source)
+    with sandbox_for(case, cinch) as sandbox:
+        for step in runs_of(case, sandbox):
+            for level in "-O0", "-Os":
+                command = ["cinch", "run", MAIN, "--target", target, level, *case.flags, "--", *step.arguments]
+                outcome = sandbox.run(command, step.stdin)
+                if outcome.status != step.status and BEYOND_A_BOARD.search(outcome.err):
+                    return
+                check_outcome(step, outcome, command, False)
 
 
 def run_under_valgrind(source: str, cinch: Path) -> None:

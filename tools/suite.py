@@ -10,13 +10,14 @@ from pathlib import Path
 
 from tools.abi.check import check_batch
 from tools.benchmarks import Benchmark, benchmarks
+from tools.boards import BOARDS
 from tools.case import Case, CaseError, parse_case
 from tools.common import files, shown
 from tools.logic.check import check_logic
 from tools.programs.check import check_seed
 from tools.programs.faults import check_places
 from tools.programs.kinds import check_kinds
-from tools.runner import STEP_SECONDS, run_case, run_on_target, run_under_valgrind, run_with_other_hints
+from tools.runner import STEP_SECONDS, run_case, run_on_board, run_on_target, run_under_valgrind, run_with_other_hints
 
 CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
@@ -29,6 +30,7 @@ REBUILDS = 4
 # Each runs vector code as well: qemu has SVE.
 CROSS_TARGETS = {"aarch64": "aarch64", "wasm32": "wasm32-simd"}
 CROSS_SAMPLE = 12
+BOARD_SAMPLE = 100
 
 
 @dataclass(frozen=True)
@@ -92,12 +94,17 @@ def file_tests(name: str, source: str) -> Iterator[Test]:
             in_sample = name.startswith("tests/targets/") or zlib.crc32(cross.encode()) % CROSS_SAMPLE == 0
             if architecture not in case.not_on:
                 yield Test(cross, partial(run_on_target, source, target), thorough=True, in_sample=in_sample)
+        # What Wasm cannot do, for its 32 bits or its lack of a system, a board cannot either.
+        for target in BOARDS if "wasm32" not in case.not_on else []:
+            cross = f"{name} ({target})"
+            in_sample = name.startswith("tests/firmware/") or zlib.crc32(cross.encode()) % BOARD_SAMPLE == 0
+            yield Test(cross, partial(run_on_board, source, target), thorough=True, in_sample=in_sample)
 
 
 def all_tests() -> Iterator[Test]:
     for seed in range(1, ABI_BATCHES + 1):
         yield Test(f"fuzz/abi/{seed}", partial(check_batch, seed=seed), thorough=seed > 1)
-        for target in CROSS_TARGETS:
+        for target in [*CROSS_TARGETS, *BOARDS]:
             check = partial(check_batch, seed=seed, target=target)
             yield Test(f"fuzz/abi/{seed} ({target})", check, thorough=True, in_sample=seed == 1)
     for seed in range(1, RANDOM_PROGRAMS + 1):

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from tools import packages
+from tools.boards import BOARDS
 from tools.build import build
 from tools.case import CaseError
 from tools.common import JOBS, ToolError, shown
@@ -33,12 +34,13 @@ def run_tests(tests: list[Test], sanitized: bool, verbose: bool) -> list[bool]:
 
 def test(patterns: list[str], sanitize: bool, quick: bool, all_targets: bool, verbose: bool) -> int:
     tests = [test for test in all_tests() if not patterns or any(word in test.name for word in patterns)]
-    if not all_targets and not any(target in word for word in patterns for target in CROSS_TARGETS):
+    all_targets |= any(target in word for word in patterns for target in [*CROSS_TARGETS, *BOARDS])
+    if not all_targets:
         tests = [test for test in tests if test.in_sample]
     basic = [test for test in tests if not test.thorough]
     if not (basic if quick or sanitize else tests):
         raise ToolError(f"no test's name contains {' or '.join(patterns)}")
-    packages.install(packages.TEST)
+    packages.install(packages.TEST + packages.ALL_TARGETS * all_targets)
     results = [] if sanitize else run_tests(basic if quick else tests, False, verbose)
     if sanitize or not (patterns or quick):
         results += run_tests(basic, True, verbose)

@@ -20,9 +20,13 @@ static void report_returns(Diags *diags, const Function *function, Span span) {
 }
 
 static void report_could_say_so(Diags *diags, const Function *function, Span span) {
+    bool is_bound = false;
+    VEC_EACH (block, function->blocks)
+        is_bound |= (*block)->rounds.span.source == span.source && (*block)->rounds.span.start == span.start;
     Diag *diag = diag_warning(diags, "propagate-no-return", span, "`%s` never returns, but does not say so",
                               function->definition->name->text);
-    diag_primary(diag, "every path ends in a call like this one");
+    diag_primary(diag, is_bound ? "this loop ends only by passing its bound"
+                                : "every path ends in a call like this one");
     diag_help(diag, "mark it `#[no-return]`, and a call to it can then have any type");
 }
 

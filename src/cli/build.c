@@ -38,9 +38,14 @@ int run_build(Compilation *compilation, const Request *request) {
     Arena *arena = compilation->context->arena;
     if (request->timings) compilation->timings = ARENA_NEW(arena, Timings, arena);
     timings_charge(compilation->timings, "starting");
+    compilation->is_shipped = true;
     Product product;
     bool is_built = make_showing_progress(compilation, &product) && artifact_add_simd(compilation, &product)
                     && output_save_product(compilation, product);
+    if (is_built && product.summary) {
+        show_diagnostics(compilation->context, request);
+        fputs(product.summary, stderr);
+    }
     if (request->timings) show_timings(compilation, request);
     return status_of(is_built);
 }
@@ -65,7 +70,9 @@ int run_program(Compilation *compilation, const Request *request) {
 
 int start_product(const Compilation *compilation, const Request *request, Product product) {
     Arena *arena = compilation->context->arena;
-    int error = process_become(arena, toolchain_launcher(arena, compilation->options->target), product.bytes,
-                               path_stem(arena, compilation->options->path), request->arguments);
+    StringList arguments = request->arguments;
+    StringList launcher = toolchain_launcher(arena, compilation->options->target, &arguments);
+    int error = process_become(arena, launcher, product.bytes, path_stem(arena, compilation->options->path),
+                               arguments);
     return status_of(complain(arena, "cannot start the program: %s", strerror(error)));
 }

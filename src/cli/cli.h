@@ -32,6 +32,7 @@ typedef enum {
     FLAGS_WRITING = FLAGS_OUTPUT | FLAGS_DOC,
     FLAGS_SURVEY = FLAGS_PROVE | FLAGS_DOC,
     FLAGS_DEPLOY = FLAGS_COMPILE | FLAGS_ADMIT,
+    FLAGS_BOARD = FLAGS_COMPILE | FLAGS_NEW,
     FLAGS_ANY = FLAGS_COMPILE | FLAGS_PROFILE,
 } FlagGroup;
 
@@ -55,7 +56,7 @@ typedef struct {
     StringList words;     // The operands of a command that takes no program.
     StringList arguments; // For the program that is run.
     bool help, verbose, json_messages, evaluate, timings;
-    bool names_target, shows_unused;
+    bool shows_unused;
     bool stack, sarif;
     bool json, summary, manifest, checks;
     bool hash, recheck;
@@ -115,6 +116,13 @@ const Flag *flag_after(const Flag *flag, const Command *command);
 const char *flag_choice(const Flag *flag, size_t index);
 
 void print_flags(const Command *command);
+
+// board.c
+
+typedef enum { USE_BUILD, USE_EXAMINE, USE_RUN, USE_TEST } ProgramUse;
+
+// Settles the target and the board, from the flags and the project. False if it printed a complaint.
+bool choose_board(Arena *arena, const Project *project, ProgramUse use, Options *options);
 
 // build.c
 

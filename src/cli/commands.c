@@ -13,7 +13,7 @@ static const Command COMMANDS[] = {
     {"build", "FILE [C INPUTS] [FLAGS]", "make an executable, a library or a header",
      FLAGS_COMPILE | FLAGS_OUTPUT, run_build},
     {"check", "FILE [FLAGS]", "report every error, and make nothing", FLAGS_COMPILE, run_check},
-    {"new", "FOLDER [--lib]", "start a project", FLAGS_NEW, run_new, TAKES_WORD},
+    {"new", "FOLDER [--lib | --board NAME]", "start a project", FLAGS_NEW, run_new, TAKES_WORD},
     {"test", "[FILE...] [WORD...] [FLAGS]", "run the tests, or those whose names contain a word",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_TEST, run_test, TAKES_WORDS},
     {"layout", "FILE [FLAGS]", "show the size, offsets and padding of each type",

@@ -116,7 +116,14 @@ static int run_on_file(Compilation *compilation, const Command *command, Request
     int error = loader_open(&compilation->loader, context, options->path);
     if (error) return refuse_unreadable(context->arena, options->path, error);
     project_apply(context->arena, &compilation->loader.project, options);
-    return compilation->loader.project.is_broken ? STATUS_ERRORS : command->run(compilation, request);
+    const Project *project = &compilation->loader.project;
+    if (project->is_broken) return STATUS_ERRORS;
+    ProgramUse use = command->run == run_build     ? USE_BUILD
+                     : command->run == run_program ? USE_RUN
+                                                   : USE_EXAMINE;
+    // The evaluator runs here, whatever board the project is for.
+    if (!request->evaluate && !choose_board(context->arena, project, use, options)) return STATUS_USAGE;
+    return command->run(compilation, request);
 }
 
 static int run_command(Context *context, const Command *command, int argc, char **argv) {

@@ -18,7 +18,7 @@
 // clang-format off
 #define FLAGS(FLAG) \
     FLAG(OUTPUT,       WRITING, 'o', "output",         "FILE",   "where to write; `-` is standard output") \
-    FLAG(EMIT,         OUTPUT,  0,   "emit",           "KIND",   "exe, obj, staticlib, sharedlib, module, header, core, llvm or asm") \
+    FLAG(EMIT,         OUTPUT,  0,   "emit",           "KIND",   "exe, obj, staticlib, sharedlib, module, header, core, llvm, asm, bin or hex") \
     FLAG(DEPFILE,      OUTPUT,  0,   "depfile",        "FILE",   "also write the files that were read, as a rule for Make") \
     FLAG(TIMINGS,      OUTPUT,  0,   "timings",        nullptr,  "show where the time went, by stage and by function") \
     FLAG(EVAL,         RUN,     0,   "eval",           nullptr,  "use the reference evaluator") \
@@ -41,10 +41,13 @@
     FLAG(FILTER,       DRAW,    0,   "filter",         "KIND",   "draw only fsm, sup or app") \
     FLAG(DIAGRAM,      DRAW,    0,   "format",         "FORMAT", "text (the default) or mermaid") \
     FLAG(STDIO,        LSP,     0,   "stdio",          nullptr,  "use standard input and output, as it always does") \
-    FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, or 2 (the default)") \
+    FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, 2 (the default), or s for size") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
     FLAG(TARGET,       DEPLOY,  0,   "target",         "NAME",   "the target profile") \
+    FLAG(BOARD,        BOARD,   0,   "board",          "NAME",   "a microcontroller: mps2-an385, mps2-an386 or riscv-virt") \
+    FLAG(SEMIHOSTING,  COMPILE, 0,   "semihosting",    nullptr,  "let an image print and exit through a debugger") \
+    FLAG(SCRIPT,       COMPILE, 0,   "linker-script",  "FILE",   "lay out an image by that script") \
     FLAG(WORLD,        DEPLOY,  0,   "world",          "FILE",   "the WIT world of a component") \
     FLAG(FREESTANDING, COMPILE, 0,   "freestanding",   nullptr,  "make an object that needs no C library") \
     FLAG(RECORD,       COMPILE, 0,   "record-profile", nullptr,  "make a program that records its profile as it runs") \
@@ -128,7 +131,11 @@ static const char *target_choice(size_t index) {
 }
 
 static const char *level_choice(size_t index) {
-    return (const char *[]){"0", "2", nullptr}[index];
+    return (const char *[]){"0", "2", "s", nullptr}[index];
+}
+
+static const char *board_choice(size_t index) {
+    return board_at(index).name;
 }
 
 static const char *format_choice(size_t index) {
@@ -151,7 +158,7 @@ const char *flag_choice(const Flag *flag, size_t index) {
     static const char *(*const CHOICES[FLAG_COUNT])(size_t) = {
         [FLAG_EMIT] = artifact_choice, [FLAG_OPTIMISE] = level_choice, [FLAG_TARGET] = target_choice,
         [FLAG_WARN] = warning_choice,  [FLAG_FILTER] = filter_choice,  [FLAG_DIAGRAM] = diagram_choice,
-        [FLAG_FORMAT] = format_choice};
+        [FLAG_FORMAT] = format_choice, [FLAG_BOARD] = board_choice};
     return CHOICES[flag - ALL_FLAGS] ? CHOICES[flag - ALL_FLAGS](index) : nullptr;
 }
 
@@ -185,6 +192,8 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     switch (flag) {
     case FLAG_OUTPUT:       options->output = value; break;
     case FLAG_WORLD:        options->world = value; break;
+    case FLAG_SEMIHOSTING:  options->semihosting = true; break;
+    case FLAG_SCRIPT:       options->linker_script = value; break;
     case FLAG_DEPFILE:      options->depfile = value; break;
     case FLAG_TIMINGS:      request->timings = true; break;
     case FLAG_EVAL:         request->evaluate = true; break;
@@ -233,10 +242,15 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_OPTIMISE:
         valid = choose(parser, flag, value, &index);
         options->optimisation = index ? 2 : 0;
+        options->for_size = index == 2;
+        break;
+    case FLAG_BOARD:
+        valid = choose(parser, flag, value, &index);
+        options->board = board_at(index);
         break;
     case FLAG_TARGET:
         options->target = find_target(parser->arena, value);
-        valid = request->names_target = options->target != nullptr;
+        valid = options->names_target = options->target != nullptr;
         break;
     case FLAG_FILTER:
         valid = request->diagram.is_filtered = choose(parser, flag, value, &index);
@@ -345,6 +359,9 @@ static bool check_request(const Parser *parser) {
         return complain(
             parser->arena,
             "`--world` makes a component for a host to call: it cannot be run, verified or freestanding");
+    bool runs_here = request->evaluate || parser->command->run == run_repl;
+    if (runs_here && (options->board.target || options->target->is_bare))
+        return complain(parser->arena, "the evaluator and the prompt run on this machine, not on a board");
     if (request->hash && request->compare)
         return complain(parser->arena, "choose one of `--hash` and `--compare`");
     bool hosted = options->verify || parser->command->groups & (FLAGS_RUN | FLAGS_TEST)

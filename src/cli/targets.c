@@ -96,7 +96,7 @@ int run_admit(Compilation *compilation, const Request *request) {
     const World *world = world_path ? world_read(compilation->context, world_path) : nullptr;
     if (world_path && !world) return STATUS_ERRORS;
     const Target *target = world ? target_find("wasm32-simd") : target_native();
-    if (request->names_target) target = request->options.target;
+    if (request->options.names_target) target = request->options.target;
     json_t *manifests = json_array(), *reasons = json_array();
     int status = read_manifests(arena, path, manifests);
     for (size_t i = 0; i < json_array_size(manifests); i++)

@@ -74,7 +74,7 @@ static int run_all(const Compilation *compilation, const Request *request, TestL
     uint32_t failed = 0;
     VEC_EACH (test, tests) {
         Arena *arena = arena_create();
-        TestResult result = test_run(arena, request->options.target, image, test,
+        TestResult result = test_run(arena, compilation->options->target, image, test,
                                      folder && *folder ? folder : ".", request->timeout);
         report_result(arena, compilation->context->sources, test, result, request->json);
         failed += result.failure != nullptr;
@@ -102,7 +102,8 @@ int run_test(Compilation *compilation, const Request *request) {
     Options *options = arena_copy(arena, &request->options, sizeof *options);
     options->path = "tests";
     options->artifact = ARTIFACT_EXECUTABLE;
-    options->verify = true;
+    if (!choose_board(arena, &compilation->loader.project, USE_TEST, options)) return STATUS_USAGE;
+    options->verify = !options->target->is_bare;
     project_apply(arena, &compilation->loader.project, options);
     compilation->options = options;
     Text image;

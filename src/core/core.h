@@ -50,6 +50,8 @@ typedef struct {
     bool is_view;    // A block's parameter or a slot that names what it is given, and does not take it over.
     bool is_generic; // A parameter whose declared type mentions a type parameter.
     bool is_taken_over; // Such a one, made a `sink` because its value is move-only and is kept.
+    uint32_t
+        limit; // Of an integer parameter, for budgets: it is proved to be at least 0 and below this. Or 0.
 } Var;
 
 typedef enum {
@@ -126,7 +128,8 @@ typedef enum {
     OP_CLOSURE,
     OP_APPLY,   // (function; arguments...): one or more, whatever the function's arity.
     OP_FUN_PTR, // The address at which C can call `callee`.
-    OP_ASM,     // The text of `constant`.
+    OP_ASM,     // (inputs...): the text of `constant`. It gives its outputs, whose positions are the bits of
+                // `tag`.
 
     OP_SLOT,   // (first value): its result is a new slot, each time that it runs.
     OP_STATIC, // Its result is a slot that stands for the FUNCTION_STATIC or FUNCTION_REGISTER `callee`.
@@ -248,6 +251,7 @@ typedef struct {
     InstrList instrs;
     Terminator end;
     AstAmount rounds;  // Of a loop's header, until it is optimised: the most times that the body can start.
+    Span loop;         // Of a `while`'s header, as lowered, if the loop states neither a bound nor `forever`.
     bool is_remainder; // Of a loop's header: a copy that vectorises has done nearly all of its rounds.
 } Block;
 

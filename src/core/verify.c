@@ -141,7 +141,6 @@ static OpRule rule_of(Op op) {
     case OP_CONSTANT:
     case OP_GLOBAL:
     case OP_FUN_PTR:
-    case OP_ASM:
     case OP_STATIC:
     case OP_ENTER:
         return (OpRule){0, FIRST_VALUE, STAGE_GENERIC, STAGE_COUNTED};
@@ -151,6 +150,7 @@ static OpRule rule_of(Op op) {
         return (OpRule){1, FIRST_VALUE, STAGE_GENERIC, STAGE_COUNTED};
     case OP_CONSTRUCT:
     case OP_ELEMENTS:
+    case OP_ASM:
     case OP_LEAVE:
         return (OpRule){ANY, FIRST_VALUE, STAGE_GENERIC, STAGE_COUNTED};
     case OP_INDEX:

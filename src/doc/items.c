@@ -111,7 +111,8 @@ static void add_values(Lister *lister, const AstModule *ast) {
             (*import)->is_public);
     VEC_EACH (global, ast->globals)
         add(lister,
-            value_item(lister, (*global)->name, (*global)->value ? (*global)->type->span : (*global)->span),
+            value_item(lister, (*global)->name,
+                       (*global)->kind == AST_GLOBAL_STATIC ? (*global)->type->span : (*global)->span),
             (*global)->is_public);
 }
 

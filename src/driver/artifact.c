@@ -5,6 +5,7 @@
 #include "core/vector.h"
 #include "driver/code_cache.h"
 #include "driver/files.h"
+#include "driver/image.h"
 #include "driver/link.h"
 #include "driver/receipt.h"
 #include "driver/replaceable.h"
@@ -45,6 +46,8 @@ const char *artifact_file_name(const Compilation *compilation, Artifact kind, co
     Arena *arena = compilation->context->arena;
     if (is_for_wasm(compilation) && (kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY))
         return arena_format(arena, "%s.wasm", stem);
+    if (compilation->options->board.target && kind == ARTIFACT_EXECUTABLE)
+        return arena_format(arena, "%s.elf", stem);
     return arena_format(arena, "%s%s%s", KINDS[kind].prefix, stem, KINDS[kind].suffix);
 }
 
@@ -53,6 +56,7 @@ static Artifact choose_kind(const Compilation *compilation) {
     const Options *options = compilation->options;
     if (options->artifact != ARTIFACT_DEFAULT) return options->artifact;
     if (options->freestanding) return ARTIFACT_OBJECT;
+    if (options->board.target) return ARTIFACT_EXECUTABLE;
     if (options->world) return ARTIFACT_SHARED_LIBRARY;
     if (compilation->program->main) return ARTIFACT_EXECUTABLE;
     for (Artifact kind = ARTIFACT_OBJECT; options->output && kind <= ARTIFACT_SHARED_LIBRARY; kind++)
@@ -64,12 +68,16 @@ EmitOptions artifact_emit_options(const Compilation *compilation) {
     const Options *options = compilation->options;
     Artifact kind = choose_kind(compilation);
     bool may_split = (kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_SHARED_LIBRARY)
-                     && !compilation->program->has_boundaries;
+                     && !compilation->program->has_boundaries && !options->target->is_bare;
     bool is_for_linux = !is_for_wasm(compilation) && !options->freestanding;
     return (EmitOptions){.optimise = options->optimisation > 0,
                          .debug_info = options->debug_info,
                          .verify = options->verify,
                          .freestanding = options->freestanding,
+                         .is_image = options->board.target != nullptr,
+                         .semihosting = options->semihosting,
+                         .has_no_heap = options_have_no_heap(options),
+                         .for_size = options->for_size,
                          .check_ir = options->verify_core,
                          .shared_library = kind == ARTIFACT_SHARED_LIBRARY,
                          .may_split = may_split,
@@ -103,6 +111,12 @@ bool artifact_frames(const Compilation *compilation, FrameList *frames) {
         diag_help(diag, "measure them with `--target x86-64` or `--target aarch64`");
         return false;
     }
+    if (compilation->options->target->is_bare) {
+        Diag *diag = diag_error(compilation->context->diags, "unsupported-target", (Span){},
+                                "on a microcontroller, the stack is measured for a whole image");
+        diag_help(diag, "`cinch build --board NAME` ends with the bound");
+        return false;
+    }
     return emit_frames(compilation->core, artifact_emit_options(compilation), frames);
 }
 
@@ -115,7 +129,7 @@ static bool generate_text(const Compilation *compilation, EmitFormat format, Tex
 
 static bool can_be_replaced(const Compilation *compilation, Artifact kind) {
     const Options *options = compilation->options;
-    bool is_hosted = !is_for_wasm(compilation) && !options->freestanding;
+    bool is_hosted = !is_for_wasm(compilation) && !options->freestanding && !options->target->is_bare;
     bool records = kind == ARTIFACT_MODULE && options->record_profile;
     if (is_hosted && !records && (kind == ARTIFACT_EXECUTABLE || kind == ARTIFACT_MODULE)) return true;
     diag_error(compilation->context->diags, "not-replaceable", (Span){},
@@ -139,12 +153,15 @@ static bool generate_version(const Compilation *compilation, const Module *modul
 }
 
 static bool generate_and_link(const Compilation *compilation, ReceiptKey receipt, Product *product) {
-    bool needs_main = product->kind == ARTIFACT_EXECUTABLE && !compilation->options->link_inputs.len;
+    bool is_image = compilation->options->board.target;
+    bool needs_main =
+        (product->kind == ARTIFACT_EXECUTABLE || is_image) && !compilation->options->link_inputs.len;
     if (needs_main && !require_main(compilation)) return false;
     if (program_is_open(compilation->program) && !can_be_replaced(compilation, product->kind)) return false;
     for (FreerResults learnt = {};;) {
         TextList objects = {};
         if (!generate(compilation, EMIT_OBJECT, learnt, &objects)) return false;
+        if (is_image) return image_make(compilation, objects, product);
         VEC_EACH (module, compilation->program->modules)
             if ((*module)->is_replaceable && !generate_version(compilation, *module, &objects)) return false;
         // Without a `main`, the kind of output would depend on its name.
@@ -200,6 +217,8 @@ static bool make(Compilation *compilation, ReceiptKey receipt, Product *product)
     case ARTIFACT_STATIC_LIBRARY:
     case ARTIFACT_SHARED_LIBRARY:
     case ARTIFACT_MODULE:
+    case ARTIFACT_BINARY:
+    case ARTIFACT_HEX:
         return generate_and_link(compilation, receipt, product);
     case ARTIFACT_LLVM:
         return generate_text(compilation, EMIT_LLVM, &product->bytes);

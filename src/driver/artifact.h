@@ -9,8 +9,9 @@
 typedef struct {
     Artifact kind; // Never the default.
     Text bytes;
-    Text simd;          // From artifact_add_simd, or empty.
-    StringList headers; // What its C inputs included, but for the system's.
+    Text simd;           // From artifact_add_simd, or empty.
+    StringList headers;  // What its C inputs included, but for the system's.
+    const char *summary; // Of an image: the flash, RAM and stack that it uses. Otherwise null.
 } Product;
 
 // Compiles as far as the artifact that the options name needs. False if it reported an error.

@@ -7,6 +7,7 @@
 #include "driver/project.h"
 #include "driver/store.h"
 #include "report/interface.h"
+#include "types/handlers.h"
 #include "types/names.h"
 
 #include <string.h>
@@ -135,8 +136,8 @@ static void derive_keys(const Cache *cache, Entry *entry, const char *setting) {
 // What every module's verdicts depend on. An orphan instance serves even modules that do not import it.
 static const char *describe_setting(const Cache *cache, const Options *options) {
     Buffer setting = {.arena = cache->arena};
-    buffer_format(&setting, "%s %d %d", compiler_identity(cache->arena), options->freestanding,
-                  options->warn_could_pack);
+    buffer_format(&setting, "%s %d %d %d %d", compiler_identity(cache->arena), options->freestanding,
+                  options_have_no_heap(options), options->semihosting, options->warn_could_pack);
     VEC_EACH (entry, cache->entries) {
         buffer_append(&setting, surface_shared_instances(cache->arena, cache->program, (*entry)->module));
         if ((*entry)->surface.has_orphans)
@@ -201,7 +202,8 @@ Cache *cache_open(Program *program, const Options *options) {
     Cache *cache = ARENA_NEW(arena, Cache, arena, program,
                              arena_format(arena, "%s/%s", cache_folder(arena), program->target->name),
                              .store = store_open(arena), .traits = traits_create(arena, program),
-                             .needs_whole = options->freestanding);
+                             .needs_whole = options->freestanding || program->target->is_bare
+                                            || program_has_handlers(program));
     VEC_EACH (module, program->modules)
         if (!(*module)->standard) add_entry(cache, (Module *)*module);
     const char *setting = describe_setting(cache, options);

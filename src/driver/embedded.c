@@ -1,6 +1,7 @@
 // LLVM's reader of objects ends the process on a damaged file, and its C API opens no archive.
 #include "driver/embedded.h"
 
+#include "image/elf.h"
 #include "llvm/emit.h"
 
 #include <ar.h>
@@ -41,7 +42,19 @@ static bool add_section(Text section, json_t *manifests) {
     return true;
 }
 
+static bool search_elf32(Text file, json_t *manifests) {
+    Arena *arena = arena_create();
+    Elf elf;
+    bool is_sound = elf_read(arena, file, &elf);
+    VEC_EACH (section, elf.sections)
+        if (is_sound && strcmp(section->name, MANIFEST_SECTION) == 0)
+            is_sound = add_section(section->bytes, manifests);
+    arena_destroy(arena);
+    return is_sound;
+}
+
 static bool search_elf(Text file, json_t *manifests) {
+    if (file.len > EI_CLASS && file.bytes[EI_CLASS] == ELFCLASS32) return search_elf32(file, manifests);
     Elf64_Ehdr header;
     Elf64_Shdr first, names, section;
     if (!read_at(file, 0, &header, sizeof header)) return false;

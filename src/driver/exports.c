@@ -9,7 +9,8 @@
 
 static bool exports_public_functions(const Program *program, const Options *options) {
     if (program->world) return false;
-    bool executable = options->artifact == ARTIFACT_DEFAULT || options->artifact == ARTIFACT_EXECUTABLE;
+    bool executable = options->artifact == ARTIFACT_DEFAULT || options->artifact == ARTIFACT_EXECUTABLE
+                      || options->board.target;
     return !program->main || !executable || options->link_inputs.len;
 }
 
@@ -40,7 +41,7 @@ static void report_replacement(Diags *diags, const Definition *definition) {
 }
 
 void exports_check(const Program *program, const Options *options) {
-    if (options->freestanding || program->world) return;
+    if (options->target->is_bare || options->freestanding || program->world) return;
     VEC_EACH (module, program->modules)
         VEC_EACH (it, (*module)->definitions) {
             const Definition *definition = *it;
@@ -98,7 +99,8 @@ bool export_shadows_libc(const Function *function) {
 }
 
 void exports_check_needed(const CoreProgram *core, const Options *options) {
-    if (options->freestanding || !exports_public_functions(core->source, options)) return;
+    if (options->target->is_bare || options->freestanding || !exports_public_functions(core->source, options))
+        return;
     VEC_EACH (root, core->roots)
         if (export_shadows_libc(*root) && is_needed_from_libc(core, (*root)->export_symbol))
             report_needed_name(core->context->diags, (*root)->definition);

@@ -18,6 +18,8 @@ typedef struct {
     StringList *headers;
     FreerResults *learnt; // Null if nothing has been compiled.
     bool has_boundaries, links_runtime;
+    Text script; // Empty unless it links an image.
+    bool guards_stack;
     Scratch scratch;
 } Linker;
 
@@ -58,9 +60,9 @@ static const char *compile_c(const Linker *linker, const char *source, uint32_t 
     const Options *options = linker->options;
     const char *object = arena_format(linker->arena, "%s/c%u.o", linker->scratch.path, number);
     StringList command = toolchain_compiler(linker->arena, options->target);
-    ADD_WORDS(linker, &command, "-c", options->optimisation ? "-O2" : "-O0");
+    ADD_WORDS(linker, &command, "-c", options->for_size ? "-Os" : options->optimisation ? "-O2" : "-O0");
     if (options->debug_info) ADD_WORDS(linker, &command, "-g", relative_debug_paths(linker->arena));
-    if (options->freestanding) ADD_WORDS(linker, &command, "-ffreestanding");
+    if (options->freestanding || options->target->is_bare) ADD_WORDS(linker, &command, "-ffreestanding");
     VEC_EACH (flag, options->c_flags) {
         ADD_WORDS(linker, &command, *flag);
     }
@@ -94,6 +96,25 @@ static StringList start_command(const Linker *linker, Artifact artifact, const c
     return command;
 }
 
+// The image is measured afterwards, which explains better than the linker why it does not fit.
+static bool add_image_inputs(const Linker *linker, StringList *command) {
+    const Target *target = linker->options->target;
+    const char *script = linker->options->linker_script, *libc = toolchain_bare_libc(linker->arena, target);
+    if (!script) {
+        script = arena_format(linker->arena, "%s/image.ld", linker->scratch.path);
+        int error = file_write(linker->arena, script, linker->script, false);
+        if (error) return report_scratch_error(linker, error);
+        ADD_WORDS(linker, command, "--no-check-sections");
+    }
+    ADD_WORDS(linker, command, "-T", as_file(linker, script), "--entry=cinch_reset", "--nmagic", "-O2",
+              linker->guards_stack ? "--defsym=cinch_guard=cinch_guard_stack"
+                                   : "--defsym=cinch_guard=cinch_guard_nothing");
+    if (libc) ADD_WORDS(linker, command, "-L", libc, "-lc");
+    if (!linker->options->debug_info) ADD_WORDS(linker, command, "--strip-debug");
+    ADD_WORDS(linker, command, toolchain_helpers(linker->arena, target));
+    return true;
+}
+
 static bool link_in_scratch(const Linker *linker, Artifact artifact, TextList objects, Text *linked) {
     const char *output = arena_format(linker->arena, "%s/output", linker->scratch.path);
     StringList command = start_command(linker, artifact, output);
@@ -112,7 +133,8 @@ static bool link_in_scratch(const Linker *linker, Artifact artifact, TextList ob
     if (artifact == ARTIFACT_EXECUTABLE || artifact == ARTIFACT_SHARED_LIBRARY) {
         VEC_EACH (flag, linker->options->libraries)
             ADD_WORDS(linker, &command, *flag);
-        if (linker->options->target->architecture != ARCH_WASM32)
+        if (linker->script.len && !add_image_inputs(linker, &command)) return false;
+        if (!linker->script.len && linker->options->target->architecture != ARCH_WASM32)
             ADD_WORDS(linker, &command, "-Wl,--as-needed", "-lm");
     }
 
@@ -168,6 +190,15 @@ bool link_program(const Compilation *compilation, Artifact artifact, TextList ob
     linker.links_runtime = artifact_emit_options(compilation).links_runtime;
     return run_linker(linker, artifact == ARTIFACT_MODULE ? ARTIFACT_SHARED_LIBRARY : artifact, objects,
                       linked);
+}
+
+bool link_image(const Compilation *compilation, TextList objects, Text script, bool guards_stack,
+                Text *linked, StringList *headers) {
+    Linker linker = linker_for(compilation, headers);
+    linker.learnt = &(FreerResults){};
+    linker.script = script;
+    linker.guards_stack = guards_stack;
+    return run_linker(linker, ARTIFACT_EXECUTABLE, objects, linked);
 }
 
 bool link_cached(const Compilation *compilation, TextList objects, Text *linked, StringList *headers) {

@@ -17,6 +17,11 @@ bool link_program(const Compilation *compilation, Artifact artifact, TextList ob
 // terms: it returns false, perhaps without an error.
 bool link_cached(const Compilation *compilation, TextList objects, Text *linked, StringList *headers);
 
+// Links an image by `script`, unless the user has given one. With `guards_stack`, it makes the memory below
+// its stack read-only as it starts. Nothing is measured.
+bool link_image(const Compilation *compilation, TextList objects, Text script, bool guards_stack,
+                Text *linked, StringList *headers);
+
 bool is_c_source(const char *path);
 
 // Says in the program's terms why the linker, which printed `log`, failed. Always reports an error.

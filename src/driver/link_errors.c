@@ -3,6 +3,7 @@
 #include "driver/link.h"
 
 #include "base/map.h"
+#include "driver/toolchain.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 typedef struct {
     Context *context;
     Map imports, freers, exports; // From a C symbol to the definition that names it.
+    const Options *options;
 } Explainer;
 
 static void report_undefined(const Explainer *explainer, Symbol symbol) {
@@ -19,6 +21,16 @@ static void report_undefined(const Explainer *explainer, Symbol symbol) {
     Span span = import ? import->span : importer ? importer->span : (Span){};
     Diag *diag =
         diag_error(diags, "undefined-symbol", span, "nothing defines the C symbol `%s`", symbol->text);
+    const Target *target = explainer->options->target;
+    if (explainer->options->linker_script && has_prefix(symbol->text, "__")) {
+        diag_help(diag, "the linker script must define it, as the one in the manual's page on firmware does");
+        return;
+    }
+    if (target->is_bare && !toolchain_bare_libc(diags->arena, target))
+        diag_help(
+            diag,
+            "if it is of the C library, as `sin` and `strtod` are, on Debian: `sudo apt-get install %s`",
+            toolchain_bare_libc_package(target));
     if (span.source)
         diag_primary(diag, "%s", import ? "imported here" : "it frees the result of this import");
     if (symbol_is(symbol, "main"))
@@ -59,6 +71,9 @@ static void index_symbols(Explainer *explainer, const Module *module) {
     Arena *arena = explainer->context->arena;
     VEC_EACH (it, module->definitions) {
         const Definition *definition = *it;
+        if (definition->address_symbol)
+            map_put(arena, &explainer->imports,
+                    map_key(symbol_of(explainer->context->symbols, definition->address_symbol)), definition);
         if (!definition->symbol || definition->kind == DEFINITION_PRIMITIVE) continue;
         Map *map = definition->kind == DEFINITION_FOREIGN ? &explainer->imports : &explainer->exports;
         map_put(arena, map, map_key(definition->symbol), definition);
@@ -98,7 +113,7 @@ bool link_learn_results(const Compilation *compilation, const char *log, FreerRe
 void link_explain(const Compilation *compilation, const char *log) {
     Context *context = compilation->context;
     const Program *program = compilation->program;
-    Explainer explainer = {context};
+    Explainer explainer = {context, .options = compilation->options};
     VEC_EACH (module, program->modules) {
         index_symbols(&explainer, *module);
     }

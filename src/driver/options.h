@@ -3,7 +3,7 @@
 
 #include "base/vec.h"
 #include "prove/prove.h"
-#include "target/target.h"
+#include "target/board.h"
 
 typedef Vec(const char *) StringList;
 
@@ -18,7 +18,9 @@ typedef Vec(const char *) StringList;
     X(HEADER, "header", "", ".h")                \
     X(CORE, "core", "", ".core")                 \
     X(LLVM, "llvm", "", ".ll")                   \
-    X(ASSEMBLY, "asm", "", ".s")
+    X(ASSEMBLY, "asm", "", ".s")                 \
+    X(BINARY, "bin", "", ".bin")                 \
+    X(HEX, "hex", "", ".hex")
 
 typedef enum {
     ARTIFACT_DEFAULT, // An executable if there is a `main`, and otherwise a library.
@@ -31,6 +33,10 @@ typedef struct {
     const char *path;      // The root file.
     bool is_whole_project; // The root was not named, but is the project's.
     const Target *target;
+    bool names_target;
+    Board board;               // Its target is null unless the output is an image.
+    const char *linker_script; // Null for the board's own.
+    bool semihosting;
     const char *world; // The WIT file of a component, or null.
     Artifact artifact;
     const char *output, *depfile; // Either may be null.
@@ -38,6 +44,7 @@ typedef struct {
     StringList libraries;         // A project's `-l` and `-L` flags, which only a final link takes.
     StringList c_flags;           // `-I` and `-D`.
     int optimisation;             // 0 or 2.
+    bool for_size;                // Beside an `optimisation` of 2.
     bool debug_info, verify, freestanding, warn_could_pack;
     bool keeps_no_cache;
     bool examines_standard; // Every standard module is checked and proved, as if it were the user's.
@@ -52,3 +59,7 @@ typedef struct {
     Encoding encoding;     // The only one that the prover tries.
     const char *hint_seed; // Unless it is null, the number that scramble_hints is given.
 } Options;
+
+static inline bool options_have_no_heap(const Options *options) {
+    return options->freestanding || (options->board.target && !options->board.heap);
+}

@@ -21,6 +21,7 @@ static StringList input_files(const Compilation *compilation) {
     VEC_EACH (path, compilation->other_inputs) {
         VEC_PUSH(arena, &files, *path);
     }
+    if (compilation->options->linker_script) VEC_PUSH(arena, &files, compilation->options->linker_script);
     VEC_EACH (input, compilation->options->link_inputs) {
         if ((*input)[0] != '-') VEC_PUSH(arena, &files, *input);
     }

@@ -3,8 +3,10 @@
 #include "check/check.h"
 #include "check/cuts.h"
 #include "check/freestanding.h"
+#include "check/interrupts.h"
 #include "check/sizes.h"
 #include "check/verdicts.h"
+#include "core/cfg.h"
 #include "core/lower.h"
 #include "core/verify.h"
 #include "driver/artifact.h"
@@ -18,6 +20,7 @@
 #include "driver/world.h"
 #include "memory/handover.h"
 #include "opt/aliasing.h"
+#include "opt/checks.h"
 #include "opt/closures.h"
 #include "opt/constants.h"
 #include "opt/loops.h"
@@ -46,7 +49,7 @@ static void declare(Compilation *c) {
     if (is_version && !root->name.symbol)
         root->name.symbol = symbol_of(c->context->symbols, path_stem(c->context->arena, c->options->path));
     c->program = program_declare(c->context, c->options->target, root, loader_interface(&c->loader));
-    c->program->is_freestanding = c->options->freestanding;
+    c->program->is_freestanding = options_have_no_heap(c->options);
     if (is_version) boundary_enclose(c->program);
     timings_charge(c->timings, "parsing and declaring");
 }
@@ -146,11 +149,22 @@ static void remove_closures(Compilation *c, Goal) {
 }
 
 static void infer_memory(Compilation *c, Goal) {
+    c->is_placed = false;
     if (c->core->omits_cached_bodies) return;
-    if (c->options->freestanding) check_freestanding(c->core);
+    check_interrupts(c->core);
     exports_check_needed(c->core, c->options);
     // Only a pin or a budget can be refused for its tiers, and a modular program has neither.
     if (!c->cache || cache_needs_whole(c->cache)) c->tiers = tiers_infer(c->core);
+    if (!c->options->freestanding && !c->options->board.target) return;
+    Provisions provisions = {c->options->board.target != nullptr, !options_have_no_heap(c->options),
+                             c->options->semihosting};
+    // Without a heap, what is allowed depends on where each allocation is put.
+    if (!provisions.has_heap && has_budgeted_region(c->core)) {
+        if (c->context->diags->errors) return;
+        tiers_apply(c->tiers);
+        c->is_placed = true;
+    }
+    check_freestanding(c->core, provisions);
 }
 
 static void deny_warnings(Compilation *c, Goal) {
@@ -159,7 +173,7 @@ static void deny_warnings(Compilation *c, Goal) {
 
 static void place_allocations(Compilation *c, Goal) {
     progress_enter(&c->context->progress, "optimising", 0);
-    tiers_apply(c->tiers);
+    if (!c->is_placed) tiers_apply(c->tiers);
 }
 
 static void settle_roots(Compilation *c, Goal goal) {
@@ -182,9 +196,20 @@ static void optimise(Compilation *c, Goal) {
 // The reports of checks and copies speak of the loops as they were written.
 static void version(Compilation *c, Goal goal) {
     const Target *target = c->core->target;
-    if (goal != GOAL_COUNTED || c->options->optimisation == 0 || c->core->recording) return;
-    optimise_loops(c->core,
-                   !c->options->freestanding && target->architecture != ARCH_WASM32 && !target->is_jpl);
+    if (goal != GOAL_COUNTED || c->options->optimisation == 0 || c->core->recording || c->options->for_size)
+        return;
+    optimise_loops(c->core, !c->options->freestanding && target->architecture != ARCH_WASM32
+                                && !target->is_bare && !target->is_jpl);
+}
+
+static void narrow(Compilation *c, Goal goal) {
+    if (goal != GOAL_COUNTED || c->options->optimisation == 0 || !c->core->target->is_bare) return;
+    Layouts *layouts = layouts_create(c->context->arena, c->core->types, c->core->target);
+    VEC_EACH (function, c->core->functions) {
+        if ((*function)->kind != FUNCTION_BODY) continue;
+        function_compact(*function);
+        checks_mark_narrow(c->core, layouts, *function);
+    }
 }
 
 static void count(Compilation *c, Goal) {
@@ -192,7 +217,7 @@ static void count(Compilation *c, Goal) {
 }
 
 static void peel(Compilation *c, Goal) {
-    if (c->options->optimisation > 0) peel_base_cases(c->core);
+    if (c->options->optimisation > 0 && !c->options->for_size) peel_base_cases(c->core);
 }
 
 static const struct {
@@ -221,6 +246,7 @@ static const struct {
     {"detaching cuts", detach, GOAL_OPTIMISED},
     {"optimising", optimise, GOAL_OPTIMISED},
     {"versioning loops", version, GOAL_COPIES},
+    {"narrowing counters", narrow, GOAL_COPIES},
     {"counting", count, GOAL_COPIES},
     {"peeling base cases", peel, GOAL_COPIES},
 };

@@ -39,6 +39,8 @@ typedef struct {
     TierPlan *tiers;
     Proofs proofs;
     SilentCopies copies;
+    bool is_placed;  // The tiers have been applied.
+    bool is_shipped; // Its image is written out, and not merely tried in an emulator.
 } Compilation;
 
 // Needs a context, options and an open loader. False if it reported an error.

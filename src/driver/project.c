@@ -17,8 +17,9 @@ typedef struct {
     Arena *arena;
     SourceId source;
     Project project;
-    StringList dependencies; // Their folders.
-    Span awaits_path;        // The dependency that is being read, until its `path` is.
+    StringList dependencies;             // Their folders.
+    Span awaits_path;                    // The dependency that is being read, until its `path` is.
+    Span board, flash, ram, stack, heap; // Where each is given.
 } Reader;
 
 static uint32_t offset_of(const Reader *reader, TomlPlace place) {
@@ -143,6 +144,68 @@ static void read_monomorph_budget(Reader *reader, const TomlEntry *entry) {
         refuse_value(reader, entry, "`monomorph_budget` takes a whole number from 0 to %u", UINT32_MAX);
 }
 
+// The board
+
+enum : uint64_t {
+    ADDRESS_SPACE = 1ULL << 32,
+    MEMORY_STEP = 8,
+    VECTOR_TABLE_ALIGNMENT = 128,
+    DEFAULT_STACK = 4096
+};
+
+static void read_board_target(Reader *reader, const TomlEntry *entry) {
+    const Target *target = reader->project.board.target = target_find(entry->string);
+    if (!target || !target->is_bare)
+        refuse_value(reader, entry, "a board's target is `cortex-m3`, `cortex-m4f` or `riscv32`");
+}
+
+static void read_board_number(Reader *reader, const TomlEntry *entry) {
+    Board *board = &reader->project.board;
+    Span span = span_of(reader, entry->value_start, entry->value_end);
+    uint64_t number = (uint64_t)entry->integer;
+    if (number >= ADDRESS_SPACE || number % MEMORY_STEP)
+        refuse_value(reader, entry, "`%s` takes a multiple of 8, from 0 to 0xFFFFFFF8", entry->key);
+    if (strcmp(entry->table, "board") == 0) {
+        bool is_stack = strcmp(entry->key, "stack") == 0;
+        *(is_stack ? &board->stack : &board->heap) = number;
+        *(is_stack ? &reader->stack : &reader->heap) = span;
+        return;
+    }
+    bool is_flash = strcmp(entry->table, "board.flash") == 0, is_origin = strcmp(entry->key, "origin") == 0;
+    Memory *memory = is_flash ? &board->flash : &board->ram;
+    *(is_origin ? &memory->origin : &memory->size) = number;
+    if (is_origin) *(is_flash ? &reader->flash : &reader->ram) = span;
+}
+
+static void check_board(Reader *reader) {
+    Diags *diags = reader->context->diags;
+    Board *board = &reader->project.board;
+    Memory flash = board->flash, ram = board->ram;
+    if (!reader->stack.source)
+        board->stack = ram.size / 2 < DEFAULT_STACK ? ram.size / 16 * 8 : DEFAULT_STACK;
+    if (!board->target || !reader->flash.source || !reader->ram.source || !flash.size || !ram.size) {
+        diag_help(
+            diag_error(diags, CODE, reader->board, "a board needs a `target`, a `flash` and a `ram`"),
+            "write them as in `target = \"cortex-m3\"` and `ram = { origin = 0x20000000, size = 65536 }`");
+    } else if (flash.origin + flash.size > ADDRESS_SPACE || ram.origin + ram.size >= ADDRESS_SPACE) {
+        diag_error(diags, CODE, flash.origin + flash.size > ADDRESS_SPACE ? reader->flash : reader->ram,
+                   "this memory goes past the last address");
+    } else if (memory_holds(flash, ram.origin) || memory_holds(ram, flash.origin)) {
+        Diag *diag = diag_error(diags, CODE, reader->ram, "the RAM overlaps the flash");
+        diag_label(diag, reader->flash, "the flash goes from here up to 0x%jX",
+                   (uintmax_t)(flash.origin + flash.size));
+        diag_help(diag, "compare each `origin` and `size` with the chip's data sheet");
+    } else if (flash.origin % VECTOR_TABLE_ALIGNMENT) {
+        diag_error(diags, CODE, reader->flash,
+                   "the flash starts with the vector table, so at a multiple of 128");
+    } else if (board->stack + board->heap > ram.size) {
+        Diag *diag = diag_error(diags, CODE, board->heap > board->stack ? reader->heap : reader->stack,
+                                "the stack and the heap take %ju bytes, but the RAM has %ju",
+                                (uintmax_t)(board->stack + board->heap), (uintmax_t)ram.size);
+        diag_help(diag, "leave room for the static variables too");
+    }
+}
+
 // Keys
 
 // An array is one of strings, and `read` is given each of them.
@@ -157,6 +220,16 @@ static const struct Key {
     {"", "dependencies", TOML_TABLE},
     {"", "c", TOML_TABLE},
     {"", "compiler", TOML_TABLE},
+    {"", "board", TOML_TABLE},
+    {"board", "target", TOML_STRING, read_board_target, "\"cortex-m3\""},
+    {"board", "flash", TOML_TABLE, nullptr, "{ origin = 0x08000000, size = 65536 }"},
+    {"board", "ram", TOML_TABLE, nullptr, "{ origin = 0x20000000, size = 20480 }"},
+    {"board", "stack", TOML_INTEGER, read_board_number, "4096"},
+    {"board", "heap", TOML_INTEGER, read_board_number, "8192"},
+    {"board.flash", "origin", TOML_INTEGER, read_board_number, "0x08000000"},
+    {"board.flash", "size", TOML_INTEGER, read_board_number, "65536"},
+    {"board.ram", "origin", TOML_INTEGER, read_board_number, "0x20000000"},
+    {"board.ram", "size", TOML_INTEGER, read_board_number, "20480"},
     {"package", "name", TOML_STRING, read_name, "\"shop\""},
     {"package", "version", TOML_STRING, read_version, "\"0.1.0\""},
     {"package", "root", TOML_STRING, read_root, "\"src/Main.cinch\""},
@@ -188,7 +261,7 @@ static void report_unknown(const Reader *reader, const TomlEntry *entry, Span sp
     for (const struct Key *key = KEYS; key < KEYS + KEY_COUNT; key++) {
         if (is_in_table(key, entry)) {
             suggestion_offer(&suggestion, key->name);
-            buffer_format(&known, key->read ? "%s`%s`" : "%s`[%s]`", known.len ? ", " : "", key->name);
+            buffer_format(&known, key->example ? "%s`%s`" : "%s`[%s]`", known.len ? ", " : "", key->name);
         } else if (strcmp(key->name, entry->key) == 0 && *key->table) {
             diag_help(diag, "put it under `[%s]`", key->table);
         }
@@ -226,6 +299,7 @@ static void require_path(Reader *reader) {
 static bool read_entry(void *user, const TomlEntry *entry) {
     Reader *reader = user;
     Span span = span_of(reader, entry->key_start, entry->key_end);
+    if (!*entry->table && strcmp(entry->key, "board") == 0) reader->board = span;
     if (strcmp(entry->table, "dependencies") == 0) {
         require_path(reader);
         reader->awaits_path = span;
@@ -283,8 +357,10 @@ static Reader read_file(Context *context, const char *folder) {
     }
     const Source *source = source_add(context->sources, reader.project.path, text, false);
     reader.source = source->id;
+    uint32_t errors = context->diags->errors;
     toml_visit(source->text.bytes, source->text.len, (TomlVisitor){&reader, read_entry, report_syntax});
     require_path(&reader);
+    if (reader.board.source && context->diags->errors == errors) check_board(&reader);
     choose_defaults(&reader);
     return reader;
 }

@@ -21,6 +21,7 @@ typedef struct {
     const char *tests;
     bool has_monomorph_budget;
     uint32_t monomorph_budget;
+    Board board; // Its target is null where there is no `[board]`.
 
     // Its own, followed by those of its dependencies.
     StringList files;          // Each cinch.toml.

@@ -38,6 +38,10 @@ static void put_inputs(Buffer *out, const Loader *loader, uint32_t first) {
 static void put_options(Buffer *out, const Options *options, const Project *project) {
     const uint64_t settings[] = {options->artifact,
                                  (uint64_t)options->optimisation,
+                                 options->for_size,
+                                 options->semihosting,
+                                 options->board.target != nullptr,
+                                 options->board.heap,
                                  options->debug_info,
                                  options->verify,
                                  options->freestanding,

@@ -30,11 +30,16 @@ int tests_gather(Loader *loader, const char *path, StringList *modules, TestList
 }
 
 // It stands apart from the root, whose imports may hide the library's `Test` and `Env`.
-static const char JUDGE[] = "module Cinch.Judge where\n"
-                            "pub choice :: IO (Maybe String)\n"
-                            "choice = Env.get \"" CHOICE_VARIABLE "\"\n"
-                            "pub status :: Test.Outcome a => a -> IO Int\n"
-                            "status outcome = Test.status outcome\n";
+// A board has no environment, so there the test is named by an argument.
+static Text write_judge(Arena *arena, const Target *target) {
+    return text_of(arena_format(arena,
+                                "module Cinch.Judge where\n"
+                                "pub choice :: IO (Maybe String)\n"
+                                "choice = %s\n"
+                                "pub status :: Test.Outcome a => a -> IO Int\n"
+                                "status outcome = Test.status outcome\n",
+                                target->is_bare ? "List.first getArgs" : "Env.get \"" CHOICE_VARIABLE "\""));
+}
 
 static const char *write_root(Arena *arena, StringList modules, TestList tests) {
     Buffer root = {.arena = arena};
@@ -72,7 +77,8 @@ bool tests_build(Compilation *compilation, StringList modules, TestList tests, T
         source_add(context->sources, "<tests>", text_of(write_root(context->arena, modules, tests)), false);
     compilation->loader.root = parse_module(context, root);
     const AstModule *judge =
-        parse_module(context, source_add(context->sources, "<judge>", text_of(JUDGE), false));
+        parse_module(context, source_add(context->sources, "<judge>",
+                                         write_judge(context->arena, compilation->options->target), false));
     map_put(context->arena, &compilation->loader.parsed, judge->name.symbol->id, judge);
     Product product = {};
     bool is_built = toolchain_can_launch(context->diags, compilation->options->target)
@@ -97,12 +103,14 @@ static bool take_ledger(Text *output) {
 
 TestResult test_run(Arena *arena, const Target *target, Text image, const Test *test, const char *folder,
                     uint32_t seconds) {
+    StringList arguments = {};
+    VEC_PUSH(arena, &arguments, test->name);
     Isolation isolation = {folder, arena_format(arena, CHOICE_VARIABLE "=%s", test->name), seconds,
-                           toolchain_launcher(arena, target)};
+                           toolchain_launcher(arena, target, &arguments)};
     ChildEnd end = process_isolate(arena, image, isolation);
     TestResult result = {.output = end.output};
     int error = end.error, status = end.status;
-    bool is_clean = !error && take_ledger(&result.output);
+    bool is_clean = !error && (target->is_bare || take_ledger(&result.output));
     if (error)
         result.failure = arena_format(arena, "cannot start it: %s", strerror(error));
     else if (end.is_late)

@@ -1,6 +1,7 @@
 #include "driver/toolchain.h"
 
 #include <ctype.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,6 +35,21 @@ static const Need NEEDS[] = {
     {ARCH_WASM32, false, WASI_LIBRARIES "/libc.a", "wasi-libc"},
     {ARCH_WASM32, false, "/usr/lib/llvm-22/lib/clang/22/lib/wasi", "libclang-rt-22-dev-wasm32"},
     {ARCH_WASM32, true, "node", "nodejs"},
+    {ARCH_ARMV7M, false, "ld.lld-22", "lld-22"},
+    {ARCH_ARMV7M, true, "qemu-system-arm", "qemu-system-arm"},
+    {ARCH_ARMV7EM, false, "ld.lld-22", "lld-22"},
+    {ARCH_ARMV7EM, true, "qemu-system-arm", "qemu-system-arm"},
+    {ARCH_RISCV32, false, "ld.lld-22", "lld-22"},
+    {ARCH_RISCV32, true, "qemu-system-riscv32", "qemu-system-misc"},
+};
+
+// How Debian's packages for microcontrollers name a profile.
+static const struct {
+    const char *triple, *variant, *processor, *machine;
+} BARE[] = {
+    [ARCH_ARMV7M] = {"arm-none-eabi", "thumb/v7-m/nofp", "-mcpu=cortex-m3", "mps2-an385"},
+    [ARCH_ARMV7EM] = {"arm-none-eabi", "thumb/v7e-m+fp/hard", "-mcpu=cortex-m4", "mps2-an386"},
+    [ARCH_RISCV32] = {"riscv64-unknown-elf", "rv32imac/ilp32", "-march=rv32imac_zicsr", "virt,firmware=none"},
 };
 
 static StringList words_of(Arena *arena, const char *const *words) {
@@ -57,6 +73,30 @@ static bool is_on_path(Arena *arena, const char *program) {
     return false;
 }
 
+const char *toolchain_helpers(Arena *arena, const Target *target) {
+    const char *pattern = arena_format(arena, "/usr/lib/gcc/%s/*/%s/libgcc.a",
+                                       BARE[target->architecture].triple, BARE[target->architecture].variant);
+    glob_t found = {};
+    bool exists = glob(rooted(arena, "", pattern), 0, nullptr, &found) == 0;
+    const char *path = exists ? arena_format(arena, "%s", found.gl_pathv[found.gl_pathc - 1]) : nullptr;
+    globfree(&found);
+    return path;
+}
+
+static const char *picolibc_folder(Arena *arena, const Target *target) {
+    return rooted(arena, "", arena_format(arena, "/usr/lib/picolibc/%s", BARE[target->architecture].triple));
+}
+
+const char *toolchain_bare_libc(Arena *arena, const Target *target) {
+    const char *folder =
+        arena_format(arena, "%s/lib/%s", picolibc_folder(arena, target), BARE[target->architecture].variant);
+    return access(folder, R_OK) == 0 ? folder : nullptr;
+}
+
+const char *toolchain_bare_libc_package(const Target *target) {
+    return target_is_cortex_m(target) ? "picolibc-arm-none-eabi" : "picolibc-riscv64-unknown-elf";
+}
+
 static bool has_needs(Diags *diags, const Target *target, bool launches) {
     Buffer packages = {.arena = diags->arena}, names = {.arena = diags->arena};
     for (const Need *need = NEEDS; need < NEEDS + sizeof NEEDS / sizeof *NEEDS; need++) {
@@ -66,6 +106,10 @@ static bool has_needs(Diags *diags, const Target *target, bool launches) {
         if (is_file ? access(name, R_OK) == 0 : is_on_path(diags->arena, name)) continue;
         buffer_format(&names, "%s`%s`", names.len ? ", " : "", name);
         buffer_format(&packages, " %s", need->package);
+    }
+    if (target->is_bare && !launches && !toolchain_helpers(diags->arena, target)) {
+        buffer_format(&names, "%sits `libgcc.a`", names.len ? ", " : "");
+        buffer_format(&packages, " gcc-%s", BARE[target->architecture].triple);
     }
     if (!packages.len) return true;
     Diag *diag =
@@ -85,6 +129,11 @@ bool toolchain_can_launch(Diags *diags, const Target *target) {
 
 StringList toolchain_compiler(Arena *arena, const Target *target) {
     if (target->architecture == ARCH_X86_64) return WORDS(arena, "cc", "-fPIC");
+    if (target->is_bare)
+        return WORDS(arena, CLANG, arena_format(arena, "--target=%s", target->triple),
+                     BARE[target->architecture].processor, "-nostdlibinc", "-ffunction-sections",
+                     "-fdata-sections", "-fomit-frame-pointer",
+                     arena_format(arena, "-idirafter%s/include", picolibc_folder(arena, target)));
     if (target->architecture == ARCH_AARCH64)
         return WORDS(arena, CLANG, "--target=aarch64-linux-gnu", rooted(arena, "--sysroot=", "/"), "-fPIC");
     return WORDS(arena, CLANG, "--target=wasm32-wasip1", "-nostdlibinc",
@@ -106,6 +155,8 @@ static StringList wasm_linker(Arena *arena, Artifact artifact) {
 
 StringList toolchain_linker(Arena *arena, const Target *target, Artifact artifact) {
     if (target->architecture == ARCH_WASM32) return wasm_linker(arena, artifact);
+    if (target->is_bare)
+        return WORDS(arena, "ld.lld-22", artifact == ARTIFACT_OBJECT ? "-r" : "--gc-sections");
     StringList command = target->architecture == ARCH_X86_64
                              ? WORDS(arena, "cc")
                              : WORDS(arena, CLANG, "--target=aarch64-linux-gnu",
@@ -119,7 +170,28 @@ const char *toolchain_archiver(const Target *target) {
     return target->architecture == ARCH_X86_64 ? "ar" : "llvm-ar-22";
 }
 
-StringList toolchain_launcher(Arena *arena, const Target *target) {
+// qemu parts its settings by commas, and joins the arguments by spaces. runtime/bare/start.c undoes this.
+// It warns of the MPS2's network card unless that has a peer, so it gets one that leads nowhere.
+static StringList emulator(Arena *arena, const Target *target, StringList arguments) {
+    Buffer settings = {.arena = arena};
+    buffer_string(&settings, "enable=on,target=native,arg=cinch");
+    VEC_EACH (argument, arguments) {
+        buffer_string(&settings, ",arg=");
+        for (const char *at = *argument; *at; at++)
+            buffer_format(&settings, strchr(" ,%", *at) ? "%%%02X" : "%c", *at);
+    }
+    return WORDS(arena, target_is_cortex_m(target) ? "qemu-system-arm" : "qemu-system-riscv32", "-machine",
+                 BARE[target->architecture].machine, "-nic",
+                 target_is_cortex_m(target) ? "user,restrict=on" : "none", "-display", "none", "-monitor",
+                 "none", "-serial", "stdio", "-semihosting-config", settings.bytes, "-kernel");
+}
+
+StringList toolchain_launcher(Arena *arena, const Target *target, StringList *arguments) {
+    if (target->is_bare) {
+        StringList command = emulator(arena, target, *arguments);
+        *arguments = (StringList){};
+        return command;
+    }
     if (target->architecture == ARCH_X86_64) return (StringList){};
     if (target->architecture == ARCH_AARCH64)
         return WORDS(arena, "qemu-aarch64", "-L", rooted(arena, "", AARCH64_ROOT));

@@ -13,8 +13,15 @@ StringList toolchain_compiler(Arena *arena, const Target *target);
 StringList toolchain_linker(Arena *arena, const Target *target, Artifact artifact);
 const char *toolchain_archiver(const Target *target);
 
-// What runs an executable, given its path and its arguments. Empty where it runs by itself.
-StringList toolchain_launcher(Arena *arena, const Target *target);
+// What runs an executable, given its path and its arguments. Empty where it runs by itself. One for a
+// board takes the arguments into itself.
+StringList toolchain_launcher(Arena *arena, const Target *target, StringList *arguments);
+
+// For a bare target: the archive of gcc's helpers, such as long division; and the folder of the C library,
+// which only a program that calls it needs. Each is null if it is not installed.
+const char *toolchain_helpers(Arena *arena, const Target *target);
+const char *toolchain_bare_libc(Arena *arena, const Target *target);
+const char *toolchain_bare_libc_package(const Target *target);
 
 // Each is false if it reported packages that are missing.
 bool toolchain_can_link(Diags *diags, const Target *target);

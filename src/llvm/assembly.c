@@ -2,6 +2,7 @@
 
 #include "llvm/abi/abi.h"
 
+#include <ctype.h>
 #include <string.h>
 
 // To LLVM, a `$` starts an operand.
@@ -17,10 +18,67 @@ static void call_assembly(Generator *gen, Text text, const char *clobbers) {
     LLVMBuildCall2(gen->builder, type, code, nullptr, 0, "");
 }
 
-void assembly_emit(Generator *gen, const Instr *instr) {
-    Buffer text = {.arena = gen->arena};
-    append_escaped(&text, instr->constant->value.text);
-    call_assembly(gen, buffer_text(&text), abi_clobbers(gen));
+// LLVM numbers the outputs first. False if the text names an operand that it does not have.
+static bool append_numbered(Buffer *out, Text text, uint32_t outputs, uint32_t count) {
+    for (size_t i = 0; i < text.len; i++) {
+        buffer_byte(out, text.bytes[i]);
+        if (text.bytes[i] != '$') continue;
+        char next = i + 1 < text.len ? text.bytes[++i] : ' ';
+        uint32_t operand = (uint32_t)(next - '0');
+        if (next == '$') {
+            buffer_byte(out, '$');
+            continue;
+        }
+        if (next < '0' || next > '9' || operand >= count
+            || (i + 1 < text.len && isdigit((unsigned char)text.bytes[i + 1])))
+            return false;
+        uint32_t before = (uint32_t)__builtin_popcount(outputs & ((1U << operand) - 1));
+        buffer_format(out, "{%u}",
+                      outputs >> operand & 1 ? before
+                                             : (uint32_t)__builtin_popcount(outputs) + operand - before);
+    }
+    return true;
+}
+
+Value assembly_emit(Generator *gen, const Instr *instr, const Value *inputs, const Layout *result) {
+    Buffer text = {.arena = gen->arena}, constraints = {.arena = gen->arena};
+    Value value = value_zero(gen, result);
+    uint32_t outputs = (uint32_t)__builtin_popcount(instr->tag), count = outputs + instr->args.len;
+    if (count == 0) {
+        append_escaped(&text, instr->constant->value.text);
+        call_assembly(gen, buffer_text(&text), abi_clobbers(gen));
+        return value;
+    }
+    if (!append_numbered(&text, instr->constant->value.text, instr->tag, count)) {
+        Diag *diag = diag_error(gen->program->context->diags, "invalid-asm", instr->span,
+                                "a `$` in this text names no operand");
+        diag_help(diag, "the operands are `$0` to `$%u`, and `$$` is a dollar sign", count - 1);
+        return value;
+    }
+    IrTypes results = {};
+    IrValues args = {};
+    shape_push_types(gen, &results, result);
+    for (uint32_t i = 0; i < count; i++)
+        buffer_string(&constraints, i < outputs ? "=&r," : "r,");
+    for (uint32_t i = 0; i < instr->args.len; i++)
+        value_push_parts(gen, &args, &inputs[i]);
+    buffer_string(&constraints, abi_clobbers(gen));
+    LLVMTypeRef type = outputs == 0   ? gen->void_type
+                       : outputs == 1 ? results.items[0]
+                                      : LLVMStructTypeInContext(gen->context, results.items, outputs, false);
+    LLVMValueRef call =
+        assembly_call(gen, buffer_text(&text).bytes, buffer_text(&constraints).bytes, type, args);
+    for (uint32_t i = 0; i < outputs; i++)
+        value.parts[i] = outputs == 1 ? call : LLVMBuildExtractValue(gen->builder, call, i, "");
+    return value;
+}
+
+LLVMValueRef assembly_call(Generator *gen, const char *text, const char *constraints, LLVMTypeRef result,
+                           IrValues args) {
+    LLVMTypeRef type = LLVMFunctionType(result, ir_types_of(gen, args).items, args.len, false);
+    LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), true,
+                                         !gen->program->target->is_bare, LLVMInlineAsmDialectATT, false);
+    return LLVMBuildCall2(gen->builder, type, code, args.items, args.len, "");
 }
 
 void assembly_emit_naked(Generator *gen, const Function *naked) {
@@ -40,7 +98,7 @@ void assembly_embed_manifest(Generator *gen) {
     Buffer text = {.arena = gen->arena};
     buffer_string(&text, gen->program->target->architecture == ARCH_WASM32
                              ? ".section .custom_section." MANIFEST_SECTION ",\"\",@\n.ascii \""
-                             : ".section " MANIFEST_SECTION ",\"R\",@progbits\n.ascii \"");
+                             : ".section " MANIFEST_SECTION ",\"R\",%progbits\n.ascii \"");
     Text manifest = gen->options.manifest;
     for (size_t i = 0; i < manifest.len; i++) {
         unsigned char byte = manifest.bytes[i];
@@ -83,7 +141,10 @@ void assembly_report(const CoreProgram *program, const char *message) {
     diag_primary(diag, "%.*s", (int)what.len, what.bytes);
     static const char *const EXAMPLES[] = {[ARCH_X86_64] = "AT&T syntax, as in `movq $1, %rax`",
                                            [ARCH_AARCH64] = "Arm's syntax, as in `mov x0, #1`",
-                                           [ARCH_WASM32] = "LLVM's syntax, as in `nop`"};
+                                           [ARCH_WASM32] = "LLVM's syntax, as in `nop`",
+                                           [ARCH_ARMV7M] = "Arm's syntax, as in `movs r0, #1`",
+                                           [ARCH_ARMV7EM] = "Arm's syntax, as in `movs r0, #1`",
+                                           [ARCH_RISCV32] = "RISC-V's syntax, as in `li a0, 1`"};
     diag_help(diag, "the target is %s, so write it in %s", program->target->name,
               EXAMPLES[program->target->architecture]);
 }

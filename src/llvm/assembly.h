@@ -2,9 +2,14 @@
 #pragma once
 
 #include "llvm/ir.h"
+#include "llvm/value.h"
 
 // The statement may change memory, the flags and every register that a C function may.
-void assembly_emit(Generator *gen, const Instr *instr);
+Value assembly_emit(Generator *gen, const Instr *instr, const Value *inputs, const Layout *result);
+
+// The compiler's own, in LLVM's notation.
+LLVMValueRef assembly_call(Generator *gen, const char *text, const char *constraints, LLVMTypeRef result,
+                           IrValues args);
 
 // Writes the body of the function that is being written.
 void assembly_emit_naked(Generator *gen, const Function *naked);

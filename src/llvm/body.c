@@ -141,8 +141,15 @@ static void write_block(Writer *writer, BlockId id) {
     const Block *block = core_block(body->function, id);
     const Instr *tail_call = plan_tail_call(body->gen->plan, body->function, block);
     ir_move_to(body->gen, writer->blocks[id]);
-    for (uint32_t i = 0; i < block->params.len; i++)
-        body_set_value(body, block->params.items[i], writer->joins[id].params.items[i]);
+    for (uint32_t i = 0; i < block->params.len; i++) {
+        Value param = writer->joins[id].params.items[i];
+        // Nothing then reads its upper half, which the back end drops.
+        if (core_var(body->function, block->params.items[i])->limit && body->gen->program->target->is_bare
+            && body->gen->options.optimise)
+            param.parts[0] = ir_resize(body->gen, ir_resize(body->gen, param.parts[0], body->gen->i32, false),
+                                       LLVMTypeOf(param.parts[0]), false);
+        body_set_value(body, block->params.items[i], param);
+    }
     VEC_EACH (instr, block->instrs)
         if (instr != tail_call) body_instruction(body, block, instr);
     if (tail_call)

@@ -59,11 +59,25 @@ static LLVMValueRef new_in_frame(Generator *gen, uint64_t capacity, uint64_t siz
     return buffer;
 }
 
+// The region's budget has counted it, so its size cannot overflow.
+static LLVMValueRef new_in_budget(Generator *gen, LLVMValueRef capacity, const Layout *element) {
+    uint64_t align = MAX(element->align, GRANULE), start = align_up(sizeof(BufferHeader), align);
+    LLVMValueRef bytes = ir_exact(gen, LLVMMul, capacity, ir_size(gen, element->size));
+    Address block = {heap_take_from_budget(gen, ir_exact(gen, LLVMAdd, bytes, ir_size(gen, start)), align),
+                     align};
+    LLVMValueRef buffer = ir_offset(gen, block, (int64_t)start).pointer;
+    ir_store(gen, buffer_count(gen, buffer), ir_i32(gen, COUNT_UNIQUE_OFF_HEAP));
+    ir_store(gen, HEADER(gen, buffer, capacity), capacity);
+    return buffer;
+}
+
 Value buffer_new(Generator *gen, const Layout *sequence, LLVMValueRef length, Home home) {
     const Layout *element = element_layout(gen, sequence);
     LLVMValueRef buffer;
     if (home == HOME_STACK) {
         buffer = new_in_frame(gen, LLVMConstIntGetZExtValue(length), element->size, element->align);
+    } else if (gen->options.has_no_heap) {
+        buffer = new_in_budget(gen, length, element);
     } else {
         buffer = support_call(gen, "cinch_buffer_new", gen->pointer,
                               IR_VALUES(length, ir_size(gen, element->size), ir_size(gen, element->align),
@@ -85,7 +99,7 @@ LLVMValueRef buffer_stand_in(Generator *gen) {
 }
 
 void buffer_free(Generator *gen, const Layout *element, LLVMValueRef buffer) {
-    if (gen->options.freestanding)
+    if (gen->options.has_no_heap)
         ir_store(gen, buffer_count(gen, buffer), ir_i32(gen, COUNT_DEAD));
     else
         support_do(gen, "cinch_buffer_free",

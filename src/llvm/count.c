@@ -100,7 +100,7 @@ static void drop_node_owner(Generator *gen, const Value *value, LLVMBasicBlockRe
 static LLVMValueRef begin_freer(Generator *gen) {
     LLVMValueRef depth = LLVMGetParam(gen->function, 1);
     // Without a heap there is nothing to free, and no runtime.
-    if (gen->options.freestanding) return depth;
+    if (gen->options.has_no_heap) return depth;
     Conditional deep = ir_if(gen, ir_compare_to(gen, LLVMIntUGT, depth, DEEPEST_FREE), ODDS_UNLIKELY);
     support_do(gen, "cinch_free_deep", IR_VALUES(LLVMGetParam(gen->function, 0), gen->function));
     LLVMBuildRetVoid(gen->builder);
@@ -281,7 +281,7 @@ void count_unshare(Generator *gen, Place place) {
     LLVMBasicBlockRef done = ir_block(gen);
     if (boxed) ir_guard(gen, node_exists(gen, &value), ODDS_UNKNOWN, done);
     ir_guard(gen, count_is_shared(gen, &value), ODDS_UNLIKELY, done);
-    if (gen->options.freestanding) {
+    if (gen->options.has_no_heap) {
         trap_if(gen, LLVMConstAllOnes(gen->i1), TRAP_MEMORY);
     } else {
         Helper copy = {HELPER_COPY, value.layout, define_copy};

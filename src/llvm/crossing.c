@@ -25,6 +25,7 @@ CSignature crossing_signature(Generator *gen, const Function *function) {
     VEC_EACH (param, function->params)
         VEC_PUSH(gen->arena, &signature.params,
                  as_c_sees(gen, core_var_type(function, *param), core_var(function, *param)->mode));
+    signature.is_variadic = is_variadic(function);
     abi_classify(gen, &signature, fixed_params(function));
     return signature;
 }

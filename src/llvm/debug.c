@@ -108,6 +108,10 @@ static LLVMMetadataRef tag_type(Generator *gen, const Layout *layout, const char
 
 static MetadataList fields_of(Generator *gen, const Layout *layout, uint32_t tag, const Variant *variant) {
     MetadataList members = {};
+    if (type_is_bits(layout->type)) {
+        add_member(gen, &members, "bits", basic(gen, "bits", layout->size, DWARF_UNSIGNED), 0, layout->size);
+        return members;
+    }
     for (uint32_t i = 0; i < variant->fields.len; i++) {
         const DataDecl *data = layout->type->data;
         Symbol name = data->constructors.len ? data->constructors.items[tag].fields.items[i].name : nullptr;

@@ -7,7 +7,9 @@
 #include "llvm/cycles.h"
 #include "llvm/debug.h"
 #include "llvm/export.h"
+#include "llvm/firmware.h"
 #include "llvm/frames.h"
+#include "llvm/global.h"
 #include "llvm/machine.h"
 #include "llvm/profile.h"
 #include "llvm/routine.h"
@@ -60,7 +62,9 @@ static void write_unit(Generator *gen) {
     gen->cycles = cycles_find(gen);
     debug_begin(gen);
     profile_declare_cells(gen);
+    globals_place(gen);
     exports_declare(gen);
+    if (gen->unit == 0) firmware_declare(gen);
     routines_declare(gen);
     boundary_write_table(gen);
     if (gen->unit == 0) vector_add_admission(gen);

@@ -42,6 +42,10 @@ typedef struct {
     bool debug_info;
     bool verify; // Keep a ledger of allocations, and poison what is freed.
     bool freestanding;
+    bool is_image;    // For a board: it gets a vector table, and the start-up code of the runtime.
+    bool semihosting; // Of an image.
+    bool has_no_heap; // It is freestanding, or its board has none.
+    bool for_size;
     bool check_ir;       // Run LLVM's verifier.
     bool shared_library; // It may be linked into one even though it has a `main`.
     // The result is to be linked at once, so a large program may become several objects with hidden symbols.
@@ -61,7 +65,7 @@ typedef Vec(Text) TextList;
 // error.
 bool emit_program(const CoreProgram *program, EmitOptions options, TextList *outputs);
 
-// The last object under `links_runtime`.
+// The last object under `links_runtime`; or, for a bare target, the one that an image needs beside its own.
 Text emit_runtime_object(const Target *target, bool verify);
 
 typedef struct {

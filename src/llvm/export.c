@@ -6,6 +6,7 @@
 #include "llvm/count.h"
 #include "llvm/crossing.h"
 #include "llvm/debug.h"
+#include "llvm/firmware.h"
 #include "llvm/foreign.h"
 #include "llvm/global.h"
 #include "llvm/guest.h"
@@ -129,6 +130,8 @@ static LLVMValueRef declare_entry(Generator *gen, Helper helper) {
     else
         ir_share(gen, entry);
     crossing_describe(gen, entry, &signature);
+    if (function->attributes.section) LLVMSetSection(entry, function->attributes.section);
+    if (function->attributes.interrupt.present) ir_attribute(gen, entry, ON_FUNCTION, "noinline", 0);
     if (function->attributes.cold.present) ir_attribute(gen, entry, ON_FUNCTION, "cold", 0);
     if (function->kind == FUNCTION_NAKED) {
         ir_attribute(gen, entry, ON_FUNCTION, "naked", 0);
@@ -147,7 +150,9 @@ LLVMValueRef export_address(Generator *gen, const Function *function) {
 static void define_main(Generator *gen, const Helper *helper) {
     bool hosted = !gen->options.freestanding;
     debug_begin_function(gen, helper->subject);
-    if (hosted)
+    if (gen->options.is_image)
+        firmware_enable_interrupts(gen);
+    else if (hosted)
         support_do(gen, "cinch_start",
                    IR_VALUES(LLVMGetParam(gen->function, 0), LLVMGetParam(gen->function, 1)));
     Value result = run(gen, helper->subject, nullptr);

@@ -56,7 +56,7 @@ static bool is_c_string(const Value *string) {
 static LLVMValueRef pass_string(Generator *gen, Argument *argument) {
     LLVMValueRef data = argument->first.address.pointer, length = argument->count;
     // A freestanding program has been checked to pass nothing else.
-    bool is_literal = gen->options.freestanding || is_c_string(&argument->value);
+    bool is_literal = gen->options.has_no_heap || is_c_string(&argument->value);
     if (is_literal && argument->contract != FOREIGN_CONSUME) return data;
     LLVMValueRef nul =
         support_call_c(gen, "memchr", gen->pointer,

@@ -8,6 +8,8 @@
 #include "llvm/static.h"
 #include "llvm/support.h"
 
+#include <string.h>
+
 enum { UNTOUCHED, BEING_COMPUTED, READY };
 
 static Address state_of(Generator *gen, const Function *constant) {
@@ -58,7 +60,7 @@ static void define_compute(Generator *gen, const Helper *helper) {
     Value value = routine_call(gen, constant, nullptr);
     value_store(gen, storage_of(gen, constant), &value);
     set_state(gen, constant, READY);
-    if (value.layout->counted && !gen->options.freestanding) {
+    if (value.layout->counted && !gen->options.freestanding && !gen->options.is_image) {
         LLVMValueRef finalise = ir_add_helper(gen, (Helper){HELPER_FINALISE, constant, define_finalise},
                                               arena_format(gen->arena, "%s.finalise", constant->name->text),
                                               gen->void_type, IR_TYPES(gen->pointer));
@@ -100,8 +102,15 @@ Value global_value_by_call(Generator *gen, const Function *constant) {
 static Place variable_place(Generator *gen, const Function *variable) {
     const Layout *layout = layout_of(gen->layouts, variable->result);
     if (variable->kind == FUNCTION_REGISTER) {
-        LLVMValueRef address = LLVMConstIntToPtr(ir_size(gen, variable->definition->address), gen->pointer);
-        return place_at(layout, address);
+        const char *symbol = variable->definition->address_symbol;
+        if (!symbol)
+            return place_at(layout,
+                            LLVMConstIntToPtr(ir_size(gen, variable->definition->address), gen->pointer));
+        // Of no size, since two such symbols may have one address.
+        LLVMValueRef known = LLVMGetNamedGlobal(gen->module, symbol);
+        if (!known) known = LLVMGetNamedFunction(gen->module, symbol);
+        return place_at(layout,
+                        known ? known : LLVMAddGlobal(gen->module, LLVMArrayType2(gen->i8, 0), symbol));
     }
     if (gen->program->source->is_version && !variable->definition->module->standard)
         return place_at(layout, boundary_state_address(gen, variable));
@@ -109,6 +118,32 @@ static Place variable_place(Generator *gen, const Function *variable) {
     if (!global)
         global = ir_global(gen, variable->name->text, static_image(gen, variable->value), layout->align);
     return place_at(layout, global);
+}
+
+// Whoever reads the section may be no code of this program, so what lies there is kept whole.
+void globals_place(Generator *gen) {
+    VEC_EACH (it, gen->plan->units[gen->unit]) {
+        const Function *function = *it;
+        const char *section = function->attributes.section;
+        if (!section || (function->kind != FUNCTION_STATIC && function->kind != FUNCTION_CONSTANT)) continue;
+        LLVMValueRef global = function->kind == FUNCTION_STATIC
+                                  ? variable_place(gen, function).address.pointer
+                              : function->value ? static_storage(gen, function->value)
+                                                : nullptr;
+        if (!global) {
+            Diag *diag =
+                diag_error(gen->program->context->diags, "section", function->attributes.section_span,
+                           "`%s` is computed at run time, so it cannot lie in a section",
+                           function->definition->name->text);
+            diag_help(diag, "make it a `Fixed` that needs no allocation to compute, or a `static var`");
+            continue;
+        }
+        LLVMSetSection(global, section);
+        if (function->kind == FUNCTION_CONSTANT)
+            LLVMSetValueName2(global, function->name->text, strlen(function->name->text));
+        LLVMSetUnnamedAddress(global, LLVMNoUnnamedAddr);
+        ir_hide(global, LLVMExternalLinkage);
+    }
 }
 
 static void define_reset(Generator *gen, const Helper *helper) {

@@ -16,3 +16,6 @@ Place global_place(Generator *gen, const Function *variable);
 // A procedure that releases what a static holds, and gives it its first value again. Null if it can hold no
 // allocation.
 LLVMValueRef global_reset(Generator *gen, const Function *variable);
+
+// Puts each static and constant of this unit that names a section there.
+void globals_place(Generator *gen);

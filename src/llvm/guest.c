@@ -10,7 +10,8 @@
 static const char RECURSIVE[] = "cinch-recursive", UNSEEN[] = "cinch-keeps-errno";
 
 static bool runs_on_linux(const Generator *gen) {
-    return !gen->options.freestanding && !is_wasm(gen) && !gen->program->source->is_version;
+    return !gen->options.freestanding && !is_wasm(gen) && !gen->options.is_image
+           && !gen->program->source->is_version;
 }
 
 bool is_guest(const Generator *gen) {
@@ -171,7 +172,7 @@ static bool meets_c(const Generator *gen) {
 
 // wasi-libc's mathematics sets no `errno`.
 void guest_mark_unseen_call(Generator *gen, LLVMValueRef call) {
-    if (gen->options.freestanding || is_wasm(gen) || !meets_c(gen)) return;
+    if (gen->options.freestanding || is_wasm(gen) || gen->options.is_image || !meets_c(gen)) return;
     LLVMAddCallSiteAttribute(
         call, ON_FUNCTION, LLVMCreateStringAttribute(gen->context, UNSEEN, (unsigned)strlen(UNSEEN), "", 0));
 }

@@ -10,7 +10,7 @@ int32_t heap_first_count(Home home) {
 }
 
 static bool works_in_line(const Generator *gen) {
-    return gen->optimised && !gen->options.verify;
+    return gen->optimised && !gen->options.verify && !gen->options.is_image;
 }
 
 static bool has_fast_path(const Generator *gen, uint64_t size, uint64_t align) {
@@ -26,6 +26,51 @@ static Address list_for(Generator *gen, const char *lists, uint64_t size) {
 static void push(Generator *gen, Address list, LLVMValueRef item, Address link) {
     ir_store(gen, link, ir_load(gen, gen->pointer, list));
     ir_store(gen, list, item);
+}
+
+// Without a heap, a region lies in the frame that opens it. One variable points to the innermost, which
+// starts with three pointers: to the region around it, to its lowest byte, and to the last block taken.
+enum { BUDGET_OUTER, BUDGET_FLOOR, BUDGET_TOP, BUDGET_HEADER = 3 * GRANULE };
+
+static Address innermost_budget(Generator *gen) {
+    Address variable = support_own_variable(gen, "cinch.region", gen->address_layout);
+    variable.is_volatile = true;
+    return variable;
+}
+
+static Address budget_member(Generator *gen, LLVMValueRef region, int member) {
+    return ir_offset(gen, (Address){region, GRANULE}, (int64_t)member * GRANULE);
+}
+
+static LLVMValueRef enter_budget(Generator *gen, uint64_t budget) {
+    uint64_t size = BUDGET_HEADER + align_up(budget, GRANULE);
+    Address region = ir_alloca(gen, size, GRANULE);
+    ir_store(gen, budget_member(gen, region.pointer, BUDGET_OUTER),
+             ir_load(gen, gen->pointer, innermost_budget(gen)));
+    ir_store(gen, budget_member(gen, region.pointer, BUDGET_FLOOR),
+             ir_offset(gen, region, BUDGET_HEADER).pointer);
+    ir_store(gen, budget_member(gen, region.pointer, BUDGET_TOP),
+             ir_offset(gen, region, (int64_t)size).pointer);
+    ir_store(gen, innermost_budget(gen), region.pointer);
+    return ir_reinterpret(gen, region.pointer, gen->usize);
+}
+
+// The budget is proved, but a mistake here would overwrite a frame, so it is checked too.
+LLVMValueRef heap_take_from_budget(Generator *gen, LLVMValueRef size, uint64_t align) {
+    LLVMValueRef region = ir_load(gen, gen->pointer, innermost_budget(gen));
+    Address top = budget_member(gen, region, BUDGET_TOP);
+    LLVMValueRef old = ir_reinterpret(gen, ir_load(gen, gen->pointer, top), gen->usize);
+    LLVMValueRef floor =
+        ir_reinterpret(gen, ir_load(gen, gen->pointer, budget_member(gen, region, BUDGET_FLOOR)), gen->usize);
+    LLVMValueRef lowered = ir_binary(gen, LLVMSub, old, ir_resize(gen, size, gen->usize, false));
+    lowered = ir_binary(gen, LLVMAnd, lowered, ir_like(old, -align_up(align, GRANULE)));
+    trap_if(gen,
+            ir_compare(gen, LLVMIntUGT, ir_binary(gen, LLVMSub, old, lowered),
+                       ir_binary(gen, LLVMSub, old, floor)),
+            TRAP_MEMORY);
+    LLVMValueRef block = ir_reinterpret(gen, lowered, gen->pointer);
+    ir_store(gen, top, block);
+    return block;
 }
 
 static LLVMValueRef take_from_heap(Generator *gen, uint64_t size, uint64_t align) {
@@ -44,6 +89,7 @@ static LLVMValueRef take_from_heap(Generator *gen, uint64_t size, uint64_t align
 }
 
 void heap_free(Generator *gen, LLVMValueRef block, uint64_t size, uint64_t align) {
+    if (gen->options.has_no_heap) return;
     if (!has_fast_path(gen, size, align)) {
         support_do(gen, "cinch_free", IR_VALUES(block, ir_size(gen, size), ir_size(gen, align)));
         return;
@@ -60,7 +106,7 @@ static Address page_of(Generator *gen, LLVMValueRef block) {
 }
 
 void heap_give_to_page(Generator *gen, LLVMValueRef block, uint64_t size, uint64_t align) {
-    if (!has_fast_path(gen, size, align)) {
+    if (!has_fast_path(gen, size, align) || gen->options.has_no_heap) {
         heap_free(gen, block, size, align);
         return;
     }
@@ -115,18 +161,26 @@ static Address take_from_frame(Generator *gen, uint64_t size, uint64_t align, ui
 
 Address heap_allocate(Generator *gen, Home home, uint64_t size, uint64_t align, uint64_t count_offset) {
     if (home == HOME_STACK) return take_from_frame(gen, size, align, count_offset);
+    if (gen->options.has_no_heap)
+        return (Address){heap_take_from_budget(gen, ir_size(gen, size), align), align};
     return (Address){home == HOME_ARENA ? take_from_arena(gen, size, align, count_offset)
                                         : take_from_heap(gen, size, align),
                      align};
 }
 
-LLVMValueRef heap_enter_arena(Generator *gen) {
+LLVMValueRef heap_enter_arena(Generator *gen, const Region *region) {
+    if (gen->options.has_no_heap) return enter_budget(gen, region->budget.value);
     if (!works_in_line(gen)) return support_call(gen, "cinch_arena_enter", gen->usize, (IrValues){});
     return ir_reinterpret(gen, ir_load(gen, gen->pointer, arena_member(gen, offsetof(ArenaSpace, top))),
                           gen->usize);
 }
 
 void heap_leave_arena(Generator *gen, LLVMValueRef mark) {
+    if (gen->options.has_no_heap) {
+        Address outer = budget_member(gen, ir_reinterpret(gen, mark, gen->pointer), BUDGET_OUTER);
+        ir_store(gen, innermost_budget(gen), ir_load(gen, gen->pointer, outer));
+        return;
+    }
     if (!works_in_line(gen)) {
         support_do(gen, "cinch_arena_leave", IR_VALUES(mark));
         return;

@@ -1,6 +1,7 @@
 #include "llvm/ingress.h"
 
 #include "llvm/arithmetic.h"
+#include "llvm/bits.h"
 #include "llvm/support.h"
 
 static bool is_enumeration(const Layout *layout) {
@@ -17,7 +18,7 @@ static bool has_invalid_patterns(const Layout *layout) {
     return false;
 }
 
-static LLVMValueRef is_constructor(Generator *gen, const Layout *layout, LLVMValueRef bits) {
+LLVMValueRef ingress_is_constructor(Generator *gen, const Layout *layout, LLVMValueRef bits) {
     if (!layout->has_values) return ir_compare_to(gen, LLVMIntULT, bits, layout->constructors);
     LLVMValueRef is_any = ir_compare_to(gen, LLVMIntEQ, bits, layout_key(layout, 0));
     for (uint32_t tag = 1; tag < layout->constructors; tag++)
@@ -27,7 +28,8 @@ static LLVMValueRef is_constructor(Generator *gen, const Layout *layout, LLVMVal
 
 static void check_bits(Generator *gen, const Layout *layout, LLVMValueRef bits) {
     trap_unless(gen,
-                is_enumeration(layout) ? is_constructor(gen, layout, bits) : arithmetic_is_char(gen, bits),
+                is_enumeration(layout) ? ingress_is_constructor(gen, layout, bits)
+                                       : arithmetic_is_char(gen, bits),
                 TRAP_FOREIGN_VALUE);
 }
 
@@ -48,6 +50,10 @@ void ingress_check(Generator *gen, Place place) {
     if (layout->kind == LAYOUT_FIXED) {
         ingress_check_elements(gen, (Place){layout->element, {place.address.pointer, place.address.align}},
                                ir_size(gen, layout->length));
+    } else if (type_is_bits(layout->type)) {
+        Value record = {layout, {load_frozen(gen, ir_int_type(gen, layout->size), place.address)}};
+        for (uint32_t i = 0; i < layout->variants[0].fields.len; i++)
+            bits_check(gen, &record, i);
     } else if (layout->kind == LAYOUT_FLAT && layout->tagging == TAG_NONE) {
         VEC_EACH (field, layout->variants[0].fields)
             ingress_check(gen, place_field(gen, place.address, field));

@@ -12,3 +12,6 @@ Value ingress_load(Generator *gen, Place place);
 // These check memory where it is.
 void ingress_check(Generator *gen, Place place);
 void ingress_check_elements(Generator *gen, Place first, LLVMValueRef count);
+
+// Whether the integer stands for a constructor of the enumeration.
+LLVMValueRef ingress_is_constructor(Generator *gen, const Layout *layout, LLVMValueRef bits);

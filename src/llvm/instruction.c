@@ -2,6 +2,7 @@
 #include "core/build.h"
 
 #include "llvm/assembly.h"
+#include "llvm/bits.h"
 #include "llvm/body.h"
 #include "llvm/boundary.h"
 #include "llvm/count.h"
@@ -105,6 +106,24 @@ static Value read_place(Body *body, const Block *block, const Instr *instr, Plac
     return view ? value_view(gen, place) : value_load(gen, place);
 }
 
+// The place of the record, if the operand is a bit-field; otherwise one without a layout.
+static Place record_of_bits(Body *body, const Operand *field) {
+    Operand record = *field;
+    if (!record.steps.len || VEC_POP(&record.steps).kind != STEP_FIELD
+        || !type_is_bits(core_operand_type(body->gen->program, body->function, &record)))
+        return (Place){};
+    return body_place(body, &record);
+}
+
+static Value read_operand(Body *body, const Block *block, const Instr *instr) {
+    Place place = record_of_bits(body, instr->args.items);
+    if (!place.layout) return read_place(body, block, instr, body_place(body, instr->args.items));
+    Value record = value_load(body->gen, place);
+    uint32_t field = VEC_LAST(instr->args.items->steps).field;
+    if (place.address.is_volatile) bits_check(body->gen, &record, field);
+    return bits_field(body->gen, &record, field);
+}
+
 static Value read_field(Body *body, const Block *block, const Instr *instr) {
     const Value *whole = operand(body, instr, 0);
     if (whole->layout->kind == LAYOUT_FLAT) return value_field(body->gen, whole, instr->tag, instr->field);
@@ -202,9 +221,16 @@ static void name_static(Body *body, const Instr *instr) {
 }
 
 static void write_place(Body *body, const Instr *instr) {
-    Place place = body_place(body, instr->args.items);
+    Place place = record_of_bits(body, instr->args.items);
+    Value value = *operand(body, instr, 1);
+    if (place.layout) {
+        Value record = value_load(body->gen, place);
+        value = bits_with(body->gen, &record, VEC_LAST(instr->args.items->steps).field, &value);
+    } else {
+        place = body_place(body, instr->args.items);
+    }
     watch_write(body, instr->args.items, place);
-    place_write(body->gen, place, operand(body, instr, 1));
+    place_write(body->gen, place, &value);
 }
 
 // Runs an instruction whose result is () or a slot.
@@ -216,7 +242,6 @@ static void perform(Body *body, const Instr *instr) {
     case OP_STATIC:    name_static(body, instr); return;
     case OP_END_LOAN:  watch_cut_end(body, instr->args.items[0].var); break;
     case OP_WRITE:     write_place(body, instr); break;
-    case OP_ASM:       assembly_emit(gen, instr); break;
     case OP_LEAVE:     leave_arena(body, instr); break;
     case OP_RETAIN:    count_retain(gen, operand(body, instr, 0)); break;
     case OP_RELEASE:   count_release(gen, operand(body, instr, 0)); break;
@@ -237,6 +262,7 @@ static Value compute(Body *body, const Block *block, const Instr *instr) {
     // clang-format off
     switch (instr->op) {
     case OP_CONSTANT:      return static_value(gen, instr->constant);
+    case OP_ASM:           return assembly_emit(gen, instr, operands(body, instr), layout);
     case OP_COPY:          return *operand(body, instr, 0);
     case OP_CONSTRUCT:     return construct(body, instr);
     case OP_FIELD:         return read_field(body, block, instr);
@@ -247,8 +273,8 @@ static Value compute(Body *body, const Block *block, const Instr *instr) {
     case OP_CALL:          return call(body, instr);
     case OP_GLOBAL:        return (body->function->is_shared ? global_value_by_call : global_value)(gen, instr->callee);
     case OP_FUN_PTR:       return (Value){layout, {export_address(gen, instr->callee)}};
-    case OP_READ:          return read_place(body, block, instr, body_place(body, instr->args.items));
-    case OP_ENTER:         return (Value){layout, {heap_enter_arena(gen)}};
+    case OP_READ:          return read_operand(body, block, instr);
+    case OP_ENTER:         return (Value){layout, {heap_enter_arena(gen, instr->region)}};
     case OP_IS_UNIQUE:     return value_of_bool(gen, count_is_unique(gen, first));
     case OP_TOKEN:         return (Value){layout, {operand(body, instr, 0)->parts[0]}};
     case OP_REUSE:         return node_reuse(gen, layout, instr, body_scalar(body, instr->args.items->var), node_operands(body, instr) + 1);

@@ -237,14 +237,18 @@ static LLVMValueRef add_function(Generator *gen, const char *name, LLVMTypeRef r
     LLVMSetLinkage(function, LLVMInternalLinkage);
     ir_attribute(gen, function, ON_FUNCTION, "nounwind", 0);
     ir_use_profile(gen, function, gen->program->target);
-    ir_setting(gen, function, "tune-cpu", "generic");
-    // A large frame must not step over the page that guards the stack.
-    ir_setting(gen, function, "probe-stack", "inline-asm");
+    if (gen->options.for_size && gen->options.optimise)
+        ir_attribute(gen, function, ON_FUNCTION, "optsize", 0);
+    if (!gen->program->target->is_bare) {
+        ir_setting(gen, function, "tune-cpu", "generic");
+        // A large frame must not step over the page that guards the stack.
+        ir_setting(gen, function, "probe-stack", "inline-asm");
+    }
     if (gen->options.freestanding) {
         // An interrupt may use the stack at any time, and there is no libc to call.
         ir_attribute(gen, function, ON_FUNCTION, "noredzone", 0);
         ir_setting(gen, function, "no-builtins", "");
-    } else {
+    } else if (!gen->options.is_image) {
         ir_attribute(gen, function, ON_FUNCTION, "uwtable", ASYNCHRONOUS_UNWIND_TABLES);
     }
     return function;

@@ -1,6 +1,7 @@
 #include "llvm/machine.h"
 
 #include "llvm/assembly.h"
+#include "llvm/firmware.h"
 #include "llvm/frames.h"
 #include "llvm/guest.h"
 #include "llvm/ir.h"
@@ -54,6 +55,14 @@ static void start_wasm32(void) {
     START_BACK_END(WebAssembly);
 }
 
+static void start_arm(void) {
+    START_BACK_END(ARM);
+}
+
+static void start_riscv(void) {
+    START_BACK_END(RISCV);
+}
+
 // A profile keeps the functions that never ran small, so the loops of the others can afford to be unrolled
 // much further. Peeling a loop's average number of rounds would leave the rest of a hot loop marked cold.
 static void start_guided(void) {
@@ -70,8 +79,9 @@ static bool is_optimised(const Generator *gen) {
 // LLVM's flags hold for the whole process, and those for ELF break Wasm. So a process serves one
 // architecture.
 void machine_create(Generator *gen) {
-    static void (*const START[])(void) = {
-        [ARCH_X86_64] = start_x86_64, [ARCH_AARCH64] = start_aarch64, [ARCH_WASM32] = start_wasm32};
+    static void (*const START[])(void) = {[ARCH_X86_64] = start_x86_64, [ARCH_AARCH64] = start_aarch64,
+                                          [ARCH_WASM32] = start_wasm32, [ARCH_ARMV7M] = start_arm,
+                                          [ARCH_ARMV7EM] = start_arm,   [ARCH_RISCV32] = start_riscv};
     static pthread_once_t started = PTHREAD_ONCE_INIT, guided = PTHREAD_ONCE_INIT;
     pthread_once(&started, START[gen->program->target->architecture]);
     if (gen->program->measured_counts.len > 0) pthread_once(&guided, start_guided);
@@ -80,10 +90,10 @@ void machine_create(Generator *gen) {
     LLVMTargetRef target = nullptr;
     char *problem = nullptr;
     if (LLVMGetTargetFromTriple(profile->triple, &target, &problem)) internal_error("%s", problem);
-    gen->machine =
-        LLVMCreateTargetMachine(target, profile->triple, profile->cpu, profile->features,
-                                is_optimised(gen) ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
-                                is_wasm(gen) ? LLVMRelocStatic : LLVMRelocPIC, LLVMCodeModelDefault);
+    gen->machine = LLVMCreateTargetMachine(target, profile->triple, profile->cpu, profile->features,
+                                           is_optimised(gen) ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
+                                           is_wasm(gen) || is_bare(gen) ? LLVMRelocStatic : LLVMRelocPIC,
+                                           LLVMCodeModelDefault);
     LLVMTargetDataRef data = LLVMCreateTargetDataLayout(gen->machine);
     LLVMSetModuleDataLayout(gen->module, data);
     LLVMDisposeTargetData(data);
@@ -128,6 +138,7 @@ static void prepare_functions(Generator *gen) {
     for (LLVMValueRef function = LLVMGetFirstFunction(gen->module); function;
          function = LLVMGetNextFunction(function)) {
         if (is_wasm(gen)) wasm_prepare_function(gen, function);
+        if (is_bare(gen)) firmware_prepare_function(gen, function);
         if (LLVMIsDeclaration(function)) {
             thaw_results(function);
             continue;
@@ -137,7 +148,7 @@ static void prepare_functions(Generator *gen) {
         if (gen->program->target->architecture == ARCH_X86_64) relax_tail_calls(function);
         // Without a profile, LLVM moves to the cold section each block whose share of this count rounds to
         // zero.
-        if (gen->options.optimise && gen->program->measured_counts.len == 0)
+        if (gen->options.optimise && gen->program->measured_counts.len == 0 && !is_bare(gen))
             profile_set_entry_count(gen, function, gen->program->target->cold_threshold / 2);
     }
 }
@@ -201,6 +212,11 @@ static void generate_code(Generator *gen) {
         gen->role == UNIT_RUNTIME
         || (gen->role == UNIT_CODE && gen->plan->unit_count == 1 && !gen->options.links_runtime);
     if (holds_runtime && !gen->options.freestanding && !gen->program->source->is_version) runtime_link(gen);
+    if (gen->options.is_image) {
+        firmware_seal(gen);
+        run_passes(gen, gen->options.optimise ? PRUNING_PASSES : "globaldce");
+        firmware_part_sections(gen);
+    }
     if (gen->measures_frames) frames_ask_sizes(gen);
     LLVMMemoryBufferRef code = nullptr;
     char *problem = nullptr;

@@ -39,4 +39,8 @@ const char USUAL_PASSES[] =
 const char LINEAR_PASSES[] =
     "function(sroa,early-cse,simplifycfg),cgscc(inline,function-attrs),globaldce,"
     "function(sroa,early-cse<memssa>,instsimplify,simplifycfg,loop-mssa(licm,loop-idiom),adce,simplifycfg)";
+
+const char PRUNING_PASSES[] =
+    "ipsccp,globalopt,function(simplifycfg),function-attrs,function(adce),deadargelim,function(adce),deadargelim,"
+    "function(adce,simplifycfg),globalopt,globaldce,constmerge";
 // clang-format on

@@ -7,3 +7,7 @@ extern const char USUAL_PASSES[];
 
 // For a sprawling function: only those whose time is in proportion to its size.
 extern const char LINEAR_PASSES[];
+
+// For an image, once the runtime has joined it: drops what its settings leave unused, such as the text of
+// traps that nobody can read. It inlines nothing, since compiled code takes the runtime's memory to be apart.
+extern const char PRUNING_PASSES[];

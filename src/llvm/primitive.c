@@ -5,6 +5,7 @@
 #include "llvm/arithmetic.h"
 #include "llvm/buffer.h"
 #include "llvm/count.h"
+#include "llvm/firmware.h"
 #include "llvm/ingress.h"
 #include "llvm/nan.h"
 #include "llvm/node.h"
@@ -174,6 +175,7 @@ static bool perform(Generator *gen, const Instr *instr, Place place, const Value
     case PRIM_SYSTEM_ANSWER: append_answer(gen, place, instr->home); break;
     case PRIM_FLUSH:         support_do(gen, "cinch_flush", (IrValues){}); break;
     case PRIM_ARRAY_PUT:     array_put(gen, place, &args[1]); break;
+    case PRIM_UNMASK:        firmware_unmask(gen, args->parts[0]); break;
     case PRIM_OWN:           break;
     case PRIM_TALLY:         profile_tally(gen, instr->tag); break;
     case PRIM_EXIT:          support_do(gen, "cinch_exit", IR_VALUES(args->parts[0])); break;
@@ -208,6 +210,7 @@ static LLVMValueRef compute_scalar(Generator *gen, const Instr *instr, Place pla
     case PRIM_BYTES_EQUAL:   return value_of_bool(gen, bytes_equal(gen, &args[0], &args[1])).parts[0];
     case PRIM_FLOAT_PARSE:   return float_parse(gen, args, result);
     case PRIM_ARG_COUNT:     return support_call(gen, "cinch_arg_count", gen->i64, (IrValues){});
+    case PRIM_MASK:          return firmware_mask(gen);
     case PRIM_HASH_SEED:     return hash_seed(gen);
     case PRIM_SIZE_OF:       return ir_size(gen, first_type_argument(gen, instr)->size);
     case PRIM_ALIGN_OF:      return ir_size(gen, first_type_argument(gen, instr)->align);

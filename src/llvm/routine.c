@@ -11,6 +11,7 @@
 #include "llvm/support.h"
 #include "llvm/wasm.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 // With more, LLVM would return through memory of its own accord, and lose tail calls in doing so.
@@ -25,16 +26,49 @@ const Layout *routine_param_layout(Generator *gen, const Function *function, uin
     return param->mode == MODE_INOUT ? gen->address_layout : layout_of(gen->layouts, param->type);
 }
 
+static uint32_t words_of(const Shape *shape) {
+    uint32_t words = 0;
+    for (uint32_t i = 0; i < shape->count; i++)
+        words += shape->in_memory ? 1 : (shape->parts[i].size + 3) / 4;
+    return words;
+}
+
+// Arm returns up to four words in registers, though a pair starts at an even one. RISC-V returns two.
+static bool fits_in_words(const Generator *gen, const Shape *shape) {
+    bool has_pairs = words_of(shape) > shape->count;
+    return words_of(shape) <= (target_is_cortex_m(gen->program->target) && !has_pairs ? 4 : 2);
+}
+
 static bool fits_in_registers(const Generator *gen, const Shape *shape) {
     // LLVM's quick instruction selector gives up on a function that returns several values.
     if (!gen->options.optimise && shape->count > 1) return false;
     // Wasm returns only one.
     if (is_wasm(gen) && shape->count > 1) return false;
+    if (gen->program->target->is_bare) return !shape->in_memory && fits_in_words(gen, shape);
     uint32_t floats = 0;
     for (uint32_t i = 0; i < shape->count; i++)
         floats += shape->parts[i].type != gen->pointer
                   && LLVMGetTypeKind(shape->parts[i].type) != LLVMIntegerTypeKind;
     return !shape->in_memory && floats <= FLOAT_RESULTS && shape->count - floats <= INTEGER_RESULTS;
+}
+
+// The registers must also hold the addresses of the result, of the room, and of a shared function's table.
+static bool passes_registers(Generator *gen, const Function *function, uint32_t index) {
+    enum { ARM_REGISTERS = 4, RISCV_REGISTERS = 11 };
+    if (!gen->program->target->is_bare || !placement_of(gen, function)->jumped_to) return false;
+    bool is_arm = target_is_cortex_m(gen->program->target);
+    uint64_t words = !fits_in_registers(gen, shape_of(gen, layout_of(gen->layouts, function->result)));
+    for (uint32_t i = 0; i <= index; i++) {
+        const Shape *shape = shape_of(gen, routine_param_layout(gen, function, i));
+        for (const Part *part = shape->parts; part < shape->parts + shape->count; part++)
+            words = shape->in_memory || part->size <= 4 ? words + 1 : align_up(words, is_arm ? 2 : 1) + 2;
+    }
+    return words + 1 + function->is_shared > (is_arm ? ARM_REGISTERS : RISCV_REGISTERS);
+}
+
+static bool waits_in_room(Generator *gen, const Function *function, uint32_t index) {
+    return shape_of(gen, routine_param_layout(gen, function, index))->in_memory
+           || passes_registers(gen, function, index);
 }
 
 static LLVMTypeRef result_type(Generator *gen, const Routine *routine) {
@@ -67,7 +101,7 @@ static void describe_signature(Generator *gen, const Function *function, const R
         describe_address(gen, routine->function, index++, routine->result, true);
     else if (result->count == 1)
         describe_part(gen, routine->function, ON_RESULT, result->parts[0]);
-    for (uint32_t i = 0; i < function->params.len; i++) {
+    for (uint32_t i = 0; i < function->params.len && !passes_registers(gen, function, i); i++) {
         const Layout *layout = layout_of(gen->layouts, core_param(function, i)->type);
         const Shape *shape = shape_of(gen, layout);
         if (core_param(function, i)->mode == MODE_INOUT) {
@@ -103,9 +137,14 @@ static void apply_hints(Generator *gen, const Function *function, LLVMValueRef d
                   && !graph_is_recursive(&gen->plan->graph, function);
     // Assembly may push onto the stack, and define labels that a second copy would repeat.
     bool assembles = function_has_op(function, OP_ASM), huge = placement_of(gen, function)->huge;
-    if (huge) ir_attribute(gen, declared, ON_FUNCTION, "optnone", 0);
+    if (huge) {
+        LLVMRemoveEnumAttributeAtIndex(declared, ON_FUNCTION,
+                                       LLVMGetEnumAttributeKindForName("optsize", strlen("optsize")));
+        ir_attribute(gen, declared, ON_FUNCTION, "optnone", 0);
+    }
+    if (attributes->section) LLVMSetSection(declared, attributes->section);
     if (assembles) ir_attribute(gen, declared, ON_FUNCTION, "noredzone", 0);
-    if (attributes->inline_hint == AST_INLINE_NEVER || assembles || huge)
+    if (attributes->inline_hint == AST_INLINE_NEVER || assembles || huge || attributes->section)
         ir_attribute(gen, declared, ON_FUNCTION, "noinline", 0);
     else if (attributes->inline_hint != AST_INLINE_DEFAULT)
         ir_attribute(gen, declared, ON_FUNCTION, always ? "alwaysinline" : "inlinehint", 0);
@@ -161,10 +200,8 @@ static Room room_of_group(Generator *gen, const Function *function) {
     map_put(gen->arena, &gen->room_sizes, group, most = ARENA_NEW(gen->arena, Room));
     VEC_EACH (member, gen->plan->graph.groups.items[group].members) {
         Room room = {};
-        for (uint32_t i = 0; placement_of(gen, *member)->jumped_to && i < (*member)->params.len; i++) {
-            const Layout *layout = routine_param_layout(gen, *member, i);
-            if (shape_of(gen, layout)->in_memory) room_add(&room, layout);
-        }
+        for (uint32_t i = 0; placement_of(gen, *member)->jumped_to && i < (*member)->params.len; i++)
+            if (waits_in_room(gen, *member, i)) room_add(&room, routine_param_layout(gen, *member, i));
         *most = (Room){MAX(most->size, room.size), MAX(most->align, room.align)};
     }
     return *most;
@@ -180,6 +217,15 @@ static LLVMValueRef room_for(Generator *gen, const Function *callee) {
     return address;
 }
 
+static Place place_in_room(Generator *gen, const Function *callee, uint32_t index) {
+    Room taken = {};
+    for (uint32_t i = 0; i < index; i++)
+        if (waits_in_room(gen, callee, i)) room_add(&taken, routine_param_layout(gen, callee, i));
+    const Layout *layout = routine_param_layout(gen, callee, index);
+    Address room = {room_for(gen, callee), layout->align};
+    return (Place){layout, ir_offset(gen, room, (int64_t)room_add(&taken, layout))};
+}
+
 const Routine *routine_of(Generator *gen, const Function *function) {
     Routine *routine = map_get(&gen->routines, function->id);
     if (routine) return routine;
@@ -188,7 +234,7 @@ const Routine *routine_of(Generator *gen, const Function *function) {
     routine->returns_in_memory = !fits_in_registers(gen, shape_of(gen, routine->result));
     IrTypes params = {};
     if (routine->returns_in_memory) VEC_PUSH(gen->arena, &params, gen->pointer);
-    for (uint32_t i = 0; i < function->params.len; i++)
+    for (uint32_t i = 0; i < function->params.len && !passes_registers(gen, function, i); i++)
         shape_push_types(gen, &params, routine_param_layout(gen, function, i));
     bool jumps = placement_of(gen, function)->jumps || placement_of(gen, function)->jumped_to;
     routine->takes_room = jumps && room_of_group(gen, function).align > 0;
@@ -212,13 +258,17 @@ Value *routine_arguments(Generator *gen, const Function *function) {
     const Routine *routine = routine_of(gen, function);
     Value *args = ARENA_ARRAY(gen->arena, Value, function->params.len);
     unsigned next = routine->returns_in_memory;
+    if (routine->takes_room)
+        map_put(gen->arena, &gen->rooms, group_of(gen, function), LLVMGetLastParam(gen->function));
     for (uint32_t i = 0; i < function->params.len; i++) {
+        if (passes_registers(gen, function, i)) {
+            args[i] = value_load(gen, place_in_room(gen, function, i));
+            continue;
+        }
         args[i] = value_from_params(gen, routine_param_layout(gen, function, i), &next);
         if (placement_of(gen, function)->jumped_to && shape_of(gen, args[i].layout)->in_memory)
             args[i] = value_load(gen, value_spill(gen, &args[i]));
     }
-    if (routine->takes_room)
-        map_put(gen->arena, &gen->rooms, group_of(gen, function), LLVMGetParam(gen->function, next));
     return args;
 }
 
@@ -227,7 +277,10 @@ static LLVMValueRef call(Generator *gen, const Function *callee, LLVMValueRef re
     IrValues parts = {};
     if (routine_of(gen, callee)->returns_in_memory) VEC_PUSH(gen->arena, &parts, result_address);
     for (uint32_t i = 0; i < callee->params.len; i++)
-        value_push_parts(gen, &parts, &args[i]);
+        if (passes_registers(gen, callee, i))
+            value_store(gen, place_in_room(gen, callee, i), &args[i]);
+        else
+            value_push_parts(gen, &parts, &args[i]);
     if (routine_of(gen, callee)->takes_room) VEC_PUSH(gen->arena, &parts, room_for(gen, callee));
     return ir_call(gen, routine_of(gen, callee)->function, parts);
 }
@@ -257,21 +310,30 @@ void routine_return(Generator *gen, const Function *function, const Value *resul
     ir_return(gen, parts);
 }
 
-static Value hand_over(Generator *gen, const Function *callee, Room *taken, const Value *argument) {
-    Address room = {room_for(gen, callee), argument->layout->align};
-    Place place = {argument->layout, ir_offset(gen, room, (int64_t)room_add(taken, argument->layout))};
+static Value hand_over(Generator *gen, const Function *callee, uint32_t index, const Value *argument) {
+    if (!shape_of(gen, argument->layout)->in_memory || passes_registers(gen, callee, index)) return *argument;
+    Place place = place_in_room(gen, callee, index);
     value_store(gen, place, argument);
     return value_view(gen, place);
 }
 
 void routine_jump(Generator *gen, const Function *function, const Function *callee, const Value *args) {
     Value *passed = ARENA_ARRAY(gen->arena, Value, callee->params.len);
-    Room taken = {};
     for (uint32_t i = 0; i < callee->params.len; i++)
-        passed[i] =
-            shape_of(gen, args[i].layout)->in_memory ? hand_over(gen, callee, &taken, &args[i]) : args[i];
+        passed[i] = hand_over(gen, callee, i, &args[i]);
     bool in_memory = routine_of(gen, function)->returns_in_memory;
     LLVMValueRef jump = call(gen, callee, in_memory ? LLVMGetParam(gen->function, 0) : nullptr, passed);
     LLVMSetTailCallKind(jump, LLVMTailCallKindMustTail);
     LLVMBuildRet(gen->builder, LLVMTypeOf(jump) == gen->void_type ? nullptr : jump);
+}
+
+void routine_use_plain_convention(LLVMValueRef function) {
+    if (LLVMGetFunctionCallConv(function) == TAIL_CALL_CONVENTION)
+        LLVMSetFunctionCallConv(function, LLVMFastCallConv);
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef instr = LLVMGetFirstInstruction(block); instr;
+             instr = LLVMGetNextInstruction(instr))
+            if (LLVMIsACallInst(instr) && LLVMGetInstructionCallConv(instr) == TAIL_CALL_CONVENTION)
+                LLVMSetInstructionCallConv(instr, LLVMFastCallConv);
 }

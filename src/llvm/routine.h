@@ -5,7 +5,9 @@
 //
 // The frame is gone when the callee of a tail call starts, so large arguments wait in a room, from which it
 // copies them before it does anything else. Whoever calls into a recursive group sets the room aside in its
-// own frame, and the group's functions hand its address on, after their other arguments.
+// own frame, and the group's functions hand its address on, after their other arguments. For a
+// microcontroller, LLVM cannot jump with arguments on the stack, so those that pass its registers wait in the
+// room too.
 #pragma once
 
 #include "llvm/value.h"
@@ -33,3 +35,7 @@ Value routine_call(Generator *gen, const Function *callee, const Value *args);
 // Both leave `function`, which is the one being written.
 void routine_return(Generator *gen, const Function *function, const Value *result);
 void routine_jump(Generator *gen, const Function *function, const Function *callee, const Value *args);
+
+// For Wasm and microcontrollers, after the optimiser. Their back ends have no sound `tailcc`, and LLVM's
+// verifier no other way to demand a jump between different types.
+void routine_use_plain_convention(LLVMValueRef function);

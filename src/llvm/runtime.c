@@ -1,5 +1,6 @@
 #include "llvm/runtime.h"
 
+#include "llvm/firmware.h"
 #include "llvm/support.h"
 
 #include <llvm-c/BitReader.h>
@@ -45,19 +46,49 @@ static const unsigned char AARCH64_VERIFYING_OBJECT[] = {
 #embed "runtime/aarch64-verify.o"
 };
 
+alignas(uint32_t) static const unsigned char CORTEX_M3[] = {
+#embed "runtime/cortex-m3.bc"
+};
+
+static const unsigned char CORTEX_M3_SUPPORT[] = {
+#embed "runtime/cortex-m3-support.o"
+};
+
+alignas(uint32_t) static const unsigned char CORTEX_M4F[] = {
+#embed "runtime/cortex-m4f.bc"
+};
+
+static const unsigned char CORTEX_M4F_SUPPORT[] = {
+#embed "runtime/cortex-m4f-support.o"
+};
+
+alignas(uint32_t) static const unsigned char RISCV32[] = {
+#embed "runtime/riscv32.bc"
+};
+
+static const unsigned char RISCV32_SUPPORT[] = {
+#embed "runtime/riscv32-support.o"
+};
+
 #define BYTES(name) {(const char *)(name), sizeof(name)}
 
 static Text bitcode_for(const Target *target, bool verify) {
     static const Text RUNTIMES[][2] = {[ARCH_X86_64] = {BYTES(X86_64), BYTES(X86_64_VERIFYING)},
                                        [ARCH_AARCH64] = {BYTES(AARCH64), BYTES(AARCH64_VERIFYING)},
-                                       [ARCH_WASM32] = {BYTES(WASM32), BYTES(WASM32_VERIFYING)}};
+                                       [ARCH_WASM32] = {BYTES(WASM32), BYTES(WASM32_VERIFYING)},
+                                       [ARCH_ARMV7M] = {BYTES(CORTEX_M3)},
+                                       [ARCH_ARMV7EM] = {BYTES(CORTEX_M4F)},
+                                       [ARCH_RISCV32] = {BYTES(RISCV32)}};
     return RUNTIMES[target->architecture][verify];
 }
 
 Text emit_runtime_object(const Target *target, bool verify) {
     static const Text OBJECTS[][2] = {
         [ARCH_X86_64] = {BYTES(X86_64_OBJECT), BYTES(X86_64_VERIFYING_OBJECT)},
-        [ARCH_AARCH64] = {BYTES(AARCH64_OBJECT), BYTES(AARCH64_VERIFYING_OBJECT)}};
+        [ARCH_AARCH64] = {BYTES(AARCH64_OBJECT), BYTES(AARCH64_VERIFYING_OBJECT)},
+        [ARCH_ARMV7M] = {BYTES(CORTEX_M3_SUPPORT)},
+        [ARCH_ARMV7EM] = {BYTES(CORTEX_M4F_SUPPORT)},
+        [ARCH_RISCV32] = {BYTES(RISCV32_SUPPORT)}};
     return OBJECTS[target->architecture][verify];
 }
 
@@ -102,6 +133,7 @@ void runtime_link(const Generator *gen) {
     // A later version of a replaceable module may need any of it.
     if (!gen->options.links_runtime && !gen->program->source->has_boundaries)
         relink(runtime, LLVMExternalLinkage, LLVMLinkOnceODRLinkage);
+    if (gen->options.is_image) firmware_keep_entries(runtime);
     if (LLVMLinkModules2(gen->module, runtime)) internal_error("the runtime does not link");
     relink(gen->module, LLVMLinkOnceODRLinkage,
            gen->plan->unit_count > 1 ? LLVMWeakODRLinkage : LLVMInternalLinkage);

@@ -73,6 +73,13 @@ Value sequence_filled(Generator *gen, const Layout *layout, LLVMValueRef length,
     Value sequence = new_sequence(gen, layout, length, home);
     if (value->layout->size == 0) return sequence;
     Elements elements = elements_of(gen, &sequence);
+    // LLVM sees through the copies of what `memset` has filled, which on a small stack matters.
+    if (gen->options.is_image && layout->kind == LAYOUT_FIXED && value->layout->kind == LAYOUT_INTEGER
+        && LLVMIsNull(value->parts[0])) {
+        LLVMBuildMemSet(gen->builder, elements.first.address.pointer, LLVMConstNull(gen->i8),
+                        ir_i32(gen, (int64_t)layout->size), (unsigned)layout->align);
+        return sequence;
+    }
     Repetition each = ir_repeat(gen, length);
     count_retain(gen, value);
     value_store(gen, place_element(gen, elements.first, each.index), value);

@@ -1,6 +1,7 @@
 #include "llvm/static.h"
 
 #include "object.h"
+#include "llvm/bits.h"
 #include "llvm/node.h"
 
 #include <llvm-c/Target.h>
@@ -114,6 +115,15 @@ static LLVMValueRef pointer_to(Generator *gen, const Layout *layout, const Const
                                                  : new_buffer(gen, constant));
 }
 
+LLVMValueRef static_storage(Generator *gen, const Constant *constant) {
+    const Layout *layout = layout_of(gen->layouts, constant->type);
+    bool is_table = layout->kind == LAYOUT_ARRAY || layout->kind == LAYOUT_SLICE;
+    if (!shape_of(gen, layout)->in_memory && !(is_table && constant->items.len))
+        return ir_global(gen, nullptr, static_image(gen, constant), layout->align);
+    LLVMValueRef pointer = pointer_to(gen, layout, constant);
+    return LLVMIsAGlobalVariable(pointer) ? pointer : LLVMGetOperand(pointer, 0);
+}
+
 static void add_sequence(Generator *gen, Image *image, uint64_t offset, const Layout *layout,
                          const Constant *constant) {
     const Part *parts = shape_of(gen, layout)->parts;
@@ -130,6 +140,9 @@ static void add_constant(Generator *gen, Image *image, uint64_t offset, const Co
         add(gen, image, offset, ir_like(LLVMConstNull(scalar_type(gen, layout)), constant->value.bits));
     } else if (constant->kind == CONSTANT_REAL) {
         add(gen, image, offset, LLVMConstReal(scalar_type(gen, layout), constant->value.real));
+    } else if (type_is_bits(layout->type)) {
+        add(gen, image, offset,
+            LLVMConstInt(ir_int_type(gen, layout->size), bits_of_constant(gen, constant), false));
     } else if (layout->kind == LAYOUT_FIXED) {
         add_elements(gen, image, offset, constant);
     } else if (layout->kind == LAYOUT_BOXED) {

@@ -13,3 +13,6 @@ LLVMValueRef static_nullary(Generator *gen, const Layout *layout, uint32_t tag);
 
 // An immortal buffer with no room. It is every empty array's, and owns the elements that have no other owner.
 LLVMValueRef static_buffer(Generator *gen);
+
+// The variable that holds the constant, or its node or its elements.
+LLVMValueRef static_storage(Generator *gen, const Constant *constant);

@@ -1,6 +1,7 @@
 #include "llvm/support.h"
 
 #include "system.h"
+#include "llvm/firmware.h"
 #include "llvm/runtime.h"
 #include "llvm/sites.h"
 #include "llvm/wasm.h"
@@ -36,10 +37,10 @@ static void describe(Generator *gen, LLVMValueRef function, unsigned traits) {
     if (traits & TRAPS) ir_attribute(gen, function, ON_FUNCTION, "nofree", 0);
     if (traits & RARE) ir_attribute(gen, function, ON_FUNCTION, "cold", 0);
     if (traits & FRESH) ir_attribute(gen, function, ON_RESULT, "noalias", 0);
-    if (traits & KEEPS_REGISTERS && !is_wasm(gen))
+    if (traits & KEEPS_REGISTERS && !is_wasm(gen) && !is_bare(gen))
         LLVMSetFunctionCallConv(function, LLVMPreserveMostCallConv);
-    // A freestanding program's `cinch_trap` is its user's, and may look at anything.
-    if (traits & TRAPS && !gen->options.freestanding)
+    // A freestanding program's `cinch_trap` is its user's, and may look at anything. So may `#[on-trap]`.
+    if (traits & TRAPS && !gen->options.freestanding && !gen->options.is_image)
         ir_attribute(gen, function, ON_FUNCTION, "memory",
                      MEMORY_READ * MEMORY_ARGUMENTS | (MEMORY_READ | MEMORY_WRITE) * MEMORY_INACCESSIBLE);
 }
@@ -76,7 +77,8 @@ static void report_unavailable(const Generator *gen, const char *name) {
                    name + strlen("cinch_"), gen->program->target->name);
     diag_note(diag, gen->program->source->world
                         ? "a component reaches the outside only through its world's imports"
-                        : "WASI has no processes, signals, file locks or dynamic linking");
+                    : is_bare(gen) ? "a microcontroller has no operating system"
+                                   : "WASI has no processes, signals, file locks or dynamic linking");
 }
 
 static bool reaches_system(const char *name) {
@@ -86,8 +88,8 @@ static bool reaches_system(const char *name) {
     return false;
 }
 
-// Sizes are given in 64 bits, and Wasm's runtime takes 32. It returns a pair through memory.
-static LLVMValueRef call_wasm_runtime(Generator *gen, const char *name, LLVMTypeRef result, IrValues args) {
+// Sizes are given in 64 bits, and this runtime takes 32. It returns a pair through memory.
+static LLVMValueRef call_narrow_runtime(Generator *gen, const char *name, LLVMTypeRef result, IrValues args) {
     LLVMTypeRef signature = runtime_signature(gen, name);
     if (!signature || (gen->program->source->world && reaches_system(name))) {
         report_unavailable(gen, name);
@@ -108,7 +110,8 @@ static LLVMValueRef call_wasm_runtime(Generator *gen, const char *name, LLVMType
 }
 
 LLVMValueRef support_call(Generator *gen, const char *name, LLVMTypeRef result, IrValues args) {
-    return (is_wasm(gen) ? call_wasm_runtime : call_runtime)(gen, name, result, args);
+    return (gen->program->target->pointer_size == 4 ? call_narrow_runtime : call_runtime)(gen, name, result,
+                                                                                          args);
 }
 
 void support_do(Generator *gen, const char *name, IrValues args) {
@@ -125,6 +128,7 @@ LLVMValueRef support_global(const Generator *gen, const char *name, uint64_t siz
 
 // Where the object ends up in an executable, a thread's variables lie at fixed offsets.
 void support_make_thread_local(const Generator *gen, LLVMValueRef global) {
+    if (is_bare(gen)) return;
     bool in_executable = gen->program->main && !gen->options.shared_library;
     LLVMSetThreadLocalMode(global, in_executable ? LLVMLocalExecTLSModel : LLVMLocalDynamicTLSModel);
 }

@@ -92,8 +92,8 @@ static void call_helper(Generator *gen, Helper helper, const char *name, LLVMVal
 }
 
 static bool is_wide(Generator *gen, const Layout *layout) {
-    return layout->constructors == 1 && layout->variants[0].fields.len >= FEWEST_FIELDS
-           && shape_of(gen, layout)->in_memory;
+    return layout->constructors == 1 && !type_is_bits(layout->type)
+           && layout->variants[0].fields.len >= FEWEST_FIELDS && shape_of(gen, layout)->in_memory;
 }
 
 Value updates_construct(Body *body, const Instr *instr, const Layout *layout) {

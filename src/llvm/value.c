@@ -1,6 +1,7 @@
 #include "llvm/value.h"
 
 #include "object.h"
+#include "llvm/bits.h"
 #include "llvm/vector.h"
 
 #include <sys/param.h>
@@ -52,6 +53,9 @@ static Shape merge_parts(const Generator *gen, PartList parts) {
 }
 
 static Shape flat_shape(Generator *gen, const Layout *layout) {
+    if (type_is_bits(layout->type))
+        return (Shape){.count = 1,
+                       .parts = {{.size = (uint32_t)layout->size, .type = ir_int_type(gen, layout->size)}}};
     PartList parts = {};
     if (layout->tagging == TAG_DIRECT) {
         Part tag = {.size = layout->tag_size, .type = ir_int_type(gen, layout->tag_size)};
@@ -184,7 +188,10 @@ void place_copy(Generator *gen, Place to, Place from) {
     } else if (layout->kind == LAYOUT_FIXED) {
         to.layout = from.layout = layout->element;
         place_copy_elements(gen, to, from, ir_size(gen, layout->length));
-    } else if (layout->kind == LAYOUT_FLAT) {
+    } else if (layout->kind == LAYOUT_FLAT && layout->constructors > 1) {
+        Place bytes = {layout_of(gen->layouts, types_builtin(gen->program->types)->u8), from.address};
+        place_copy_elements(gen, (Place){bytes.layout, to.address}, bytes, ir_size(gen, layout->size));
+    } else if (layout->kind == LAYOUT_FLAT && !type_is_bits(layout->type)) {
         VEC_EACH (field, layout->variants[0].fields)
             place_copy(gen, place_field(gen, to.address, field), place_field(gen, from.address, field));
     } else {
@@ -290,6 +297,11 @@ static Value construct_in_memory(Generator *gen, const Layout *layout, uint32_t 
 Value value_construct(Generator *gen, const Layout *layout, uint32_t tag, const Value *fields) {
     if (shape_of(gen, layout)->in_memory) return construct_in_memory(gen, layout, tag, fields);
     Value value = value_zero(gen, layout);
+    if (type_is_bits(layout->type)) {
+        for (uint32_t i = 0; i < layout->variants[0].fields.len; i++)
+            value = bits_with(gen, &value, i, &fields[i]);
+        return value;
+    }
     LLVMValueRef bits = tag_bits(gen, layout, tag);
     if (bits) value_set_bits(gen, &value, layout->tag_offset, bits);
     VEC_EACH (field, layout->variants[tag].fields) {
@@ -302,6 +314,7 @@ Value value_construct(Generator *gen, const Layout *layout, uint32_t tag, const 
 }
 
 Value value_field(Generator *gen, const Value *value, uint32_t tag, uint32_t field) {
+    if (type_is_bits(value->layout->type)) return bits_field(gen, value, field);
     const FieldLayout *wanted = &value->layout->variants[tag].fields.items[field];
     if (shape_of(gen, value->layout)->in_memory)
         return value_view(gen, place_field(gen, address_of(value), wanted));

@@ -256,7 +256,8 @@ static LLVMValueRef read_lane(Generator *gen, LLVMValueRef index, const Value *v
 
 // Otherwise nothing runs before the program, and it has just what its profile promises.
 static bool asks_machine(const Generator *gen) {
-    return !gen->options.freestanding && gen->program->target->architecture != ARCH_WASM32;
+    return !gen->options.freestanding && !gen->options.is_image
+           && gen->program->target->architecture != ARCH_WASM32;
 }
 
 static LLVMValueRef vector_level(Generator *gen) {

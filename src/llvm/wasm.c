@@ -25,18 +25,6 @@ void wasm_declare_overflow(Generator *gen) {
     ir_setting(gen, entry, "wasm-export-name", "cinch_overflowed");
 }
 
-// The back end knows no `tailcc`, and LLVM's verifier no other way to demand a jump between different types.
-static void use_plain_convention(LLVMValueRef function) {
-    if (LLVMGetFunctionCallConv(function) == TAIL_CALL_CONVENTION)
-        LLVMSetFunctionCallConv(function, LLVMFastCallConv);
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block))
-        for (LLVMValueRef instr = LLVMGetFirstInstruction(block); instr;
-             instr = LLVMGetNextInstruction(instr))
-            if (LLVMIsACallInst(instr) && LLVMGetInstructionCallConv(instr) == TAIL_CALL_CONVENTION)
-                LLVMSetInstructionCallConv(instr, LLVMFastCallConv);
-}
-
 static IrValues frame_of(Generator *gen, LLVMBasicBlockRef entry) {
     IrValues variables = {};
     for (LLVMValueRef instr = LLVMGetFirstInstruction(entry); instr; instr = LLVMGetNextInstruction(instr))
@@ -73,6 +61,6 @@ static void check_stack(Generator *gen, LLVMValueRef function) {
 }
 
 void wasm_prepare_function(Generator *gen, LLVMValueRef function) {
-    use_plain_convention(function);
+    routine_use_plain_convention(function);
     if (!LLVMIsDeclaration(function) && !gen->options.freestanding) check_stack(gen, function);
 }

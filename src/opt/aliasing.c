@@ -9,6 +9,7 @@ typedef struct {
     Traits *traits;
     Statics *statics;
     FunctionList entries, handlers; // All that C can call; and those of them that it was expressly given.
+    FunctionList interrupts;
 } Marking;
 
 static void mark_slot(const Function *function, VarId slot, Aliasing aliasing);
@@ -38,11 +39,21 @@ static bool reaches_other_than(const Marking *marking, FunctionList functions, c
 // Whether one of `writers`, run as the handler of a signal or an interrupt, could change it under other code.
 static bool is_written_by(const Marking *marking, FunctionList writers, const Path *path) {
     VEC_EACH (writer, writers)
-        if (statics_access(marking->statics, (*writer)->id, path, ACCESS_WRITE))
+        if (!(*writer)->attributes.interrupt.present
+            && statics_access(marking->statics, (*writer)->id, path, ACCESS_WRITE))
             if (reaches_other_than(marking, marking->program->roots, *writer, path)
                 || reaches_other_than(marking, marking->entries, *writer, path))
                 return true;
     return false;
+}
+
+static bool is_number_or_enumeration(const Type *type) {
+    if (type_builtin(type) != BUILTIN_NONE)
+        return type_builtin(type) == BUILTIN_INTEGER || type_builtin(type) == BUILTIN_FLOAT
+               || type_builtin(type) == BUILTIN_CHAR;
+    VEC_EACH (constructor, type->data->constructors)
+        if (constructor->fields.len) return false;
+    return true;
 }
 
 // No handler may allocate, and a slice is ordinary memory. Any `pub` function could be one, but a library's
@@ -50,6 +61,9 @@ static bool is_written_by(const Marking *marking, FunctionList writers, const Pa
 static bool is_volatile(const Marking *marking, const StaticUse *use) {
     const Path *path = use->path;
     if (path->variable->kind == FUNCTION_REGISTER) return true;
+    // The check of races lets only a word be shared with an interrupt outside `critical`.
+    bool is_word = is_number_or_enumeration(path->variable->result);
+    if (is_word && reaches_other_than(marking, marking->interrupts, nullptr, path)) return true;
     bool is_cut = use->instr->op == OP_CUT || operand_cut(&use->instr->args.items[use->index]);
     if (is_cut || type_is_movable(marking->traits, path->variable->result)) return false;
     bool is_table = path->within_element || type_holds_fixed(marking->traits, path->type);
@@ -61,6 +75,8 @@ void mark_aliasing(CoreProgram *program) {
     CallSites *sites = call_sites_create(arena, program);
     Marking marking = {program, traits_create(arena, program->source), statics_find(arena, program, sites),
                        call_entries(sites, true), call_entries(sites, false)};
+    VEC_EACH (root, program->roots)
+        if ((*root)->attributes.interrupt.present) VEC_PUSH(arena, &marking.interrupts, *root);
     StaticUseList uses = statics_uses(marking.statics);
     VEC_EACH (use, uses) {
         if (is_volatile(&marking, use)) {

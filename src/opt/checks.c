@@ -250,3 +250,23 @@ const Interval *checks_find_intervals(Arena *arena, CoreProgram *program, Layout
 void checks_remove(CoreProgram *program, Layouts *layouts, Function *function) {
     checks_remaining(nullptr, program, layouts, function);
 }
+
+void checks_mark_narrow(CoreProgram *program, Layouts *layouts, Function *function) {
+    Arena *scratch = arena_create();
+    Checks pass = {.relations = relations_create(scratch, program, layouts, function)};
+    pass.facts = &pass.relations.facts;
+    walk(&pass);
+    walk(&pass);
+    for (BlockId id = 0; id < function->blocks.len; id++)
+        VEC_EACH (param, core_block(function, id)->params) {
+            Var *var = core_var(function, *param);
+            var->limit = 0;
+            if (type_builtin(var->type) != BUILTIN_INTEGER || var->type->data->bits < 64) continue;
+            ProgramPoint start = {id, VEC_LAST(core_block(function, id)->params) + 1};
+            Linear form = form_of(&pass, *param);
+            if (facts_prove(pass.facts, form, start)
+                && facts_prove(pass.facts, linear_excess(linear_constant(INT32_MAX), form, 0), start))
+                var->limit = 1U << 31;
+        }
+    arena_destroy(scratch);
+}

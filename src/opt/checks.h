@@ -24,3 +24,7 @@ CheckList checks_remaining(Arena *arena, CoreProgram *program, Layouts *layouts,
 // By variable: the range of each integer, where it is defined.
 const Interval *checks_find_intervals(Arena *arena, CoreProgram *program, Layouts *layouts,
                                       Function *function);
+
+// Gives a `limit` to each 64-bit parameter of a block that is shown to fit 31 bits, so that a 32-bit machine
+// can count in one register.
+void checks_mark_narrow(CoreProgram *program, Layouts *layouts, Function *function);

@@ -240,7 +240,9 @@ static bool choose(Plan *plan, const Instr *call, BlockId id) {
     const Function *callee = call->callee;
     const Summary *summary = &plan->inliner->summaries[callee->id];
     if (summary->level > plan->level) return false;
-    if (!summary->inlinable || callee->attributes.inline_hint == AST_INLINE_NEVER) return false;
+    if (!summary->inlinable || callee->attributes.inline_hint == AST_INLINE_NEVER
+        || callee->attributes.section)
+        return false;
     if (callee->attributes.inline_hint == AST_INLINE_ALWAYS && !plan->in_loop) {
         if (summary->size > CAP_DEFAULT && plan->required_vars + callee->vars.len > REQUIRED_LIMIT)
             return false;

@@ -20,6 +20,7 @@ Interval relations_range_of_type(const Relations *relations, const Type *type) {
     if (type_is_discrete(type)) return range_of_type(type);
     if (builtin == BUILTIN_FIXED) return (Interval){type->args.items[0]->index, type->args.items[0]->index};
     bool takes_room = !type_element(type) || layout_of(relations->layouts, type_element(type))->size > 0;
+    if (takes_room && relations->program->target->is_bare) return (Interval){0, INT32_MAX};
     return (Interval){0, takes_room ? MAX_BYTES : INT64_MAX};
 }
 

@@ -1,5 +1,6 @@
 // Auditing one definition: its pending are collected and put to the solver, with more fuel if that may help.
 #include "core/build.h"
+#include "prove/bounds.h"
 #include "prove/excerpt.h"
 #include "prove/machine.h"
 
@@ -54,6 +55,7 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
     if (root->contract)
         frame_assume(&frame, contract_holds(&frame, contract_of_call(&frame, root, args, nullptr)));
     attempt->measures = measures_of(&frame, root, args);
+    bounds_note_params(&frame, args);
     frame_run(&frame, args);
     if (rule) require_rule(&frame, rule, args);
 
@@ -192,6 +194,7 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
         record(attempt, answers);
         if (claim->verdict == VERDICT_PROVED && attempt->is_total && !total_terminates(attempt))
             claim->verdict = VERDICT_UNKNOWN;
+        if (claim->verdict == VERDICT_PROVED) bounds_settle(attempt);
         if (claim->verdict == VERDICT_PROVED && prover->oracle.options.removes_checks && !is_proof)
             remove_checks(attempt);
     } else if (attempt && prover->diags->errors == errors && (errors == 0 || attempt->steps > MAX_STEPS)) {

@@ -1,5 +1,6 @@
 // Loops. One round is run, from a state that stands for the start of any round.
 #include "core/build.h"
+#include "prove/bounds.h"
 #include "prove/machine.h"
 
 // Forgetting
@@ -127,6 +128,7 @@ void loop_enter(Frame *frame, const NaturalLoop *loop) {
     Terms *terms = frame->terms;
     each_invariant(frame, loop, OBLIGATION_ENTRY, false);
     Term start = loop->counter ? frame->values[loop->counter] : nullptr;
+    bounds_note_entry(frame, loop, start);
     VEC_EACH (param, core_block(frame->callable->function, loop->header)->params) {
         frame->values[*param] = term_fresh(terms, frame->values[*param]->type);
         frame_name(frame, *param, frame->values[*param]);
@@ -138,7 +140,7 @@ void loop_enter(Frame *frame, const NaturalLoop *loop) {
         frame_assume(frame, term_or(terms, term_same(terms, counter, start),
                                     term_at_most(terms, counter, frame->values[loop->limit])));
     each_invariant(frame, loop, OBLIGATION_ENTRY, true);
-    if (frame->attempt->is_total)
+    if (frame->attempt->is_total || !loop->is_bounded)
         map_put(terms->arena, &frame->round_starts, loop->header,
                 ARENA_NEW(terms->arena, Arrival, .values = slots_now(frame)));
 }
@@ -146,13 +148,19 @@ void loop_enter(Frame *frame, const NaturalLoop *loop) {
 // Some variable must move one way, as an argument must in a recursion.
 static void note_round(Frame *frame, const NaturalLoop *loop) {
     const Arrival *start = map_get(&frame->round_starts, loop->header);
-    VEC_PUSH(frame->terms->arena, &frame->attempt->rounds,
-             (Descent){loop, loop, core_block(frame->callable->function, loop->header)->end.span,
-                       frame_known(frame), start->values, slots_now(frame), frame->attempt->claim});
+    Descent round = {loop,
+                     loop,
+                     core_block(frame->callable->function, loop->header)->end.span,
+                     frame_known(frame),
+                     start->values,
+                     slots_now(frame),
+                     frame->attempt->claim};
+    if (frame->attempt->is_total) VEC_PUSH(frame->terms->arena, &frame->attempt->rounds, round);
+    bounds_note_round(frame, loop, round);
 }
 
 void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values) {
-    if (frame->attempt->is_total && !loop->is_bounded) note_round(frame, loop);
+    if (!loop->is_bounded) note_round(frame, loop);
     VarList params = core_block(frame->callable->function, loop->header)->params;
     for (int pass = 0; pass < 2; pass++) {
         // The second pass puts this round's values back.

@@ -68,7 +68,8 @@ typedef struct {
     Claim *claim; // Null where only descents are sought: nothing is then assumed, and nothing is owed.
     PendingObligationList pending, checks;
     DescentList descents, rounds;
-    bool is_total; // No check may fail, and each loop must end.
+    bool is_total;         // No check may fail, and each loop must end.
+    struct Bounds *bounds; // See bounds.h.
     ShownList shown;
     TermList measures;
     CallableList auditing; // The local functions that are being audited within it.
@@ -142,6 +143,7 @@ struct Prover {
     DescentList citations; // Between definitions.
     Vec(bool *) idle_checks;
     bool has_function_instances;
+    Finding has_budgets;
     Map focus; // The definitions that the rules of ProveOptions.focus reach.
 };
 

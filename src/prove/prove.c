@@ -1,6 +1,7 @@
 // Finding what there is to prove, and the order in which to prove it.
 #include "core/build.h"
 #include "core/lower.h"
+#include "prove/bounds.h"
 #include "prove/machine.h"
 
 typedef Vec(const Definition *) DefinitionList;
@@ -68,7 +69,8 @@ static DefinitionList definitions_to_audit(Prover *prover, Map *pending) {
             if (is_judged(prover, *proof)) VEC_PUSH(prover->arena, &all, *proof);
     VEC_EACH (function, program->functions) {
         const Definition *definition = (*function)->definition;
-        if (is_judged(prover, definition) && !definition->purpose && states_facts(program, *function))
+        if (is_judged(prover, definition) && !definition->purpose
+            && (states_facts(program, *function) || bounds_are_wanted(program, *function)))
             VEC_PUSH(prover->arena, &all, definition);
     }
     VEC_EACH (definition, all)

@@ -127,6 +127,10 @@ ExtentList layout_extents(Arena *arena, const Layout *layout, const Constructor 
         const char *label = arena_format(arena, "tag = %" PRIu64, tag_value(layout, constructor->tag));
         add_extent(arena, &extents, (Extent){layout->tag_offset, layout->tag_size, TAG_SIGN, label});
     }
+    if (type_is_bits(layout->type)) {
+        add_extent(arena, &extents, (Extent){0, layout->size, 'A', "bit-fields"});
+        return extents;
+    }
     const Variant *variant = &layout->variants[constructor->tag];
     const uint32_t *order = fields_by_offset(arena, variant);
     for (uint32_t i = 0; i < variant->fields.len; i++) {
@@ -160,7 +164,33 @@ static void print_diagram(Buffer *out, ExtentList extents, uint64_t size) {
     }
 }
 
+// The highest bit is drawn first, as in a data sheet.
+static void print_bits(Buffer *out, const Layout *layout, const Constructor *record) {
+    char signs[64];
+    buffer_format(out, "  %10s %6s\n", "bit", "width");
+    for (uint32_t i = 0; i < record->fields.len; i++) {
+        const Field *field = &record->fields.items[i];
+        bool is_rest = i == written_field_count(record);
+        char sign = (char)(is_rest ? PADDING_SIGN : 'A' + i % 26);
+        if (!field->bit_count) continue;
+        for (uint32_t bit = 0; bit < field->bit_count; bit++)
+            signs[field->first_bit + bit] = sign;
+        buffer_format(out, "  %10u %6u  %c  %s\n", field->first_bit, field->bit_count, sign,
+                      is_rest ? "unnamed"
+                              : arena_format(out->arena, "%s :: %s", field->name->text,
+                                             field_type(out->arena, record, i)));
+    }
+    buffer_format(out, "\n  %10" PRIu64 " ", 8 * layout->size - 1);
+    for (uint64_t bit = 8 * layout->size; bit-- > 0;)
+        buffer_format(out, bit % 8 == 7 ? " %c" : "%c", signs[bit]);
+    buffer_string(out, "  0\n");
+}
+
 static void print_constructor(Buffer *out, const Layout *layout, const Constructor *constructor) {
+    if (type_is_bits(layout->type)) {
+        print_bits(out, layout, constructor);
+        return;
+    }
     ExtentList extents = layout_extents(out->arena, layout, constructor);
     if (layout->constructors > 1) buffer_format(out, "  %s\n", constructor->name->text);
     buffer_format(out, "  %10s %6s\n", "offset", "size");
@@ -242,12 +272,16 @@ static void set_number(json_t *object, const char *key, uint64_t number) {
 static void set_fields(Arena *arena, json_t *object, const Layout *layout, const Constructor *constructor) {
     const Variant *variant = &layout->variants[constructor->tag];
     json_t *fields = json_array();
-    for (uint32_t i = 0; i < variant->fields.len; i++) {
+    for (uint32_t i = 0; i < written_field_count(constructor); i++) {
         json_t *field = json_pack("{s:o, s:o}", "name", json_text(field_name(arena, constructor, i)), "type",
                                   json_text(field_type(arena, constructor, i)));
         set_number(field, "offset", variant->fields.items[i].offset);
         set_number(field, "size", variant->fields.items[i].layout->size);
         set_number(field, "align", variant->fields.items[i].align);
+        if (type_is_bits(layout->type)) {
+            set_number(field, "first_bit", constructor->fields.items[i].first_bit);
+            set_number(field, "bits", constructor->fields.items[i].bit_count);
+        }
         json_array_append_new(fields, field);
     }
     json_object_set_new(object, "fields", fields);

@@ -68,9 +68,28 @@ static void walk_local(Walk *walk, const Expr *expr) {
     walk->is_checked = true;
 }
 
+static void add_names(Walk *walk, const Pattern *pattern);
+
+// A length cannot be wrong, so to name it is no use; to test it afterwards is to check the value.
+static bool names_length(const Walk *walk, const Stmt *statement) {
+    const Expr *call =
+        statement->kind == STMT_LET && statement->pattern->kind == PATTERN_BIND ? statement->value : nullptr;
+    if (!call || call->kind != EXPR_CALL || call->as.call.callee->kind != EXPR_GLOBAL) return false;
+    const Definition *callee = call->as.call.callee->as.global.definition;
+    const Expr *subject = call->as.call.args.items[0];
+    if (callee->kind != DEFINITION_PRIMITIVE || subject->kind != EXPR_LOCAL
+        || !map_get(&walk->names, map_key(subject->as.local.local)))
+        return false;
+    return symbol_is(callee->symbol, primitive_info(PRIM_SLICE_LENGTH)->name)
+           || symbol_is(callee->symbol, primitive_info(PRIM_ARRAY_LENGTH)->name)
+           || symbol_is(callee->symbol, primitive_info(PRIM_FIXED_LENGTH)->name);
+}
+
 static void walk_statements(Walk *walk, StmtList statements) {
     VEC_EACH (statement, statements) {
-        if (statement->otherwise) {
+        if (names_length(walk, statement)) {
+            add_names(walk, statement->pattern);
+        } else if (statement->otherwise) {
             walk_check(walk, statement->value);
             bool is_checked = walk->is_checked;
             walk_expr(walk, statement->otherwise);

@@ -198,14 +198,29 @@ static bool judge_checks(Judge *judge, const Census *census) {
     return false;
 }
 
+static bool is_proved_to_end(const Judge *judge, const Expr *loop) {
+    return map_get(&judge->source->ending_loops, map_key_pair(loop->span.source, loop->span.start));
+}
+
 static bool judge_loops(Judge *judge, const Census *census) {
+    bool may_be_endless = judge->fact.definition == judge->source->main, holds = true;
     VEC_EACH (loop, census->unbounded_loops) {
+        bool is_forever = (*loop)->kind == EXPR_WHILE && (*loop)->as.loop.forever.present;
+        if (is_forever && may_be_endless) {
+            may_be_endless = false;
+            continue;
+        }
+        if (is_proved_to_end(judge, *loop)) continue;
+        holds = false;
         Span span = span_join((*loop)->span, (*loop)->as.loop.subject->span);
         diag_help(judge_fail(judge, span, "this loop has no bound"),
-                  "use `for` over a range or a standard collection, or write `#[bound(n)] while`, which "
-                  "traps beyond `n` rounds");
+                  is_forever
+                      ? "only one loop may be `#[forever]`, and only in `main`"
+                      : "use `for` over a range or a standard collection, state a measure with `decreasing`, "
+                        "or write "
+                        "`#[bound(n)] while`, which traps beyond `n` rounds; the main loop is `#[forever]`");
     }
-    return census->unbounded_loops.len == 0;
+    return holds;
 }
 
 bool judge_measures(Judge *judge) {

@@ -325,6 +325,7 @@ typedef enum {
     AST_EXPR_ASM,
     AST_EXPR_INVARIANT, // invariant operand: only among the first statements of a loop.
     AST_EXPR_MATCHES,   // pattern <- value: only among the conditions of a guard.
+    AST_EXPR_CRITICAL,  // critical operand, which is a `do` block.
 } AstExprKind;
 
 struct AstExpr {
@@ -400,6 +401,8 @@ struct AstExpr {
         struct {
             AstExpr *condition, *body;
             AstAmount bound;
+            AstName bound_name; // Its symbol is null unless a constant gives the bound.
+            AstFlag forever;
         } while_loop;
         struct {
             AstPattern *pattern;
@@ -410,7 +413,10 @@ struct AstExpr {
             AstAmount budget;
             AstExpr *body;
         } region;
-        Text assembly;
+        struct {
+            Text text;
+            AstExprList operands;
+        } assembly;
     } as;
 };
 
@@ -498,8 +504,8 @@ typedef struct {
     AstGlobalKind kind;
     AstName name;
     AstType *type;
-    uint64_t address;
-    AstExpr *value; // Null for a register.
+    AstExpr *value; // A static's first value; a register's address, or the name of a linker's symbol.
+    AstAttributes attributes;
     bool is_public;
     Span span;
 } AstGlobal;

@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 
+#include <ctype.h>
 #include <string.h>
 
 // Attributes that share a slot say the same kind of thing, so a construct takes at most one of them.
@@ -19,6 +20,11 @@ typedef enum {
     SLOT_BOUND,
     SLOT_VALUE,
     SLOT_TEST,
+    SLOT_FOREVER,
+    SLOT_BITS,
+    SLOT_HANDLER,
+    SLOT_ON_TRAP,
+    SLOT_SECTION,
     SLOT_META,
     SLOT_ASSERTION, // The first of them: each kind has its own.
     SLOT_COUNT = SLOT_ASSERTION + ASSERT_LOOP_BOUNDS,
@@ -30,6 +36,9 @@ typedef enum {
     TAKES_INLINE_MODE,
     TAKES_REPRESENTATIONS,
     TAKES_CLAIM,
+    TAKES_BOUND,
+    TAKES_INTERRUPT,
+    TAKES_SECTION,
     TAKES_ANYTHING
 } Takes;
 
@@ -58,7 +67,12 @@ static const AttributeRule RULES[] = {
     {"noinline", ATTRIBUTE_HINT, ANY_FUNCTION, SLOT_INLINE, TAKES_NOTHING, AST_INLINE_NEVER},
     {"repr", ATTRIBUTE_SEMANTIC, PLACE_TYPE | PLACE_FIELD, SLOT_REPR, TAKES_REPRESENTATIONS},
     {"naked", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION, SLOT_NAKED, TAKES_NOTHING},
-    {"bound", ATTRIBUTE_SEMANTIC, PLACE_LOOP, SLOT_BOUND, TAKES_NUMBER, INT64_MAX},
+    {"bound", ATTRIBUTE_SEMANTIC, PLACE_LOOP, SLOT_BOUND, TAKES_BOUND, INT64_MAX},
+    {"forever", ATTRIBUTE_ASSERTION, PLACE_LOOP, SLOT_FOREVER, TAKES_NOTHING},
+    {"bits", ATTRIBUTE_SEMANTIC, PLACE_FIELD, SLOT_BITS, TAKES_NUMBER, 64},
+    {"interrupt", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION, SLOT_HANDLER, TAKES_INTERRUPT},
+    {"on-trap", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION, SLOT_ON_TRAP, TAKES_NOTHING},
+    {"section", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION | PLACE_STATIC, SLOT_SECTION, TAKES_SECTION},
     {"value", ATTRIBUTE_SEMANTIC, PLACE_CONSTRUCTOR, SLOT_VALUE, TAKES_NUMBER, UINT32_MAX},
     {"track-caller", ATTRIBUTE_SEMANTIC, ANY_FUNCTION | PLACE_FOREIGN, SLOT_TRACK_CALLER, TAKES_NOTHING},
     {"no-return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
@@ -87,11 +101,18 @@ static const AttributeRule *const RULES_END = RULES + sizeof RULES / sizeof *RUL
 
 // In the order of AttributePlace's bits.
 static const char *const PLACE_NAMES[] = {
-    "a module",         "a `data` or `record` declaration",
-    "a field",          "a top-level function",
-    "a method",         "a local function",
-    "a foreign import", "an alternative, an equation with patterns, a guard or a branch of `if`",
-    "a `while` loop",   "a constructor",
+    "a module",
+    "a `data` or `record` declaration",
+    "a field",
+    "a top-level function",
+    "a method",
+    "a local function",
+    "a foreign import",
+    "an alternative, an equation with patterns, a guard or a branch of `if`",
+    "a `while` loop",
+    "a constructor",
+    "any other declaration",
+    "a `static var`",
 };
 
 static const char *const CLASS_NAMES[] = {
@@ -238,6 +259,63 @@ static bool decode_inline_mode(Diags *diags, const WrittenAttribute *attribute, 
     return false;
 }
 
+static bool is_plain_word(const AttributeArgument *argument) {
+    return argument->kind == ARGUMENT_WORD && !argument->arguments.len;
+}
+
+static bool decode_bound(Decoder *decoder, const WrittenAttribute *attribute, uint64_t *value) {
+    if (attribute->arguments.len != 1 || !is_plain_word(attribute->arguments.items))
+        return decode_number(decoder->diags, attribute, value);
+    decoder->result.bound_name = arena_format(decoder->diags->arena, "%s", attribute->arguments.items->word);
+    return true;
+}
+
+static bool decode_interrupt(Decoder *decoder, const WrittenAttribute *attribute) {
+    const AttributeArgument *number = attribute->arguments.items, *priority = nullptr;
+    bool is_valid =
+        attribute->arguments.len - 1 <= 1 && number->kind == ARGUMENT_NUMBER && number->number <= UINT16_MAX;
+    if (is_valid && attribute->arguments.len == 2) {
+        priority = number[1].arguments.items;
+        is_valid = number[1].kind == ARGUMENT_WORD && strcmp(number[1].word, "priority") == 0
+                   && number[1].arguments.len == 1 && priority->kind == ARGUMENT_NUMBER
+                   && priority->number <= MOST_URGENT_PRIORITY;
+    }
+    if (is_valid) {
+        decoder->result.interrupt = (AstInterrupt){
+            true, (uint32_t)number->number, priority ? (uint32_t)priority->number : 0, attribute->span};
+        return true;
+    }
+    Diag *diag =
+        diag_error(decoder->diags, "attribute-argument", arguments_span(attribute),
+                   "`interrupt` takes a number, and perhaps a priority from 0 to %d", MOST_URGENT_PRIORITY);
+    diag_help(diag, "write it as in `#[interrupt(15)]` or `#[interrupt(16, priority = 1)]`");
+    return false;
+}
+
+// The name goes into a linker script, which has sections of its own.
+static bool is_section_name(const char *name) {
+    static const char *const TAKEN[] = {".text", ".rodata", ".data", ".bss", ".stack", ".heap", ".vectors"};
+    for (size_t i = 0; i < sizeof TAKEN / sizeof *TAKEN; i++)
+        if (strcmp(name, TAKEN[i]) == 0) return false;
+    for (const char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '.' && *at != '_') return false;
+    return name[0] == '.' && name[1];
+}
+
+static bool decode_section(Decoder *decoder, const WrittenAttribute *attribute) {
+    const AttributeArgument *name = attribute->arguments.items;
+    if (attribute->arguments.len == 1 && is_plain_word(name) && is_section_name(name->word)) {
+        decoder->result.section = arena_format(decoder->diags->arena, "%s", name->word);
+        decoder->result.section_span = attribute->span;
+        return true;
+    }
+    Diag *diag =
+        diag_error(decoder->diags, "attribute-argument", arguments_span(attribute),
+                   "`section` takes a name of your own: a dot, and then letters, digits, dots and `_`");
+    diag_help(diag, "write it as in `#[section(\".settings\")]`");
+    return false;
+}
+
 static bool decode_assertion(Decoder *decoder, AssertionKind kind, const WrittenAttribute *attribute) {
     Diags *diags = decoder->diags;
     AstAssertion assertion = {kind, .span = attribute->span};
@@ -265,6 +343,12 @@ static bool decode_arguments(Decoder *decoder, const AttributeRule *rule, const 
         return repr_decode(decoder->diags, attribute, decoder->place, &decoder->result.repr);
     case TAKES_CLAIM:
         return decode_assertion(decoder, (AssertionKind)(rule->slot - SLOT_ASSERTION), attribute);
+    case TAKES_BOUND:
+        return decode_bound(decoder, attribute, value);
+    case TAKES_INTERRUPT:
+        return decode_interrupt(decoder, attribute);
+    case TAKES_SECTION:
+        return decode_section(decoder, attribute);
     case TAKES_ANYTHING:
         break;
     }
@@ -311,6 +395,17 @@ static void store(AstAttributes *result, Slot slot, uint64_t value, Span span) {
     case SLOT_VALUE:
         result->value = (AstAmount){true, value, span};
         break;
+    case SLOT_FOREVER:
+        result->forever = flag;
+        break;
+    case SLOT_BITS:
+        result->bits = (AstAmount){true, value, span};
+        break;
+    case SLOT_ON_TRAP:
+        result->on_trap = flag;
+        break;
+    case SLOT_HANDLER:
+    case SLOT_SECTION:
     case SLOT_REPR:
     case SLOT_META:
     case SLOT_ASSERTION:

@@ -46,10 +46,11 @@ typedef enum { AST_INLINE_DEFAULT, AST_INLINE_HINT, AST_INLINE_ALWAYS, AST_INLIN
 // Free of conflicts, and suited to the shape of the declaration that carries it.
 typedef struct {
     bool c, transparent, reorder;
-    uint32_t packed;   // The largest alignment a field keeps, or 0 if not packed.
-    uint32_t align;    // A power of two, or 0. The only part that a field can carry.
-    uint32_t tag_bits; // 8, 16, 32 or 64 for `u8` to `u64`, or 0.
-    Span span;         // Of the whole attribute; its source is 0 if there is none.
+    uint32_t packed;    // The largest alignment a field keeps, or 0 if not packed.
+    uint32_t align;     // A power of two, or 0. The only part that a field can carry.
+    uint32_t tag_bits;  // 8, 16, 32 or 64 for `u8` to `u64`, or 0.
+    uint32_t word_bits; // 8, 16, 32 or 64 for `bits(U8)` to `bits(U64)`, or 0.
+    Span span;          // Of the whole attribute; its source is 0 if there is none.
 } AstRepr;
 
 // The safety assertions, in the order in which they are reported.
@@ -94,6 +95,15 @@ typedef struct {
 
 typedef Vec(AstAssertion) AstAssertionList;
 
+enum { MOST_URGENT_PRIORITY = 7 };
+
+// `interrupt(number, priority = p)`.
+typedef struct {
+    bool present;
+    uint32_t number, priority;
+    Span span;
+} AstInterrupt;
+
 typedef struct {
     AstAssertionList assertions;
     AstWeight weight;
@@ -107,7 +117,14 @@ typedef struct {
     AstFlag total;
     AstFlag move_only;
     AstFlag test;
-    AstFlag track_caller; // Standard library only: a trap names the place of the call.
-    AstAmount bound;      // On a `while`.
-    AstAmount value;      // On a constructor.
+    AstFlag track_caller;   // Standard library only: a trap names the place of the call.
+    AstAmount bound;        // On a `while`.
+    AstAmount value;        // On a constructor.
+    const char *bound_name; // The constant that gives `bound` its value, or null.
+    AstFlag forever;        // On a `while True`.
+    AstAmount bits;         // On a field: its width.
+    AstInterrupt interrupt;
+    AstFlag on_trap;
+    const char *section; // Null unless it names one.
+    Span section_span;
 } AstAttributes;

@@ -39,6 +39,7 @@ typedef enum {
     PLACE_LOOP = 1 << 8,
     PLACE_CONSTRUCTOR = 1 << 9,
     PLACE_OTHER = 1 << 10, // Any other declaration.
+    PLACE_STATIC = 1 << 11,
 } AttributePlace;
 
 // Reports and leaves out what is invalid. `standard` admits the attributes of the standard library.

@@ -46,6 +46,7 @@ AstPattern *parse_pattern_annotation(Parser *p, AstPattern *pattern);
 // parse_expr.c
 AstExpr *parse_expr(Parser *p);
 AstExpr *parse_application(Parser *p);
+AstExprList parse_call_arguments(Parser *p);
 bool starts_atom(TokenKind kind);
 bool at_expr(const Parser *p);
 bool at_operator(const Parser *p);

@@ -154,12 +154,24 @@ static AstExpr *parse_loop_head(Parser *p) {
     return parse_subject(p);
 }
 
+static AstName name_in_attribute(const Parser *p, const char *text, Span span) {
+    Symbols *symbols = p->context->symbols;
+    const char *dot = strrchr(text, '.');
+    return (AstName){.symbol = symbol_of(symbols, dot ? dot + 1 : text),
+                     .qualifier = dot ? symbol_intern(symbols, (Text){text, (size_t)(dot - text)}) : nullptr,
+                     .span = span};
+}
+
 // {attribute} "while" expr loop_body
 static AstExpr *parse_while(Parser *p) {
     WrittenAttributes attributes = parse_leading_attributes(p);
     AstExpr *loop = ast_expr_new(p, AST_EXPR_WHILE, p->token);
     expect(p, TOKEN_WHILE);
-    loop->as.while_loop.bound = decode_attributes(p, attributes, PLACE_LOOP).bound;
+    AstAttributes decoded = decode_attributes(p, attributes, PLACE_LOOP);
+    loop->as.while_loop.bound = decoded.bound;
+    loop->as.while_loop.forever = decoded.forever;
+    if (decoded.bound_name)
+        loop->as.while_loop.bound_name = name_in_attribute(p, decoded.bound_name, decoded.bound.span);
     loop->as.while_loop.condition = parse_loop_head(p);
     loop->as.while_loop.body = parse_loop_body(p);
     return ast_expr_finish(p, loop);
@@ -220,10 +232,28 @@ static AstExpr *parse_region(Parser *p) {
     return ast_expr_finish(p, region);
 }
 
-// "asm" string
+// "asm" string {argument}
 static AstExpr *parse_asm(Parser *p) {
     AstExpr *expr = ast_expr_new(p, AST_EXPR_ASM, advance(p));
-    expr->as.assembly = advance(p)->string;
+    expr->as.assembly.text = advance(p)->string;
+    expr->as.assembly.operands = parse_call_arguments(p);
+    return ast_expr_finish(p, expr);
+}
+
+// In `while not critical do`, `critical` is a variable: no bracket or `do` has opened since the head began.
+static bool ends_loop_head(const Parser *p) {
+    int depth = 0;
+    for (const Token *token = p->loop_head; token && token < p->token; token++) {
+        depth += (token->kind == TOKEN_LEFT_PAREN) - (token->kind == TOKEN_RIGHT_PAREN);
+        if (token->kind == TOKEN_DO && depth == 0) return false;
+    }
+    return p->loop_head && depth == 0;
+}
+
+// "critical" do_block
+static AstExpr *parse_critical(Parser *p) {
+    AstExpr *expr = ast_expr_new(p, AST_EXPR_CRITICAL, advance(p));
+    expr->as.operand = parse_do(p);
     return ast_expr_finish(p, expr);
 }
 
@@ -253,6 +283,8 @@ AstExpr *parse_keyword_expr(Parser *p) {
         return parse_try(p);
     default:
         if (at_region(p)) return parse_region(p);
+        if (at_word(p, "critical") && peek_ahead(p, 1) == TOKEN_DO && !ends_loop_head(p))
+            return parse_critical(p);
         return at_word(p, "asm") && peek_ahead(p, 1) == TOKEN_STRING ? parse_asm(p) : nullptr;
     }
 }

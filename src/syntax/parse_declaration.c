@@ -218,13 +218,13 @@ static AstType *parse_type_before(Parser *p, const char *word) {
     return type;
 }
 
-// "register" lower "::" type "at" integer | "static" "var" lower "::" type "=" expr
+// "register" lower "::" type "at" expr | "static" "var" lower "::" type "=" expr
 static void parse_global(Parser *p, const Block *block, const Preamble *preamble) {
-    take_inert_attributes(p, preamble);
     const Token *start = advance(p);
     bool is_static = token_is(start, "static") && accept_word(p, "var");
     AstGlobal *global = ARENA_NEW(p->arena, AstGlobal, is_static ? AST_GLOBAL_STATIC : AST_GLOBAL_REGISTER,
                                   .is_public = preamble->public.present);
+    global->attributes = decode_attributes(p, preamble->attributes, is_static ? PLACE_STATIC : PLACE_OTHER);
     global->name = expect_name(p, TOKEN_LOWER, "a name");
     expect(p, TOKEN_HAS_TYPE);
     if (is_static) {
@@ -234,7 +234,7 @@ static void parse_global(Parser *p, const Block *block, const Preamble *preamble
     } else {
         global->type = parse_type_before(p, "at");
         if (!accept_word(p, "at")) fail_expected(p, "`at` and the register's address");
-        global->address = expect_integer(p, "the register's address");
+        global->value = parse_expr(p);
     }
     global->span = span_from(p, start);
     if (block_end_item(p, block))

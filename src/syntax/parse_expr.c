@@ -378,6 +378,14 @@ static bool at_argument(const Parser *p) {
     return (starts_atom(peek(p)) && !at_proof_option(p)) || at(p, TOKEN_BACKSLASH) || at_inout(p);
 }
 
+// {argument}
+AstExprList parse_call_arguments(Parser *p) {
+    AstExprList arguments = {};
+    while (at_argument(p))
+        VEC_PUSH(p->arena, &arguments, parse_argument(p));
+    return arguments;
+}
+
 // application = "borrow" postfix | argument {argument}
 AstExpr *parse_application(Parser *p) {
     if (at_word(p, "borrow") && starts_atom(peek_ahead(p, 1))
@@ -387,8 +395,7 @@ AstExpr *parse_application(Parser *p) {
     if (!at_argument(p)) return function;
     AstExpr *call =
         ARENA_NEW(p->arena, AstExpr, AST_EXPR_APPLY, function->span, .as.apply.function = function);
-    while (at_argument(p))
-        VEC_PUSH(p->arena, &call->as.apply.arguments, parse_argument(p));
+    call->as.apply.arguments = parse_call_arguments(p);
     return ast_expr_finish(p, call);
 }
 

@@ -14,6 +14,7 @@ typedef enum {
     REPR_PACKED,
     REPR_ALIGN,
     REPR_TAG,
+    REPR_BITS,
     REPR_KINDS
 } ReprKind;
 
@@ -29,6 +30,7 @@ static const ReprWord WORDS[] = {
     {"reorder", REPR_REORDER},
     {"packed", REPR_PACKED},
     {"align", REPR_ALIGN},
+    {"bits", REPR_BITS},
     {"u8", REPR_TAG, 8},
     {"u16", REPR_TAG, 16},
     {"u32", REPR_TAG, 32},
@@ -43,8 +45,8 @@ static const ReprWord *find_word(Diags *diags, const AttributeArgument *argument
         suggestion_offer(&suggestion, WORDS[i].word);
     }
     Diag *diag = diag_error(diags, "attribute-argument", argument->span, "this is not a representation");
-    diag_note(diag,
-              "they are `C`, `transparent`, `reorder`, `packed`, `packed(N)`, `align(N)` and `u8` to `u64`");
+    diag_note(diag, "they are `C`, `transparent`, `reorder`, `packed`, `packed(N)`, `align(N)`, `bits(U32)` "
+                    "and `u8` to `u64`");
     diag_suggest(diag, argument->span, suggestion.best);
     return nullptr;
 }
@@ -60,7 +62,20 @@ static uint32_t decode_alignment(Diags *diags, const AttributeArgument *argument
     return 0;
 }
 
+// 0 after a report.
+static uint32_t decode_word(Diags *diags, const AttributeArgument *argument) {
+    const AttributeArgument *type = argument->arguments.items;
+    for (uint32_t bits = 8; argument->arguments.len == 1 && type->kind == ARGUMENT_WORD && bits <= 64;
+         bits *= 2)
+        if (strcmp(type->word, arena_format(diags->arena, "U%u", bits)) == 0) return bits;
+    diag_help(
+        diag_error(diags, "attribute-argument", argument->span, "`bits` takes `U8`, `U16`, `U32` or `U64`"),
+        "name the word that holds the fields, as in `#[repr(bits(U32))]`");
+    return 0;
+}
+
 static bool apply_word(Diags *diags, const ReprWord *word, const AttributeArgument *argument, AstRepr *repr) {
+    if (word->kind == REPR_BITS) return (repr->word_bits = decode_word(diags, argument));
     if (word->kind == REPR_ALIGN) return (repr->align = decode_alignment(diags, argument));
     if (word->kind == REPR_PACKED)
         return (repr->packed = argument->arguments.len ? decode_alignment(diags, argument) : 1);
@@ -80,6 +95,7 @@ static const char *conflict_between(ReprKind a, ReprKind b) {
     unsigned both = 1U << a | 1U << b;
     if (a == b) return "they set the same thing";
     if (both & 1 << REPR_TRANSPARENT) return "a `transparent` type has exactly its field's layout";
+    if (both & 1 << REPR_BITS) return "a record of bit-fields is laid out as its word";
     if (both & 1 << REPR_TAG)
         return "an enumeration is laid out as the integer alone, which already crosses to C";
     if (both == (1 << REPR_C | 1 << REPR_REORDER)) return "C keeps fields in the order written";
@@ -164,6 +180,12 @@ static bool suits_fields(Diags *diags, const AstTypeDecl *type) {
         return false;
     }
     const AstConstructor *only = type->constructors.items;
+    if (repr->word_bits && (type->kind != AST_RECORD || !only->fields.len)) {
+        diag_help(
+            diag_error(diags, "repr-conflict", repr->span, "`repr(bits(...))` is for a `record` with fields"),
+            "for an enumeration, write `#[repr(u32)]` or another width");
+        return false;
+    }
     if (!repr->transparent || only->fields.len == 1) return true;
     Diag *diag = diag_error(diags, "repr-conflict", repr->span,
                             "a `transparent` type has one field, but `%s` has %u", name, only->fields.len);
@@ -174,6 +196,10 @@ static bool suits_fields(Diags *diags, const AstTypeDecl *type) {
 
 static void check_field(Diags *diags, const AstTypeDecl *type, AstField *field) {
     AstRepr *repr = &field->attributes.repr;
+    if (field->attributes.bits.present && !type->attributes.repr.word_bits)
+        diag_help(diag_error(diags, "repr-conflict", field->attributes.bits.span,
+                             "`bits` needs a record of bit-fields"),
+                  "put `#[repr(bits(U32))]` or another word before `%s`", type->name.symbol->text);
     if (!repr->align || type->attributes.repr.c) return;
     Diag *diag =
         diag_error(diags, "repr-conflict", repr->span,

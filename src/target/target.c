@@ -17,6 +17,9 @@ enum { COLD_THRESHOLD = 1000 };
     .architecture = ARCH_WASM32, .abi = "Basic C ABI, WASI preview 1",                                \
     .memory_model = "one thread, linear memory", .triple = "wasm32-unknown-wasip1", .cpu = "generic", \
     .pointer_size = 4, .cold_threshold = COLD_THRESHOLD
+#define BARE                                                                                          \
+    .memory_model = "one core, with interrupts", .pointer_size = 4, .cold_threshold = COLD_THRESHOLD, \
+    .is_bare = true
 
 // clang-format off
 static const Target targets[] = {
@@ -28,6 +31,9 @@ static const Target targets[] = {
     {"wasm32",      1, WASM32,  .level = 0, .instruction_set = "WebAssembly 2.0 with tail calls, without SIMD", .features = "+tail-call"},
     {"wasm32-simd", 1, WASM32,  .level = 1, .instruction_set = "WebAssembly 2.0 with tail calls", .features = "+tail-call,+simd128", .vectors = {16}},
     {"jpl",         1, X86_64,  .level = 0, .instruction_set = "x86-64 psABI, level 1", .cpu = "x86-64", .is_jpl = true},
+    {"cortex-m3",   1, ARCH_ARMV7M,  BARE, .instruction_set = "Armv7-M", .abi = "AAPCS32", .triple = "thumbv7m-unknown-none-eabi", .cpu = "cortex-m3", .features = ""},
+    {"cortex-m4f",  1, ARCH_ARMV7EM, BARE, .instruction_set = "Armv7E-M with FPv4-SP", .abi = "AAPCS32, VFP variant", .triple = "thumbv7em-unknown-none-eabihf", .cpu = "cortex-m4", .features = ""},
+    {"riscv32",     1, ARCH_RISCV32, BARE, .instruction_set = "RV32IMAC", .abi = "ILP32", .triple = "riscv32-unknown-none-elf", .cpu = "generic-rv32", .features = "+m,+a,+c,+zicsr,+relax"},
 };
 // clang-format on
 
@@ -80,7 +86,8 @@ const char *target_feature(const Target *target, size_t index) {
 }
 
 const char *architecture_name(Architecture architecture) {
-    static const char *const NAMES[] = {
-        [ARCH_X86_64] = "x86-64", [ARCH_AARCH64] = "aarch64", [ARCH_WASM32] = "wasm32"};
+    static const char *const NAMES[] = {[ARCH_X86_64] = "x86-64",    [ARCH_AARCH64] = "aarch64",
+                                        [ARCH_WASM32] = "wasm32",    [ARCH_ARMV7M] = "armv7-m",
+                                        [ARCH_ARMV7EM] = "armv7e-m", [ARCH_RISCV32] = "riscv32"};
     return NAMES[architecture];
 }

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { ARCH_X86_64, ARCH_AARCH64, ARCH_WASM32 } Architecture;
+typedef enum { ARCH_X86_64, ARCH_AARCH64, ARCH_WASM32, ARCH_ARMV7M, ARCH_ARMV7EM, ARCH_RISCV32 } Architecture;
 
 // A vector is a whole number of granules, of which a scalable one may have from 1 to 16.
 enum { VECTOR_GRANULE = 16, LARGEST_VECTOR = 256 };
@@ -28,7 +28,12 @@ typedef struct Target {
     VectorShape vectors;
     uint32_t cold_threshold; // A block run at most once in this many entries of its function is cold.
     bool is_jpl;             // Every module of the program is held to the jpl profile.
+    bool is_bare;            // A microcontroller: there is no operating system.
 } Target;
+
+static inline bool target_is_cortex_m(const Target *target) {
+    return target->architecture == ARCH_ARMV7M || target->architecture == ARCH_ARMV7EM;
+}
 
 // The baseline of the machine that runs the compiler.
 const Target *target_default(void);

@@ -81,6 +81,7 @@ bool module_is_jpl(const Program *program, const Module *module) {
 }
 
 bool definition_is_exported(const Program *program, const Definition *definition) {
+    if (definition->attributes.interrupt.present || definition->attributes.on_trap.present) return false;
     if (definition == program->main || definition->symbol) return true;
     return definition->is_public && (definition->arity > 0 || definition->scheme.effect->has_io);
 }

@@ -336,7 +336,7 @@ const Contract *contract_of_constructor(Program *program, const Constructor *con
     Site site = site_of(checker, data->module, data->name, (Scheme){data->params, data->arities});
     map_put(checker->arena, &checker->constructor_contracts, map_key(constructor), site.contract);
     const AstConstructor *written = &data->written->constructors.items[constructor->tag];
-    for (uint32_t i = 0; i < constructor->fields.len; i++) {
+    for (uint32_t i = 0; i < written_field_count(constructor); i++) {
         const Field *field = &constructor->fields.items[i];
         add_position(&site, written->fields.items[i].type, field->type);
         if (field->name)

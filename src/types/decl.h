@@ -22,6 +22,7 @@ typedef struct {
     Span span;
     const Type *type; // In terms of the declaration's parameters.
     AstAttributes attributes;
+    uint32_t first_bit, bit_count; // Of a bit-field.
 } Field;
 
 typedef struct {
@@ -200,6 +201,7 @@ struct Definition {
     bool implicit_export;
     ForeignSignature foreign;
     uint64_t address;
+    const char *address_symbol; // Null unless the linker gives a register its address.
 
     const Class *class; // Of a method.
     uint32_t method_index;
@@ -232,6 +234,16 @@ static inline bool constructor_find_field(const Constructor *constructor, Symbol
     for (*position = 0; *position < constructor->fields.len; ++*position)
         if (constructor->fields.items[*position].name == name) return true;
     return false;
+}
+
+// A record of bit-fields. It has one more field than was written: the last, which no program can name, and
+// holds the rest of its word.
+static inline bool type_is_bits(const Type *type) {
+    return type->kind == TYPE_DATA && type->data->attributes.repr.word_bits;
+}
+
+static inline uint32_t written_field_count(const Constructor *constructor) {
+    return constructor->fields.len - (constructor->data->attributes.repr.word_bits != 0);
 }
 
 static inline bool type_is_boxed(const Type *type) {

@@ -12,7 +12,7 @@ static void declare_constructor(TypeScope *scope, DataDecl *data, Constructor *c
     Checker *checker = scope->checker;
     Map seen = {};
     hidden_declare(checker, constructor, written);
-    for (uint32_t i = 0; i < constructor->fields.len; i++) {
+    for (uint32_t i = 0; i < written_field_count(constructor); i++) {
         Field *field = &constructor->fields.items[i];
         scope->is_refined = &data->is_refined;
         allow_refinement(scope, written->fields.items[i].type);
@@ -190,6 +190,55 @@ static void check_alignment(Checker *checker, AstRepr repr, uint64_t natural) {
               repr.align);
 }
 
+// How many bits the type's values need, or 0 if it can be no bit-field. A number can be given fewer.
+static uint32_t natural_width(const Type *type) {
+    if (type_builtin(type) == BUILTIN_INTEGER) return type->data->bits;
+    if (type->kind != TYPE_DATA || type->data->builtin != BUILTIN_NONE || type->data->constructors.len < 2
+        || type->data->is_unique || type->args.len)
+        return 0;
+    uint64_t largest = 1;
+    VEC_EACH (constructor, type->data->constructors) {
+        if (constructor->fields.len) return 0;
+        largest |= constructor->value.present ? constructor->value.value : constructor->tag;
+    }
+    return 64 - (uint32_t)__builtin_clzll(largest);
+}
+
+static bool place_bit_field(Checker *checker, Field *field, uint32_t first, uint32_t word) {
+    uint32_t natural = natural_width(field->type);
+    AstAmount bits = field->attributes.bits;
+    bool is_number = type_builtin(field->type) == BUILTIN_INTEGER;
+    field->first_bit = first;
+    field->bit_count = bits.present ? (uint32_t)bits.value : natural;
+    if (!natural)
+        diag_help(diag_error(checker->diags, "bit-field", field->span, "`%s` cannot be a bit-field",
+                             field->name->text),
+                  "use a `Bool`, an integer, or a `data` type whose constructors have no fields");
+    else if (is_number ? field->bit_count - 1 >= natural : field->bit_count < natural)
+        diag_error(checker->diags, "bit-field", bits.span, "the type of `%s` takes %s %u bits",
+                   field->name->text, is_number ? "from 1 to" : "at least", natural);
+    else if (first + field->bit_count > word)
+        diag_help(diag_error(checker->diags, "bit-field", field->span,
+                             "`%s` ends at bit %u, but the word has %u bits", field->name->text,
+                             first + field->bit_count - 1, word),
+                  "give each number its width, as in `#[bits(3)]`, or use a wider word");
+    else
+        return true;
+    return false;
+}
+
+static void place_bit_fields(Checker *checker, DataDecl *data) {
+    Constructor *record = data->constructors.items;
+    uint32_t first = 0;
+    for (uint32_t i = 0; i < written_field_count(record) && !data->broken; i++) {
+        data->broken =
+            !place_bit_field(checker, &record->fields.items[i], first, data->attributes.repr.word_bits);
+        first += record->fields.items[i].bit_count;
+    }
+    VEC_LAST(record->fields).first_bit = first;
+    VEC_LAST(record->fields).bit_count = data->broken ? 0 : data->attributes.repr.word_bits - first;
+}
+
 static void check_layout(Checker *checker, DataDecl *data) {
     EACH_FIELD (field, data) {
         const Layout *layout = layout_of(checker->layouts, type_erase_effects(checker->types, field->type));
@@ -215,6 +264,8 @@ void declare_recursion(Checker *checker, Module **modules, uint32_t module_count
         map_put(checker->arena, &graph.index_of, map_key(*data), data);
     graph.component = ARENA_ARRAY(checker->arena, uint32_t, graph.nodes.len);
 
+    VEC_EACH (data, graph.nodes)
+        if ((*data)->attributes.repr.word_bits) place_bit_fields(checker, *data);
     choose_boxes(&graph);
     spread_errors(&graph);
     for (uint32_t i = 0; i < module_count; i++) {

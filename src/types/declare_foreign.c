@@ -1,5 +1,6 @@
 // The declarations that reach outside Cinch: imports, exports, registers and statics.
 #include "types/boundary.h"
+#include "types/constant.h"
 #include "types/contract.h"
 #include "types/ffi.h"
 #include "types/instance.h"
@@ -252,28 +253,48 @@ void declare_exports(Checker *checker, const Module *module, Map *taken_symbols)
 
 // Registers and statics
 
-static bool check_register(Checker *checker, const AstGlobal *written, const Type *type,
-                           const Layout *layout) {
-    if (!closed_admits(checker->types, CLOSED_PLAIN, type)) {
+// A read checks the enumerations among bit-fields.
+static bool suits_register(Types *types, const Type *type) {
+    if (type_is_bits(type) || closed_admits(types, CLOSED_PLAIN, type)) return true;
+    if (type_builtin(type) == BUILTIN_FIXED) return suits_register(types, type_element(type));
+    if (type->kind != TYPE_DATA || !type->data->attributes.repr.c) return false;
+    for (uint32_t i = 0; i < type->data->constructors.items[0].fields.len; i++)
+        if (!suits_register(types, type_field(types, type, 0, i))) return false;
+    return true;
+}
+
+static bool check_register(Checker *checker, Definition *definition, const Type *type, const Layout *layout) {
+    const AstGlobal *written = definition->state->global;
+    const AstExpr *address = written->value;
+    if (!suits_register(checker->types, type)) {
         Diag *diag = diag_error(checker->diags, "global-type", written->type->span,
                                 "a register's type must fit every bit pattern");
-        diag_help(diag, "use a number, or a `Fixed` or a `#[repr(C)]` record of numbers");
+        diag_help(diag,
+                  "use a number or a record of bit-fields, or a `Fixed` or a `#[repr(C)]` record of those");
         return false;
     }
+    if (address->kind == AST_EXPR_LITERAL && address->as.literal.kind == AST_LITERAL_STRING
+        && is_c_identifier(address->as.literal.as.string)) {
+        definition->address_symbol = address->as.literal.as.string.bytes;
+        return true;
+    }
+    if (!constant_number(checker, definition->module, address, "a register's address", &definition->address))
+        return false;
     uint64_t highest = UINT64_MAX >> (64 - 8 * checker->program->target->pointer_size);
-    if (written->address % layout->align == 0 && written->address <= highest) return true;
+    if (definition->address % layout->align == 0 && definition->address <= highest) return true;
     diag_error(checker->diags, "global-type", written->span,
                "the address 0x%" PRIx64 " must be one that the target has, and a multiple of %" PRIu64,
-               written->address, layout->align);
+               definition->address, layout->align);
     return false;
 }
 
-static bool check_global(Checker *checker, const AstGlobal *written, const Type *type) {
+static bool check_global(Checker *checker, Definition *definition, const Type *type) {
+    const AstGlobal *written = definition->state->global;
     if (type_is_broken(checker, type)
         || !layout_check(checker->layouts, checker->diags, type, written->type->span))
         return false;
     const Layout *layout = layout_of(checker->layouts, type_erase_effects(checker->types, type));
-    if (written->kind == AST_GLOBAL_REGISTER) return check_register(checker, written, type, layout);
+    if (written->kind == AST_GLOBAL_REGISTER) return check_register(checker, definition, type, layout);
     if (layout_is_sized(layout)) return true;
     diag_error(checker->diags, "global-type", written->type->span,
                "a `static var` needs a type of known size");
@@ -297,7 +318,7 @@ void declare_global(Checker *checker, Definition *definition) {
     const AstGlobal *written = definition->state->global;
     const Type *type =
         written_type(&(TypeScope){.checker = checker, .module = definition->module}, written->type, 0);
-    if (!check_global(checker, written, type)) type = checker->builtin->error;
-    definition->address = written->address;
+    if (!check_global(checker, definition, type)) type = checker->builtin->error;
+    definition->attributes = written->attributes;
     definition_set_scheme(definition, (Scheme){.type = type, .effect = checker->builtin->io});
 }

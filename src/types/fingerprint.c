@@ -83,6 +83,7 @@ static void code_add_declaration(Code *code, const DataDecl *data) {
             code_add(code, with_word(repr_fingerprint(&field->attributes.repr),
                                      field->name ? field->name->text : ""));
             code_add_type(code, field->type);
+            if (field->bit_count) code_add(code, field->bit_count);
         }
     }
 }
@@ -324,6 +325,7 @@ static void take_constructors(Taking *taking, const Type *type) {
             take_name(taking, constructor->fields.items[i].name);
             take_number(taking, repr_fingerprint(&constructor->fields.items[i].attributes.repr));
             take_type(taking, type_field(taking->program->types, type, constructor->tag, i));
+            if (type_is_bits(type)) take_number(taking, constructor->fields.items[i].bit_count);
         }
         if (is_users)
             take_contract(taking, contract_of_constructor(taking->program, constructor), type->args);

@@ -333,7 +333,7 @@ static bool is_inert(Infer *infer, const AstExpr *written, uint32_t depth) {
     uint32_t takes = 0;
     if (local) return call.args.len == 0 && local->local->kind == LOCAL_VALUE && !local->effect;
     if (entity && entity->kind == ENTITY_DEFINITION) takes = entity->as.definition->arity;
-    if (entity && entity->kind == ENTITY_CONSTRUCTOR) takes = entity->as.constructor->fields.len;
+    if (entity && entity->kind == ENTITY_CONSTRUCTOR) takes = written_field_count(entity->as.constructor);
     if (entity && entity->kind == ENTITY_INTRINSIC) takes = entity->as.intrinsic == INTRINSIC_COMPOSE ? 3 : 1;
     VEC_EACH (arg, call.args)
         if (call.args.len >= takes || !is_inert(infer, *arg, depth + 1)) return false;
@@ -457,7 +457,7 @@ static Expr *check_applied(Infer *infer, Call call, const Type *expected) {
     if (constructs && entity->as.constructor->data->broken)
         return check_regardless(infer, call, expr_failed(infer, call.span), expected);
 
-    uint32_t takes = constructs                                ? entity->as.constructor->fields.len
+    uint32_t takes = constructs                                ? written_field_count(entity->as.constructor)
                      : entity->as.intrinsic <= INTRINSIC_RANGE ? 2
                                                                : 1;
     bool takes_more =

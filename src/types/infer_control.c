@@ -1,4 +1,5 @@
 // Control flow: branches, loops, and the ways to leave them.
+#include "types/constant.h"
 #include "types/infer.h"
 
 Expr *infer_discarded(Infer *infer, const AstExpr *written) {
@@ -67,13 +68,33 @@ static bool check_loop_body(Infer *infer, Expr *expr, const AstExpr *body) {
     return loop.has_break;
 }
 
+// The name is checked as any other, so that it counts as used.
+static void find_bound(Infer *infer, const AstName *name, AstAmount *bound) {
+    AstExpr *variable = ARENA_NEW(infer->arena, AstExpr, AST_EXPR_VARIABLE, name->span, .as.name = *name);
+    const Expr *found = infer_expr(infer, variable);
+    if (found->type->has_error) return;
+    if (found->kind == EXPR_LOCAL) variable->kind = AST_EXPR_ERROR;
+    infer->failed |=
+        !constant_number(infer->checker, infer->module, variable, "a loop's bound", &bound->value);
+}
+
+static void report_ending_loop(Infer *infer, Span attribute) {
+    Diag *diag =
+        INFER_ERROR(infer, "misplaced-attribute", attribute, "this loop can end, so it is not `forever`");
+    diag_help(diag, "`#[forever]` stands on a `while True` that has no `break`");
+}
+
 static Expr *check_while(Infer *infer, const AstExpr *written, const Type *expected) {
     Expr *expr = expr_new(infer, EXPR_WHILE, written->span, infer->builtin->unit);
     expr->as.loop.bound = written->as.while_loop.bound;
+    expr->as.loop.forever = written->as.while_loop.forever;
+    if (written->as.while_loop.bound_name.symbol)
+        find_bound(infer, &written->as.while_loop.bound_name, &expr->as.loop.bound);
     Expr *condition = expr->as.loop.subject =
         check_expr(infer, written->as.while_loop.condition, infer->builtin->boolean);
     bool has_break = check_loop_body(infer, expr, written->as.while_loop.body);
     if (has_break || condition->kind != EXPR_CONSTRUCT || condition->as.construct.tag != TAG_TRUE) {
+        if (expr->as.loop.forever.present) report_ending_loop(infer, expr->as.loop.forever.span);
         expect_no_value(infer, written->span, "a loop", "put the result after the loop", expected);
         return expr;
     }
@@ -174,6 +195,13 @@ static Expr *check_region(Infer *infer, const AstExpr *written, const Type *expe
     return expr;
 }
 
+static Expr *check_critical(Infer *infer, const AstExpr *written, const Type *expected) {
+    Expr *expr = expr_new(infer, EXPR_CRITICAL, written->span, expected);
+    perform(infer, infer->builtin->io, written->span, checker_symbol(infer->checker, "critical"));
+    expr->as.operand = check_expr(infer, written->as.operand, expected);
+    return expr;
+}
+
 Expr *check_control(Infer *infer, const AstExpr *written, const Type *expected) {
     switch (written->kind) {
     case AST_EXPR_IF:
@@ -188,6 +216,8 @@ Expr *check_control(Infer *infer, const AstExpr *written, const Type *expected) 
         return check_return(infer, written, expected);
     case AST_EXPR_TRY:
         return check_try(infer, written, expected);
+    case AST_EXPR_CRITICAL:
+        return check_critical(infer, written, expected);
     case AST_EXPR_REGION:
         return check_region(infer, written, expected);
     default:

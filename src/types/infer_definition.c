@@ -109,7 +109,7 @@ static bool attempt(Infer *infer) {
 
 void definition_check(Checker *checker, Definition *definition) {
     DefinitionState *state = definition->state;
-    bool has_body = state->binding || (state->global && state->global->value);
+    bool has_body = state->binding || definition->kind == DEFINITION_STATIC;
     if (!has_body || state->progress != BODY_UNCHECKED) return;
     if (state->binding && state->binding->is_skimmed)
         skim_complete(checker->program->context, definition->module->scope->ast);

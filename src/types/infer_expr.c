@@ -108,7 +108,8 @@ static Map refuse_repeated_fields(Infer *infer, AstFieldValueList fields) {
 
 static void refuse_missing_fields(Infer *infer, const Constructor *constructor, const Map *given, Span span) {
     Buffer missing = {.arena = infer->arena};
-    VEC_EACH (field, constructor->fields)
+    const Field *first = constructor->fields.items;
+    for (const Field *field = first; field != first + written_field_count(constructor); field++)
         if (!field->name || !map_get(given, field->name->id))
             buffer_format(&missing, "%s`%s`", missing.len ? ", " : "", field->name ? field->name->text : "_");
     if (missing.len == 0 || constructor->data->broken) return;
@@ -279,7 +280,10 @@ static Expr *infer_assignment(Infer *infer, const AstExpr *written) {
 static Expr *check_asm(Infer *infer, const AstExpr *written, const Type *expected) {
     bool is_naked = infer->definition->attributes.naked.present;
     Expr *expr = expr_new(infer, EXPR_ASM, written->span, is_naked ? expected : infer->builtin->unit);
-    expr->as.assembly = written->as.assembly;
+    expr->as.assembly.text = written->as.assembly.text;
+    VEC_EACH (operand, written->as.assembly.operands)
+        VEC_PUSH(infer->arena, &expr->as.assembly.operands,
+                 ((*operand)->kind == AST_EXPR_INOUT ? infer_inout : infer_expr)(infer, *operand));
     infer->definition->has_assembly = true;
     if (!is_naked) perform(infer, infer->builtin->io, written->span, checker_symbol(infer->checker, "asm"));
     return fit(infer, expr, expected);
@@ -359,6 +363,7 @@ Expr *check_expr(Infer *infer, const AstExpr *written, const Type *expected) {
     case AST_EXPR_RETURN:
     case AST_EXPR_TRY:
     case AST_EXPR_REGION:
+    case AST_EXPR_CRITICAL:
         return check_control(infer, written, expected);
     }
     internal_error("corrupt expression kind %d", (int)written->kind);

@@ -68,7 +68,7 @@ static void check_child(Infer *infer, Binder *binder, Pattern *parent, uint32_t 
 
 static Pattern *check_constructor(Infer *infer, Binder *binder, const Constructor *constructor,
                                   AstPatternList args, const Type *type, Span span) {
-    if (constructor && constructor->fields.len == args.len) {
+    if (constructor && written_field_count(constructor) == args.len) {
         Pattern *pattern = constructor_pattern(infer, constructor, type, span);
         for (uint32_t i = 0; i < args.len; i++)
             check_child(infer, binder, pattern, i, args.items[i]);
@@ -76,8 +76,8 @@ static Pattern *check_constructor(Infer *infer, Binder *binder, const Constructo
     }
     if (constructor && !constructor->data->broken) {
         Diag *diag = INFER_ERROR(infer, "type-mismatch", span, "`%s` has %u field%s, but the pattern has %u",
-                                 constructor->name->text, constructor->fields.len,
-                                 plural(constructor->fields.len), args.len);
+                                 constructor->name->text, written_field_count(constructor),
+                                 plural(written_field_count(constructor)), args.len);
         diag_help(diag, "write `_` for a field that is not needed, and put a nested pattern in parentheses");
     }
     infer->failed = true;

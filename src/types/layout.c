@@ -10,13 +10,14 @@ enum { LENGTH_SIZE = 8, CHAR_LIMIT = 0x110000 };
 struct Layouts {
     Arena *arena;
     Types *types;
-    uint32_t pointer_size;
+    uint32_t pointer_size, lowest_address;
     Map by_type;
     Map nodes[2]; // Without and with a count; by type and tag.
 };
 
 Layouts *layouts_create(Arena *arena, Types *types, const Target *target) {
-    return ARENA_NEW(arena, Layouts, .arena = arena, .types = types, .pointer_size = target->pointer_size);
+    return ARENA_NEW(arena, Layouts, .arena = arena, .types = types, .pointer_size = target->pointer_size,
+                     .lowest_address = target->is_bare ? LOWEST_BARE_ADDRESS : LOWEST_ADDRESS);
 }
 
 static Layout scalar(LayoutKind kind, uint64_t size) {
@@ -33,7 +34,7 @@ static Layout owner(const Layouts *layouts, LayoutKind kind, uint64_t size, uint
                     .size = size,
                     .align = align,
                     .counted = true,
-                    .niche = {.size = layouts->pointer_size, .count = LOWEST_ADDRESS}};
+                    .niche = {.size = layouts->pointer_size, .count = layouts->lowest_address}};
 }
 
 static uint32_t tag_size_for(uint32_t constructors) {
@@ -131,7 +132,17 @@ static void tag_directly(Arena *arena, Layout *layout, const DataDecl *data, Ast
         place_fields(arena, &layout->variants[tag], size, repr.reorder);
 }
 
+// Each field is said to lie at the start of the word. Its declaration tells in which bits.
+static Layout bit_fields(Layouts *layouts, const Type *type, uint32_t bits) {
+    Layout layout = scalar(LAYOUT_FLAT, bits / 8);
+    layout.constructors = 1;
+    layout.variants = ARENA_ARRAY(layouts->arena, Variant, 1);
+    *layout.variants = (Variant){unplaced_variant(layouts, type, 0).fields, layout.size, layout.align};
+    return layout;
+}
+
 static Layout flat(Layouts *layouts, const Type *type, AstRepr repr) {
+    if (type_is_bits(type)) return bit_fields(layouts, type, type->data->attributes.repr.word_bits);
     Layout layout = {.kind = LAYOUT_FLAT, .align = 1, .constructors = type->data->constructors.len};
     layout.variants = ARENA_ARRAY(layouts->arena, Variant, layout.constructors);
     for (uint32_t tag = 0; tag < layout.constructors; tag++) {
@@ -169,7 +180,7 @@ static Layout boxed(const Layouts *layouts, const DataDecl *data) {
         with_fields++;
         untagged = constructor->tag;
     }
-    if (with_fields <= 1 && layout.constructors <= LOWEST_ADDRESS) {
+    if (with_fields <= 1 && layout.constructors <= layouts->lowest_address) {
         tag_by_niche(&layout, untagged, layout.niche);
         return layout;
     }

@@ -14,8 +14,9 @@
 
 enum {
     LAYOUT_MAX_SIZE = 1 << 30,
-    NODE_COUNT_SIZE = 4,     // A node starts with its count; its tag, if it has one, comes next.
-    LOWEST_ADDRESS = 1 << 12 // Nothing lives below it, so smaller pointers can stand for constructors.
+    NODE_COUNT_SIZE = 4,      // A node starts with its count; its tag, if it has one, comes next.
+    LOWEST_ADDRESS = 1 << 12, // Nothing lives below it, so smaller pointers can stand for constructors.
+    LOWEST_BARE_ADDRESS = 64, // A microcontroller's flash may start at 0, but with its vector table.
 };
 
 typedef struct Layouts Layouts;

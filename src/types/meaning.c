@@ -30,7 +30,7 @@ static const char *definition_text(Checker *checker, Definition *definition) {
 static const char *constructor_text(const Checker *checker, Symbol name, const Constructor *constructor) {
     const DataDecl *data = constructor->data;
     const Type *type = type_data(checker->types, data, type_params(checker->types, data->params.len));
-    for (uint32_t i = constructor->fields.len; i-- > 0;)
+    for (uint32_t i = written_field_count(constructor); i-- > 0;)
         type = type_function(checker->types, MODE_BORROW, constructor->fields.items[i].type, type,
                              checker->builtin->pure);
     return has_type(checker->arena, name, type_show(checker->arena, type, data->params));
@@ -163,8 +163,9 @@ MeaningList probe_fields(const Probe *probe) {
     if (!record
         || ((!record->is_public || record->is_abstract) && record->module != probe->checker->program->root))
         return fields;
-    VEC_EACH (field, probe->record->fields)
-        VEC_PUSH(probe->checker->arena, &fields, field_meaning(probe->checker->arena, record, field));
+    for (uint32_t i = 0; i < written_field_count(probe->record); i++)
+        VEC_PUSH(probe->checker->arena, &fields,
+                 field_meaning(probe->checker->arena, record, &probe->record->fields.items[i]));
     return fields;
 }
 

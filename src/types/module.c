@@ -104,6 +104,9 @@ static void name_constructors(Checker *checker, Module *module, const AstTypeDec
                              .span = field->span,
                              .type = checker->builtin->error,
                              .attributes = field->attributes});
+        if (written->attributes.repr.word_bits)
+            VEC_PUSH(checker->arena, &constructor.fields,
+                     (Field){checker_symbol(checker, "(rest)"), source->name.span, checker->builtin->u64});
         VEC_PUSH(checker->arena, &data->constructors, constructor);
     }
     // A record that shares its name has been reported as a type.

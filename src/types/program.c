@@ -2,6 +2,7 @@
 
 #include "types/boundary.h"
 #include "types/checker.h"
+#include "types/handlers.h"
 #include "types/probing.h"
 #include "types/solver.h"
 #include "types/unused.h"
@@ -145,6 +146,7 @@ void program_check_bodies(Program *program) {
         if (!checker->has_exported) declare_exports(checker, *module, &taken_symbols);
         if (!(*module)->cached) unused_report_module(checker, *module);
     }
+    if (!checker->has_exported) handlers_declare(program);
     checker->has_exported = true;
     if (!program->is_version) program->main = find_main(checker, program->root);
 }

@@ -82,6 +82,7 @@ typedef struct {
         modules;            // The user's come after those that they import. It grows as bodies are checked.
     Vec(DataDecl *) hidden; // See hidden.h.
     Reads reads;
+    Map ending_loops;          // By source and start: the `while` loops under jpl that are proved to end.
     const struct World *world; // Null unless the program is a component.
     bool has_boundaries;       // It imports a replaceable module.
     bool is_freestanding;      // It has no C library.

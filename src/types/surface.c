@@ -205,6 +205,7 @@ static void write_constructor(Writer *writer, const Constructor *constructor) {
         if (field->name) buffer_format(&writer->text, "%s :: ", field->name->text);
         write_type(writer, field->type, !field->name);
         write_repr(writer, &field->attributes.repr);
+        if (field->bit_count) buffer_format(&writer->text, " bits(%u)", field->bit_count);
     }
     if (constructor->fields.len && constructor->fields.items[0].name) say(writer, " }");
 }
@@ -303,7 +304,9 @@ static void add_value(Writer *writer, const Definition *definition) {
     if (definition->scheme.has_using) say(writer, "using ");
     write_result(writer, definition->scheme.type, definition->scheme.effect);
     if (definition->default_method) say(writer, " default");
-    if (definition->kind == DEFINITION_REGISTER)
+    if (definition->address_symbol)
+        buffer_format(&writer->text, " at \"%s\"", definition->address_symbol);
+    else if (definition->kind == DEFINITION_REGISTER)
         buffer_format(&writer->text, " at 0x%" PRIx64, definition->address);
     end_row(writer, KINDS[definition->kind], definition->name->text, definition->class != nullptr);
     if (definition->kind == DEFINITION_FOREIGN) add_foreign(writer, definition);

@@ -156,7 +156,8 @@ typedef enum {
     EXPR_NEVER, // Its operand, a call or a `while True`, does not return; this node has any type.
     EXPR_REGION,
     EXPR_ASM,
-    EXPR_FUN_PTR, // `FunPtr.of f`: `global` is a function whose type can cross to C.
+    EXPR_FUN_PTR,  // `FunPtr.of f`: `global` is a function whose type can cross to C.
+    EXPR_CRITICAL, // Its operand runs with interrupts masked.
 } ExprKind;
 
 struct Expr {
@@ -169,7 +170,10 @@ struct Expr {
         Expr *operand;
         Lambda *lambda;
         ExprList elements;
-        Text assembly;
+        struct {
+            Text text;
+            ExprList operands; // An EXPR_INOUT is written, and any other is read.
+        } assembly;
         struct {
             Local *local;
             TypeList type_args;
@@ -220,6 +224,7 @@ struct Expr {
             Expr *start, *next; // Iterable's methods, as EXPR_GLOBALs.
             Expr *body;         // Its value is discarded.
             AstAmount bound;    // Of a `while`, which traps beyond that many rounds.
+            AstFlag forever;    // Of a `while True` that must not end.
             bool includes_end;  // Of the range: it is written `..=`.
         } loop;
         struct {

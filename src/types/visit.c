@@ -40,9 +40,11 @@ void expr_visit_children(const Expr *expr, Visitor visitor) {
     case EXPR_GLOBAL:
     case EXPR_BREAK:
     case EXPR_CONTINUE:
-    case EXPR_ASM:
     case EXPR_FUN_PTR:
     case EXPR_LOCAL:
+        break;
+    case EXPR_ASM:
+        visit_all(visitor, expr->as.assembly.operands);
         break;
     case EXPR_CONSTRUCT:
     case EXPR_UPDATE:
@@ -88,6 +90,7 @@ void expr_visit_children(const Expr *expr, Visitor visitor) {
     case EXPR_FORGET:
     case EXPR_RETURN:
     case EXPR_TRY:
+    case EXPR_CRITICAL:
     case EXPR_NEVER:
         visit(visitor, expr->as.operand);
         break;

@@ -158,7 +158,7 @@ static const Probe PROBES[] = {
 };
 
 // Only the compiler writes these. They may neither allocate nor trap.
-static const char NEVER_IMPORTED[] = "tally own arrayRoom arrayPut isShared ";
+static const char NEVER_IMPORTED[] = "tally own arrayRoom arrayPut isShared mask unmask ";
 
 // Passes put these in, and the tests of memory and of hidden types run them.
 static const char ONLY_IN_PASSES[] = "pack sliceCopy sliceAdopt arrayTake ";

@@ -8,7 +8,30 @@ PREAMBLE = """\
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#if __STDC_HOSTED__
 #include <stdio.h>
+#else
+// A board has no C library, so Cinch prints for C.
+void put_byte(uint8_t byte);
+
+static void put_number(int number) {
+    if (number > 9) put_number(number / 10);
+    put_byte('0' + number % 10);
+}
+
+static void printf(const char *format, ...) {
+    __builtin_va_list rest;
+    __builtin_va_start(rest, format);
+    for (; *format; format++) {
+        if (*format != '%') put_byte(*format);
+        else if (*++format == 'd') put_number(__builtin_va_arg(rest, int));
+        else for (const char *text = __builtin_va_arg(rest, const char *); *text; text++) put_byte(*text);
+    }
+}
+
+#define fflush(stream)
+#endif
 
 static int checks, mismatches;
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tools.abi import c_side, cinch_side
 from tools.abi.model import Generator
+from tools.boards import BOARDS
 from tools.build import compiler
 from tools.case import CaseError
 from tools.common import BUILD, JOBS, shown
@@ -19,6 +20,10 @@ BATCH_STRUCTS = 40
 C_COMPILERS = ["gcc", "clang-22"]
 LEVELS = ["-O0", "-O2"]
 WARNINGS = ["-Wall", "-Werror", "-Wno-unknown-warning-option", "-Wno-packed-not-aligned"]
+PRINTER = """
+foreign export ccall "put_byte" putByte :: U8 -> IO ()
+putByte byte = putStr (String.fromBytesLossy (Array.freeze [byte]))
+"""
 
 
 def output_of(folder: Path, *command: str | Path) -> str:
@@ -30,19 +35,23 @@ def output_of(folder: Path, *command: str | Path) -> str:
 
 
 def check_in(folder: Path, cinch: Path, seed: int, count: int, target: str) -> None:
-    generator = Generator(seed, BATCH_STRUCTS, 32 if target == "wasm32" else 64)
+    generator = Generator(seed, BATCH_STRUCTS, 32 if target == "wasm32" or target in BOARDS else 64)
     signatures = [generator.signature(number) for number in range(count)]
     run = partial(output_of, folder)
 
-    (folder / "Main.cinch").write_text(cinch_side.program(generator.structs, signatures))
+    (folder / "Main.cinch").write_text(cinch_side.program(generator.structs, signatures) + PRINTER * (target in BOARDS))
     report = json.loads(run(cinch, "layout", "Main.cinch", "--json", "--target", target))
     layouts = {entry["name"]: entry for entry in report["types"]}
     (folder / "host.c").write_text(c_side.program(generator.structs, signatures, layouts))
     expected = f"{2 * sum(len(signature.arguments) + 1 for signature in signatures)} checked, 0 wrong\n"
+    host, peer = "host.c", "clang"
+    if target in BOARDS:
+        host, peer = "host.o", "gcc"
+        run(*BOARDS[target].gcc, "-ffreestanding", "-O1", "-c", "host.c", "-o", host)
     if target != "x86-64":
         for level in LEVELS:
-            if (printed := run(cinch, "run", "Main.cinch", "host.c", level, "--target", target)) != expected:
-                raise CaseError(f"Cinch at {level} disagrees with clang on {target}\n{printed}")
+            if (printed := run(cinch, "run", "Main.cinch", host, level, "--target", target)) != expected:
+                raise CaseError(f"Cinch at {level} disagrees with {peer} on {target}\n{printed}")
         return
 
     run(cinch, "build", "Main.cinch", "--emit", "header", "-o", "Main.h")
@@ -81,6 +90,6 @@ def fuzz_abi(count: int, seed: int, target: str) -> int:
 
     with ThreadPoolExecutor(JOBS) as pool:
         failures = list(pool.map(agrees, range(0, count, BATCH_SIGNATURES))).count(False)
-    peers = " and ".join(C_COMPILERS if target == "x86-64" else C_COMPILERS[1:])
+    peers = " and ".join(C_COMPILERS if target == "x86-64" else C_COMPILERS[:1] if target in BOARDS else C_COMPILERS[1:])
     print(f"{count} signatures against {peers}: {failures or 'no'} batches with a mismatch")
     return 1 if failures else 0

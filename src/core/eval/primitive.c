@@ -175,6 +175,9 @@ static Value run_effect(Machine *machine, Primitive primitive, const Value *args
         return UNIT;
     case PRIM_SYSTEM_ANSWER:
         return append_answer(machine, host, args[0].place);
+    case PRIM_MASK:
+    case PRIM_UNMASK:
+        return (Value){};
     case PRIM_ARG_COUNT:
         return value_of_bits(host->arg_count);
     case PRIM_ARG_BYTES:

@@ -50,7 +50,7 @@ typedef struct {
 
 // What must happen however control leaves a scope.
 typedef struct {
-    Op op;
+    Op op; // OP_PRIMITIVE ends a `critical`.
     VarId var;
 } Cleanup;
 
@@ -136,6 +136,16 @@ VarId lower_undefined(Body *body, const Type *type, Span span);
 
 // Whether the variable was defined just now, as a part of something else.
 bool is_projection(const Body *body, VarId var);
+
+// hardware.c
+
+// Traps unless the value fits that field of `record`, if it is a bit-field. Refuses a constant that does not.
+void lower_check_fit(Body *body, const Type *record, uint32_t index, Operand value);
+
+// As lower_place, but it reports a bit-field.
+Operand lower_lent_place(Body *body, const Expr *place);
+
+VarId lower_asm(Body *body, const Expr *expr);
 
 // fields.c
 

@@ -146,7 +146,7 @@ VarId lower_application(Body *body, const Expr *callee, OperandList args, const 
 static void lower_arguments(Body *body, const Expr *call, OperandList *args) {
     VEC_EACH (arg, call->as.call.args) {
         Operand operand =
-            (*arg)->kind == EXPR_INOUT ? lower_place(body, (*arg)->as.operand) : lower_value(body, *arg);
+            (*arg)->kind == EXPR_INOUT ? lower_lent_place(body, (*arg)->as.operand) : lower_value(body, *arg);
         operand.span = (*arg)->span;
         VEC_PUSH(body->unit->scratch, args, operand);
     }

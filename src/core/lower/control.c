@@ -189,6 +189,17 @@ static void lower_region(Body *body, const Expr *expr, Destination *destination)
     lower_to(body, expr->as.region.body, destination);
 }
 
+static void lower_critical(Body *body, const Expr *expr, Destination *destination) {
+    VarId state =
+        build_primitive(builder_at(body, expr->span), PRIM_MASK, nullptr, builtins(body)->usize, (VarList){});
+    VEC_PUSH(body->unit->scratch, &body->cleanups, (Cleanup){OP_PRIMITIVE, state});
+    // The scopes within it must end before interrupts come back, which a return would leave until later.
+    Destination inner = destination_new(body, destination->kind == DESTINATION_DISCARD ? DESTINATION_DISCARD
+                                                                                       : DESTINATION_VALUE);
+    lower_to(body, expr->as.operand, &inner);
+    body_finish(body, destination, body_join(body, &inner, expr->type, expr->span));
+}
+
 static void lower_exit(Body *body, const Expr *expr) {
     if (expr->kind == EXPR_RETURN) {
         Destination exit = destination_new(body, DESTINATION_RETURN);
@@ -218,6 +229,9 @@ void lower_to(Body *body, const Expr *expr, Destination *destination) {
         break;
     case EXPR_REGION:
         lower_region(body, expr, destination);
+        break;
+    case EXPR_CRITICAL:
+        lower_critical(body, expr, destination);
         break;
     case EXPR_BREAK:
     case EXPR_CONTINUE:

@@ -203,6 +203,7 @@ bool lower_body(CoreProgram *program, Function *function) {
 
 static bool is_root(const Program *source, const Definition *definition) {
     if (source->is_version && (definition->kind == DEFINITION_STATIC || definition->is_upgrade)) return true;
+    if (definition->attributes.section) return definition->scheme.params.len == 0;
     if (definition->kind != DEFINITION_FUNCTION) return false;
     if (definition == source->main || definition->symbol) return true;
     return !source->main && definition->is_public && definition->module == source->root;

@@ -90,6 +90,8 @@ static void lower_while(Body *body, const Expr *expr) {
     AstAmount bound = expr->as.loop.bound;
     VarId zero = bound.present ? build_bits(&body->builder, builtins(body)->natural, 0) : NO_VAR;
     Header header = begin_loop(body, expr, zero);
+    if (!bound.present && !expr->as.loop.forever.present)
+        core_block(body->builder.function, header.block)->loop = expr->span;
     if (condition->kind != EXPR_CONSTRUCT || condition->as.construct.tag != TAG_TRUE) {
         Outcome more = outcome_new(body, (Weight){}), done = outcome_new(body, (Weight){});
         lower_condition(body, condition, &more, &done);

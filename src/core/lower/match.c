@@ -346,7 +346,7 @@ void lower_match(Body *body, const Expr *expr, Destination *destination) {
     if (span.end <= span.start || span.end > expr->span.end) span = expr->span;
     Matcher matcher = matcher_new(body, MATCH_CASE, expr->as.match.clauses, span, destination);
     if (scrutinee->kind == EXPR_INOUT) {
-        add_place(&matcher, lower_place(body, scrutinee->as.operand));
+        add_place(&matcher, lower_lent_place(body, scrutinee->as.operand));
     } else if (is_only_taken_apart(scrutinee, expr->as.match.clauses)) {
         Part *tuple = add_subject(&matcher, erased(body, scrutinee->type));
         VEC_EACH (field, scrutinee->as.construct.fields)

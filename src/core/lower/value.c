@@ -77,8 +77,10 @@ static void copy_other_fields(Body *body, const Expr *update, OperandList fields
 static VarId update_in_place(Body *body, const Expr *update) {
     Operand base = lower_value(body, update->as.construct.base);
     OperandList values = {};
-    VEC_EACH (field, update->as.construct.fields)
+    VEC_EACH (field, update->as.construct.fields) {
         VEC_PUSH(body->unit->scratch, &values, lower_value(body, field->value));
+        lower_check_fit(body, update->type, field->field, VEC_LAST(values));
+    }
     Builder *builder = builder_at(body, update->span);
     const Type *type = body_var(body, base.var)->type;
     Operand record = core_operand(lower_op(body, OP_SLOT, type, base), update->span);
@@ -93,6 +95,7 @@ static VarId update_in_place(Body *body, const Expr *update) {
 // What has come out of the same constructor is packed already.
 static Operand lower_field_value(Body *body, const Type *type, uint32_t tag, FieldValue field) {
     Operand value = lower_value(body, field.value);
+    lower_check_fit(body, type, field.field, value);
     const DataDecl *hidden = type->data->constructors.items[tag].fields.items[field.field].type->data;
     if (!hidden || !hidden->hider) return value;
     const Type *packed = type_field(body->unit->program->types, type, tag, field.field);
@@ -111,6 +114,9 @@ static VarId lower_construct(Body *body, const Expr *expr) {
     if (expr->kind == EXPR_UPDATE) copy_other_fields(body, expr, fields);
     VEC_EACH (field, expr->as.construct.fields)
         fields.items[field->field] = lower_field_value(body, type, tag, *field);
+    if (type_is_bits(type) && expr->kind == EXPR_CONSTRUCT)
+        VEC_LAST(fields) =
+            core_operand(lower_literal(body, builtins(body)->u64, (Literal){}, expr->span), expr->span);
     return construct(body, type, tag, fields, expr->span);
 }
 
@@ -254,6 +260,9 @@ static VarId lower_assignment(Body *body, const Expr *expr) {
         value.var = lower_application(body, combine, (OperandList){args, 2}, expr->as.assign.place->type,
                                       combine->span);
     }
+    const Expr *target = expr->as.assign.place;
+    if (target->kind == EXPR_FIELD)
+        lower_check_fit(body, target->as.part.base->type, target->as.part.field, value);
     OperandList args = operand_list(body, 2);
     args.items[0] = place;
     args.items[1] = value;
@@ -300,13 +309,6 @@ static VarId lower_try(Body *body, const Expr *expr) {
 
     builder->block = success;
     return build_field(builder, subject.var, TAG_SUCCESS, 0);
-}
-
-static VarId lower_asm(Body *body, const Expr *expr) {
-    Literal text = {.text = expr->as.assembly};
-    Instr instr = {.op = OP_ASM,
-                   .constant = constant_literal(body->unit->program, builtins(body)->string, text)};
-    return build_instr(builder_at(body, expr->span), erased(body, expr->type), instr);
 }
 
 static VarId lower_fun_ptr(Body *body, const Expr *expr) {
@@ -389,6 +391,7 @@ static VarId lower_var(Body *body, const Expr *expr) {
     case EXPR_CONTINUE:
     case EXPR_RETURN:
     case EXPR_REGION:
+    case EXPR_CRITICAL:
         return lower_joined(body, expr);
     }
     internal_error("corrupt expression kind %d", (int)expr->kind);

@@ -4,24 +4,9 @@
 
 enum { WORD = 8, PAIR = 16, MOST_MEMBERS = 4 };
 
-// Whether it is floats of one type, with no padding at any depth. `*member` is null until one is met.
-static bool is_homogeneous(const Layout *layout, const Layout **member) {
-    if (layout->kind == LAYOUT_FIXED) return is_homogeneous(layout->element, member);
-    if (!abi_is_record(layout)) {
-        if (!*member) *member = layout;
-        return layout->kind == LAYOUT_FLOAT && layout->size == (*member)->size;
-    }
-    uint64_t filled = 0;
-    VEC_EACH (field, layout->variants[0].fields) {
-        if (field->layout->size && !is_homogeneous(field->layout, member)) return false;
-        filled += field->layout->size;
-    }
-    return filled == layout->size;
-}
-
 static void pass_aggregate(Generator *gen, Passing *passing, const Layout *layout) {
     const Layout *member = nullptr;
-    if (is_homogeneous(layout, &member) && layout->size <= MOST_MEMBERS * member->size) {
+    if (abi_is_homogeneous(layout, &member) && layout->size <= MOST_MEMBERS * member->size) {
         abi_pass_whole(passing, LLVMArrayType2(scalar_type(gen, member), layout->size / member->size));
         passing->stack_align = layout->natural_align >= PAIR ? PAIR : WORD;
     } else if (layout->size > PAIR) {

@@ -17,6 +17,20 @@ bool abi_is_aggregate(const Layout *unwrapped) {
            || unwrapped->align > unwrapped->natural_align;
 }
 
+bool abi_is_homogeneous(const Layout *layout, const Layout **member) {
+    if (layout->kind == LAYOUT_FIXED) return abi_is_homogeneous(layout->element, member);
+    if (!abi_is_record(layout)) {
+        if (!*member) *member = layout;
+        return layout->kind == LAYOUT_FLOAT && layout->size == (*member)->size;
+    }
+    uint64_t filled = 0;
+    VEC_EACH (field, layout->variants[0].fields) {
+        if (field->layout->size && !abi_is_homogeneous(field->layout, member)) return false;
+        filled += field->layout->size;
+    }
+    return filled == layout->size;
+}
+
 void abi_pass_scalar(Generator *gen, Passing *passing, bool variadic) {
     const Layout *scalar = abi_unwrapped(passing->layout);
     LLVMTypeRef type = shape_of(gen, scalar)->parts[0].type;
@@ -35,8 +49,9 @@ void abi_pass_whole(Passing *passing, LLVMTypeRef type) {
 }
 
 static const Convention *convention_of(const Generator *gen) {
-    static const Convention *const CONVENTIONS[] = {
-        [ARCH_X86_64] = &SYSTEM_V, [ARCH_AARCH64] = &AAPCS64, [ARCH_WASM32] = &BASIC_WASM};
+    static const Convention *const CONVENTIONS[] = {[ARCH_X86_64] = &SYSTEM_V,     [ARCH_AARCH64] = &AAPCS64,
+                                                    [ARCH_WASM32] = &BASIC_WASM,   [ARCH_ARMV7M] = &AAPCS32,
+                                                    [ARCH_ARMV7EM] = &AAPCS32_VFP, [ARCH_RISCV32] = &ILP32};
     return CONVENTIONS[gen->program->target->architecture];
 }
 

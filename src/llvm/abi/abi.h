@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     Passing result;
     Vec(Passing) params;
+    bool is_variadic;
 } CSignature;
 
 // Fills in the rest of each Passing from its `layout`. The parameters from `fixed` on are variadic.

@@ -2,12 +2,17 @@
 //
 // The bound of a piece of code is that of its costliest path, where a loop counts as all of its body times
 // the most rounds that it can take. Constants are followed into callees and decide their branches, which
-// bounds a recursion that is called with a literal.
+// bounds a recursion that is called with a literal. So are the ranges of numbers, which start from what the
+// prover knows of parameters, and bound counted loops and the lengths of arrays.
 #include "memory/tiers/plan.h"
 
+#include "analysis/ranges.h"
+#include "core/build.h"
 #include "core/eval.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
 
 enum { MAX_DEPTH = 1100, MAX_STEPS = 1000000, FLOAT_DIGITS_ROOM = 32 };
 
@@ -32,6 +37,8 @@ typedef struct {
     Kinds routed;
     ScopeId scope;
     const Constant **values; // By VarId, where it is known.
+    Interval *ranges;        // By VarId, of an integer.
+    AstAmount *rounds;       // By BlockId.
     uint32_t *entries;       // By BlockId: how many edges into it can be taken.
     uint64_t *bytes;         // By BlockId.
     Bound bound;
@@ -42,6 +49,7 @@ typedef struct {
     Kinds routed;
     const Constant **arguments;
     Bound bound;
+    const Interval *ranges; // Of the arguments, or null.
 } Known;
 
 static Bound bound_of_call(Prover *prover, Known call, Span span);
@@ -82,7 +90,7 @@ static void charge(Frame *frame, BlockId block, uint64_t bytes, Span span) {
     BlockId start = flow->scopes.items[frame->scope].start.block;
     for (BlockId loop = flow->loops.innermost[block]; bytes && loop != NO_BLOCK && loop > start;
          loop = flow->loops.outer[loop]) {
-        AstAmount rounds = core_block(flow->function, loop)->rounds;
+        AstAmount rounds = frame->rounds[loop];
         if (!rounds.present) give_up(frame, (Label){span, "this allocates in a loop of unknown length"});
         if (__builtin_mul_overflow(bytes, add(rounds.value, runs_once_more(flow, loop, block)), &bytes))
             bytes = UINT64_MAX;
@@ -135,6 +143,8 @@ static void charge_site(Frame *frame, const Site *site) {
     uint64_t elements = is_primitive(instr, PRIM_FLOAT_DIGITS) ? FLOAT_DIGITS_ROOM : instr->args.len;
     if (is_primitive(instr, PRIM_ARRAY_FILLED) && frame->values[first_operand(instr)])
         elements = scalar_of(frame->values[first_operand(instr)]);
+    else if (is_primitive(instr, PRIM_ARRAY_FILLED) && frame->ranges[first_operand(instr)].most <= UINT32_MAX)
+        elements = (uint64_t)MAX(frame->ranges[first_operand(instr)].most, 0);
     else if (changes_buffer(instr))
         give_up(frame, (Label){site->span, "this grows an array or a string, which has no bound"});
     else if (instr->op == OP_PRIMITIVE && instr->primitive != PRIM_FLOAT_DIGITS)
@@ -157,8 +167,14 @@ static void visit_call(Frame *frame, const Instr *call, Point at) {
     const Constant **arguments = arguments_of(frame, call, &all_known);
     bool may_fold = all_known && !graph_is_recursive(&plan->graph, call->callee);
     if (call->callee->kind != FUNCTION_BODY || !(routed || may_fold)) return;
-    Bound bound = bound_of_call(frame->prover, (Known){&plan->flows[call->callee->id], routed, arguments, {}},
-                                call->span);
+    // A recursion would never come back to the same ranges.
+    Interval *ranges = graph_is_recursive(&plan->graph, call->callee)
+                           ? nullptr
+                           : ARENA_ARRAY(frame->prover->scratch, Interval, call->args.len);
+    for (uint32_t i = 0; ranges && i < call->args.len; i++)
+        ranges[i] = call->args.items[i].steps.len ? (Interval){} : frame->ranges[call->args.items[i].var];
+    Bound bound = bound_of_call(
+        frame->prover, (Known){&plan->flows[call->callee->id], routed, arguments, {}, ranges}, call->span);
     frame->values[call->result] = is_scalar(bound.result) ? bound.result : nullptr;
     if (!routed) return;
     adopt_failure(frame, bound.unbounded, call->span);
@@ -172,11 +188,47 @@ static bool arm_matches(const Arm *arm, uint64_t key) {
     return arm->keys.len == 0;
 }
 
+static bool is_integer(const Function *function, VarId var) {
+    return !core_var(function, var)->is_slot && type_builtin(core_var_type(function, var)) == BUILTIN_INTEGER;
+}
+
+static void note_range(Frame *frame, const Instr *instr) {
+    const Function *function = frame->flow->function;
+    const Constant *value = frame->values[instr->result];
+    if (!is_integer(function, instr->result)) return;
+    bool has_integers = instr->args.len == 1 || instr->args.len == 2;
+    VEC_EACH (arg, instr->args)
+        has_integers &= is_integer(function, arg->var);
+    Interval *range = &frame->ranges[instr->result];
+    if (value)
+        range->least = range->most = range_key(core_var_type(function, instr->result), scalar_of(value));
+    else if (has_integers && instr->op == OP_COPY)
+        *range = frame->ranges[first_operand(instr)];
+    else if (has_integers && instr->op == OP_PRIMITIVE)
+        *range = range_of_result(function, instr, frame->ranges[first_operand(instr)],
+                                 frame->ranges[VEC_LAST(instr->args).var]);
+}
+
+// The header of a `for` over a range has the counter, and does nothing but test it against the end.
+static void note_rounds(Frame *frame, const Terminator *entry) {
+    const Block *header = core_block(frame->flow->function, entry->target);
+    if (frame->rounds[entry->target].present || header->params.len != 1 || header->instrs.len != 1) return;
+    const Instr *test = header->instrs.items;
+    bool includes_end = is_primitive(test, PRIM_LESS_EQUAL);
+    if (!(includes_end || is_primitive(test, PRIM_LESS)) || first_operand(test) != header->params.items[0])
+        return;
+    Whole rounds = frame->ranges[test->args.items[1].var].most - frame->ranges[entry->args.items[0].var].least
+                   + includes_end;
+    if (rounds <= UINT32_MAX) frame->rounds[entry->target] = (AstAmount){true, (uint64_t)MAX(rounds, 0)};
+}
+
 static void visit_end(Frame *frame, const Terminator *end, uint32_t *returns) {
     const Flow *flow = frame->flow;
     const Constant *value = end->args.len ? frame->values[end->args.items[0].var] : nullptr;
     if (end->kind == END_RETURN) frame->bound.result = (*returns)++ ? nullptr : value;
     if (end->kind == END_JUMP) {
+        if (!frame->entries[end->target] && cfg_is_loop_header(&flow->lives.cfg, end->target))
+            note_rounds(frame, end);
         bool is_only = !frame->entries[end->target]++ && !cfg_is_loop_header(&flow->lives.cfg, end->target);
         for (uint32_t i = 0; i < end->args.len; i++)
             frame->values[core_block(flow->function, end->target)->params.items[i]] =
@@ -193,10 +245,12 @@ static void visit_instr(Frame *frame, const Instr *instr, Point at) {
     frame->prover->steps++;
     if (instr->op == OP_CALL) {
         visit_call(frame, instr, at);
+        note_range(frame, instr);
         return;
     }
     const Constant *value = value_of(frame, instr);
     frame->values[instr->result] = is_scalar(value) ? value : nullptr;
+    note_range(frame, instr);
     SiteRun run = sites_at(frame->flow, at);
     if (run.len && is_counted(frame, run.items)) charge_site(frame, run.items);
 }
@@ -223,11 +277,28 @@ static Bound bound_of(Prover *prover, Known call, ScopeId scope) {
         .routed = call.routed,
         .scope = scope,
         .values = ARENA_ARRAY(prover->scratch, const Constant *, function->vars.len),
+        .ranges = ARENA_ARRAY(prover->scratch, Interval, function->vars.len),
+        .rounds = ARENA_ARRAY(prover->scratch, AstAmount, function->blocks.len),
         .entries = ARENA_ARRAY(prover->scratch, uint32_t, function->blocks.len),
         .bytes = ARENA_ARRAY(prover->scratch, uint64_t, function->blocks.len),
     };
     for (uint32_t i = 0; call.arguments && i < function->params.len; i++)
         frame.values[function->params.items[i]] = call.arguments[i];
+    for (VarId var = 1; var < function->vars.len; var++) {
+        uint32_t limit = 0;
+        VEC_EACH (param, function->params)
+            if (*param == var) limit = core_var(function, var)->limit;
+        if (is_integer(function, var))
+            frame.ranges[var] =
+                limit ? (Interval){0, limit - 1} : range_of_type(core_var_type(function, var));
+    }
+    for (uint32_t i = 0; call.ranges && i < function->params.len; i++) {
+        VarId param = function->params.items[i];
+        if (is_integer(function, param))
+            frame.ranges[param] = interval_meet(frame.ranges[param], call.ranges[i]);
+    }
+    for (BlockId id = 0; id < function->blocks.len; id++)
+        frame.rounds[id] = core_block(function, id)->rounds;
     frame.entries[0] = 1;
     uint32_t returns = 0;
     for (BlockId id = 0; id < function->blocks.len; id++) {
@@ -247,7 +318,9 @@ static uint64_t hash_call(Known call) {
     uint64_t hash = hash_combine(call.flow->function->id, call.routed);
     for (uint32_t i = 0; i < call.flow->function->params.len; i++)
         if (call.arguments[i]) hash = hash_combine(hash_combine(hash, i), scalar_of(call.arguments[i]));
-    return hash;
+    return call.ranges ? hash_combine(hash, hash_bytes(call.ranges,
+                                                       call.flow->function->params.len * sizeof *call.ranges))
+                       : hash;
 }
 
 static bool same_call(const Known *left, const Known *right) {
@@ -255,6 +328,7 @@ static bool same_call(const Known *left, const Known *right) {
     for (uint32_t i = 0; i < left->flow->function->params.len; i++) {
         const Constant *one = left->arguments[i], *other = right->arguments[i];
         if (one && other ? scalar_of(one) != scalar_of(other) : one != other) return false;
+        if (left->ranges && memcmp(&left->ranges[i], &right->ranges[i], sizeof(Interval)) != 0) return false;
     }
     return true;
 }
@@ -292,8 +366,8 @@ static bool judge(const TierPlan *plan, const Flow *flow, ScopeId id) {
             diag_error(diags, "region-budget", budget.span,
                        "region `%s` cannot be proved to stay within %" PRIu64 " bytes", name, budget.value);
         diag_label(diag, bound.unbounded.span, "%s", bound.unbounded.text);
-        diag_help(diag, "give each loop a constant range or `#[bound(n)]`, and each array and recursion a "
-                        "constant size; or remove the budget");
+        diag_help(diag, "bound each loop and array, by a constant, `#[bound(n)]` or a refinement such as `n "
+                        "<= 10`, and give each recursion a constant depth; or remove the budget");
     } else {
         Diag *diag = diag_error(diags, "region-budget", budget.span,
                                 "region `%s` may need %" PRIu64 " bytes, but its budget is %" PRIu64, name,
