@@ -102,29 +102,42 @@ void *cinch_reallocate(void *block, size_t size, size_t new_size, size_t align) 
     return moved;
 }
 
-// The runtime's own tables keep their size in the granule before them.
+// C's blocks, which are freed without their size. This comes just before each.
+typedef struct {
+    size_t size, offset;
+} Header;
 
-static size_t *size_of(void *block) {
-    return (size_t *)((char *)block - GRANULE);
+static Header *header_before(void *block) {
+    return (Header *)block - 1;
 }
 
-void *malloc(size_t size) {
-    if (size > PTRDIFF_MAX) cinch_fail(TRAP_MEMORY);
-    void *block = (char *)cinch_allocate(size + GRANULE, GRANULE) + GRANULE;
-    *size_of(block) = size;
+void *aligned_alloc(size_t align, size_t size) {
+    size_t offset = MAX(align, sizeof(Header));
+    if (size > PTRDIFF_MAX || offset > PTRDIFF_MAX) cinch_fail(TRAP_MEMORY);
+    void *block = (char *)cinch_allocate(offset + size, offset) + offset;
+    *header_before(block) = (Header){size, offset};
     return block;
 }
 
+void *malloc(size_t size) {
+    return aligned_alloc(GRANULE, size);
+}
+
 void free(void *block) {
-    if (block) cinch_free(size_of(block), *size_of(block) + GRANULE, GRANULE);
+    if (!block) return;
+    Header header = *header_before(block);
+    cinch_free((char *)block - header.offset, header.offset + header.size, header.offset);
+}
+
+void *realloc(void *block, size_t size) {
+    void *moved = malloc(size);
+    if (block) memcpy(moved, block, MIN(size, header_before(block)->size));
+    free(block);
+    return moved;
 }
 
 void *reallocarray(void *block, size_t count, size_t size) {
-    if (__builtin_mul_overflow(count, size, &size)) return nullptr;
-    void *moved = malloc(size);
-    if (block) memcpy(moved, block, MIN(size, *size_of(block)));
-    free(block);
-    return moved;
+    return __builtin_mul_overflow(count, size, &size) ? nullptr : realloc(block, size);
 }
 
 void *calloc(size_t count, size_t size) {

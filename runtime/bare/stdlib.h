@@ -3,13 +3,15 @@
 
 #include <stddef.h>
 
-void *malloc(size_t size) __asm__("cinch_malloc");
-void *calloc(size_t count, size_t size) __asm__("cinch_calloc");
-void *reallocarray(void *block, size_t count, size_t size) __asm__("cinch_reallocarray");
-void free(void *block) __asm__("cinch_free_unsized");
+// heap.c defines these, for C code too, so that there is one heap.
+void *aligned_alloc(size_t align, size_t size);
+void *malloc(size_t size);
+void *calloc(size_t count, size_t size);
+void *realloc(void *block, size_t size);
+void *reallocarray(void *block, size_t count, size_t size);
+void free(void *block);
 
 // These come from the C library, which only a program that reaches them needs.
-void *aligned_alloc(size_t align, size_t size);
 float strtof(const char *text, char **end);
 double strtod(const char *text, char **end);
 

@@ -44,7 +44,7 @@ static Text write_script(const Image *image) {
     Buffer out = {.arena = image->arena};
     StringList constant = sections_of(image, false), variable = sections_of(image, true);
     buffer_format(&out,
-                  "PHDRS { flash PT_LOAD; data PT_LOAD; }\n"
+                  "PHDRS { flash PT_LOAD; data PT_LOAD; tls PT_TLS; }\n"
                   "SECTIONS {\n"
                   "  .vectors 0x%" PRIx64 " : { KEEP(*(.vectors)) } :flash\n",
                   board->flash.origin);
@@ -65,10 +65,13 @@ static Text write_script(const Image *image) {
             buffer_format(&out, "  %s : AT(__data_source + ADDR(%s) - __data_start) { KEEP(*(%s)) } :data\n",
                           *name, *name, *name);
     buffer_format(&out,
-                  "  . = ALIGN(4); __data_end = .; __bss_start = .;\n"
-                  "  .bss . (NOLOAD) : { *(.bss .bss.* .sbss .sbss.* COMMON) } :NONE\n"
+                  "  .tdata ALIGN(8) : AT(__data_source + ADDR(.tdata) - __data_start) { *(.tdata .tdata.*) } :data :tls\n"
+"  __tls_start = ADDR(.tdata); . = ALIGN(4); __data_end = .; __bss_start = .;\n"
+"  .tbss (NOLOAD) : { *(.tbss .tbss.*) } :tls\n"
+"  . = ADDR(.tbss) + SIZEOF(.tbss);\n"
+                  "  .bss (NOLOAD) : { *(.bss .bss.* .sbss .sbss.* COMMON) } :NONE\n"
                   "  . = ALIGN(4); __bss_end = .;\n"
-                  "  .noinit . (NOLOAD) : { KEEP(*(.noinit)) }\n"
+                  "  .noinit (NOLOAD) : { KEEP(*(.noinit)) }\n"
                   "  .heap ALIGN(8) (NOLOAD) : { __heap_start = .; . += %" PRIu64 "; __heap_end = .; }\n"
                   "  /DISCARD/ : { *(.ARM.exidx*) *(.ARM.extab*) *(.eh_frame) }\n"
                   "}\n",

@@ -182,6 +182,9 @@ void firmware_keep_entries(LLVMModuleRef runtime) {
                                           "cinch_on_new_stack", "cinch_guard_stack", "cinch_guard_nothing"};
     for (size_t i = 0; i < sizeof ENTRIES / sizeof *ENTRIES; i++)
         LLVMSetLinkage(LLVMGetNamedFunction(runtime, ENTRIES[i]), LLVMExternalLinkage);
+    static const char *const FOR_C[] = {"aligned_alloc", "malloc", "calloc", "realloc", "reallocarray", "free"};
+    for (size_t i = 0; i < sizeof FOR_C / sizeof *FOR_C; i++)
+        LLVMSetLinkage(LLVMGetNamedFunction(runtime, FOR_C[i]), LLVMWeakAnyLinkage);
 }
 
 // Even at -O0 a trap must not call through a pointer, or no stack would have a bound.
@@ -197,8 +200,18 @@ void firmware_seal(Generator *gen) {
     LLVMDisposePassBuilderOptions(options);
 }
 
+static bool is_zero(LLVMValueRef contents) {
+    return LLVMIsNull(contents) || LLVMIsUndef(contents);
+}
+
+// So that the linker drops what only C could have used.
 void firmware_part_sections(Generator *gen) {
     for (LLVMValueRef function = LLVMGetFirstFunction(gen->module); function;
          function = LLVMGetNextFunction(function))
         firmware_prepare_function(gen, function);
+    for (LLVMValueRef global = LLVMGetFirstGlobal(gen->module); global; global = LLVMGetNextGlobal(global)) {
+        const char *section = LLVMGetSection(global), *name = LLVMGetValueName2(global, &(size_t){0});
+        if (LLVMIsDeclaration(global) || LLVMIsGlobalConstant(global) || (section && *section)) continue;
+        LLVMSetSection(global, arena_format(gen->arena, is_zero(LLVMGetInitializer(global)) ? ".bss.%s" : ".data.%s", name));
+    }
 }

@@ -120,12 +120,32 @@ static Place variable_place(Generator *gen, const Function *variable) {
     return place_at(layout, global);
 }
 
+static bool is_data(const Function *function) {
+    return function->kind == FUNCTION_STATIC || function->kind == FUNCTION_CONSTANT;
+}
+
+// A section is executable, read-only or writable as a whole.
+static void check_section(const Generator *gen, const Function *function) {
+    const char *section = function->attributes.section;
+    const Function *rival = nullptr;
+    VEC_EACH (other, gen->program->functions)
+        if ((*other)->id < function->id && (*other)->attributes.section && strcmp((*other)->attributes.section, section) == 0
+            && (*other)->kind != function->kind && (is_data(*other) || is_data(function)))
+            rival = *other;
+    if (!rival && (function->kind == FUNCTION_STATIC || strcmp(section, ".noinit") != 0)) return;
+    Diag *diag = diag_error(gen->program->context->diags, "section", function->attributes.section_span,
+                            "`%s` holds another kind of thing", section);
+    if (rival) diag_label(diag, rival->attributes.section_span, "such as this");
+    diag_help(diag, "give functions, constants and statics a section each; `.noinit` is for statics");
+}
+
 // Whoever reads the section may be no code of this program, so what lies there is kept whole.
 void globals_place(Generator *gen) {
     VEC_EACH (it, gen->plan->units[gen->unit]) {
         const Function *function = *it;
         const char *section = function->attributes.section;
-        if (!section || (function->kind != FUNCTION_STATIC && function->kind != FUNCTION_CONSTANT)) continue;
+        if (section) check_section(gen, function);
+        if (!section || !is_data(function)) continue;
         LLVMValueRef global = function->kind == FUNCTION_STATIC
                                   ? variable_place(gen, function).address.pointer
                               : function->value ? static_storage(gen, function->value)

@@ -11,7 +11,7 @@
 #include <string.h>
 
 static const char *const KEYWORDS[] = {
-    "assume", "borrow",  "break", "case",   "continue", "data",   "deriving", "do",        "else",
+    "assume", "borrow",  "break", "case",   "continue", "critical", "data",   "deriving", "do",        "else",
     "for",    "foreign", "if",    "import", "in",       "inout",  "instance", "invariant", "let",
     "of",     "proof",   "pub",   "record", "region",   "return", "rewrite",  "signature", "sink",
     "then",   "try",     "type",  "unique", "var",      "where",  "while",
