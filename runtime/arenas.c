@@ -67,6 +67,7 @@ static ArenaSpace space_below(char *top) {
 
 [[gnu::noinline]] void *cinch_arena_allocate(size_t size, size_t align,
                                              [[maybe_unused]] size_t count_offset) {
+    align = MAX(align, GRANULE); // A node of a 32-bit target may ask for less.
     size_t needed = roundup(size, GRANULE) + align - GRANULE;
     if ((uintptr_t)cinch_arena.top - (uintptr_t)cinch_arena.floor < needed) push_chunk(needed);
     cinch_arena.top -= size + (((uintptr_t)cinch_arena.top - size) & (align - 1));

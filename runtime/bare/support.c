@@ -67,6 +67,12 @@ AT_ANY_ALIGNMENT(move, (void *to, const void *from, size_t size), memmove(to, fr
 AT_ANY_ALIGNMENT(set, (void *to, size_t size, int byte), memset(to, byte, size))
 AT_ANY_ALIGNMENT(clr, (void *to, size_t size), memset(to, 0, size))
 
+// The tables that a debugger unwinds by name these, which would bring in all of C++'s exceptions.
+WEAK void unwind(void) __asm__("__aeabi_unwind_cpp_pr0");
+void unwind(void) {
+}
+[[gnu::weak, gnu::alias("__aeabi_unwind_cpp_pr0")]] void unwind_long(void) __asm__("__aeabi_unwind_cpp_pr1");
+
 // The C library keeps `errno` among the variables of a thread. They start two words after this address.
 [[gnu::weak, gnu::naked]] void *thread_pointer(void) __asm__("__aeabi_read_tp");
 void *thread_pointer(void) {

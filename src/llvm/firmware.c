@@ -172,6 +172,8 @@ void firmware_prepare_function(Generator *gen, LLVMValueRef function) {
     if (LLVMIsDeclaration(function)) return;
     if (!target_is_cortex_m(gen->program->target)) ir_setting(gen, function, "no-jump-tables", "true");
     routine_use_plain_convention(function);
+    // Otherwise one that never returns does not save its return address, and a debugger cannot see past it.
+    if (gen->options.debug_info && gen->options.is_image) ir_attribute(gen, function, ON_FUNCTION, "uwtable", 1);
     const char *section = LLVMGetSection(function), *name = LLVMGetValueName2(function, &(size_t){0});
     if (!section || !*section) LLVMSetSection(function, arena_format(gen->arena, ".text.%s", name));
 }

@@ -60,7 +60,7 @@ const char *unit_key(const Generator *gen) {
     const bool settings[] = {options->optimise,
                              options->verify,
                              options->freestanding,
-                             options->is_image,
+                             options->is_image, options->debug_info,
                              options->semihosting,
                              options->has_no_heap,
                              options->for_size,
