@@ -41,7 +41,9 @@ def tidy(source: Path) -> bool:
         variant = ["-DCINCH_VERIFY"] if source.stem == "ledger" else []
         if source.parent.name == "bare":
             variant = [*BARE_FLAGS, "--target=riscv32" if source.stem == "riscv" else "--target=thumbv7m-none-eabi"]
-        return passes("clang-tidy-22", "--quiet", source, "--", "-std=c23", "-D_GNU_SOURCE", "-Isrc", *variant)
+        # A processor's registers lie at fixed addresses.
+        checks = ["--checks=-clang-analyzer-core.FixedAddressDereference"] * (source.parent.name == "bare")
+        return passes("clang-tidy-22", "--quiet", *checks, source, "--", "-std=c23", "-D_GNU_SOURCE", "-Isrc", *variant)
     stamp = BUILD / "tidy" / shown(source)
     inputs = [source, ROOT / ".clang-tidy", *BUILD.glob(f"CMakeFiles/*.dir/{shown(source)}.o")]
     if stamp.exists() and all(path.stat().st_mtime < stamp.stat().st_mtime for path in inputs):

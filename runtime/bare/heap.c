@@ -60,7 +60,7 @@ static void *first_fit(size_t size, size_t align) {
 }
 
 static void gather(void) {
-    if (!is_ready) add_gap(heap_start, (size_t)(heap_end - heap_start) / GRANULE * GRANULE);
+    if (!is_ready) add_gap(heap_start, ((uintptr_t)heap_end - (uintptr_t)heap_start) / GRANULE * GRANULE);
     is_ready = true;
     cinch_arena_trim();
     for (size_t size = GRANULE; size <= QUICK_LIMIT; size += GRANULE)

@@ -7,7 +7,7 @@ void cinch_interrupt(void);
 // The padding keeps data away from the addresses that stand for constructors, where flash starts at 0.
 [[gnu::naked, gnu::section(".vectors")]] void cinch_reset(void) {
     __asm__("csrw mie, zero\n .weak __tls_start\n lui tp, %hi(__tls_start)\n addi tp, tp, %lo(__tls_start)\n"
-"la sp, __stack_end\n tail cinch_boot\n .zero 56");
+            "la sp, __stack_end\n tail cinch_boot\n .zero 56");
 }
 
 // An interrupt has a negative cause. A fault must not touch the stack, which may be what is at fault.

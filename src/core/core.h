@@ -50,8 +50,8 @@ typedef struct {
     bool is_view;    // A block's parameter or a slot that names what it is given, and does not take it over.
     bool is_generic; // A parameter whose declared type mentions a type parameter.
     bool is_taken_over; // Such a one, made a `sink` because its value is move-only and is kept.
-    uint32_t
-        limit; // Of an integer parameter, of a function or a block: it is proved to be at least 0 and below this. Or 0.
+    uint32_t limit; // Of an integer parameter, of a function or a block: it is proved to be at least 0 and
+                    // below this. Or 0.
 } Var;
 
 typedef enum {

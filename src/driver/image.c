@@ -65,10 +65,11 @@ static Text write_script(const Image *image) {
             buffer_format(&out, "  %s : AT(__data_source + ADDR(%s) - __data_start) { KEEP(*(%s)) } :data\n",
                           *name, *name, *name);
     buffer_format(&out,
-                  "  .tdata ALIGN(8) : AT(__data_source + ADDR(.tdata) - __data_start) { *(.tdata .tdata.*) } :data :tls\n"
-"  __tls_start = ADDR(.tdata); . = ALIGN(4); __data_end = .; __bss_start = .;\n"
-"  .tbss (NOLOAD) : { *(.tbss .tbss.*) } :tls\n"
-"  . = ADDR(.tbss) + SIZEOF(.tbss);\n"
+                  "  .tdata ALIGN(8) : AT(__data_source + ADDR(.tdata) - __data_start) { *(.tdata .tdata.*) "
+                  "} :data :tls\n"
+                  "  __tls_start = ADDR(.tdata); . = ALIGN(4); __data_end = .; __bss_start = .;\n"
+                  "  .tbss (NOLOAD) : { *(.tbss .tbss.*) } :tls\n"
+                  "  . = ADDR(.tbss) + SIZEOF(.tbss);\n"
                   "  .bss (NOLOAD) : { *(.bss .bss.* .sbss .sbss.* COMMON) } :NONE\n"
                   "  . = ALIGN(4); __bss_end = .;\n"
                   "  .noinit (NOLOAD) : { KEEP(*(.noinit)) }\n"

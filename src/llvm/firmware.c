@@ -173,7 +173,8 @@ void firmware_prepare_function(Generator *gen, LLVMValueRef function) {
     if (!target_is_cortex_m(gen->program->target)) ir_setting(gen, function, "no-jump-tables", "true");
     routine_use_plain_convention(function);
     // Otherwise one that never returns does not save its return address, and a debugger cannot see past it.
-    if (gen->options.debug_info && gen->options.is_image) ir_attribute(gen, function, ON_FUNCTION, "uwtable", 1);
+    if (gen->options.debug_info && gen->options.is_image)
+        ir_attribute(gen, function, ON_FUNCTION, "uwtable", 1);
     const char *section = LLVMGetSection(function), *name = LLVMGetValueName2(function, &(size_t){0});
     if (!section || !*section) LLVMSetSection(function, arena_format(gen->arena, ".text.%s", name));
 }
@@ -184,7 +185,8 @@ void firmware_keep_entries(LLVMModuleRef runtime) {
                                           "cinch_on_new_stack", "cinch_guard_stack", "cinch_guard_nothing"};
     for (size_t i = 0; i < sizeof ENTRIES / sizeof *ENTRIES; i++)
         LLVMSetLinkage(LLVMGetNamedFunction(runtime, ENTRIES[i]), LLVMExternalLinkage);
-    static const char *const FOR_C[] = {"aligned_alloc", "malloc", "calloc", "realloc", "reallocarray", "free"};
+    static const char *const FOR_C[] = {"aligned_alloc", "malloc",       "calloc",
+                                        "realloc",       "reallocarray", "free"};
     for (size_t i = 0; i < sizeof FOR_C / sizeof *FOR_C; i++)
         LLVMSetLinkage(LLVMGetNamedFunction(runtime, FOR_C[i]), LLVMWeakAnyLinkage);
 }
@@ -214,6 +216,8 @@ void firmware_part_sections(Generator *gen) {
     for (LLVMValueRef global = LLVMGetFirstGlobal(gen->module); global; global = LLVMGetNextGlobal(global)) {
         const char *section = LLVMGetSection(global), *name = LLVMGetValueName2(global, &(size_t){0});
         if (LLVMIsDeclaration(global) || LLVMIsGlobalConstant(global) || (section && *section)) continue;
-        LLVMSetSection(global, arena_format(gen->arena, is_zero(LLVMGetInitializer(global)) ? ".bss.%s" : ".data.%s", name));
+        LLVMSetSection(
+            global,
+            arena_format(gen->arena, is_zero(LLVMGetInitializer(global)) ? ".bss.%s" : ".data.%s", name));
     }
 }

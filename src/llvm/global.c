@@ -129,8 +129,9 @@ static void check_section(const Generator *gen, const Function *function) {
     const char *section = function->attributes.section;
     const Function *rival = nullptr;
     VEC_EACH (other, gen->program->functions)
-        if ((*other)->id < function->id && (*other)->attributes.section && strcmp((*other)->attributes.section, section) == 0
-            && (*other)->kind != function->kind && (is_data(*other) || is_data(function)))
+        if ((*other)->id < function->id && (*other)->attributes.section
+            && strcmp((*other)->attributes.section, section) == 0 && (*other)->kind != function->kind
+            && (is_data(*other) || is_data(function)))
             rival = *other;
     if (!rival && (function->kind == FUNCTION_STATIC || strcmp(section, ".noinit") != 0)) return;
     Diag *diag = diag_error(gen->program->context->diags, "section", function->attributes.section_span,

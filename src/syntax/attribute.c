@@ -297,7 +297,8 @@ static bool is_section_name(const char *name) {
     static const char *const TAKEN[] = {".text", ".rodata", ".data", ".bss", ".stack", ".heap", ".vectors"};
     for (size_t i = 0; i < sizeof TAKEN / sizeof *TAKEN; i++)
         if (strcmp(name, TAKEN[i]) == 0) return false;
-    static const char *const SPECIAL[] = {".bss.", ".sbss", ".tbss", ".tdata", ".debug", ".note", ".ARM.", ".cinch."};
+    static const char *const SPECIAL[] = {".bss.",  ".sbss", ".tbss", ".tdata",
+                                          ".debug", ".note", ".ARM.", ".cinch."};
     for (size_t i = 0; i < sizeof SPECIAL / sizeof *SPECIAL; i++)
         if (has_prefix(name, SPECIAL[i])) return false;
     for (const char *at = name; *at; at++)

@@ -1,8 +1,8 @@
 #include "types/constant.h"
 
 #include "syntax/parse.h"
-#include "types/checker.h"
 #include "syntax/skim.h"
+#include "types/checker.h"
 
 enum { MOST_STEPS = 1000 };
 
@@ -47,7 +47,8 @@ static bool fold_named(Folder folder, const AstName *name, uint64_t *value) {
     const Definition *definition = definition_named(folder, name);
     const AstBinding *binding =
         definition && definition->kind == DEFINITION_FUNCTION ? definition->state->binding : nullptr;
-    if (binding && binding->is_skimmed) skim_complete(folder.checker->program->context, definition->module->scope->ast);
+    if (binding && binding->is_skimmed)
+        skim_complete(folder.checker->program->context, definition->module->scope->ast);
     const AstClause *clause = binding && binding->clauses.len == 1 ? binding->clauses.items : nullptr;
     if (!clause || clause->patterns.len || clause->where.len || clause->guards.items[0].condition)
         return false;
