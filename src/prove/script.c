@@ -188,6 +188,23 @@ static bool compares_integers(const Script *script, Term term) {
     return false;
 }
 
+static bool works_on_bits(Term term, bool is_unknown) {
+    return term->kind == TERM_NUMERIC
+           && (is_unknown || (term->bits >= PRIM_AND && term->bits <= PRIM_SHIFT_RIGHT));
+}
+
+static bool encodes_float(Term term) {
+    const TermSymbol *symbol = term->symbol;
+    return symbol && symbol->kind == SYMBOL_PRIMITIVE && symbol->index == PRIM_FLOAT_BITS
+           && type_is_float(term->args.items[0]->type);
+}
+
+// Floats that have the same bits are the same.
+static Term decodes_again(Terms *terms, Term bits) {
+    Term real = bits->args.items[0];
+    return term_same(terms, term_numeric(terms, PRIM_BITS_FLOAT, real->type, TERMS(bits)), real);
+}
+
 static void note_facts(Script *script, Term term, const char *name, bool is_unknown) {
     Terms *terms = script->terms;
     Builtin builtin = type_builtin(term->type);
@@ -200,6 +217,7 @@ static void note_facts(Script *script, Term term, const char *name, bool is_unkn
     if (term->kind == TERM_LENGTH || (term->symbol && term->symbol->kind == SYMBOL_NUMBER))
         add_fact(script, term_at_most(terms, term_int(terms, 0), term));
     if (term->symbol && term->symbol->kind == SYMBOL_WIDTH) add_fact(script, vector_width_facts(terms, term));
+    if (encodes_float(term)) add_fact(script, decodes_again(terms, term));
     if (compares_integers(script, term)) add_fact(script, term_order_facts(terms, term));
     if (term->kind == TERM_AT) VEC_PUSH(script->arena, &script->indices, term);
     if (term->kind == TERM_SAME && sequence_element(terms, term->args.items[0]->type))
@@ -209,12 +227,13 @@ static void note_facts(Script *script, Term term, const char *name, bool is_unkn
         add_index(script, term, term_int(terms, i));
     if (is_unknown && term->kind == TERM_NUMERIC) bound_approximation(script, term);
     script->approximates |= is_unknown && term->kind == TERM_NUMERIC;
-    script->approximates_narrow |=
-        is_unknown && term->kind == TERM_NUMERIC && type_is_narrow(term->args.items[0]->type);
+    script->has_narrow_bits |= works_on_bits(term, is_unknown) && type_is_narrow(term->args.items[0]->type);
     script->is_loose |= is_unknown && term->kind != TERM_VARIABLE;
 }
 
 static bool is_nonlinear(Term term) {
+    if (term->kind == TERM_NUMERIC && type_is_float(term->type))
+        return term->bits <= PRIM_DIVIDE || term->bits == PRIM_FMA || term->bits == PRIM_SQRT;
     if (term->kind != TERM_NUMERIC || term->args.len != 2 || term->args.items[1]->is_constant
         || type_builtin(term->args.items[0]->type) != BUILTIN_INTEGER)
         return false;
@@ -297,6 +316,8 @@ static void describe(Script *script, Term made, Map *described) {
         add_fact(script,
                  term_same(terms, term_sequence(terms, TERM_LENGTH, terms->builtin->integer, TERMS(made)),
                            term_length(terms, made)));
+    // Lanes are large formulas, and only an equation could tie them to what is read elsewhere.
+    if (made->kind == TERM_EACH && script->equated.len == 0 && script->datatypes.len == 0) return;
     VEC_EACH (read, script->indices) {
         Term index = (*read)->args.items[1];
         if (described->len >= MAX_SEQUENCE_FACTS) return;

@@ -15,7 +15,8 @@ typedef struct {
     Encoding encoding;
     ConstraintList givens; // What is known of the type parameters.
     bool is_mixed;         // Although the encoding is as integers, the narrow types are bit vectors.
-    bool hides_products;   // A product or a quotient of two unknowns is written as an unknown function.
+    bool hides_products;   // Products and quotients of unknowns, and arithmetic on floats, are unknown
+                           // functions.
     bool has_hidden;       // It did hide one, so it is worth only a brief try: no example of it counts.
     Buffer sorts, datatypes, constructors, functions, bindings, facts;
     Map sort_names, symbol_names, names, inhabited;
@@ -23,8 +24,8 @@ typedef struct {
     TermList pending;                // Facts that the terms written so far call for.
     TermList made, indices, equated; // Of sequences.
     bool approximates;               // A number operation is left unknown, which the other encoding knows.
-    bool approximates_narrow;        // So does the mixed one.
-    bool is_loose;                   // A model may be no counterexample, since something is left unknown.
+    bool has_narrow_bits; // It masks or shifts a narrow type, so the mixed encoding is worth a try.
+    bool is_loose;        // A model may be no counterexample, since something is left unknown.
 } Script;
 
 // Asserts `formula`, and asks whether it can hold.

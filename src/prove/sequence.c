@@ -36,6 +36,7 @@ static Term length_of(Terms *terms, Term sequence, Term plain) {
     case TERM_CUT:
         return not_below_zero(terms, parts[2]);
     case TERM_STORE:
+    case TERM_EACH: // Only a store makes one that is no vector.
         return term_length(terms, parts[0]);
     case TERM_CONCAT:
         return not_below_zero(terms,
@@ -56,6 +57,14 @@ static Term choose(Terms *terms, TermList elements, Term index, Term plain) {
     return chosen;
 }
 
+// `start + (k -% start)` is `k` unless it overflows. So what is loaded and stored at one position is plainly
+// the same element.
+static Term from_start(Terms *terms, Term start, Term index) {
+    bool undoes =
+        index->kind == TERM_NUMERIC && index->bits == PRIM_WRAPPING_SUBTRACT && index->args.items[1] == start;
+    return undoes ? index->args.items[0] : term_plus(terms, start, index);
+}
+
 static Term element_of(Terms *terms, Term sequence, Term index, Term plain) {
     Term *parts = sequence->args.items;
     switch (sequence->kind) {
@@ -64,7 +73,7 @@ static Term element_of(Terms *terms, Term sequence, Term index, Term plain) {
     case TERM_FILLED:
         return parts[1];
     case TERM_CUT:
-        return term_at(terms, parts[0], term_plus(terms, parts[1], index));
+        return term_at(terms, parts[0], from_start(terms, parts[1], index));
     case TERM_STORE:
         return term_if(terms, term_same(terms, index, parts[1]), parts[2], term_at(terms, parts[0], index));
     case TERM_CONCAT: {

@@ -165,7 +165,7 @@ static Answer solve_as_integers(Oracle *oracle, Script *script, Text *text, Quer
     Script linear = *script;
     linear.hides_products = true;
     *text = script_write(&linear, query.formula);
-    if (linear.approximates_narrow && query.effort != EFFORT_OPTIONAL && !query.is_excerpt
+    if (linear.has_narrow_bits && query.effort != EFFORT_OPTIONAL && !query.is_excerpt
         && oracle->options.encoding == ENCODING_ANY) {
         Answer answer = solve_mixed(oracle, script, linear, *text, query);
         if (answer.kind != ANSWER_UNKNOWN) return answer;

@@ -65,7 +65,15 @@ static Term lane_and_trap(Terms *terms, Term vector, Term index, Term *traps) {
     return term_primitive(terms, scalar, lane, (TermList){operands, vector->args.len, 0}, traps);
 }
 
+static Term after_store(Terms *terms, Term *parts, Term index) {
+    Term start = parts[1],
+         lane = term_numeric(terms, PRIM_WRAPPING_SUBTRACT, index->type, TERMS(index, start));
+    Term is_stored = term_and(terms, term_at_most(terms, start, index), term_less(terms, lane, parts[2]));
+    return term_if(terms, is_stored, term_at(terms, parts[3], lane), term_at(terms, parts[0], index));
+}
+
 Term vector_lane(Terms *terms, Term vector, Term index) {
+    if (vector->bits == PRIM_LANES_STORE) return after_store(terms, vector->args.items, index);
     return lane_and_trap(terms, vector, index, &(Term){});
 }
 
@@ -90,11 +98,9 @@ static Term rest_of(Terms *terms, Term slice, Term start) {
                          TERMS(slice, start, term_minus(terms, term_length(terms, slice), start)));
 }
 
-static Term stored(Terms *terms, Term slice, Term start, Term vector) {
-    Term before = term_sequence(terms, TERM_CUT, slice->type, TERMS(slice, term_int(terms, 0), start)),
-         after = rest_of(terms, slice, term_plus(terms, start, term_length(terms, vector)));
-    return term_sequence(terms, TERM_CONCAT, slice->type,
-                         TERMS(before, term_sequence(terms, TERM_CONCAT, slice->type, TERMS(vector, after))));
+static Term stored(Terms *terms, Term slice, Term start, Term count, Term vector) {
+    return term_make(terms, (struct TermNode){TERM_EACH, .type = slice->type, .bits = PRIM_LANES_STORE,
+                                              .args = TERMS(slice, start, count, vector)});
 }
 
 static Term splat(Terms *terms, const Type *type, Term lane) {
@@ -120,13 +126,12 @@ bool vector_primitive(Terms *terms, Primitive primitive, const Type *result, Ter
         return true;
     case PRIM_LANES_STORE:
         *traps = lacks_room(terms, it[0], it[1], term_length(terms, it[2]));
-        *value = stored(terms, it[0], it[1], it[2]);
+        *value = stored(terms, it[0], it[1], term_length(terms, it[2]), it[2]);
         return true;
     case PRIM_LANES_STORE_FIRST:
         *traps = term_or(terms, lacks_room(terms, it[3], it[2], term_int(terms, 0)),
                          lacks_room(terms, it[0], it[1], it[2]));
-        *value = stored(terms, it[0], it[1],
-                        term_sequence(terms, TERM_CUT, it[0]->type, TERMS(it[3], term_int(terms, 0), it[2])));
+        *value = stored(terms, it[0], it[1], it[2], it[3]);
         return true;
     case PRIM_LANES_COUNT:
         *value = term_length(terms, it[0]);

@@ -15,7 +15,7 @@ Term vector_width(Terms *terms, const Type *type);
 // What holds of a SYMBOL_WIDTH.
 Term vector_width_facts(Terms *terms, Term width);
 
-// One lane of a TERM_EACH.
+// One lane of a TERM_EACH; or an element of the slice that a store leaves, which is one too.
 Term vector_lane(Terms *terms, Term vector, Term index);
 
 // One lane of a TERM_EACH for which primitive_mixes_lanes holds. In vector_mix.c.

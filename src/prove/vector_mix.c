@@ -7,12 +7,50 @@ static Term with_constant(Terms *terms, Primitive primitive, Term left, uint64_t
     return term_numeric(terms, primitive, left->type, TERMS(left, term_bits(terms, left->type, right)));
 }
 
+// An index that is written `size * group + place`. Solvers are slow to divide that by `size` themselves.
+typedef struct {
+    Term group; // Null if it has another form.
+    uint64_t size, place;
+    Term overflows;
+} Grouped;
+
+static bool is_operation(Term term, Primitive primitive) {
+    return term->kind == TERM_NUMERIC && term->bits == primitive;
+}
+
+static Grouped as_grouped(Terms *terms, Term index) {
+    const Type *boolean = terms->builtin->boolean;
+    Grouped it = {.overflows = terms->falsehood};
+    Term product = index;
+    if (is_operation(index, PRIM_ADD) && index->args.items[1]->is_constant) {
+        product = index->args.items[0];
+        it.place = index->args.items[1]->bits;
+        it.overflows = term_numeric(terms, PRIM_ADD_OVERFLOWS, boolean, index->args);
+    }
+    for (int i = 0; i < 2 && is_operation(product, PRIM_MULTIPLY); i++) {
+        Term size = product->args.items[i];
+        if (size->is_constant && it.place < size->bits && size->bits <= LARGEST_VECTOR)
+            return (Grouped){product->args.items[1 - i], size->bits, it.place,
+                             term_or(terms, it.overflows,
+                                     term_numeric(terms, PRIM_MULTIPLY_OVERFLOWS, boolean, product->args))};
+    }
+    return (Grouped){.overflows = terms->falsehood};
+}
+
 static Term quotient(Terms *terms, Term index, uint32_t divisor) {
-    return divisor == 1 ? index : with_constant(terms, PRIM_DIVIDE, index, divisor);
+    if (divisor == 1) return index;
+    Grouped it = as_grouped(terms, index);
+    return it.size == divisor ? it.group : with_constant(terms, PRIM_DIVIDE, index, divisor);
+}
+
+static Term remainder_of(Terms *terms, Term index, uint32_t divisor) {
+    Grouped it = as_grouped(terms, index);
+    return it.size == divisor ? term_int(terms, (int64_t)it.place)
+                              : with_constant(terms, PRIM_REMAINDER, index, divisor);
 }
 
 static Term leaves(Terms *terms, Term index, uint32_t divisor, uint32_t remainder) {
-    return term_same(terms, with_constant(terms, PRIM_REMAINDER, index, divisor), term_int(terms, remainder));
+    return term_same(terms, remainder_of(terms, index, divisor), term_int(terms, remainder));
 }
 
 // The lane at `place` in the group of `size` lanes that has this number.
@@ -80,8 +118,7 @@ static Term looked_up(Terms *terms, Term table, Term byte) {
 }
 
 static Term regrouped(Terms *terms, Term bytes, Term index, uint32_t from, uint32_t to) {
-    return in_group(terms, bytes, quotient(terms, index, to), from,
-                    with_constant(terms, PRIM_REMAINDER, index, to));
+    return in_group(terms, bytes, quotient(terms, index, to), from, remainder_of(terms, index, to));
 }
 
 static Term group_sum(Terms *terms, TermList factors, const Type *lane, Term index) {
@@ -112,7 +149,13 @@ static Term saturated(Terms *terms, bool adds, Term left, Term right) {
         limit, scalar(terms, adds ? PRIM_WRAPPING_ADD : PRIM_WRAPPING_SUBTRACT, type, TERMS(left, right)));
 }
 
-Term vector_mixed_lane(Terms *terms, Term vector, Term index) {
+// How many lanes of another type it would have. That is a fraction of its width, without a division.
+static Term part_of_width(Terms *terms, Term vector, const Type *lane) {
+    const Type *type = vector->type;
+    return vector_width(terms, type_data(terms->types, type->data, TYPE_LIST(type->args.items[0], lane)));
+}
+
+static Term mixed_lane(Terms *terms, Term vector, Term index) {
     const Type *lane = type_lane(vector->type);
     Term *it = vector->args.items, width = term_length(terms, vector);
     switch ((Primitive)vector->bits) {
@@ -132,15 +175,20 @@ Term vector_mixed_lane(Terms *terms, Term vector, Term index) {
     case PRIM_LANES_INTERLEAVE_LOW:
         return interleaved(terms, it, term_int(terms, 0), index);
     case PRIM_LANES_INTERLEAVE_HIGH:
-        return interleaved(terms, it, quotient(terms, width, 2), index);
+        return interleaved(terms, it,
+                           lane == terms->builtin->u8 ? part_of_width(terms, vector, terms->builtin->u16)
+                                                      : quotient(terms, width, 2),
+                           index);
     case PRIM_LANES_LOOKUP:
         return looked_up(terms, it[0], term_at(terms, it[1], index));
     case PRIM_LANES_SPREAD_TRIPLES:
         return term_if(terms, leaves(terms, index, 4, 3), term_bits(terms, lane, 0),
                        regrouped(terms, it[0], index, 3, 4));
     case PRIM_LANES_PACK_TRIPLES:
-        return term_if(terms, term_less(terms, quotient(terms, index, 3), quotient(terms, width, 4)),
-                       regrouped(terms, it[0], index, 4, 3), term_bits(terms, lane, 0));
+        return term_if(
+            terms,
+            term_less(terms, quotient(terms, index, 3), part_of_width(terms, vector, terms->builtin->u32)),
+            regrouped(terms, it[0], index, 4, 3), term_bits(terms, lane, 0));
     case PRIM_LANES_SUM_OCTETS:
     case PRIM_LANES_DOT_QUADS:
         return group_sum(terms, vector->args, lane, index);
@@ -148,4 +196,10 @@ Term vector_mixed_lane(Terms *terms, Term vector, Term index) {
         return saturated(terms, vector->bits == PRIM_LANES_SATURATING_ADD, term_at(terms, it[0], index),
                          term_at(terms, it[1], index));
     }
+}
+
+// An index that has overflowed is some other number, so its form tells nothing of its lane.
+Term vector_mixed_lane(Terms *terms, Term vector, Term index) {
+    return term_if(terms, as_grouped(terms, index).overflows, term_fresh(terms, type_lane(vector->type)),
+                   mixed_lane(terms, vector, index));
 }
