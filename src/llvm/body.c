@@ -6,6 +6,7 @@
 #include "llvm/decision.h"
 #include "llvm/heap.h"
 #include "llvm/routine.h"
+#include "llvm/tables.h"
 #include "llvm/update.h"
 
 enum { USUAL_ALIGNMENT = 16 };
@@ -150,6 +151,13 @@ static void write_block(Writer *writer, BlockId id) {
                                        LLVMTypeOf(param.parts[0]), false);
         body_set_value(body, block->params.items[i], param);
     }
+    for (uint32_t i = 0; body->tables && i < body->tables->all.len; i++) {
+        const Table *table = &body->tables->all.items[i];
+        Place place = body->slots[table->slot];
+        if (place.layout && place.layout->size && table_dies_at(table, body->function, id))
+            ir_intrinsic(body->gen, "llvm.lifetime.end", IR_TYPES(body->gen->pointer),
+                         IR_VALUES(place.address.pointer));
+    }
     VEC_EACH (instr, block->instrs)
         if (instr != tail_call) body_instruction(body, block, instr);
     if (tail_call)
@@ -194,6 +202,8 @@ void body_define(Generator *gen, const Function *function) {
     gen->optimised &= !gen->plan->placements[function->id].huge;
     debug_begin_function(gen, function);
     updates_begin(&writer.body, scratch);
+    if (gen->optimised && !gen->debug && gen->program->target->is_bare)
+        writer.body.tables = tables_find(scratch, function);
     bind_parameters(&writer);
     make_blocks(&writer, order);
     VEC_EACH (id, order)

@@ -14,6 +14,7 @@ typedef struct {
     const Function **statics;    // What a slot stands for.
     LLVMValueRef *checksums;     // Of a cut that is watched.
     struct FieldOrigin *origins; // See update.h; may be null.
+    const struct Tables *tables; // Null unless the code is optimised, and for a microcontroller.
 } Body;
 
 // Writes the function that the generator has begun.

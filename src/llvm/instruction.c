@@ -18,6 +18,7 @@
 #include "llvm/sequence.h"
 #include "llvm/static.h"
 #include "llvm/support.h"
+#include "llvm/tables.h"
 #include "llvm/update.h"
 #include "llvm/watch.h"
 
@@ -95,8 +96,13 @@ static bool reads_borrowed(const Body *body, const Instr *source) {
     return false;
 }
 
+static bool is_view_of_table(const Body *body, const Instr *source) {
+    return body->tables && body->tables->is_view[source->result];
+}
+
 static bool may_view(const Body *body, const Block *block, const Instr *source) {
-    return reads_borrowed(body, source) || ends_soon(body, block, source, source);
+    return is_view_of_table(body, source) || reads_borrowed(body, source)
+           || ends_soon(body, block, source, source);
 }
 
 static Value read_place(Body *body, const Block *block, const Instr *instr, Place place) {
@@ -209,6 +215,10 @@ static void leave_arena(Body *body, const Instr *instr) {
 
 static void new_slot(Body *body, const Instr *instr) {
     Place slot = place_new(body->gen, result_layout(body, instr));
+    for (uint32_t i = 0; body->tables && slot.layout->size && i < body->tables->all.len; i++)
+        if (body->tables->all.items[i].slot == instr->result)
+            ir_intrinsic(body->gen, "llvm.lifetime.start", IR_TYPES(body->gen->pointer),
+                         IR_VALUES(slot.address.pointer));
     value_store(body->gen, slot, operand(body, instr, 0));
     body_set_slot(body, instr->result, slot);
 }
@@ -298,6 +308,7 @@ static bool may_be_view(const Body *body, const Block *block, const Instr *instr
     bool reads_place = instr->op == OP_READ
                        || (instr->op == OP_FIELD && operand(body, instr, 0)->layout->kind == LAYOUT_BOXED)
                        || (instr->op == OP_INDEX && operand(body, instr, 0)->layout->kind != LAYOUT_FIXED);
+    if (is_view_of_table(body, instr)) return true;
     if (reads_place) return !reads_borrowed(body, instr) && ends_soon(body, block, instr, instr);
     return instr->op != OP_CALL && instr->op != OP_CONSTRUCT && instr->op != OP_CONSTANT;
 }
