@@ -203,7 +203,8 @@ static bool is_proved_to_end(const Judge *judge, const Expr *loop) {
 }
 
 static bool judge_loops(Judge *judge, const Census *census) {
-    bool may_be_endless = judge->fact.definition == judge->source->main, holds = true;
+    // By its name, since under `cinch test` the program has another entry.
+    bool may_be_endless = symbol_is(judge->fact.definition->name, "main"), holds = true;
     VEC_EACH (loop, census->unbounded_loops) {
         bool is_forever = (*loop)->kind == EXPR_WHILE && (*loop)->as.loop.forever.present;
         if (is_forever && may_be_endless) {
