@@ -5,7 +5,7 @@ file(GLOB RUNTIME_HEADERS *.h bare/*.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${P
 
 set(EVERYWHERE process buffer text digits system streams save output thread cycles)
 # A program that needs one of these is refused for Wasm.
-set(ON_LINUX linux cpu profile children replace)
+set(ON_LINUX linux cpu profile children replace connection sockets launch signals)
 
 function(add_module name)
   cmake_parse_arguments(RUNTIME "" "" "SOURCES;FLAGS" ${ARGN})
@@ -72,5 +72,6 @@ add_bare_runtime(cortex-m4f cortex_m --target=thumbv7em-unknown-none-eabihf -mcp
 add_bare_runtime(riscv32 riscv --target=riscv32-unknown-none-elf -march=rv32imac_zicsr -mabi=ilp32)
 
 # The evaluator shares these with compiled code.
-target_sources(compiler PRIVATE cpu.c digits.c system.c streams.c save.c output.c thread.c children.c replace.c)
+target_sources(compiler PRIVATE cpu.c digits.c system.c streams.c save.c output.c thread.c children.c replace.c
+  connection.c sockets.c launch.c signals.c)
 target_include_directories(settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

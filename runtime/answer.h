@@ -10,6 +10,9 @@
 
 enum { NEW_FILE_MODE = 0666 };
 
+// Failures for which there is no `errno`.
+enum { UNKNOWN_HOST = 4096, NO_NAME_SERVICE };
+
 typedef struct {
     char *bytes;
     size_t length, capacity;
@@ -34,5 +37,8 @@ static inline int64_t outcome(int64_t result) {
 // The path as C takes it. Sets `errno` where C could not name it.
 bool cinch_path(char path[PATH_MAX], const char *text, int64_t length);
 
-// As `open`, but it never gives a standard descriptor, through which printed text would reach the file.
+// Moves a new descriptor off the standard ones, through which printed text would reach it. A failure stays.
+int cinch_set_apart(int descriptor);
+
+// As `open`, for a descriptor that is set apart and that no other program inherits.
 int cinch_open(const char *path, int flags, unsigned mode);

@@ -9,7 +9,7 @@
 
 static int write_patiently(int descriptor, const char *bytes, size_t length, size_t *written) {
     while (*written < length) {
-        ssize_t count = write(descriptor, bytes + *written, length - *written);
+        ssize_t count = cinch_write_some(descriptor, bytes + *written, length - *written);
         if (count >= 0)
             *written += (size_t)count;
         else if (errno == EAGAIN)
@@ -18,6 +18,11 @@ static int write_patiently(int descriptor, const char *bytes, size_t length, siz
             return errno;
     }
     return 0;
+}
+
+[[gnu::noinline]] int cinch_write_all(int descriptor, const char *bytes, size_t length, size_t *written) {
+    KEEP_ERRNO;
+    return write_patiently(descriptor, bytes, length, written ? written : &(size_t){0});
 }
 
 // Each failure is reported once, so that a later call can try again.
@@ -37,9 +42,8 @@ static int put_by_libc(FILE *file, const char *bytes, size_t length, bool ends_l
 // As a shell reports a process that SIGPIPE ended.
 enum { CLOSED_PIPE_STATUS = 128 + 13 };
 
-int cinch_write_all(int descriptor, const char *bytes, size_t length, size_t *written) {
-    KEEP_ERRNO;
-    return write_patiently(descriptor, bytes, length, written ? written : &(size_t){0});
+ssize_t cinch_write_some(int descriptor, const char *bytes, size_t length) {
+    return write(descriptor, bytes, length);
 }
 
 int cinch_put(FILE *file, const char *bytes, size_t length, bool ends_line) {
@@ -90,26 +94,27 @@ static thread_local volatile sig_atomic_t is_writing;
 static thread_local FILE *volatile draining;
 
 // With no handler of ours to hear it, SIGPIPE is blocked meanwhile, and taken back if the write raised it.
-static int write_as_guest(int descriptor, const char *bytes, size_t length, size_t *written) {
+static ssize_t write_as_guest(int descriptor, const char *bytes, size_t length) {
     sigset_t pipe_only, before, pending;
     sigemptyset(&pipe_only);
     sigaddset(&pipe_only, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &pipe_only, &before);
     bool was_blocked = sigismember(&before, SIGPIPE);
     bool was_pending = was_blocked && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
-    int failure = write_patiently(descriptor, bytes, length, written);
-    if (failure == EPIPE && !was_pending) sigtimedwait(&pipe_only, nullptr, &(struct timespec){});
+    ssize_t count = write(descriptor, bytes, length);
+    KEEP_ERRNO;
+    // A pipe that closes during the write raises it too, and gives a short count.
+    if (count < (ssize_t)length && !was_pending) sigtimedwait(&pipe_only, nullptr, &(struct timespec){});
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    return failure;
+    return count;
 }
 
-[[gnu::noinline]] int cinch_write_all(int descriptor, const char *bytes, size_t length, size_t *written) {
-    KEEP_ERRNO;
+ssize_t cinch_write_some(int descriptor, const char *bytes, size_t length) {
     is_writing = true;
-    int failure = (cinch_owns_process ? write_patiently : write_as_guest)(descriptor, bytes, length,
-                                                                          written ? written : &(size_t){0});
+    ssize_t count =
+        cinch_owns_process ? write(descriptor, bytes, length) : write_as_guest(descriptor, bytes, length);
     is_writing = false;
-    return failure;
+    return count;
 }
 
 static size_t pending_in(const FILE *file) {

@@ -7,6 +7,7 @@
 
 #include <stddef.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 // Another thread's output never comes between the bytes, nor between them and the line feed.
 int cinch_put(FILE *file, const char *bytes, size_t length, bool ends_line);
@@ -20,6 +21,9 @@ void cinch_rescue_streams(void);
 
 // Past any buffer, and without the stream's lock. `written` may be null.
 int cinch_write_all(int descriptor, const char *bytes, size_t length, size_t *written);
+
+// As C's `write`, with its result and its `errno`.
+ssize_t cinch_write_some(int descriptor, const char *bytes, size_t length);
 
 // After a write has failed with EPIPE: saves the other streams, and raises SIGPIPE. It returns if that signal
 // is ignored, blocked or handled by a host.

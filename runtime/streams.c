@@ -1,7 +1,9 @@
-// The system calls on open files. A stream is a FILE of C's, whose buffer foreign code shares.
+// The system calls on open files. A stream is a FILE of C's, whose buffer foreign code shares, or
+// else a connection.
 //
 // A read that fails puts back what it had taken, and one that meets the end does not stop the next.
 #include "answer.h"
+#include "connection.h"
 #include "output.h"
 
 #include <fcntl.h>
@@ -87,11 +89,7 @@ int64_t cinch_os_standard(int64_t, int64_t number, const char *, int64_t) {
     return (intptr_t)(number == STDIN_FILENO ? stdin : number == STDOUT_FILENO ? stdout : stderr);
 }
 
-int cinch_open(const char *path, int flags, unsigned mode) {
-    int descriptor;
-    do
-        descriptor = open(path, flags | O_CLOEXEC | O_NOCTTY, mode);
-    while (descriptor < 0 && errno == EINTR);
+int cinch_set_apart(int descriptor) {
 #ifndef __wasi__
     if (descriptor >= 0 && descriptor <= STDERR_FILENO) {
         int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -101,6 +99,14 @@ int cinch_open(const char *path, int flags, unsigned mode) {
     }
 #endif
     return descriptor;
+}
+
+int cinch_open(const char *path, int flags, unsigned mode) {
+    int descriptor;
+    do
+        descriptor = open(path, flags | O_CLOEXEC | O_NOCTTY, mode);
+    while (descriptor < 0 && errno == EINTR);
+    return cinch_set_apart(descriptor);
 }
 
 int64_t cinch_os_open(int64_t, int64_t number, const char *text, int64_t length) {
@@ -119,10 +125,12 @@ int64_t cinch_os_open(int64_t, int64_t number, const char *text, int64_t length)
 }
 
 int64_t cinch_os_flush(int64_t stream, int64_t, const char *, int64_t) {
+    if (is_connection(stream)) return 0;
     return -cinch_drain(file_of(stream));
 }
 
 int64_t cinch_os_close(int64_t stream, int64_t, const char *, int64_t) {
+    if (is_connection(stream)) return calls_of(stream)->close(stream, 0, "", 0);
     KEEP_ERRNO;
     FILE *file = file_of(stream);
     if (file == stdin) return 0;
@@ -198,12 +206,14 @@ static int64_t read_through_buffer(int64_t stream, size_t wanted) {
 }
 
 int64_t cinch_os_read(int64_t stream, int64_t number, const char *, int64_t) {
+    if (is_connection(stream)) return calls_of(stream)->read(stream, number, "", 0);
     FILE *file = enter(stream);
     cinch_answer.length = 0;
     return leave(file, (number >= BUFSIZ ? read_much : read_through_buffer)(stream, (size_t)number));
 }
 
 int64_t cinch_os_read_line(int64_t stream, int64_t, const char *, int64_t) {
+    if (is_connection(stream)) return calls_of(stream)->read_line(stream, 0, "", 0);
     FILE *file = enter(stream);
     cinch_answer.length = 0;
     int64_t result;
@@ -220,6 +230,7 @@ int64_t cinch_os_read_line(int64_t stream, int64_t, const char *, int64_t) {
 }
 
 [[gnu::noinline]] int64_t cinch_os_unread(int64_t stream, int64_t, const char *text, int64_t length) {
+    if (is_connection(stream)) return calls_of(stream)->unread(stream, 0, text, length);
     KEEP_ERRNO;
     FILE *file = enter(stream);
     put_back(file, text, (size_t)length);
@@ -229,16 +240,29 @@ int64_t cinch_os_read_line(int64_t stream, int64_t, const char *, int64_t) {
 // Writing and moving
 
 int64_t cinch_os_write(int64_t stream, int64_t, const char *text, int64_t length) {
+    if (is_connection(stream)) return calls_of(stream)->write(stream, 0, text, length);
     return length ? -cinch_put(file_of(stream), text, (size_t)length, false) : 0;
 }
 
 int64_t cinch_os_seek(int64_t stream, int64_t number, const char *, int64_t) {
+    if (is_connection(stream)) return -ESPIPE;
     KEEP_ERRNO;
     int failure = cinch_drain(file_of(stream));
     return failure ? -failure : outcome(fseeko(file_of(stream), number, SEEK_SET));
 }
 
 int64_t cinch_os_position(int64_t stream, int64_t, const char *, int64_t) {
+    if (is_connection(stream)) return -ESPIPE;
     KEEP_ERRNO;
     return outcome(ftello(file_of(stream)));
+}
+
+// Only for connections
+
+int64_t cinch_os_set_timeout(int64_t stream, int64_t number, const char *, int64_t) {
+    return is_connection(stream) ? calls_of(stream)->set_timeout(stream, number, "", 0) : -ENOTSUP;
+}
+
+int64_t cinch_os_end_writing(int64_t stream, int64_t, const char *, int64_t) {
+    return is_connection(stream) ? calls_of(stream)->end_writing(stream, 0, "", 0) : -ENOTSUP;
 }

@@ -2,6 +2,7 @@
 #include "answer.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -83,13 +84,17 @@ static int64_t nanoseconds_of(struct timespec time) {
     return MAX(-limit, MIN((int64_t)time.tv_sec, limit)) * NANOSECONDS + time.tv_nsec;
 }
 
-int64_t cinch_os_inspect(int64_t, int64_t, const char *text, int64_t length) {
+// In the order of `kinds` in std/File.cinch.
+static char kind_of(mode_t mode) {
+    return S_ISREG(mode) ? 0 : S_ISDIR(mode) ? 1 : S_ISLNK(mode) ? 3 : 2;
+}
+
+int64_t cinch_os_inspect(int64_t, int64_t number, const char *text, int64_t length) {
     KEEP_ERRNO;
     char path[PATH_MAX];
     struct stat status;
-    if (!cinch_path(path, text, length) || stat(path, &status) != 0) return -errno;
-    int64_t kind = S_ISREG(status.st_mode) ? 0 : S_ISDIR(status.st_mode) ? 1 : 2;
-    const int64_t facts[] = {kind, status.st_size, nanoseconds_of(status.st_mtim)};
+    if (!cinch_path(path, text, length) || (number ? lstat : stat)(path, &status) != 0) return -errno;
+    const int64_t facts[] = {kind_of(status.st_mode), status.st_size, nanoseconds_of(status.st_mtim)};
     return answer_with(facts, sizeof facts);
 }
 
@@ -106,6 +111,30 @@ int64_t cinch_os_rename(int64_t, int64_t number, const char *text, int64_t lengt
     return outcome(rename(from, to));
 }
 
+int64_t cinch_os_read_link(int64_t, int64_t, const char *text, int64_t length) {
+    KEEP_ERRNO;
+    char path[PATH_MAX], target[PATH_MAX];
+    ssize_t size = cinch_path(path, text, length) ? readlink(path, target, sizeof target) : -1;
+    return size < 0 ? -errno : answer_with(target, (size_t)size);
+}
+
+int64_t cinch_os_make_link(int64_t, int64_t number, const char *text, int64_t length) {
+    KEEP_ERRNO;
+    char target[PATH_MAX], path[PATH_MAX];
+    if (!terminate(target, sizeof target, text, number) || !cinch_path(path, text + number, length - number))
+        return -errno;
+    return outcome(symlink(target, path));
+}
+
+int64_t cinch_os_make_private(int64_t, int64_t number, const char *text, int64_t length) {
+    KEEP_ERRNO;
+    char path[PATH_MAX];
+    if (!cinch_path(path, text, length)) return -errno;
+    if (number) return outcome(mkdir(path, S_IRWXU));
+    int descriptor = cinch_open(path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    return descriptor < 0 ? -errno : outcome(close(descriptor));
+}
+
 int64_t cinch_os_make_directory(int64_t, int64_t, const char *text, int64_t length) {
     KEEP_ERRNO;
     char path[PATH_MAX];
@@ -118,12 +147,21 @@ int64_t cinch_os_remove_directory(int64_t, int64_t, const char *text, int64_t le
     return cinch_path(path, text, length) ? outcome(rmdir(path)) : -errno;
 }
 
+// Not every file system keeps kinds in its directories.
+static char kind_of_entry(DIR *directory, const struct dirent *entry) {
+    struct stat status = {.st_mode = DTTOIF(entry->d_type)};
+    int folder = entry->d_type == DT_UNKNOWN ? dirfd(directory) : -1;
+    if (folder >= 0) fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW);
+    return kind_of(status.st_mode);
+}
+
 static int64_t answer_names(DIR *directory) {
     for (cinch_answer.length = 0;;) {
         errno = 0;
         const struct dirent *entry = readdir(directory);
         if (!entry) return -errno;
-        if (add_to_answer(entry->d_name, strlen(entry->d_name)) < 0 || add_to_answer("/", 1) < 0)
+        if (add_to_answer(&(char){kind_of_entry(directory, entry)}, 1) < 0
+            || add_to_answer(entry->d_name, strlen(entry->d_name)) < 0 || add_to_answer("/", 1) < 0)
             return -ENOMEM;
     }
 }
@@ -210,6 +248,8 @@ static const char *reason_for(int failure) {
     }
     // clang-format on
 #else
+    if (failure == UNKNOWN_HOST) return "Unknown host";
+    if (failure == NO_NAME_SERVICE) return "Cannot look up the host";
     const char *reason = strerrordesc_np(failure);
     return reason ? reason : "Unknown error";
 #endif
@@ -218,8 +258,9 @@ static const char *reason_for(int failure) {
 int64_t cinch_os_explain(int64_t, int64_t number, const char *, int64_t) {
     KEEP_ERRNO;
     // In the order of `kinds` in std/IOError.cinch.
-    static const int KINDS[] = {ENOENT,  EACCES,    EPERM, EEXIST, EISDIR,
-                                ENOTDIR, ENOTEMPTY, EPIPE, ENOSPC, EDQUOT};
+    static const int KINDS[] = {ENOENT,    EACCES,       EPERM,      EEXIST,     EISDIR,       ENOTDIR,
+                                ENOTEMPTY, EPIPE,        ENOSPC,     EDQUOT,     UNKNOWN_HOST, ETIMEDOUT,
+                                ECANCELED, ECONNREFUSED, ECONNRESET, EADDRINUSE, EMFILE,       ENFILE};
     const char *reason = reason_for((int)-number);
     answer_with(reason, strlen(reason));
     size_t kind = 0;

@@ -31,6 +31,10 @@ void cinch_pause(void) {
     if (cinch_tidy) cinch_tidy();
 }
 
+int cinch_cancel_descriptor(void) {
+    return -1;
+}
+
 static void run_duties(Thread *thread, EndStage stage) {
     while (thread->duties[stage]) {
         Duty duty = *thread->duties[stage];

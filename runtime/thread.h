@@ -36,6 +36,9 @@ void cinch_at_end(void (*release)(void));
 // Releases this thread's values, and those of no thread.
 void cinch_end_values(void);
 
+// Becomes readable when this thread's `threads` block is cancelled. It is -1 outside any.
+int cinch_cancel_descriptor(void);
+
 // Gives idle memory back to the system. It is null until this thread has taken much.
 extern thread_local void (*cinch_tidy)(void);
 

@@ -75,10 +75,10 @@ static void report_unavailable(const Generator *gen, const char *name) {
     Diag *diag =
         diag_error(diags, "unsupported-target", gen->span, "this program needs `%s`, which %s cannot give",
                    name + strlen("cinch_"), gen->program->target->name);
-    diag_note(diag, gen->program->source->world
-                        ? "a component reaches the outside only through its world's imports"
-                    : is_bare(gen) ? "a microcontroller has no operating system"
-                                   : "WASI has no processes, signals, file locks or dynamic linking");
+    diag_note(diag,
+              gen->program->source->world ? "a component reaches the outside only through its world's imports"
+              : is_bare(gen) ? "a microcontroller has no operating system"
+                             : "WASI has no sockets, processes, signals, file locks or dynamic linking");
 }
 
 static bool reaches_system(const char *name) {
