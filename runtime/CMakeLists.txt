@@ -5,7 +5,7 @@ file(GLOB RUNTIME_HEADERS *.h bare/*.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${P
 
 set(EVERYWHERE process buffer text digits system streams save output thread cycles)
 # A program that needs one of these is refused for Wasm.
-set(ON_LINUX linux cpu profile children replace connection sockets launch signals)
+set(ON_LINUX linux cpu profile children replace connection sockets launch signals scopes pool)
 
 function(add_module name)
   cmake_parse_arguments(RUNTIME "" "" "SOURCES;FLAGS" ${ARGN})
@@ -73,5 +73,5 @@ add_bare_runtime(riscv32 riscv --target=riscv32-unknown-none-elf -march=rv32imac
 
 # The evaluator shares these with compiled code.
 target_sources(compiler PRIVATE cpu.c digits.c system.c streams.c save.c output.c thread.c children.c replace.c
-  connection.c sockets.c launch.c signals.c)
+  connection.c sockets.c launch.c signals.c scopes.c)
 target_include_directories(settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

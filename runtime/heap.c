@@ -7,6 +7,9 @@
 //
 // Larger and over-aligned blocks are malloc's. Each thread has lists and slabs of its own. When it ends, the
 // slabs that still hold something wait for another thread to adopt them.
+//
+// A block that another thread frees is a stray. That thread may use it again, but now and then hands it back
+// to its page, where the owner finds it before it grows.
 #include "runtime.h"
 
 #include <malloc.h>
@@ -38,7 +41,7 @@ enum { TIDY_SHARE = 50, LEAST_TIDY_INTERVAL = 1000000 };
 // The `free_count` of a page that has been found wholly free, and of one that the system has back.
 enum : uint32_t { PAGE_IDLE = UINT32_MAX - 1, PAGE_RETURNED = UINT32_MAX };
 
-// No block lies in a slab's first page, so the `next` of that Page links the slabs.
+// The `next` of each slab's first Page links the slabs.
 typedef struct {
     Page *slabs, *newest_slab, *spare_pages;
     void **free_lists;
@@ -102,6 +105,30 @@ static Page *pop_page(Page **list) {
     return page;
 }
 
+static SlabHeader *slab_of(void *block) {
+    return (SlabHeader *)((char *)block - (uintptr_t)block % SLAB_SIZE);
+}
+
+static void set_owner(Page *slab, void *owner) {
+    __atomic_store_n(&slab_of(slab)->owner, owner, __ATOMIC_RELAXED);
+}
+
+static bool is_stray(void *block) {
+    return __atomic_load_n(&slab_of(block)->owner, __ATOMIC_RELAXED) != cinch_free_lists;
+}
+
+// The slab may go as soon as the block is back, so it is marked first.
+static void hand_back(void *block, size_t size) {
+    Page *page = page_of(block);
+    __atomic_store_n(&slab_of(block)->has_strays, true, __ATOMIC_RELAXED);
+    __atomic_store_n(&page->stray_size, (uint32_t)size, __ATOMIC_RELAXED);
+    void *first = __atomic_load_n(&page->strays, __ATOMIC_RELAXED);
+    do
+        *(void **)block = first;
+    while (
+        !__atomic_compare_exchange_n(&page->strays, &first, block, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED));
+}
+
 // Compiled code does the same in line.
 static void give_to_page(void *block, size_t size) {
     Page *page = page_of(block);
@@ -110,12 +137,28 @@ static void give_to_page(void *block, size_t size) {
     if (++page->free_count == ready_count(size)) push_page(&cinch_ready_pages[size / GRANULE], page);
 }
 
-static void sweep_class(size_t size) {
-    for (void **list = &cinch_free_lists[size / GRANULE]; *list;) {
+[[gnu::noinline]] static void empty_list(void **list, size_t size) {
+    while (*list) {
         void *block = *list;
         *list = *(void **)block;
-        give_to_page(block, size);
+        (is_stray(block) ? hand_back : give_to_page)(block, size);
     }
+}
+
+[[gnu::noinline]] static void take_strays(bool is_thorough) {
+    for (Page *slab = heap.slabs; slab && has_threads(); slab = slab->next) {
+        if (!__atomic_exchange_n(&slab_of(slab)->has_strays, false, __ATOMIC_RELAXED) && !is_thorough)
+            continue;
+        for (Page *page = slab + HEADER_PAGES; page < slab + SLAB_PAGES; page++) {
+            if (!__atomic_load_n(&page->strays, __ATOMIC_RELAXED)) continue;
+            void *strays = __atomic_exchange_n(&page->strays, nullptr, __ATOMIC_ACQUIRE);
+            empty_list(&strays, __atomic_load_n(&page->stray_size, __ATOMIC_RELAXED));
+        }
+    }
+}
+
+static void sweep_class(size_t size) {
+    empty_list(&cinch_free_lists[size / GRANULE], size);
     for (Page **link = &cinch_ready_pages[size / GRANULE]; *link;) {
         if (is_wholly_free(*link, size))
             push_page(&heap.spare_pages, pop_page(link));
@@ -126,6 +169,7 @@ static void sweep_class(size_t size) {
 
 // Finds the pages that are wholly free, so that blocks of another size can have them.
 static void sweep(void) {
+    take_strays(true);
     for (size_t size = GRANULE; size <= SMALL_LIMIT; size += GRANULE)
         sweep_class(size);
     heap.taken_since_sweep = 0;
@@ -254,17 +298,15 @@ static void move_pages(Page **to, Page **from) {
 
 static void move_heap(Heap *to, Heap *from) {
     spare_untouched_pages(from);
+    for (Page *slab = from->slabs; slab; slab = slab->next)
+        set_owner(slab, to->free_lists);
     move_pages(&to->slabs, &from->slabs);
     move_pages(&to->spare_pages, &from->spare_pages);
     to->slab_count += from->slab_count;
     from->slab_count = 0;
     for (size_t class = 1; class < SIZE_CLASSES; class++) {
         move_pages(&to->ready_pages[class], &from->ready_pages[class]);
-        while (from->free_lists[class]) {
-            void *block = from->free_lists[class];
-            from->free_lists[class] = *(void **)block;
-            give_to_page(block, class * GRANULE);
-        }
+        empty_list(&from->free_lists[class], class * GRANULE);
     }
 }
 
@@ -284,12 +326,36 @@ static void end_heap(void *ended) {
 static bool adopt_orphans(void) {
     heap.free_lists = cinch_free_lists;
     heap.ready_pages = cinch_ready_pages;
-    if (heap.is_enrolled) return false;
+    if (!heap.is_enrolled) cinch_at_thread_end(ENDS_MEMORY, end_heap, &heap);
     heap.is_enrolled = true;
-    cinch_at_thread_end(ENDS_MEMORY, end_heap, &heap);
     HOLD_LOCK;
+    if (!orphans.slabs) return false;
     move_heap(&heap, &orphans);
+    sweep();
     return heap.spare_pages;
+}
+
+// Sharing among threads
+
+// How deep a glance looks into each list, and how many glances pass between two thorough searches.
+enum { GLANCE_DEPTH = 4, GLANCES = 256 };
+
+static bool starts_with_stray(void *block) {
+    for (int depth = 0; block && depth < GLANCE_DEPTH; depth++, block = *(void **)block)
+        if (is_stray(block)) return true;
+    return false;
+}
+
+static void hand_back_strays(bool is_thorough) {
+    static thread_local unsigned glances;
+    is_thorough |= ++glances % GLANCES == 0;
+    for (size_t class = 1; class < SIZE_CLASSES; class++)
+        if (is_thorough || starts_with_stray(cinch_free_lists[class]))
+            empty_list(&cinch_free_lists[class], class * GRANULE);
+}
+
+void cinch_share_heap(void) {
+    cinch_hand_back = hand_back_strays;
 }
 
 #endif
@@ -302,6 +368,7 @@ static bool adopt_orphans(void) {
     cinch_arena_trim();
     heap.newest_slab = new_slab(++heap.slab_count > PLAIN_SLABS);
     heap.untouched_pages = SLAB_PAGES - HEADER_PAGES;
+    set_owner(heap.newest_slab, cinch_free_lists);
     push_page(&heap.slabs, heap.newest_slab);
     if (heap.slab_count > KEPT_SLABS) cinch_note_large_heap();
 }
@@ -328,10 +395,12 @@ static void *link_in_order(char *first, size_t size) {
 // A list of the free blocks of one page.
 [[gnu::noinline]] void *cinch_refill(size_t size) {
     Page **ready = &cinch_ready_pages[size / GRANULE];
+    if (!*ready && !heap.spare_pages && heap.untouched_pages == 0) take_strays(false);
     bool is_partial = *ready && !is_wholly_free(*ready, size);
     Page *page = *ready ? pop_page(ready) : take_page();
     void *blocks = is_partial ? page->free : link_in_order(blocks_of(page), size);
-    *page = (Page){};
+    page->free = page->next = nullptr;
+    page->free_count = 0;
     return blocks;
 }
 

@@ -20,6 +20,7 @@ typedef enum : uint32_t { ALIVE = 0x416C6976, IN_ARENA = 0x4172656E, FREED = 0x4
 typedef struct {
     size_t blocks;
     bool has_ended;
+    bool is_programs; // The program started it, and so it holds nothing once `main` has returned.
 } Owner;
 
 // Comes just before its block.
@@ -117,6 +118,12 @@ static void add_owner(void) {
     cinch_at_thread_end(ENDS_MEMORY, end_owner, (void *)&owner);
 }
 
+void cinch_share_heap(void) {
+    HOLD_LOCK;
+    if (!owner) add_owner();
+    owner->is_programs = true;
+}
+
 static void count_release(const Entry *entry) {
     released++;
     if (--entry->owner->blocks == 0 && entry->owner->has_ended) free(entry->owner);
@@ -210,7 +217,7 @@ void cinch_end_off_heap(void *object, size_t size) {
 }
 
 void cinch_check_alive(const int32_t *count) {
-    if (*count != COUNT_DEAD) return;
+    if (__atomic_load_n(count, __ATOMIC_RELAXED) != COUNT_DEAD) return;
     HOLD_LOCK;
     Entry *entry;
     TAILQ_FOREACH(entry, &quarantine, link)
@@ -257,7 +264,7 @@ static size_t show_leaks(void) {
     } leaks[LEAK_SITES_SHOWN] = {};
     Entry *entry;
     TAILQ_FOREACH(entry, &alive, link) {
-        if (entry->owner != owner && !entry->owner->has_ended) continue;
+        if (entry->owner != owner && !entry->owner->has_ended && !entry->owner->is_programs) continue;
         count++;
         size_t i = 0;
         while (i < LEAK_SITES_SHOWN && leaks[i].site && strcmp(leaks[i].site, entry->made_at) != 0)

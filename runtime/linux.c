@@ -19,6 +19,7 @@ static void on_crash(int number) {
 #ifdef CINCH_VERIFY
     cinch_ledger_note_crash();
 #endif
+    signal(number, SIG_DFL);
     raise(number);
 }
 
@@ -37,7 +38,7 @@ static void on_fault(int number, siginfo_t *fault, void *context) {
 void cinch_prepare_process(void) {
     static char handler_stack[HANDLER_STACK_SIZE];
     sigaltstack(&(stack_t){.ss_sp = handler_stack, .ss_size = sizeof handler_stack}, nullptr);
-    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND};
+    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     sigaction(SIGSEGV, &action, nullptr);
     has_handler_stack = true;
     sigset_t faults;

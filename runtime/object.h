@@ -26,7 +26,19 @@ typedef struct Page {
     alignas(32) void *free; // Its blocks that have come back.
     alignas(GRANULE) struct Page *next;
     alignas(GRANULE) uint32_t free_count;
+    uint32_t stray_size;
+    alignas(GRANULE) void *strays; // Its blocks that other threads have handed back, of that size.
 } Page;
+
+// No block lies in a slab's first page, so its Page is this instead.
+typedef struct {
+    alignas(32) void *owner; // The `cinch_free_lists` of the one thread that may touch its pages.
+    alignas(GRANULE) Page *next;
+    alignas(GRANULE) bool has_strays;
+} SlabHeader;
+
+// The state of a lazy value.
+enum { LAZY_UNTOUCHED, LAZY_BEING_COMPUTED, LAZY_READY };
 
 // A page is ready to refill a list once this many of its blocks have come back.
 static inline uint32_t ready_count(uint64_t size) {

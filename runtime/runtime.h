@@ -44,6 +44,16 @@ void cinch_called_back(void);
 extern thread_local uintptr_t cinch_stack_floor;
 [[clang::preserve_most]] void cinch_check_stack(uintptr_t needed);
 
+// pool.c, for Linux alone
+
+// Runs `run` on all the pieces of that size, some at a time, and returns when all are done.
+typedef void PieceRunner(void *packet, int64_t first, int64_t end);
+void cinch_split(PieceRunner *run, void *packet, int64_t length, int64_t size);
+
+// Makes `state` LAZY_READY, by `compute` or by waiting for the thread that does. Gives 1 if the value depends
+// on itself.
+int cinch_compute_once(uint8_t *state, void (*compute)(void));
+
 // heap.c and arenas.c, or ledger.c under CINCH_VERIFY. A block is freed with the size and alignment that it
 // was made with.
 
@@ -55,6 +65,7 @@ void *cinch_reallocate(void *block, size_t size, size_t new_size, size_t align);
 void *cinch_arena_allocate(size_t size, size_t align, size_t count_offset);
 uintptr_t cinch_arena_enter(void);
 void cinch_arena_leave(uintptr_t mark);
+void cinch_share_heap(void); // From now on this thread may free what others allocate, and they what it does.
 
 #ifdef CINCH_VERIFY
 extern thread_local const char *cinch_site; // The place of the instruction that is running.

@@ -23,16 +23,13 @@ typedef struct Finaliser {
 } Finaliser;
 
 thread_local void (*cinch_tidy)(void);
+thread_local void (*cinch_hand_back)(bool is_thorough);
 
 static thread_local Thread *self;
 static Finaliser *finalisers;
 
 void cinch_pause(void) {
     if (cinch_tidy) cinch_tidy();
-}
-
-int cinch_cancel_descriptor(void) {
-    return -1;
 }
 
 static void run_duties(Thread *thread, EndStage stage) {

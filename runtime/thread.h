@@ -1,6 +1,8 @@
 // Living among threads: the runtime's one lock, and giving back what a thread holds when it ends or when the
-// library is unloaded. No other file of the runtime takes a lock of its own or learns of a thread's end.
+// library is unloaded. Only scopes.c and pool.c, which start threads, have locks of their own.
 #pragma once
+
+#include <stddef.h>
 
 #ifndef CINCH_BARE
 #include <errno.h>
@@ -36,14 +38,23 @@ void cinch_at_end(void (*release)(void));
 // Releases this thread's values, and those of no thread.
 void cinch_end_values(void);
 
-// Becomes readable when this thread's `threads` block is cancelled. It is -1 outside any.
-int cinch_cancel_descriptor(void);
-
 // Gives idle memory back to the system. It is null until this thread has taken much.
 extern thread_local void (*cinch_tidy)(void);
 
 // Called where a thread may stop allocating for long: it calls the system, or returns to its host.
 void cinch_pause(void);
+
+// Gives the blocks that this thread has freed for others back to them: all, or only if a glance finds some.
+// It is null until the thread shares its heap.
+extern thread_local void (*cinch_hand_back)(bool is_thorough);
+
+// scopes.c. The first two give 0 or an `errno`. `run` gets a copy of the packet.
+int cinch_threads_begin(void);
+int cinch_spawn(void (*run)(void *packet), const void *packet, size_t size, size_t align);
+void cinch_threads_end(int cancels);
+
+// A descriptor that becomes readable when this thread's `threads` block is cancelled; -1 outside any.
+int cinch_cancel_descriptor(void);
 
 #ifndef CINCH_BARE
 static inline void restore_errno(const int *saved) {

@@ -106,7 +106,7 @@ bool changes_place(const Function *function, const Instr *instr, uint32_t index)
 bool changes_buffer(const Instr *instr) {
     return instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->params[0] == 'i'
            && instr->primitive != PRIM_EXCHANGE && instr->primitive != PRIM_RAW_ADDRESS
-           && instr->primitive != PRIM_ARRAY_TAKE;
+           && instr->primitive != PRIM_ARRAY_TAKE && instr->primitive != PRIM_SLICE_INITIALISE;
 }
 
 // A cut is exclusive once what it is cut from is.

@@ -193,7 +193,7 @@ static void record_operands(Ownership *ownership, const Instr *instr) {
     bool *is_given = ARENA_ARRAY(ownership->arena, bool, instr->args.len);
     for (uint32_t i = 0; i < instr->args.len; i++) {
         MoveCause cause;
-        is_given[i] = gives_away(ownership, instr, i, &cause);
+        is_given[i] = gives_away(ownership, instr, i, &cause) && !refuse_loan_to_thread(ownership, instr, i);
         if (is_given[i]) record_move(ownership, &instr->args.items[i], cause);
     }
     for (uint32_t i = 0; i < instr->args.len; i++)

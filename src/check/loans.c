@@ -3,6 +3,7 @@
 // A loan lasts until the last use of its borrower: a call, a name bound by `case &place of`, a view of a
 // move-only value in a slot, a borrowed cut of a Fixed, or a closure that captures a slot, a `Ref` or a
 // move-only value. A partial application is a closure.
+#include "analysis/threads.h"
 #include "check/ownership.h"
 #include "core/build.h"
 
@@ -82,6 +83,22 @@ void start_loan(Ownership *ownership, const Instr *instr) {
             VEC_PUSH(ownership->arena, &ownership->origins[*holder].lenders, instr->result);
         return;
     }
+}
+
+bool refuse_loan_to_thread(const Ownership *ownership, const Instr *call, uint32_t index) {
+    const Operand *operand = &call->args.items[index];
+    const Origin *origin = &ownership->origins[operand->var];
+    if (call_launch(call) != LAUNCH_THREAD || index < call->callee->capture_count) return false;
+    bool only_names = origin->path->var != operand->var && is_move_only(ownership, operand->var);
+    if (origin->lenders.len == 0 && !only_names) return false;
+    const Var *param = core_param(call->callee, index);
+    Diag *diag = diag_error(ownership->diags, "escaping-borrow", call->span,
+                            "this thread could outlive the loan that `%s` stands for",
+                            param->name ? param->name->text : "_");
+    diag_label(diag, param->span, "it is declared here, within `threads`, and only borrows what it holds");
+    diag_help(diag,
+              "make the loan before `threads` or within the `spawn`, or move the value out of its place");
+    return true;
 }
 
 // Change while borrowed
@@ -233,9 +250,11 @@ static bool conflict(const CallLoan *left, const CallLoan *right) {
 static void report_overlap(const Ownership *ownership, const CallLoan *first, const CallLoan *second) {
     const Function *variable = first->path->variable;
     Symbol name = variable ? variable->definition->name : var_of(ownership, first->path->var)->name;
-    Diag *diag =
-        diag_error(ownership->diags, "overlapping-borrow", second->span,
-                   "this call reaches `%s` in two ways, and may change it", name ? name->text : "a value");
+    bool races = first->call->callee && first->call->callee->attributes.launch == LAUNCH_TASKS;
+    Diag *diag = diag_error(ownership->diags, races ? "data-race" : "overlapping-borrow", second->span,
+                            races ? "two tasks of this call reach `%s`, and one may change it"
+                                  : "this call reaches `%s` in two ways, and may change it",
+                            name ? name->text : "a value");
     diag_primary(diag, second->is_captured ? "this captures it" : "it is lent again here");
     diag_label(diag, first->span, first->is_captured ? "this captures it" : "it is lent here");
     if (first->path->within_element && second->path->within_element)
@@ -245,6 +264,7 @@ static void report_overlap(const Ownership *ownership, const CallLoan *first, co
 
 void check_overlaps(Ownership *ownership, const Instr *instr) {
     if (instr->op != OP_CALL && instr->op != OP_APPLY && instr->op != OP_PRIMITIVE) return;
+    if (call_launch(instr) == LAUNCH_JOIN) return; // What overlaps there is judged as a race.
     CallLoanList loans = {};
     for (uint32_t i = 0; i < instr->args.len; i++)
         add_operand(ownership, &loans, instr, i);

@@ -100,6 +100,9 @@ void check_moves(Ownership *ownership);
 // Finds what holds the result of `instr`, if that borrows something, and reports it if it escapes.
 void start_loan(Ownership *ownership, const Instr *instr);
 
+// Reports it if a thread would take over an operand that holds a loan.
+bool refuse_loan_to_thread(const Ownership *ownership, const Instr *call, uint32_t index);
+
 // Records what using a value does to whatever it borrows.
 void record_lenders(Ownership *ownership, const Operand *operand);
 void record_alias(Ownership *ownership, const Operand *place);

@@ -18,7 +18,7 @@ struct Question {
 struct Traits {
     Arena *arena;
     const Program *source;
-    Question movable, move_only, droppable, raw, function, bound, fixed, refined;
+    Question movable, move_only, droppable, raw, function, bound, fixed, refined, cell;
     Map holders, watchers; // To a Question, from its part.
 };
 
@@ -117,6 +117,10 @@ static bool is_fixed(const Traits *, const Question *, const Type *type) {
     return type_builtin(type) == BUILTIN_FIXED;
 }
 
+static bool is_plain_cell(const Traits *, const Question *, const Type *type) {
+    return type_builtin(type) == BUILTIN_CELL && !type->data->is_synchronised;
+}
+
 static bool is_refined(const Traits *, const Question *, const Type *type) {
     return type->kind == TYPE_DATA && type->data->is_refined;
 }
@@ -139,7 +143,7 @@ static bool shares_storage(const Traits *traits, const Question *question, const
 
 Traits *traits_create(Arena *arena, const Program *source) {
     return ARENA_NEW(arena, Traits, arena, source, {is_movable}, {is_unique}, {has_release}, {is_raw},
-                     {is_function}, {is_bound}, {is_fixed}, {is_refined});
+                     {is_function}, {is_bound}, {is_fixed}, {is_refined}, {is_plain_cell});
 }
 
 bool declares_move_only(const Program *source) {
@@ -175,6 +179,10 @@ bool type_holds_fixed(Traits *traits, const Type *type) {
 
 bool type_holds_refined(Traits *traits, const Type *type) {
     return ask(traits, &traits->refined, type);
+}
+
+bool type_holds_cell(Traits *traits, const Type *type) {
+    return ask(traits, &traits->cell, type);
 }
 
 bool type_is_plain_data(Traits *traits, const Type *type) {

@@ -24,6 +24,7 @@ bool type_holds_raw_pointer(Traits *traits, const Type *type);
 
 bool type_holds_function(Traits *traits, const Type *type);
 bool type_holds_fixed(Traits *traits, const Type *type);
+bool type_holds_cell(Traits *traits, const Type *type);    // One that is not synchronised.
 bool type_holds_refined(Traits *traits, const Type *type); // A field with a refinement.
 
 // No function, slice, capability or move-only value: nothing that limits where it may go.

@@ -28,6 +28,7 @@ static inline int exit_status(long long status) {
     X(UNSAVED, "cannot finish writing an open file")                    \
     X(OUTPUT, "cannot write to standard output")                        \
     X(ERROR_OUTPUT, "cannot write to standard error")                   \
+    X(THREAD, "cannot start a thread")                                  \
     X(STACK, "stack overflow")                                          \
     X(MEMORY, "out of memory")
 

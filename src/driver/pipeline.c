@@ -1,9 +1,11 @@
 #include "driver/pipeline.h"
 
+#include "analysis/threads.h"
 #include "check/check.h"
 #include "check/cuts.h"
 #include "check/freestanding.h"
 #include "check/interrupts.h"
+#include "check/races.h"
 #include "check/sizes.h"
 #include "check/verdicts.h"
 #include "core/cfg.h"
@@ -150,8 +152,10 @@ static void remove_closures(Compilation *c, Goal) {
 
 static void infer_memory(Compilation *c, Goal) {
     c->is_placed = false;
+    if (program_launches(c->core)) program_note_read_all(c->program);
     if (c->core->omits_cached_bodies) return;
     check_interrupts(c->core);
+    check_races(c->core);
     exports_check_needed(c->core, c->options);
     // Only a pin or a budget can be refused for its tiers, and a modular program has neither.
     if (!c->cache || cache_needs_whole(c->cache)) c->tiers = tiers_infer(c->core);

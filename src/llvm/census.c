@@ -35,6 +35,9 @@ Census *census_take(Generator *gen) {
             VEC_EACH (instr, (*block)->instrs)
                 note_allocation(gen, census, *function, instr);
     }
+    census->has_threads = program_may_have_threads(gen->program) && !gen->options.freestanding
+                          && program_launches(gen->program);
+    if (census->has_threads) census->crossing = crossing_find(gen->arena, gen->program);
     return census;
 }
 
@@ -50,4 +53,14 @@ bool census_builds_constructor(const Generator *gen, const Layout *layout, uint3
 
 bool census_off_heap(const Generator *gen, const Layout *layout) {
     return map_get(&gen->census->off_heap, layout->type->id);
+}
+
+bool census_atomic_nodes(const Generator *gen, const Layout *layout) {
+    const Crossing *crossing = &gen->census->crossing;
+    return crossing->is_everything || map_get(&crossing->nodes, layout->type->id);
+}
+
+bool census_atomic_buffers(const Generator *gen, const Layout *element) {
+    const Crossing *crossing = &gen->census->crossing;
+    return crossing->is_everything || map_get(&crossing->buffers, element->type->id);
 }

@@ -87,8 +87,11 @@ static void note_call(const Scan *scan, CodeEffects *effects, LLVMValueRef call)
         (memory & (uint64_t)MEMORY_WRITE * MEMORY_ANY) && !attribute_of(call, ON_FUNCTION, "nofree");
 }
 
-static bool is_volatile(LLVMValueRef instr) {
-    return (LLVMIsALoadInst(instr) || LLVMIsAStoreInst(instr)) && LLVMGetVolatile(instr);
+// It is volatile or atomic.
+static bool is_ordered(LLVMValueRef instr) {
+    if (!LLVMIsALoadInst(instr) && !LLVMIsAStoreInst(instr))
+        return LLVMIsAAtomicRMWInst(instr) || LLVMIsAAtomicCmpXchgInst(instr);
+    return LLVMGetVolatile(instr) || LLVMGetOrdering(instr) != LLVMAtomicOrderingNotAtomic;
 }
 
 // Poison is harmless in itself, but returning it as `noundef` is not.
@@ -118,7 +121,7 @@ static bool may_be_undefined(LLVMValueRef instr) {
 }
 
 static void note_instruction(const Scan *scan, CodeEffects *effects, LLVMValueRef instr) {
-    if (is_volatile(instr)) {
+    if (is_ordered(instr)) {
         effects->memory = EVERYTHING;
         effects->stays = true;
     }

@@ -45,6 +45,14 @@ static Value subject_value(Generator *gen, const Helper *helper) {
     return value_from_params(gen, helper->subject, &(unsigned){0});
 }
 
+Address count_address(Generator *gen, const Value *value) {
+    bool has_buffer = is_sequence(value->layout);
+    Address count = has_buffer ? buffer_count(gen, buffer_of(value)) : node_count(gen, value->parts[0]);
+    count.is_atomic = has_buffer ? census_atomic_buffers(gen, element_layout(gen, value->layout))
+                                 : census_atomic_nodes(gen, value->layout);
+    return count;
+}
+
 static LLVMValueRef load_count(Generator *gen, Address count) {
     heap_check_alive(gen, count);
     return ir_load(gen, gen->i32, count);
@@ -53,19 +61,22 @@ static LLVMValueRef load_count(Generator *gen, Address count) {
 static void add_to_count(Generator *gen, Address address, int32_t change) {
     LLVMValueRef count = load_count(gen, address);
     Conditional mortal = ir_if(gen, ir_compare_to(gen, LLVMIntSGT, count, 0), ODDS_UNKNOWN);
-    ir_store(gen, address, ir_binary(gen, LLVMAdd, count, ir_i32(gen, change)));
+    if (address.is_atomic)
+        ir_atomic_add(gen, address, ir_i32(gen, change), LLVMAtomicOrderingMonotonic);
+    else
+        ir_store(gen, address, ir_binary(gen, LLVMAdd, count, ir_i32(gen, change)));
     ir_end_if(gen, &mortal);
 }
 
 static void define_retain(Generator *gen, const Helper *helper) {
     Value value = subject_value(gen, helper);
     if (is_sequence(value.layout)) {
-        add_to_count(gen, buffer_count(gen, buffer_of(&value)), COUNT_OWNER);
+        add_to_count(gen, count_address(gen, &value), COUNT_OWNER);
     } else if (value.layout->kind != LAYOUT_BOXED) {
         value_visit_children(gen, &value, (ChildVisitor){needs_counting, retain_child});
     } else if (node_has_count(gen, value.layout)) {
         Conditional exists = ir_if(gen, node_exists(gen, &value), ODDS_UNKNOWN);
-        add_to_count(gen, node_count(gen, value.parts[0]), COUNT_OWNER);
+        add_to_count(gen, count_address(gen, &value), COUNT_OWNER);
         ir_end_if(gen, &exists);
     }
     LLVMBuildRetVoid(gen->builder);
@@ -85,15 +96,23 @@ static void drop_owner(Generator *gen, Address address, LLVMBasicBlockRef done) 
     LLVMValueRef count = load_count(gen, address);
     Conditional shared =
         ir_if(gen, ir_compare_to(gen, LLVMIntSGT, count, COUNT_UNIQUE_OFF_HEAP), ODDS_UNKNOWN);
-    ir_store(gen, address, ir_exact(gen, LLVMSub, count, ir_i32(gen, COUNT_OWNER)));
-    ir_jump(gen, done);
+    if (address.is_atomic) {
+        // The other owners may have gone since, and what frees it expects the count of one.
+        LLVMValueRef old =
+            ir_atomic_add(gen, address, ir_i32(gen, -COUNT_OWNER), LLVMAtomicOrderingAcquireRelease);
+        ir_guard(gen, ir_compare_to(gen, LLVMIntULE, old, COUNT_UNIQUE_OFF_HEAP), ODDS_UNLIKELY, done);
+        ir_store(gen, address, old);
+    } else {
+        ir_store(gen, address, ir_exact(gen, LLVMSub, count, ir_i32(gen, COUNT_OWNER)));
+        ir_jump(gen, done);
+    }
     ir_end_if(gen, &shared);
     ir_guard(gen, ir_compare_to(gen, LLVMIntSGT, count, 0), ODDS_UNKNOWN, done);
 }
 
 static void drop_node_owner(Generator *gen, const Value *value, LLVMBasicBlockRef done) {
     if (value->layout->tagging == TAG_NICHE) ir_guard(gen, node_exists(gen, value), ODDS_UNKNOWN, done);
-    if (node_has_count(gen, value->layout)) drop_owner(gen, node_count(gen, value->parts[0]), done);
+    if (node_has_count(gen, value->layout)) drop_owner(gen, count_address(gen, value), done);
 }
 
 // Starts a runtime Freer, and returns the depth of what its object owns.
@@ -171,7 +190,7 @@ static void define_release(Generator *gen, const Helper *helper) {
     if (value.layout->kind == LAYOUT_BOXED) ir_attribute(gen, gen->function, ON_FUNCTION, "alwaysinline", 0);
     if (is_sequence(value.layout)) {
         const Layout *element = element_layout(gen, value.layout);
-        drop_owner(gen, buffer_count(gen, buffer_of(&value)), done);
+        drop_owner(gen, count_address(gen, &value), done);
         if (needs_counting(gen, element))
             call_freer(gen, (Helper){HELPER_FREE_BUFFER, likeness_of(gen, element), define_free_buffer},
                        "free_elements", buffer_of(&value), depth);
@@ -208,15 +227,16 @@ void count_release_elements(Generator *gen, Place first, LLVMValueRef count) {
 
 LLVMValueRef count_is_unique(Generator *gen, const Value *node) {
     if (!node_has_count(gen, node->layout)) return LLVMConstAllOnes(gen->i1);
-    return ir_compare_to(gen, LLVMIntEQ, load_count(gen, node_count(gen, node->parts[0])), COUNT_UNIQUE);
+    return ir_compare_to(gen, LLVMIntEQ, load_count(gen, count_address(gen, node)), COUNT_UNIQUE);
 }
 
-// A node that is not unique may still be the last owner's, where it is not on the heap.
+// A node that is not unique may still be the last owner's, where it is not on the heap, or another thread has
+// let go since.
 void count_decrement(Generator *gen, const Value *node) {
-    if (census_off_heap(gen, node->layout))
+    if (census_off_heap(gen, node->layout) || census_atomic_nodes(gen, node->layout))
         count_release(gen, node);
     else if (node_has_count(gen, node->layout))
-        add_to_count(gen, node_count(gen, node->parts[0]), -COUNT_OWNER);
+        add_to_count(gen, count_address(gen, node), -COUNT_OWNER);
 }
 
 Value count_copy_elements(Generator *gen, const Layout *sequence, LLVMValueRef data, LLVMValueRef length,
@@ -269,9 +289,7 @@ static void define_copy(Generator *gen, const Helper *helper) {
 }
 
 LLVMValueRef count_is_shared(Generator *gen, const Value *value) {
-    Address count =
-        is_sequence(value->layout) ? buffer_count(gen, buffer_of(value)) : node_count(gen, value->parts[0]);
-    return ir_compare_to(gen, LLVMIntUGT, load_count(gen, count), COUNT_UNIQUE_OFF_HEAP);
+    return ir_compare_to(gen, LLVMIntUGT, load_count(gen, count_address(gen, value)), COUNT_UNIQUE_OFF_HEAP);
 }
 
 void count_unshare(Generator *gen, Place place) {

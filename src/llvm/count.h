@@ -6,6 +6,9 @@
 
 #include "llvm/value.h"
 
+// Of a node that has one, or of the buffer of an array or a slice.
+Address count_address(Generator *gen, const Value *value);
+
 void count_retain(Generator *gen, const Value *value);
 void count_release(Generator *gen, const Value *value);
 void count_retain_elements(Generator *gen, Place first, LLVMValueRef count);

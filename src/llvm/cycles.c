@@ -49,7 +49,8 @@ static void classify(Cycles *cycles, const Component *component) {
     bool traced = false;
     VEC_EACH (index, component->nodes) {
         Holder *holder = cycles->holders.items[*index];
-        holder->watched = component->cyclic && type_builtin(holder->layout->type) == BUILTIN_CELL;
+        holder->watched = component->cyclic && type_builtin(holder->layout->type) == BUILTIN_CELL
+                          && !holder->layout->type->data->is_synchronised;
         traced |= holder->watched;
         VEC_EACH (held, cycles->edges.items[*index])
             traced |= cycles->holders.items[*held]->traced;

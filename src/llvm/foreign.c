@@ -72,8 +72,7 @@ static void keep_for_ever(Generator *gen, const Value *value) {
     if (!gen->options.verify) return;
     bool boxed = value->layout->kind == LAYOUT_BOXED;
     LLVMValueRef block = boxed ? value->parts[0] : buffer_block(gen, buffer_of(value));
-    Address count = boxed ? node_count(gen, block) : buffer_count(gen, buffer_of(value));
-    support_do(gen, "cinch_given_to_c", IR_VALUES(block, ir_load(gen, gen->i32, count)));
+    support_do(gen, "cinch_given_to_c", IR_VALUES(block, ir_load(gen, gen->i32, count_address(gen, value))));
 }
 
 static LLVMValueRef pass_allocation(Generator *gen, Argument *argument) {

@@ -37,6 +37,7 @@ typedef enum {
     HELPER_OVERFLOW,
     HELPER_CANONICAL,
     HELPER_POST_RETURN,
+    HELPER_LAUNCH,
 } HelperKind;
 
 // A function that has been declared, and gets its body once the current function has its own.

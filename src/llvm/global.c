@@ -2,6 +2,7 @@
 
 #include "thread.h"
 #include "llvm/boundary.h"
+#include "llvm/census.h"
 #include "llvm/count.h"
 #include "llvm/guest.h"
 #include "llvm/routine.h"
@@ -10,11 +11,24 @@
 
 #include <string.h>
 
-enum { UNTOUCHED, BEING_COMPUTED, READY };
+// A lazy value that threads or tasks may name is one for the whole process. Any other belongs to a thread.
+static bool is_for_process(const Generator *gen, const Function *constant) {
+    const bool *reached = gen->census->crossing.reached;
+    return reached && constant->kind == FUNCTION_CONSTANT && reached[constant->id];
+}
+
+static Address variable_of(Generator *gen, const Function *constant, const char *part, const Layout *layout) {
+    const char *name = arena_format(gen->arena, "%s.%s", constant->name->text, part);
+    Address variable = support_own_variable(gen, name, layout);
+    if (is_for_process(gen, constant)) LLVMSetThreadLocalMode(variable.pointer, LLVMNotThreadLocal);
+    return variable;
+}
 
 static Address state_of(Generator *gen, const Function *constant) {
     const Layout *byte = layout_of(gen->layouts, types_builtin(gen->program->types)->u8);
-    return support_own_variable(gen, arena_format(gen->arena, "%s.state", constant->name->text), byte);
+    Address state = variable_of(gen, constant, "state", byte);
+    state.is_atomic = is_for_process(gen, constant);
+    return state;
 }
 
 static void set_state(Generator *gen, const Function *constant, unsigned state) {
@@ -27,8 +41,7 @@ static LLVMValueRef state_is_not(Generator *gen, const Function *constant, unsig
 
 static Place storage_of(Generator *gen, const Function *constant) {
     const Layout *layout = layout_of(gen->layouts, constant->result);
-    const char *name = arena_format(gen->arena, "%s.value", constant->name->text);
-    return (Place){layout, support_own_variable(gen, name, layout)};
+    return (Place){layout, variable_of(gen, constant, "value", layout)};
 }
 
 static LLVMValueRef procedure(Generator *gen, Helper helper, const char *suffix) {
@@ -49,17 +62,17 @@ static void define_finalise(Generator *gen, const Helper *helper) {
     count_release(gen, &value);
     // The host's own destructors may still call on this thread.
     Conditional is_own = ir_if(gen, ir_compare(gen, LLVMIntEQ, storage, own.address.pointer), ODDS_UNKNOWN);
-    set_state(gen, constant, UNTOUCHED);
+    set_state(gen, constant, LAZY_UNTOUCHED);
     ir_end_if(gen, &is_own);
     LLVMBuildRetVoid(gen->builder);
 }
 
 static void define_compute(Generator *gen, const Helper *helper) {
     const Function *constant = helper->subject;
-    set_state(gen, constant, BEING_COMPUTED);
+    set_state(gen, constant, LAZY_BEING_COMPUTED);
     Value value = routine_call(gen, constant, nullptr);
     value_store(gen, storage_of(gen, constant), &value);
-    set_state(gen, constant, READY);
+    set_state(gen, constant, LAZY_READY);
     if (value.layout->counted && !gen->options.freestanding && !gen->options.is_image) {
         LLVMValueRef finalise = ir_add_helper(gen, (Helper){HELPER_FINALISE, constant, define_finalise},
                                               arena_format(gen->arena, "%s.finalise", constant->name->text),
@@ -70,11 +83,41 @@ static void define_compute(Generator *gen, const Helper *helper) {
     LLVMBuildRetVoid(gen->builder);
 }
 
+static void define_finalise_for_process(Generator *gen, const Helper *helper) {
+    Value value = value_view(gen, storage_of(gen, helper->subject));
+    count_release(gen, &value);
+    set_state(gen, helper->subject, LAZY_UNTOUCHED);
+    LLVMBuildRetVoid(gen->builder);
+}
+
+static void define_compute_for_process(Generator *gen, const Helper *helper) {
+    const Function *constant = helper->subject;
+    Value value = routine_call(gen, constant, nullptr);
+    value_store(gen, storage_of(gen, constant), &value);
+    Helper finalise = {HELPER_FINALISE, constant, define_finalise_for_process};
+    if (value.layout->counted)
+        support_do(gen, "cinch_at_end", IR_VALUES(procedure(gen, finalise, "finalise")));
+    LLVMBuildRetVoid(gen->builder);
+}
+
+static void compute_for_process(Generator *gen, const Function *constant) {
+    LLVMValueRef compute =
+        procedure(gen, (Helper){HELPER_COMPUTE, constant, define_compute_for_process}, "compute");
+    LLVMValueRef is_cyclic = support_call(gen, "cinch_compute_once", gen->i32,
+                                          IR_VALUES(state_of(gen, constant).pointer, compute));
+    trap_if(gen, ir_compare_to(gen, LLVMIntNE, is_cyclic, 0), TRAP_CYCLIC_CONSTANT);
+}
+
 static Place computed_storage(Generator *gen, const Function *constant) {
-    Conditional missing = ir_if(gen, state_is_not(gen, constant, READY), ODDS_UNLIKELY);
-    if (graph_is_recursive(&gen->plan->graph, constant))
-        trap_unless(gen, state_is_not(gen, constant, BEING_COMPUTED), TRAP_CYCLIC_CONSTANT);
-    ir_call(gen, procedure(gen, (Helper){HELPER_COMPUTE, constant, define_compute}, "compute"), (IrValues){});
+    Conditional missing = ir_if(gen, state_is_not(gen, constant, LAZY_READY), ODDS_UNLIKELY);
+    if (is_for_process(gen, constant)) {
+        compute_for_process(gen, constant);
+    } else {
+        if (graph_is_recursive(&gen->plan->graph, constant))
+            trap_unless(gen, state_is_not(gen, constant, LAZY_BEING_COMPUTED), TRAP_CYCLIC_CONSTANT);
+        ir_call(gen, procedure(gen, (Helper){HELPER_COMPUTE, constant, define_compute}, "compute"),
+                (IrValues){});
+    }
     ir_end_if(gen, &missing);
     return storage_of(gen, constant);
 }
@@ -184,8 +227,8 @@ LLVMValueRef global_reset(Generator *gen, const Function *variable) {
 // What a static holds is released when a library is unloaded, and before --verify looks for leaks.
 static void define_enrol(Generator *gen, const Helper *helper) {
     const Function *variable = helper->subject;
-    Conditional is_first = ir_if(gen, state_is_not(gen, variable, READY), ODDS_UNLIKELY);
-    set_state(gen, variable, READY);
+    Conditional is_first = ir_if(gen, state_is_not(gen, variable, LAZY_READY), ODDS_UNLIKELY);
+    set_state(gen, variable, LAZY_READY);
     support_do(gen, "cinch_at_end", IR_VALUES(global_reset(gen, variable)));
     ir_end_if(gen, &is_first);
     LLVMBuildRetVoid(gen->builder);

@@ -1,5 +1,6 @@
 #include "llvm/heap.h"
 
+#include "llvm/census.h"
 #include "llvm/sites.h"
 #include "llvm/support.h"
 
@@ -97,10 +98,26 @@ void heap_free(Generator *gen, LLVMValueRef block, uint64_t size, uint64_t align
     push(gen, list_for(gen, "cinch_free_lists", size), block, (Address){block, GRANULE});
 }
 
-static Address page_of(Generator *gen, LLVMValueRef block) {
+// Only the thread that owns a slab may touch its pages. Another keeps the block, and hands it back later.
+static void free_if_stray(Generator *gen, LLVMValueRef slab, LLVMValueRef block, uint64_t size,
+                          LLVMBasicBlockRef done) {
+    LLVMValueRef owner =
+        ir_load(gen, gen->pointer,
+                (Address){ir_offset(gen, (Address){slab}, offsetof(SlabHeader, owner)).pointer, GRANULE,
+                          ir_region(gen, REGION_ALLOCATOR, nullptr)});
+    LLVMSetOrdering(owner, LLVMAtomicOrderingUnordered);
+    Conditional stray = ir_if(
+        gen, ir_compare(gen, LLVMIntNE, owner, list_for(gen, "cinch_free_lists", 0).pointer), ODDS_UNLIKELY);
+    heap_free(gen, block, size, GRANULE);
+    ir_jump(gen, done);
+    ir_end_if(gen, &stray);
+}
+
+static Address page_of(Generator *gen, LLVMValueRef block, LLVMValueRef *in_slab) {
     LLVMValueRef address = ir_reinterpret(gen, block, gen->usize);
     LLVMValueRef offset = ir_binary(gen, LLVMAnd, address, ir_like(address, SLAB_SIZE - 1));
-    LLVMValueRef slab = ir_reinterpret(gen, ir_binary(gen, LLVMSub, address, offset), gen->pointer);
+    LLVMValueRef slab = *in_slab =
+        ir_reinterpret(gen, ir_binary(gen, LLVMSub, address, offset), gen->pointer);
     return ir_element(gen, (Address){slab, GRANULE, ir_region(gen, REGION_ALLOCATOR, nullptr)}, sizeof(Page),
                       ir_binary(gen, LLVMUDiv, offset, ir_like(offset, HEAP_PAGE)));
 }
@@ -110,7 +127,10 @@ void heap_give_to_page(Generator *gen, LLVMValueRef block, uint64_t size, uint64
         heap_free(gen, block, size, align);
         return;
     }
-    Address page = page_of(gen, block), count = ir_offset(gen, page, offsetof(Page, free_count));
+    LLVMValueRef slab;
+    Address page = page_of(gen, block, &slab), count = ir_offset(gen, page, offsetof(Page, free_count));
+    LLVMBasicBlockRef done = gen->census->has_threads ? ir_block(gen) : nullptr;
+    if (done) free_if_stray(gen, slab, block, size, done);
     push(gen, ir_offset(gen, page, offsetof(Page, free)), block, (Address){block, GRANULE});
     LLVMValueRef raised = ir_exact(gen, LLVMAdd, ir_load(gen, gen->i32, count), ir_i32(gen, 1));
     ir_store(gen, count, raised);
@@ -119,6 +139,9 @@ void heap_give_to_page(Generator *gen, LLVMValueRef block, uint64_t size, uint64
     push(gen, list_for(gen, "cinch_ready_pages", size), page.pointer,
          ir_offset(gen, page, offsetof(Page, next)));
     ir_end_if(gen, &ready);
+    if (!done) return;
+    ir_jump(gen, done);
+    ir_move_to(gen, done);
 }
 
 static Address arena_member(Generator *gen, size_t offset) {

@@ -5,6 +5,7 @@
 #include "llvm/bits.h"
 #include "llvm/body.h"
 #include "llvm/boundary.h"
+#include "llvm/census.h"
 #include "llvm/count.h"
 #include "llvm/debug.h"
 #include "llvm/export.h"
@@ -12,6 +13,7 @@
 #include "llvm/global.h"
 #include "llvm/heap.h"
 #include "llvm/ingress.h"
+#include "llvm/launch.h"
 #include "llvm/node.h"
 #include "llvm/primitive.h"
 #include "llvm/routine.h"
@@ -173,6 +175,7 @@ static Value invoke(Body *body, const Instr *instr, const Value *args, const Loa
     if (instr->op == OP_PRIMITIVE)
         return primitive_emit(gen, instr, instr->args.len ? loans->lent : (Place){}, args,
                               result_layout(body, instr));
+    if (instr_launches(instr) && gen->census->has_threads) return launch_call(gen, instr->callee, args);
     if (instr->callee->kind == FUNCTION_BODY) return routine_call(gen, instr->callee, args);
     return (instr->callee->definition->is_entry ? boundary_call : foreign_call)(gen, instr->callee, args);
 }

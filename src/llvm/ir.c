@@ -145,7 +145,14 @@ static LLVMValueRef describe_access(const Generator *gen, LLVMValueRef access, A
 }
 
 LLVMValueRef ir_load(Generator *gen, LLVMTypeRef type, Address address) {
-    return describe_access(gen, LLVMBuildLoad2(gen->builder, type, address.pointer, ""), address);
+    LLVMValueRef load = LLVMBuildLoad2(gen->builder, type, address.pointer, "");
+    if (address.is_atomic) LLVMSetOrdering(load, LLVMAtomicOrderingAcquire);
+    return describe_access(gen, load, address);
+}
+
+LLVMValueRef ir_atomic_add(Generator *gen, Address address, LLVMValueRef amount,
+                           LLVMAtomicOrdering ordering) {
+    return LLVMBuildAtomicRMW(gen->builder, LLVMAtomicRMWBinOpAdd, address.pointer, amount, ordering, false);
 }
 
 void ir_store(Generator *gen, Address address, LLVMValueRef value) {

@@ -47,6 +47,7 @@ typedef struct {
     uint64_t align;
     LLVMValueRef region; // From ir_region, or null.
     bool is_volatile;
+    bool is_atomic; // Other threads may write it, and a load acquires what they did before.
 } Address;
 
 // Elements have one region for each type, which `element` gives.
@@ -57,6 +58,8 @@ Address ir_offset(Generator *gen, Address base, int64_t offset);
 Address ir_element(Generator *gen, Address first, uint64_t size, LLVMValueRef index);
 LLVMValueRef ir_load(Generator *gen, LLVMTypeRef type, Address address);
 void ir_store(Generator *gen, Address address, LLVMValueRef value);
+LLVMValueRef ir_atomic_add(Generator *gen, Address address, LLVMValueRef amount,
+                           LLVMAtomicOrdering ordering);                   // Gives the old value.
 void ir_copy(Generator *gen, Address to, Address from, LLVMValueRef size); // They are the same, or apart.
 
 // A variable of this program alone. Without a name, its address means nothing and it is constant.

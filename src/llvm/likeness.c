@@ -48,13 +48,16 @@ static Words describe(Generator *gen, const Layout *layout) {
         shape->in_memory, shape->count);
     for (uint32_t i = 0; i < shape->count; i++)
         SAY(gen, &words, shape->parts[i].offset, map_key(shape->parts[i].type));
-    if (layout->kind == LAYOUT_ARRAY || layout->kind == LAYOUT_SLICE)
+    if (layout->kind == LAYOUT_ARRAY || layout->kind == LAYOUT_SLICE) {
         describe_child(gen, &words, layout, element_layout(gen, layout));
+        SAY(gen, &words, census_atomic_buffers(gen, element_layout(gen, layout)));
+    }
     if (layout->kind == LAYOUT_FIXED) describe_child(gen, &words, layout, layout->element);
     for (uint32_t tag = 0; layout->kind == LAYOUT_FLAT && tag < layout->constructors; tag++)
         describe_variant(gen, &words, layout, &layout->variants[tag]);
     if (layout->kind != LAYOUT_BOXED) return words;
-    SAY(gen, &words, node_has_count(gen, layout), census_off_heap(gen, layout), cycles_watch(gen, layout));
+    SAY(gen, &words, node_has_count(gen, layout), census_off_heap(gen, layout), cycles_watch(gen, layout),
+        census_atomic_nodes(gen, layout));
     for (uint32_t tag = 0; tag < layout->constructors; tag++) {
         bool is_built = census_builds_constructor(gen, layout, tag);
         SAY(gen, &words, is_built);

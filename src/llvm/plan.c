@@ -1,6 +1,7 @@
 #include "llvm/plan.h"
 
 #include "analysis/effects.h"
+#include "analysis/threads.h"
 #include "base/map.h"
 #include "core/build.h"
 #include "core/cfg.h"
@@ -32,7 +33,8 @@ static bool lends_own_frame(const Function *function, const Instr *call) {
 const Instr *plan_tail_call(const Plan *plan, const Function *function, const Block *block) {
     const Instr *call = block_tail_call(block);
     if (!call || call->callee->kind != FUNCTION_BODY || function->kind != FUNCTION_BODY) return nullptr;
-    bool possible = call->callee->result == function->result && !lends_own_frame(function, call);
+    bool possible =
+        call->callee->result == function->result && !lends_own_frame(function, call) && !instr_launches(call);
     return possible && graph_same_group(&plan->graph, function, call->callee) ? call : nullptr;
 }
 

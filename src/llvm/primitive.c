@@ -7,6 +7,7 @@
 #include "llvm/count.h"
 #include "llvm/firmware.h"
 #include "llvm/ingress.h"
+#include "llvm/launch.h"
 #include "llvm/nan.h"
 #include "llvm/node.h"
 #include "llvm/profile.h"
@@ -176,6 +177,9 @@ static bool perform(Generator *gen, const Instr *instr, Place place, const Value
     case PRIM_FLUSH:         support_do(gen, "cinch_flush", (IrValues){}); break;
     case PRIM_ARRAY_PUT:     array_put(gen, place, &args[1]); break;
     case PRIM_UNMASK:        firmware_unmask(gen, args->parts[0]); break;
+    case PRIM_THREADS_BEGIN: launch_begin_threads(gen); break;
+    case PRIM_THREADS_END:   support_do(gen, "cinch_threads_end", IR_VALUES(ir_resize(gen, args->parts[0], gen->i32, false))); break;
+    case PRIM_SLICE_INITIALISE: value_store(gen, elements_index(gen, elements_at(gen, place), args[1].parts[0], true), &args[2]); break;
     case PRIM_OWN:           break;
     case PRIM_TALLY:         profile_tally(gen, instr->tag); break;
     case PRIM_EXIT:          support_do(gen, "cinch_exit", IR_VALUES(args->parts[0])); break;
@@ -235,6 +239,7 @@ Value primitive_emit(Generator *gen, const Instr *instr, Place place, const Valu
     switch (instr->primitive) {
     case PRIM_ARRAY_EMPTY:    return sequence_of_values(gen, result, nullptr, 0, instr->home);
     case PRIM_ARRAY_FILLED:   return sequence_filled(gen, result, checked_length(gen, instr, args->parts[0]), &args[1], instr->home);
+    case PRIM_ARRAY_BLANK:    return buffer_new(gen, result, checked_length(gen, instr, args->parts[0]), instr->home);
     case PRIM_FIXED_FILLED:   return sequence_filled(gen, result, ir_size(gen, result->length), args, instr->home);
     case PRIM_ARRAY_POP:      return array_pop(gen, place, instr->unchecked);
     case PRIM_ARRAY_FREEZE:
@@ -253,6 +258,10 @@ Value primitive_emit(Generator *gen, const Instr *instr, Place place, const Valu
     case PRIM_CELL_NEW:       return node_construct(gen, result, 0, args, instr->home);
     case PRIM_CELL_GET:       return retained(gen, value_load(gen, cell_contents(gen, args)));
     case PRIM_CELL_EXCHANGE:  return exchange(gen, cell_contents(gen, args), &args[1]);
+    case PRIM_ATOMIC_GET:
+    case PRIM_ATOMIC_SET:
+    case PRIM_ATOMIC_ADD:
+    case PRIM_ATOMIC_COMPARE_EXCHANGE: return launch_atomic(gen, instr->primitive, cell_contents(gen, args), args + 1, result);
     case PRIM_RAW_READ:       return retained(gen, ingress_load(gen, raw_place(result, args)));
     default:                  return (Value){result, {compute_scalar(gen, instr, place, args, result)}};
     }

@@ -1,6 +1,7 @@
 #include "llvm/profile.h"
 
 #include "core/recording.h"
+#include "llvm/census.h"
 #include "llvm/support.h"
 
 #include <stdlib.h>
@@ -46,7 +47,10 @@ void profile_tally(Generator *gen, uint32_t cell) {
     Address cells = {LLVMGetNamedGlobal(gen->module, CELLS), alignof(uint64_t),
                      ir_region(gen, REGION_CELLS, nullptr)};
     Address address = ir_offset(gen, cells, (int64_t)(cell * sizeof(uint64_t)));
-    ir_store(gen, address, ir_binary(gen, LLVMAdd, ir_load(gen, gen->i64, address), ir_i64(gen, 1)));
+    if (gen->census->has_threads)
+        ir_atomic_add(gen, address, ir_i64(gen, 1), LLVMAtomicOrderingMonotonic);
+    else
+        ir_store(gen, address, ir_binary(gen, LLVMAdd, ir_load(gen, gen->i64, address), ir_i64(gen, 1)));
 }
 
 static LLVMMetadataRef node(const Generator *gen, LLVMMetadataRef *items, size_t count) {

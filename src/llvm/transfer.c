@@ -1,6 +1,7 @@
 #include "llvm/transfer.h"
 
 #include "llvm/buffer.h"
+#include "llvm/census.h"
 #include "llvm/count.h"
 #include "llvm/sequence.h"
 #include "llvm/support.h"
@@ -17,7 +18,9 @@ static LLVMValueRef both(Generator *gen, LLVMValueRef one, LLVMValueRef other) {
 }
 
 static LLVMValueRef count_of(Generator *gen, Elements elements) {
-    return ir_load(gen, gen->i32, buffer_count(gen, elements.buffer));
+    Address count = buffer_count(gen, elements.buffer);
+    count.is_atomic = census_atomic_buffers(gen, elements.first.layout);
+    return ir_load(gen, gen->i32, count);
 }
 
 static LLVMValueRef is_exclusive(Generator *gen, Elements elements) {

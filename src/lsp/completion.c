@@ -11,10 +11,11 @@
 #include <string.h>
 
 static const char *const KEYWORDS[] = {
-    "assume", "borrow",  "break", "case",   "continue", "critical", "data",   "deriving", "do",        "else",
-    "for",    "foreign", "if",    "import", "in",       "inout",  "instance", "invariant", "let",
-    "of",     "proof",   "pub",   "record", "region",   "return", "rewrite",  "signature", "sink",
-    "then",   "try",     "type",  "unique", "var",      "where",  "while",
+    "assume",   "borrow",    "break",     "case",    "continue", "critical", "data",    "deriving",
+    "do",       "else",      "for",       "foreign", "if",       "import",   "in",      "inout",
+    "instance", "invariant", "let",       "of",      "proof",    "pub",      "record",  "region",
+    "return",   "rewrite",   "signature", "sink",    "spawn",    "then",     "threads", "try",
+    "type",     "unique",    "var",       "where",   "while",
 };
 
 // The protocol's CompletionItemKind.

@@ -1,6 +1,7 @@
 #include "memory/borrow.h"
 
 #include "analysis/escape.h"
+#include "analysis/threads.h"
 #include "memory/uses.h"
 
 enum { FAMILY_BITS = 64 };
@@ -188,7 +189,9 @@ static void visit_function(Borrows *borrows, Layouts *layouts, const Function *f
                  ARENA_ARRAY(borrows->arena, Built, function->blocks.len)};
     VEC_EACH (param, function->params) {
         Mode mode = core_var(function, *param)->mode;
-        if (mode == MODE_SINK) demand(&body, *param, DEMAND_KEPT);
+        // A thread outlasts the call that starts it.
+        if (mode == MODE_SINK || function->attributes.launch == LAUNCH_THREAD)
+            demand(&body, *param, DEMAND_KEPT);
         if (mode == MODE_INOUT) hold(borrows, local(&body, *param));
     }
     for (BlockId id = function->blocks.len; id-- > 0;)
@@ -249,7 +252,9 @@ Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, con
     VEC_EACH (function, program->functions) {
         VEC_EACH (id, (*function)->params) {
             Var *param = core_var(*function, *id);
-            param->owned = !param->is_slot && borrows->vertices[vertex_of(borrows, *function, *id)].held;
+            // The pieces of a split all borrow from one caller.
+            param->owned = !param->is_slot && !function_is_split(*function)
+                           && borrows->vertices[vertex_of(borrows, *function, *id)].held;
         }
     }
     return borrows;

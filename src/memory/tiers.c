@@ -4,7 +4,7 @@
 #include "memory/tiers/plan.h"
 
 const char *tier_name(Tier tier) {
-    return (const char *[TIER_COUNT]){"T0", "T1", "T2", "T3", "T4b"}[tier];
+    return (const char *[TIER_COUNT]){"T0", "T1", "T2", "T3", "T4a", "T4b"}[tier];
 }
 
 static void prepare(const TierPlan *plan, Function *function) {
@@ -40,6 +40,7 @@ TierPlan *tiers_infer(CoreProgram *program) {
         fates_solve(plan, group);
         homes_choose(plan, group);
     }
+    crossings_find(plan);
     settings_find(plan);
     pins_judge(plan);
     budgets_judge(plan);

@@ -11,7 +11,7 @@
 
 #include "core/core.h"
 
-typedef enum { TIER_STACK, TIER_ARENA, TIER_UNIQUE, TIER_COUNTED, TIER_CYCLIC } Tier;
+typedef enum { TIER_STACK, TIER_ARENA, TIER_UNIQUE, TIER_COUNTED, TIER_ATOMIC, TIER_CYCLIC } Tier;
 enum { TIER_COUNT = TIER_CYCLIC + 1 };
 
 const char *tier_name(Tier tier); // "T0" to "T4b".
@@ -33,7 +33,7 @@ typedef struct {
     const char *type;
     const char *callee; // The standard function that allocates on the user's behalf, or null.
     Tier tier;
-    const char *placement; // `stack`, `region:NAME`, `region:auto`, `heap`, `heap:counted` or `heap:cyclic`.
+    const char *placement; // `stack`, `region:NAME`, `region:auto`, or `heap`, perhaps with a suffix.
     bool pinned;
     const struct Setting *setting;
     const struct Site *site;

@@ -1,6 +1,7 @@
 #include "opt/inline.h"
 
 #include "analysis/loops.h"
+#include "analysis/threads.h"
 #include "base/map.h"
 #include "core/build.h"
 #include "core/cfg.h"
@@ -130,7 +131,7 @@ static uint32_t flat_size(const Inliner *inliner, const Function *function) {
 
 void inliner_finish(Inliner *inliner, const Function *function) {
     Summary *summary = &inliner->summaries[function->id];
-    summary->inlinable = !calls_itself(function);
+    summary->inlinable = !calls_itself(function) && !function_is_thread_boundary(function);
     summary->size = function_size(function);
     summary->level = function_profile(inliner->program, function)->level;
     summary->returns_known = returns_known(function);

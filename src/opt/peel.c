@@ -1,6 +1,7 @@
 #include "opt/peel.h"
 
 #include "analysis/effects.h"
+#include "analysis/threads.h"
 #include "core/build.h"
 #include "core/cfg.h"
 #include "core/vector.h"
@@ -84,7 +85,7 @@ static uint32_t count_arms_to_call(const Function *function, const Function *pee
 static bool may_be_peeled(const Function *function) {
     return function->kind == FUNCTION_BODY && !function->is_shared && !function->attributes.cold.present
            && function->attributes.inline_hint != AST_INLINE_NEVER
-           && !function->attributes.track_caller.present;
+           && !function->attributes.track_caller.present && !function_is_thread_boundary(function);
 }
 
 typedef struct {

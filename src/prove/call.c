@@ -152,10 +152,14 @@ static Outcome run_saturated(Frame *frame, Callable *callee, TermList args, Span
         trust_citation(frame, callee, args, span);
         return nothing;
     }
+    if (callee->function->attributes.launch == LAUNCH_JOIN) return nothing;
     if (note_descent(frame, callee, args, span))
         return outcome_unknown(frame, args, type_in(frame, callee, callee->function->result));
     require_arguments(frame, callee, args, span);
     audit_local(frame, callee, args, true);
+    // What comes next does not wait for a thread, and so learns nothing from the checks that it makes.
+    if (callee->function->attributes.launch == LAUNCH_THREAD)
+        return outcome_unknown(frame, args, terms->builtin->unit);
     Outcome outcome = unfold_call(frame, callee, args);
     trust_result(frame, callee, args, &outcome);
     return outcome;

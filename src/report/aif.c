@@ -176,8 +176,8 @@ void aif_report(Buffer *out, AifRequest request, SilentCopies copies) {
 }
 
 void aif_summary(Buffer *out, AifRequest request) {
-    static const char *const STORAGE[TIER_COUNT] = {"stack", "arena", "unique heap", "counted heap",
-                                                    "cycle collected"};
+    static const char *const STORAGE[TIER_COUNT] = {"stack",        "arena",       "unique heap",
+                                                    "counted heap", "atomic heap", "cycle collected"};
     Report report = report_start(out, request);
     uint32_t counts[TIER_COUNT][2] = {};
     VEC_EACH (row, report.rows)

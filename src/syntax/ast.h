@@ -202,7 +202,15 @@ typedef struct {
 
 typedef Vec(AstClause) AstClauseList;
 
-typedef enum { AST_PIN_NONE, AST_PIN_T0, AST_PIN_T1, AST_PIN_T2, AST_PIN_T3, AST_PIN_T4B } AstPin;
+typedef enum {
+    AST_PIN_NONE,
+    AST_PIN_T0,
+    AST_PIN_T1,
+    AST_PIN_T2,
+    AST_PIN_T3,
+    AST_PIN_T4A,
+    AST_PIN_T4B
+} AstPin;
 
 // The words that may follow `let` or `var`.
 typedef struct {
@@ -326,6 +334,8 @@ typedef enum {
     AST_EXPR_INVARIANT, // invariant operand: only among the first statements of a loop.
     AST_EXPR_MATCHES,   // pattern <- value: only among the conditions of a guard.
     AST_EXPR_CRITICAL,  // critical operand, which is a `do` block.
+    AST_EXPR_THREADS,   // threads operand, likewise.
+    AST_EXPR_SPAWN,     // spawn operand, likewise.
 } AstExprKind;
 
 struct AstExpr {

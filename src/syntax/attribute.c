@@ -17,6 +17,7 @@ typedef enum {
     SLOT_TOTAL,
     SLOT_MOVE_ONLY,
     SLOT_TRACK_CALLER,
+    SLOT_LAUNCH,
     SLOT_BOUND,
     SLOT_VALUE,
     SLOT_TEST,
@@ -75,6 +76,10 @@ static const AttributeRule RULES[] = {
     {"section", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION | PLACE_STATIC, SLOT_SECTION, TAKES_SECTION},
     {"value", ATTRIBUTE_SEMANTIC, PLACE_CONSTRUCTOR, SLOT_VALUE, TAKES_NUMBER, UINT32_MAX},
     {"track-caller", ATTRIBUTE_SEMANTIC, ANY_FUNCTION | PLACE_FOREIGN, SLOT_TRACK_CALLER, TAKES_NOTHING},
+    {"tasks", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION, SLOT_LAUNCH, TAKES_NOTHING, LAUNCH_TASKS},
+    {"runs-once", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION, SLOT_LAUNCH, TAKES_NOTHING, LAUNCH_ONCE},
+    {"splits", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION, SLOT_LAUNCH, TAKES_NOTHING, LAUNCH_SPLIT},
+    {"fills", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION, SLOT_LAUNCH, TAKES_NOTHING, LAUNCH_FILL},
     {"no-return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
     {"no_return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
     {"no-callback", ATTRIBUTE_ASSERTION, PLACE_FOREIGN, SLOT_NO_CALLBACK, TAKES_NOTHING},
@@ -136,7 +141,7 @@ static bool rule_names(const AttributeRule *rule, const char *name) {
 }
 
 static bool rule_visible(const Decoder *decoder, const AttributeRule *rule) {
-    return decoder->standard || rule->slot != SLOT_TRACK_CALLER;
+    return decoder->standard || (rule->slot != SLOT_TRACK_CALLER && rule->slot != SLOT_LAUNCH);
 }
 
 // No macro stands on a constructor, so the attributes that only a constructor takes leave their names free.
@@ -389,6 +394,9 @@ static void store(AstAttributes *result, Slot slot, uint64_t value, Span span) {
         break;
     case SLOT_TRACK_CALLER:
         result->track_caller = flag;
+        break;
+    case SLOT_LAUNCH:
+        result->launch = (AstLaunch)value;
         break;
     case SLOT_TEST:
         result->test = flag;

@@ -43,6 +43,20 @@ typedef struct {
 
 typedef enum { AST_INLINE_DEFAULT, AST_INLINE_HINT, AST_INLINE_ALWAYS, AST_INLINE_NEVER } AstInline;
 
+// A function's part in running code on other threads. Only the library and lowering give one. Every pass but
+// code generation takes such a call for an ordinary one, and from LAUNCH_ONCE on, none may inline it.
+typedef enum {
+    LAUNCH_NONE,
+    LAUNCH_TASKS,  // `#[tasks]`: the functions that it is given run as tasks.
+    LAUNCH_ONCE,   // `#[runs-once]`: only one piece of a split calls it.
+    LAUNCH_JOIN,   // It does nothing, at the end of a `threads`, with all that its threads have borrowed.
+    LAUNCH_THREAD, // The body of a `spawn`. A call starts it on a new thread.
+    // `#[splits]`, of the type `inout Slice a -> Int -> Int -> ... -> ()`: a slice, its position and a size.
+    // A call may cut the slice at multiples of the size, and run the function on the pieces at once.
+    LAUNCH_SPLIT,
+    LAUNCH_FILL, // `#[fills]`: the same, where the slice holds nothing yet.
+} AstLaunch;
+
 // Free of conflicts, and suited to the shape of the declaration that carries it.
 typedef struct {
     bool c, transparent, reorder;
@@ -117,7 +131,8 @@ typedef struct {
     AstFlag total;
     AstFlag move_only;
     AstFlag test;
-    AstFlag track_caller;   // Standard library only: a trap names the place of the call.
+    AstFlag track_caller; // Standard library only: a trap names the place of the call.
+    AstLaunch launch;
     AstAmount bound;        // On a `while`.
     AstAmount value;        // On a constructor.
     const char *bound_name; // The constant that gives `bound` its value, or null.

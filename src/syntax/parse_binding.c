@@ -85,17 +85,14 @@ bool at_storage(const Parser *p, uint32_t distance) {
 
 // "pin" "(" tier ")"
 static void parse_pin(Parser *p, AstStorage *storage) {
-    static const char *const TIERS[] = {[AST_PIN_T0] = "T0",
-                                        [AST_PIN_T1] = "T1",
-                                        [AST_PIN_T2] = "T2",
-                                        [AST_PIN_T3] = "T3",
-                                        [AST_PIN_T4B] = "T4b"};
+    static const char *const TIERS[] = {[AST_PIN_T0] = "T0", [AST_PIN_T1] = "T1",   [AST_PIN_T2] = "T2",
+                                        [AST_PIN_T3] = "T3", [AST_PIN_T4A] = "T4a", [AST_PIN_T4B] = "T4b"};
     const Token *start = advance(p);
     outline_mark(p, ROLE_TIGHT);
     expect(p, TOKEN_LEFT_PAREN);
     for (AstPin pin = AST_PIN_T0; pin <= AST_PIN_T4B && !storage->pin; pin++)
         if (accept_word(p, TIERS[pin])) storage->pin = pin;
-    if (!storage->pin) fail_expected(p, "a tier: `T0`, `T1`, `T2`, `T3` or `T4b`");
+    if (!storage->pin) fail_expected(p, "a tier: `T0`, `T1`, `T2`, `T3`, `T4a` or `T4b`");
     expect(p, TOKEN_RIGHT_PAREN);
     storage->pin_span = span_from(p, start);
 }

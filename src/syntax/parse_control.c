@@ -250,9 +250,13 @@ static bool ends_loop_head(const Parser *p) {
     return p->loop_head && depth == 0;
 }
 
-// "critical" do_block
-static AstExpr *parse_critical(Parser *p) {
-    AstExpr *expr = ast_expr_new(p, AST_EXPR_CRITICAL, advance(p));
+static bool at_block_word(Parser *p, const char *word) {
+    return at_word(p, word) && peek_ahead(p, 1) == TOKEN_DO && !ends_loop_head(p);
+}
+
+// ("critical" | "threads" | "spawn") do_block
+static AstExpr *parse_block_form(Parser *p, AstExprKind kind) {
+    AstExpr *expr = ast_expr_new(p, kind, advance(p));
     expr->as.operand = parse_do(p);
     return ast_expr_finish(p, expr);
 }
@@ -283,8 +287,9 @@ AstExpr *parse_keyword_expr(Parser *p) {
         return parse_try(p);
     default:
         if (at_region(p)) return parse_region(p);
-        if (at_word(p, "critical") && peek_ahead(p, 1) == TOKEN_DO && !ends_loop_head(p))
-            return parse_critical(p);
+        if (at_block_word(p, "critical")) return parse_block_form(p, AST_EXPR_CRITICAL);
+        if (at_block_word(p, "threads")) return parse_block_form(p, AST_EXPR_THREADS);
+        if (at_block_word(p, "spawn")) return parse_block_form(p, AST_EXPR_SPAWN);
         return at_word(p, "asm") && peek_ahead(p, 1) == TOKEN_STRING ? parse_asm(p) : nullptr;
     }
 }

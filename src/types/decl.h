@@ -56,7 +56,8 @@ struct DataDecl {
     bool is_signed;
     bool is_abstract; // It is public, but its constructors and fields are not.
     bool is_public, is_record, is_tuple, is_unique, is_box;
-    bool is_refined;            // Some field has a refinement.
+    bool is_synchronised; // Of a cell: the library guards it, so threads may share it. It is on no cycle.
+    bool is_refined;      // Some field has a refinement.
     const AstTypeDecl *written; // Null for a built-in type.
     bool boxed;                 // Constructors with fields live in nodes: it is recursive, or it is Box.
     bool broken;                // It, or a type that it mentions, has an error. No checked body uses it.

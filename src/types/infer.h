@@ -24,6 +24,7 @@ typedef struct Frame {
     Loop *outer_loop; // Of a `where` value: the loop that it stands in.
     bool is_left;     // By `return` or `try`, or by leaving `outer_loop`.
     bool is_arm;      // Of a detection.
+    uint32_t threads; // How many `threads` blocks are open.
 } Frame;
 
 // The bindings of one `let` or `where`, while their right-hand sides are checked.

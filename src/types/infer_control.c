@@ -202,6 +202,38 @@ static Expr *check_critical(Infer *infer, const AstExpr *written, const Type *ex
     return expr;
 }
 
+static Expr *check_threads(Infer *infer, const AstExpr *written, const Type *expected) {
+    Expr *expr = expr_new(infer, EXPR_THREADS, written->span, expected);
+    perform(infer, infer->builtin->io, written->span, checker_symbol(infer->checker, "threads"));
+    expr->as.threads.first_local = infer->locals.len;
+    infer->frame->threads++;
+    expr->as.threads.body = check_expr(infer, written->as.operand, expected);
+    infer->frame->threads--;
+    return expr;
+}
+
+static void report_lone_spawn(Infer *infer, Span span) {
+    Diag *diag = INFER_ERROR(infer, "misplaced-spawn", span, "`spawn` is not within a `threads` block");
+    diag_note(diag,
+              "the block must be in the same function, and a lambda or a `spawn` is a function of its own");
+    diag_help(diag, "put `threads do` around it, which waits for the thread");
+}
+
+static Expr *check_spawn(Infer *infer, const AstExpr *written, const Type *expected) {
+    const BuiltinTypes *builtin = infer->builtin;
+    Frame *outer = infer->frame;
+    if (outer->threads == 0) report_lone_spawn(infer, written->span);
+    expect_no_value(infer, written->span, "`spawn`", "leave the result in a `var`, or send it on a `Channel`",
+                    expected);
+    infer->frame = ARENA_NEW(infer->arena, Frame, builtin->unit, builtin->io, nullptr, written->span);
+    Expr *body = as_statement(infer, written->as.operand);
+    infer->frame = outer;
+    Expr *expr = expr_new(infer, EXPR_SPAWN, written->span, builtin->unit);
+    expr->as.operand = expr_new(infer, EXPR_LAMBDA, written->span, builtin->unit);
+    expr->as.operand->as.lambda = lambda_of(infer, (PatternList){}, body, builtin->io);
+    return expr;
+}
+
 Expr *check_control(Infer *infer, const AstExpr *written, const Type *expected) {
     switch (written->kind) {
     case AST_EXPR_IF:
@@ -218,6 +250,10 @@ Expr *check_control(Infer *infer, const AstExpr *written, const Type *expected) 
         return check_try(infer, written, expected);
     case AST_EXPR_CRITICAL:
         return check_critical(infer, written, expected);
+    case AST_EXPR_THREADS:
+        return check_threads(infer, written, expected);
+    case AST_EXPR_SPAWN:
+        return check_spawn(infer, written, expected);
     case AST_EXPR_REGION:
         return check_region(infer, written, expected);
     default:

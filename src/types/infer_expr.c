@@ -364,6 +364,8 @@ Expr *check_expr(Infer *infer, const AstExpr *written, const Type *expected) {
     case AST_EXPR_TRY:
     case AST_EXPR_REGION:
     case AST_EXPR_CRITICAL:
+    case AST_EXPR_THREADS:
+    case AST_EXPR_SPAWN:
         return check_control(infer, written, expected);
     }
     internal_error("corrupt expression kind %d", (int)written->kind);

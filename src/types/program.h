@@ -9,7 +9,8 @@
 //   - Every definition has a signature.
 //   - `Prelude` is made of the modules that Prelude.cinch imports, whose `pub` names are in scope everywhere.
 //     Each of them, and every other standard module, sees them all without importing.
-//   - The module `Primitive`, `foreign import prim` and `#[track-caller]` are for the library alone.
+//   - The module `Primitive`, `foreign import prim`, `#[track-caller]` and the attributes of AstLaunch
+//     are for the library alone.
 //   - A type that has its module's name is in scope everywhere. Only `pub` shows its constructors and fields.
 //   - In a module named for a built-in number type, `Self` is that type.
 //   - An instance's head may be a bare variable under a closed signature: `instance Numeric a => Num a`.

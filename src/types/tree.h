@@ -158,6 +158,8 @@ typedef enum {
     EXPR_ASM,
     EXPR_FUN_PTR,  // `FunPtr.of f`: `global` is a function whose type can cross to C.
     EXPR_CRITICAL, // Its operand runs with interrupts masked.
+    EXPR_THREADS,
+    EXPR_SPAWN, // Its operand is an EXPR_LAMBDA without parameters, for the innermost EXPR_THREADS.
 } ExprKind;
 
 struct Expr {
@@ -232,5 +234,9 @@ struct Expr {
             AstAmount budget;
             Expr *body;
         } region;
+        struct {
+            Expr *body;
+            uint32_t first_local; // The least id of those that are declared within it.
+        } threads;
     } as;
 };

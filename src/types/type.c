@@ -353,6 +353,7 @@ Types *types_create(Context *context, uint32_t pointer_size) {
     fixed->arities.items[0] = ARITY_NUMBER;
     builtin->fixed = fixed;
     builtin->cell = named_data(types, "Cell", BUILTIN_CELL, 1);
+    named_data(types, "SynchronisedCell", BUILTIN_CELL, 1)->is_synchronised = true;
     builtin->raw_ptr = named_data(types, "RawPtr", BUILTIN_RAW_PTR, 1);
     builtin->fun_ptr = named_data(types, "FunPtr", BUILTIN_FUN_PTR, 1);
     builtin->capability = named_data(types, "VecU32Target", BUILTIN_CAPABILITY, 2);

@@ -91,6 +91,7 @@ void expr_visit_children(const Expr *expr, Visitor visitor) {
     case EXPR_RETURN:
     case EXPR_TRY:
     case EXPR_CRITICAL:
+    case EXPR_SPAWN:
     case EXPR_NEVER:
         visit(visitor, expr->as.operand);
         break;
@@ -102,6 +103,9 @@ void expr_visit_children(const Expr *expr, Visitor visitor) {
     case EXPR_FOR_RANGE:
     case EXPR_FOR:
         visit_three(visitor, expr->as.loop.subject, expr->as.loop.end, expr->as.loop.body);
+        break;
+    case EXPR_THREADS:
+        visit(visitor, expr->as.threads.body);
         break;
     case EXPR_REGION:
         visit(visitor, expr->as.region.body);

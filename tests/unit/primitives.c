@@ -107,6 +107,15 @@ static const Probe PROBES[] = {
      "stream one \"\""},
     {"os_bind os_connect os_launch os_catch os_next_signal ", SYSTEM_CALL, "zero zero \"\""},
     {"os_await os_signal os_process ", SYSTEM_CALL, "child zero \"\""},
+    {"os_monitor os_cancel ", SYSTEM_CALL, "zero zero \"\""},
+    {"os_lock os_monitor_free ", SYSTEM_CALL, "(osMonitor 0 0 \"\") zero \"\""},
+    {"os_unlock ", SYSTEM_CALL, "lockedMonitor one \"\""},
+    {"arrayBlank ", "Int -> Array U8", "one", "least"},
+    {"sliceInitialise ", "inout Bytes -> Int -> U8 -> ()", "&own one 0"},
+    {"atomicGet ", "Cell Int -> IO Int", "counter"},
+    {"atomicSet ", "Cell Int -> Int -> IO ()", "counter most"},
+    {"atomicAdd ", "Cell Int -> Int -> IO Int", "counter most"},
+    {"atomicCompareExchange ", "Cell Int -> Int -> Int -> IO Bool", "counter one most"},
     {"systemAnswer ", "inout Array U8 -> IO ()", "&none"},
     {"sizeOf alignOf ", "RawPtr a -> Int", "raw"},
     {"rawFromInt ", "Usize -> RawPtr U8", "(hide 1)"},
@@ -162,10 +171,11 @@ static const Probe PROBES[] = {
 };
 
 // Only the compiler writes these. They may neither allocate nor trap.
-static const char NEVER_IMPORTED[] = "tally own arrayRoom arrayPut isShared mask unmask ";
+static const char NEVER_IMPORTED[] =
+    "tally own arrayRoom arrayPut isShared mask unmask threadsBegin threadsEnd ";
 
-// Passes put these in, and the tests of memory and of hidden types run them.
-static const char ONLY_IN_PASSES[] = "pack sliceCopy sliceAdopt arrayTake ";
+// Passes put these in, and the tests of memory and of hidden types run them. The last needs a second thread.
+static const char ONLY_IN_PASSES[] = "pack sliceCopy sliceAdopt arrayTake os_wait_in ";
 
 // Every run makes the same values first, and a probe then adds only what its primitive does.
 static const char COMMON[] =
@@ -173,6 +183,9 @@ static const char COMMON[] =
     "foreign import prim \"os_open\" osOpen :: " SYSTEM_CALL "\n"
     "foreign import prim \"os_entropy\" osEntropy :: " SYSTEM_CALL "\n"
     "foreign import prim \"os_fork\" osFork :: " SYSTEM_CALL "\n"
+    "foreign import prim \"os_monitor\" osMonitor :: " SYSTEM_CALL "\n"
+    "lockedMonitor :: IO Int\nlockedMonitor = do\n  let monitor = osMonitor 0 0 \"\"\n"
+    "  monitor + System.lock monitor 0 \"\"\n"
     "foreign import ccall \"_exit\" quit :: I32 -> IO ()\n"
     "#[inline(never)]\nhide :: a -> a\nhide x = x\n"
     "#[inline(never)]\nkeep :: a -> IO ()\nkeep _ = ()\n"
@@ -191,17 +204,18 @@ static const char COMMON[] =
     "  var own = hide (Array.freeze (Array.replicate 300 0))\n"
     "  let bytes = hide (Array.freeze (Array.replicate 300 0))\n"
     "  let cell = Cell.new bytes\n"
+    "  let counter = Cell.new 1\n"
     "  var pair = [1, 7] :: Fixed 2 U8\n"
     "  case Target.detectVecU32 () of\n"
     "    Nothing -> exit 1\n"
     "    Just vectors -> RawPtr.with &pair (\\raw ->\n"
-    "      run wanted stream child &none &some &own bytes cell (RawPtr.cast raw))\n";
+    "      run wanted stream child &none &some &own bytes cell counter (RawPtr.cast raw))\n";
 
-#define GIVEN_TYPES                                                                                         \
-    "Int -> Int -> inout Array U8 -> inout Array U8 -> inout Bytes -> Bytes -> Cell Bytes -> RawPtr U8 -> " \
-    "IO ()"
-#define GIVEN "stream child none some own bytes cell raw"
-#define PASSED "stream child &none &some &own bytes cell raw"
+#define GIVEN_TYPES                                                                                        \
+    "Int -> Int -> inout Array U8 -> inout Array U8 -> inout Bytes -> Bytes -> Cell Bytes -> Cell Int -> " \
+    "RawPtr U8 -> IO ()"
+#define GIVEN "stream child none some own bytes cell counter raw"
+#define PASSED "stream child &none &some &own bytes cell counter raw"
 
 static bool lists(const char *names, Primitive primitive) {
     const char *name = primitive_info(primitive)->name;

@@ -159,9 +159,19 @@ static Value run_effect(Machine *machine, Primitive primitive, const Value *args
     case PRIM_CELL_NEW:
         return filled(machine, 1, args[0]);
     case PRIM_CELL_GET:
+    case PRIM_ATOMIC_GET:
         return value_retain(args[0].object->items[0]);
     case PRIM_CELL_EXCHANGE:
         return exchange(args[0].object->items, args[1]);
+    case PRIM_ATOMIC_SET:
+        args[0].object->items[0] = args[1];
+        return UNIT;
+    case PRIM_ATOMIC_COMPARE_EXCHANGE:
+        if (args[0].object->items[0].bits != args[1].bits) return value_of_bits(false);
+        args[0].object->items[0] = args[2];
+        return value_of_bits(true);
+    case PRIM_THREADS_BEGIN:
+        machine_refuse(machine, "start threads");
     case PRIM_WRITE_OUT:
         return write_bytes(machine, 1, args[0]);
     case PRIM_WRITE_LINE:
@@ -213,6 +223,15 @@ Value primitive_evaluate(Machine *machine, const Function *function, const Instr
         return value_of_bits(args[0].length);
     case PRIM_ARRAY_FILLED:
         return filled(machine, args[0].bits, args[1]);
+    case PRIM_ARRAY_BLANK:
+        return filled(machine, args[0].bits, UNIT);
+    case PRIM_SLICE_INITIALISE:
+        sequence_reserve(machine, args[0].place, 0);
+        value_assign(machine, sequence_items(*args[0].place) + args[1].bits, value_retain(args[2]));
+        return UNIT;
+    case PRIM_ATOMIC_ADD:
+        return exchange(args[0].object->items,
+                        value_of_bits(scalar_wrap(result, args[0].object->items->bits + args[1].bits)));
     case PRIM_FIXED_FILLED:
         return filled(machine, result->args.items[0]->index, args[0]);
     case PRIM_ARRAY_RESERVE:

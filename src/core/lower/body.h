@@ -48,10 +48,18 @@ typedef struct {
     Destination exit, next;
 } Loop;
 
+// A `threads` block that is being lowered.
+typedef struct {
+    uint32_t first_local;
+    LocalList borrowed; // By its threads so far.
+    Function *join;
+} ThreadsBlock;
+
 // What must happen however control leaves a scope.
 typedef struct {
-    Op op; // OP_PRIMITIVE ends a `critical`.
+    Op op; // OP_PRIMITIVE ends a `critical`, and OP_CALL leaves `threads` early.
     VarId var;
+    ThreadsBlock *threads;
 } Cleanup;
 
 // How control last left for good. What is lowered after that goes to blocks that nothing reaches.
@@ -100,6 +108,17 @@ void lower_function(Unit *unit, Function *function, LocalList captures, const La
 
 Lifted lift_lambda(Body *body, const Lambda *lambda);
 void lift_functions(Body *body, const Stmt *statement);
+LocalList lambda_captures(const Body *body, const Lambda *lambda);
+Var captured_param(const Body *outer, const Local *local);
+
+// A function within the one being lowered, without parameters so far.
+Function *lift_declare(Body *outer, const char *name, const Type *result, Span span);
+
+// threads.c
+
+void lower_threads(Body *body, const Expr *expr, Destination *destination);
+VarId lower_spawn(Body *body, const Expr *expr);
+void lower_join(Body *body, const ThreadsBlock *block, bool is_early);
 
 // flow.c
 

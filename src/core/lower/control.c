@@ -230,6 +230,9 @@ void lower_to(Body *body, const Expr *expr, Destination *destination) {
     case EXPR_REGION:
         lower_region(body, expr, destination);
         break;
+    case EXPR_THREADS:
+        lower_threads(body, expr, destination);
+        break;
     case EXPR_CRITICAL:
         lower_critical(body, expr, destination);
         break;

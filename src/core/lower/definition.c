@@ -90,6 +90,9 @@ void lower_function(Unit *unit, Function *function, LocalList captures, const La
     for (uint32_t i = 0; i < function->params.len; i++) {
         VarId param = function->params.items[i];
         if (i < captures.len) {
+            // A thread has its own copy of a `var` that it does not borrow.
+            if (captures.items[i]->kind == LOCAL_VAR && !body_var(&body, param)->is_slot)
+                param = build_slot(&body.builder, param);
             body_bind(&body, captures.items[i], core_operand(param, captures.items[i]->span));
             continue;
         }

@@ -47,7 +47,8 @@ void body_declare(Body *body, VarId var) {
 static void run_cleanups(Body *body, uint32_t depth, VarId kept) {
     for (uint32_t i = body->cleanups.len; i-- > depth;) {
         Cleanup cleanup = body->cleanups.items[i];
-        if (cleanup.var == kept) continue;
+        if (cleanup.threads) lower_join(body, cleanup.threads, true);
+        if (cleanup.threads || cleanup.var == kept) continue;
         Instr instr = {.op = cleanup.op,
                        .primitive = cleanup.op == OP_PRIMITIVE ? PRIM_UNMASK : 0,
                        .tag = cleanup.op == OP_DROP ? DROP_SCOPE_END : 0,
@@ -67,11 +68,14 @@ Destination destination_new(const Body *body, DestinationKind kind) {
     return (Destination){kind, body->cleanups.len, body->builder.function->vars.len};
 }
 
-// Nothing may come between a tail call and its return, so only regions and `critical` are closed here.
+// Nothing may come between a tail call and its return, so only regions, `critical` and `threads` are closed
+// here.
 static void finish_function(Body *body, Operand value) {
     for (uint32_t i = body->cleanups.len; i-- > 0;)
         if (body->cleanups.items[i].op == OP_LEAVE)
             build_op(&body->builder, OP_LEAVE, builtins(body)->unit, CORE_VARS(body->cleanups.items[i].var));
+        else if (body->cleanups.items[i].threads)
+            lower_join(body, body->cleanups.items[i].threads, true);
         else if (body->cleanups.items[i].op == OP_PRIMITIVE)
             build_primitive(&body->builder, PRIM_UNMASK, nullptr, builtins(body)->unit,
                             CORE_VARS(body->cleanups.items[i].var));

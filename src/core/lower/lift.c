@@ -42,7 +42,11 @@ static Captures captures_of(const Body *outer, const Lambda *lambda) {
     return found;
 }
 
-static Var captured_param(const Body *outer, const Local *local) {
+LocalList lambda_captures(const Body *body, const Lambda *lambda) {
+    return captures_of(body, lambda).captures;
+}
+
+Var captured_param(const Body *outer, const Local *local) {
     const Var *var = body_var(outer, body_lookup(outer, local, local->span).var);
     bool is_lent = var->is_lent || var->mode == MODE_REF;
     return (Var){.type = erased(outer, local->type),
@@ -54,32 +58,37 @@ static Var captured_param(const Body *outer, const Local *local) {
                  .is_unique = var->is_unique};
 }
 
-static Lifted declare_lifted(Body *outer, const char *name, LocalList captures, const Lambda *lambda) {
+Function *lift_declare(Body *outer, const char *name, const Type *result, Span span) {
     Unit *unit = outer->unit;
     CoreProgram *program = unit->program;
     const Function *parent = outer->builder.function;
     // Named after the definition alone, since a name that spelt out its nesting could be quadratic in it.
     const char *base = arena_format(unit->scratch, "%s.%s",
                                     definition_qualified_name(unit->scratch, unit->definition), name);
-    Function *function =
-        core_add_function(program, FUNCTION_BODY, lower_unique_name(program, base), lambda->span);
+    Function *function = core_add_function(program, FUNCTION_BODY, lower_unique_name(program, base), span);
     function->definition = unit->definition;
     function->is_lifted = true;
-    function->capture_count = captures.len;
     function->attributes.move_only = parent->attributes.move_only;
     function->type_params = parent->type_params;
     VEC_UNSHARE(unit->arena, &function->type_params);
-    function->result = erased(outer, lambda->result);
+    function->result = erased(outer, result);
+    return function;
+}
+
+static Lifted declare_lifted(Body *outer, const char *name, LocalList captures, const Lambda *lambda) {
+    CoreProgram *program = outer->unit->program;
+    Function *function = lift_declare(outer, name, lambda->result, lambda->span);
+    function->capture_count = captures.len;
     VEC_EACH (local, captures)
         core_add_param(program, function, captured_param(outer, *local));
     VEC_EACH (param, lambda->params)
         core_add_param(program, function,
                        (Var){.type = erased(outer, param->type), .span = param->span, .mode = param->mode});
-    return (Lifted){function, captures, parent->type_params.len};
+    return (Lifted){function, captures, function->type_params.len};
 }
 
 Lifted lift_lambda(Body *body, const Lambda *lambda) {
-    Lifted lifted = declare_lifted(body, "lambda", captures_of(body, lambda).captures, lambda);
+    Lifted lifted = declare_lifted(body, "lambda", lambda_captures(body, lambda), lambda);
     lower_function(body->unit, lifted.function, lifted.captures, lambda);
     return lifted;
 }

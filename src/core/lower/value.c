@@ -380,6 +380,8 @@ static VarId lower_var(Body *body, const Expr *expr) {
         return lower_never(body, expr);
     case EXPR_ASM:
         return lower_asm(body, expr);
+    case EXPR_SPAWN:
+        return lower_spawn(body, expr);
     case EXPR_FUN_PTR:
         return lower_fun_ptr(body, expr);
     case EXPR_MATCH:
@@ -392,6 +394,7 @@ static VarId lower_var(Body *body, const Expr *expr) {
     case EXPR_RETURN:
     case EXPR_REGION:
     case EXPR_CRITICAL:
+    case EXPR_THREADS:
         return lower_joined(body, expr);
     }
     internal_error("corrupt expression kind %d", (int)expr->kind);

@@ -71,7 +71,7 @@ static bool acts(const Expr *expr, bool in_loop) {
     if (expr->kind == EXPR_BREAK || expr->kind == EXPR_CONTINUE) return !in_loop;
     if (expr->kind != EXPR_GLOBAL)
         return expr->kind == EXPR_RETURN || expr->kind == EXPR_TRY || expr->kind == EXPR_ASM
-               || expr->kind == EXPR_CRITICAL;
+               || expr->kind == EXPR_CRITICAL || expr->kind == EXPR_THREADS || expr->kind == EXPR_SPAWN;
     const Definition *named = expr->as.global.definition;
     return named->kind == DEFINITION_STATIC || named->kind == DEFINITION_REGISTER
            || (named->scheme.effect && named->scheme.effect->has_io);

@@ -69,6 +69,7 @@ static Product product_of(const TierPlan *plan, const Flow *flow, const Site *si
         flow->loops.innermost[site->at.block] != NO_BLOCK || graph_is_recursive(&plan->graph, flow->function);
     made.dropped |= site_meets(flow, site, FATE_DROPPED);
     made.shared |= site_meets(flow, site, FATE_SHARED);
+    made.crosses |= site_meets(flow, site, FATE_CROSSES);
     return made;
 }
 
@@ -89,6 +90,7 @@ static bool add_product(const TierPlan *plan, Flow *flow, Site *site) {
         grew |= raise_flag(&known->handed_back, made.handed_back);
         grew |= raise_flag(&known->many, made.many);
         grew |= raise_flag(&known->dropped, made.dropped);
+        grew |= raise_flag(&known->crosses, made.crosses);
         return raise_flag(&known->shared, made.shared) || grew;
     }
     site->is_untracked =

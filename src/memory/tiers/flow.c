@@ -1,5 +1,6 @@
 // The graph of where one function's allocations may go.
 #include "analysis/escape.h"
+#include "analysis/threads.h"
 #include "memory/tiers/plan.h"
 
 enum { MAX_NESTING = 12, MAX_JUMPS = 64 };
@@ -157,6 +158,11 @@ static void trace_exchange(Tracing *tracing, const Instr *instr) {
     if (is_partial) is_changed(tracing, slot);
 }
 
+static bool fills_synchronised_cell(const Tracing *tracing, const Instr *instr) {
+    if (instr->primitive == PRIM_CELL_NEW) return result_type(tracing)->data->is_synchronised;
+    return instr->primitive == PRIM_CELL_EXCHANGE && operand_type(tracing, 0)->data->is_synchronised;
+}
+
 static void trace_primitive(Tracing *tracing, const Instr *instr) {
     const PrimitiveInfo *info = primitive_info(instr->primitive);
     bool has_place = info->params[0] == 'i';
@@ -170,6 +176,8 @@ static void trace_primitive(Tracing *tracing, const Instr *instr) {
         is_stranger(tracing, instr->result);
         for (uint32_t i = 0; i < instr->args.len; i++)
             if (use_of(instr, i) == USE_CONSUME) escapes(tracing, instr->args.items[i].var);
+        if (fills_synchronised_cell(tracing, instr))
+            meets(tracing, VEC_LAST(instr->args).var, FATE_CROSSES, ALL_KINDS);
     } else {
         for (uint32_t i = 0; i < instr->args.len; i++)
             trace_operand(tracing, instr, i);
@@ -266,6 +274,21 @@ static bool replaces_argument(const Tracing *tracing, const Type *made, Kinds ta
     return false;
 }
 
+// A thread outlasts its call, and owns what it is given. A task only borrows, so it counts what it keeps.
+static void trace_launched(Tracing *tracing, uint32_t index, const Fates *fates) {
+    const Function *callee = tracing->instr->callee;
+    VarId var = tracing->instr->args.items[index].var;
+    const Type *shared = launch_shared_type(callee, index);
+    Kinds kinds = shared ? kinds_within(tracing->plan->kinds, shared) : 0;
+    if (function_is_split(callee)) {
+        kinds &= fates->of[FATE_SHARED] | fates->of[FATE_STORED] | fates->of[FATE_HANDED_BACK];
+        meets(tracing, var, FATE_GLOBAL, kinds);
+    } else {
+        escapes(tracing, var);
+    }
+    meets(tracing, var, FATE_CROSSES, kinds);
+}
+
 static void trace_call(Tracing *tracing, const Instr *call) {
     const Summary *summary = &tracing->plan->flows[call->callee->id].summary;
     bool is_tail = is_tail_call(tracing);
@@ -275,12 +298,14 @@ static void trace_call(Tracing *tracing, const Instr *call) {
     for (uint32_t i = 0; i < call->args.len; i++) {
         if (!tracing->flow->holds[call->args.items[i].var]) continue;
         Kinds ended = trace_argument(tracing, i, &summary->params[i], is_tail);
+        if (instr_launches(call)) trace_launched(tracing, i, &summary->params[i]);
         Kinds fitting = kind_that_fits(tracing, summary, operand_type(tracing, i));
         meets(tracing, call->args.items[i].var, FATE_REBUILT, ended & (made | fitting));
         taken_apart |= ended;
     }
     VEC_EACH (product, summary->products) {
         Site *site = add_site(tracing, *product);
+        site->made.fixed |= instr_launches(call); // No other thread can allocate in this one's arenas.
         site->replaces = site->kind & taken_apart || replaces_argument(tracing, product->type, taken_apart);
         if (product->returned) flows(tracing, site->vertex, call->result, site->kind);
         if (product->handed_back) flows_to_places(tracing, site->vertex, site->kind);

@@ -79,7 +79,9 @@ static void settle(KindTable *table, const Component *component) {
     VEC_EACH (index, component->nodes) {
         Entry *entry = table->entries.items[*index];
         within |= entry->direct = entry->own = choose_kind(table, entry, within);
-        if (component->cyclic && type_builtin(entry->type) == BUILTIN_CELL) cell = entry->type;
+        if (component->cyclic && type_builtin(entry->type) == BUILTIN_CELL
+            && !entry->type->data->is_synchronised)
+            cell = entry->type;
     }
     VEC_EACH (index, component->nodes) {
         table->entries.items[*index]->within = within;

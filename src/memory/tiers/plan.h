@@ -15,6 +15,7 @@ typedef enum {
     FATE_GLOBAL,      // In a cell, a static or C's hands, where nothing is known of its life.
     FATE_STORED,      // In a node or a buffer; or it is written to in place.
     FATE_SHARED,      // It has two owners at once.
+    FATE_CROSSES,     // Two threads may retain or release it.
     FATE_DROPPED,     // An owner ends without passing it on.
     FATE_TAIL_CALLED, // It is an argument of a call that must not keep the frame.
     FATE_REBUILT,     // It goes to a callee that could reuse it.
@@ -32,7 +33,7 @@ typedef struct {
     bool returned, handed_back;
     bool fixed; // They are on the heap whatever the caller wants.
     bool many;  // They are made in a loop or a recursion.
-    bool dropped, shared;
+    bool dropped, shared, crosses;
 } Product;
 
 typedef struct {
@@ -173,10 +174,18 @@ typedef struct Setting {
     const Flow *flow;
     Kinds routed; // Its products that go to the caller's arena.
     Kinds shared; // Its products that the caller shares.
+    Kinds atomic; // Those that it shares with another thread.
     const Region *region;
     const struct Setting *caller; // The first that asked for it, at the call `at`; or null.
     Point at;
 } Setting;
+
+// What a static, a cell or a lazy value gives here may go to another thread.
+typedef struct {
+    const Flow *flow;
+    const Instr *instr;
+    Kinds kinds;
+} GlobalCrossing;
 
 struct TierPlan {
     Arena *arena;
@@ -188,6 +197,8 @@ struct TierPlan {
     uint32_t flow_count;
     bool has_entries; // C can call it.
     bool widened;     // Some call was refused the clone that it asked for.
+    Vec(GlobalCrossing) crossings;
+    Kinds crossing_globals; // All the kinds of those.
 };
 
 static inline uint32_t vertex_count(const Flow *flow) {
@@ -250,6 +261,10 @@ SiteRun sites_at(const Flow *flow, Point at);
 // arenas.c: automatic arenas for those of `candidates` that deserve one. Returns, by position, the innermost
 // arena of either sort.
 ScopeId *arenas_place(Arena *scratch, const TierPlan *plan, Flow *flow, SiteList candidates);
+
+// crossings.c: what reaches another thread by way of a place whose values are not followed.
+void crossings_find(TierPlan *plan);
+bool site_crosses(const TierPlan *plan, const Setting *setting, const Site *site);
 
 // settings.c: the ways in which each function is used, from the roots down.
 void settings_find(TierPlan *plan);

@@ -19,7 +19,8 @@ const char *written_name(Arena *arena, const Function *function) {
 
 static const char *placement_of(Arena *arena, const Setting *setting, const Site *site, Tier tier) {
     if (tier != TIER_ARENA)
-        return (const char *[TIER_COUNT]){"stack", "", "heap", "heap:counted", "heap:cyclic"}[tier];
+        return (const char *[TIER_COUNT]){
+            "stack", "", "heap", "heap:counted", "heap:atomic", "heap:cyclic"}[tier];
     Symbol name = site_region(setting, site)->name;
     return arena_format(arena, "region:%s", name ? name->text : "auto");
 }

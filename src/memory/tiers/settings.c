@@ -12,6 +12,7 @@ Tier site_tier(const TierPlan *plan, const Setting *setting, const Site *site) {
     if (site->on_stack) return TIER_STACK;
     if (site->scope || (site->routable && site->kind & setting->routed)) return TIER_ARENA;
     if (cycle_through(plan->kinds, site->made.type)) return TIER_CYCLIC;
+    if (site_crosses(plan, setting, site)) return TIER_ATOMIC;
     bool shared = site->made.shared || site->is_untracked || site_meets(flow, site, FATE_SHARED)
                   || (site_leaves(flow, site) && site->kind & setting->shared);
     Tier tier = shared ? TIER_COUNTED : TIER_UNIQUE;
@@ -70,15 +71,17 @@ static void ask_for(Search *search, const Function *function, Setting wanted) {
     if (function->blocks.len == 0) return;
     bool is_crowded = flow->settings.len >= MAX_SETTINGS;
     if (is_crowded) wanted.shared = ALL_KINDS;
+    if (is_crowded && wanted.atomic) wanted.atomic = ALL_KINDS;
     VEC_EACH (known, flow->settings) {
         if ((*known)->routed == wanted.routed && (*known)->shared == wanted.shared
+            && (*known)->atomic == wanted.atomic
             && (is_crowded || name_of((*known)->region) == name_of(wanted.region)))
             return;
     }
     bool is_spent = search->all.len > SETTINGS_PER_FUNCTION * plan->program->functions.len + SPARE_SETTINGS;
     if (wanted.routed && (is_spent || multiplies(plan, flow, &wanted))) {
         plan->widened = true;
-        ask_for(search, function, (Setting){.shared = ALL_KINDS});
+        ask_for(search, function, (Setting){.shared = ALL_KINDS, .atomic = wanted.atomic});
         return;
     }
     wanted.flow = flow;
@@ -87,11 +90,12 @@ static void ask_for(Search *search, const Function *function, Setting wanted) {
     VEC_PUSH(plan->arena, &search->all, setting);
 }
 
-static Setting setting_of_callee(const Setting *caller, Point at) {
+static Setting setting_of_callee(const TierPlan *plan, const Setting *caller, Point at) {
     const Flow *flow = caller->flow;
     Setting wanted = {.routed = routed_at(flow, caller->routed, at), .caller = caller, .at = at};
     SiteRun run = sites_at(flow, at);
     VEC_EACH (site, run) {
+        if (site_tier(plan, caller, site) == TIER_ATOMIC) wanted.atomic |= site->kind;
         if (site->kind & wanted.routed && !site->made.fixed)
             wanted.region = site_region(caller, site);
         else if (site->is_untracked || site_meets(flow, site, FATE_SHARED)
@@ -109,9 +113,12 @@ static void visit_callees(Search *search, const Setting *setting) {
         for (uint32_t i = 0; i < instrs.len; i++) {
             const Instr *instr = &instrs.items[i];
             if (instr->op == OP_CALL)
-                ask_for(search, instr->callee, setting_of_callee(setting, (Point){id, i}));
+                ask_for(search, instr->callee, setting_of_callee(search->plan, setting, (Point){id, i}));
+            else if (instr->op == OP_GLOBAL)
+                ask_for(search, instr->callee,
+                        (Setting){.shared = ALL_KINDS, .atomic = search->plan->crossing_globals});
             else if (instr->callee)
-                ask_for(search, instr->callee, (Setting){.shared = instr->op == OP_GLOBAL ? ALL_KINDS : 0});
+                ask_for(search, instr->callee, (Setting){});
         }
     }
 }

@@ -1,4 +1,5 @@
 // Explanations: the shortest way from a site to the thing that keeps it from a cheaper tier.
+#include "analysis/threads.h"
 #include "memory/tiers/plan.h"
 
 enum { MAX_CALLS = 8, MAX_CAUSES = 12 };
@@ -105,6 +106,9 @@ static const char *describe_keeper(const Teller *teller, const Instr *instr) {
 
 static const char *describe_seed(const Teller *teller, const Flow *flow, const Seed *seed) {
     const Instr *instr = seed->instr;
+    if (instr && call_launch(instr) == LAUNCH_THREAD) return "this `spawn` gives it to a thread";
+    if (instr && instr_launches(instr)) return "tasks on several threads keep it";
+    if (seed->fate == FATE_CROSSES) return "it is put in a channel or a mutex, which threads share";
     bool is_kept =
         instr
         && (instr->op == OP_STATIC || (instr->op == OP_CALL && instr->callee->kind == FUNCTION_FOREIGN)
@@ -126,7 +130,7 @@ static const Seed *follow(Teller *teller, const Flow *flow, uint32_t vertex, Kin
         if (!seed) return nullptr;
         const Instr *call = seed->instr;
         if (!call || call->op != OP_CALL || call->callee->kind != FUNCTION_BODY
-            || seed->fate == FATE_TAIL_CALLED || seed->operand == UINT32_MAX) {
+            || seed->fate == FATE_TAIL_CALLED || seed->operand == UINT32_MAX || instr_launches(call)) {
             tell(teller, seed->span, describe_seed(teller, flow, seed));
             return seed;
         }
@@ -189,6 +193,40 @@ static void explain_sharing(Teller *teller, const Setting *setting, const Site *
     suggest(teller,
             "keep the small part that is needed later, such as a length or a key, instead of the value");
     suggest(teller, "pass it on once, as a `sink`, and mark it `unique` to keep it so");
+}
+
+static void explain_global_crossing(Teller *teller, Kinds kind) {
+    VEC_EACH (crossing, teller->plan->crossings) {
+        if (!(crossing->kinds & kind)) continue;
+        const Instr *instr = crossing->instr;
+        tell(teller, instr->span,
+             instr->callee ? named(teller, "it may be what is read from", instr->callee)
+                           : "it may be what is taken from this cell");
+        if (!follow(teller, crossing->flow, instr->result, kind, 1U << FATE_CROSSES))
+            tell(teller, instr->span, "a thread or a task runs this code");
+        return;
+    }
+}
+
+static void explain_crossing(Teller *teller, const Setting *setting, const Site *site) {
+    const TierPlan *plan = teller->plan;
+    teller->result.verdict = "two threads may retain or release it, so its count is atomic";
+    while (!follow(teller, setting->flow, site->vertex, site->kind, 1U << FATE_CROSSES)) {
+        if (site->made.crosses) {
+            tell(teller, site->span,
+                 arena_format(teller->arena, "%s gives it to another thread",
+                              named(teller, "the function", site->callee)));
+            break;
+        }
+        if (site->is_pinned && site->pin == TIER_ATOMIC) tell(teller, site->span, "a pin asks for this tier");
+        bool is_global = site->kind & plan->crossing_globals
+                         && follow(teller, setting->flow, site->vertex, site->kind, 1U << FATE_GLOBAL);
+        if (!is_global && site_leaves(setting->flow, site) && go_to_caller(teller, &setting, &site)) continue;
+        explain_global_crossing(teller, site->kind);
+        break;
+    }
+    suggest(teller, "make the value in the thread that uses it");
+    suggest(teller, "let tasks only read it, and give back a small result that is computed from it");
 }
 
 static const char *describe_obstacle(Obstacle obstacle) {
@@ -294,6 +332,8 @@ Explanation explain_site(const TierPlan *plan, const Setting *setting, const Sit
         teller.result.verdict = "its size is small and known, and it does not outlive its frame";
     } else if (cycle_through(plan->kinds, site->made.type)) {
         explain_cycle(&teller, site);
+    } else if (tier == TIER_ATOMIC && site_crosses(plan, setting, site)) {
+        explain_crossing(&teller, setting, site);
     } else if (wanted == TIER_STACK) {
         teller.result.verdict = arena_format(plan->arena, "it is not on the stack because %s",
                                              describe_obstacle(site->not_stack));
