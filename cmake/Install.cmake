@@ -37,7 +37,7 @@ set(CPACK_PACKAGE_FILE_NAME cinch-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR}-l
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev, binutils")
-# A second solver, and what links and runs the programs of other targets.
-string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS cvc5 clang-22 lld-22 llvm-22 libc6-dev-arm64-cross
+# A second solver, what fetches packages and reads C headers, and what links and runs the programs of other targets.
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS cvc5 git libclang1-22 libclang-common-22-dev clang-22 lld-22 llvm-22 libc6-dev-arm64-cross
   libgcc-12-dev-arm64-cross qemu-user wasi-libc libclang-rt-22-dev-wasm32 nodejs)
 include(CPack)

@@ -255,6 +255,10 @@ static const char *reason_for(int failure) {
 #endif
 }
 
+int64_t cinch_os_errno(int64_t, int64_t, const char *, int64_t) {
+    return -(int64_t)errno;
+}
+
 int64_t cinch_os_explain(int64_t, int64_t number, const char *, int64_t) {
     KEEP_ERRNO;
     // In the order of `kinds` in std/IOError.cinch.

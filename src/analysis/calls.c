@@ -111,8 +111,8 @@ bool call_may_capture(CallSites *sites, const Function *caller, const Instr *ins
 // C
 
 bool import_may_call_back(const Function *import) {
-    return import->kind == FUNCTION_FOREIGN && !import->definition->module->standard
-           && !import->attributes.no_callback.present;
+    return import->kind == FUNCTION_FOREIGN && !core_is_address(import)
+           && !import->definition->module->standard && !import->attributes.no_callback.present;
 }
 
 FunctionList call_entries(CallSites *sites, bool or_public) {

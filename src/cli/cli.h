@@ -28,10 +28,14 @@ typedef enum {
     FLAGS_DOC = 1 << 13,
     FLAGS_NEW = 1 << 14,
     FLAGS_LSP = 1 << 15,
+    FLAGS_BINDGEN = 1 << 16,
+    FLAGS_ADD = 1 << 17,
     // For a flag that belongs to two.
-    FLAGS_WRITING = FLAGS_OUTPUT | FLAGS_DOC,
+    FLAGS_WRITING = FLAGS_OUTPUT | FLAGS_DOC | FLAGS_BINDGEN,
     FLAGS_SURVEY = FLAGS_PROVE | FLAGS_DOC,
     FLAGS_DEPLOY = FLAGS_COMPILE | FLAGS_ADMIT,
+    FLAGS_TARGETED = FLAGS_DEPLOY | FLAGS_BINDGEN,
+    FLAGS_HEADERS = FLAGS_COMPILE | FLAGS_BINDGEN,
     FLAGS_BOARD = FLAGS_COMPILE | FLAGS_NEW,
     FLAGS_ANY = FLAGS_COMPILE | FLAGS_PROFILE,
 } FlagGroup;
@@ -64,6 +68,8 @@ typedef struct {
     bool check, library;
     uint32_t top, timeout;
     DiagramOptions diagram;
+    StringList prefixes;
+    bool is_checked;
 } Request;
 
 typedef struct {
@@ -145,6 +151,7 @@ int run_iface(Compilation *compilation, const Request *request);
 int run_clones(Compilation *compilation, const Request *request);
 
 // Each of these has a file of its name.
+int run_bindgen(Compilation *compilation, const Request *request);
 int run_doc(Compilation *compilation, const Request *request);
 int run_explain(Compilation *compilation, const Request *request);
 int run_fmt(Compilation *compilation, const Request *request);

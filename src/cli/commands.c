@@ -47,6 +47,8 @@ static const Command COMMANDS[] = {
      TAKES_ANY_PROGRAM},
     {"doc", "[FILE] [FLAGS]", "write the documentation, as HTML", FLAGS_COMPILE | FLAGS_DOC, run_doc,
      TAKES_ANY_PROGRAM},
+    {"bindgen", "HEADER [-o FILE] [FLAGS]", "write a module for a C header", FLAGS_BINDGEN, run_bindgen,
+     TAKES_WORD},
     {"explain", "[CODE...]", "explain a diagnostic, with a wrong and a right example", FLAGS_ALWAYS,
      run_explain, TAKES_WORDS},
     {"lsp", "", "serve an editor, by the Language Server Protocol", FLAGS_ALWAYS | FLAGS_LSP, run_lsp,

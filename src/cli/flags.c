@@ -40,11 +40,13 @@
     FLAG(TIMEOUT,      TEST,    0,   "timeout",        "SECONDS", "fail a test that runs longer (60); 0 is no limit") \
     FLAG(FILTER,       DRAW,    0,   "filter",         "KIND",   "draw only fsm, sup or app") \
     FLAG(DIAGRAM,      DRAW,    0,   "format",         "FORMAT", "text (the default) or mermaid") \
+    FLAG(ONLY,         BINDGEN, 0,   "only",           "PREFIX", "take the names that start so, from any header that it includes") \
+    FLAG(CHECKED,      BINDGEN, 0,   "checked",        nullptr,  "name the header in each import, so that every build checks it") \
     FLAG(STDIO,        LSP,     0,   "stdio",          nullptr,  "use standard input and output, as it always does") \
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, 2 (the default), or s for size") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
-    FLAG(TARGET,       DEPLOY,  0,   "target",         "NAME",   "the target profile") \
+    FLAG(TARGET,       TARGETED, 0,   "target",         "NAME",   "the target profile") \
     FLAG(BOARD,        BOARD,   0,   "board",          "NAME",   "a microcontroller: mps2-an385, mps2-an386 or riscv-virt") \
     FLAG(SEMIHOSTING,  COMPILE, 0,   "semihosting",    nullptr,  "let an image print and exit through a debugger") \
     FLAG(SCRIPT,       COMPILE, 0,   "linker-script",  "FILE",   "lay out an image by that script") \
@@ -57,8 +59,8 @@
     FLAG(SHARE_ALL,    COMPILE, 0,   "no-monomorphise", nullptr, "share the code of every generic function") \
     FLAG(LIBRARY,      COMPILE, 'l', "library",        "NAME",   "link a C library") \
     FLAG(LIBRARY_PATH, COMPILE, 'L', "library-path",   "FOLDER", "look for libraries there too") \
-    FLAG(INCLUDE_PATH, COMPILE, 'I', "include-path",   "FOLDER", "look for the headers of C files there too") \
-    FLAG(DEFINE,       COMPILE, 'D', "define",         "MACRO",  "define a macro in C files") \
+    FLAG(INCLUDE_PATH, HEADERS, 'I', "include-path",   "FOLDER", "look for C headers there too") \
+    FLAG(DEFINE,       HEADERS, 'D', "define",         "MACRO",  "define a macro in C files and headers") \
     FLAG(WARN,         COMPILE, 0,   "warn",           "CODE",   "turn on an optional warning: could-pack") \
     FLAG(FORMAT,       ANY,     0,   "message-format", "FORMAT", "diagnostics as text (the default) or json") \
     FLAG(VERBOSE,      COMPILE, 'v', "verbose",        nullptr,  "name each module as it is checked") \
@@ -208,6 +210,8 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_CERTIFICATE:  request->certificate = value; break;
     case FLAG_RECHECK:      request->recheck = true; break;
     case FLAG_CHECK:        request->check = true; break;
+    case FLAG_ONLY:         VEC_PUSH(parser->arena, &request->prefixes, value); break;
+    case FLAG_CHECKED:      request->is_checked = true; break;
     case FLAG_STDIO:        break;
     case FLAG_LIB:          request->library = true; break;
     case FLAG_HASH:         request->hash = true; break;

@@ -127,7 +127,7 @@ typedef enum {
     // removes it.
     OP_CLOSURE,
     OP_APPLY,   // (function; arguments...): one or more, whatever the function's arity.
-    OP_FUN_PTR, // The address at which C can call `callee`.
+    OP_FUN_PTR, // The address at which C can call `callee`; or that of its symbol, if it is `is_address`.
     OP_ASM,     // (inputs...): the text of `constant`. It gives its outputs, whose positions are the bits of
                 // `tag`.
 
@@ -303,6 +303,11 @@ struct Function {
 };
 
 typedef Vec(Function *) FunctionList;
+
+// An import of a symbol's address, which is named by an OP_FUN_PTR and never runs.
+static inline bool core_is_address(const Function *function) {
+    return function->kind == FUNCTION_FOREIGN && function->definition->foreign.is_address;
+}
 
 typedef struct {
     Context *context;

@@ -30,7 +30,8 @@ static inline int exit_status(long long status) {
     X(ERROR_OUTPUT, "cannot write to standard error")                   \
     X(THREAD, "cannot start a thread")                                  \
     X(STACK, "stack overflow")                                          \
-    X(MEMORY, "out of memory")
+    X(MEMORY, "out of memory")                                          \
+    X(NULL_FUNCTION, "call of a null function pointer")
 
 typedef enum {
 #define X(NAME, text) TRAP_##NAME,

@@ -14,6 +14,7 @@
 #include "driver/artifact.h"
 #include "driver/exports.h"
 #include "driver/files.h"
+#include "driver/headers.h"
 #include "driver/proof_cache.h"
 #include "driver/replaceable.h"
 #include "driver/skim_cache.h"
@@ -80,6 +81,7 @@ static void examine_standard(Program *program) {
 // The passes. Each reports what it refuses.
 
 static void infer(Compilation *c, Goal goal) {
+    headers_check(c);
     program_check_bodies(c->program);
     if (c->options->examines_standard) examine_standard(c->program);
     layout_advise(c->program, c->options->warn_could_pack);

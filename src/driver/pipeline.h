@@ -39,8 +39,9 @@ typedef struct {
     TierPlan *tiers;
     Proofs proofs;
     SilentCopies copies;
-    bool is_placed;  // The tiers have been applied.
-    bool is_shipped; // Its image is written out, and not merely tried in an emulator.
+    bool is_placed;     // The tiers have been applied.
+    bool is_shipped;    // Its image is written out, and not merely tried in an emulator.
+    bool reads_headers; // Some import was checked against one.
 } Compilation;
 
 // Needs a context, options and an open loader. False if it reported an error.

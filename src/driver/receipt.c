@@ -134,6 +134,8 @@ static void put_diags(Buffer *out, const Context *context, ReceiptKey key) {
 }
 
 void receipt_write(const Compilation *compilation, ReceiptKey key) {
+    // Only clang knows which file an `#include` would find next time.
+    if (compilation->reads_headers) return;
     Buffer out = {.arena = compilation->context->arena};
     put_inputs(&out, &compilation->loader, key.inputs);
     StringList units = code_cache_unit_keys(compilation->code_cache);

@@ -25,6 +25,9 @@ CSignature crossing_signature(Generator *gen, const Function *function) {
     VEC_EACH (param, function->params)
         VEC_PUSH(gen->arena, &signature.params,
                  as_c_sees(gen, core_var_type(function, *param), core_var(function, *param)->mode));
+    // The pointer that is called is no argument.
+    if (function->kind == FUNCTION_FOREIGN && function->definition->foreign.is_indirect)
+        signature.params.items[0] = as_c_sees(gen, types_builtin(gen->program->types)->unit, MODE_BORROW);
     signature.is_variadic = is_variadic(function);
     abi_classify(gen, &signature, fixed_params(function));
     return signature;

@@ -112,7 +112,7 @@ static MetadataList fields_of(Generator *gen, const Layout *layout, uint32_t tag
         add_member(gen, &members, "bits", basic(gen, "bits", layout->size, DWARF_UNSIGNED), 0, layout->size);
         return members;
     }
-    for (uint32_t i = 0; i < variant->fields.len; i++) {
+    for (uint32_t i = 0; i < variant->fields.len - type_is_union(layout->type); i++) {
         const DataDecl *data = layout->type->data;
         Symbol name = data->constructors.len ? data->constructors.items[tag].fields.items[i].name : nullptr;
         const FieldLayout *field = &variant->fields.items[i];

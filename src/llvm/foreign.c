@@ -29,7 +29,11 @@ typedef struct {
 LLVMValueRef foreign_address(Generator *gen, const Function *import) {
     const char *name = import->definition->symbol->text;
     LLVMValueRef function = LLVMGetNamedFunction(gen->module, name);
+    if (!function) function = LLVMGetNamedGlobal(gen->module, name);
     if (function) return function;
+    // Of no size, since two symbols may have one address.
+    if (import->definition->foreign.is_address)
+        return LLVMAddGlobal(gen->module, LLVMArrayType2(gen->i8, 0), name);
     CSignature signature = crossing_signature(gen, import);
     function = support_c_function(gen, name, crossing_type(gen, import, &signature));
     if (import->definition->foreign.variadic) signature.params.len = import->definition->foreign.fixed_params;
@@ -179,6 +183,8 @@ static Value take_string(Generator *gen, const ForeignSignature *contracts, LLVM
 Value foreign_call(Generator *gen, const Function *callee, const Value *args) {
     const ForeignSignature *contracts = &callee->definition->foreign;
     if (contracts->is_from_world) return canonical_call(gen, callee, args);
+    LLVMValueRef target = contracts->is_indirect ? args[0].parts[0] : export_address(gen, callee);
+    if (contracts->is_indirect) trap_if(gen, ir_compare_to(gen, LLVMIntEQ, target, 0), TRAP_NULL_FUNCTION);
     CSignature signature = crossing_signature(gen, callee);
     Argument *arguments = ARENA_ARRAY(gen->arena, Argument, callee->params.len);
     IrValues operands = {};
@@ -190,8 +196,8 @@ Value foreign_call(Generator *gen, const Function *callee, const Value *args) {
         Value passed = prepare(gen, &arguments[i]);
         crossing_send(gen, &signature.params.items[i], &passed, &operands);
     }
-    LLVMValueRef call = LLVMBuildCall2(gen->builder, crossing_type(gen, callee, &signature),
-                                       export_address(gen, callee), operands.items, operands.len, "");
+    LLVMValueRef call = LLVMBuildCall2(gen->builder, crossing_type(gen, callee, &signature), target,
+                                       operands.items, operands.len, "");
     crossing_describe(gen, call, &signature);
     // LLVM would take it for the C library's function of that name, and might compute it with the host's.
     ir_attribute(gen, call, ON_FUNCTION, "nobuiltin", 0);

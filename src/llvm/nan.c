@@ -3,6 +3,7 @@
 #include "core/eval/scalar.h"
 
 static bool holds_float(const Layout *layout) {
+    if (type_is_union(layout->type)) return false; // Its bytes may be another field's.
     if (layout->kind == LAYOUT_FIXED) return holds_float(layout->element);
     if (layout->kind == LAYOUT_VECTOR)
         return type_builtin(layout->type) == BUILTIN_LANES && type_is_float(type_lane(layout->type));

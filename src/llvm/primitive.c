@@ -15,6 +15,7 @@
 #include "llvm/static.h"
 #include "llvm/support.h"
 #include "llvm/transfer.h"
+#include "llvm/unions.h"
 #include "llvm/vector.h"
 
 static IrValues bytes_of(Generator *gen, const Value *bytes) {
@@ -252,6 +253,8 @@ Value primitive_emit(Generator *gen, const Instr *instr, Place place, const Valu
     case PRIM_ARRAY_TAKE:     return array_take(gen, place, args[1].parts[0], &args[2], instr->unchecked);
     case PRIM_SLICE_FROM_RAW: return slice_from_raw(gen, instr, args, result);
     case PRIM_BYTES_LOAD:     return bytes_load(gen, instr, args[0].parts[0], &args[1], result);
+    case PRIM_REINTERPRET:    return union_reinterpret(gen, args, result);
+    case PRIM_OVERLAY:        return union_overlay(gen, &args[0], &args[1]);
     case PRIM_FLOAT_DIGITS:   return float_digits(gen, instr, args, result);
     case PRIM_ARG_BYTES:      return runtime_bytes(gen, "cinch_arg", IR_VALUES(args->parts[0]), result);
     case PRIM_EXCHANGE:       return exchange(gen, place, &args[1]);

@@ -46,7 +46,8 @@ static LLVMValueRef image_contents(Generator *gen, Image image, uint64_t size) {
 
 static void add_fields(Generator *gen, Image *image, uint64_t offset, const Variant *variant,
                        const Constant *constant) {
-    for (uint32_t i = 0; i < variant->fields.len; i++)
+    for (uint32_t i = type_is_union(constant->type) ? variant->fields.len - 1 : 0; i < variant->fields.len;
+         i++)
         add_constant(gen, image, offset + variant->fields.items[i].offset, constant->items.items[i]);
 }
 

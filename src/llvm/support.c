@@ -47,6 +47,7 @@ static void describe(Generator *gen, LLVMValueRef function, unsigned traits) {
 
 LLVMValueRef support_c_function(Generator *gen, const char *name, LLVMTypeRef type) {
     LLVMValueRef function = LLVMGetNamedFunction(gen->module, name);
+    if (!function) function = LLVMGetNamedGlobal(gen->module, name);
     if (function) return function;
     function = LLVMAddFunction(gen->module, name, type);
     ir_attribute(gen, function, ON_FUNCTION, "nounwind", 0);

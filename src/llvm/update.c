@@ -92,7 +92,7 @@ static void call_helper(Generator *gen, Helper helper, const char *name, LLVMVal
 }
 
 static bool is_wide(Generator *gen, const Layout *layout) {
-    return layout->constructors == 1 && !type_is_bits(layout->type)
+    return layout->constructors == 1 && !type_is_bits(layout->type) && !type_is_union(layout->type)
            && layout->variants[0].fields.len >= FEWEST_FIELDS && shape_of(gen, layout)->in_memory;
 }
 

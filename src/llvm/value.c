@@ -289,8 +289,9 @@ static Value construct_in_memory(Generator *gen, const Layout *layout, uint32_t 
     Address address = place_new(gen, layout).address;
     LLVMValueRef bits = tag_bits(gen, layout, tag);
     if (bits) ir_store(gen, ir_offset(gen, address, (int64_t)layout->tag_offset), bits);
-    VEC_EACH (field, layout->variants[tag].fields)
-        value_store(gen, place_field(gen, address, field), fields++);
+    const Variant *variant = &layout->variants[tag];
+    for (uint32_t i = type_is_union(layout->type) ? variant->fields.len - 1 : 0; i < variant->fields.len; i++)
+        value_store(gen, place_field(gen, address, &variant->fields.items[i]), &fields[i]);
     return (Value){layout, {address.pointer}};
 }
 

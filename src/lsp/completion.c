@@ -15,7 +15,7 @@ static const char *const KEYWORDS[] = {
     "do",       "else",      "for",       "foreign", "if",       "import",   "in",      "inout",
     "instance", "invariant", "let",       "of",      "proof",    "pub",      "record",  "region",
     "return",   "rewrite",   "signature", "sink",    "spawn",    "then",     "threads", "try",
-    "type",     "unique",    "var",       "where",   "while",
+    "type",     "union",     "unique",    "var",     "where",    "while",
 };
 
 // The protocol's CompletionItemKind.

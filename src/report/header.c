@@ -71,7 +71,8 @@ static const Layout *layout_in(const Header *header, const Type *type) {
 
 static bool has_c_layout(const DataDecl *data) {
     const AstRepr *repr = &data->attributes.repr;
-    return !data->boxed && (repr->c || repr->transparent || repr->packed || repr->tag_bits);
+    return !data->boxed
+           && (repr->c || repr->transparent || repr->packed || repr->tag_bits || repr->word_bits);
 }
 
 // A wrapper is its field under another name, except that C cannot pass an array by value.
@@ -81,8 +82,13 @@ static bool is_alias(const Header *header, const Type *type) {
     return type_builtin(field) != BUILTIN_FIXED && layout_in(header, field)->size;
 }
 
-static bool is_enumeration(const Type *type) {
-    return type->data->attributes.repr.tag_bits != 0;
+// C sees an enumeration, or a record of bit-fields, as its word.
+static bool is_integer(const Type *type) {
+    return type->data->attributes.repr.tag_bits || type_is_bits(type);
+}
+
+static const char *keyword_of(const Type *type) {
+    return type_is_union(type) ? "union" : "struct";
 }
 
 static Named *find_named(Header *header, const Type *type) {
@@ -91,8 +97,8 @@ static Named *find_named(Header *header, const Type *type) {
     const char *name = claim_name(header, &header->taken, type_show(header->arena, type, (NameList){}));
     named = ARENA_NEW(header->arena, Named, type, name);
     map_put(header->arena, &header->named, map_key(type), named);
-    if (!is_enumeration(type) && !is_alias(header, type))
-        buffer_format(&header->declarations, "typedef struct %s %s;\n", name, name);
+    if (!is_integer(type) && !is_alias(header, type))
+        buffer_format(&header->declarations, "typedef %s %s %s;\n", keyword_of(type), name, name);
     return named;
 }
 
@@ -128,6 +134,7 @@ static void define_members(Header *header, Buffer *out, Buffer *assertions, cons
         const Field *field = &named->type->data->constructors.items[0].fields.items[order[i]];
         const FieldLayout *place = &variant->fields.items[order[i]];
         const Type *type = type_field(header->program->types, named->type, 0, order[i]);
+        if (order[i] == written_field_count(named->type->data->constructors.items)) continue;
         if (!place->layout->size && type_builtin(type) != BUILTIN_FIXED) continue;
         const char *name = claim_name(
             header, &members, field->name ? field->name->text : arena_format(header->arena, "_%u", order[i]));
@@ -143,7 +150,7 @@ static void define_struct(Header *header, Buffer *out, const Named *named) {
     const AstRepr *repr = &named->type->data->attributes.repr;
     Buffer assertions = {.arena = header->arena};
     if (repr->packed) buffer_format(out, "#pragma pack(push, %u)\n", repr->packed);
-    buffer_format(out, "struct%s %s {\n", aligned_to(header, repr->align), named->name);
+    buffer_format(out, "%s%s %s {\n", keyword_of(named->type), aligned_to(header, repr->align), named->name);
     define_members(header, out, &assertions, named);
     buffer_string(out, repr->packed ? "};\n#pragma pack(pop)\n" : "};\n");
     assert_layout(header, out, named);
@@ -158,7 +165,9 @@ static void define(Header *header, Named *named) {
         return;
     named->progress = DEFINING;
     Buffer out = {.arena = header->arena};
-    if (is_enumeration(type)) {
+    if (type_is_bits(type)) {
+        buffer_format(&out, "typedef uint%u_t %s;\n", type->data->attributes.repr.word_bits, named->name);
+    } else if (is_integer(type)) {
         define_enumeration(header, &out, named);
     } else if (is_alias(header, type)) {
         buffer_format(&out, "typedef %s;\n",
@@ -192,7 +201,7 @@ static const char *declare_target(Header *header, const Type *type, const char *
         return scalar ? declare(header, type, inner) : with_specifier(header, "void", inner);
     }
     Named *named = find_named(header, type);
-    bool is_typedef = is_enumeration(type) || is_alias(header, type);
+    bool is_typedef = is_integer(type) || is_alias(header, type);
     if (is_typedef && named->progress == DEFINING) return with_specifier(header, "void", inner);
     if (is_typedef)
         define(header, named);

@@ -131,6 +131,19 @@ ExtentList layout_extents(Arena *arena, const Layout *layout, const Constructor 
         add_extent(arena, &extents, (Extent){0, layout->size, 'A', "bit-fields"});
         return extents;
     }
+    if (type_is_union(layout->type)) {
+        Buffer names = {.arena = arena};
+        uint64_t used = 0;
+        for (uint32_t i = 0; i < written_field_count(constructor); i++) {
+            buffer_format(&names, "%s%s :: %s", i ? " | " : "", field_name(arena, constructor, i),
+                          field_type(arena, constructor, i));
+            if (layout->variants[0].fields.items[i].layout->size > used)
+                used = layout->variants[0].fields.items[i].layout->size;
+        }
+        if (used) add_extent(arena, &extents, (Extent){0, used, 'A', names.bytes});
+        pad_to(arena, &extents, layout->size);
+        return extents;
+    }
     const Variant *variant = &layout->variants[constructor->tag];
     const uint32_t *order = fields_by_offset(arena, variant);
     for (uint32_t i = 0; i < variant->fields.len; i++) {

@@ -43,6 +43,8 @@ static const char *describe_import(Arena *arena, const Definition *import) {
     bool has_contract = import->foreign.result != FOREIGN_UNSTATED;
     VEC_EACH (contract, import->foreign.params)
         has_contract |= *contract != FOREIGN_UNSTATED;
+    if (import->foreign.is_address)
+        return arena_format(arena, "a value of this type is at the symbol `%s`", import->symbol->text);
     Buffer what = {.arena = arena};
     buffer_format(&what, "the %s function `%s` has this type", import->foreign.is_from_world ? "host's" : "C",
                   import->symbol->text);

@@ -43,6 +43,7 @@ static const char *foreign_site(Calls *calls, const Function *function, const In
 
 static const char *allocation_by(Calls *calls, const Function *function, const Instr *instr) {
     const Type *type = core_var_type(function, instr->result);
+    if (instr->callee && core_is_address(instr->callee)) return nullptr;
     if (instr->callee && instr->callee->kind == FUNCTION_FOREIGN) return foreign_site(calls, function, instr);
     if (instr->op == OP_APPLY && type->kind == TYPE_FUNCTION)
         return "may allocate a closure, for the arguments so far";

@@ -271,7 +271,8 @@ static const char *unseen_depth(Calls *calls, const Function *function, const In
         return "makes a function value that applies another, which could be itself";
     const AstAssertion *assumed =
         callee ? assertion_find(callee->attributes.assertions, ASSERT_STACK) : nullptr;
-    if (callee && callee->kind == FUNCTION_FOREIGN && (!assumed || assumed->claim == ASKS_BOUNDED_BY_NAME))
+    if (callee && callee->kind == FUNCTION_FOREIGN && !core_is_address(callee)
+        && (!assumed || assumed->claim == ASKS_BOUNDED_BY_NAME))
         return arena_format(calls->arena,
                             "calls the C function `%s`, whose import does not assert a constant `stack`",
                             callee->definition->symbol->text);

@@ -71,7 +71,7 @@ Calls *calls_create(Arena *arena, CoreProgram *program) {
 
 const Function *instr_target(const Calls *calls, const Instr *instr) {
     Function *callee = instr->callee;
-    if (!callee || callee->value || instr->op == OP_STATIC) return nullptr;
+    if (!callee || callee->value || instr->op == OP_STATIC || core_is_address(callee)) return nullptr;
     if (callee->kind != FUNCTION_METHOD || calls->program->stage != STAGE_GENERIC) return callee;
     const Definition *found =
         instance_resolve(calls->program->types, (Reference){callee->definition, instr->type_args}).definition;

@@ -60,6 +60,7 @@ typedef enum {
 // Free of conflicts, and suited to the shape of the declaration that carries it.
 typedef struct {
     bool c, transparent, reorder;
+    bool is_union;      // Not written as a `repr`: the record was declared with `union`.
     uint32_t packed;    // The largest alignment a field keeps, or 0 if not packed.
     uint32_t align;     // A power of two, or 0. The only part that a field can carry.
     uint32_t tag_bits;  // 8, 16, 32 or 64 for `u8` to `u64`, or 0.

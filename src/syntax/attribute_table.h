@@ -64,3 +64,6 @@ bool repr_decode(Diags *diags, const WrittenAttribute *attribute, AttributePlace
 
 // Reports and removes a `repr`, on the type or on its fields, that does not suit the declaration.
 void repr_check_shape(Diags *diags, AstTypeDecl *type);
+
+// For a record that was declared with `union`.
+void repr_make_union(Diags *diags, AstTypeDecl *type);

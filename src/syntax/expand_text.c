@@ -123,9 +123,10 @@ Text tokens_text(Context *context, const AstModule *module, Speller speller) {
         if (token->starts_line && token != tokens) buffer_byte(&printer.out, '\n');
         if (token->starts_line && token->column <= margin) {
             Symbol next = topic_of(token);
-            bool is_type = next
-                           && (symbol_is(next, "data") || symbol_is(next, "record")
-                               || symbol_is(next, "macro") || symbol_is(next, "instance"));
+            bool is_type =
+                next
+                && (symbol_is(next, "data") || symbol_is(next, "record") || symbol_is(next, "union")
+                    || symbol_is(next, "macro") || symbol_is(next, "instance"));
             if (topic && (next != topic || is_type)) buffer_byte(&printer.out, '\n');
             if (imports == SIZE_MAX && token_is(token, "import")) imports = printer.out.len;
             topic = next;

@@ -1,4 +1,4 @@
-// Declarations of types: `data`, `record`, `type` and `opaque type`.
+// Declarations of types: `data`, `record`, `union`, `type` and `opaque type`.
 #include "base/map.h"
 #include "syntax/grammar.h"
 
@@ -252,11 +252,11 @@ static void parse_deriving(Parser *p, AstTypeDecl *decl) {
     }
 }
 
-// ["unique"] ("data" | "record") | ["opaque"] "type"
+// ["unique"] ("data" | "record") | "union" | ["opaque"] "type"
 static AstTypeDeclKind parse_kind(Parser *p, bool *is_unique) {
     *is_unique = accept_word(p, "unique");
     if (accept_word(p, "data")) return AST_DATA;
-    if (accept_word(p, "record")) return AST_RECORD;
+    if (accept_word(p, "record") || (!*is_unique && accept_word(p, "union"))) return AST_RECORD;
     if (*is_unique) fail_expected(p, "`data` or `record`");
     bool opaque = accept_word(p, "opaque");
     if (!accept_word(p, "type")) fail_expected(p, "`type`");
@@ -290,6 +290,7 @@ void parse_type_declaration(Parser *p, const Block *block, const Preamble *pream
     const Token *start = p->token;
     AstTypeDecl *decl = ARENA_NEW(p->arena, AstTypeDecl, .is_public = preamble->public.present);
     decl->is_abstract = accept_word(p, "abstract");
+    bool is_union = at_word(p, "union");
     decl->kind = parse_kind(p, &decl->is_unique);
     if (decl->is_abstract && (!decl->is_public || (decl->kind != AST_DATA && decl->kind != AST_RECORD)))
         diag_help(
@@ -314,5 +315,6 @@ void parse_type_declaration(Parser *p, const Block *block, const Preamble *pream
         p->module->incomplete |= decl->kind == AST_DATA;
     }
     repr_check_shape(parser_diags(p), decl);
+    if (is_union && !decl->broken) repr_make_union(parser_diags(p), decl);
     VEC_PUSH(p->arena, &p->module->types, decl);
 }

@@ -304,6 +304,13 @@ static bool at_type_declaration(const Parser *p) {
         return peek_ahead(p, 2) == TOKEN_UPPER
                || (token_is(p->token + 1, "unique") && peek_ahead(p, 3) == TOKEN_UPPER);
     if (at_word(p, "record")) return peek_ahead(p, 1) == TOKEN_UPPER;
+    // `union Empty s = s` is an equation.
+    if (at_word(p, "union")) {
+        uint32_t next = 2;
+        while (peek_ahead(p, 1) == TOKEN_UPPER && peek_ahead(p, next) == TOKEN_LOWER)
+            next++;
+        return peek_ahead(p, 1) == TOKEN_UPPER && peek_ahead(p, next) == TOKEN_WHERE;
+    }
     return at_keyword(p, "data") || at_keyword(p, "type") || at_words(p, "opaque", "type")
            || at_words(p, "unique", "data") || at_words(p, "unique", "record");
 }

@@ -256,3 +256,26 @@ void repr_check_shape(Diags *diags, AstTypeDecl *type) {
         VEC_EACH (field, constructor->fields)
             check_field(diags, type, field);
 }
+
+void repr_make_union(Diags *diags, AstTypeDecl *type) {
+    const char *name = type->name.symbol->text;
+    Span span = type->name.span;
+    type->attributes.repr.is_union = true;
+    if (!type->attributes.repr.c)
+        diag_help(diag_error(diags, "union", span, "the union `%s` needs `#[repr(C)]`", name),
+                  "put that before it; for a value that knows which case it holds, write `data`");
+    else if (!type->constructors.items[0].fields.len)
+        diag_help(diag_error(diags, "union", span, "the union `%s` has no fields", name), "give it one");
+    else if (type->parameters.len)
+        diag_help(diag_error(diags, "union", type->parameters.items[0].span, "a union takes no parameters"),
+                  "declare one for each type that C needs");
+    else if (type->deriving.len)
+        diag_help(diag_error(diags, "union", type->deriving.items[0].span,
+                             "nothing can be derived for a union, since nothing tells which field it holds"),
+                  "write the instance");
+    else
+        return;
+    type->broken = true;
+    type->attributes.repr = (AstRepr){};
+    type->deriving = (AstNameList){};
+}

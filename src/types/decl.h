@@ -155,6 +155,9 @@ typedef struct {
     bool variadic;
     bool is_from_world;    // It is `foreign import wit`, and `symbol` names the world's function.
     uint32_t fixed_params; // Of a variadic function: those before the `...`.
+    bool is_address;       // It is `"&symbol"`, and stands for a RawPtr to that.
+    bool is_indirect;      // Made for a `FunPtr.call`: it calls its first argument with the others.
+    const char *header;    // The C header that it is checked against, or null.
 } ForeignSignature;
 
 // A definition at some types.
@@ -243,8 +246,15 @@ static inline bool type_is_bits(const Type *type) {
     return type->kind == TYPE_DATA && type->data->attributes.repr.word_bits;
 }
 
+// A union has one more too: all of its bytes. Core reads and writes that field alone, so to every pass the
+// others are one place.
+static inline bool type_is_union(const Type *type) {
+    return type->kind == TYPE_DATA && type->data->attributes.repr.is_union;
+}
+
 static inline uint32_t written_field_count(const Constructor *constructor) {
-    return constructor->fields.len - (constructor->data->attributes.repr.word_bits != 0);
+    const AstRepr *repr = &constructor->data->attributes.repr;
+    return constructor->fields.len - (repr->word_bits || repr->is_union);
 }
 
 static inline bool type_is_boxed(const Type *type) {

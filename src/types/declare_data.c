@@ -3,6 +3,7 @@
 // Recursive `data` is boxed. A record is boxed only if it would otherwise hold itself.
 #include "base/components.h"
 #include "types/hidden.h"
+#include "types/instance.h"
 #include "types/written.h"
 
 #include <inttypes.h>
@@ -239,6 +240,37 @@ static void place_bit_fields(Checker *checker, DataDecl *data) {
     VEC_LAST(record->fields).bit_count = data->broken ? 0 : data->attributes.repr.word_bits - first;
 }
 
+static bool fits_every_pattern(Types *types, const Type *type) {
+    if (is_pointer(type) || closed_admits(types, CLOSED_NUMERIC, type)) return true;
+    if (type_builtin(type) == BUILTIN_FIXED) return fits_every_pattern(types, type_element(type));
+    if (type->kind != TYPE_DATA || type->data->is_unique || type->data->is_refined || type->data->boxed)
+        return false;
+    AstRepr repr = type->data->attributes.repr;
+    if (repr.is_union) return true;
+    if (!repr.c && !repr.transparent && !repr.packed && !repr.word_bits) return false;
+    for (uint32_t i = 0; i < type->data->constructors.items[0].fields.len; i++)
+        if (!fits_every_pattern(types, type_field(types, type, 0, i))) return false;
+    return true;
+}
+
+static void check_union(Checker *checker, DataDecl *data) {
+    Constructor *constructor = data->constructors.items;
+    if (data->is_refined) {
+        diag_help(diag_error(checker->diags, "union", data->span, "a union's fields cannot be refined"),
+                  "writing one changes the others; test the value that you read");
+        data->broken = true;
+    }
+    for (uint32_t i = 0; i < written_field_count(constructor); i++) {
+        const Field *field = &constructor->fields.items[i];
+        if (type_is_broken(checker, field->type) || fits_every_pattern(checker->types, field->type)) continue;
+        Diag *diag = diag_error(checker->diags, "union", field->span, "not every bit pattern fits `%s`",
+                                type_show(checker->arena, field->type, (NameList){}));
+        diag_note(diag, "another field may write any bits here");
+        diag_help(diag, "use a number or a pointer, or a `Fixed` or a `#[repr(C)]` record of those");
+        data->broken = true;
+    }
+}
+
 static void check_layout(Checker *checker, DataDecl *data) {
     EACH_FIELD (field, data) {
         const Layout *layout = layout_of(checker->layouts, type_erase_effects(checker->types, field->type));
@@ -252,6 +284,8 @@ static void check_layout(Checker *checker, DataDecl *data) {
     if (!layout_check(checker->layouts, checker->diags, type, data->span))
         data->broken = checker->has_broken_data = true;
     const Layout *layout = layout_of(checker->layouts, type);
+    if (type_is_union(type) && layout_is_sized(layout))
+        VEC_LAST(data->constructors.items[0].fields).type = VEC_LAST(layout->variants[0].fields).layout->type;
     if (layout_is_sized(layout)) check_alignment(checker, data->attributes.repr, layout->natural_align);
 }
 
@@ -267,6 +301,8 @@ void declare_recursion(Checker *checker, Module **modules, uint32_t module_count
     VEC_EACH (data, graph.nodes)
         if ((*data)->attributes.repr.word_bits) place_bit_fields(checker, *data);
     choose_boxes(&graph);
+    VEC_EACH (data, graph.nodes)
+        if ((*data)->attributes.repr.is_union && !(*data)->broken) check_union(checker, *data);
     spread_errors(&graph);
     for (uint32_t i = 0; i < module_count; i++) {
         VEC_EACH (data, modules[i]->scope->data) {

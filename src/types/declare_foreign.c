@@ -30,7 +30,7 @@ static void report_runtime_name(Diags *diags, Span span) {
 }
 
 // The C library has each under several names, which differ in their leading underscores.
-static bool returns_twice(const char *symbol) {
+bool ffi_returns_twice(const char *symbol) {
     static const char *const NAMES[] = {"setjmp",  "sigsetjmp",      "setjmpex", "setjmp_syscall",
                                         "qsetjmp", "builtin_setjmp", "savectx",  "getcontext",
                                         "vfork",   "libc_vfork"};
@@ -43,6 +43,30 @@ static void report_returns_twice(Diags *diags, Symbol symbol, Span span) {
     Diag *diag = diag_error(diags, "foreign-declaration", span, "`%s` returns twice", symbol->text);
     diag_note(diag, "the second time, the caller's values may have been changed or freed");
     diag_help(diag, "call it from a C function that returns once, and import that");
+}
+
+// entity = [header] ["&"] [symbol]. Gives the declaration with the symbol alone.
+static const AstForeign *read_entity(Checker *checker, Definition *definition, const AstForeign *written) {
+    if (!symbol_is(written->convention.symbol, "ccall")
+        || memchr(written->symbol.bytes, 0, written->symbol.len))
+        return written;
+    const char *entity =
+        arena_format(checker->arena, "%.*s", (int)written->symbol.len, written->symbol.bytes);
+    const char *last = strrchr(entity, ' '), *symbol = last ? last + 1 : entity;
+    size_t length = strlen(entity);
+    if (length > 2 && strcmp(entity + length - 2, ".h") == 0) symbol = entity + length;
+    size_t header = (size_t)(symbol - entity);
+    while (header > 0 && entity[header - 1] == ' ')
+        header--;
+    // It will stand within the quotes of an `#include`.
+    if (header && (header < 3 || memcmp(entity + header - 2, ".h", 2) != 0 || strpbrk(entity, "\"\\\n\r")))
+        return written;
+    if (header) definition->foreign.header = arena_format(checker->arena, "%.*s", (int)header, entity);
+    definition->foreign.is_address = *symbol == '&';
+    symbol += definition->foreign.is_address;
+    AstForeign *bare = arena_copy(checker->arena, written, sizeof *written);
+    bare->symbol = text_of(*symbol || !length ? symbol : written->name.symbol->text);
+    return bare;
 }
 
 static bool check_linkage(Checker *checker, const AstForeign *written) {
@@ -59,7 +83,8 @@ static bool check_linkage(Checker *checker, const AstForeign *written) {
     if (is_c_identifier(written->symbol)) return true;
     Diag *diag = diag_error(checker->diags, "foreign-declaration", written->symbol_span,
                             "this is not a name that C can have");
-    diag_help(diag, "write the symbol alone, in ASCII letters, digits and underscores: `ccall \"name\"`");
+    diag_help(diag, "write the symbol in ASCII letters, digits and underscores: `ccall \"name\"`; an import "
+                    "may put a header before it, as in `\"stdlib.h abs\"`");
     return false;
 }
 
@@ -106,7 +131,9 @@ static Symbol free_function(Checker *checker, const Module *module, const AstNam
     const Entity *entity = names_find(checker, module, SPACE_VALUES, name);
     const AstForeign *import =
         entity && entity->kind == ENTITY_DEFINITION ? entity->as.definition->state->foreign : nullptr;
-    if (import) return symbol_intern(checker->program->context->symbols, import->symbol);
+    if (import)
+        return symbol_intern(checker->program->context->symbols,
+                             read_entity(checker, &(Definition){}, import)->symbol);
     if (entity || name->qualifier || !is_c_identifier(text_of(name->symbol->text)))
         diag_error(checker->diags, "foreign-declaration", name->span,
                    "`produce` names the C function that frees the result");
@@ -141,8 +168,20 @@ static void declare_world_import(Checker *checker, Definition *definition) {
         VEC_PUSH(checker->arena, &signature->params, FOREIGN_BORROW);
 }
 
+static bool check_address(Checker *checker, const Definition *definition, Span span) {
+    const Scheme *scheme = &definition->scheme;
+    if (scheme->type->has_error
+        || (type_builtin(scheme->type) == BUILTIN_RAW_PTR && !scheme->effect->has_io
+            && !scheme->constraints.len && !definition->is_refined))
+        return true;
+    Diag *diag = diag_error(checker->diags, "ffi-type", span, "the address of a symbol is a plain `RawPtr`");
+    diag_help(diag, "for a variable, write `RawPtr` and its type; for a function, import it without `&`, and "
+                    "use `FunPtr.of`");
+    return false;
+}
+
 void declare_import(Checker *checker, Definition *definition) {
-    const AstForeign *written = definition->state->foreign;
+    const AstForeign *written = read_entity(checker, definition, definition->state->foreign);
 
     definition->attributes = written->attributes;
     definition->symbol = symbol_intern(checker->program->context->symbols, written->symbol);
@@ -164,10 +203,12 @@ void declare_import(Checker *checker, Definition *definition) {
         return;
     }
     read_contracts(checker, definition, written->signature->type);
-    if (returns_twice(definition->symbol->text))
+    if (ffi_returns_twice(definition->symbol->text))
         report_returns_twice(checker->diags, definition->symbol, written->symbol_span);
     if (!check_linkage(checker, written)
-        || !check_crossing(checker, definition, FFI_IMPORT, written->signature->span))
+        || !(definition->foreign.is_address
+                 ? check_address(checker, definition, written->signature->span)
+                 : check_crossing(checker, definition, FFI_IMPORT, written->signature->span)))
         definition->scheme.type = checker->builtin->error;
 }
 
@@ -253,11 +294,13 @@ void declare_exports(Checker *checker, const Module *module, Map *taken_symbols)
 
 // Registers and statics
 
-// A read checks the enumerations among bit-fields.
+// A read checks the enumerations among bit-fields. A union is accessed by bytes, which a device would see.
 static bool suits_register(Types *types, const Type *type) {
-    if (type_is_bits(type) || closed_admits(types, CLOSED_PLAIN, type)) return true;
+    if (type_is_bits(type) || closed_admits(types, CLOSED_NUMERIC, type)) return true;
     if (type_builtin(type) == BUILTIN_FIXED) return suits_register(types, type_element(type));
-    if (type->kind != TYPE_DATA || !type->data->attributes.repr.c) return false;
+    if (type->kind != TYPE_DATA || type_is_union(type)
+        || !(type->data->attributes.repr.c || closed_admits(types, CLOSED_PLAIN, type)))
+        return false;
     for (uint32_t i = 0; i < type->data->constructors.items[0].fields.len; i++)
         if (!suits_register(types, type_field(types, type, 0, i))) return false;
     return true;
@@ -268,7 +311,7 @@ static bool check_register(Checker *checker, Definition *definition, const Type 
     const AstExpr *address = written->value;
     if (!suits_register(checker->types, type)) {
         Diag *diag = diag_error(checker->diags, "global-type", written->type->span,
-                                "a register's type must fit every bit pattern");
+                                "a register's type must fit every bit pattern, and hold no union");
         diag_help(diag,
                   "use a number or a record of bit-fields, or a `Fixed` or a `#[repr(C)]` record of those");
         return false;

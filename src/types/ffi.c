@@ -16,7 +16,7 @@ static FfiProblem check_fields(Crossing *crossing, const Type *type) {
     const Constructor *constructor = type->data->constructors.items;
     if (constructor->fields.len == 0)
         return refuse(type, "it is empty, and C has no empty struct", "give it a field");
-    for (uint32_t i = 0; i < constructor->fields.len; i++) {
+    for (uint32_t i = 0; i < written_field_count(constructor); i++) {
         FfiProblem problem = check_stored(crossing, type_field(crossing->types, type, 0, i));
         if (!problem.type) continue;
         if (!problem.field) {
@@ -31,7 +31,7 @@ static FfiProblem check_fields(Crossing *crossing, const Type *type) {
 static FfiProblem check_declared(Crossing *crossing, const Type *type) {
     const DataDecl *data = type->data;
     AstRepr repr = data->attributes.repr;
-    if (type == types_builtin(crossing->types)->boolean || repr.tag_bits || data->broken)
+    if (type == types_builtin(crossing->types)->boolean || repr.tag_bits || repr.word_bits || data->broken)
         return (FfiProblem){};
     if (data->is_refined)
         return refuse(type, "C would not keep the refinements of its fields",

@@ -25,3 +25,6 @@ FfiProblem ffi_check_stored(Types *types, const Type *type);
 
 // Reports ffi-type.
 void ffi_report(Diags *diags, FfiProblem problem, NameList names, Span span);
+
+// Whether the C function is one like `setjmp`, which cannot be imported.
+bool ffi_returns_twice(const char *symbol);

@@ -49,7 +49,8 @@ static uint64_t literal_fingerprint(const Expr *literal) {
 }
 
 static uint64_t repr_fingerprint(const AstRepr *repr) {
-    return hash_combine(repr->c | repr->transparent << 1 | repr->reorder << 2 | repr->tag_bits << 3,
+    return hash_combine(repr->c | repr->transparent << 1 | repr->reorder << 2 | repr->tag_bits << 3
+                            | repr->is_union << 16,
                         map_key_pair(repr->packed, repr->align));
 }
 
@@ -129,7 +130,8 @@ uint64_t definition_fingerprint(Program *program, const Definition *definition) 
     if (state->signature) hash = hash_combine(hash, text_fingerprint(program, state->signature->span));
     if (state->proof && state->proof->claim)
         hash = hash_combine(hash, text_fingerprint(program, state->proof->claim->span));
-    if (definition->kind == DEFINITION_FOREIGN) hash = with_word(hash, definition->symbol->text);
+    if (definition->kind == DEFINITION_FOREIGN)
+        hash = with_word(hash + definition->foreign.is_address, definition->symbol->text);
     Code code = {arena_create(), hash};
     visit_body(program, definition, (Visitor){code_add_tree, &code});
     if (definition->scheme.type) code_add_type(&code, definition->scheme.type);

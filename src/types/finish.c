@@ -196,11 +196,16 @@ static void check_use(Infer *infer, const Expr *expr) {
                                  "here a function with an `inout` parameter would be applied in part");
         diag_help(diag, "pass a lambda that gives it all of its arguments");
     }
-    if (expr->kind != EXPR_FUN_PTR) return;
-    FfiProblem problem = ffi_check_stored(infer->types, expr->type);
+    bool calls_pointer = expr->kind == EXPR_GLOBAL && expr->as.global.definition->foreign.is_indirect;
+    if (expr->kind != EXPR_FUN_PTR && !calls_pointer) return;
+    if (calls_pointer && VEC_LAST(expr->as.global.type_args)->kind == TYPE_FUNCTION)
+        INFER_ERROR(infer, "ffi-type", expr->span,
+                    "`FunPtr.call` needs all of this function's arguments here");
+    FfiProblem problem =
+        ffi_check_stored(infer->types, calls_pointer ? function_param(expr->type) : expr->type);
     if (problem.type)
         ffi_report(errors_at(infer, expr->span), problem, infer->definition->scheme.params, expr->span);
-    else
+    else if (!calls_pointer)
         definition_widen(infer->checker, (Definition *)expr->as.global.definition,
                          type_arrows(expr->type->args.items[0]));
 }

@@ -226,9 +226,7 @@ static bool supply_capability(Infer *infer, Call *call, const Expr *callee) {
     return true;
 }
 
-static Expr *check_ordinary(Infer *infer, Call call, const Type *expected) {
-    Expr *callee =
-        is_name(call.head) ? infer_variable(infer, &call.head->as.name) : infer_expr(infer, call.head);
+static Expr *check_arguments(Infer *infer, Call call, Expr *callee, const Type *expected) {
     if (!supply_capability(infer, &call, callee))
         return check_regardless(infer, call, expr_failed(infer, call.span), expected);
     bool ends = never_returns(infer, callee, call);
@@ -259,6 +257,12 @@ static Expr *check_ordinary(Infer *infer, Call call, const Type *expected) {
     return ends ? never(infer, expr, expected) : expr;
 }
 
+static Expr *check_ordinary(Infer *infer, Call call, const Type *expected) {
+    Expr *callee =
+        is_name(call.head) ? infer_variable(infer, &call.head->as.name) : infer_expr(infer, call.head);
+    return check_arguments(infer, call, callee, expected);
+}
+
 Expr *call_checked(Infer *infer, const Definition *callee, ExprList args, Span span) {
     Expr *function = infer_definition(infer, callee, span);
     Expr *expr = expr_new(infer, EXPR_CALL, span, function->type);
@@ -276,6 +280,10 @@ Expr *call_checked(Infer *infer, const Definition *callee, ExprList args, Span s
 static Expr *check_construct(Infer *infer, Call call, const Constructor *constructor, const Type *expected) {
     Expr *expr = expr_new(infer, EXPR_CONSTRUCT, call.span, fresh_data(infer, constructor->data));
     expr->as.construct.tag = constructor->tag;
+    if (type_is_union(expr->type))
+        diag_help(
+            INFER_ERROR(infer, "union", call.span, "a union is made from exactly one field, by its name"),
+            "write `%s { %s = ... }`", constructor->name->text, constructor->fields.items[0].name->text);
     fit(infer, expr, expected);
     TypeList packed = fresh_packed(infer, constructor, expr->type, call.span);
     for (uint32_t i = 0; i < call.args.len; i++) {
@@ -371,6 +379,66 @@ static Expr *check_composition(Infer *infer, Call call, const Type *expected) {
     return expr_block(infer, before, function, call.span);
 }
 
+// The import that calls a pointer to a function with these arrows. It is generic in each of their types, and
+// is an import like any other, so every analysis knows that it may do whatever C does.
+static const Definition *indirect_import(Infer *infer, TypeList arrows, Span span) {
+    Checker *checker = infer->checker;
+    Types *types = infer->types;
+    Definition *import =
+        ARENA_NEW(checker->arena, Definition, DEFINITION_FOREIGN, checker_symbol(checker, "FunPtr.call"),
+                  span, infer->definition->module, checker->definition_count++, .arity = arrows.len + 1,
+                  .state = ARENA_NEW(checker->arena, DefinitionState, .has_scheme = true));
+    import->symbol = import->name;
+    import->foreign.is_indirect = true;
+    const Type *type = type_param(types, arrows.len);
+    for (uint32_t i = arrows.len; i-- > 0;)
+        type = type_function(types, arrows.items[i]->mode, type_param(types, i), type,
+                             i + 1 == arrows.len ? infer->builtin->io : infer->builtin->pure);
+    for (uint32_t i = 0; i <= arrows.len; i++) {
+        VEC_PUSH(checker->arena, &import->scheme.params,
+                 checker_symbol(checker, arena_format(infer->arena, "a%u", i)));
+        VEC_PUSH(checker->arena, &import->scheme.arities, 0);
+        VEC_PUSH(checker->arena, &import->foreign.params, FOREIGN_BORROW);
+    }
+    import->scheme.effect = infer->builtin->pure;
+    import->scheme.type = type_function(
+        types, MODE_BORROW, type_data_of(types, infer->builtin->fun_ptr, type), type, infer->builtin->pure);
+    return import;
+}
+
+// The pointer's type says how many arguments it takes; where that is not known yet, the call does.
+static Expr *check_pointer_call(Infer *infer, Call call, const Type *expected) {
+    Expr *pointer = infer_expr(infer, call.args.items[0]);
+    const Type *wanted = fresh_data(infer, infer->builtin->fun_ptr);
+    bool is_pointer = expect_type(infer, pointer->type, wanted, pointer->span);
+    call.args = (Arguments){call.args.items + 1, call.args.len - 1, 0};
+    const Type *type = resolve(infer, wanted->args.items[0]);
+    TypeList arrows = type->kind == TYPE_UNKNOWN ? arrows_for(infer, call, type) : (TypeList){};
+    for (; type->kind == TYPE_FUNCTION; type = resolve(infer, function_result(type)))
+        VEC_PUSH(infer->arena, &arrows, type);
+    if (!arrows.len) {
+        if (is_pointer && !resolve_deep(infer, pointer->type, call.span)->has_error)
+            diag_help(INFER_ERROR(infer, "ffi-type", pointer->span,
+                                  "`FunPtr.call` needs the type of this function"),
+                      "give the arguments too: a function of none takes `()`");
+        return check_regardless(infer, call, expr_failed(infer, call.span), expected);
+    }
+    Expr *import = expr_new(infer, EXPR_GLOBAL, call.head->span, nullptr);
+    import->as.global.definition = indirect_import(infer, arrows, call.head->span);
+    TypeList *type_args = &import->as.global.type_args;
+    VEC_EACH (arrow, arrows)
+        VEC_PUSH(infer->checker->arena, type_args, function_param(*arrow));
+    VEC_PUSH(infer->checker->arena, type_args, function_result(VEC_LAST(arrows)));
+    import->type = type_substitute(infer->types, import->as.global.definition->scheme.type, *type_args);
+    // Whatever effect the pointer's type has, the call does IO.
+    Expr *function = expr_new(infer, EXPR_CALL, call.span, function_result(import->type));
+    function->as.call.callee = import;
+    function->as.call.site = call.site;
+    VEC_PUSH(infer->checker->arena, &function->as.call.args, pointer);
+    if (!call.args.len) refuse_partial_borrow(infer, call, TYPE_LIST(import->type));
+    return check_arguments(infer, call, function, expected);
+}
+
 static Expr *check_intrinsic(Infer *infer, Call call, Intrinsic intrinsic, const Type *expected) {
     switch (intrinsic) {
     case INTRINSIC_AND:
@@ -393,6 +461,8 @@ static Expr *check_intrinsic(Infer *infer, Call call, Intrinsic intrinsic, const
         return check_ownership(infer, call, EXPR_FORGET, expected);
     case INTRINSIC_FUN_PTR:
         return check_fun_ptr(infer, call, expected);
+    case INTRINSIC_FUN_PTR_CALL:
+        return check_pointer_call(infer, call, expected);
     }
     internal_error("corrupt intrinsic %d", (int)intrinsic);
 }
@@ -460,8 +530,9 @@ static Expr *check_applied(Infer *infer, Call call, const Type *expected) {
     uint32_t takes = constructs                                ? written_field_count(entity->as.constructor)
                      : entity->as.intrinsic <= INTRINSIC_RANGE ? 2
                                                                : 1;
-    bool takes_more =
-        !constructs && (entity->as.intrinsic == INTRINSIC_APPLY || entity->as.intrinsic == INTRINSIC_COMPOSE);
+    bool takes_more = !constructs
+                      && (entity->as.intrinsic == INTRINSIC_APPLY || entity->as.intrinsic == INTRINSIC_COMPOSE
+                          || entity->as.intrinsic == INTRINSIC_FUN_PTR_CALL);
     if (call.args.len > 1 && !constructs && entity->as.intrinsic == INTRINSIC_SHARE) {
         call.head = syntax_apply(infer, call.head, call.args.items[0], call.head->span);
         call.args = (Arguments){call.args.items + 1, call.args.len - 1, 0};

@@ -118,6 +118,13 @@ static void refuse_missing_fields(Infer *infer, const Constructor *constructor, 
     diag_help(diag, "give every field, or start from another record: `old { field = value }`");
 }
 
+static void require_one_field(Infer *infer, const Constructor *constructor, uint32_t given, Span span) {
+    if (given == 1) return;
+    Diag *diag = INFER_ERROR(infer, "union", span, "a union is made from exactly one field, by its name");
+    diag_help(diag, "write `%s { %s = ... }`; its other bytes are then zero", constructor->name->text,
+              constructor->fields.items[0].name->text);
+}
+
 static Expr *check_record(Infer *infer, const AstExpr *written, const Type *expected) {
     const Constructor *constructor = find_constructor(infer, &written->as.record.name);
     const Type *type = constructor ? fresh_data(infer, constructor->data) : infer->builtin->error;
@@ -136,7 +143,10 @@ static Expr *check_record(Infer *infer, const AstExpr *written, const Type *expe
     }
     if (!all_known) return expr;
     expr->as.construct.tag = constructor->tag;
-    refuse_missing_fields(infer, constructor, &given, written->as.record.name.span);
+    if (type_is_union(type))
+        require_one_field(infer, constructor, written->as.record.fields.len, written->span);
+    else
+        refuse_missing_fields(infer, constructor, &given, written->as.record.name.span);
     return expr;
 }
 

@@ -44,6 +44,9 @@ static Pattern *constructor_pattern(Infer *infer, const Constructor *constructor
     Pattern *pattern = pattern_new(infer, PATTERN_CONSTRUCTOR, span,
                                    is_known ? known : fresh_data(infer, constructor->data));
     pattern->tag = constructor->tag;
+    if (type_is_union(pattern->type))
+        diag_help(INFER_ERROR(infer, "union", span, "a pattern cannot take a union apart"),
+                  "name the union, and read a field: `value.%s`", constructor->fields.items[0].name->text);
     if (!is_known) expect_pattern(infer, pattern->type, type, span);
     TypeList opened = {};
     VEC_EACH (hidden, constructor->hidden) {

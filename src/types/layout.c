@@ -141,8 +141,32 @@ static Layout bit_fields(Layouts *layouts, const Type *type, uint32_t bits) {
     return layout;
 }
 
+static Layout overlaid(Layouts *layouts, const Type *type, AstRepr repr) {
+    Layout layout = {.kind = LAYOUT_FLAT, .align = 1, .constructors = 1};
+    Variant *variant = layout.variants = ARENA_ARRAY(layouts->arena, Variant, 1);
+    *variant = unplaced_variant(layouts, type, 0);
+    for (uint32_t i = 0; i + 1 < variant->fields.len; i++) {
+        FieldLayout *field = &variant->fields.items[i];
+        if (!layout_is_sized(field->layout)) return without_size(field->layout->kind);
+        field->align =
+            MAX(field->align, type->data->constructors.items[0].fields.items[i].attributes.repr.align);
+        if (repr.packed) field->align = MIN(field->align, repr.packed);
+        layout.size = MAX(layout.size, field->layout->size);
+        layout.align = MAX(layout.align, field->align);
+    }
+    layout.natural_align = variant->align = layout.align;
+    layout.align = MAX(layout.align, repr.align);
+    layout.size = variant->size = align_up(layout.size, layout.align);
+    const BuiltinTypes *builtin = types_builtin(layouts->types);
+    const Type *bytes = type_data(layouts->types, builtin->fixed,
+                                  TYPE_LIST(type_number(layouts->types, layout.size), builtin->u8));
+    VEC_LAST(variant->fields) = (FieldLayout){layout_of(layouts, bytes), 0, 1};
+    return layout;
+}
+
 static Layout flat(Layouts *layouts, const Type *type, AstRepr repr) {
     if (type_is_bits(type)) return bit_fields(layouts, type, type->data->attributes.repr.word_bits);
+    if (type_is_union(type)) return overlaid(layouts, type, repr);
     Layout layout = {.kind = LAYOUT_FLAT, .align = 1, .constructors = type->data->constructors.len};
     layout.variants = ARENA_ARRAY(layouts->arena, Variant, layout.constructors);
     for (uint32_t tag = 0; tag < layout.constructors; tag++) {

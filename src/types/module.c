@@ -104,7 +104,7 @@ static void name_constructors(Checker *checker, Module *module, const AstTypeDec
                              .span = field->span,
                              .type = checker->builtin->error,
                              .attributes = field->attributes});
-        if (written->attributes.repr.word_bits)
+        if (written->attributes.repr.word_bits || written->attributes.repr.is_union)
             VEC_PUSH(checker->arena, &constructor.fields,
                      (Field){checker_symbol(checker, "(rest)"), source->name.span, checker->builtin->u64});
         VEC_PUSH(checker->arena, &data->constructors, constructor);

@@ -82,6 +82,7 @@ static void supply_values(Checker *checker) {
         {"drop", INTRINSIC_DROP, {AST_INFIX_LEFT, 9}},
         {"forget", INTRINSIC_FORGET, {AST_INFIX_LEFT, 9}},
         {"FunPtr.of", INTRINSIC_FUN_PTR, {AST_INFIX_LEFT, 9}},
+        {"FunPtr.call", INTRINSIC_FUN_PTR_CALL, {AST_INFIX_LEFT, 9}},
     };
     for (size_t i = 0; i < sizeof intrinsics / sizeof *intrinsics; i++) {
         Entity entity = {.kind = ENTITY_INTRINSIC, .as.intrinsic = intrinsics[i].intrinsic};
@@ -307,8 +308,9 @@ static void search_qualified(Search *search, Checker *checker, const Module *mod
 
     if (symbol_is(qualifier, "Prelude")) {
         search_prelude(search, checker, space, symbol);
-    } else if (symbol_is(qualifier, "FunPtr") && symbol_is(symbol, "of")) {
-        search->found = names_required(checker, space, "FunPtr.of");
+    } else if (symbol_is(qualifier, "FunPtr") && space == SPACE_VALUES
+               && (symbol_is(symbol, "of") || symbol_is(symbol, "call"))) {
+        search->found = names_required(checker, space, symbol_is(symbol, "of") ? "FunPtr.of" : "FunPtr.call");
     } else {
         bool hidden = symbol_is(qualifier, "Primitive") && !private_too;
         const Module *standard = hidden ? nullptr : module_standard(checker, qualifier);

@@ -23,6 +23,7 @@ typedef enum {
     INTRINSIC_DROP,
     INTRINSIC_FORGET,
     INTRINSIC_FUN_PTR,
+    INTRINSIC_FUN_PTR_CALL,
 } Intrinsic;
 
 typedef struct {

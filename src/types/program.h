@@ -62,7 +62,8 @@ typedef struct {
 } LanguageItems;
 
 // The checker itself supplies `&&`, `||`, `$`, `.`, `:`, `..<`, `otherwise`, `share`, `drop`, `forget`,
-// `FunPtr.of` and the type `Bytes`. An ambiguous type defaults to Int or F64 if it is a number, else to ().
+// `FunPtr.of`, `FunPtr.call` and the type `Bytes`. An ambiguous type defaults to Int or F64 if it is a
+// number, else to ().
 
 // What verdicts have rested on, beside the declarations that each module imports. The cache takes these after
 // each stage, and judges a module again when one of them changes.

@@ -237,9 +237,10 @@ static void add_data(Writer *writer, const DataDecl *data) {
     if (data->is_unique) say(writer, " unique");
     if (!data->is_public || data->is_abstract) say(writer, data->is_public ? " abstract" : " private");
     end_row(writer,
-            data->builtin == BUILTIN_OPAQUE ? "opaque"
-            : data->is_record               ? "record"
-                                            : "data",
+            data->builtin == BUILTIN_OPAQUE  ? "opaque"
+            : data->attributes.repr.is_union ? "union"
+            : data->is_record                ? "record"
+                                             : "data",
             data->name->text, true);
     add_layout(writer, data);
     VEC_EACH (constructor, data->constructors)
@@ -252,7 +253,7 @@ static void add_data(Writer *writer, const DataDecl *data) {
 static void add_foreign(Writer *writer, const Definition *import) {
     static const char *const CONTRACTS[] = {"-", "borrow", "consume", "retain", "alias", "produce"};
     const ForeignSignature *foreign = &import->foreign;
-    buffer_format(&writer->text, "\"%s\"", import->symbol->text);
+    buffer_format(&writer->text, "\"%s%s\"", foreign->is_address ? "&" : "", import->symbol->text);
     for (uint32_t i = 0; i < foreign->params.len; i++)
         buffer_format(&writer->text, "%s %s", foreign->variadic && i == foreign->fixed_params ? " ..." : "",
                       CONTRACTS[foreign->params.items[i]]);

@@ -100,7 +100,7 @@ static const Probe PROBES[] = {
      "os_environment "
      "os_replace os_echo os_save ",
      SYSTEM_CALL, "zero zero \"missing/file\""},
-    {"os_standard os_current_directory os_clock os_sleep os_entropy os_explain os_watch os_fork ",
+    {"os_standard os_current_directory os_clock os_sleep os_entropy os_explain os_errno os_watch os_fork ",
      SYSTEM_CALL, "zero one \"\""},
     {"os_read_link os_make_link os_make_private ", SYSTEM_CALL, "zero zero \"missing/file\""},
     {"os_set_timeout os_end_writing os_accept os_address os_send os_receive os_converse ", SYSTEM_CALL,
@@ -175,7 +175,7 @@ static const char NEVER_IMPORTED[] =
     "tally own arrayRoom arrayPut isShared mask unmask threadsBegin threadsEnd ";
 
 // Passes put these in, and the tests of memory and of hidden types run them. The last needs a second thread.
-static const char ONLY_IN_PASSES[] = "pack sliceCopy sliceAdopt arrayTake os_wait_in ";
+static const char ONLY_IN_PASSES[] = "pack reinterpret overlay sliceCopy sliceAdopt arrayTake os_wait_in ";
 
 // Every run makes the same values first, and a probe then adds only what its primitive does.
 static const char COMMON[] =

@@ -10,7 +10,7 @@ syntax keyword cinchKeyword break case continue deriving do else for if in let o
 syntax match cinchKeyword /\<\%(var\|inout\|sink\|unique\|borrow\|forall\|invariant\|region\|critical\|threads\|spawn\|decreasing\|trigger\)\ze\s\+[[:alpha:]_({]/
 syntax match cinchKeyword /^\s*\zs\%(match\|replace\|justify\|proof\|assume\)\ze\s\+[[:alpha:]_(]/
 syntax match cinchKeyword /\<use\ze\s\+[[:alpha:]_([][^=]*<-/
-syntax match cinchDeclaration /^\%(\%(pub\|module\|import\|data\|record\|type\|signature\|instance\|foreign\|export\|opaque\|unique\|static\|var\|register\|rewrite\|proof\|assume\|infix[lr]\=\|fsm\|sup\|app\|macro\|upgrade\|target\)\s\+\%(::\|=\)\@!\)\+/
+syntax match cinchDeclaration /^\%(\%(pub\|module\|import\|data\|record\|union\%(\s\+\u\w*\s\+where\)\@=\|type\|signature\|instance\|foreign\|export\|opaque\|unique\|static\|var\|register\|rewrite\|proof\|assume\|infix[lr]\=\|fsm\|sup\|app\|macro\|upgrade\|target\)\s\+\%(::\|=\)\@!\)\+/
 
 syntax match cinchOperator /[-!$%&*+./<=>?@^|~:\\]/
 syntax match cinchOperator /`\%(\k\|\.\)\+`/

@@ -97,6 +97,21 @@ static Value decode_number(const Layout *layout, const Value *bytes) {
     return value_of_bits(layout->kind == LAYOUT_INTEGER ? scalar_wrap(layout->type, bits) : bits);
 }
 
+static Value decode_bits(Machine *machine, const Layout *layout, const Value *bytes) {
+    const Constructor *record = layout->type->data->constructors.items;
+    uint64_t word = decode_number(layout, bytes).bits;
+    Value value = {object_new(machine, record->fields.len)};
+    Value *item = value.object->items;
+    VEC_EACH (field, record->fields) {
+        uint32_t others = 64 - field->bit_count;
+        uint64_t top = field->bit_count ? word << (others - field->first_bit) : 0;
+        *item++ = value_of_bits(!top                           ? 0
+                                : field->type->data->is_signed ? (uint64_t)((int64_t)top >> others)
+                                                               : top >> others);
+    }
+    return value;
+}
+
 static Value decode(Machine *machine, const Layout *layout, const Value *bytes) {
     if (layout->kind == LAYOUT_FIXED) {
         Value fixed = sequence_new(machine, layout->length);
@@ -105,11 +120,55 @@ static Value decode(Machine *machine, const Layout *layout, const Value *bytes) 
         return fixed;
     }
     if (layout->kind != LAYOUT_FLAT) return decode_number(layout, bytes);
+    if (type_is_bits(layout->type)) return decode_bits(machine, layout, bytes);
     Value record = {object_new(machine, layout->variants[0].fields.len)};
     Value *item = record.object->items;
     VEC_EACH (field, layout->variants[0].fields)
         *item++ = decode(machine, field->layout, bytes + field->offset);
     return record;
+}
+
+static uint64_t encode_bits(const Constructor *record, Value value) {
+    uint64_t word = 0;
+    const Value *item = value.object->items;
+    VEC_EACH (field, record->fields) {
+        if (field->bit_count)
+            word |= (item->bits & UINT64_MAX >> (64 - field->bit_count)) << field->first_bit;
+        item++;
+    }
+    return word;
+}
+
+static uint64_t float_bits(const Layout *layout, Value real) {
+    return layout->size == sizeof(float) ? __builtin_bit_cast(uint32_t, (float)real.real) : real.bits;
+}
+
+static void encode(const Layout *layout, Value value, Value *bytes) {
+    if (layout->kind == LAYOUT_FIXED) {
+        for (uint32_t i = 0; i < value.length; i++)
+            encode(layout->element, sequence_items(value)[i], bytes + i * layout->element->size);
+    } else if (layout->kind == LAYOUT_FLAT && !type_is_bits(layout->type)) {
+        const Variant *record = layout->variants;
+        for (uint32_t i = type_is_union(layout->type) ? record->fields.len - 1 : 0; i < record->fields.len;
+             i++)
+            encode(record->fields.items[i].layout, value.object->items[i],
+                   bytes + record->fields.items[i].offset);
+    } else {
+        uint64_t bits = layout->kind == LAYOUT_FLAT
+                            ? encode_bits(layout->type->data->constructors.items, value)
+                        : layout->kind == LAYOUT_FLOAT ? float_bits(layout, value)
+                                                       : value.bits;
+        for (uint64_t i = 0; i < layout->size; i++)
+            bytes[i] = value_of_bits(bits >> 8 * i & UINT8_MAX);
+    }
+}
+
+static Value overlay(Machine *machine, const Layout *layout, Value bytes, Value value) {
+    Value changed = sequence_new(machine, bytes.length);
+    if (!bytes.length) return changed;
+    memcpy(sequence_items(changed), sequence_items(bytes), bytes.length * sizeof(Value));
+    encode(layout, value, sequence_items(changed));
+    return changed;
 }
 
 static const Layout *layout_in(Machine *machine, const Type *type) {
@@ -264,6 +323,10 @@ Value primitive_evaluate(Machine *machine, const Function *function, const Instr
         return value_of_bits(compare_bytes(machine, args[0], args[1]) == 0);
     case PRIM_BYTES_LOAD:
         return load(machine, result, args[0].bits, args[1]);
+    case PRIM_REINTERPRET:
+        return load(machine, result, 0, args[0]);
+    case PRIM_OVERLAY:
+        return overlay(machine, layout_in(machine, instr->type_args.items[0]), args[0], args[1]);
     case PRIM_EXCHANGE:
         return exchange(args[0].place, args[1]);
     case PRIM_PANIC:

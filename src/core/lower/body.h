@@ -161,7 +161,7 @@ bool is_projection(const Body *body, VarId var);
 // Traps unless the value fits that field of `record`, if it is a bit-field. Refuses a constant that does not.
 void lower_check_fit(Body *body, const Type *record, uint32_t index, Operand value);
 
-// As lower_place, but it reports a bit-field.
+// As lower_place, but it reports a bit-field, or a part of a union.
 Operand lower_lent_place(Body *body, const Expr *place);
 
 VarId lower_asm(Body *body, const Expr *expr);
@@ -219,3 +219,13 @@ bool lower_test(Body *body, Pattern *pattern, Operand value, Destination *failur
 // A clause's `where` and guards. `fallback` weighs a lone guard that has no weight of its own. If every guard
 // may fail, lowering goes on where they have.
 void lower_guards(Body *body, const Clause *clause, WeightPair fallback, Destination *destination);
+
+// unions.c
+
+VarId lower_union(Body *body, const Expr *expr); // Of a construction or an update.
+VarId lower_union_field(Body *body, const Expr *expr);
+bool lies_in_union(const Expr *place);
+
+// The place may pass through a union, as no operand of an instruction may.
+VarId lower_read_place(Body *body, Operand place);
+VarId lower_write_place(Body *body, Operand place, Operand value);

@@ -54,6 +54,9 @@ void lower_check_fit(Body *body, const Type *record, uint32_t index, Operand val
 }
 
 Operand lower_lent_place(Body *body, const Expr *place) {
+    if (lies_in_union(place))
+        diag_help(diag_error(body->unit->errors, "union", place->span, "a part of a union cannot be lent"),
+                  "lend the whole union; or copy the part to a `var`, lend that, and assign it back");
     if (place->kind != EXPR_FIELD || !type_is_bits(place->as.part.base->type))
         return lower_place(body, place);
     Diag *diag = diag_error(body->unit->errors, "bit-field", place->span,

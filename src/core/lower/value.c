@@ -107,6 +107,7 @@ static Operand lower_field_value(Body *body, const Type *type, uint32_t tag, Fie
 
 static VarId lower_construct(Body *body, const Expr *expr) {
     const Type *type = erased(body, expr->type);
+    if (type_is_union(type)) return lower_union(body, expr);
     if (expr->kind == EXPR_UPDATE && type->data->constructors.len > 1) return lower_common_update(body, expr);
     if (expr->kind == EXPR_UPDATE && type->data->is_unique) return update_in_place(body, expr);
     uint32_t tag = expr->as.construct.tag;
@@ -161,7 +162,8 @@ static VarId lower_elements(Body *body, const Expr *expr) {
 
 static bool is_place(const Body *body, const Expr *expr) {
     for (; expr->kind == EXPR_FIELD || expr->kind == EXPR_INDEX; expr = expr->as.part.base)
-        if (expr->as.part.base->type->data->constructors.len > 1) return false;
+        if (expr->as.part.base->type->data->constructors.len > 1 || type_is_union(expr->as.part.base->type))
+            return false;
     if (expr->kind == EXPR_GLOBAL) {
         DefinitionKind kind = expr->as.global.definition->kind;
         return kind == DEFINITION_STATIC || kind == DEFINITION_REGISTER;
@@ -227,6 +229,7 @@ static VarId lower_part(Body *body, const Expr *expr, bool is_borrowed) {
     const Expr *base = expr->as.part.base;
     if (expr->kind == EXPR_FIELD) {
         if (base->type->data->constructors.len > 1) return lower_common_field(body, expr);
+        if (type_is_union(base->type)) return lower_union_field(body, expr);
         VarId record = lower_value(body, base).var;
         return build_field(builder_at(body, expr->span), record, 0, expr->as.part.field);
     }
@@ -254,20 +257,16 @@ static VarId lower_assignment(Body *body, const Expr *expr) {
     Operand value = lower_value(body, expr->as.assign.value);
     const Expr *combine = expr->as.assign.combine;
     if (combine) {
-        Operand read = place;
-        VEC_UNSHARE(body->unit->arena, &read.steps);
-        Operand args[] = {core_operand(build_read(builder_at(body, place.span), read), place.span), value};
+        builder_at(body, place.span);
+        Operand args[] = {core_operand(lower_read_place(body, place), place.span), value};
         value.var = lower_application(body, combine, (OperandList){args, 2}, expr->as.assign.place->type,
                                       combine->span);
     }
     const Expr *target = expr->as.assign.place;
     if (target->kind == EXPR_FIELD)
         lower_check_fit(body, target->as.part.base->type, target->as.part.field, value);
-    OperandList args = operand_list(body, 2);
-    args.items[0] = place;
-    args.items[1] = value;
-    return build_instr(builder_at(body, expr->span), builtins(body)->unit,
-                       (Instr){.op = OP_WRITE, .args = args});
+    builder_at(body, expr->span);
+    return lower_write_place(body, place, value);
 }
 
 // Ownership
@@ -319,6 +318,8 @@ static VarId lower_fun_ptr(Body *body, const Expr *expr) {
 }
 
 static VarId lower_name(Body *body, const Expr *expr) {
+    if (expr->kind == EXPR_GLOBAL && expr->as.global.definition->foreign.is_address)
+        return lower_fun_ptr(body, expr);
     if (is_place(body, expr)) return lower_read(body, expr);
     if (expr->kind == EXPR_LOCAL && expr->as.local.local->kind != LOCAL_FUNCTION)
         return body_lookup(body, expr->as.local.local, expr->span).var;

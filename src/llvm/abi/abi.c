@@ -1,9 +1,18 @@
 #include "llvm/abi/convention.h"
 
+#include <sys/param.h>
+
 enum { INT_SIZE = 4 };
 
 bool abi_is_record(const Layout *layout) {
-    return layout->kind == LAYOUT_FLAT && layout->tagging == TAG_NONE && layout->constructors == 1;
+    return layout->kind == LAYOUT_FLAT && layout->tagging == TAG_NONE && layout->constructors == 1
+           && !type_is_bits(layout->type);
+}
+
+Variant abi_members(const Layout *record) {
+    Variant members = record->variants[0];
+    members.fields.len -= type_is_union(record->type);
+    return members;
 }
 
 const Layout *abi_unwrapped(const Layout *layout) {
@@ -24,9 +33,11 @@ bool abi_is_homogeneous(const Layout *layout, const Layout **member) {
         return layout->kind == LAYOUT_FLOAT && layout->size == (*member)->size;
     }
     uint64_t filled = 0;
-    VEC_EACH (field, layout->variants[0].fields) {
+    Variant members = abi_members(layout);
+    VEC_EACH (field, members.fields) {
         if (field->layout->size && !abi_is_homogeneous(field->layout, member)) return false;
-        filled += field->layout->size;
+        filled =
+            type_is_union(layout->type) ? MAX(filled, field->layout->size) : filled + field->layout->size;
     }
     return filled == layout->size;
 }

@@ -12,6 +12,9 @@ extern const Convention SYSTEM_V, AAPCS64, BASIC_WASM, AAPCS32, AAPCS32_VFP, ILP
 
 bool abi_is_record(const Layout *layout);
 
+// The fields that C sees.
+Variant abi_members(const Layout *record);
+
 // What a transparent record stands for.
 const Layout *abi_unwrapped(const Layout *layout);
 

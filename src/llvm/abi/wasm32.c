@@ -5,6 +5,7 @@
 static const Layout *only_scalar(const Layout *layout) {
     if (layout->kind == LAYOUT_FIXED) return layout->length == 1 ? only_scalar(layout->element) : nullptr;
     if (!abi_is_record(layout)) return layout->size == layout->natural_align ? layout : nullptr;
+    if (type_is_union(layout->type) && abi_members(layout).fields.len > 1) return nullptr;
     VEC_EACH (field, layout->variants[0].fields)
         if (field->layout->size == layout->size) return only_scalar(field->layout);
     return nullptr;

@@ -20,7 +20,8 @@ typedef struct {
 static void classify_bytes(Eightbytes *eightbytes, const Layout *layout, uint64_t offset) {
     if (layout->size == 0) return;
     if (abi_is_record(layout)) {
-        VEC_EACH (field, layout->variants[0].fields)
+        Variant members = abi_members(layout);
+        VEC_EACH (field, members.fields)
             classify_bytes(eightbytes, field->layout, offset + field->offset);
     } else if (layout->kind == LAYOUT_FIXED) {
         for (uint64_t i = 0; i < layout->length; i++)
