@@ -176,7 +176,7 @@ static const char *verb_of(const Access *chain) {
 static void report_race(Races *races, Symbol name, Touch thread, Touch other) {
     Span first = end_of(races, thread.chain, thread.instr->span);
     Span second = end_of(races, other.chain, other.instr->span);
-    if (!is_new(races, thread.instr->span, name)) return;
+    if (!is_new(races, second, (const void *)(uintptr_t)first.start)) return;
     Diag *diag = diag_error(races->diags, "data-race", second, "two threads reach `%s`, and one writes it",
                             name ? name->text : "a variable");
     bool is_same = first.source == second.source && first.start == second.start;
@@ -299,14 +299,14 @@ static InstrRefs until_join(const Parent *parent, BlockId id, uint32_t index) {
 static void judge_variable(const Parent *parent, const Instr *spawn, InstrRefs meanwhile,
                            const Path *variable, VarId slot) {
     Touch thread = touch_of(parent, spawn, variable, slot);
-    for (uint32_t i = 0; thread.chain && i < meanwhile.len; i++) {
-        Touch other = touch_of(parent, meanwhile.items[i], variable, slot);
-        if (!other.chain || (!thread.chain->writes && !other.chain->writes)) continue;
-        report_race(parent->races,
-                    variable ? variable->variable->definition->name : core_var(parent->function, slot)->name,
-                    thread, other);
-        return;
+    Touch other = {};
+    for (uint32_t i = 0; thread.chain && i < meanwhile.len && !(other.chain && other.chain->writes); i++) {
+        Touch next = touch_of(parent, meanwhile.items[i], variable, slot);
+        if (next.chain && (next.chain->writes || (thread.chain->writes && !other.chain))) other = next;
     }
+    if (!other.chain) return;
+    Symbol name = variable ? variable->variable->definition->name : core_var(parent->function, slot)->name;
+    report_race(parent->races, name, thread, other);
 }
 
 static void refuse_fork(const Parent *parent, const Instr *spawn, const Instr *instr) {
@@ -412,14 +412,6 @@ static void judge_parameters(Races *races, const Function *caller, const Instr *
         if (param->name && is_users(races, param->span))
             label_once(diag, param->span, arena_format(races->arena, "it uses `%s`", param->name->text));
         if (!has_cell) diag_help(diag, "detect the capability there");
-    }
-    VEC_EACH (variable, races->variables) {
-        const Access *use = statics_access(races->statics, callee->id, *variable, ACCESS_ANY);
-        if (!use || !spawns(call) || !type_holds_cell(races->traits, (*variable)->variable->result)) continue;
-        Span span = end_of(races, use, call->span);
-        if (is_new(races, span, *variable))
-            label_calls(races, report_cell(races, span, what, (*variable)->variable->result),
-                        extend(races, caller, call, use));
     }
 }
 

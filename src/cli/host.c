@@ -57,11 +57,17 @@ static uint32_t vector_level(const Target *target) {
     return highest;
 }
 
+static void end_process(int status) {
+    cinch_rescue_streams();
+    _exit(status);
+}
+
 int host_evaluate(CoreProgram *program, StringList arguments) {
     EvalHost host = {.write = write_stream,
                      .flush = flush_output,
                      .call_system = call_system,
                      .system_answer = system_answer,
+                     .end_process = end_process,
                      .hash_seed = cinch_hash_seed(),
                      .args = arguments.items,
                      .arg_count = arguments.len,

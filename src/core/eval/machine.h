@@ -65,6 +65,8 @@ typedef struct {
     bool is_static;          // It computes the first value of a static, however large.
     int status;
     jmp_buf *stop;
+    struct Turns *turns;  // Null until it starts a thread.
+    uint32_t computing;   // How many lazy values are being computed. Meanwhile no other thread gets a turn.
 } Machine;
 
 // stop.c
@@ -75,6 +77,22 @@ typedef struct {
 [[noreturn]] void machine_refuse(Machine *machine, const char *what);
 void machine_spend(Machine *machine, uint64_t steps);
 const EvalHost *machine_host(Machine *machine); // Stops where there is none.
+
+// run.c
+
+// Runs a function that has all its arguments, as a closure holds them.
+Value machine_run(Machine *machine, Value call);
+
+// threads.c
+
+void machine_begin_threads(Machine *machine);
+void machine_spawn(Machine *machine, Value call);
+void machine_end_threads(Machine *machine, bool cancels);
+bool machine_has_other_threads(const Machine *machine);
+
+// Lets other threads run until machine_resume, which is given what this returns. Only it may be used meanwhile.
+Machine machine_yield(Machine *machine);
+void machine_resume(Machine *machine, const Machine *own);
 
 // value.c
 

@@ -196,10 +196,12 @@ static Value argument(Machine *machine, uint64_t index) {
     return sequence_of_text(machine, text_of(index < host->arg_count ? host->args[index] : ""));
 }
 
-static Value call_system(const EvalHost *host, Primitive primitive, const Value *args) {
+static Value call_system(Machine *machine, Primitive primitive, const Value *args) {
     Arena *scratch = arena_create();
-    int64_t result = host->call_system(primitive, (int64_t)args[0].bits, (int64_t)args[1].bits,
-                                       sequence_text(scratch, args[2]));
+    Text text = sequence_text(scratch, args[2]);
+    Machine own = machine_yield(machine);
+    int64_t result = own.host->call_system(primitive, (int64_t)args[0].bits, (int64_t)args[1].bits, text);
+    machine_resume(machine, &own);
     arena_destroy(scratch);
     return value_of_bits((uint64_t)result);
 }
@@ -213,7 +215,7 @@ static Value append_answer(Machine *machine, const EvalHost *host, Value *array)
 
 static Value run_effect(Machine *machine, Primitive primitive, const Value *args) {
     const EvalHost *host = machine_host(machine);
-    if (primitive_is_system_call(primitive)) return call_system(host, primitive, args);
+    if (primitive_is_system_call(primitive)) return call_system(machine, primitive, args);
     switch (primitive) {
     case PRIM_CELL_NEW:
         return filled(machine, 1, args[0]);
@@ -230,7 +232,11 @@ static Value run_effect(Machine *machine, Primitive primitive, const Value *args
         args[0].object->items[0] = args[2];
         return value_of_bits(true);
     case PRIM_THREADS_BEGIN:
-        machine_refuse(machine, "start threads");
+        machine_begin_threads(machine);
+        return UNIT;
+    case PRIM_THREADS_END:
+        machine_end_threads(machine, args[0].bits);
+        return UNIT;
     case PRIM_WRITE_OUT:
         return write_bytes(machine, 1, args[0]);
     case PRIM_WRITE_LINE:

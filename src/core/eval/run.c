@@ -10,6 +10,8 @@
 static const int64_t RUN_BYTES = INT64_C(8) << 30, CONSTANT_BYTES = INT64_C(1) << 30;
 static const uintptr_t RUN_STACK = (uintptr_t)1 << 30, CONSTANT_STACK = (uintptr_t)1 << 26;
 
+enum { STEPS_IN_TURN = 1 << 16 }; // Of a thread that waits for nothing.
+
 // What is known of a function across its calls.
 typedef struct {
     const VarId *last_uses;
@@ -31,8 +33,6 @@ typedef struct {
     Call next;     // What runs in this frame's stead.
 } Frame;
 
-static Value run(Machine *machine, Call call);
-
 static Plan *plan_of(Machine *machine, const Function *function) {
     Plan *plan = map_get(&machine->plans, map_key(function));
     if (plan) return plan;
@@ -51,7 +51,10 @@ static Value *global_value(Machine *machine, const Function *function) {
         machine_trap(machine, TRAP_CYCLIC_CONSTANT);
     }
     plan->is_being_computed = true;
-    plan->value = run(machine, (Call){object_new(machine, 0), .function = function});
+    bool is_lazy = function != machine->program->main;
+    machine->computing += is_lazy;
+    plan->value = machine_run(machine, (Call){object_new(machine, 0), .function = function});
+    machine->computing -= is_lazy;
     plan->is_computed = true;
     return &plan->value;
 }
@@ -224,7 +227,7 @@ static Call prepare(Machine *machine, const Instr *instr, Object *args) {
         call.object->lender = args->lender;
         next += count;
         if (next == args->length) return call;
-        call = run(machine, call);
+        call = machine_run(machine, call);
     }
 }
 
@@ -263,7 +266,7 @@ static void return_with_hole(Frame *frame, const Instr *constructor, VarId hole)
 }
 
 static Value finish_call(Machine *machine, Call call) {
-    return call.object->length < call.function->params.len ? call : run(machine, call);
+    return call.object->length < call.function->params.len ? call : machine_run(machine, call);
 }
 
 static Value call_with_loans(Frame *frame, const Instr *instr, uint32_t index, Call call) {
@@ -283,6 +286,11 @@ static Value run_call(Frame *frame, const Block *block, const Instr *instr) {
     Object *args = gather(frame, instr);
     release_dead_operands(frame, instr);
     Call call = prepare(machine, instr, args);
+    if (instr->op == OP_CALL && instr->callee->attributes.launch == LAUNCH_THREAD) {
+        value_release(machine, (Value){args});
+        machine_spawn(machine, call);
+        return (Value){};
+    }
     if (has_loan_to_end(frame, instr)) {
         Value result = call_with_loans(frame, instr, 0, call);
         take_back_cuts(frame, instr, args);
@@ -385,6 +393,10 @@ static void pass_values(Frame *frame, Object *values, VarList params) {
 static BlockId run_block(Frame *frame, const Block *block) {
     Machine *machine = frame->machine;
     machine_spend(machine, block->instrs.len + 1);
+    if (machine->turns && machine->steps_left % STEPS_IN_TURN <= block->instrs.len) {
+        Machine own = machine_yield(machine);
+        machine_resume(machine, &own);
+    }
     VEC_EACH (instr, block->instrs) {
         machine->span = instr->span;
         Value result = run_instr(frame, block, instr);
@@ -431,7 +443,7 @@ static void run_frame(Frame *frame) {
     frame->vars = frame->held = nullptr;
 }
 
-static Value run(Machine *machine, Call call) {
+Value machine_run(Machine *machine, Call call) {
     Value result = {};
     Frame frame = {.machine = machine, .result = &result, .next = call};
     machine->depth++;
@@ -455,6 +467,7 @@ int eval_main(CoreProgram *program, const EvalHost *host) {
     machine->stop = &stop;
     if (!setjmp(stop)) machine->status = exit_status((int64_t)global_value(machine, program->main)->bits);
     host->flush(host->user);
+    if (machine_has_other_threads(machine)) host->end_process(machine->status);
     int status = machine->status;
     arena_destroy(machine->arena);
     return status;
