@@ -13,6 +13,7 @@ from tools.bench_editor import bench_editor
 from tools.bench_examples import EXAMPLES, Example, measure_example
 from tools.bench_firmware import bench_firmware
 from tools.bench_kernels import bench_kernels
+from tools.bench_parallel import bench_parallel
 from tools.bench_targets import bench_search, bench_wasm
 from tools.bench_tuning import bench_budget, bench_profiles
 from tools.benchmarks import BASELINE, CINCH, PEERS, Benchmark, benchmarks, build_versions
@@ -33,6 +34,7 @@ COMPILER_BENCHMARKS = {
     "editor": bench_editor,
     "search": bench_search,
     "kernels": bench_kernels,
+    "parallel": bench_parallel,
     "wasm": bench_wasm,
 }
 
