@@ -27,6 +27,7 @@ RANDOM_PROGRAMS = 100
 HAZARDS = 120
 LOOP_PROGRAMS = 16
 REBUILDS = 4
+THREAD_PROGRAMS = 3
 # Each runs vector code as well: qemu has SVE.
 CROSS_TARGETS = {"aarch64": "aarch64", "wasm32": "wasm32-simd"}
 CROSS_SAMPLE = 12
@@ -115,6 +116,8 @@ def all_tests() -> Iterator[Test]:
         yield Test(f"fuzz/loops/{seed}", partial(check_kinds, seed=seed, kinds=["loops"]), thorough=seed > 1)
     for seed in range(1, REBUILDS + 1):
         yield Test(f"fuzz/rebuilds/{seed}", partial(check_kinds, seed=seed, kinds=["rebuilds"]), thorough=seed > 1)
+    for seed in range(1, THREAD_PROGRAMS + 1):
+        yield Test(f"fuzz/threads/{seed}", partial(check_kinds, seed=seed, kinds=["threads"]), thorough=seed > 1)
     yield Test("fuzz/faults", check_places, thorough=True)
     for seed in range(1, LOGIC_BATCHES + 1):
         yield Test(f"fuzz/logic/{seed}", partial(check_logic, seed=seed), thorough=seed > 1)

@@ -302,6 +302,7 @@ bool inliner_expand_loops(Inliner *inliner, Function *caller) {
 static const char *obstacle(const CoreProgram *program, const CallGraph *graph, const Function *caller,
                             const Instr *call) {
     if (call->callee->kind == FUNCTION_NAKED) return "it is naked, so it needs a call of its own";
+    if (function_is_thread_boundary(call->callee)) return "it starts threads, which borrow from its frame";
     if (graph_is_recursive(graph, call->callee)) return "it is recursive";
     if (!splice_is_possible(program, caller, call))
         return "it is lent part of an array, which a call must hand back";

@@ -1,5 +1,6 @@
 // `no-alloc` and `alloc("once")`: the sites that a function reaches, and how many can run on one path.
 #include "analysis/effects.h"
+#include "analysis/threads.h"
 #include "core/build.h"
 #include "safety/copies.h"
 
@@ -45,6 +46,7 @@ static const char *allocation_by(Calls *calls, const Function *function, const I
     const Type *type = core_var_type(function, instr->result);
     if (instr->callee && core_is_address(instr->callee)) return nullptr;
     if (instr->callee && instr->callee->kind == FUNCTION_FOREIGN) return foreign_site(calls, function, instr);
+    if (instr_launches(instr) && program_may_have_threads(calls->program)) return "may start a thread";
     if (instr->op == OP_APPLY && type->kind == TYPE_FUNCTION)
         return "may allocate a closure, for the arguments so far";
     if (!(instr_own_effects(function, instr) & EFFECT_ALLOCATES))

@@ -118,6 +118,21 @@ FAULTS = [
         "right->kind >= PATH_ELEMENT) return false;",
         ("statics",),
     ),
+    Fault(
+        "threads/plain-count",
+        "src/llvm/census.c",
+        "|| map_get(&crossing->nodes, layout->type->id);",
+        ";",
+        ("threads",),
+    ),
+    Fault(
+        "threads/plain-buffer-count",
+        "src/llvm/census.c",
+        "|| map_get(&crossing->buffers, element->type->id);",
+        ";",
+        ("threads",),
+    ),
+    Fault("threads/readers", "src/check/races.c", "(thread.chain->writes && !other.chain)", "false", ("threads",)),
     Fault("analysis/traps", "src/analysis/effects.c", "return instr->unchecked ? 0 : EFFECT_TRAPS;", "return 0;"),
 ]
 

@@ -17,6 +17,7 @@ from tools.programs.hazards.edits import check_edits
 from tools.programs.hazards.trial import Hazard
 from tools.programs.loops import check_loops
 from tools.programs.rebuilds import check_rebuilds
+from tools.programs.threads import check_threads
 
 # Takes the compiler, a seed, and whether to shrink a program that fails. Counts the verdicts, or raises a CaseError.
 Check = Callable[[Path, int, bool], Counter[str]]
@@ -31,7 +32,7 @@ SCENARIOS = [
     Hazard("nans", nans.nan_bits, 4),
 ]
 HAZARDS: dict[str, Check] = {**{hazard.name: hazard for hazard in SCENARIOS}, "edits": check_edits}
-KINDS: dict[str, Check] = {"general": check_program, "claims": check_soundness, "loops": check_loops, "rebuilds": check_rebuilds, **HAZARDS}
+KINDS: dict[str, Check] = {"general": check_program, "claims": check_soundness, "loops": check_loops, "rebuilds": check_rebuilds, "threads": check_threads, **HAZARDS}
 IN_TURN = "hazards"  # Stands for one of the hazards, which the seed chooses.
 
 

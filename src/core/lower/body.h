@@ -48,10 +48,15 @@ typedef struct {
     Destination exit, next;
 } Loop;
 
+typedef struct {
+    const Local *local;
+    Span span;
+} Mention;
+
 // A `threads` block that is being lowered.
 typedef struct {
     uint32_t first_local;
-    LocalList borrowed; // By its threads so far.
+    Vec(Mention) borrowed; // By its threads so far.
     Function *join;
 } ThreadsBlock;
 

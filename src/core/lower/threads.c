@@ -4,6 +4,7 @@
 // and the rest it takes as `sink` parameters. After each PRIM_THREADS_END comes a call of an empty function
 // that captures all that the threads did, so every later pass sees that their loans last until then.
 #include "core/lower/body.h"
+#include "types/visit.h"
 
 void lower_join(Body *body, const ThreadsBlock *block, bool is_early) {
     Builder *builder = &body->builder;
@@ -22,16 +23,16 @@ static void complete_joins(Body *body, const ThreadsBlock *block, Span span) {
     Function *join = block->join;
     join->attributes.launch = LAUNCH_JOIN;
     join->capture_count = block->borrowed.len;
-    VEC_EACH (local, block->borrowed)
-        core_add_param(program, join, captured_param(body, *local));
+    VEC_EACH (mention, block->borrowed)
+        core_add_param(program, join, captured_param(body, mention->local));
     Builder builder = {program, join, core_add_block(program, join), span};
     build_return(&builder, build_unit(&builder));
     VEC_EACH (it, body->builder.function->blocks)
         VEC_EACH (instr, (*it)->instrs) {
             if (instr->callee != join) continue;
             instr->type_args = own_type_params(body);
-            VEC_EACH (local, block->borrowed)
-                VEC_PUSH(body->unit->arena, &instr->args, body_lookup(body, *local, span));
+            VEC_EACH (mention, block->borrowed)
+                VEC_PUSH(body->unit->arena, &instr->args, body_lookup(body, mention->local, mention->span));
         }
 }
 
@@ -64,10 +65,23 @@ static ThreadsBlock *innermost_block(const Body *body) {
     internal_error("a `spawn` is outside `threads`");
 }
 
-static void note_borrowed(const Body *body, ThreadsBlock *block, const Local *local) {
+static void find_mention(void *wanted, const Expr *expr) {
+    Mention *mention = wanted;
+    if (expr->kind == EXPR_LOCAL && expr->as.local.local == mention->local) mention->span = expr->span;
+    expr_visit_children(expr, (Visitor){find_mention, wanted});
+}
+
+// A local function that the thread calls may be what names it.
+static Mention mention_in(const Expr *spawn, const Local *local, Span otherwise) {
+    Mention mention = {local, otherwise};
+    find_mention(&mention, spawn);
+    return mention;
+}
+
+static void note_borrowed(const Body *body, ThreadsBlock *block, Mention mention) {
     VEC_EACH (known, block->borrowed)
-        if (*known == local) return;
-    VEC_PUSH(body->unit->scratch, &block->borrowed, local);
+        if (known->local == mention.local) return;
+    VEC_PUSH(body->unit->scratch, &block->borrowed, mention);
 }
 
 static void report_inner_loan(const Body *body, const Local *local, Span span) {
@@ -100,10 +114,11 @@ VarId lower_spawn(Body *body, const Expr *expr) {
     builder_at(body, span);
     VEC_EACH (local, captures) {
         if ((*local)->id >= block->first_local) continue;
-        note_borrowed(body, block, *local);
+        Mention mention = mention_in(expr, *local, span);
+        note_borrowed(body, block, mention);
         VEC_PUSH(unit->scratch, &ordered, *local);
         core_add_param(unit->program, thread, captured_param(body, *local));
-        VEC_PUSH(unit->arena, &call.args, body_lookup(body, *local, span));
+        VEC_PUSH(unit->arena, &call.args, body_lookup(body, *local, mention.span));
     }
     thread->capture_count = ordered.len;
     VEC_EACH (local, captures) {
