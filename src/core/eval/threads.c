@@ -1,5 +1,5 @@
-// Threads in the evaluator. Each is a thread of the runtime, so that waiting and cancelling are what they are in
-// compiled code, but they take turns at the one machine.
+// Threads in the evaluator. Each is a thread of the runtime, so that waiting and cancelling are what they are
+// in compiled code, but they take turns at the one machine.
 #include "core/eval/machine.h"
 #include "thread.h"
 
