@@ -76,6 +76,10 @@ def projects(_cinch: Path, _folder: Path) -> Iterator[bytes]:
     yield from (block.encode() for block in re.findall(r"(?s)```toml\n(.*?)```", page))
 
 
+def locks(_cinch: Path, _folder: Path) -> Iterator[bytes]:
+    yield from (path.read_bytes() for path in sorted((ROOT / "tests" / "stored").glob("*.lock")))
+
+
 def worlds(_cinch: Path, _folder: Path) -> Iterator[bytes]:
     for _, source in sources():
         case = outline(source)
@@ -110,6 +114,7 @@ READERS: dict[str, Seeds] = {
     "manifest": artifacts,
     "certificate": certificates,
     "project": projects,
+    "lock": locks,
     "world": worlds,
     "messages": sessions,
 }

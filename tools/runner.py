@@ -67,6 +67,7 @@ class Sandbox:
             "PATH": f"{self.cinch.parent}:{os.environ['PATH']}",
             "PROJECT": str(ROOT),
             "XDG_STATE_HOME": str(BUILD / "state"),
+            "XDG_CACHE_HOME": str(BUILD / "cache"),
             "CINCH_CACHE_DIR": "",
             "NO_COLOR": "1",
             "CINCH_VERIFY_CORE": "1",

@@ -25,7 +25,7 @@ int run_bindgen(Compilation *compilation, const Request *request) {
     if (project.is_broken) return STATUS_ERRORS;
     project_apply(arena, &project, &options);
     if (!options.names_target && project.board.target) options.target = project.board.target;
-    CHeaderRequest wanted = header_request(arena, options.target, options.c_flags, path);
+    CHeaderRequest wanted = header_request(arena, options.target, package_c_flags(arena, &options, 0), path);
     wanted.in_full = true;
     const CHeader *header = cheader_read(arena, context->diags, wanted);
     if (!header) return STATUS_ERRORS;

@@ -70,6 +70,9 @@ typedef struct {
     DiagramOptions diagram;
     StringList prefixes;
     bool is_checked;
+    GitSource git;
+    uint32_t git_choices; // How many were given.
+    const char *package_path;
 } Request;
 
 typedef struct {
@@ -159,6 +162,14 @@ int run_new(Compilation *compilation, const Request *request);
 int run_profile(Compilation *compilation, const Request *request);
 int run_repl(Compilation *compilation, const Request *request);
 int run_test(Compilation *compilation, const Request *request);
+
+// packages.c
+
+int run_add(Compilation *compilation, const Request *request);
+int run_update(Compilation *compilation, const Request *request);
+
+// Fetches and locks what the request's project lacks. False if it printed an error.
+bool fetch_packages(const Request *request);
 
 // manual.c
 

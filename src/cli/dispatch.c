@@ -130,6 +130,7 @@ static int run_command(Context *context, const Command *command, int argc, char 
     Request request;
     if (!request_parse(context->arena, command, argc, argv, &request)) return STATUS_USAGE;
     if (request.help) return print_help(command);
+    if (command->groups & FLAGS_HEADERS && !fetch_packages(&request)) return STATUS_ERRORS;
     if (command->groups & FLAGS_RUN) request.options.artifact = ARTIFACT_EXECUTABLE;
 
     Compilation compilation = {context, &request.options, request.verbose ? announce : nullptr};

@@ -42,6 +42,11 @@
     FLAG(DIAGRAM,      DRAW,    0,   "format",         "FORMAT", "text (the default) or mermaid") \
     FLAG(ONLY,         BINDGEN, 0,   "only",           "PREFIX", "take the names that start so, from any header that it includes") \
     FLAG(CHECKED,      BINDGEN, 0,   "checked",        nullptr,  "name the header in each import, so that every build checks it") \
+    FLAG(GIT,          ADD,     0,   "git",            "URL",    "the package's repository") \
+    FLAG(BRANCH,       ADD,     0,   "branch",         "NAME",   "follow that branch, and not the repository's default") \
+    FLAG(TAG,          ADD,     0,   "tag",            "NAME",   "take that tag") \
+    FLAG(REV,          ADD,     0,   "rev",            "HASH",   "take that commit") \
+    FLAG(PATH,         ADD,     0,   "path",           "FOLDER", "the package's folder") \
     FLAG(STDIO,        LSP,     0,   "stdio",          nullptr,  "use standard input and output, as it always does") \
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, 2 (the default), or s for size") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
@@ -212,6 +217,8 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_CHECK:        request->check = true; break;
     case FLAG_ONLY:         VEC_PUSH(parser->arena, &request->prefixes, value); break;
     case FLAG_CHECKED:      request->is_checked = true; break;
+    case FLAG_GIT:          request->git.url = value; break;
+    case FLAG_PATH:         request->package_path = value; break;
     case FLAG_STDIO:        break;
     case FLAG_LIB:          request->library = true; break;
     case FLAG_HASH:         request->hash = true; break;
@@ -231,6 +238,13 @@ static bool apply_flag(const Parser *parser, FlagId flag, const char *value) {
     case FLAG_INCLUDE_PATH:
     case FLAG_DEFINE:
         return pass_to_cc(parser, &options->c_flags, flag, value);
+    case FLAG_BRANCH:
+    case FLAG_TAG:
+    case FLAG_REV:
+        request->git.choice = flag == FLAG_BRANCH ? GIT_BRANCH : flag == FLAG_TAG ? GIT_TAG : GIT_REV;
+        request->git.reference = value;
+        request->git_choices++;
+        break;
     case FLAG_TIMEOUT:
         return read_count(parser, flag, value, &request->timeout);
     case FLAG_TOP:

@@ -9,7 +9,6 @@ static const struct {
     const char *word, *advice;
 } HABITS[] = {
     {"init", "`cinch new NAME` starts a project, and any folder with a `" PROJECT_FILE "` is one"},
-    {"add", "write `NAME = { path = \"../NAME\" }` under `[dependencies]` in `" PROJECT_FILE "`"},
     {"clean", "remove the folder `" BUILD_FOLDER "`"},
     {"install", "`cinch build -o FILE` writes the executable where you want it"},
     {"format", "did you mean `cinch fmt`?"},

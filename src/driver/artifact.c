@@ -12,6 +12,7 @@
 #include "report/header.h"
 #include "report/json.h"
 #include "report/manifest.h"
+#include "types/checker.h"
 #include "wit/wit.h"
 
 static const struct {
@@ -145,8 +146,7 @@ static bool generate_version(const Compilation *compilation, const Module *modul
     options.record_profile = options.pgo = false;
     Compilation version = {compilation->context, &options, .loader = compilation->loader,
                            .code_cache = compilation->code_cache, .timings = compilation->timings};
-    AstModule *root = arena_copy(compilation->context->arena,
-                                 map_get(&compilation->loader.parsed, module->name->id), sizeof *root);
+    AstModule *root = arena_copy(compilation->context->arena, module->scope->ast, sizeof *root);
     root->name.symbol = module->name;
     version.loader.root = root;
     return compile(&version, GOAL_COUNTED) && generate(&version, EMIT_OBJECT, (FreerResults){}, objects);

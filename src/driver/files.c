@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
 #include <linux/limits.h>
 #include <poll.h>
@@ -282,4 +283,10 @@ const char *path_stem(Arena *arena, const char *path) {
 bool path_ends_with(const char *path, const char *suffix) {
     size_t length = strlen(path), suffix_length = strlen(suffix);
     return length >= suffix_length && strcmp(path + length - suffix_length, suffix) == 0;
+}
+
+bool path_stays_within(const char *path, const char *folder) {
+    char inner[PATH_MAX], outer[PATH_MAX];
+    if (!realpath(path, inner) || !realpath(folder, outer)) return false;
+    return has_prefix(inner, outer) && (inner[strlen(outer)] == '/' || !inner[strlen(outer)]);
 }

@@ -54,3 +54,6 @@ const char *compiler_identity(Arena *arena);
 const char *path_stem(Arena *arena, const char *path);
 
 bool path_ends_with(const char *path, const char *suffix);
+
+// Whether it exists, and is the folder or lies below it once links are followed.
+bool path_stays_within(const char *path, const char *folder);

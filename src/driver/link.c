@@ -4,6 +4,7 @@
 #include "driver/depfile.h"
 #include "driver/files.h"
 #include "driver/process.h"
+#include "driver/project.h"
 #include "driver/toolchain.h"
 
 #include <stdlib.h>
@@ -55,6 +56,14 @@ static const char *relative_debug_paths(Arena *arena) {
     return flag;
 }
 
+// A file on the command line is the project's own.
+static uint32_t package_of_source(const Options *options, const char *source) {
+    VEC_EACH (package, options->packages)
+        VEC_EACH (own, package->c_sources)
+            if (*own == source) return package->package->index;
+    return 0;
+}
+
 // Returns the path of the object, which is missing if an error was reported.
 static const char *compile_c(const Linker *linker, const char *source, uint32_t number) {
     const Options *options = linker->options;
@@ -63,7 +72,8 @@ static const char *compile_c(const Linker *linker, const char *source, uint32_t 
     ADD_WORDS(linker, &command, "-c", options->for_size ? "-Os" : options->optimisation ? "-O2" : "-O0");
     if (options->debug_info) ADD_WORDS(linker, &command, "-g", relative_debug_paths(linker->arena));
     if (options->freestanding || options->target->is_bare) ADD_WORDS(linker, &command, "-ffreestanding");
-    VEC_EACH (flag, options->c_flags) {
+    StringList flags = package_c_flags(linker->arena, options, package_of_source(options, source));
+    VEC_EACH (flag, flags) {
         ADD_WORDS(linker, &command, *flag);
     }
     const char *rule = arena_format(linker->arena, "%s.d", object);

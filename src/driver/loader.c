@@ -42,7 +42,9 @@ static int read_text(const Loader *loader, Arena *arena, const char *path, Text 
 
 static const AstModule *load_for_macros(void *user, const AstModule *importer, Symbol name);
 
-static const AstModule *parse_file(Loader *loader, const char *path, int *error) {
+// The package is null for the project's own.
+static const AstModule *parse_file(Loader *loader, const ProjectPackage *package, const char *path,
+                                   int *error) {
     Context *context = loader->context;
     Arena *scratch = arena_create();
     Text text;
@@ -53,6 +55,7 @@ static const AstModule *parse_file(Loader *loader, const char *path, int *error)
     arena_destroy(scratch);
     if (!source) return nullptr;
     VEC_PUSH(context->arena, &loader->paths, source->path);
+    if (package) map_put(context->arena, &loader->packages, source->id, package);
     MacroHost host = {loader, load_for_macros};
     return loader->plans ? parse_or_skim(context, loader->plans, source, host)
                          : parse_module_with(context, source, host);
@@ -74,7 +77,7 @@ static void add_folder(Loader *loader, const char *folder) {
 }
 
 static void add_project_folders(Loader *loader) {
-    VEC_EACH (folder, loader->project.module_folders)
+    VEC_EACH (folder, loader->project.sources)
         add_folder(loader, *folder);
 }
 
@@ -106,6 +109,7 @@ static void find_folders(Loader *loader, const AstModule *root) {
     const char *path = loader->unplaced_root;
     if (!path) return;
     loader->unplaced_root = nullptr;
+    loader->root_name = root->name.symbol;
     const char *folder = module_folder(loader->context->arena, path, root->name.symbol);
     loader->project = project_read(loader->context, folder);
     if (!is_among_sources(loader, path)) add_folder(loader, folder);
@@ -116,7 +120,7 @@ static int open_root(Loader *loader, const char *path) {
     Context *context = loader->context;
     loader->unplaced_root = path;
     int error;
-    loader->root = parse_file(loader, path, &error);
+    loader->root = parse_file(loader, nullptr, path, &error);
     if (error == EFBIG) loader->root = report_unreadable(context, path, error);
     if (!loader->root) return error;
     find_folders(loader, loader->root);
@@ -188,7 +192,7 @@ static Symbol name_for(const Loader *loader, const char *derived) {
 int loader_add(Loader *loader, const char *path, const AstModule **module, Symbol *name) {
     Context *context = loader->context;
     int error;
-    *module = parse_file(loader, path, &error);
+    *module = parse_file(loader, nullptr, path, &error);
     if (error) return error;
     const char *shortest = nullptr;
     VEC_EACH (folder, loader->folders) {
@@ -224,40 +228,121 @@ bool loader_would_find(LoadedInput input) {
     return is_same;
 }
 
-static const AstModule *load_users(Loader *loader, Symbol name) {
+// Packages
+
+// A folder that two packages name is the earlier one's.
+static bool is_taken(const Loader *loader, uint32_t index, const char *folder) {
+    for (uint32_t i = 0; i < index; i++) {
+        StringList folders = i ? loader->project.packages.items[i].folders : loader->folders;
+        VEC_EACH (other, folders)
+            if (folder_same(*other, folder)) return true;
+    }
+    return false;
+}
+
+static const AstModule *load_from(Loader *loader, uint32_t index, Symbol name) {
     Context *context = loader->context;
-    const AstModule *found = nullptr;
-    VEC_EACH (folder, loader->folders) {
+    uint64_t key = map_key_pair(index, name->id);
+    const AstModule *found = map_get(&loader->parsed, key);
+    if (found || map_get(&loader->sought, key)) return found;
+    map_put(context->arena, &loader->sought, key, name);
+    const ProjectPackage *package = index ? &loader->project.packages.items[index] : nullptr;
+    StringList folders = package ? package->folders : loader->folders;
+    const char *found_at = nullptr;
+    VEC_EACH (folder, folders) {
         const char *path =
             arena_format(context->arena, "%s%s", *folder, module_path(context->arena, name->text));
+        if (package && file_exists(path)
+            && (is_taken(loader, index, *folder) || (found_at && file_same(found_at, path))))
+            continue;
         int error;
-        const AstModule *module = parse_file(loader, path, &error);
+        const AstModule *module = parse_file(loader, package, path, &error);
         if (is_absence(error)) continue;
-        if (found)
-            report_ambiguous(context, name, source_get(context->sources, found->source)->path, path);
-        else
-            found = module ? module : report_unreadable(context, path, error);
+        if (found) {
+            report_ambiguous(context, name, found_at, path);
+            continue;
+        }
+        found = module ? module : report_unreadable(context, path, error);
+        found_at = path;
     }
+    map_put(context->arena, &loader->parsed, key, found);
     return found;
 }
 
-static const AstModule *load(void *user, Symbol name, bool standard) {
+// It asks the folders, so that the answer does not depend on what is imported.
+static bool is_name_shared(Loader *loader, uint32_t own, Symbol name) {
+    Arena *arena = loader->context->arena;
+    bool is_shared =
+        symbol_is(name, "Main") || name == loader->root_name || map_get(&loader->parsed, name->id);
+    for (uint32_t i = 0; i < loader->project.packages.len && !is_shared; i++) {
+        StringList folders = i ? loader->project.packages.items[i].folders : loader->folders;
+        VEC_EACH (folder, folders) {
+            const char *path = arena_format(arena, "%s%s", *folder, module_path(arena, name->text));
+            if (i == own || (i && file_exists(path) && is_taken(loader, i, *folder))) continue;
+            Text text;
+            bool is_there = read_text(loader, arena, path, &text) == 0;
+            VEC_PUSH(arena, &loader->inputs,
+                     (LoadedInput){path, is_there ? digest_of(arena, text) : nullptr});
+            is_shared |= is_there;
+        }
+    }
+    return is_shared;
+}
+
+static const Package *package_of(void *user, SourceId source) {
+    const Loader *loader = user;
+    const ProjectPackage *package = map_get(&loader->packages, source);
+    return package                        ? package->package
+           : loader->project.packages.len ? loader->project.packages.items[0].package
+                                          : nullptr;
+}
+
+static FoundModule find_nearest(Loader *loader, const Package *importer, Symbol name) {
+    Context *context = loader->context;
+    if (!importer) return (FoundModule){load_from(loader, 0, name), name};
+    const AstModule *found = nullptr;
+    const Package *home = nullptr;
+    for (Nearness nearness = NEAR_SELF; nearness < NEAR_NOT && !found; nearness++) {
+        VEC_EACH (part, loader->project.packages) {
+            if (importer->nearness[part->package->index] != nearness) continue;
+            const AstModule *module = load_from(loader, part->package->index, name);
+            if (module && found)
+                report_ambiguous(context, name, source_get(context->sources, found->source)->path,
+                                 source_get(context->sources, module->source)->path);
+            if (!module || found) continue;
+            found = module;
+            home = part->package;
+        }
+    }
+    if (found && home->index && is_name_shared(loader, home->index, name))
+        name = symbol_of(context->symbols, arena_format(context->arena, "%s.%s", home->label, name->text));
+    return (FoundModule){found, name};
+}
+
+// A module that is still being parsed is not found, and so an absence is not remembered.
+static FoundModule find(void *user, SourceId importer, Symbol name) {
     Loader *loader = user;
-    if (standard)
-        return loader->library && name == loader->root->name.symbol ? loader->root
-                                                                    : parse_standard(loader, name->text);
-    const AstModule *parsed = map_get(&loader->parsed, name->id);
-    if (parsed || map_get(&loader->sought, name->id)) return parsed;
-    map_put(loader->context->arena, &loader->sought, name->id, name);
-    parsed = load_users(loader, name);
-    map_put(loader->context->arena, &loader->parsed, name->id, parsed);
-    return parsed;
+    const Package *package = package_of(loader, importer);
+    uint64_t key = map_key_pair(package ? package->index : 0, name->id);
+    const FoundModule *known = map_get(&loader->found, key);
+    if (known) return *known;
+    FoundModule found = find_nearest(loader, package, name);
+    if (found.ast)
+        map_put(loader->context->arena, &loader->found, key,
+                arena_copy(loader->context->arena, &found, sizeof found));
+    return found;
+}
+
+static const AstModule *load_standard(void *user, Symbol name) {
+    const Loader *loader = user;
+    return loader->library && name == loader->root->name.symbol ? loader->root
+                                                                : parse_standard(loader, name->text);
 }
 
 // In a cycle of imports, one module gets no macros from the next. The cycle is reported later.
 static const AstModule *load_for_macros(void *user, const AstModule *importer, Symbol name) {
     find_folders(user, importer);
-    return load(user, name, false);
+    return find(user, importer->source, name).ast;
 }
 
 static const char *standard_name(void *user, size_t index) {
@@ -266,5 +351,5 @@ static const char *standard_name(void *user, size_t index) {
 }
 
 ModuleLoader loader_interface(Loader *loader) {
-    return (ModuleLoader){loader, load, standard_name};
+    return (ModuleLoader){loader, load_standard, standard_name, find, package_of};
 }

@@ -24,13 +24,16 @@ typedef struct {
 typedef struct {
     Context *context;
     Project project;
-    StringList folders;            // Where the user's modules are. Each is empty, or ends in a slash.
-    Map parsed;                    // From a name to the module that stands for it, without a search.
-    Map sought;                    // The names that have been searched for.
+    StringList folders; // Where the project's own modules are. Each is empty, or ends in a slash.
+    Map parsed;   // From a package's index and a name to the module that stands for it, without a search.
+    Map sought;   // The same keys, where there has been a search.
+    Map packages; // From the source of a dependency's module to its ProjectPackage.
+    Map found;    // From a package's index and a name to what an import of it means there.
     const char *unplaced_root;     // Its path, until the folders are known.
     const struct SkimPlans *plans; // Unless it is null, imports are skimmed by these.
     const char *library; // Unless it is null, the root is a standard module, and this folder holds `std`.
     const AstModule *root;
+    Symbol root_name; // Null unless its file has a header.
     StringList paths; // The user's files that were read, the root first.
     Vec(LoadedInput) inputs;
     DraftList drafts;

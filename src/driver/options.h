@@ -7,6 +7,15 @@
 
 typedef Vec(const char *) StringList;
 
+typedef struct {
+    const Package *package;
+    StringList folders; // Of its modules.
+    StringList c_sources;
+    StringList c_flags; // Those of every package that it heeds.
+} ProjectPackage;
+
+typedef Vec(ProjectPackage) ProjectPackages;
+
 // Each kind of output: its name after `--emit`, and what surrounds the source's name in its default file
 // name.
 #define ARTIFACTS(X)                             \
@@ -42,9 +51,10 @@ typedef struct {
     const char *output, *depfile; // Either may be null.
     StringList link_inputs;       // C files, objects, libraries and `-l` and `-L` flags, in order.
     StringList libraries;         // A project's `-l` and `-L` flags, which only a final link takes.
-    StringList c_flags;           // `-I` and `-D`.
-    int optimisation;             // 0 or 2.
-    bool for_size;                // Beside an `optimisation` of 2.
+    StringList c_flags;           // `-I` and `-D`, from the command line.
+    ProjectPackages packages;
+    int optimisation; // 0 or 2.
+    bool for_size;    // Beside an `optimisation` of 2.
     bool debug_info, verify, freestanding, warn_could_pack;
     bool keeps_no_cache;
     bool examines_standard; // Every standard module is checked and proved, as if it were the user's.

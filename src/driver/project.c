@@ -2,7 +2,9 @@
 
 #include "base/suggest.h"
 #include "driver/files.h"
-#include "driver/toml.h"
+#include "driver/git.h"
+#include "driver/packages.h"
+#include "driver/toml_source.h"
 
 #include <errno.h>
 #include <string.h>
@@ -16,28 +18,15 @@ typedef struct {
     Context *context;
     Arena *arena;
     SourceId source;
-    Project project;
-    StringList dependencies;             // Their folders.
-    Span awaits_path;                    // The dependency that is being read, until its `path` is.
+    const char *fence; // Null, or the folder that no path may leave.
+    ProjectFile file;
+    Dependency dependency; // The one that is being read, unless its name is null.
+    uint32_t errors_before_it;
     Span board, flash, ram, stack, heap; // Where each is given.
 } Reader;
 
-static uint32_t offset_of(const Reader *reader, TomlPlace place) {
-    const Sources *sources = reader->context->sources;
-    Text whole = source_get(sources, reader->source)->text;
-    if (place.line > source_position(sources, reader->source, (uint32_t)whole.len).line)
-        return (uint32_t)whole.len;
-    Text line = source_line(sources, reader->source, place.line ? place.line : 1);
-    size_t at = 0;
-    for (uint32_t column = 1; at < line.len && column < place.column; column++)
-        do
-            at++;
-        while (at < line.len && (line.bytes[at] & 0xC0) == 0x80);
-    return (uint32_t)(line.bytes + at - whole.bytes);
-}
-
 static Span span_of(const Reader *reader, TomlPlace start, TomlPlace end) {
-    return (Span){reader->source, offset_of(reader, start), offset_of(reader, end)};
+    return toml_span(reader->context->sources, reader->source, start, end);
 }
 
 DIAG_FORMAT(3)
@@ -54,19 +43,30 @@ static Diag *refuse_value(const Reader *reader, const TomlEntry *entry, const ch
 
 // No path that it gives can be taken for a flag.
 static const char *path_in(const Reader *reader, const char *written) {
-    const char *folder = written[0] == '/' ? "" : reader->project.folder;
+    const char *folder = written[0] == '/' ? "" : reader->file.project.folder;
     return arena_format(reader->arena, "%s%s", !*folder && written[0] == '-' ? "./" : folder, written);
+}
+
+static void require_within_fence(const Reader *reader, const TomlEntry *entry, const char *path) {
+    if (reader->fence && !path_stays_within(path, reader->fence))
+        refuse_value(reader, entry, "a package from git can name only its own files");
 }
 
 static const char *existing_file(const Reader *reader, const TomlEntry *entry) {
     const char *path = path_in(reader, entry->string);
-    if (!file_exists(path)) refuse_value(reader, entry, "there is no file `%s`", path);
+    if (!file_exists(path))
+        refuse_value(reader, entry, "there is no file `%s`", path);
+    else
+        require_within_fence(reader, entry, path);
     return path;
 }
 
 static const char *existing_folder(const Reader *reader, const TomlEntry *entry) {
     const char *path = path_in(reader, strcmp(entry->string, ".") == 0 ? "" : entry->string);
-    if (!folder_exists(path)) refuse_value(reader, entry, "there is no folder `%s`", path);
+    if (!folder_exists(path))
+        refuse_value(reader, entry, "there is no folder `%s`", path);
+    else
+        require_within_fence(reader, entry, path);
     return !*path || path_ends_with(path, "/") ? path : arena_format(reader->arena, "%s/", path);
 }
 
@@ -80,41 +80,59 @@ bool project_name_is_valid(const char *name) {
 }
 
 static void read_name(Reader *reader, const TomlEntry *entry) {
-    reader->project.name = arena_format(reader->arena, "%s", entry->string);
+    reader->file.project.name = arena_format(reader->arena, "%s", entry->string);
     if (!project_name_is_valid(entry->string))
         refuse_value(reader, entry,
                      "the name is a file's: it has no `/`, and starts with neither `.` nor `-`");
 }
 
 static void read_version(Reader *reader, const TomlEntry *entry) {
-    reader->project.version = arena_format(reader->arena, "%s", entry->string);
+    reader->file.project.version = arena_format(reader->arena, "%s", entry->string);
 }
 
 static void read_root(Reader *reader, const TomlEntry *entry) {
-    reader->project.root = existing_file(reader, entry);
+    reader->file.project.root = existing_file(reader, entry);
 }
 
 static void read_source_folder(Reader *reader, const TomlEntry *entry) {
-    VEC_PUSH(reader->arena, &reader->project.sources, existing_folder(reader, entry));
+    VEC_PUSH(reader->arena, &reader->file.project.sources, existing_folder(reader, entry));
 }
 
 static void read_tests(Reader *reader, const TomlEntry *entry) {
-    reader->project.tests = existing_folder(reader, entry);
+    reader->file.project.tests = existing_folder(reader, entry);
 }
 
 static void read_dependency(Reader *reader, const TomlEntry *entry) {
     uint32_t errors = reader->context->diags->errors;
     const char *folder = existing_folder(reader, entry);
-    reader->awaits_path = (Span){};
-    if (file_exists(arena_format(reader->arena, "%s" PROJECT_FILE, folder)))
-        VEC_PUSH(reader->arena, &reader->dependencies, folder);
-    else if (reader->context->diags->errors == errors)
+    reader->dependency.folder = folder;
+    if (!file_exists(arena_format(reader->arena, "%s" PROJECT_FILE, folder))
+        && reader->context->diags->errors == errors)
         diag_help(refuse_value(reader, entry, "`%s` has no " PROJECT_FILE, folder),
                   "for a plain folder of modules, use `sources` under `[package]`");
 }
 
+static void read_git(Reader *reader, const TomlEntry *entry) {
+    const char *fault = git_url_fault(entry->string);
+    if (!fault && reader->fence && git_url_is_relative(entry->string))
+        fault = "a package from git has no folders beside it";
+    if (fault) refuse_value(reader, entry, "this cannot be a repository's URL: %s", fault);
+    reader->dependency.git.url = arena_format(reader->arena, "%s", entry->string);
+}
+
+static void read_git_choice(Reader *reader, const TomlEntry *entry) {
+    GitSource *git = &reader->dependency.git;
+    if (git->reference)
+        refuse_value(reader, entry, "a dependency has at most one of `branch`, `tag` and `rev`");
+    for (git->choice = GIT_BRANCH; strcmp(git_choice_key(git->choice), entry->key) != 0;)
+        git->choice++;
+    git->reference = arena_format(reader->arena, "%s", entry->string);
+    const char *fault = git_reference_fault(git->choice, git->reference);
+    if (fault) refuse_value(reader, entry, "this cannot be a %s: %s", entry->key, fault);
+}
+
 static void read_c_source(Reader *reader, const TomlEntry *entry) {
-    VEC_PUSH(reader->arena, &reader->project.c_sources, existing_file(reader, entry));
+    VEC_PUSH(reader->arena, &reader->file.project.c_sources, existing_file(reader, entry));
 }
 
 static void add_flag(const Reader *reader, StringList *flags, const char *flag, const char *value) {
@@ -122,24 +140,24 @@ static void add_flag(const Reader *reader, StringList *flags, const char *flag, 
 }
 
 static void read_include_path(Reader *reader, const TomlEntry *entry) {
-    add_flag(reader, &reader->project.c_flags, "-I", existing_folder(reader, entry));
+    add_flag(reader, &reader->file.project.c_flags, "-I", existing_folder(reader, entry));
 }
 
 static void read_define(Reader *reader, const TomlEntry *entry) {
-    add_flag(reader, &reader->project.c_flags, "-D", entry->string);
+    add_flag(reader, &reader->file.project.c_flags, "-D", entry->string);
 }
 
 static void read_library(Reader *reader, const TomlEntry *entry) {
-    add_flag(reader, &reader->project.libraries, "-l", entry->string);
+    add_flag(reader, &reader->file.project.libraries, "-l", entry->string);
 }
 
 static void read_library_path(Reader *reader, const TomlEntry *entry) {
-    add_flag(reader, &reader->project.libraries, "-L", existing_folder(reader, entry));
+    add_flag(reader, &reader->file.project.libraries, "-L", existing_folder(reader, entry));
 }
 
 static void read_monomorph_budget(Reader *reader, const TomlEntry *entry) {
-    reader->project.has_monomorph_budget = true;
-    reader->project.monomorph_budget = (uint32_t)entry->integer;
+    reader->file.project.has_monomorph_budget = true;
+    reader->file.project.monomorph_budget = (uint32_t)entry->integer;
     if (entry->integer < 0 || entry->integer > UINT32_MAX)
         refuse_value(reader, entry, "`monomorph_budget` takes a whole number from 0 to %u", UINT32_MAX);
 }
@@ -154,13 +172,13 @@ enum : uint64_t {
 };
 
 static void read_board_target(Reader *reader, const TomlEntry *entry) {
-    const Target *target = reader->project.board.target = target_find(entry->string);
+    const Target *target = reader->file.project.board.target = target_find(entry->string);
     if (!target || !target->is_bare)
         refuse_value(reader, entry, "a board's target is `cortex-m3`, `cortex-m4f` or `riscv32`");
 }
 
 static void read_board_number(Reader *reader, const TomlEntry *entry) {
-    Board *board = &reader->project.board;
+    Board *board = &reader->file.project.board;
     Span span = span_of(reader, entry->value_start, entry->value_end);
     uint64_t number = (uint64_t)entry->integer;
     if (number >= ADDRESS_SPACE || number % MEMORY_STEP)
@@ -179,7 +197,7 @@ static void read_board_number(Reader *reader, const TomlEntry *entry) {
 
 static void check_board(Reader *reader) {
     Diags *diags = reader->context->diags;
-    Board *board = &reader->project.board;
+    Board *board = &reader->file.project.board;
     Memory flash = board->flash, ram = board->ram;
     if (!reader->stack.source)
         board->stack = ram.size / 2 < DEFAULT_STACK ? ram.size / 16 * 8 : DEFAULT_STACK;
@@ -236,6 +254,10 @@ static const struct Key {
     {"package", "sources", TOML_ARRAY, read_source_folder, "[\"src\"]"},
     {"package", "tests", TOML_STRING, read_tests, "\"tests\""},
     {DEPENDENCY, "path", TOML_STRING, read_dependency, "\"../geometry\""},
+    {DEPENDENCY, "git", TOML_STRING, read_git, "\"https://example.com/geometry.git\""},
+    {DEPENDENCY, "branch", TOML_STRING, read_git_choice, "\"main\""},
+    {DEPENDENCY, "tag", TOML_STRING, read_git_choice, "\"v1.0\""},
+    {DEPENDENCY, "rev", TOML_STRING, read_git_choice, "\"4f2a9c1\""},
     {"c", "sources", TOML_ARRAY, read_c_source, "[\"c/clock.c\"]"},
     {"c", "include_paths", TOML_ARRAY, read_include_path, "[\"c\"]"},
     {"c", "defines", TOML_ARRAY, read_define, "[\"LEVEL=2\"]"},
@@ -288,12 +310,22 @@ static bool read_value(Reader *reader, const struct Key *key, const TomlEntry *e
     return false;
 }
 
-static void require_path(Reader *reader) {
-    if (!reader->awaits_path.source) return;
-    Diag *diag =
-        diag_error(reader->context->diags, CODE, reader->awaits_path, "this dependency has no `path`");
-    diag_help(diag, "write it as in `geometry = { path = \"../geometry\" }`");
-    reader->awaits_path = (Span){};
+static void finish_dependency(Reader *reader) {
+    Diags *diags = reader->context->diags;
+    Dependency dependency = reader->dependency;
+    reader->dependency = (Dependency){};
+    if (!dependency.name) return;
+    if (!dependency.folder && !dependency.git.url)
+        diag_help(diag_error(diags, CODE, dependency.span, "this dependency has no `path` and no `git`"),
+                  "write it as in `geometry = { path = \"../geometry\" }`");
+    else if (dependency.folder && (dependency.git.url || dependency.git.reference))
+        diag_error(diags, CODE, dependency.span,
+                   "a dependency with a `path` has no `git`, `branch`, `tag` or `rev`");
+    else if (!dependency.folder && !is_package_name(dependency.name))
+        diag_error(diags, CODE, dependency.span,
+                   "a git dependency's name is letters, digits, `-` and `_`, and starts with a letter");
+    else if (diags->errors == reader->errors_before_it)
+        VEC_PUSH(reader->arena, &reader->file.dependencies, dependency);
 }
 
 static bool read_entry(void *user, const TomlEntry *entry) {
@@ -301,8 +333,9 @@ static bool read_entry(void *user, const TomlEntry *entry) {
     Span span = span_of(reader, entry->key_start, entry->key_end);
     if (!*entry->table && strcmp(entry->key, "board") == 0) reader->board = span;
     if (strcmp(entry->table, "dependencies") == 0) {
-        require_path(reader);
-        reader->awaits_path = span;
+        finish_dependency(reader);
+        reader->dependency = (Dependency){arena_format(reader->arena, "%s", entry->key), span};
+        reader->errors_before_it = reader->context->diags->errors;
         return entry->kind == TOML_TABLE;
     }
     for (const struct Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
@@ -322,8 +355,7 @@ static void report_syntax(void *user, TomlPlace place, const char *message) {
 
 // Files
 
-// Null if the search reaches the root of the file system.
-static const char *find_folder(Arena *arena, const char *folder) {
+const char *project_find(Arena *arena, const char *folder) {
     for (struct stat below = {}, here;; below = here, folder = folder_above(arena, folder)) {
         if (stat(*folder ? folder : ".", &here) != 0) return nullptr;
         if (here.st_dev == below.st_dev && here.st_ino == below.st_ino) return nullptr;
@@ -332,7 +364,7 @@ static const char *find_folder(Arena *arena, const char *folder) {
 }
 
 static void choose_defaults(Reader *reader) {
-    Project *project = &reader->project;
+    Project *project = &reader->file.project;
     if (!project->tests) project->tests = path_in(reader, "tests/");
     const char *usual = path_in(reader, "src/");
     if (!project->sources.len)
@@ -344,65 +376,31 @@ static void choose_defaults(Reader *reader) {
     }
 }
 
-static Reader read_file(Context *context, const char *folder) {
+ProjectFile project_read_file(Context *context, const char *folder, const Text *draft, const char *fence) {
     Arena *arena = context->arena;
-    Reader reader = {context, arena,
-                     .project = {.path = arena_format(arena, "%s" PROJECT_FILE, folder), .folder = folder}};
-    Text text;
-    int error = file_read(arena, reader.project.path, PROJECT_MAX_BYTES, &text);
+    Reader reader = {
+        context, arena, .fence = fence,
+        .file.project = {.path = arena_format(arena, "%s" PROJECT_FILE, folder), .folder = folder}};
+    Text text = draft ? *draft : (Text){};
+    int error = draft ? 0 : file_read(arena, reader.file.project.path, PROJECT_MAX_BYTES, &text);
     if (error) {
-        diag_error(context->diags, CODE, (Span){}, "cannot read `%s`: %s", reader.project.path,
+        diag_error(context->diags, CODE, (Span){}, "cannot read `%s`: %s", reader.file.project.path,
                    error == EFBIG ? "it is larger than 1 MiB" : strerror(error));
-        return reader;
+        return reader.file;
     }
-    const Source *source = source_add(context->sources, reader.project.path, text, false);
+    const Source *source = source_add(context->sources, reader.file.project.path, text, false);
     reader.source = source->id;
     uint32_t errors = context->diags->errors;
     toml_visit(source->text.bytes, source->text.len, (TomlVisitor){&reader, read_entry, report_syntax});
-    require_path(&reader);
+    finish_dependency(&reader);
     if (reader.board.source && context->diags->errors == errors) check_board(&reader);
     choose_defaults(&reader);
-    return reader;
+    return reader.file;
 }
 
 static void append_all(Arena *arena, StringList *list, StringList more) {
     VEC_EACH (item, more)
         VEC_PUSH(arena, list, *item);
-}
-
-static bool has_read(Arena *arena, const Project *project, const char *folder) {
-    const char *path = arena_format(arena, "%s" PROJECT_FILE, folder);
-    VEC_EACH (file, project->files)
-        if (file_same(*file, path)) return true;
-    return false;
-}
-
-// A project that several depend on, or that leads back to itself, counts once.
-static void add_dependencies(Context *context, Project *project, StringList folders) {
-    Arena *arena = context->arena;
-    for (uint32_t i = 0; i < folders.len; i++) {
-        if (has_read(arena, project, folders.items[i])) continue;
-        Reader other = read_file(context, folders.items[i]);
-        VEC_PUSH(arena, &project->files, other.project.path);
-        append_all(arena, &project->module_folders, other.project.sources);
-        append_all(arena, &project->c_sources, other.project.c_sources);
-        append_all(arena, &project->c_flags, other.project.c_flags);
-        append_all(arena, &project->libraries, other.project.libraries);
-        append_all(arena, &folders, other.dependencies);
-    }
-}
-
-Project project_read(Context *context, const char *folder) {
-    folder = find_folder(context->arena, folder);
-    if (!folder) return (Project){};
-    uint32_t errors = context->diags->errors;
-    Reader reader = read_file(context, folder);
-    Project project = reader.project;
-    VEC_PUSH(context->arena, &project.files, project.path);
-    append_all(context->arena, &project.module_folders, project.sources);
-    add_dependencies(context, &project, reader.dependencies);
-    project.is_broken = context->diags->errors > errors;
-    return project;
 }
 
 StringList project_modules(Arena *arena, const Project *project) {
@@ -414,13 +412,21 @@ StringList project_modules(Arena *arena, const Project *project) {
 }
 
 void project_apply(Arena *arena, const Project *project, Options *options) {
-    append_all(arena, &options->link_inputs, project->c_sources);
-    append_all(arena, &options->c_flags, project->c_flags);
+    options->packages = project->packages;
+    VEC_EACH (package, project->packages)
+        append_all(arena, &options->link_inputs, package->c_sources);
     append_all(arena, &options->libraries, project->libraries);
 }
 
+StringList package_c_flags(Arena *arena, const Options *options, uint32_t index) {
+    StringList flags = {};
+    append_all(arena, &flags, options->c_flags);
+    if (index < options->packages.len) append_all(arena, &flags, options->packages.items[index].c_flags);
+    return flags;
+}
+
 const char *project_home(Arena *arena) {
-    const char *folder = find_folder(arena, "");
+    const char *folder = project_find(arena, "");
     return folder ? folder : "";
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/context.h"
+#include "driver/lock.h"
 #include "driver/options.h"
 
 #define PROJECT_FILE "cinch.toml"
@@ -23,15 +24,16 @@ typedef struct {
     uint32_t monomorph_budget;
     Board board; // Its target is null where there is no `[board]`.
 
-    // Its own, followed by those of its dependencies.
-    StringList files;          // Each cinch.toml.
-    StringList module_folders; // Where `import` looks.
     StringList c_sources;
-    StringList c_flags;   // `-I` and `-D`.
+    StringList c_flags; // `-I` and `-D`.
+
+    // Its own, followed by those of its dependencies.
+    ProjectPackages packages;
+    StringList files;     // Each cinch.toml, and the lock.
     StringList libraries; // `-L` and `-l`.
 } Project;
 
-// Reads the nearest cinch.toml in or above the folder.
+// Reads the nearest cinch.toml in or above the folder. It never fetches: see packages.h.
 Project project_read(Context *context, const char *folder);
 
 // The project's own modules, then its tests, each in the order of their names.
@@ -41,6 +43,9 @@ bool project_name_is_valid(const char *name);
 
 // Adds its C inputs.
 void project_apply(Arena *arena, const Project *project, Options *options);
+
+// The `-I` and `-D` flags for the C of the package with that index, after those of the command line.
+StringList package_c_flags(Arena *arena, const Options *options, uint32_t index);
 
 // The current folder's project's folder, or without one the current folder.
 const char *project_home(Arena *arena);

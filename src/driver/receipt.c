@@ -71,6 +71,12 @@ ReceiptKey receipt_key(const Compilation *compilation) {
     put_options(&key, options, &loader->project);
     put_string(&key, prove_solver_version(context->arena));
     put_strings(&key, loader->folders.items, loader->folders.len);
+    VEC_EACH (part, loader->project.packages) {
+        put_strings(&key, part->folders.items, part->folders.len);
+        put_string(&key, part->package->name);
+        put_string(&key, part->package->commit);
+        put_text(&key, (Text){(const char *)part->package->nearness, loader->project.packages.len});
+    }
     put_inputs(&key, loader, 0);
     for (SourceId id = 1; id <= loader->root->source; id++) {
         put_string(&key, source_get(context->sources, id)->path);

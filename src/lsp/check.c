@@ -103,7 +103,7 @@ static Span way_to(const Findings *findings, SourceId source) {
     Map seen = {};
     VEC_EACH (import, root->imports)
         VEC_EACH (module, program->root->imports)
-            if ((*module)->name == import->module.symbol
+            if ((*module)->own_name == import->module.symbol
                 && reaches(findings->context->arena, &seen, *module, source))
                 return import->module.span;
     return (Span){root->source};

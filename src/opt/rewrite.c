@@ -250,7 +250,20 @@ static bool find_capability(Matching *matching) {
                          matching->types);
 }
 
+// The library's code serves every package, so a dependency's rule fires there only if they all heed it.
+static bool is_in_reach(const Program *program, const Module *rule, const Module *code) {
+    if (!rule->package) return true;
+    if (code->package) return package_heeds(code->package, rule->package);
+    VEC_EACH (module, program->modules)
+        if (rule->package->index && (*module)->package && !package_heeds((*module)->package, rule->package))
+            return false;
+    return true;
+}
+
 static bool may_fire(Matching *matching, const Instr *root) {
+    if (!is_in_reach(matching->all->program->source, matching->rule->pattern->module,
+                     matching->function->definition->module))
+        return false;
     const Function *source = matching->pattern->function;
     Types *types = matching->all->program->types;
     TypeList type_args = {matching->types, source->type_params.len, 0};

@@ -28,6 +28,9 @@ static void assume(json_t *rows, ProofReport report, const Definition *definitio
     Context *context = report.program->context;
     const char *name = definition_qualified_name(context->arena, definition);
     json_t *row = json_pack("{so ss so}", "name", json_text(name), "kind", kind, "what", json_text(what));
+    const Package *package = definition->module->package;
+    json_object_set_new(row, "package", package && package->name ? json_text(package->name) : json_null());
+    if (package && package->commit) json_object_set_new(row, "commit", json_text(package->commit));
     json_set_place(row, context->sources, definition->span);
     json_array_append_new(rows, row);
 }

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "syntax/ast.h"
+#include "types/package.h"
 #include "types/type.h"
 
 typedef struct Class Class;
@@ -216,7 +217,9 @@ struct Definition {
 };
 
 struct Module {
-    Symbol name;
+    Symbol name; // Unlike any other of the user's: where two packages have a `Util`, it is as in `shop.Util`.
+    Symbol own_name;        // As it is imported.
+    const Package *package; // Null in the library, and without a project.
     SourceId source;
     bool standard;
     bool is_replaceable;

@@ -228,7 +228,7 @@ static void report_missing(Checker *checker, const AstImport *import) {
               path);
     // Haskell's `Data.List` is `List`.
     const char *dot = strrchr(name->text, '.');
-    if (dot && checker->loader.load(checker->loader.user, checker_symbol(checker, dot + 1), true))
+    if (dot && checker->loader.load_standard(checker->loader.user, checker_symbol(checker, dot + 1)))
         diag_suggest(diag, import->module.span, dot + 1);
     else
         diag_suggest(diag, import->module.span,
@@ -242,22 +242,32 @@ const char *module_nearest_standard(const Checker *checker, Suggestion nearest) 
     return nearest.best;
 }
 
-static const Module *find_or_load(Checker *checker, Symbol name, bool standard) {
-    const Module *known = map_get(standard ? &checker->standard_modules : &checker->user_modules, name->id);
+static const Module *find_standard(Checker *checker, Symbol name) {
+    const Module *known = map_get(&checker->standard_modules, name->id);
     if (known) return known;
-    const AstModule *ast = checker->loader.load(checker->loader.user, name, standard);
-    return ast ? module_load(checker, ast, name, standard) : nullptr;
+    const AstModule *ast = checker->loader.load_standard(checker->loader.user, name);
+    return ast ? module_load(checker, ast, name, true) : nullptr;
+}
+
+// The root is known by its name, whatever its file is called.
+static const Module *find_users(Checker *checker, const Module *importer, Symbol name) {
+    const Module *known = map_get(&checker->user_modules, name->id);
+    if (known && known->package == importer->package) return known;
+    FoundModule found = checker->loader.find(checker->loader.user, importer->source, name);
+    if (!found.ast) return nullptr;
+    known = map_get(&checker->user_modules, found.name->id);
+    return known ? known : module_load(checker, found.ast, found.name, false);
 }
 
 static const Module *load_import(Checker *checker, const Module *importer, const AstImport *import) {
     Symbol name = import->module.symbol;
-    const Module *module = importer->standard ? nullptr : find_or_load(checker, name, false);
+    const Module *module = importer->standard ? nullptr : find_users(checker, importer, name);
     if (module && module->scope->loading) {
         report_cycle(checker, import, module);
         return nullptr;
     }
     if (!module && (importer->standard || !symbol_is(name, "Primitive")))
-        module = find_or_load(checker, name, true);
+        module = find_standard(checker, name);
     if (!module) report_missing(checker, import);
     return module;
 }
@@ -296,7 +306,13 @@ Module *module_load(Checker *checker, const AstModule *ast, Symbol name, bool st
                   .attributes = ast->attributes, .scope = ARENA_NEW(checker->arena, ModuleScope, .ast = ast));
     map_put(checker->arena, standard ? &checker->standard_modules : &checker->user_modules, name->id, module);
     map_put(checker->arena, &checker->modules_by_source, ast->source, module);
-    if (!standard) check_header(checker, ast, name);
+    module->package = standard ? nullptr : checker->loader.package_of(checker->loader.user, ast->source);
+    const char *label = module->package && module->package->index
+                            ? arena_format(checker->arena, "%s.", module->package->label)
+                            : nullptr;
+    module->own_name =
+        label && has_prefix(name->text, label) ? checker_symbol(checker, name->text + strlen(label)) : name;
+    if (!standard && ast->name.symbol != name) check_header(checker, ast, module->own_name);
     VEC_EACH (type, ast->types)
         name_type(checker, module, *type);
     VEC_EACH (class, ast->signatures)
@@ -310,7 +326,7 @@ Module *module_load(Checker *checker, const AstModule *ast, Symbol name, bool st
 }
 
 const Module *module_standard(Checker *checker, Symbol name) {
-    const Module *module = find_or_load(checker, name, true);
+    const Module *module = find_standard(checker, name);
     if (!checker->gathering && checker->undeclared.len > 0) declare_modules(checker);
     return module;
 }

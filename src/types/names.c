@@ -270,7 +270,7 @@ static void search_members(Search *search, Checker *checker, const Module *modul
         dot ? symbol_intern(checker->program->context->symbols, (Text){qualifier, (size_t)(dot - qualifier)})
             : nullptr;
     if (dot) member.qualifier = checker_symbol(checker, dot + 1);
-    if (!owner || owner == module->name) search_container(search, checker, module, space, member, true);
+    if (!owner || owner == module->own_name) search_container(search, checker, module, space, member, true);
     if (search->container || member.generated) return;
     VEC_EACH (import, module->scope->imports)
         if (import->module
@@ -295,7 +295,7 @@ static void search_qualified(Search *search, Checker *checker, const Module *mod
         return;
     }
     // A user's `List.cinch` still reaches the library's `List`, for the names that it does not define.
-    if (qualifier == module->name && !name->generated) search_module(search, module, space, symbol, true);
+    if (qualifier == module->own_name && !name->generated) search_module(search, module, space, symbol, true);
     if (search->found) return;
 
     bool imported = false;
@@ -315,7 +315,7 @@ static void search_qualified(Search *search, Checker *checker, const Module *mod
         bool hidden = symbol_is(qualifier, "Primitive") && !private_too;
         const Module *standard = hidden ? nullptr : module_standard(checker, qualifier);
         if (standard) search_module(search, standard, space, symbol, private_too);
-        search->knows_qualifier = standard || qualifier == module->name;
+        search->knows_qualifier = standard || qualifier == module->own_name;
         search->doubtful |= !standard && members.doubtful;
     }
 }

@@ -22,12 +22,19 @@
 #include "types/tree.h"
 
 typedef struct {
+    const AstModule *ast; // Null if there is none.
+    Symbol name;          // As in Module.
+} FoundModule;
+
+typedef struct {
     void *user;
-    // The parsed module of that dotted name, or null if there is none. A missing module is not reported here.
-    // With `standard` only the library is searched, and without it only the user's files.
-    const AstModule *(*load)(void *user, Symbol name, bool standard);
+    // The library's parsed module of that dotted name, or null. A missing module is not reported here.
+    const AstModule *(*load_standard)(void *user, Symbol name);
     // The library's module names in order, then null: for suggestions.
     const char *(*standard_name)(void *user, size_t index);
+    // The user's module that an import in that source means.
+    FoundModule (*find)(void *user, SourceId importer, Symbol name);
+    const Package *(*package_of)(void *user, SourceId source);
 } ModuleLoader;
 
 // What the prelude must declare, because the language's own constructs mean it.

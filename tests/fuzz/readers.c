@@ -4,6 +4,7 @@
 #include "core/profile_file.h"
 #include "driver/cinchif.h"
 #include "driver/files.h"
+#include "driver/packages.h"
 #include "driver/world.h"
 #include "format/format.h"
 #include "report/diagnostics.h"
@@ -95,7 +96,23 @@ static void read_certificate(Context *context, Text input) {
 
 static void read_project(Context *context, Text input) {
     save(context, "cinch.toml", input);
+    // A command would fetch whatever URL the input names.
+    if (packages_resolve(context, "", (FetchRequest){}).uses_git) return;
     CINCH("layout", "Main.cinch");
+}
+
+// Nothing is fetched: the lock is read, and must be read again as the same from what is written for it.
+static void read_lock(Context *context, Text input) {
+    save(context, LOCK_FILE, input);
+    Lock lock, again;
+    if (!lock_read(context, LOCK_FILE, &lock)) {
+        diagnostics_text(&(Buffer){.arena = context->arena}, context, false);
+        return;
+    }
+    Text text = lock_text(context->arena, lock);
+    save(context, LOCK_FILE, text);
+    if (!lock_read(context, LOCK_FILE, &again) || !text_equal(text, lock_text(context->arena, again)))
+        abort();
 }
 
 static void read_world(Context *context, Text input) {
@@ -124,10 +141,12 @@ static const struct {
     const char *name;
     void (*read)(Context *context, Text input);
 } READERS[] = {
-    {"program", read_program}, {"format", read_for_format},       {"interface", read_interface},
-    {"cache", read_cache},     {"profile", read_profile},         {"manifest", read_artifact},
-    {"project", read_project}, {"certificate", read_certificate}, {"messages", read_messages},
-    {"world", read_world},
+    {"program", read_program},     {"format", read_for_format},
+    {"interface", read_interface}, {"cache", read_cache},
+    {"profile", read_profile},     {"manifest", read_artifact},
+    {"project", read_project},     {"certificate", read_certificate},
+    {"messages", read_messages},   {"world", read_world},
+    {"lock", read_lock},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
