@@ -64,7 +64,7 @@ def benchmark_source(benchmark: Benchmark) -> str:
 
 def sources() -> Iterator[tuple[str, str]]:
     """The name and the text of each file test."""
-    for path in files("tests/*/*.cinch", "examples/*.cinch"):
+    for path in files("tests/*/*.cinch", "examples/*.cinch", "examples/verified/*.cinch"):
         yield shown(path), read(path)
     for benchmark in benchmarks():
         yield shown(benchmark.folder), benchmark_source(benchmark)

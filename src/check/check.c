@@ -16,6 +16,7 @@ static Checks checks_new(Arena *arena, CoreProgram *program) {
 
 static bool is_users(const Function *function) {
     if (function->blocks.len == 0 || !function->definition || function->lends) return false;
+    if (function->is_ghost || function->definition->attributes.ghost.present) return false;
     return !function->definition->module->standard || function->definition->module->examined;
 }
 

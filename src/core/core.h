@@ -285,6 +285,7 @@ struct Function {
     bool is_dropper;              // It runs the `release` of a value, and those of its parts.
     // It walks a collection of move-only values for a `for`. Neither it nor its caller owns what it gives.
     bool lends;
+    bool is_ghost;          // Lifted from ghost code: only the prover reads it.
     bool takes_closure;     // A clone for a known function argument.
     uint32_t capture_count; // As lowered.
     AstAttributes attributes;

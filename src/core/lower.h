@@ -28,5 +28,5 @@ Function *lower_declare(CoreProgram *program, const Definition *definition);
 // error.
 bool lower_body(CoreProgram *program, Function *function);
 
-// Removes a body's invariants and its citations of lemmas. Once the program `is_erased`, lower_body does so.
+// Removes a body's ghost code and its citations of lemmas. Once the program `is_erased`, lower_body does so.
 void lower_erase_proofs(CoreProgram *program, Function *function);

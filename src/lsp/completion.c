@@ -11,9 +11,9 @@
 #include <string.h>
 
 static const char *const KEYWORDS[] = {
-    "assume",   "borrow",    "break",     "case",    "continue", "critical", "data",    "deriving",
-    "do",       "else",      "for",       "foreign", "if",       "import",   "in",      "inout",
-    "instance", "invariant", "let",       "of",      "proof",    "pub",      "record",  "region",
+    "assume",   "borrow",    "break",     "case",    "continue", "critical", "data",    "decreasing", "deriving",
+    "do",       "else", "exists",      "for",       "forall", "foreign", "ghost", "if",       "import",   "in",      "inout",
+    "instance", "invariant", "let",       "of",      "proof",    "prove", "pub",      "record",  "region",
     "return",   "rewrite",   "signature", "sink",    "spawn",    "then",     "threads", "try",
     "type",     "union",     "unique",    "var",     "where",    "while",
 };

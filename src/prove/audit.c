@@ -12,6 +12,12 @@ enum { MAX_LARGE_QUERIES = 12 };
 
 typedef Vec(Answer) AnswerList;
 
+typedef struct {
+    bool is_total, unrolls;
+    bool has_pure_callbacks; // Each is a function of its arguments alone.
+    uint32_t fuel;
+} Strategy;
+
 static void require_rule(Frame *frame, const Rewrite *rule, TermList args) {
     Attempt *attempt = frame->attempt;
     Outcome sides[2];
@@ -34,19 +40,22 @@ static void require_rule(Frame *frame, const Rewrite *rule, TermList args) {
     }
 }
 
-static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const Rewrite *rule,
-                             uint32_t fuel) {
+static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const Rewrite *rule, Strategy strategy) {
     const Function *function = root->function;
     bool is_proof = function->definition->purpose == PURPOSE_PROOF;
     Attempt *attempt = ARENA_NEW(prover->arena, Attempt, prover, root, claim);
-    attempt->is_total = function->definition->attributes.total.present;
-    claim->rests_on.len = claim->unfolded.len = claim->models.len = 0;
-    Frame frame = frame_open(attempt, root, (RunContext){is_proof, is_proof, fuel});
+    attempt->is_total = strategy.is_total;
+    attempt->unrolls = strategy.unrolls;
+    attempt->fuel = strategy.fuel;
+    if (!strategy.has_pure_callbacks) claim->rests_on.len = claim->unfolded.len = claim->models.len = 0;
+    Frame frame = frame_open(attempt, root, (RunContext){is_proof, is_proof || strategy.has_pure_callbacks, strategy.fuel});
     frame.is_audited = true;
     if (is_proof) frame.defined = ARENA_ARRAY(prover->arena, Term, function->vars.len);
     TermList args = {};
     VEC_EACH (param, function->params)
-        VEC_PUSH(prover->arena, &args, term_fresh(prover->terms, core_var_type(function, *param)));
+        VEC_PUSH(prover->arena, &args,
+                 term_fresh(prover->terms, frame_type(&frame, core_var_type(function, *param))));
+    attempt->args = args;
 
     // A rule fires on any values, so the refinements of its binders must hold of them all.
     if (rule)
@@ -69,13 +78,23 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
     return attempt;
 }
 
-static Query query_of(const Attempt *attempt, const PendingObligation *obligation, Effort effort) {
-    return (Query){obligation->violation,
-                   attempt->shown,
+// Without a depth, the formula is left as it is.
+enum { NO_DEPTH = -1 };
+
+static Query query_of(Attempt *attempt, const PendingObligation *obligation, Effort effort, int depth) {
+    ShownList shown = {};
+    Term formula = depth == NO_DEPTH ? obligation->violation : instantiate_query(attempt, obligation->violation, (uint32_t)depth, &shown);
+    VEC_EACH (value, obligation->variables)
+        VEC_PUSH(attempt->prover->arena, &shown, *value);
+    VEC_EACH (value, attempt->shown)
+        if (!value->is_variable || obligation->unchecked) VEC_PUSH(attempt->prover->arena, &shown, *value);
+    return (Query){formula,
+                   shown,
                    effort == EFFORT_OPTIONAL ? OPTIONAL_STEPS : REQUIRED_STEPS,
                    effort,
                    attempt->prover->callables.givens,
-                   attempt->root->function->usage.heat};
+                   attempt->root->function->usage.heat,
+.has_instances = formula != obligation->violation};
 }
 
 // Tries an excerpt of a large formula first. `large_left` may be null; otherwise it limits how often the
@@ -93,6 +112,28 @@ static Answer ask(Prover *prover, Query query, uint32_t *large_left) {
     return oracle_ask(&prover->oracle, query);
 }
 
+// Few instances of the quantifiers are tried before many. Where the solver gives up, more would not help it.
+static Answer answer_of(Attempt *attempt, const PendingObligation *obligation, Effort effort) {
+    Prover *prover = attempt->prover;
+    Answer answer = {ANSWER_POSSIBLE, .is_loose = true};
+    Query asked = {};
+    if (!obligation->violation->needs_instances) answer = ask(prover, asked = query_of(attempt, obligation, effort, NO_DEPTH), nullptr);
+    bool goes_on = answer.kind == ANSWER_UNKNOWN || (answer.kind == ANSWER_POSSIBLE && answer.is_loose);
+    for (int depth = 0; depth < INSTANTIATION_DEPTHS && goes_on; depth++) {
+        Query query = query_of(attempt, obligation, EFFORT_PROVISIONAL, depth);
+        if (query.formula == asked.formula) continue;
+        Answer deeper = oracle_ask(&prover->oracle, query);
+        if (deeper.kind == ANSWER_UNKNOWN && !obligation->violation->needs_instances) break;
+        answer = deeper;
+        asked = query;
+        goes_on = answer.kind == ANSWER_POSSIBLE;
+    }
+    if (answer.kind != ANSWER_POSSIBLE || asked.effort == effort) return answer;
+    asked.effort = effort;
+    Answer with_example = oracle_ask(&prover->oracle, asked);
+    return with_example.kind == ANSWER_UNKNOWN ? answer : with_example;
+}
+
 static bool are_the_same_obligations(PendingObligationList left, PendingObligationList right) {
     for (uint32_t i = 0; i < left.len && left.len == right.len; i++)
         if (left.items[i].kind != right.items[i].kind || left.items[i].span.start != right.items[i].span.start
@@ -103,11 +144,11 @@ static bool are_the_same_obligations(PendingObligationList left, PendingObligati
 
 // Goes on from the answers that there are. False as soon as more fuel is worth trying.
 static bool answer_all(Attempt *attempt, bool has_more_fuel, AnswerList *answers) {
-    Effort effort = attempt->ran_out_of_fuel && has_more_fuel ? EFFORT_PROVISIONAL : EFFORT_FULL;
     while (answers->len < attempt->pending.len) {
-        Answer answer =
-            ask(attempt->prover, query_of(attempt, &attempt->pending.items[answers->len], effort), nullptr);
-        if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && effort == EFFORT_PROVISIONAL) return false;
+        Effort effort = attempt->ran_out_of_fuel && has_more_fuel ? EFFORT_PROVISIONAL : EFFORT_FULL;
+        Answer answer = answer_of(attempt, &attempt->pending.items[answers->len], effort);
+        // An instance of a quantifier may be the first to run out.
+        if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && attempt->ran_out_of_fuel && has_more_fuel) return false;
         VEC_PUSH(attempt->prover->arena, answers, answer);
     }
     return true;
@@ -116,6 +157,28 @@ static bool answer_all(Attempt *attempt, bool has_more_fuel, AnswerList *answers
 static Verdict verdict_of(const Answer *answer) {
     if (answer->kind == ANSWER_NEVER) return VERDICT_PROVED;
     return answer->kind == ANSWER_POSSIBLE && !answer->is_loose ? VERDICT_REFUTED : VERDICT_UNKNOWN;
+}
+
+// If a conjunct is to blame, the answer becomes one that shows it.
+static Blame find_blame(Attempt *attempt, PendingObligation obligation, Answer *answer) {
+    Terms *terms = attempt->prover->terms;
+    Outcome predicate = obligation.predicate;
+    Term violation = obligation.violation;
+    if (answer->kind != ANSWER_POSSIBLE || !predicate.value || violation->kind != TERM_AND) return (Blame){};
+    Term known = violation->args.items[0], goal = violation->args.items[1];
+    obligation.violation = term_and(terms, term_and(terms, known, term_not(terms, predicate.fails)), goal);
+    if (predicate.fails != terms->falsehood && answer_of(attempt, &obligation, EFFORT_PROVISIONAL).kind == ANSWER_NEVER)
+        return (Blame){.only_traps = true};
+    for (uint32_t i = 0; predicate.conjuncts.len > 1 && i < predicate.conjuncts.len; i++) {
+        Conjunct part = predicate.conjuncts.items[i];
+        obligation.violation = term_and(terms, term_and(terms, known, term_and(terms, part.reach, term_not(terms, part.value))), goal);
+        Answer own = answer_of(attempt, &obligation, EFFORT_FULL);
+        if (own.kind == ANSWER_UNKNOWN) break;
+        if (own.kind == ANSWER_NEVER) continue;
+        *answer = own;
+        return (Blame){part.span};
+    }
+    return (Blame){};
 }
 
 static void record(Attempt *attempt, AnswerList answers) {
@@ -133,7 +196,8 @@ static void record(Attempt *attempt, AnswerList answers) {
         if (verdict == VERDICT_PROVED || map_get(&reported, obligation->span.start)) continue;
         map_put(prover->arena, &reported, obligation->span.start, obligation);
         if (claim->verdict != VERDICT_REFUTED) claim->verdict = verdict;
-        report_obligation(prover, claim, obligation, &answers.items[i]);
+        Blame blame = find_blame(attempt, *obligation, &answers.items[i]);
+        report_obligation(attempt, obligation, &answers.items[i], blame);
     }
     VEC_EACH (descent, attempt->descents)
         VEC_PUSH(prover->arena, &prover->citations, *descent);
@@ -149,7 +213,7 @@ static void remove_checks(Attempt *attempt) {
     VEC_EACH (check, attempt->checks) {
         if (map_get(&kept, map_key(check->unchecked))) continue;
         bool is_affordable = prover->oracle.asked - first_query < MAX_OPTIONAL_QUERIES;
-        Query query = query_of(attempt, check, EFFORT_OPTIONAL);
+        Query query = query_of(attempt, check, EFFORT_OPTIONAL, check->violation->needs_instances ? 0 : NO_DEPTH);
         Answer answer = is_affordable ? ask(prover, query, &large_left) : (Answer){ANSWER_UNKNOWN};
         if (answer.kind == ANSWER_NEVER) continue;
         map_put(prover->arena, &kept, map_key(check->unchecked), check);
@@ -172,6 +236,71 @@ static bool refuse_loops(Prover *prover, const Callable *proof) {
     return true;
 }
 
+// Each member may take its calls within the group to return, since the recursion ends. Its claim is its own,
+// as nothing is reported if it may trap.
+bool ghost_group_is_total(Prover *prover, CallableGroup *group) {
+    if (group->is_total) return group->is_total == FINDING_YES;
+    if (!group_terminates(prover, group)) return false;
+    group->is_total = FINDING_PENDING;
+    bool is_total = true;
+    for (uint32_t i = 0; is_total && i < group->members.len; i++) {
+        Callable *member = group->members.items[i];
+        is_total = !member->function->is_lifted && member->function->definition->attributes.ghost.present;
+        Attempt *attempt = is_total ? attempt_with(prover, member, ARENA_NEW(prover->arena, Claim), nullptr, (Strategy){true, .fuel = MAX_CODE_FUEL})
+                                    : nullptr;
+        for (uint32_t next = 0; is_total && next < attempt->pending.len; next++)
+            is_total =
+                attempt->pending.items[next].kind != OBLIGATION_TRAP
+                || answer_of(attempt, &attempt->pending.items[next], EFFORT_PROVISIONAL).kind == ANSWER_NEVER;
+        is_total = is_total && !attempt->is_abandoned;
+    }
+    group->is_total = is_total ? FINDING_YES : FINDING_NO;
+    return is_total;
+}
+
+static Attempt *attempt_with_fuel(Prover *prover, Callable *root, const Rewrite *rule, Strategy strategy, AnswerList *answers) {
+    const Definition *definition = root->function->definition;
+    uint32_t most = definition->purpose == PURPOSE_PROOF ? MAX_PROOF_FUEL : MAX_CODE_FUEL;
+    Attempt *attempt = nullptr;
+    *answers = (AnswerList){};
+    for (strategy.fuel = 1;; strategy.fuel *= 2) {
+        const Attempt *last = attempt;
+        attempt = attempt_with(prover, root, claim_of(prover, definition), rule, strategy);
+        if (last && !are_the_same_obligations(last->pending, attempt->pending)) answers->len = 0;
+        if (attempt->is_abandoned || answer_all(attempt, strategy.fuel < most, answers)) return attempt;
+    }
+}
+
+static bool are_all(AnswerList answers, Verdict worst) {
+    VEC_EACH (answer, answers)
+        if (verdict_of(answer) != VERDICT_PROVED && verdict_of(answer) != worst) return false;
+    return true;
+}
+
+// Unrolling makes large queries, so it is tried only where the plain way fails, and kept only if it decides.
+static Attempt *best_attempt(Prover *prover, Callable *root, const Rewrite *rule, Strategy strategy, AnswerList *answers) {
+    Attempt *plain = attempt_with_fuel(prover, root, rule, strategy, answers);
+    if (plain->is_abandoned || !plain->may_unroll || are_all(*answers, VERDICT_PROVED)) return plain;
+    strategy.unrolls = true;
+    AnswerList others;
+    Attempt *unrolled = attempt_with_fuel(prover, root, rule, strategy, &others);
+    if (unrolled->is_abandoned || !are_all(others, VERDICT_REFUTED)) return plain;
+    *answers = others;
+    return unrolled;
+}
+
+// What is stated of a callback holds where it is pure. No check is removed on the strength of that.
+static void audit_callbacks(Prover *prover, Callable *root, Attempt *first) {
+    AnswerList answers;
+    Attempt *attempt = best_attempt(prover, root, nullptr, (Strategy){.has_pure_callbacks = true}, &answers);
+    first->is_abandoned = attempt->is_abandoned;
+    first->steps = attempt->steps;
+    if (attempt->is_abandoned)
+        first->claim->verdict = VERDICT_UNKNOWN;
+    else
+        record(attempt, answers);
+}
+
 void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
     callables_give(&prover->callables, definition->scheme.constraints);
     Callable *root = callable_generic(&prover->callables, definition);
@@ -183,19 +312,17 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
     AnswerList answers = {};
     if (root->outline && !(is_proof && refuse_loops(prover, root))) {
         callable_group(&prover->callables, root);
-        for (uint32_t fuel = 1, most = is_proof ? MAX_PROOF_FUEL : MAX_CODE_FUEL;; fuel *= 2) {
-            const Attempt *last = attempt;
-            attempt = attempt_with(prover, root, claim, rule, fuel);
-            if (last && !are_the_same_obligations(last->pending, attempt->pending)) answers.len = 0;
-            if (attempt->is_abandoned || answer_all(attempt, fuel < most, &answers)) break;
-        }
+        attempt = best_attempt(prover, root, rule, (Strategy){definition->attributes.total.present}, &answers);
     }
     if (attempt && !attempt->is_abandoned) {
         record(attempt, answers);
-        if (claim->verdict == VERDICT_PROVED && attempt->is_total && !total_terminates(attempt))
+        if (claim->verdict == VERDICT_PROVED && attempt->skipped_callbacks) audit_callbacks(prover, root, attempt);
+    }
+    if (attempt && !attempt->is_abandoned) {
+        if (claim->verdict == VERDICT_PROVED && !attempt_terminates(attempt))
             claim->verdict = VERDICT_UNKNOWN;
         if (claim->verdict == VERDICT_PROVED) bounds_settle(attempt);
-        if (claim->verdict == VERDICT_PROVED && prover->oracle.options.removes_checks && !is_proof)
+        if (claim->verdict == VERDICT_PROVED && prover->oracle.options.removes_checks && !definition->purpose)
             remove_checks(attempt);
     } else if (attempt && prover->diags->errors == errors && (errors == 0 || attempt->steps > MAX_STEPS)) {
         Diag *diag = diag_error(prover->diags, is_proof ? "proof-failed" : "refinement", definition->span,

@@ -13,6 +13,7 @@ typedef struct {
     Term known, start, end;
     Block *header;
     Var *param;
+    bool includes_end;
 } Extent;
 
 struct Bounds {
@@ -77,7 +78,7 @@ void bounds_note_params(Frame *frame, TermList args) {
 void bounds_note_entry(Frame *frame, const NaturalLoop *loop, Term start) {
     Block *header = core_block(frame->callable->function, loop->header);
     if (start && loop->limit && frame->values[loop->limit] && !header->rounds.present)
-        note_extent(frame, (Extent){.start = start, .end = frame->values[loop->limit], .header = header});
+        note_extent(frame, (Extent){.start = start, .end = frame->values[loop->limit], .header = header, .includes_end = loop->includes_limit});
 }
 
 void bounds_note_round(Frame *frame, const NaturalLoop *loop, Descent round) {
@@ -119,7 +120,7 @@ static void settle_extent(Prover *prover, const Extent *extent) {
     if (extent->param)
         extent->param->limit = (uint32_t)most + 1;
     else
-        extent->header->rounds = (AstAmount){true, most};
+        extent->header->rounds = (AstAmount){true, most + extent->includes_end};
 }
 
 void bounds_settle(Attempt *attempt) {

@@ -46,7 +46,7 @@ static TermList completed(Frame *frame, const Callable *callee, TermList args, u
 // at each list of types, for any arguments.
 static void audit_local(Frame *frame, Callable *callee, TermList args, bool is_call) {
     Attempt *attempt = frame->attempt;
-    if (!frame->is_audited || !attempt->claim || frame->defined || !callee->function->is_lifted) return;
+    if (!frame->is_audited || !attempt->claim || frame->defined || !callee->function->is_lifted || frame->caller.source) return;
     VEC_EACH (active, attempt->auditing)
         if (*active == callee || (callee->is_runaway && (*active)->function == callee->function)) return;
     attempt->is_abandoned |= !callee->outline;
@@ -69,9 +69,10 @@ static void audit_local(Frame *frame, Callable *callee, TermList args, bool is_c
 static bool note_descent(Frame *frame, Callable *callee, TermList args, Span span) {
     Attempt *attempt = frame->attempt;
     if (attempt->claim || !frame->is_audited || callee->group != attempt->root->group) return false;
+    TermList after = measures_of(frame, callee, args);
     VEC_PUSH(frame->terms->arena, &attempt->descents,
-             (Descent){attempt->root, callee, span, frame_known(frame), attempt->measures,
-                       measures_of(frame, callee, args)});
+             (Descent){attempt->root, callee, span, frame_known(frame), attempt->measures, after,
+                       .attempt = attempt, .is_stated = attempt->measures.items[0] && after.items[0]});
     return true;
 }
 
@@ -106,46 +107,24 @@ Term run_closure(Frame *frame, Callable *callee, TermList args, const Type *type
 
 // Calls
 
-static Outcome compare_outcomes(Frame *frame, const Callable *callee, TermList thunks, Span span) {
+static void assume_kept_lengths(Frame *frame, Callable *callee, TermList args, Outcome *outcome) {
     Terms *terms = frame->terms;
-    Outcome sides[2];
-    for (int i = 0; i < 2; i++)
-        sides[i] = run_apply(frame, thunks.items[i], TERMS(term_fresh(terms, terms->builtin->unit)),
-                             callee->types.items[0], span);
-    return (Outcome){outcomes_agree(terms, sides[0], sides[1]), terms->falsehood,
-                     term_and(terms, sides[0].facts, sides[1].facts)};
-}
-
-// A loop's own invariants hold at its header. One whose loop never repeats is judged where it stands.
-static void require_lone_invariant(Frame *frame, Term closure, Span span) {
-    Terms *terms = frame->terms;
-    if (!frame->is_audited || !frame->attempt->claim) return;
-    const Outline *outline = frame->callable->outline;
-    VEC_EACH (id, outline->cfg.order)
-        VEC_EACH (instr, core_block(frame->callable->function, *id)->instrs)
-            if (instr->op == OP_CLOSURE && instr->callee == closure->symbol->function
-                && outline->innermost[*id] != NO_BLOCK)
-                return;
-    TermList args = joined(terms->arena, closure->args, TERMS(term_fresh(terms, terms->builtin->unit)));
-    Outcome outcome = unfold_call(
-        frame,
-        callable_of(&frame->attempt->prover->callables, closure->symbol->function, closure->symbol->types),
-        args);
-    frame_assume(frame, outcome.facts);
-    frame_require(frame, term_and(terms, term_not(terms, outcome.fails), outcome.value),
-                  (PendingObligation){OBLIGATION_ENTRY, span, span});
+    for (uint32_t i = 0; outcome->leaves && i < args.len; i++) {
+        Term left = outcome->leaves[i];
+        if (!left || !core_param(callee->function, i)->is_slot || !type_element(left->type)) continue;
+        Term same = term_same(terms, term_length(terms, left), term_length(terms, args.items[i]));
+        if (same != terms->truth && callable_keeps_length(&frame->attempt->prover->callables, callee, i))
+            frame_assume(frame, term_or(terms, outcome->fails, same));
+    }
 }
 
 static Outcome run_saturated(Frame *frame, Callable *callee, TermList args, Span span) {
     Terms *terms = frame->terms;
     const Definition *definition = callee->function->definition;
-    const LanguageItems *items = &frame->attempt->prover->program->source->items;
     Outcome nothing = {term_fresh(terms, terms->builtin->unit), terms->falsehood, terms->truth};
-    if (definition == items->same_outcome) return compare_outcomes(frame, callee, args, span);
-    if (definition == items->invariant) {
-        require_lone_invariant(frame, args.items[0], span);
-        return nothing;
-    }
+    if (definition->form) return run_form(frame, callee, args, span);
+    if (callable_tests_sameness(frame->attempt->prover, callee))
+        return (Outcome){term_same(terms, args.items[0], args.items[1]), terms->falsehood, terms->truth};
     if (definition->purpose >= PURPOSE_PROOF && !callee->function->is_lifted) {
         if (!frame->is_audited || !frame->attempt->claim) return nothing;
         require_arguments(frame, callee, args, span);
@@ -160,7 +139,10 @@ static Outcome run_saturated(Frame *frame, Callable *callee, TermList args, Span
     // What comes next does not wait for a thread, and so learns nothing from the checks that it makes.
     if (callee->function->attributes.launch == LAUNCH_THREAD)
         return outcome_unknown(frame, args, terms->builtin->unit);
+    bool returns = generic_call_returns(frame, callee, args, span);
     Outcome outcome = unfold_call(frame, callee, args);
+    if (returns) frame_assume(frame, term_not(terms, outcome.fails));
+    assume_kept_lengths(frame, callee, args, &outcome);
     trust_result(frame, callee, args, &outcome);
     return outcome;
 }

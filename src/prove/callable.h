@@ -22,6 +22,7 @@ typedef struct {
     bool may_trap;         // Something that it reaches may trap, break a contract, or loop without a count.
     Finding is_founded;    // Its own recursion ends.
     Finding terminates;    // So does all that it reaches.
+    Finding is_total;      // Asked only of ghost functions.
 } CallableGroup;
 
 typedef struct {
@@ -30,6 +31,8 @@ typedef struct {
     bool is_bounded;
     VarId counter,
         limit; // The header's parameter if it counts up by itself, and its end. Either may be NO_VAR.
+    bool includes_limit, has_invariant;
+    const Instr *measure; // Its `decreasing`, or null.
 } NaturalLoop;
 
 // What is worked out once for a function, whatever its types.
@@ -101,6 +104,10 @@ VarId pattern_root(const Callable *pattern);
 uint32_t param_position(const Function *function, VarId var);
 
 // outline.c
+
+static inline ProverForm form_of(const Instr *instr) {
+    return instr->op == OP_CALL && !instr->callee->is_lifted ? instr->callee->definition->form : FORM_NONE;
+}
 
 Outline *outline_of(Callables *all, const Function *function);
 const NaturalLoop *outline_loop(const Outline *outline, BlockId header); // Null if the block heads none.

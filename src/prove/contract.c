@@ -15,6 +15,9 @@ ContractUse contract_of_call(Frame *frame, const Callable *callee, TermList args
         VEC_PUSH(frame->terms->arena, &use.after, use.is_inout[i] ? outcome->leaves[i] : args.items[i]);
     }
     VEC_PUSH(frame->terms->arena, &use.after, outcome->value);
+    use.has_impure_callback = !callable_is_pure(callee, frame_calls_pure_instance(frame));
+    VEC_EACH (arg, args)
+        use.has_impure_callback |= !is_stateless(frame, *arg);
     return use;
 }
 
@@ -28,6 +31,8 @@ static Term subject_value(Frame *frame, ContractUse use, TermList positions, Sub
     switch (subject.kind) {
     case SUBJECT_POSITION:
         return positions.items[subject.index];
+    case SUBJECT_OLD:
+        return use.before.items[subject.index];
     case SUBJECT_INDEX:
         return condition_evaluate(frame, use, index_condition(use.contract, subject.index)).value;
     case SUBJECT_NUMBER:
@@ -64,27 +69,28 @@ static bool applies(ContractUse use, const Condition *condition) {
     return position == use.contract->params || (!condition->is_index && use.is_inout[position]);
 }
 
-static Term condition_holds(Frame *frame, ContractUse use, const Condition *condition) {
-    Terms *terms = frame->terms;
-    Outcome outcome = condition_evaluate(frame, use, condition);
-    return term_and(terms, term_not(terms, outcome.fails),
-                    condition->is_index ? terms->truth : outcome.value);
+static Term condition_holds(Terms *terms, const Condition *condition, Outcome outcome) {
+    return term_and(terms, term_not(terms, outcome.fails), condition->is_index ? terms->truth : outcome.value);
 }
 
 Term contract_holds(Frame *frame, ContractUse use) {
-    Term all = frame->terms->truth;
+    Terms *terms = frame->terms;
+    Term all = terms->truth;
     // What is asked of the arguments is always required, and so may be assumed.
-    bool is_whole = use.after.len == 0 || frame_calls_pure_instance(frame);
+    bool is_whole = use.after.len == 0 || !use.has_impure_callback;
     VEC_EACH (condition, use.contract->conditions)
-        if (applies(use, condition) && (is_whole || !condition->is_of_pure_instance))
-            all = term_and(frame->terms, all, condition_holds(frame, use, condition));
+        if (applies(use, condition) && (is_whole || !condition->names_callback))
+            all = term_and(terms, all, condition_holds(terms, condition, condition_evaluate(frame, use, condition)));
     return all;
 }
 
 void contract_require(Frame *frame, ContractUse use, PendingObligation obligation) {
     VEC_EACH (condition, use.contract->conditions) {
+        if (!applies(use, condition) || (use.after.len > 0 && condition->names_callback && ghost_is_skipped(frame, use.before))) continue;
+        Outcome outcome = condition_evaluate(frame, use, condition);
         obligation.stated = condition->span;
-        if (applies(use, condition)) frame_require(frame, condition_holds(frame, use, condition), obligation);
+        obligation.predicate = outcome;
+        frame_require(frame, condition_holds(frame->terms, condition, outcome), obligation);
     }
 }
 
@@ -97,7 +103,7 @@ static const Contract *constructor_contract(const Frame *frame, const Type *type
 
 void constructor_assume(Frame *frame, Term value, uint32_t tag) {
     const Contract *contract = constructor_contract(frame, value->type, tag);
-    if (!contract || !frame->attempt->claim) return;
+    if (!contract || !(frame->attempt->claim || frame->attempt->seeks_descents)) return;
     TermList fields = {};
     for (uint32_t i = 0; i < contract->params; i++)
         VEC_PUSH(frame->terms->arena, &fields, term_field(frame->terms, value, tag, i));

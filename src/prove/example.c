@@ -105,6 +105,9 @@ static void show(const Model *model, Buffer *out, const Type *type, const char *
         buffer_string(out, "...");
     } else if (type == terms->builtin->boolean) {
         buffer_string(out, value_of(model, expression)[0] == 't' ? "True" : "False");
+    } else if (type_is_unbounded(type)) {
+        const char *text = value_of(model, expression), *digits = text + strcspn(text, "0123456789");
+        buffer_format(out, "%s%.*s", text[0] == '(' ? "-" : "", (int)strspn(digits, "0123456789"), digits);
     } else if (builtin == BUILTIN_INTEGER) {
         uint64_t bits = integer_of(model, type, expression);
         buffer_string(out,
@@ -124,19 +127,59 @@ static void show(const Model *model, Buffer *out, const Type *type, const char *
     }
 }
 
+// Null if it rests on something that the solver was not told of.
+static const char *in_model(const Model *model, Term term) {
+    Script *script = model->script;
+    if (!term->is_constant && !map_get(&script->names, term->id)) {
+        if (term->kind == TERM_VARIABLE || term->kind == TERM_APPLY || term->kind >= TERM_ELEMENTS || term->size == UINT8_MAX) return nullptr;
+        VEC_EACH (arg, term->args)
+            if (!in_model(model, *arg)) return nullptr;
+    }
+    size_t declared = script->functions.len + script->datatypes.len;
+    const char *expression = script_term(script, term);
+    return script->functions.len + script->datatypes.len == declared ? expression : nullptr;
+}
+
+// The solver knows a sequence that was written to only at the positions that were read.
+static const char *show_term(const Model *model, Term term) {
+    Terms *terms = model->script->terms;
+    Buffer out = {.arena = model->script->arena};
+    bool is_made = sequence_element(terms, term->type) && (term->kind >= TERM_ELEMENTS || term->kind == TERM_IF);
+    const char *expression = in_model(model, is_made ? term_length(terms, term) : term);
+    if (!expression) return nullptr;
+    if (!is_made) {
+        show(model, &out, term->type, expression, 0);
+        return buffer_text(&out).bytes;
+    }
+    int64_t length = (int64_t)integer_of(model, terms->builtin->integer, expression);
+    if (length > MAX_ELEMENTS) return FORMAT("[... %" PRId64 " elements]", length);
+    for (int64_t i = 0; i < length; i++) {
+        const char *element = show_term(model, term_at(terms, term, term_int(terms, i)));
+        buffer_format(&out, "%s%s", i > 0 ? ", " : "", element ? element : "_");
+    }
+    return FORMAT("[%s]", buffer_text(&out).bytes);
+}
+
+static bool is_shown(const Model *model, const Shown *value) {
+    const Type *type = value->term->type;
+    if (type->kind != TYPE_DATA || type_lane(type) || type_builtin(type) == BUILTIN_CAPABILITY || value->term->is_constant) return false;
+    const char *condition = value->condition ? in_model(model, value->condition) : "true";
+    return condition && value_of(model, condition)[0] == 't';
+}
+
 const char *model_show(const Model *model, ShownList shown) {
     Script *script = model->script;
     Buffer out = {.arena = script->arena};
     Map seen = {};
+    uint32_t count = 0;
     VEC_EACH (value, shown) {
-        const char *name = map_get(&script->names, value->term->id);
-        if (!name || seen.len == MAX_NAMES || map_get(&seen, value->term->id)
-            || value->term->type->kind != TYPE_DATA || type_lane(value->term->type)
-            || type_builtin(value->term->type) == BUILTIN_CAPABILITY)
-            continue;
+        if (count == MAX_NAMES || map_get(&seen, value->term->id) || !is_shown(model, value)) continue;
+        const char *now = show_term(model, value->term), *before = value->earlier ? show_term(model, value->earlier) : nullptr;
+        if (!now && !before) continue;
         map_put(script->arena, &seen, value->term->id, value);
-        buffer_format(&out, "%s%s = ", out.len ? ", " : "", value->name);
-        show(model, &out, value->term->type, name, 0);
+        if (value->earlier) map_put(script->arena, &seen, value->earlier->id, value);
+        buffer_format(&out, "%s%s = %s", count++ ? ", " : "", value->name, before ? before : now);
+        if (before && (!now || strcmp(before, now) != 0)) buffer_string(&out, now ? FORMAT(" before and %s after", now) : " before");
     }
     return out.len ? buffer_text(&out).bytes : nullptr;
 }

@@ -15,7 +15,9 @@ const char *obligation_describe(Arena *arena, const PendingObligation *obligatio
                                           [OBLIGATION_STEP] = "a step of the proof",
                                           [OBLIGATION_BINDER] = "a binder of",
                                           [OBLIGATION_LEFT] = "what both sides leave in",
-                                          [OBLIGATION_TRAP] = "a check that must not fail"};
+                                          [OBLIGATION_TRAP] = "a check that must not fail",
+                                          [OBLIGATION_PROVE] = "a `prove`",
+                                          [OBLIGATION_GHOST] = "a check in ghost code"};
     return obligation->subject
                ? arena_format(arena, "%s `%s`", phrases[obligation->kind], obligation->subject->text)
                : phrases[obligation->kind];
@@ -30,6 +32,8 @@ Concern obligation_concern(const PendingObligation *obligation) {
         return CONCERN_INVARIANT;
     case OBLIGATION_CLAIM:
     case OBLIGATION_STEP:
+    case OBLIGATION_PROVE:
+    case OBLIGATION_GHOST:
         return CONCERN_CLAIM;
     case OBLIGATION_LEFT:
         return CONCERN_ALIASING;
@@ -58,6 +62,10 @@ static const char *headline(const Prover *prover, const PendingObligation *oblig
     case OBLIGATION_LEFT:
         return arena_format(prover->arena, "the two sides may leave different values in `%s`",
                             obligation->subject->text);
+    case OBLIGATION_PROVE:
+        return "this is not proved";
+    case OBLIGATION_GHOST:
+        return "this ghost code may trap";
     case OBLIGATION_TRAP:
         return "this may trap or never return, in a function that is `#[total]`";
     case OBLIGATION_ENTRY:
@@ -79,6 +87,10 @@ static const char *advice(const PendingObligation *obligation, const Answer *ans
                    ? "if it is true, give equations for its cases, and cite itself at a smaller value or "
                      "other lemmas"
                    : "`==` here means the same outcome: both sides trap, or both give the same bits";
+    case OBLIGATION_PROVE:
+        return "if it is true, `prove` a step on the way, or cite a lemma before it";
+    case OBLIGATION_GHOST:
+        return "test for the case first, or count with `Integer`, which never overflows";
     case OBLIGATION_STEP:
         return "cite a lemma that shows it, before this step";
     case OBLIGATION_ENTRY:
@@ -98,10 +110,41 @@ static const char *advice(const PendingObligation *obligation, const Answer *ans
     }
 }
 
-void report_obligation(Prover *prover, const Claim *claim, const PendingObligation *obligation,
-                       const Answer *answer) {
+// The last call in the term that was not looked into, and that nothing but its name describes.
+static const Function *find_unopened(const Attempt *attempt, Term term, Map *seen) {
+    if (map_get(seen, term->id)) return nullptr;
+    map_put(attempt->prover->arena, seen, term->id, term);
+    const Function *function = term->symbol ? term->symbol->function : nullptr;
+    if (function && map_get(&attempt->unopened, map_key(function)) && !function->definition->is_refined
+        && (term->symbol->kind != SYMBOL_FAILS || !function->definition->attributes.total.present))
+        return function;
+    function = nullptr;
+    for (uint32_t i = term->args.len; i-- > 0 && !function;)
+        function = find_unopened(attempt, term->args.items[i], seen);
+    return function;
+}
+
+// Whether the solver was free to choose more than the arguments, such as the state in some round of a loop.
+static bool has_invented_value(const Attempt *attempt, Term term, Map *seen) {
+    if (map_get(seen, term->id)) return false;
+    map_put(attempt->prover->arena, seen, term->id, term);
+    bool is_invented = term->kind == TERM_VARIABLE && term->type != attempt->prover->terms->builtin->unit;
+    VEC_EACH (arg, attempt->args)
+        is_invented &= *arg != term;
+    for (uint32_t i = 0; i < term->args.len && !is_invented; i++)
+        is_invented = has_invented_value(attempt, term->args.items[i], seen);
+    return is_invented;
+}
+
+void report_obligation(const Attempt *attempt, const PendingObligation *obligation, const Answer *answer, Blame blame) {
+    Prover *prover = attempt->prover;
+    const Claim *claim = attempt->claim;
+    Term goal = obligation->violation->kind == TERM_AND ? obligation->violation->args.items[1]
+                                                        : obligation->violation;
+    const Function *unopened = find_unopened(attempt, goal, &(Map){});
     bool is_invariant = obligation->kind == OBLIGATION_ENTRY || obligation->kind == OBLIGATION_ROUND;
-    const char *code = claim->kind != CLAIM_REFINEMENTS      ? "proof-failed"
+    const char *code = claim->kind != CLAIM_REFINEMENTS || obligation->kind >= OBLIGATION_PROVE
+                           ? "proof-failed"
                        : obligation->kind == OBLIGATION_TRAP ? "not-total"
                        : is_invariant                        ? "invariant"
                                                              : "refinement";
@@ -112,10 +155,21 @@ void report_obligation(Prover *prover, const Claim *claim, const PendingObligati
                     || stated.start >= obligation->span.end;
     if (stated.source && is_apart && !source_get(prover->program->context->sources, stated.source)->standard)
         diag_label(diag, stated, "stated here");
+    if (blame.conjunct.source && !source_get(prover->program->context->sources, blame.conjunct.source)->standard)
+        diag_label(diag, blame.conjunct, "this part may be false");
+    if (blame.only_traps && !unopened) diag_note(diag, "it is never False, but may trap, as by an overflow or an index out of bounds");
+    if (unopened) {
+        diag_note(diag, "`%s` was not unfolded: %s",
+                  definition_qualified_name(prover->arena, unopened->definition),
+                  (const char *)map_get(&attempt->unopened, map_key(unopened)));
+        diag_help(diag, "state what it gives by a refinement of its result, and that it returns by "
+                        "`#[total]`; a recursion may need `decreasing`");
+        return;
+    }
     if (answer->kind == ANSWER_UNKNOWN)
         diag_note(diag, "the solver found neither a proof nor a counterexample within its budget");
     else if (answer->example)
-        diag_note(diag, answer->is_loose ? "nothing that is known here rules out %s" : "it fails for %s",
+        diag_note(diag, answer->is_loose || has_invented_value(attempt, obligation->violation, &(Map){}) ? "nothing that is known here rules out %s" : "it fails for %s",
                   answer->example);
     diag_help(diag, "%s", advice(obligation, answer));
 }

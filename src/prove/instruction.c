@@ -16,9 +16,7 @@ static Term element_of(Frame *frame, Term sequence, Term index, Span span, bool 
 static Term cut_of(Frame *frame, Term sequence, Term start, Term end, Span span, bool *unchecked) {
     Terms *terms = frame->terms;
     frame_guard(frame, term_not(terms, term_has_range(terms, sequence, start, end)), span, unchecked);
-    const Type *slice =
-        type_data_of(terms->types, terms->builtin->slice, sequence_element(terms, sequence->type));
-    return term_sequence(terms, TERM_CUT, slice, TERMS(sequence, start, term_minus(terms, end, start)));
+    return term_cut(terms, sequence, start, term_minus(terms, end, start));
 }
 
 // Places
@@ -70,12 +68,14 @@ static Term rebuilt(Frame *frame, Term whole, Operand place, uint32_t depth, Ter
     if (step->kind == STEP_INDEX)
         return term_sequence(terms, TERM_STORE, whole->type, TERMS(whole, frame->values[step->index], part));
     if (step->kind == STEP_CUT) {
-        Term fresh = term_fresh(terms, whole->type);
         frame_guard(frame,
                     term_not(terms, term_same(terms, term_length(terms, part), term_length(terms, old))),
                     step->span, nullptr);
-        frame_assume(frame, term_same(terms, term_length(terms, fresh), term_length(terms, whole)));
-        return fresh;
+        Term start = old->args.items[1], end = term_plus(terms, start, old->args.items[2]);
+        Term front = term_sequence(terms, TERM_CONCAT, old->type,
+                                   TERMS(term_cut(terms, whole, term_int(terms, 0), start), part));
+        Term back = term_cut(terms, whole, end, term_minus(terms, term_length(terms, whole), end));
+        return term_sequence(terms, TERM_CONCAT, whole->type, TERMS(front, back));
     }
     TermList fields = {};
     for (uint32_t i = 0; i < whole->type->data->constructors.items[step->tag].fields.len; i++)
@@ -176,7 +176,10 @@ static Term make_closure(Frame *frame, Instr *instr, TermList args, const Type *
     Prover *prover = frame->attempt->prover;
     const Instr *user = next_call(frame, instr);
     Callable *callee = callable_named(&prover->callables, frame->callable, instr);
-    if (user && user->callee->definition == prover->program->source->items.invariant)
+    // A recursion through it is still a recursion.
+    bool may_descend =
+        frame->attempt->seeks_descents && frame->is_audited && callee->group == frame->attempt->root->group;
+    if (user && form_takes_lambda(form_of(user)) && !may_descend)
         return term_apply(frame->terms,
                           (TermSymbol){SYMBOL_CLOSURE, callee->function, callee->types, args.len}, type,
                           args);

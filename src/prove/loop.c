@@ -3,6 +3,8 @@
 #include "prove/bounds.h"
 #include "prove/machine.h"
 
+enum { MAX_UNROLLED = 64 };
+
 // Forgetting
 
 // What a write through `steps` leaves alone is kept: other fields, and the length of what is indexed.
@@ -23,16 +25,14 @@ static Term forget(Frame *frame, Term value, const Step *steps, uint32_t count) 
     return term_construct(terms, value->type, 0, fields);
 }
 
-static void forget_place(Frame *frame, Operand place) {
+static void forget_place(Frame *frame, Operand place, bool keeps_length) {
     Term *slot = &frame->slots[frame->callable->outline->slot[place.var]];
     if (!*slot) return;
+    Step any_element = {STEP_INDEX};
+    if (keeps_length && place.steps.len == 0 && type_element((*slot)->type))
+        place.steps = (typeof(place.steps)){&any_element, 1};
     *slot = forget(frame, *slot, place.steps.items, place.steps.len);
     frame_name(frame, place.var, *slot);
-}
-
-static bool is_invariant(const Frame *frame, const Instr *instr) {
-    return instr->op == OP_CALL
-           && instr->callee->definition == frame->attempt->prover->program->source->items.invariant;
 }
 
 static void forget_assigned(Frame *frame, const NaturalLoop *loop) {
@@ -42,13 +42,17 @@ static void forget_assigned(Frame *frame, const NaturalLoop *loop) {
         frame->attempt->steps += instrs.len;
         VEC_EACH (instr, instrs) {
             bool only_reads = instr->op == OP_READ || instr->op == OP_CUT
-                              || (instr != &VEC_LAST(instrs) && is_invariant(frame, instr + 1));
-            VEC_EACH (arg, instr->args)
-                if (!only_reads && core_var(function, arg->var)->is_slot) forget_place(frame, *arg);
+                              || (instr != &VEC_LAST(instrs) && form_takes_lambda(form_of(instr + 1))
+                                  && instr->op == OP_CLOSURE);
+            for (uint32_t i = 0; !only_reads && i < instr->args.len; i++)
+                if (core_var(function, instr->args.items[i].var)->is_slot)
+                    forget_place(
+                        frame, instr->args.items[i],
+                        instr_keeps_length(&frame->attempt->prover->callables, frame->callable, instr, i));
         }
     }
     VEC_EACH (slot, frame->captured)
-        forget_place(frame, core_operand(*slot, (Span){}));
+        forget_place(frame, core_operand(*slot, (Span){}), false);
 }
 
 // Invariants
@@ -73,7 +77,7 @@ static void report_stranger(Frame *frame, const Instr *closure, VarId var) {
 }
 
 // It is written in the loop's body, as a closure, but is evaluated at its header.
-static Term invariant_holds(Frame *frame, const NaturalLoop *loop, const Instr *closure) {
+static Outcome evaluate_at_header(Frame *frame, const NaturalLoop *loop, const Instr *closure, bool may_skip) {
     Terms *terms = frame->terms;
     Term reach = frame->reach;
     bool is_audited = frame->is_audited;
@@ -90,15 +94,13 @@ static Term invariant_holds(Frame *frame, const NaturalLoop *loop, const Instr *
                  exists ? read_operand(frame, operand) : term_fresh(terms, frame_type(frame, type)));
     }
     VEC_PUSH(terms->arena, &args, term_fresh(terms, terms->builtin->unit));
-    RunContext run_context = frame->run_context;
-    frame->run_context.is_ghost = frame->run_context.is_pure = true;
-    Outcome outcome = unfold_call(
-        frame, callable_named(&frame->attempt->prover->callables, frame->callable, closure), args);
-    frame->run_context = run_context;
     frame->is_audited = is_audited;
-    frame_assume(frame, outcome.facts);
     frame->reach = reach;
-    return term_and(terms, term_not(terms, outcome.fails), outcome.value);
+    if (may_skip && ghost_is_skipped(frame, args)) return (Outcome){terms->truth, terms->falsehood};
+    Outcome outcome = ghost_evaluate(
+        frame, callable_named(&frame->attempt->prover->callables, frame->callable, closure), args);
+    frame->reach = reach;
+    return outcome;
 }
 
 // With `is_assumed`, `kind` means nothing.
@@ -107,21 +109,35 @@ static void each_invariant(Frame *frame, const NaturalLoop *loop, ObligationKind
     VEC_EACH (id, loop->blocks) {
         if (outline->innermost[*id] != loop->header || !frame->attempt->claim) continue;
         VEC_EACH (instr, core_block(frame->callable->function, *id)->instrs) {
-            if (!is_invariant(frame, instr)) continue;
+            if (form_of(instr) != FORM_INVARIANT) continue;
             const Instr *closure = outline->definition[instr->args.items[0].var];
-            Term holds = invariant_holds(frame, loop, closure);
+            Outcome outcome = evaluate_at_header(frame, loop, closure, true);
+Term holds = outcome_holds(frame->terms, outcome);
             if (is_assumed)
                 frame_assume(frame, holds);
             else
-                frame_require(frame, holds, (PendingObligation){kind, instr->span, closure->span});
+                frame_require(frame, holds, (PendingObligation){kind, instr->span, closure->span, .predicate = outcome});
         }
     }
 }
 
-static TermList slots_now(const Frame *frame) {
-    TermList slots = {frame->slots, frame->callable->outline->slot_count, 0};
-    VEC_UNSHARE(frame->terms->arena, &slots);
-    return slots;
+bool loop_can_unroll(const Frame *frame, const NaturalLoop *loop, Term start) {
+    Term limit = loop->limit ? frame->values[loop->limit] : nullptr;
+    return limit && limit->is_constant && start->is_constant && limit->bits - start->bits <= MAX_UNROLLED
+           && !(frame->is_audited && loop->has_invariant);
+}
+
+// The stated one, or else every variable.
+static TermList measures_now(Frame *frame, const NaturalLoop *loop) {
+    const Outline *outline = frame->callable->outline;
+    const Instr *stated = loop->measure;
+    TermList measures = {};
+    if (stated)
+        VEC_PUSH(frame->terms->arena, &measures,
+                 evaluate_at_header(frame, loop, outline->definition[stated->args.items[0].var], false).value);
+    for (uint32_t i = 0; !stated && i < outline->slot_count; i++)
+        VEC_PUSH(frame->terms->arena, &measures, frame->slots[i]);
+    return measures;
 }
 
 void loop_enter(Frame *frame, const NaturalLoop *loop) {
@@ -140,28 +156,34 @@ void loop_enter(Frame *frame, const NaturalLoop *loop) {
         frame_assume(frame, term_or(terms, term_same(terms, counter, start),
                                     term_at_most(terms, counter, frame->values[loop->limit])));
     each_invariant(frame, loop, OBLIGATION_ENTRY, true);
-    if (frame->attempt->is_total || !loop->is_bounded)
-        map_put(terms->arena, &frame->round_starts, loop->header,
-                ARENA_NEW(terms->arena, Arrival, .values = slots_now(frame)));
+    Arrival *round = ARENA_NEW(terms->arena, Arrival, .slots = arena_copy(terms->arena, frame->slots, frame->callable->outline->slot_count * sizeof(Term)));
+    if (!loop->is_bounded && frame->attempt->claim) round->values = measures_now(frame, loop);
+    map_put(terms->arena, &frame->round_starts, loop->header, round);
 }
 
 // Some variable must move one way, as an argument must in a recursion.
 static void note_round(Frame *frame, const NaturalLoop *loop) {
     const Arrival *start = map_get(&frame->round_starts, loop->header);
+    const Instr *stated = loop->measure;
+    TermList after = measures_now(frame, loop);
+    Span span = stated ? stated->span : core_block(frame->callable->function, loop->header)->end.span;
     Descent round = {loop,
                      loop,
-                     core_block(frame->callable->function, loop->header)->end.span,
+                     span,
                      frame_known(frame),
                      start->values,
-                     slots_now(frame),
-                     frame->attempt->claim};
-    if (frame->attempt->is_total) VEC_PUSH(frame->terms->arena, &frame->attempt->rounds, round);
+                     after,
+                     frame->attempt->claim,
+                     frame->attempt,
+                     stated != nullptr};
+    if (frame->attempt->is_total || stated) VEC_PUSH(frame->terms->arena, &frame->attempt->rounds, round);
     bounds_note_round(frame, loop, round);
 }
 
 void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values) {
-    if (!loop->is_bounded) note_round(frame, loop);
+    if (!loop->is_bounded && frame->attempt->claim) note_round(frame, loop);
     VarList params = core_block(frame->callable->function, loop->header)->params;
+    frame->earlier = ((const Arrival *)map_get(&frame->round_starts, loop->header))->slots;
     for (int pass = 0; pass < 2; pass++) {
         // The second pass puts this round's values back.
         for (uint32_t i = 0; i < params.len; i++) {
@@ -171,4 +193,5 @@ void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values) {
         }
         if (pass == 0) each_invariant(frame, loop, OBLIGATION_ROUND, false);
     }
+    frame->earlier = nullptr;
 }

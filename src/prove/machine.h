@@ -13,16 +13,26 @@
 #include "prove/callable.h"
 #include "prove/solver.h"
 
+typedef struct Attempt Attempt;
 typedef struct Prover Prover;
 
 // An audit is given up beyond this many instructions and merged slots.
 enum { MAX_STEPS = 4000000 };
+
+// A conjunct of a predicate: if control reaches it and it is false, so is the whole.
+typedef struct {
+    Span span;
+    Term reach, value;
+} Conjunct;
+
+typedef Vec(Conjunct) ConjunctList;
 
 // What a call does, if it is reached.
 typedef struct {
     Term value, fails;
     Term facts;   // True of the real call, such as the equation that unfolds it.
     Term *leaves; // By argument: what an inout parameter ends as. Null, or null for the others.
+    ConjunctList conjuncts;
 } Outcome;
 
 typedef enum {
@@ -35,7 +45,9 @@ typedef enum {
     OBLIGATION_STEP,
     OBLIGATION_BINDER,
     OBLIGATION_LEFT, // The sides of a rule leave the same in an inout binder.
-    OBLIGATION_TRAP
+    OBLIGATION_TRAP,
+    OBLIGATION_PROVE,
+    OBLIGATION_GHOST,
 } ObligationKind;
 
 // Something that must hold. It does if `violation` cannot.
@@ -46,6 +58,8 @@ typedef struct {
     bool is_access; // The subject is a primitive.
     Term violation;
     bool *unchecked; // Only of a run-time check, which need not hold: set if it does.
+    Outcome predicate; // Of what is stated; it has no value if nothing is.
+    ShownList variables; // The `var`s and inout parameters, as they are there.
 } PendingObligation;
 
 typedef Vec(PendingObligation) PendingObligationList;
@@ -57,12 +71,20 @@ typedef struct {
     Term condition;
     TermList before, after; // The stated measure, which may be null, and then the arguments.
     Claim *claim;           // Unless it is null, what shows the fall becomes one of its obligations.
+    Attempt *attempt;       // Which knows the quantifiers of its condition.
+    bool is_stated;         // Only the stated measure may serve.
 } Descent;
 
 typedef Vec(Descent) DescentList;
 
-// One run of one function from the top.
+// A callee that is being audited for traps, at these arguments.
 typedef struct {
+    Callable *callee;
+    TermList args;
+} GenericCall;
+
+// One run of one function from the top.
+struct Attempt {
     Prover *prover;
     Callable *root;
     Claim *claim; // Null where only descents are sought: nothing is then assumed, and nothing is owed.
@@ -74,10 +96,17 @@ typedef struct {
     TermList measures;
     CallableList auditing; // The local functions that are being audited within it.
     Map outcomes, stateful, trusted, noted;
-    uint32_t triggered;
+    uint32_t triggered, fuel;
     int64_t steps;
     bool ran_out_of_fuel, is_abandoned;
-} Attempt;
+    bool seeks_descents; // It has no claim, but may assume what does not lead back to its root.
+    TermList args;
+    Map quantifiers; // By atom.
+    Map unopened;    // From a Function that was not looked into to the reason.
+    bool unrolls, may_unroll; // Whether it repeats the loops that have constant bounds, and whether it met one.
+    bool skipped_callbacks; // What is stated of a callback waits for a run in which callbacks are pure.
+    Vec(GenericCall) generic_calls;
+};
 
 // How calls are treated at some depth.
 typedef struct {
@@ -114,6 +143,11 @@ typedef struct {
     ArrivalList *arrivals, returns;
     Map round_starts; // From a loop's header to the slots as its round starts.
     VarList captured; // The slots that a closure holds.
+    Map unrolled; // The headers of the loops that are being repeated.
+    bool is_stuck; // It is being unfolded, and met a loop that cannot be repeated.
+    ConjunctList conjuncts;
+    Term *earlier; // The slots with which an example compares the present ones; may be null.
+    Span caller; // Set where it is audited only for the traps that this call may meet.
 } Frame;
 
 // Whether `IO?` is pure in the call that it is making.
@@ -154,6 +188,7 @@ Frame frame_open(Attempt *attempt, Callable *callable, RunContext run_context);
 // A copy in which to ask about invented values. Its pending count, but what it learns is thrown away with it.
 Frame frame_suppose(const Frame *frame);
 
+// The outcome has no value if the frame is stuck.
 // Runs the frame's function. With `is_audited` and a claim, each return must meet its contract.
 Outcome frame_run(Frame *frame, TermList args);
 
@@ -170,6 +205,9 @@ void frame_require(Frame *frame, Term holds, PendingObligation obligation);
 void frame_name(Frame *frame, VarId var, Term value);
 
 // loop.c
+
+// Whether its rounds are few and known as control enters it, and nothing is stated of it.
+bool loop_can_unroll(const Frame *frame, const NaturalLoop *loop, Term start);
 
 void loop_enter(Frame *frame, const NaturalLoop *loop);
 void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values);
@@ -194,6 +232,55 @@ Term run_closure(Frame *frame, Callable *callee, TermList args, const Type *type
 Outcome outcome_unknown(Frame *frame, TermList args, const Type *result);
 Term outcomes_agree(Terms *terms, Outcome left, Outcome right);
 
+static inline Term outcome_holds(Terms *terms, Outcome outcome) {
+    return term_and(terms, term_not(terms, outcome.fails), outcome.value);
+}
+
+// ghost.c
+
+// Whether its last argument is a lambda that is never run, and so writes nothing that it captures.
+static inline bool form_takes_lambda(ProverForm form) {
+    return form >= FORM_INVARIANT && form <= FORM_EXISTS;
+}
+
+Outcome run_form(Frame *frame, const Callable *callee, TermList args, Span span);
+
+// A call that never happens, and owes nothing. Its facts are assumed in `frame`.
+Outcome ghost_evaluate(Frame *frame, Callable *body, TermList args);
+Outcome ghost_apply(Frame *frame, Term closure, Term argument);
+
+Term unbounded_less(Terms *terms, Term left, Term right);
+Term unbounded_is_natural(Terms *terms, Term number);
+
+// Whether it is an `==` that loops or recurses, and means that its operands are the same.
+bool callable_tests_sameness(Prover *prover, Callable *callee);
+
+// Whether a sequence that is lent there has only its elements written.
+bool callable_keeps_length(Callables *all, Callable *callable, uint32_t param);
+bool instr_keeps_length(Callables *all, const Callable *caller, const Instr *instr, uint32_t index);
+
+// Whether it is left to the run in which callbacks are pure, since the closure names one.
+bool ghost_is_skipped(Frame *frame, TermList captured);
+
+// generic.c
+
+// In a total function: has the callee audited for traps at this call, if it could not promise that by itself.
+// True if the call may then be taken to return.
+bool generic_call_returns(Frame *frame, Callable *callee, TermList args, Span span);
+
+// quantifier.c
+
+// `range` is null for a quantifier over a type.
+Term quantify(Frame *frame, Term range, Term closure, bool is_universal);
+
+// instantiate.c
+
+enum { USUAL_DEPTH = 1, INSTANTIATION_DEPTHS = 4 };
+
+// The formula, whose last conjunct is its goal, with true statements about its quantifiers, counts and sequences:
+// more at each depth. Adds the goal's witnesses to `shown`, if that is given.
+Term instantiate_query(Attempt *attempt, Term formula, uint32_t depth, ShownList *shown);
+
 // unfold.c
 
 // A call with all of its arguments, apart from its contract.
@@ -208,6 +295,7 @@ typedef struct {
     TypeList types;
     TermList before, after;
     bool *is_inout;
+    bool has_impure_callback; // One may do IO or have state, so what the result says of it is not known.
 } ContractUse;
 
 // The outcome of one condition's function; its facts are assumed in `frame`.
@@ -256,18 +344,26 @@ bool group_terminates(Prover *prover, CallableGroup *group);
 // Those that lie on a cycle along which nothing is shown to decrease.
 DescentList descents_unfounded(Prover *prover, DescentList descents);
 
-// Reports what may keep a total function from ending.
-bool total_terminates(Attempt *attempt);
+// Reports what may keep a function from ending, if it is total or ghost or states a measure.
+bool attempt_terminates(Attempt *attempt);
 
 // audit.c
 
 // `rule` is null unless the definition justifies it.
 void audit(Prover *prover, const Definition *definition, const Rewrite *rule);
 
+// Whether a recursion of ghost functions is shown to end and never to trap.
+bool ghost_group_is_total(Prover *prover, CallableGroup *group);
+
 // explain.c
 
-void report_obligation(Prover *prover, const Claim *claim, const PendingObligation *obligation,
-                       const Answer *answer);
+// Why a predicate does not hold, as far as that is known.
+typedef struct {
+    Span conjunct; // The part that may be false, or nowhere.
+    bool only_traps;
+} Blame;
+
+void report_obligation(const Attempt *attempt, const PendingObligation *obligation, const Answer *answer, Blame blame);
 const char *obligation_describe(Arena *arena, const PendingObligation *obligation);
 Concern obligation_concern(const PendingObligation *obligation);
 

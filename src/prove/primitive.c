@@ -30,6 +30,23 @@ static void swap(Terms *terms, Outcome *outcome, Term array, Term i, Term j) {
         term_sequence(terms, TERM_STORE, array->type, TERMS(half, j, term_at(terms, array, i)));
 }
 
+// Only a number's size is the same on every target.
+static Term size_of(Terms *terms, const Type *type) {
+    if (type_builtin(type) == BUILTIN_INTEGER || type_is_float(type))
+        return term_int(terms, type->data->bits / 8);
+    return term_apply(terms, (TermSymbol){SYMBOL_NUMBER, .types = TYPE_LIST(type)}, terms->builtin->integer,
+                      (TermList){});
+}
+
+static void load(Terms *terms, Outcome *outcome, const Type *type, Term offset, Term bytes) {
+    Term rest = term_minus(terms, term_length(terms, bytes), offset);
+    outcome->value =
+        term_apply(terms, (TermSymbol){SYMBOL_PRIMITIVE, nullptr, TYPE_LIST(type), PRIM_BYTES_LOAD}, type,
+                   TERMS(offset, bytes));
+    outcome->fails = term_or(terms, term_less(terms, offset, term_int(terms, 0)),
+                             term_less(terms, rest, size_of(terms, type)));
+}
+
 // False if it is none of those on sequences and places.
 static bool on_values(Terms *terms, Primitive primitive, const Type *result, Term *args, Outcome *outcome) {
     switch (primitive) {
@@ -78,6 +95,12 @@ static bool on_values(Terms *terms, Primitive primitive, const Type *result, Ter
         return true;
     case PRIM_BYTES_EQUAL:
         outcome->value = term_same(terms, args[0], args[1]);
+        return true;
+    case PRIM_SIZE_OF:
+        outcome->value = size_of(terms, args[0]->type->args.items[0]);
+        return true;
+    case PRIM_BYTES_LOAD:
+        load(terms, outcome, result, args[0], args[1]);
         return true;
     case PRIM_EXCHANGE:
         outcome->value = args[0];

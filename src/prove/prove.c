@@ -25,13 +25,13 @@ static bool is_worth_an_audit(const CoreProgram *program, const Definition *call
 }
 
 static bool states_facts(const CoreProgram *program, const Function *function) {
-    bool found = function->definition->is_refined || function->definition->attributes.total.present;
+    const AstAttributes *attributes = &function->definition->attributes;
+    bool found = function->definition->is_refined || attributes->total.present || attributes->ghost.present;
     VEC_EACH (block, function->blocks) {
         VEC_EACH (instr, (*block)->instrs) {
             const Definition *callee =
                 instr->callee && !instr->callee->is_lifted ? instr->callee->definition : nullptr;
-            found |=
-                callee && (is_worth_an_audit(program, callee) || callee == program->source->items.invariant);
+            found |= callee && (is_worth_an_audit(program, callee) || callee->form);
             instr_visit_refined(program, function, instr, note_refined, &found);
         }
     }
@@ -69,7 +69,7 @@ static DefinitionList definitions_to_audit(Prover *prover, Map *pending) {
             if (is_judged(prover, *proof)) VEC_PUSH(prover->arena, &all, *proof);
     VEC_EACH (function, program->functions) {
         const Definition *definition = (*function)->definition;
-        if (is_judged(prover, definition) && !definition->purpose
+        if (is_judged(prover, definition) && (!definition->purpose || definition->attributes.ghost.present)
             && (states_facts(program, *function) || bounds_are_wanted(program, *function)))
             VEC_PUSH(prover->arena, &all, definition);
     }
@@ -117,8 +117,9 @@ static void judge_all(Prover *prover, DefinitionList all, Map *pending) {
     VEC_EACH (it, all) {
         if (!map_get(pending, map_key(*it)) || (*it)->is_justification) continue;
         Callable *root = callable_generic(&prover->callables, *it);
-        CallableList order =
-            (*it)->purpose ? callable_closure(&prover->callables, root, true) : (CallableList){&root, 1};
+        CallableList order = (*it)->purpose >= PURPOSE_PROOF
+                                 ? callable_closure(&prover->callables, root, true)
+                                 : (CallableList){&root, 1};
         VEC_EACH (callable, order) {
             const Definition *definition = (*callable)->function->definition;
             if (!map_get(pending, map_key(definition))) continue;

@@ -1,5 +1,6 @@
 // Running a function's blocks.
 #include "core/build.h"
+#include "prove/bounds.h"
 #include "prove/machine.h"
 
 static Arena *arena_of(const Frame *frame) {
@@ -37,7 +38,7 @@ void frame_guard(Frame *frame, Term fails, Span span, bool *unchecked) {
     Terms *terms = frame->terms;
     if (frame->is_audited && frame->attempt->is_total && fails != terms->falsehood)
         frame_require(frame, term_not(terms, fails), (PendingObligation){OBLIGATION_TRAP, span});
-    else if (frame->is_audited && unchecked && !*unchecked)
+    else if (frame->is_audited && !frame->caller.source && unchecked && !*unchecked)
         VEC_PUSH(arena_of(frame), &frame->attempt->checks,
                  (PendingObligation){.span = span,
                                      .violation = term_and(terms, frame_known(frame), fails),
@@ -45,21 +46,48 @@ void frame_guard(Frame *frame, Term fails, Span span, bool *unchecked) {
     frame->reach = term_and(terms, frame->reach, term_not(terms, fails));
 }
 
-void frame_require(Frame *frame, Term holds, PendingObligation obligation) {
-    Terms *terms = frame->terms;
-    if (!frame->is_audited) {
-        frame->reach = term_and(terms, frame->reach, holds);
-    } else if (frame->attempt->claim) {
-        obligation.violation = term_and(terms, frame_known(frame), term_not(terms, holds));
-        VEC_PUSH(arena_of(frame), &frame->attempt->pending, obligation);
-        frame_assume(frame, holds);
+static ShownList variables_now(const Frame *frame) {
+    const Function *function = frame->callable->function;
+    ShownList shown = {};
+    for (VarId id = 1; frame->slots && !frame->caller.source && id < function->vars.len; id++) {
+        const Var *var = core_var(function, id);
+        uint32_t slot = frame->callable->outline->slot[id], position = param_position(function, id);
+        if (!var->is_slot || !var->name || !frame->slots[slot]) continue;
+        Term earlier = frame->earlier ? frame->earlier[slot] : position < frame->args.len ? frame->args.items[position] : nullptr;
+        VEC_PUSH(arena_of(frame), &shown, (Shown){var->name->text, frame->slots[slot], .earlier = earlier});
     }
+    return shown;
+}
+
+// Conjuncts with quantifiers are asked one at a time, so that each needs only its own instances.
+static void owe(Frame *frame, Term holds, PendingObligation obligation) {
+    Terms *terms = frame->terms;
+    if (holds->kind == TERM_AND && holds->needs_instances) {
+        owe(frame, holds->args.items[0], obligation);
+        owe(frame, holds->args.items[1], obligation);
+        return;
+    }
+    obligation.violation = term_and(terms, frame_known(frame), term_not(terms, holds));
+    VEC_PUSH(arena_of(frame), &frame->attempt->pending, obligation);
+    frame_assume(frame, holds);
+}
+
+void frame_require(Frame *frame, Term holds, PendingObligation obligation) {
+    if (!frame->is_audited) frame->reach = term_and(frame->terms, frame->reach, holds);
+    if (!frame->is_audited || !frame->attempt->claim) return;
+    obligation.variables = variables_now(frame);
+    if (frame->caller.source) obligation.span = frame->caller;
+    // The callee's own audit has shown all but that it returns.
+    if (frame->caller.source && obligation.kind != OBLIGATION_TRAP)
+        frame_assume(frame, holds);
+    else
+        owe(frame, holds, obligation);
 }
 
 void frame_name(Frame *frame, VarId var, Term value) {
-    Symbol name = core_var(frame->callable->function, var)->name;
-    if (frame->is_audited && name && (value->kind == TERM_VARIABLE || value->kind == TERM_APPLY))
-        VEC_PUSH(arena_of(frame), &frame->attempt->shown, (Shown){name->text, value});
+    const Var *named = core_var(frame->callable->function, var);
+    if (frame->is_audited && !frame->caller.source && named->name && (value->kind == TERM_VARIABLE || value->kind == TERM_APPLY))
+        VEC_PUSH(arena_of(frame), &frame->attempt->shown, (Shown){named->name->text, value, .is_variable = named->is_slot});
 }
 
 static void define(Frame *frame, VarId var, Term value) {
@@ -110,7 +138,7 @@ static Arrival departure(Frame *frame, Term reach, OperandList args) {
 static void go_to(Frame *frame, BlockId from, BlockId target, Arrival arrival) {
     const Outline *outline = frame->callable->outline;
     if (arrival.reach == frame->terms->falsehood) return;
-    if (outline->cfg.position[target] > outline->cfg.position[from]) {
+    if (outline->cfg.position[target] > outline->cfg.position[from] || map_get(&frame->unrolled, target + 1)) {
         VEC_PUSH(arena_of(frame), &frame->arrivals[target], arrival);
         return;
     }
@@ -121,6 +149,26 @@ static void go_to(Frame *frame, BlockId from, BlockId target, Arrival arrival) {
 }
 
 // Ending a block
+
+static bool gives_false(const Frame *frame, BlockId id) {
+    const Block *block = core_block(frame->callable->function, id);
+    const Instr *value = block->end.args.len == 1 && block->end.kind != END_SWITCH ? frame->callable->outline->definition[block->end.args.items[0].var] : nullptr;
+    return value && value->op == OP_CONSTANT && value->constant->type == frame->terms->builtin->boolean && value->constant->tag == 0;
+}
+
+// The left of an `&&` is tested, and its right is handed on.
+static void note_conjunct(Frame *frame, const Terminator *end) {
+    const Instr *maker = end->args.len == 1 ? frame->callable->outline->definition[end->args.items[0].var] : nullptr;
+    const Function *function = frame->callable->function;
+    if (!frame->run_context.is_ghost || !maker || maker->op == OP_CONSTANT || function->result != frame->terms->builtin->boolean
+        || core_var_type(function, maker->result) != function->result)
+        return;
+    bool decides = end->kind != END_SWITCH;
+    VEC_EACH (arm, end->arms)
+        decides |= (arm->keys.len == 0 || arm->keys.items[0] == 0) && gives_false(frame, arm->target);
+    Span span = end->args.items[0].span.source ? end->args.items[0].span : maker->span;
+    if (decides) VEC_PUSH(arena_of(frame), &frame->conjuncts, (Conjunct){span, frame->reach, frame->values[maker->result]});
+}
 
 static void run_switch(Frame *frame, BlockId id, const Terminator *end) {
     Terms *terms = frame->terms;
@@ -141,7 +189,7 @@ static void run_switch(Frame *frame, BlockId id, const Terminator *end) {
 static Outcome outcome_of(const Frame *frame, Arrival arrival) {
     const Function *function = frame->callable->function;
     Outcome outcome = {arrival.values.items[0], term_not(frame->terms, arrival.reach), frame->facts,
-                       ARENA_ARRAY(arena_of(frame), Term, function->params.len)};
+                       ARENA_ARRAY(arena_of(frame), Term, function->params.len), frame->conjuncts};
     for (uint32_t i = 0; i < function->params.len; i++) {
         if (!core_param(function, i)->is_slot) continue;
         VarId param = function->params.items[i];
@@ -154,7 +202,7 @@ static void run_return(Frame *frame, const Terminator *end) {
     Arrival arrival = departure(frame, frame->reach, end->args);
     VEC_PUSH(arena_of(frame), &frame->returns, arrival);
     const Callable *callable = frame->callable;
-    if (!frame->is_audited || !frame->attempt->claim || !callable->contract) return;
+    if (!frame->is_audited || !frame->attempt->claim || !callable->contract || frame->caller.source) return;
     Outcome outcome = outcome_of(frame, arrival);
     Span span = end->args.items[0].span.source ? end->args.items[0].span : end->span;
     const Definition *definition = callable->function->definition;
@@ -167,6 +215,7 @@ static void run_return(Frame *frame, const Terminator *end) {
 }
 
 static void run_end(Frame *frame, BlockId id, const Terminator *end) {
+    note_conjunct(frame, end);
     switch (end->kind) {
     case END_UNREACHABLE:
         if (frame->defined)
@@ -205,6 +254,7 @@ static void run_proof_step(Frame *frame, Instr *instr) {
 static void run_block(Frame *frame, BlockId id) {
     Block *block = core_block(frame->callable->function, id);
     Arrival arrival = merge(frame, frame->arrivals[id]);
+    frame->arrivals[id] = (ArrivalList){};
     frame->reach = arrival.reach;
     frame->slots = arrival.slots;
     for (uint32_t i = 0; i < block->params.len; i++) {
@@ -212,7 +262,7 @@ static void run_block(Frame *frame, BlockId id) {
         if (frame->defined) frame->defined[block->params.items[i]] = arrival.defined.items[i];
     }
     const NaturalLoop *loop = outline_loop(frame->callable->outline, id);
-    if (loop) loop_enter(frame, loop);
+    if (loop && !map_get(&frame->unrolled, id + 1)) loop_enter(frame, loop);
     VEC_EACH (instr, block->instrs) {
         if (frame->defined)
             run_proof_step(frame, instr);
@@ -221,6 +271,49 @@ static void run_block(Frame *frame, BlockId id) {
         if (frame->reach == frame->terms->falsehood) return;
     }
     run_end(frame, id, &block->end);
+}
+
+static void run_blocks(Frame *frame, BlockList blocks);
+
+// After the loop, what it defines has its value from the last round that was reached.
+static void unroll(Frame *frame, const NaturalLoop *loop) {
+    Terms *terms = frame->terms;
+    const Function *function = frame->callable->function;
+    Term *last = arena_copy(arena_of(frame), frame->values, function->vars.len * sizeof(Term));
+    map_put(arena_of(frame), &frame->unrolled, loop->header + 1, loop);
+    while (frame->arrivals[loop->header].len > 0 && !frame->attempt->is_abandoned && !frame->is_stuck) {
+        Term reached = terms->falsehood;
+        VEC_EACH (arrival, frame->arrivals[loop->header])
+            reached = term_or(terms, reached, arrival->reach);
+        frame->attempt->steps += frame->callable->outline->size;
+        run_blocks(frame, loop->blocks);
+        for (VarId var = 1; var < function->vars.len; var++)
+            last[var] = last[var] ? choose(terms, reached, frame->values[var], last[var]) : frame->values[var];
+    }
+    map_put(arena_of(frame), &frame->unrolled, loop->header + 1, nullptr);
+    frame->values = last;
+}
+
+static bool should_unroll(Frame *frame, const NaturalLoop *loop) {
+    ArrivalList arrivals = frame->arrivals[loop->header];
+    Term start = arrivals.len == 1 && loop->counter ? arrivals.items[0].values.items[0] : nullptr;
+    bool can = start && loop_can_unroll(frame, loop, start);
+    frame->attempt->may_unroll |= can;
+    frame->is_stuck |= !can && !frame->is_audited;
+    if (can && frame->attempt->unrolls) bounds_note_entry(frame, loop, start);
+    return can && frame->attempt->unrolls;
+}
+
+static void run_blocks(Frame *frame, BlockList blocks) {
+    VEC_EACH (id, blocks) {
+        frame->attempt->is_abandoned |= frame->attempt->steps > MAX_STEPS;
+        if (frame->attempt->is_abandoned || frame->arrivals[*id].len == 0) continue;
+        const NaturalLoop *loop = outline_loop(frame->callable->outline, *id);
+        if (loop && !map_get(&frame->unrolled, *id + 1) && should_unroll(frame, loop))
+            unroll(frame, loop);
+        else if (!frame->is_stuck)
+            run_block(frame, *id);
+    }
 }
 
 Outcome frame_run(Frame *frame, TermList args) {
@@ -237,12 +330,9 @@ Outcome frame_run(Frame *frame, TermList args) {
     }
     VEC_PUSH(arena, &frame->arrivals[0], (Arrival){frame->reach, frame->slots});
     frame->attempt->steps += outline->size;
-    VEC_EACH (id, outline->cfg.order) {
-        frame->attempt->is_abandoned |= frame->attempt->steps > MAX_STEPS;
-        if (frame->attempt->is_abandoned)
-            return outcome_unknown(frame, args, frame_type(frame, function->result));
-        if (frame->arrivals[*id].len > 0) run_block(frame, *id);
-    }
+    run_blocks(frame, outline->cfg.order);
+    if (frame->attempt->is_abandoned) return outcome_unknown(frame, args, frame_type(frame, function->result));
+    if (frame->is_stuck) return (Outcome){};
     if (frame->returns.len > 0) return outcome_of(frame, merge(frame, frame->returns));
     Outcome never = outcome_unknown(frame, args, frame_type(frame, function->result));
     never.fails = frame->terms->truth;

@@ -12,7 +12,7 @@ enum { SEQUENCE_ROUNDS = 2, MAX_SEQUENCE_FACTS = 2000, LITERAL_INDICES = 16 };
 
 static bool is_data(const Script *script, const Type *type) {
     return type->kind == TYPE_DATA && type->data->builtin == BUILTIN_NONE
-           && type != script->terms->builtin->boolean;
+           && type != script->terms->builtin->boolean && !type_is_unbounded(type);
 }
 
 // SMT-LIB declares no datatype without a finite value. A type that is being asked about counts as having
@@ -67,6 +67,7 @@ const char *script_sort(Script *script, const Type *type) {
     Terms *terms = script->terms;
     Builtin builtin = type_builtin(type);
     if (type == terms->builtin->boolean) return "Bool";
+    if (type_is_unbounded(type)) return "Int";
     if (builtin == BUILTIN_FLOAT)
         return type->data->bits == 32 ? "(_ FloatingPoint 8 24)" : "(_ FloatingPoint 11 53)";
     if (builtin == BUILTIN_INTEGER || builtin == BUILTIN_CHAR)
@@ -243,6 +244,12 @@ static bool is_nonlinear(Term term) {
                       : term->bits == PRIM_DIVIDE || term->bits == PRIM_REMAINDER;
 }
 
+// Two cuts at equal places are equal.
+static const char *as_cut(Script *script, Term term) {
+    TypeList types = TYPE_LIST(term->type, term->args.items[0]->type);
+    return expression(script, term_apply(script->terms, (TermSymbol){SYMBOL_CUT, nullptr, types}, term->type, term->args));
+}
+
 // An operation that is left unknown still gives equal results for equal operands.
 static const char *as_unknown_function(Script *script, Term term) {
     TypeList types = TYPE_LIST(term->type, term->args.items[0]->type, VEC_LAST(term->args)->type);
@@ -263,6 +270,7 @@ const char *script_term(Script *script, Term term) {
     const char *sort = script_sort(script, term->type), *definition = expression(script, term);
     bool is_unknown = !definition;
     if (is_unknown && term->kind == TERM_NUMERIC) definition = as_unknown_function(script, term);
+    if (term->kind == TERM_CUT) definition = as_cut(script, term);
     map_put(script->arena, &script->names, term->id, name = FORMAT("t%u", script->count++));
     script->binding_count += definition != nullptr;
     if (definition)
@@ -295,8 +303,7 @@ static void assert_pending(Script *script) {
 static void add_extensionality(Script *script, Term same) {
     Terms *terms = script->terms;
     Term left = same->args.items[0], right = same->args.items[1];
-    Term index = term_apply(terms, (TermSymbol){SYMBOL_WITNESS, .index = same->id}, terms->builtin->integer,
-                            (TermList){});
+    Term index = term_difference(terms, same);
     Term agree = term_implies(terms, term_has_index(terms, left, index),
                               term_same(terms, term_at(terms, left, index), term_at(terms, right, index)));
     add_fact(
@@ -316,8 +323,9 @@ static void describe(Script *script, Term made, Map *described) {
         add_fact(script,
                  term_same(terms, term_sequence(terms, TERM_LENGTH, terms->builtin->integer, TERMS(made)),
                            term_length(terms, made)));
-    // Lanes are large formulas, and only an equation could tie them to what is read elsewhere.
-    if (made->kind == TERM_EACH && script->equated.len == 0 && script->datatypes.len == 0) return;
+    // Only an equation could tie its elements to what is read elsewhere.
+    bool is_told = script->has_instances && made->kind != TERM_EACH && !type_lane(made->type);
+    if ((is_told || script->equated.len == 0) && script->datatypes.len == 0) return;
     VEC_EACH (read, script->indices) {
         Term index = (*read)->args.items[1];
         if (described->len >= MAX_SEQUENCE_FACTS) return;

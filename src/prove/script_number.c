@@ -285,6 +285,17 @@ static const char *on_mixed(Script *script, Operation op) {
     return on_vectors(script, op);
 }
 
+static const char *on_unbounded(Script *script, Operation op) {
+    if (op.primitive == PRIM_CONVERT && op.right->is_constant)
+        return as_integer(script, op.type, op.right->bits);
+    if (op.primitive == PRIM_CONVERT) return !script_uses_bits(script, op.type) ? op.a : nullptr;
+    if (op.primitive == PRIM_WRAP) return !script_uses_bits(script, op.result) ? wrapped(script, op.result, op.a) : nullptr;
+    if (op.primitive == PRIM_LESS) return FORMAT("(< %s %s)", op.a, op.b);
+    if (op.primitive == PRIM_DIVIDE || op.primitive == PRIM_REMAINDER)
+        return truncating(script, op.primitive == PRIM_DIVIDE ? "div" : "mod", op);
+    return exact_result(script, op);
+}
+
 const char *script_numeric(Script *script, Term term) {
     Term left = term->args.items[0], right = VEC_LAST(term->args);
     if (term->bits == PRIM_AND && left->is_constant) {
@@ -296,6 +307,7 @@ const char *script_numeric(Script *script, Term term) {
         return FORMAT("(fp.fma RNE %s %s %s)", op.a, script_term(script, term->args.items[1]),
                       script_term(script, right));
     if (term->args.len == 2) op.b = script_term(script, right);
+    if (type_is_unbounded(op.type) || type_is_unbounded(op.result)) return on_unbounded(script, op);
     if (type_is_float(op.type)) return on_floats(script, op);
     if (script->is_mixed) return on_mixed(script, op);
     return script->encoding == ENCODING_INTEGERS ? on_integers(script, op) : on_vectors(script, op);

@@ -122,3 +122,27 @@ Term term_has_range(Terms *terms, Term sequence, Term start, Term end) {
         term_and(terms, term_at_most(terms, term_int(terms, 0), start), term_at_most(terms, start, end));
     return term_and(terms, is_ordered, term_at_most(terms, end, term_length(terms, sequence)));
 }
+
+Term term_difference(Terms *terms, Term same) {
+    return term_apply(terms, (TermSymbol){SYMBOL_WITNESS, .index = same->id}, terms->builtin->integer,
+                      (TermList){});
+}
+
+Term term_cut(Terms *terms, Term sequence, Term start, Term length) {
+    const Type *slice =
+        type_data_of(terms->types, terms->builtin->slice, sequence_element(terms, sequence->type));
+    return term_sequence(terms, TERM_CUT, slice, TERMS(sequence, start, length));
+}
+
+Term term_position(Terms *terms, Term sequence, Term read) {
+    Term source = read->args.items[0], *parts = sequence->args.items;
+    if (sequence == source) return read->args.items[1];
+    if (sequence->kind == TERM_STORE) return term_position(terms, parts[0], read);
+    bool has_two = (sequence->kind == TERM_CONCAT || sequence->kind == TERM_IF) && sequence->size < UINT8_MAX;
+    if (!has_two && sequence->kind != TERM_CUT) return nullptr;
+    Term first = term_position(terms, parts[sequence->kind == TERM_IF], read);
+    if (sequence->kind == TERM_CUT) return first ? term_minus(terms, first, parts[1]) : nullptr;
+    Term second = first ? nullptr : term_position(terms, VEC_LAST(sequence->args), read);
+    if (!second) return first;
+    return sequence->kind == TERM_IF ? second : term_plus(terms, term_length(terms, parts[0]), second);
+}

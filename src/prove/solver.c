@@ -86,6 +86,7 @@ static Answer ask_in_full(Oracle *oracle, Script *script, Text text, Query query
     Z3_context z3 = context_open();
     run(z3, arena_format(script->arena, "(set-option :rlimit %u)(set-option :timeout %d)", query.steps,
                          BACKSTOP_MILLISECONDS));
+    if (query.has_instances && script->encoding == ENCODING_INTEGERS && !script->is_mixed) run(z3, "(set-option :tactic.default_tactic smt)");
     const char *reply = run(z3, text.bytes);
     if (strstr(reply, "(error") && !strstr(reply, "resource") && !strstr(reply, "cancel"))
         internal_error("the solver refused a query: %s\n%s", reply, text.bytes);
@@ -112,11 +113,13 @@ static Answer solve_required(Oracle *oracle, Script *script, Text text, Query qu
     Answer answer = {known == CACHED_UNSAT ? ANSWER_NEVER : ANSWER_UNKNOWN};
     if (known == CACHED_NOTHING) {
         Z3_context z3 = context_open();
-        answer.kind = ask_core(oracle, z3, text, CORE_STEPS, HEAT_UNKNOWN);
-        Z3_del_context(z3);
         uint64_t before = oracle->steps;
+        bool is_for_core = query.has_instances && script->encoding == ENCODING_INTEGERS && !script->is_mixed && !script->has_narrow_bits;
+        answer.kind = ask_core(oracle, z3, text, is_for_core ? query.steps : CORE_STEPS, HEAT_UNKNOWN);
+        Z3_del_context(z3);
+        if (!is_for_core) before = oracle->steps;
         bool suffices =
-            answer.kind == ANSWER_NEVER || script->has_hidden || query.is_excerpt
+            answer.kind == ANSWER_NEVER || script->has_hidden || query.is_excerpt || (is_for_core && answer.kind == ANSWER_UNKNOWN)
             || (answer.kind == ANSWER_POSSIBLE && query.effort == EFFORT_PROVISIONAL && script->is_loose);
         if (!suffices) answer = ask_in_full(oracle, script, text, query);
         // A busy machine may have cut it short before its steps ran out.
@@ -186,12 +189,14 @@ Answer oracle_ask(Oracle *oracle, Query query) {
     Arena *scratch = arena_create();
     Script integers = {oracle->terms, scratch, ENCODING_INTEGERS, query.givens},
            vectors = {oracle->terms, scratch, ENCODING_BITS, query.givens};
+    integers.has_instances = vectors.has_instances = query.has_instances;
     Encoding only = oracle->options.encoding;
 
     Text as_integers = text_of("");
     Answer answer = {ANSWER_UNKNOWN};
     if (only != ENCODING_BITS) answer = solve_as_integers(oracle, &integers, &as_integers, query);
-    if (only != ENCODING_INTEGERS && !query.is_excerpt
+    bool may_need_bits = !query.has_instances || integers.approximates || only == ENCODING_BITS;
+    if (only != ENCODING_INTEGERS && !query.is_excerpt && may_need_bits
         && (answer.kind == ANSWER_UNKNOWN || (answer.kind == ANSWER_POSSIBLE && integers.approximates))) {
         Text as_vectors = script_write(&vectors, query.formula);
         if (!text_equal(as_vectors, as_integers)) answer = solve(oracle, &vectors, as_vectors, query);

@@ -44,12 +44,18 @@ typedef enum {
     SYMBOL_APPLIED, // What a function value returns; this and the rest have no `function`.
     SYMBOL_APPLIED_FAILS,
     SYMBOL_PRIMITIVE, // The result of the primitive `index`.
-    SYMBOL_RANK,      // An integer of unknown type, as an Int that has the same place in the order.
-    SYMBOL_RANKED,    // The reverse.
-    SYMBOL_NUMBER,    // The value of a type parameter that is a number.
-    SYMBOL_WITNESS,   // Where two sequences differ, or a lane traps, if anywhere.
-    SYMBOL_WIDTH,     // How many lanes a vector has, by its profile and the type of a lane.
-    SYMBOL_GRANULES,  // The size of a profile's vectors.
+    SYMBOL_FORALL,    // Whether the lambda `function` holds throughout: see quantifier.c.
+    SYMBOL_LIVE,      // Whether a run really meets that quantifier.
+    SYMBOL_COUNTEREXAMPLE,
+    SYMBOL_COUNT,      // (value; sequence)
+    SYMBOL_OCCURRENCE, // Where that value is, if anywhere.
+    SYMBOL_CUT, // A TERM_CUT, as the solver sees it.
+    SYMBOL_RANK,       // An integer of unknown type, as an Int that has the same place in the order.
+    SYMBOL_RANKED,     // The reverse.
+    SYMBOL_NUMBER,     // The value of a type parameter that is a number, or the size of any other type.
+    SYMBOL_WITNESS,    // Where two sequences differ, or a lane traps, if anywhere.
+    SYMBOL_WIDTH,      // How many lanes a vector has, by its profile and the type of a lane.
+    SYMBOL_GRANULES,   // The size of a profile's vectors.
 } SymbolKind;
 
 typedef struct {
@@ -68,6 +74,7 @@ struct TermNode {
     const TermSymbol *symbol;
     TermList args;
     bool is_constant;
+    bool needs_instances; // It holds a quantifier or a count.
     uint8_t size; // Of its tree, in which a shared part counts each time; at most UINT8_MAX.
     Term same_hash;
 };
@@ -138,3 +145,29 @@ Term term_number_of(Terms *terms, const Type *number);
 // `0 <= index < length`, and `0 <= start <= end <= length`.
 Term term_has_index(Terms *terms, Term sequence, Term index);
 Term term_has_range(Terms *terms, Term sequence, Term start, Term end);
+
+// Where the two sequences of a TERM_SAME differ, if anywhere.
+Term term_difference(Terms *terms, Term same);
+
+Term term_cut(Terms *terms, Term sequence, Term start, Term length);
+
+// Where `sequence` has the element that the TERM_AT reads, if it was made from the one that is read; or null.
+Term term_position(Terms *terms, Term sequence, Term read);
+
+// count.c
+
+// How many elements of the sequence are the same as the value.
+Term term_count(Terms *terms, Term value, Term sequence);
+
+// What is true of a SYMBOL_COUNT: its bounds, and how it follows from the way that its sequence was made.
+Term count_facts(Terms *terms, Term count);
+
+// If it is above 0, the value stands somewhere.
+Term count_occurs(Terms *terms, Term count);
+
+// The element at `index` is counted.
+Term count_covers(Terms *terms, Term count, Term index);
+
+// Of a count in a cut: with what lies before and after, it is the whole; and it is its last element and the rest.
+Term count_splits(Terms *terms, Term count);
+Term count_grows(Terms *terms, Term count);

@@ -12,19 +12,22 @@ enum { DESCENT_STEPS = 1000000, MAX_COMPARISONS = 10000 };
 typedef enum { CHANGE_ANY, CHANGE_NO_RISE, CHANGE_FALLS } Change;
 
 // `x : xs`, rebuilt from what it matched, is the same value.
-static bool is_itself(Term after, Term before) {
-    if (after->kind != TERM_CONSTRUCT || after->args.len == 0) return after == before;
-    for (uint32_t i = 0; i < after->args.len; i++) {
-        Term field = after->args.items[i];
-        if (field->kind != TERM_FIELD || field->bits != after->bits || field->field != i
-            || field->args.items[0] != before)
-            return false;
+static Term unrebuilt(Term term) {
+    if (term->kind != TERM_CONSTRUCT || term->args.len == 0) return term;
+    Term whole = nullptr;
+    for (uint32_t i = 0; i < term->args.len; i++) {
+        Term field = term->size < UINT8_MAX ? unrebuilt(term->args.items[i]) : term->args.items[i];
+        if (field->kind != TERM_FIELD || field->bits != term->bits || field->field != i
+            || field->args.items[0]->type != term->type || (whole && field->args.items[0] != whole))
+            return term;
+        whole = field->args.items[0];
     }
-    return true;
+    return whole;
 }
 
 static Change structural_change(Term after, Term before, int32_t *budget) {
-    if (is_itself(after, before)) return CHANGE_NO_RISE;
+    after = unrebuilt(after);
+    if (after == before) return CHANGE_NO_RISE;
     if (--*budget < 0) return CHANGE_ANY;
     if (after->kind == TERM_FIELD || after->kind == TERM_AT)
         return structural_change(after->args.items[0], before, budget) ? CHANGE_FALLS : CHANGE_ANY;
@@ -36,6 +39,7 @@ static Change structural_change(Term after, Term before, int32_t *budget) {
 
 static bool always(Prover *prover, const Descent *descent, Term fact) {
     Term violation = term_and(prover->terms, descent->condition, term_not(prover->terms, fact));
+    if (descent->attempt && violation->needs_instances) violation = instantiate_query(descent->attempt, violation, USUAL_DEPTH, nullptr);
     Answer answer = oracle_ask(&prover->oracle, (Query){violation, .steps = DESCENT_STEPS});
     if (answer.kind == ANSWER_NEVER && descent->claim)
         VEC_PUSH(prover->program->context->arena, &descent->claim->obligations,
@@ -45,7 +49,7 @@ static bool always(Prover *prover, const Descent *descent, Term fact) {
 }
 
 static bool is_data(const Type *type) {
-    return type->kind == TYPE_DATA && type->data->builtin == BUILTIN_NONE;
+    return type->kind == TYPE_DATA && type->data->builtin == BUILTIN_NONE && !type_is_unbounded(type);
 }
 
 static Change change_of(Prover *prover, const Descent *descent, uint32_t column, bool rises) {
@@ -60,6 +64,14 @@ static Change change_of(Prover *prover, const Descent *descent, uint32_t column,
     if (sequence_element(terms, before->type) && sequence_element(terms, after->type) && !rises) {
         before = term_length(terms, before);
         after = term_length(terms, after);
+    }
+    if (type_is_unbounded(before->type) && before->type == after->type && !rises) {
+        if (always(
+                prover, descent,
+                term_and(terms, unbounded_is_natural(terms, before), unbounded_less(terms, after, before))))
+            return CHANGE_FALLS;
+        return always(prover, descent, term_not(terms, unbounded_less(terms, before, after))) ? CHANGE_NO_RISE
+                                                                                              : CHANGE_ANY;
     }
     if (type_builtin(before->type) != BUILTIN_INTEGER || before->type != after->type) return CHANGE_ANY;
     Term low = rises ? before : after, high = rises ? after : before;
@@ -92,7 +104,37 @@ static bool move_together(Prover *prover, const Descent *descent) {
     return moves != terms->falsehood && always(prover, descent, moves);
 }
 
+// A tuple is compared from its first part on.
+static TermList stated_parts(Prover *prover, TermList measures) {
+    Term stated = measures.items[0];
+    TermList parts = {};
+    for (uint32_t i = 0; stated->type->data && stated->type->data->is_tuple && i < stated->type->args.len;
+         i++)
+        VEC_PUSH(prover->arena, &parts, term_field(prover->terms, stated, 0, i));
+    return parts.len ? parts : (TermList){measures.items, 1};
+}
+
+static DescentList unfounded_as_stated(Prover *prover, DescentList cycle) {
+    DescentList left = {}, rest;
+    VEC_EACH (descent, cycle) {
+        VEC_PUSH(prover->arena, &left, *descent);
+        VEC_LAST(left).before = stated_parts(prover, descent->before);
+        VEC_LAST(left).after = stated_parts(prover, descent->after);
+    }
+    for (uint32_t column = 0; column < left.items[0].before.len; column++)
+        if (settles(prover, left, column, false, &rest)) {
+            VEC_EACH (descent, rest)
+                descent->is_stated = false;
+            return descents_unfounded(prover, rest);
+        }
+    return cycle;
+}
+
 static DescentList unfounded_in_cycle(Prover *prover, DescentList cycle) {
+    bool is_stated = true;
+    VEC_EACH (descent, cycle)
+        is_stated &= descent->is_stated;
+    if (is_stated) return unfounded_as_stated(prover, cycle);
     DescentList rest;
     const TermList *before = &cycle.items[0].before;
     // Data is tried first, since it needs no solver.
@@ -136,21 +178,26 @@ DescentList descents_unfounded(Prover *prover, DescentList descents) {
     return unfounded;
 }
 
+// A call that breaks a refinement goes no further, so those of the arguments are premises.
 static bool collect_descents(Prover *prover, Callable *member, DescentList *descents) {
-    Attempt attempt = {prover, member};
-    Frame frame = frame_open(&attempt, member, (RunContext){});
+    enum { FUEL_FOR_CONTRACTS = 2 };
+    Attempt *attempt = ARENA_NEW(prover->arena, Attempt, prover, member, .seeks_descents = true);
+    Frame frame =
+        frame_open(attempt, member, (RunContext){.fuel = member->contract ? FUEL_FOR_CONTRACTS : 0});
     frame.is_audited = true;
     TermList args = {};
-    VEC_PUSH(prover->arena, &attempt.measures, nullptr);
-    VEC_EACH (param, member->function->params) {
+    VEC_EACH (param, member->function->params)
         VEC_PUSH(prover->arena, &args,
                  term_fresh(prover->terms, frame_type(&frame, core_var_type(member->function, *param))));
-        VEC_PUSH(prover->arena, &attempt.measures, VEC_LAST(args));
-    }
+    if (member->is_broken) return false;
+    if (member->contract)
+        frame_assume(&frame, contract_holds(&frame, contract_of_call(&frame, member, args, nullptr)));
+    attempt->args = args;
+    attempt->measures = measures_of(&frame, member, args);
     frame_run(&frame, args);
-    VEC_EACH (descent, attempt.descents)
+    VEC_EACH (descent, attempt->descents)
         VEC_PUSH(prover->arena, descents, *descent);
-    return !attempt.is_abandoned;
+    return !attempt->is_abandoned;
 }
 
 bool recursion_is_founded(Prover *prover, CallableGroup *group) {
@@ -166,7 +213,7 @@ bool recursion_is_founded(Prover *prover, CallableGroup *group) {
 }
 
 // What has no body, as a C function or a method of an unknown instance, is taken to terminate. The
-// loops of a total function are left to its own audit.
+// loops of a total function, and those with a measure, are left to its own audit.
 bool group_terminates(Prover *prover, CallableGroup *group) {
     if (group->is_plain || group->terminates) return group->is_plain || group->terminates == FINDING_YES;
     if (group->is_founded == FINDING_PENDING) return false;
@@ -174,7 +221,7 @@ bool group_terminates(Prover *prover, CallableGroup *group) {
     VEC_EACH (it, group->members) {
         ends &= !(*it)->is_runaway;
         for (uint32_t i = 0; (*it)->outline && i < (*it)->outline->loops.len; i++)
-            ends &= (*it)->outline->loops.items[i].is_bounded
+            ends &= (*it)->outline->loops.items[i].is_bounded || (*it)->outline->loops.items[i].measure
                     || (*it)->function->definition->attributes.total.present;
         VEC_EACH (callee, (*it)->calls)
             ends = ends && ((*callee)->group == group || group_terminates(prover, (*callee)->group));
@@ -193,24 +240,36 @@ bool callable_terminates(Callables *all, Callable *callable) {
     return ends;
 }
 
-bool total_terminates(Attempt *attempt) {
+bool attempt_terminates(Attempt *attempt) {
     Prover *prover = attempt->prover;
     const Definition *definition = attempt->root->function->definition;
     DescentList endless = descents_unfounded(prover, attempt->rounds);
+    const Contract *contract = attempt->root->contract;
+    bool is_stated =
+        definition->purpose != PURPOSE_PROOF && contract && contract->decreasing.function.definition;
     Diag *diag = nullptr;
     if (endless.len > 0) {
         diag = diag_error(prover->diags, "not-total", endless.items[0].span, "this loop is not shown to end");
-        diag_help(diag, "each round must move some integer variable the same way, or shorten a slice");
-    } else if (!group_terminates(prover, attempt->root->group)) {
+        diag_help(diag, endless.items[0].is_stated
+                            ? "this measure must fall in every round, and an `Integer` must not be below 0"
+                            : "each round must move some integer variable the same way, or shorten a slice; "
+                              "or say what falls, with `decreasing`");
+    } else if (is_stated && !recursion_is_founded(prover, attempt->root->group)) {
+        diag = diag_error(prover->diags, "not-total", contract->decreasing.span,
+                          "`%s` is not shown to terminate", definition->name->text);
+        diag_help(diag,
+                  "this measure must fall at every recursive call, and an `Integer` must not be below 0");
+    } else if ((attempt->is_total || definition->attributes.ghost.present)
+               && !group_terminates(prover, attempt->root->group)) {
         diag = diag_error(prover->diags, "not-total", definition->span, "`%s` is not shown to terminate",
                           definition->name->text);
-        diag_help(diag, "each recursion that it reaches must lower an argument, and each function with a "
-                        "`while` must be `#[total]`");
-    } else if (attempt->root->may_release) {
+        diag_help(diag, "each recursion that it reaches must lower an argument or its `decreasing` measure, "
+                        "and each function with a `while` must be `#[total]`");
+    } else if (attempt->is_total && attempt->root->may_release) {
         diag = diag_error(prover->diags, "not-total", definition->span,
                           "`%s` may release a value, which may trap", definition->name->text);
         diag_help(diag, "borrow the value that has `Drop`, and leave it to the caller");
     }
-    if (diag) diag_label(diag, definition->attributes.total.span, "promised here");
+    if (diag && attempt->is_total) diag_label(diag, definition->attributes.total.span, "promised here");
     return !diag;
 }

@@ -40,7 +40,7 @@ static bool is_new(Attempt *attempt, const void *item) {
 }
 
 void attempt_rest_on(Attempt *attempt, const Claim *claim) {
-    if (claim && claim != attempt->claim && is_new(attempt, claim))
+    if (claim && attempt->claim && claim != attempt->claim && is_new(attempt, claim))
         VEC_PUSH(attempt->prover->program->context->arena, &attempt->claim->rests_on, claim);
 }
 
@@ -80,19 +80,24 @@ void trust_result(Frame *frame, Callable *callee, TermList args, const Outcome *
     Attempt *attempt = frame->attempt;
     const Function *function = callee->function;
     bool is_total = !function->is_lifted && function->definition->attributes.total.present;
-    if (!(callee->contract || is_total) || callee->is_broken || !attempt->claim) return;
-    if (frame->run_context.is_ghost && !is_independent(attempt, callee)) return;
-    if (is_total) {
-        frame_assume(frame, term_not(frame->terms, outcome->fails));
-        attempt_rest_on(attempt, claim_of(attempt->prover, function->definition));
-    }
+    bool is_ghost = !function->is_lifted && function->definition->attributes.ghost.present;
+    if (!(callee->contract || is_total || is_ghost) || callee->is_broken
+        || !(attempt->claim || attempt->seeks_descents))
+        return;
+    if ((frame->run_context.is_ghost || !attempt->claim) && !is_independent(attempt, callee)) return;
+    CallableGroup *group = callee->group;
+    if (is_ghost && !is_total && group->is_recursive)
+        is_total = group->is_total == FINDING_PENDING ? attempt->is_total && attempt->root->group == group
+                                                      : ghost_group_is_total(attempt->prover, group);
+    if (is_total) frame_assume(frame, term_not(frame->terms, outcome->fails));
+    if (is_total && attempt->claim) attempt_rest_on(attempt, claim_of(attempt->prover, function->definition));
     if (!callee->contract) return;
     Term reach = frame->reach;
     frame->reach = term_and(frame->terms, reach, term_not(frame->terms, outcome->fails));
     Term holds = contract_holds(frame, contract_of_call(frame, callee, args, outcome));
     frame_assume(frame, holds);
     frame->reach = reach;
-    if (holds != frame->terms->truth)
+    if (holds != frame->terms->truth && attempt->claim)
         attempt_rest_on(attempt, claim_of(attempt->prover, callee->function->definition));
 }
 
@@ -133,6 +138,7 @@ void trust_citation(Frame *frame, Callable *lemma, TermList args, Span span) {
                            .after = measures_of(frame, lemma, args)};
         descent.condition = frame_known(frame);
         descent.claim = attempt->claim;
+        descent.attempt = attempt;
         // It then counts as a citation of the audited lemma itself, at nothing smaller.
         if (!is_as_audited(lemma)) descent = (Descent){citing, citing, span};
         VEC_PUSH(frame->terms->arena, &attempt->descents, descent);

@@ -1,7 +1,8 @@
 // Looking into a callee.
 //
 // One that does not recurse is run in place. One that does becomes an unknown function, with an equation for
-// each call that the fuel reaches. One with a loop or an effect is known by its contract alone.
+// each call that the fuel reaches. One with a loop or an effect is known by its contract alone, unless the
+// loop can be unrolled.
 #include "core/build.h"
 #include "prove/machine.h"
 
@@ -74,11 +75,22 @@ static Outcome enter(Frame *frame, Callable *callee, TermList args, RunContext r
     attempt_note_unfolded(frame->attempt, callee->function->definition);
     Frame inner = frame_open(frame->attempt, callee, run_context);
     Outcome outcome = frame_run(&inner, args);
-    if (!callee->may_release) return outcome;
+    if (!callee->may_release || !outcome.value) return outcome;
     Terms *terms = frame->terms;
     TermSymbol release = {SYMBOL_FAILS, callee->function, callee->types, .index = 1};
     outcome.fails = term_or(terms, outcome.fails, term_apply(terms, release, terms->builtin->boolean, args));
     return outcome;
+}
+
+// It has no value unless every loop that the call meets has constant bounds.
+static Outcome enter_loops(Frame *frame, Callable *callee, TermList args, RunContext run_context) {
+    const Outline *outline = callee->outline;
+    bool is_counted = outline && outline->loops.len > 0 && !callee->is_runaway && !callee->group->is_recursive
+                      && run_context.depth < MAX_DEPTH && *run_context.budget >= outline->size;
+    for (uint32_t i = 0; is_counted && i < outline->loops.len; i++)
+        is_counted = outline->loops.items[i].limit;
+    frame->attempt->may_unroll |= is_counted;
+    return is_counted && frame->attempt->unrolls ? enter(frame, callee, args, run_context) : (Outcome){};
 }
 
 static bool are_constants(TermList args) {
@@ -91,8 +103,12 @@ static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList arg
                                     RunContext run_context) {
     bool enters = may_enter(callee, run_context);
     if (enters && !callee->group->is_recursive) return enter(frame, callee, args, run_context);
+    Outcome unrolled = enter_loops(frame, callee, args, run_context);
+    if (unrolled.value) return unrolled;
     // On constants no branch is left open, so unfolding needs no fuel.
     bool computes = run_context.is_ghost && args.len > 0 && are_constants(args);
+    // A real call is first judged by its contract alone.
+    if (!run_context.is_ghost && callee->contract && callee->contract->conditions.len > 0 && frame->attempt->fuel == 1) run_context.fuel = 0;
     frame->attempt->ran_out_of_fuel |= enters && !computes && run_context.fuel == 0;
     enters = enters && (computes || run_context.fuel > 0)
              && recursion_is_founded(frame->attempt->prover, callee->group);
@@ -100,6 +116,12 @@ static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList arg
 
     Outcome call = as_unknown_function(frame, callee, args, result);
     call.facts = triggers_fire(frame, result);
+    const char *reason = callee->outline && callee->outline->loops.len > 0 ? "it has a loop"
+                         : callee->group->is_founded == FINDING_NO         ? "it is not shown to terminate"
+                         : callee->outline && *run_context.budget < callee->outline->size ? "it is too large"
+                                                                                          : nullptr;
+    if (!enters && reason)
+        map_put(frame->terms->arena, &frame->attempt->unopened, map_key(callee->function), reason);
     if (!enters) return call;
     run_context.fuel--;
     call.facts = term_and(frame->terms, call.facts,

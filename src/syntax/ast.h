@@ -122,6 +122,7 @@ typedef struct {
     AstType *capability;
     AstType *type;
     Span span;
+    struct AstExpr *decreasing; // May be null.
 } AstScheme;
 
 // Patterns
@@ -269,10 +270,12 @@ typedef Vec(AstFieldValue) AstFieldValueList;
 
 typedef enum {
     AST_STATEMENT_EXPR,
-    AST_STATEMENT_LET,      // let bindings
-    AST_STATEMENT_BIND,     // pattern <- value
-    AST_STATEMENT_VAR,      // var name [:: type] = value
-    AST_STATEMENT_LET_ELSE, // let pattern = value else otherwise
+    AST_STATEMENT_LET,       // let bindings
+    AST_STATEMENT_BIND,      // pattern <- value
+    AST_STATEMENT_VAR,       // var name [:: type] = value
+    AST_STATEMENT_LET_ELSE,  // let pattern = value else otherwise
+    AST_STATEMENT_GHOST_LET, // These two use `var`.
+    AST_STATEMENT_GHOST_VAR,
 } AstStatementKind;
 
 typedef struct {

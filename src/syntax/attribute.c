@@ -15,6 +15,7 @@ typedef enum {
     SLOT_NO_RETURN,
     SLOT_NO_CALLBACK,
     SLOT_TOTAL,
+    SLOT_GHOST,
     SLOT_MOVE_ONLY,
     SLOT_TRACK_CALLER,
     SLOT_LAUNCH,
@@ -83,6 +84,7 @@ static const AttributeRule RULES[] = {
     {"no-return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
     {"no_return", ATTRIBUTE_ASSERTION, PLACE_FUNCTION | PLACE_FOREIGN, SLOT_NO_RETURN, TAKES_NOTHING},
     {"no-callback", ATTRIBUTE_ASSERTION, PLACE_FOREIGN, SLOT_NO_CALLBACK, TAKES_NOTHING},
+    {"ghost", ATTRIBUTE_SEMANTIC, PLACE_FUNCTION | PLACE_TYPE, SLOT_GHOST, TAKES_NOTHING},
     {"total", ATTRIBUTE_ASSERTION, PLACE_FUNCTION, SLOT_TOTAL, TAKES_NOTHING},
     {"move-only", ATTRIBUTE_ASSERTION, PLACE_MODULE | PLACE_FUNCTION | PLACE_METHOD, SLOT_MOVE_ONLY,
      TAKES_NOTHING},
@@ -385,6 +387,9 @@ static void store(AstAttributes *result, Slot slot, uint64_t value, Span span) {
         break;
     case SLOT_NO_CALLBACK:
         result->no_callback = flag;
+        break;
+    case SLOT_GHOST:
+        result->ghost = flag;
         break;
     case SLOT_TOTAL:
         result->total = flag;

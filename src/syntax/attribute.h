@@ -130,6 +130,7 @@ typedef struct {
     AstFlag no_return;
     AstFlag no_callback; // On an import: the C function runs no Cinch code.
     AstFlag total;
+    AstFlag ghost; // On a type, only the library's `Integer` has it.
     AstFlag move_only;
     AstFlag test;
     AstFlag track_caller; // Standard library only: a trap names the place of the call.

@@ -158,3 +158,8 @@ struct Declarations {
 
 void parse_declaration(Parser *p, const Block *block, BindingParts *parts);
 void parse_declarations(Parser *p);
+
+// parse_quantifier.c
+
+bool at_quantifier(const Parser *p);
+AstExpr *parse_quantifier(Parser *p);

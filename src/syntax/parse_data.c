@@ -303,6 +303,9 @@ void parse_type_declaration(Parser *p, const Block *block, const Preamble *pream
     }
     bool has_layout = decl->kind == AST_DATA || decl->kind == AST_RECORD;
     decl->attributes = decode_attributes(p, preamble->attributes, has_layout ? PLACE_TYPE : PLACE_OTHER);
+    if (decl->attributes.ghost.present && !source_get(p->context->sources, decl->name.span.source)->standard)
+        diag_help(fail(p, "syntax", decl->attributes.ghost.span, "`ghost` marks a function"),
+                  "ghost code may use any type as it is");
     while (at_plain(p, TOKEN_LOWER))
         VEC_PUSH(p->arena, &decl->parameters, take_name(p));
     parse_definition(p, decl);

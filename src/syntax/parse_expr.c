@@ -371,6 +371,7 @@ static AstExpr *parse_place_after_prefix(Parser *p, AstExprKind kind) {
 // argument = ["&"] postfix | lambda
 static AstExpr *parse_argument(Parser *p) {
     if (at(p, TOKEN_BACKSLASH)) return parse_lambda(p);
+    if (at_quantifier(p)) return parse_quantifier(p);
     return at_inout(p) ? parse_place_after_prefix(p, AST_EXPR_INOUT) : parse_postfix(p);
 }
 

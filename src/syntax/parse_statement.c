@@ -41,6 +41,21 @@ static void parse_var(Parser *p, AstStatement *statement) {
     statement->as.var.value = parse_expr(p);
 }
 
+static bool at_ghost(const Parser *p) {
+    return at_word(p, "ghost")
+           && (peek_ahead(p, 1) == TOKEN_LET
+               || (peek_ahead(p, 2) == TOKEN_LOWER && token_is(p->token + 1, "var")
+                   && (peek_ahead(p, 3) == TOKEN_EQUALS || peek_ahead(p, 3) == TOKEN_HAS_TYPE)));
+}
+
+// "ghost" ("let" | "var") lower ["::" type] "=" expr
+static void parse_ghost(Parser *p, AstStatement *statement) {
+    advance(p);
+    bool is_let = at(p, TOKEN_LET);
+    parse_var(p, statement);
+    statement->kind = is_let ? AST_STATEMENT_GHOST_LET : AST_STATEMENT_GHOST_VAR;
+}
+
 // Whether it is made of names alone, and so plainly cannot fail. It may be null.
 static bool only_names(const AstPattern *pattern) {
     if (!pattern || pattern->kind == AST_PATTERN_WILDCARD || pattern->kind == AST_PATTERN_VARIABLE)
@@ -106,6 +121,8 @@ static AstStatement parse_statement(Parser *p) {
     AstStatement statement = {AST_STATEMENT_EXPR};
     if (at(p, TOKEN_LET))
         parse_let_statement(p, &statement);
+    else if (at_ghost(p))
+        parse_ghost(p, &statement);
     else if (at_var(p))
         parse_var(p, &statement);
     else if (starts_bind(p, p->token))
@@ -191,10 +208,10 @@ static AstExpr *parse_statements(Parser *p, bool takes_invariants) {
     expect(p, TOKEN_DO);
     uint32_t uses = 0;
     for (Block block = block_open(p, BLOCK_PLAIN); block_next(p, &block);) {
-        takes_invariants &= at_invariant(p);
+        takes_invariants &= at_invariant(p) || at_word(p, "decreasing");
         if (takes_invariants || !at_use(p)) {
             VEC_PUSH(p->arena, &open->as.statements,
-                     takes_invariants ? parse_invariant(p) : parse_statement(p));
+                     takes_invariants && at_invariant(p) ? parse_invariant(p) : parse_statement(p));
             continue;
         }
         AstExpr *rest = ast_expr_new(p, AST_EXPR_DO, p->token);

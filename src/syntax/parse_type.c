@@ -16,12 +16,17 @@ static bool starts_type_atom(TokenKind kind) {
 }
 
 bool at_binder(const Parser *p) {
-    return (at(p, TOKEN_LEFT_PAREN) || at(p, TOKEN_LEFT_BRACE)) && peek_ahead(p, 1) == TOKEN_LOWER
+    bool is_name = peek_ahead(p, 1) == TOKEN_LOWER || peek_ahead(p, 1) == TOKEN_UNDERSCORE;
+    return (at(p, TOKEN_LEFT_PAREN) || at(p, TOKEN_LEFT_BRACE)) && is_name
            && peek_ahead(p, 2) == TOKEN_HAS_TYPE;
 }
 
+static bool at_measure(const Parser *p) {
+    return at_word(p, "decreasing") && starts_atom(peek_ahead(p, 1));
+}
+
 bool at_type_atom(const Parser *p) {
-    return starts_type_atom(peek(p)) || at_binder(p);
+    return (starts_type_atom(peek(p)) && !at_measure(p)) || at_binder(p);
 }
 
 // binder = "(" lower "::" type ")" | "{" lower "::" type "|" expr "}"
@@ -30,7 +35,7 @@ static AstType *parse_binder(Parser *p) {
     Bracket bracket = bracket_open(p);
     AstType *type = type_new(p, refines ? AST_TYPE_REFINED : AST_TYPE_NAMED, bracket.opener);
     outline_mark(p, ROLE_TIGHT);
-    type->as.refined.name = expect_name(p, TOKEN_LOWER, "a name");
+    type->as.refined.name = at(p, TOKEN_UNDERSCORE) ? take_name(p) : expect_name(p, TOKEN_LOWER, "a name");
     expect(p, TOKEN_HAS_TYPE);
     type->as.refined.type = parse_type(p);
     if (refines && !accept(p, TOKEN_BAR))
@@ -189,7 +194,8 @@ AstConstraint parse_head(Parser *p, AstContext *context) {
 
 // forall = "forall" {lower} "."
 AstScheme *parse_forall(Parser *p) {
-    AstScheme *scheme = ARENA_NEW(p->arena, AstScheme, .has_forall = accept_word(p, "forall"));
+    AstScheme *scheme =
+        ARENA_NEW(p->arena, AstScheme, .has_forall = !at_quantifier(p) && accept_word(p, "forall"));
     if (scheme->has_forall) {
         while (at_plain(p, TOKEN_LOWER))
             VEC_PUSH(p->arena, &scheme->variables, take_name(p));
@@ -213,7 +219,7 @@ void parse_using(Parser *p, AstScheme *scheme) {
         diag_help(fail_expected(p, "a name and its type"), "write `using (vectors :: VecU32Target t w)`");
 }
 
-// scheme = [forall] {(context | using) "=>"} type
+// scheme = [forall] {(context | using) "=>"} type ["decreasing" expr]
 AstScheme *parse_scheme(Parser *p) {
     const Token *start = p->token;
     AstScheme *scheme = parse_forall(p);
@@ -234,5 +240,6 @@ AstScheme *parse_scheme(Parser *p) {
                                  span_join(scheme->capability->span, scheme->type->span),
                                  .as.function = {scheme->capability, scheme->type});
     scheme->span = span_from(p, start);
+    if (!p->failed && at_measure(p) && accept_word(p, "decreasing")) scheme->decreasing = parse_expr(p);
     return scheme;
 }

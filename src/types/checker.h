@@ -48,6 +48,7 @@ struct Checker {
     Names prelude;
     uint32_t definition_count;
     uint32_t suggestions; // Searches made for "did you mean", which are rationed.
+    bool has_ghost_types;
     bool has_broken_data, has_exported;
     Map predicates;            // From a predicate as written to its Definition.
     Map constructor_contracts; // From a Constructor.

@@ -79,7 +79,7 @@ static bool names_callback(const Lambda *predicate, ValueList params) {
     Mention mention = {};
     for (uint32_t i = 0; i < params.len; i++) {
         mention.local = predicate->clauses.items[0].patterns.items[i]->local;
-        if (params.items[i].type->has_open_effect)
+        if (params.items[i].type->kind == TYPE_FUNCTION)
             clauses_visit(predicate->clauses, (Visitor){find_mention, &mention});
     }
     return mention.is_named;
@@ -96,7 +96,7 @@ static Condition condition_of(const Site *site, Purpose purpose, ValueList param
                 definition = hidden(site, purpose, params, body, result));
     site->contract->broken |= !definition->state->body;
     Condition condition = {{definition, site->type_args}, .span = body->span};
-    condition.is_of_pure_instance =
+    condition.names_callback =
         definition->state->body && names_callback(definition->state->body, params);
     VEC_EACH (param, params)
         VEC_PUSH(checker->arena, &condition.args, param->subject);
@@ -263,19 +263,34 @@ static Site site_of_signature(Checker *checker, const Definition *definition) {
     const Type *type = definition->scheme.type;
     site.contract->broken = type->has_error;
     if (type->has_error) return site;
-    const AstType *rest = definition->state->signature->type;
+    const AstScheme *signature = definition->state->signature;
+    const AstType *rest = signature->type;
+    ValueList olds = {};
     for (; rest->kind == AST_TYPE_FUNCTION; rest = rest->as.function.result) {
         if (rest->as.function.parameter->kind == AST_TYPE_ELLIPSIS) continue;
         bool may_write = definition->is_justification && type->mode == MODE_INOUT;
-        if (definition->purpose && type->mode > MODE_REF && !may_write) {
+        if (definition->purpose >= PURPOSE_PROOF && type->mode > MODE_REF && !may_write) {
             diag_error(checker->diags, "misplaced-mode", rest->as.function.parameter->span,
                        definition->is_justification ? "a rule's binder is read, or else `inout`"
                                                     : "a claim only reads its arguments");
             site.contract->broken = true;
         }
         add_position(&site, rest->as.function.parameter, function_param(type));
+        Symbol name = VEC_LAST(site.contract->names);
+        if (type->mode == MODE_INOUT && name && mentions_old(checker, signature->span, name))
+            VEC_PUSH(checker->arena, &olds,
+                     (Value){old_name(checker, name),
+                             function_param(type),
+                             {SUBJECT_OLD, site.contract->params - 1},
+                             true});
         type = function_result(type);
     }
+    if (signature->decreasing) {
+        site.contract->decreasing =
+            condition_of(&site, PURPOSE_PREDICATE, bound_values(&site), signature->decreasing, nullptr);
+    }
+    VEC_EACH (old, olds)
+        VEC_PUSH(checker->arena, &site.values, *old);
     refine(&site, rest, type, site.contract->params);
     return site;
 }

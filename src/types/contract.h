@@ -10,6 +10,7 @@
 
 typedef enum {
     SUBJECT_POSITION, // A parameter or a field; or the result, which comes after the last parameter.
+    SUBJECT_OLD,      // What an `inout` parameter was on entry.
     SUBJECT_INDEX,    // What an earlier condition computed.
     SUBJECT_NUMBER,   // A type that is a number.
 } SubjectKind;
@@ -26,7 +27,7 @@ typedef struct {
     Vec(Subject) args;
     uint32_t position;        // What it is about. It mentions no later one.
     bool is_index;            // It gives the value of the next index, rather than a Bool that must be True.
-    bool is_of_pure_instance; // It names a parameter that has `IO?`.
+    bool names_callback; // It names a parameter that is a function.
     Symbol name;              // Of that index.
     Span span;
 } Condition;
@@ -37,7 +38,7 @@ typedef struct Contract {
     uint32_t params;
     NameList names; // Of the parameters, and null where they have none.
     ConditionList conditions;
-    Condition decreasing, trigger; // Of a proof. Their functions may be null.
+    Condition decreasing, trigger; // Their functions may be null. Only a proof has a trigger.
     bool broken;
 } Contract;
 

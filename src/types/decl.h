@@ -176,6 +176,22 @@ typedef enum {
     PURPOSE_ASSUMPTION,
 } Purpose;
 
+// What a `foreign import prover` of the library's stands for.
+typedef enum {
+    FORM_NONE,
+    FORM_SAME_OUTCOME, // Of two thunks: both trap, or both give the same value.
+    // Each of these takes a lambda last, which is never run.
+    FORM_INVARIANT,
+    FORM_MEASURE,
+    FORM_PROVE,
+    FORM_VALUE,
+    FORM_FORALL,
+    FORM_EXISTS,
+
+    FORM_COUNT,
+    FORM_UNBOUNDED, // Arithmetic on `Integer`: `symbol` names the primitive.
+} ProverForm;
+
 struct Definition {
     DefinitionKind kind;
     Symbol name; // An instance's method is named like `Show.List.show`.
@@ -195,6 +211,7 @@ struct Definition {
     bool is_sealed;   // Its body cannot matter to its callers in a modular program: see driver/modular.h.
     bool is_entry;    // Of a replaceable module; or, if it is foreign, what stands for one. See boundary.h.
     Purpose purpose;
+    ProverForm form;
     bool is_detection;                     // An import that only a `case` may call: see infer_capability.c.
     bool is_refined;                       // It has a contract: see contract.h.
     bool is_justification, is_replacement; // Of a rewrite.
@@ -258,6 +275,10 @@ static inline bool type_is_union(const Type *type) {
 static inline uint32_t written_field_count(const Constructor *constructor) {
     const AstRepr *repr = &constructor->data->attributes.repr;
     return constructor->fields.len - (repr->word_bits || repr->is_union);
+}
+
+static inline bool type_is_unbounded(const Type *type) {
+    return type->data && type->data->attributes.ghost.present;
 }
 
 static inline bool type_is_boxed(const Type *type) {

@@ -156,7 +156,7 @@ Scheme declare_signature(Checker *checker, Definition *definition, NameList name
     scope.foreign = definition->state->foreign != nullptr;
     if (definition->kind == DEFINITION_FUNCTION) scope.unique_params = &definition->unique_params;
     scope.is_refined = &definition->is_refined;
-    definition->is_refined = definition->purpose >= PURPOSE_PROOF;
+    definition->is_refined = definition->purpose >= PURPOSE_PROOF || written->decreasing;
     definition->state->signature = written;
     const AstType *rest = written->type;
     for (; rest->kind == AST_TYPE_FUNCTION; rest = rest->as.function.result) {

@@ -305,6 +305,8 @@ static void add_method(Checker *checker, Module *module, Instance *instance, con
     Definition *method =
         module_add_for(checker, module, declared->purpose ? PURPOSE_PROOF : PURPOSE_CODE, name, span);
     method->instance = instance;
+    if (!method->purpose && type_is_unbounded(instance->head.args.items[0]))
+        method->purpose = PURPOSE_PREDICATE;
     TypeList args = type_list_copy(checker->arena, instance->head.args);
     for (uint32_t own = instance->params.len; args.len < declared->scheme.params.len; own++)
         VEC_PUSH(checker->arena, &args, type_param(checker->types, own));

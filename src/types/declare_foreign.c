@@ -180,6 +180,21 @@ static bool check_address(Checker *checker, const Definition *definition, Span s
     return false;
 }
 
+static ProverForm form_named(Symbol name) {
+    static const char *const NAMES[] = {[FORM_SAME_OUTCOME] = "sameOutcome",
+                                        [FORM_INVARIANT] = "invariant",
+                                        [FORM_MEASURE] = "measure",
+                                        [FORM_PROVE] = "prove",
+                                        [FORM_VALUE] = "value",
+                                        [FORM_FORALL] = "forall",
+                                        [FORM_EXISTS] = "exists",
+                                        [FORM_COUNT] = "count"};
+    ProverForm form = FORM_SAME_OUTCOME;
+    while (form < FORM_UNBOUNDED && !symbol_is(name, NAMES[form]))
+        form++;
+    return form;
+}
+
 void declare_import(Checker *checker, Definition *definition) {
     const AstForeign *written = read_entity(checker, definition, definition->state->foreign);
 
@@ -189,6 +204,7 @@ void declare_import(Checker *checker, Definition *definition) {
         definition, declare_signature(checker, definition, (NameList){}, (ArityList){}, written->signature));
     if (definition->module->standard && symbol_is(written->convention.symbol, "prover")) {
         definition->purpose = PURPOSE_PREDICATE;
+        definition->form = form_named(definition->symbol);
         return;
     }
     definition->is_detection =
@@ -268,8 +284,9 @@ static void declare_export(Checker *checker, const Module *module, const AstFore
 static bool exports_itself(Checker *checker, const Definition *definition) {
     const Scheme *scheme = &definition->scheme;
     if (contract_has_precondition(contract_of(checker->program, definition))) return false;
-    return definition->kind == DEFINITION_FUNCTION && definition->is_public && !definition->symbol
-           && !symbol_is(definition->name, "main") && is_c_identifier(text_of(definition->name->text))
+    return definition->kind == DEFINITION_FUNCTION && !definition->purpose && definition->is_public
+           && !definition->symbol && !symbol_is(definition->name, "main")
+           && is_c_identifier(text_of(definition->name->text))
            && !belongs_to_runtime(text_of(definition->name->text))
            && (scheme->type->kind == TYPE_FUNCTION) != scheme->effect->has_io && scheme->params.len == 0
            && !type_is_broken(checker, scheme->type)

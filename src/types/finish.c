@@ -225,6 +225,7 @@ void infer_finish(Infer *infer, uint32_t generalised) {
     if (infer->failed) advise_on_misreadings(infer);
     probe_see_body(infer);
     note_template_locals(infer);
+    finish_ghost_code(infer);
     unused_report_locals(infer);
     VEC_EACH (discard, infer->discards)
         check_discard(infer, *discard);

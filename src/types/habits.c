@@ -8,7 +8,7 @@ static const struct {
 } HABITS[] = {
     {"Double", "F64"},
     {"Float", "F32"},
-    {"Integer Int64 Long", "Int"},
+    {"Int64 Long", "Int"},
     {"Int32", "I32"},
     {"Int16", "I16"},
     {"Int8", "I8"},

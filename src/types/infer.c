@@ -21,7 +21,8 @@ Diags *errors_at(Infer *infer, Span span) {
 }
 
 Expr *expr_new(Infer *infer, ExprKind kind, Span span, const Type *type) {
-    Expr *expr = ARENA_NEW(infer->arena, Expr, .kind = kind, .span = span, .type = type);
+    Expr *expr = ARENA_NEW(infer->arena, Expr, .kind = kind, .span = span, .type = type,
+                           .is_ghost = infer->ghost_depth > 0);
     VEC_PUSH(infer->arena, &infer->exprs, expr);
     return expr;
 }
@@ -62,9 +63,9 @@ Pattern *pattern_bind(Infer *infer, Local *local) {
 }
 
 Local *local_new(Infer *infer, LocalKind kind, Symbol name, Span span, const Type *type) {
-    Local *local =
-        ARENA_NEW(infer->arena, Local, .kind = kind, .name = name, .span = span, .id = infer->locals.len,
-                  .type = type, .first_type_param = infer->generics->names.len);
+    Local *local = ARENA_NEW(
+        infer->arena, Local, .kind = kind, .name = name, .span = span, .id = infer->locals.len, .type = type,
+        .first_type_param = infer->generics->names.len, .is_ghost = infer->ghost_depth > 0);
     VEC_PUSH(infer->arena, &infer->locals, local);
     return local;
 }

@@ -106,6 +106,9 @@ struct Infer {
     bool may_need_generalising, generalises;
     uint32_t oldest_var; // The least id of a `var` or an `inout` that the function being checked names.
 
+    uint32_t ghost_depth; // How many pieces of ghost code are open.
+    uint32_t ghost_names; // How often something ghost has been named.
+
     uint32_t first_diag; // How many diagnostics there were before it.
     bool failed;
     bool gave_up; // A type grew too large, so nothing more is compared.
@@ -184,8 +187,6 @@ Expr *infer_inout(Infer *infer, const AstExpr *written);
 // A name, an application, an operator or a section.
 Expr *check_call(Infer *infer, const AstExpr *written, const Type *expected);
 
-Expr *check_invariant(Infer *infer, const AstExpr *written, const Type *expected);
-
 // A call of the language's own making, whose arguments are checked already.
 Expr *call_checked(Infer *infer, const Definition *callee, ExprList args, Span span);
 #define EXPR_LIST(...) \
@@ -244,6 +245,27 @@ typedef struct {
 
 Pattern *check_pattern(Infer *infer, Binder *binder, const AstPattern *written, const Type *type);
 void binder_enter_scope(Infer *infer, const Binder *binder);
+
+// infer_ghost.c
+
+bool is_ghost_context(const Infer *infer);
+
+// Reports it where it stands in code. The name of a quantifier is null.
+void note_ghost_name(Infer *infer, Symbol name, Span span);
+
+// `old x`, `prove p`, `decreasing e`, or a change to a ghost variable. Null if it is none of them.
+Expr *check_ghost_expr(Infer *infer, const AstExpr *written, const Type *expected);
+
+Expr *check_invariant(Infer *infer, const AstExpr *written, const Type *expected);
+Expr *check_cited_argument(Infer *infer, const AstExpr *written, const Type *expected);
+Stmt check_ghost_binding(Infer *infer, const AstStatement *written);
+
+// The name under which a parameter's first value is bound, and whether some text may ask for that.
+Symbol old_name(Checker *checker, Symbol name);
+bool mentions_old(const Checker *checker, Span span, Symbol name);
+void keep_entry_values(Infer *infer, const Binder *binder, Clause *clause);
+
+void finish_ghost_code(Infer *infer);
 
 // infer_block.c
 

@@ -50,6 +50,10 @@ static Member outline(Infer *infer, const AstBinding *written, bool is_where, bo
         Scheme scheme = written_scheme(infer_type_scope(infer), written->signature);
         member.scheme = arena_copy(infer->arena, &scheme, sizeof scheme);
         member.effect = scheme.effect;
+        if (written->signature->decreasing)
+            diag_help(INFER_ERROR(infer, "misplaced-refinement", written->signature->decreasing->span,
+                                  "`decreasing` follows the type of a top-level function"),
+                      "move the function to the top level");
     }
     member.role = role_of(infer, &member, is_where);
     const Generics *outer = infer->generics;

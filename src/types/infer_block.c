@@ -33,6 +33,10 @@ static void check_statement(Infer *infer, const AstStatement *written, StmtList 
     case AST_STATEMENT_LET_ELSE:
         VEC_PUSH(infer->arena, statements, check_bind(infer, written));
         return;
+    case AST_STATEMENT_GHOST_LET:
+    case AST_STATEMENT_GHOST_VAR:
+        VEC_PUSH(infer->arena, statements, check_ghost_binding(infer, written));
+        return;
     case AST_STATEMENT_VAR:
         VEC_PUSH(infer->arena, statements, check_var(infer, written));
         return;

@@ -127,10 +127,13 @@ static Expr *check_regardless(Infer *infer, Call call, Expr *failure, const Type
     return fit(infer, failure, expected);
 }
 
-static Expr *check_argument(Infer *infer, const AstExpr *written, const Type *arrow) {
+static Expr *check_argument(Infer *infer, const AstExpr *written, const Type *arrow, const Expr *callee) {
     const Type *param = function_param(arrow);
     bool is_lent = written->kind == AST_EXPR_INOUT;
-    if (!is_lent && arrow->mode != MODE_INOUT) return check_expr(infer, written, param);
+    bool is_cited = callee->kind == EXPR_GLOBAL && callee->as.global.definition->purpose >= PURPOSE_PROOF
+                    && !is_ghost_context(infer);
+    if (!is_lent && arrow->mode != MODE_INOUT)
+        return (is_cited ? check_cited_argument : check_expr)(infer, written, param);
     if (is_lent && arrow->mode == MODE_INOUT) {
         Expr *lent = infer_inout(infer, written);
         // The callee writes it as well as reading it.
@@ -250,7 +253,7 @@ static Expr *check_arguments(Infer *infer, Call call, Expr *callee, const Type *
     for (int lambdas = 0; lambdas <= 1; lambdas++)
         for (uint32_t i = 0; i < arrows.len; i++)
             if ((call.args.items[i]->kind == AST_EXPR_LAMBDA) == lambdas)
-                args[i] = check_argument(infer, call.args.items[i], arrows.items[i]);
+                args[i] = check_argument(infer, call.args.items[i], arrows.items[i], callee);
     VEC_EACH (arrow, arrows)
         perform(infer, function_effect(*arrow), call.span,
                 is_name(call.head) ? call.head->as.name.symbol : nullptr);
@@ -298,6 +301,15 @@ static Expr *check_logic(Infer *infer, Call call, ExprKind kind, const Type *exp
     Expr *expr = fit(infer, expr_new(infer, kind, call.span, infer->builtin->boolean), expected);
     expr->as.logic.left = check_expr(infer, call.args.items[0], expr->type);
     expr->as.logic.right = check_expr(infer, call.args.items[1], expr->type);
+    return expr;
+}
+
+static Expr *check_implication(Infer *infer, Call call, const Type *expected) {
+    Expr *expr = fit(infer, expr_new(infer, EXPR_IF, call.span, infer->builtin->boolean), expected);
+    expr->as.branch.condition = check_expr(infer, call.args.items[0], expr->type);
+    expr->as.branch.then = check_expr(infer, call.args.items[1], expr->type);
+    expr->as.branch.otherwise = expr_new(infer, EXPR_CONSTRUCT, call.span, expr->type);
+    expr->as.branch.otherwise->as.construct.tag = TAG_TRUE;
     return expr;
 }
 
@@ -445,6 +457,8 @@ static Expr *check_intrinsic(Infer *infer, Call call, Intrinsic intrinsic, const
         return check_logic(infer, call, EXPR_AND, expected);
     case INTRINSIC_OR:
         return check_logic(infer, call, EXPR_OR, expected);
+    case INTRINSIC_IMPLIES:
+        return check_implication(infer, call, expected);
     case INTRINSIC_APPLY:
         return check_applied(infer, call_of(infer, call.args.items[0], call, 1), expected);
     case INTRINSIC_COMPOSE:
@@ -480,12 +494,6 @@ static Expr *check_delayed(Infer *infer, const Definition *callee, Call call, co
         *arg = lambda;
     }
     return check_ordinary(infer, call, expected);
-}
-
-Expr *check_invariant(Infer *infer, const AstExpr *written, const Type *expected) {
-    const AstExpr *operand = written->as.operand;
-    return check_delayed(infer, infer->items->invariant,
-                         (Call){nullptr, {&operand, 1, 1}, written->span, written->span}, expected);
 }
 
 static Expr *check_named(Infer *infer, Call call, const Definition *callee, const Type *expected) {

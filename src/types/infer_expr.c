@@ -314,6 +314,8 @@ static Expr *check_annotated(Infer *infer, const AstExpr *written, const Type *e
 }
 
 Expr *check_expr(Infer *infer, const AstExpr *written, const Type *expected) {
+    Expr *ghost = check_ghost_expr(infer, written, expected);
+    if (ghost) return ghost;
     switch (written->kind) {
     case AST_EXPR_ERROR:
         return fit(infer, expr_failed(infer, written->span), expected);

@@ -93,6 +93,7 @@ ClauseList check_clauses(Infer *infer, AstClauseList written, const Parameter *c
             VEC_PUSH(infer->arena, &clause->patterns,
                      check_column(infer, &binder, source->patterns.items[i], columns[i], inout_kind));
         binder_enter_scope(infer, &binder);
+        keep_entry_values(infer, &binder, clause);
         check_bindings(infer, source->where, true, &clause->where);
         uint32_t shared = infer->in_scope.len;
         VEC_EACH (guard, source->guards) {
@@ -150,7 +151,8 @@ static void read_type(Infer *infer, Lambda *lambda, AstPatternList patterns, con
 
 Lambda *check_function(Infer *infer, AstClauseList clauses, const Type *type, const Type *effect, Symbol name,
                        Span span) {
-    Lambda *lambda = ARENA_NEW(infer->arena, Lambda, .span = span, .effect = effect);
+    Lambda *lambda =
+        ARENA_NEW(infer->arena, Lambda, .span = span, .effect = effect, .is_ghost = infer->ghost_depth > 0);
     VEC_PUSH(infer->arena, &infer->lambdas, lambda);
     read_type(infer, lambda, clauses.items[0].patterns, type, name);
     // A faulty signature may have been meant to say `IO`.

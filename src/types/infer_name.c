@@ -107,6 +107,11 @@ static const Type *instantiate(Infer *infer, const Scheme *scheme, TypeList args
 Expr *infer_definition(Infer *infer, const Definition *definition, Span span) {
     const DefinitionState *state = definition->state;
     if (!state->has_scheme) definition_check(infer->checker, (Definition *)definition);
+    if (definition->purpose == PURPOSE_PREDICATE)
+        note_ghost_name(infer,
+                        definition->form == FORM_FORALL || definition->form == FORM_EXISTS ? nullptr
+                                                                                           : definition->name,
+                        span);
     const Definition *implemented = infer->definition ? infer->definition->implements.definition : nullptr;
     if (implemented && implemented->default_method == infer->definition
         && implemented->class == definition->class)
@@ -137,6 +142,7 @@ static Expr *infer_local(Infer *infer, Binding *binding, Span span) {
     Local *local = binding->local;
     bool is_own = group && group->uses && group->current == binding->node;
     local->is_named |= !is_own;
+    if (local->is_ghost) note_ghost_name(infer, local->name, span);
     if (local->kind != LOCAL_VALUE && local->kind != LOCAL_FUNCTION && local->id < infer->oldest_var)
         infer->oldest_var = local->id;
     if (!binding->scheme) {

@@ -145,6 +145,7 @@ static void name_type(Checker *checker, Module *module, const AstTypeDecl *writt
     bool is_named = names_add(checker, &scope->names, SPACE_TYPES, entity);
     if (data) {
         data->broken = !is_named;
+        checker->has_ghost_types |= data->attributes.ghost.present;
         name_constructors(checker, module, written, data);
         data->broken |= written->broken;
     }
@@ -187,6 +188,8 @@ static void name_values(Checker *checker, Module *module) {
         AstName name = (*it)->name;
         Definition *definition = module_add_for(checker, module, purpose_of(*it), name.symbol, name.span);
         definition_set_binding(give_name(checker, module, definition, name, (*it)->is_public, nullptr), *it);
+        if (!definition->purpose && definition->attributes.ghost.present)
+            definition->purpose = PURPOSE_PREDICATE;
     }
 }
 

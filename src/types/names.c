@@ -74,6 +74,7 @@ static void supply_values(Checker *checker) {
     } intrinsics[] = {
         {"&&", INTRINSIC_AND, {AST_INFIX_RIGHT, 3}},
         {"||", INTRINSIC_OR, {AST_INFIX_RIGHT, 2}},
+        {"==>", INTRINSIC_IMPLIES, {AST_INFIX_RIGHT, 1}},
         {"$", INTRINSIC_APPLY, {AST_INFIX_RIGHT, 0}},
         {".", INTRINSIC_COMPOSE, {AST_INFIX_RIGHT, 9}},
         {"..<", INTRINSIC_RANGE, {AST_INFIX_NONE, 4}},

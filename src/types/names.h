@@ -15,6 +15,7 @@ typedef struct Checker Checker;
 typedef enum {
     INTRINSIC_AND,
     INTRINSIC_OR,
+    INTRINSIC_IMPLIES,
     INTRINSIC_APPLY,
     INTRINSIC_COMPOSE,
     INTRINSIC_CLOSED_RANGE,

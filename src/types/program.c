@@ -57,7 +57,6 @@ static LanguageItems find_items(Checker *checker) {
         .next = required_value(checker, "next"),
         .release = required_value(checker, "release"),
         .same_outcome = required_value(checker, "sameOutcome"),
-        .invariant = required_value(checker, "loopInvariant"),
     };
 }
 

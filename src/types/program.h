@@ -63,9 +63,8 @@ typedef struct {
     // shown.
     const Definition *text_begin, *text_append, *text_end;
     const Definition *equal, *negate, *from_int, *from_f64, *start, *next, *release;
-    // For the prover alone: `sameOutcome :: (() -> a) -> (() -> a) -> Bool`, `loopInvariant :: (() -> Bool)
-    // -> ()`.
-    const Definition *same_outcome, *invariant;
+    // What `==` means in a claim.
+    const Definition *same_outcome;
 } LanguageItems;
 
 // The checker itself supplies `&&`, `||`, `$`, `.`, `:`, `..<`, `otherwise`, `share`, `drop`, `forget`,

@@ -153,6 +153,8 @@ static void write_source(Writer *writer, Span span) {
 static void write_subject(Writer *writer, const Contract *contract, Subject subject) {
     if (subject.kind == SUBJECT_NUMBER)
         write_type(writer, subject.number, false);
+    else if (subject.kind == SUBJECT_OLD)
+        buffer_format(&writer->text, "the first value of argument %u", subject.index + 1);
     else if (subject.kind == SUBJECT_INDEX)
         buffer_format(&writer->text, "index %u", subject.index + 1);
     else if (subject.index == contract->params)

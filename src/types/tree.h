@@ -33,6 +33,7 @@ typedef struct {
     NameList type_params;
     bool is_named;  // By more than its own body.
     bool is_action; // A LOCAL_FUNCTION without parameters, which does IO where it is named.
+    bool is_ghost;
 } Local;
 
 // The expression's or the pattern's type says which member holds it.
@@ -114,6 +115,7 @@ struct Lambda {
     const Type *result;
     const Type *effect;
     ClauseList clauses;
+    bool is_ghost;
 };
 
 typedef struct {
@@ -166,6 +168,7 @@ struct Expr {
     ExprKind kind;
     Span span;
     const Type *type;
+    bool is_ghost;
     union {
         Literal literal;
         Reference global;

@@ -50,10 +50,10 @@ void unused_report_locals(const Infer *infer) {
 }
 
 static bool is_entry(const Module *module, const Definition *definition) {
-    return definition->purpose || definition->is_generated || definition->expansion || definition->is_upgrade
-           || definition->attributes.test.present || definition->attributes.interrupt.present
-           || definition->attributes.on_trap.present || definition->attributes.section
-           || symbol_is(definition->name, "main")
+    return definition->purpose >= PURPOSE_PROOF || definition->is_generated || definition->expansion
+           || definition->is_upgrade || definition->attributes.test.present
+           || definition->attributes.interrupt.present || definition->attributes.on_trap.present
+           || definition->attributes.section || symbol_is(definition->name, "main")
            || (definition->kind == DEFINITION_FUNCTION && definition->symbol)
            || module->scope->ast->containers.len > 0;
 }

@@ -314,10 +314,10 @@ static const WitType *resolve(Parser *p, const Scope *scope, Symbol name) {
     Named *named = map_get(&scope->types, name->id);
     if (!named) fail(p, arena_format(p->arena, "unknown type `%s`", name->text));
     if (named->type) return named->type;
-    descend(p);
     move_to(p, named->start);
-    named->type = named->origin ? resolve(p, find_interface(p, named->origin), named->original)
-                                : parse_declaration(p, scope);
+    if (!named->origin) return named->type = parse_declaration(p, scope);
+    descend(p);
+    named->type = resolve(p, find_interface(p, named->origin), named->original);
     p->depth--;
     return named->type;
 }

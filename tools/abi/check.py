@@ -90,6 +90,8 @@ def fuzz_abi(count: int, seed: int, target: str) -> int:
 
     with ThreadPoolExecutor(JOBS) as pool:
         failures = list(pool.map(agrees, range(0, count, BATCH_SIGNATURES))).count(False)
-    peers = " and ".join(C_COMPILERS if target == "x86-64" else C_COMPILERS[:1] if target in BOARDS else C_COMPILERS[1:])
+    peers = " and ".join(
+        C_COMPILERS if target == "x86-64" else C_COMPILERS[:1] if target in BOARDS else C_COMPILERS[1:]
+    )
     print(f"{count} signatures against {peers}: {failures or 'no'} batches with a mismatch")
     return 1 if failures else 0

@@ -79,7 +79,7 @@ def refusals(cinch: Path, samples: list[Sample], claims: list[str], **variables:
     """By the number of the claim, the diagnostic as JSON."""
     lines = [*claims, *(it.definition() for it in samples)]
     result = run_on(cinch, lines, "check", "--message-format=json", **variables)
-    found = [json.loads(line) for line in result.stdout.splitlines()]
+    found = [it for it in map(json.loads, result.stdout.splitlines()) if it["severity"] != "note"]
     if result.returncode not in (0, 1) or any(it["code"] != "proof-failed" for it in found):
         raise CaseError((result.stdout + result.stderr)[:3000])
     return {it["line"] - 1: json.dumps(it) for it in found}

@@ -68,7 +68,13 @@ FAULTS = [
         ("loops",),
     ),
     Fault("loops/scan", "src/opt/loops/vectors.c", "PRIM_OR, state", "PRIM_AND, state", ("loops",)),
-    Fault("loops/owner", "src/opt/loops/storage.c", "if (depth-- == 0) continue;", "if (!depth-- || !pushes) continue;", ("loops",)),
+    Fault(
+        "loops/owner",
+        "src/opt/loops/storage.c",
+        "if (depth-- == 0) continue;",
+        "if (!depth-- || !pushes) continue;",
+        ("loops",),
+    ),
     Fault("claims/no-alloc", "src/safety/allocation.c", "site || !may_copy(", "true || !may_copy(", ("claims",)),
     Fault(
         "claims/recursion",

@@ -107,7 +107,9 @@ def program_of(loops: list[Loop]) -> str:
 def compare(sandbox: Sandbox, arguments: list[str]) -> str:
     plain, optimised = (sandbox.run([program, *arguments], []) for program in ("./plain", "./optimised"))
     expect_success(plain, TRAP_STATUS)
-    wanted, found = ((run.status, run.out, run.err.splitlines()[:1] if run.status else []) for run in (plain, optimised))
+    wanted, found = (
+        (run.status, run.out, run.err.splitlines()[:1] if run.status else []) for run in (plain, optimised)
+    )
     if wanted != found or (not plain.status and optimised.err and ledger_problems(optimised)):
         raise CaseError(f"given {' '.join(arguments)}, -O0 ends with `{plain.err}` and -O2 with `{optimised.err}`")
     return "loops trapped" if plain.status else "loops ended"

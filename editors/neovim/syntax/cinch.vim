@@ -7,7 +7,7 @@ syntax sync minlines=200
 
 syntax keyword cinchKeyword break case continue deriving do else for if in let of return then try where while
 " These are ordinary names wherever they do not start their construct.
-syntax match cinchKeyword /\<\%(var\|inout\|sink\|unique\|borrow\|forall\|invariant\|region\|critical\|threads\|spawn\|decreasing\|trigger\)\ze\s\+[[:alpha:]_({]/
+syntax match cinchKeyword /\<\%(var\|inout\|sink\|unique\|borrow\|forall\|exists\|ghost\|prove\|invariant\|region\|critical\|threads\|spawn\|decreasing\|trigger\)\ze\s\+[[:alpha:]_({]/
 syntax match cinchKeyword /^\s*\zs\%(match\|replace\|justify\|proof\|assume\)\ze\s\+[[:alpha:]_(]/
 syntax match cinchKeyword /\<use\ze\s\+[[:alpha:]_([][^=]*<-/
 syntax match cinchDeclaration /^\%(\%(pub\|module\|import\|data\|record\|union\%(\s\+\u\w*\s\+where\)\@=\|type\|signature\|instance\|foreign\|export\|opaque\|unique\|static\|var\|register\|rewrite\|proof\|assume\|infix[lr]\=\|fsm\|sup\|app\|macro\|upgrade\|target\)\s\+\%(::\|=\)\@!\)\+/

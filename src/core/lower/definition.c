@@ -209,7 +209,8 @@ static bool is_root(const Program *source, const Definition *definition) {
     if (definition->attributes.section) return definition->scheme.params.len == 0;
     if (definition->kind != DEFINITION_FUNCTION) return false;
     if (definition == source->main || definition->symbol) return true;
-    return !source->main && definition->is_public && definition->module == source->root;
+    return !source->main && definition->is_public && !definition->purpose
+           && definition->module == source->root;
 }
 
 // The program's entry: `main`, unless that gives a Result, whose failure is then shown.

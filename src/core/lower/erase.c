@@ -1,4 +1,4 @@
-// Erasing what a body says only to the prover: invariants, and citations of lemmas; and the checks of a total
+// Erasing what a body says only to the prover: ghost code, and citations of lemmas; and the checks of a total
 // function.
 #include "core/build.h"
 #include "core/lower.h"
@@ -12,20 +12,33 @@ static void remove_checks(Instr *instr) {
         || (instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->flags & PRIM_TRAPS);
 }
 
+static bool names_ghost(const bool *is_ghost, const Instr *instr) {
+    VEC_EACH (arg, instr->args)
+        if (is_ghost[arg->var]) return true;
+    return false;
+}
+
+// Ordinary code never reads a ghost value, so all that depends on one goes with it. Only a () may be left
+// over.
 void lower_erase_proofs(CoreProgram *program, Function *function) {
-    if (function->definition->purpose) return;
+    if (function->definition->purpose || function->is_ghost) return;
     bool is_total = program->trusts_totals && function->definition->attributes.total.present;
     const Type *unit = types_builtin(program->types)->unit;
+    Arena *scratch = arena_create();
+    bool *is_ghost = ARENA_ARRAY(scratch, bool, function->vars.len);
     VEC_EACH (block, function->blocks) {
         InstrList *instrs = &(*block)->instrs;
         uint32_t kept = 0;
         VEC_EACH (it, *instrs) {
             Instr instr = *it;
-            const Definition *callee =
-                instr.callee && !instr.callee->is_lifted ? instr.callee->definition : nullptr;
-            // An invariant's closure comes just before it.
-            if (callee == program->source->items.invariant) kept--;
-            if (callee && callee->purpose)
+            bool is_erased = names_ghost(is_ghost, &instr)
+                             || (instr.callee
+                                 && (instr.callee->is_lifted ? instr.callee->is_ghost
+                                                             : instr.callee->definition->purpose));
+            const Var *result = core_var(function, instr.result);
+            is_ghost[instr.result] = is_erased && (result->type != unit || result->is_slot);
+            if (is_ghost[instr.result]) continue;
+            if (is_erased)
                 instr = (Instr){OP_CONSTANT, instr.result, instr.span,
                                 .constant = constant_tag(program, unit, 0)};
             if (is_total) remove_checks(&instr);
@@ -33,4 +46,5 @@ void lower_erase_proofs(CoreProgram *program, Function *function) {
         }
         instrs->len = kept;
     }
+    arena_destroy(scratch);
 }

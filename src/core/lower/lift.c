@@ -78,6 +78,7 @@ Function *lift_declare(Body *outer, const char *name, const Type *result, Span s
 static Lifted declare_lifted(Body *outer, const char *name, LocalList captures, const Lambda *lambda) {
     CoreProgram *program = outer->unit->program;
     Function *function = lift_declare(outer, name, lambda->result, lambda->span);
+    function->is_ghost = lambda->is_ghost;
     function->capture_count = captures.len;
     VEC_EACH (local, captures)
         core_add_param(program, function, captured_param(outer, *local));
