@@ -11,11 +11,11 @@
 #include <string.h>
 
 static const char *const KEYWORDS[] = {
-    "assume",   "borrow",    "break",     "case",    "continue", "critical", "data",    "decreasing", "deriving",
-    "do",       "else", "exists",      "for",       "forall", "foreign", "ghost", "if",       "import",   "in",      "inout",
-    "instance", "invariant", "let",       "of",      "proof",    "prove", "pub",      "record",  "region",
-    "return",   "rewrite",   "signature", "sink",    "spawn",    "then",     "threads", "try",
-    "type",     "union",     "unique",    "var",     "where",    "while",
+    "assume", "borrow", "break",    "case",      "continue",  "critical", "data",  "decreasing", "deriving",
+    "do",     "else",   "exists",   "for",       "forall",    "foreign",  "ghost", "if",         "import",
+    "in",     "inout",  "instance", "invariant", "let",       "of",       "proof", "prove",      "pub",
+    "record", "region", "return",   "rewrite",   "signature", "sink",     "spawn", "then",       "threads",
+    "try",    "type",   "union",    "unique",    "var",       "where",    "while",
 };
 
 // The protocol's CompletionItemKind.

@@ -40,7 +40,8 @@ static void require_rule(Frame *frame, const Rewrite *rule, TermList args) {
     }
 }
 
-static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const Rewrite *rule, Strategy strategy) {
+static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const Rewrite *rule,
+                             Strategy strategy) {
     const Function *function = root->function;
     bool is_proof = function->definition->purpose == PURPOSE_PROOF;
     Attempt *attempt = ARENA_NEW(prover->arena, Attempt, prover, root, claim);
@@ -48,7 +49,8 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
     attempt->unrolls = strategy.unrolls;
     attempt->fuel = strategy.fuel;
     if (!strategy.has_pure_callbacks) claim->rests_on.len = claim->unfolded.len = claim->models.len = 0;
-    Frame frame = frame_open(attempt, root, (RunContext){is_proof, is_proof || strategy.has_pure_callbacks, strategy.fuel});
+    Frame frame = frame_open(attempt, root,
+                             (RunContext){is_proof, is_proof || strategy.has_pure_callbacks, strategy.fuel});
     frame.is_audited = true;
     if (is_proof) frame.defined = ARENA_ARRAY(prover->arena, Term, function->vars.len);
     TermList args = {};
@@ -83,7 +85,9 @@ enum { NO_DEPTH = -1 };
 
 static Query query_of(Attempt *attempt, const PendingObligation *obligation, Effort effort, int depth) {
     ShownList shown = {};
-    Term formula = depth == NO_DEPTH ? obligation->violation : instantiate_query(attempt, obligation->violation, (uint32_t)depth, &shown);
+    Term formula = depth == NO_DEPTH
+                       ? obligation->violation
+                       : instantiate_query(attempt, obligation->violation, (uint32_t)depth, &shown);
     VEC_EACH (value, obligation->variables)
         VEC_PUSH(attempt->prover->arena, &shown, *value);
     VEC_EACH (value, attempt->shown)
@@ -94,7 +98,7 @@ static Query query_of(Attempt *attempt, const PendingObligation *obligation, Eff
                    effort,
                    attempt->prover->callables.givens,
                    attempt->root->function->usage.heat,
-.has_instances = formula != obligation->violation};
+                   .has_instances = formula != obligation->violation};
 }
 
 // Tries an excerpt of a large formula first. `large_left` may be null; otherwise it limits how often the
@@ -117,7 +121,8 @@ static Answer answer_of(Attempt *attempt, const PendingObligation *obligation, E
     Prover *prover = attempt->prover;
     Answer answer = {ANSWER_POSSIBLE, .is_loose = true};
     Query asked = {};
-    if (!obligation->violation->needs_instances) answer = ask(prover, asked = query_of(attempt, obligation, effort, NO_DEPTH), nullptr);
+    if (!obligation->violation->needs_instances)
+        answer = ask(prover, asked = query_of(attempt, obligation, effort, NO_DEPTH), nullptr);
     bool goes_on = answer.kind == ANSWER_UNKNOWN || (answer.kind == ANSWER_POSSIBLE && answer.is_loose);
     for (int depth = 0; depth < INSTANTIATION_DEPTHS && goes_on; depth++) {
         Query query = query_of(attempt, obligation, EFFORT_PROVISIONAL, depth);
@@ -148,7 +153,8 @@ static bool answer_all(Attempt *attempt, bool has_more_fuel, AnswerList *answers
         Effort effort = attempt->ran_out_of_fuel && has_more_fuel ? EFFORT_PROVISIONAL : EFFORT_FULL;
         Answer answer = answer_of(attempt, &attempt->pending.items[answers->len], effort);
         // An instance of a quantifier may be the first to run out.
-        if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && attempt->ran_out_of_fuel && has_more_fuel) return false;
+        if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && attempt->ran_out_of_fuel && has_more_fuel)
+            return false;
         VEC_PUSH(attempt->prover->arena, answers, answer);
     }
     return true;
@@ -167,11 +173,13 @@ static Blame find_blame(Attempt *attempt, PendingObligation obligation, Answer *
     if (answer->kind != ANSWER_POSSIBLE || !predicate.value || violation->kind != TERM_AND) return (Blame){};
     Term known = violation->args.items[0], goal = violation->args.items[1];
     obligation.violation = term_and(terms, term_and(terms, known, term_not(terms, predicate.fails)), goal);
-    if (predicate.fails != terms->falsehood && answer_of(attempt, &obligation, EFFORT_PROVISIONAL).kind == ANSWER_NEVER)
+    if (predicate.fails != terms->falsehood
+        && answer_of(attempt, &obligation, EFFORT_PROVISIONAL).kind == ANSWER_NEVER)
         return (Blame){.only_traps = true};
     for (uint32_t i = 0; predicate.conjuncts.len > 1 && i < predicate.conjuncts.len; i++) {
         Conjunct part = predicate.conjuncts.items[i];
-        obligation.violation = term_and(terms, term_and(terms, known, term_and(terms, part.reach, term_not(terms, part.value))), goal);
+        obligation.violation = term_and(
+            terms, term_and(terms, known, term_and(terms, part.reach, term_not(terms, part.value))), goal);
         Answer own = answer_of(attempt, &obligation, EFFORT_FULL);
         if (own.kind == ANSWER_UNKNOWN) break;
         if (own.kind == ANSWER_NEVER) continue;
@@ -213,7 +221,8 @@ static void remove_checks(Attempt *attempt) {
     VEC_EACH (check, attempt->checks) {
         if (map_get(&kept, map_key(check->unchecked))) continue;
         bool is_affordable = prover->oracle.asked - first_query < MAX_OPTIONAL_QUERIES;
-        Query query = query_of(attempt, check, EFFORT_OPTIONAL, check->violation->needs_instances ? 0 : NO_DEPTH);
+        Query query =
+            query_of(attempt, check, EFFORT_OPTIONAL, check->violation->needs_instances ? 0 : NO_DEPTH);
         Answer answer = is_affordable ? ask(prover, query, &large_left) : (Answer){ANSWER_UNKNOWN};
         if (answer.kind == ANSWER_NEVER) continue;
         map_put(prover->arena, &kept, map_key(check->unchecked), check);
@@ -246,7 +255,8 @@ bool ghost_group_is_total(Prover *prover, CallableGroup *group) {
     for (uint32_t i = 0; is_total && i < group->members.len; i++) {
         Callable *member = group->members.items[i];
         is_total = !member->function->is_lifted && member->function->definition->attributes.ghost.present;
-        Attempt *attempt = is_total ? attempt_with(prover, member, ARENA_NEW(prover->arena, Claim), nullptr, (Strategy){true, .fuel = MAX_CODE_FUEL})
+        Attempt *attempt = is_total ? attempt_with(prover, member, ARENA_NEW(prover->arena, Claim), nullptr,
+                                                   (Strategy){true, .fuel = MAX_CODE_FUEL})
                                     : nullptr;
         for (uint32_t next = 0; is_total && next < attempt->pending.len; next++)
             is_total =
@@ -258,7 +268,8 @@ bool ghost_group_is_total(Prover *prover, CallableGroup *group) {
     return is_total;
 }
 
-static Attempt *attempt_with_fuel(Prover *prover, Callable *root, const Rewrite *rule, Strategy strategy, AnswerList *answers) {
+static Attempt *attempt_with_fuel(Prover *prover, Callable *root, const Rewrite *rule, Strategy strategy,
+                                  AnswerList *answers) {
     const Definition *definition = root->function->definition;
     uint32_t most = definition->purpose == PURPOSE_PROOF ? MAX_PROOF_FUEL : MAX_CODE_FUEL;
     Attempt *attempt = nullptr;
@@ -278,7 +289,8 @@ static bool are_all(AnswerList answers, Verdict worst) {
 }
 
 // Unrolling makes large queries, so it is tried only where the plain way fails, and kept only if it decides.
-static Attempt *best_attempt(Prover *prover, Callable *root, const Rewrite *rule, Strategy strategy, AnswerList *answers) {
+static Attempt *best_attempt(Prover *prover, Callable *root, const Rewrite *rule, Strategy strategy,
+                             AnswerList *answers) {
     Attempt *plain = attempt_with_fuel(prover, root, rule, strategy, answers);
     if (plain->is_abandoned || !plain->may_unroll || are_all(*answers, VERDICT_PROVED)) return plain;
     strategy.unrolls = true;
@@ -312,11 +324,13 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
     AnswerList answers = {};
     if (root->outline && !(is_proof && refuse_loops(prover, root))) {
         callable_group(&prover->callables, root);
-        attempt = best_attempt(prover, root, rule, (Strategy){definition->attributes.total.present}, &answers);
+        attempt =
+            best_attempt(prover, root, rule, (Strategy){definition->attributes.total.present}, &answers);
     }
     if (attempt && !attempt->is_abandoned) {
         record(attempt, answers);
-        if (claim->verdict == VERDICT_PROVED && attempt->skipped_callbacks) audit_callbacks(prover, root, attempt);
+        if (claim->verdict == VERDICT_PROVED && attempt->skipped_callbacks)
+            audit_callbacks(prover, root, attempt);
     }
     if (attempt && !attempt->is_abandoned) {
         if (claim->verdict == VERDICT_PROVED && !attempt_terminates(attempt))

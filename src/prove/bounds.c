@@ -78,7 +78,10 @@ void bounds_note_params(Frame *frame, TermList args) {
 void bounds_note_entry(Frame *frame, const NaturalLoop *loop, Term start) {
     Block *header = core_block(frame->callable->function, loop->header);
     if (start && loop->limit && frame->values[loop->limit] && !header->rounds.present)
-        note_extent(frame, (Extent){.start = start, .end = frame->values[loop->limit], .header = header, .includes_end = loop->includes_limit});
+        note_extent(frame, (Extent){.start = start,
+                                    .end = frame->values[loop->limit],
+                                    .header = header,
+                                    .includes_end = loop->includes_limit});
 }
 
 void bounds_note_round(Frame *frame, const NaturalLoop *loop, Descent round) {

@@ -46,7 +46,9 @@ static TermList completed(Frame *frame, const Callable *callee, TermList args, u
 // at each list of types, for any arguments.
 static void audit_local(Frame *frame, Callable *callee, TermList args, bool is_call) {
     Attempt *attempt = frame->attempt;
-    if (!frame->is_audited || !attempt->claim || frame->defined || !callee->function->is_lifted || frame->caller.source) return;
+    if (!frame->is_audited || !attempt->claim || frame->defined || !callee->function->is_lifted
+        || frame->caller.source)
+        return;
     VEC_EACH (active, attempt->auditing)
         if (*active == callee || (callee->is_runaway && (*active)->function == callee->function)) return;
     attempt->is_abandoned |= !callee->outline;

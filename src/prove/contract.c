@@ -70,7 +70,8 @@ static bool applies(ContractUse use, const Condition *condition) {
 }
 
 static Term condition_holds(Terms *terms, const Condition *condition, Outcome outcome) {
-    return term_and(terms, term_not(terms, outcome.fails), condition->is_index ? terms->truth : outcome.value);
+    return term_and(terms, term_not(terms, outcome.fails),
+                    condition->is_index ? terms->truth : outcome.value);
 }
 
 Term contract_holds(Frame *frame, ContractUse use) {
@@ -80,13 +81,16 @@ Term contract_holds(Frame *frame, ContractUse use) {
     bool is_whole = use.after.len == 0 || !use.has_impure_callback;
     VEC_EACH (condition, use.contract->conditions)
         if (applies(use, condition) && (is_whole || !condition->names_callback))
-            all = term_and(terms, all, condition_holds(terms, condition, condition_evaluate(frame, use, condition)));
+            all = term_and(terms, all,
+                           condition_holds(terms, condition, condition_evaluate(frame, use, condition)));
     return all;
 }
 
 void contract_require(Frame *frame, ContractUse use, PendingObligation obligation) {
     VEC_EACH (condition, use.contract->conditions) {
-        if (!applies(use, condition) || (use.after.len > 0 && condition->names_callback && ghost_is_skipped(frame, use.before))) continue;
+        if (!applies(use, condition)
+            || (use.after.len > 0 && condition->names_callback && ghost_is_skipped(frame, use.before)))
+            continue;
         Outcome outcome = condition_evaluate(frame, use, condition);
         obligation.stated = condition->span;
         obligation.predicate = outcome;

@@ -38,13 +38,16 @@ static Term of_store(Terms *terms, Term count, Term *parts) {
 }
 
 static Term count_in_cut(Terms *terms, Term value, Term whole, Term start, Term length) {
-    return length->is_constant && length->bits == 0 ? length : term_count(terms, value, term_cut(terms, whole, start, length));
+    return length->is_constant && length->bits == 0
+               ? length
+               : term_count(terms, value, term_cut(terms, whole, start, length));
 }
 
 static Term cut_fits(Terms *terms, Term *parts) {
     Term zero = term_int(terms, 0), room = term_minus(terms, term_length(terms, parts[0]), parts[1]);
-    return term_and(terms, term_has_range(terms, parts[0], zero, parts[1]),
-                    term_and(terms, term_at_most(terms, zero, parts[2]), term_at_most(terms, parts[2], room)));
+    return term_and(
+        terms, term_has_range(terms, parts[0], zero, parts[1]),
+        term_and(terms, term_at_most(terms, zero, parts[2]), term_at_most(terms, parts[2], room)));
 }
 
 Term count_splits(Terms *terms, Term count) {
@@ -53,23 +56,27 @@ Term count_splits(Terms *terms, Term count) {
     Term before = count_in_cut(terms, value, whole, term_int(terms, 0), parts[1]);
     Term after = count_in_cut(terms, value, whole, end, term_minus(terms, term_length(terms, whole), end));
     Term sum = term_plus(terms, term_plus(terms, before, count), after);
-    return term_implies(terms, cut_fits(terms, parts), term_same(terms, term_count(terms, value, whole), sum));
+    return term_implies(terms, cut_fits(terms, parts),
+                        term_same(terms, term_count(terms, value, whole), sum));
 }
 
 Term count_grows(Terms *terms, Term count) {
     Term value = count->args.items[0], *parts = count->args.items[1]->args.items;
     Term last = term_minus(terms, parts[2], term_int(terms, 1));
-    Term sum = term_plus(terms, count_in_cut(terms, value, parts[0], parts[1], last),
-                         one_if_same(terms, value, term_at(terms, parts[0], term_plus(terms, parts[1], last))));
+    Term sum =
+        term_plus(terms, count_in_cut(terms, value, parts[0], parts[1], last),
+                  one_if_same(terms, value, term_at(terms, parts[0], term_plus(terms, parts[1], last))));
     Term applies = term_and(terms, cut_fits(terms, parts), term_less(terms, term_int(terms, 0), parts[2]));
     return term_implies(terms, applies, term_same(terms, count, sum));
 }
 
 // A write counts only if it falls within the cut.
 static Term of_written_cut(Terms *terms, Term count, Term *cut) {
-    Term value = count->args.items[0], *store = cut[0]->args.items, position = term_minus(terms, store[1], cut[1]);
+    Term value = count->args.items[0], *store = cut[0]->args.items,
+         position = term_minus(terms, store[1], cut[1]);
     Term before = term_cut(terms, store[0], cut[1], cut[2]);
-    Term is_within = term_and(terms, term_at_most(terms, cut[1], store[1]), term_less(terms, position, cut[2]));
+    Term is_within =
+        term_and(terms, term_at_most(terms, cut[1], store[1]), term_less(terms, position, cut[2]));
     Term equation = term_if(terms, is_within, of_store(terms, count, (Term[]){before, position, store[2]}),
                             term_same(terms, count, term_count(terms, value, before)));
     return term_implies(terms, cut_fits(terms, cut), equation);
@@ -84,7 +91,8 @@ static Term by_making(Terms *terms, Term count) {
     case TERM_CUT:
         if (parts[0]->kind == TERM_STORE) return of_written_cut(terms, count, parts);
         if (parts[0]->kind != TERM_IF) return terms->truth;
-        sum = term_if(terms, parts[0]->args.items[0], count_in_cut(terms, value, parts[0]->args.items[1], parts[1], parts[2]),
+        sum = term_if(terms, parts[0]->args.items[0],
+                      count_in_cut(terms, value, parts[0]->args.items[1], parts[1], parts[2]),
                       count_in_cut(terms, value, parts[0]->args.items[2], parts[1], parts[2]));
         return term_same(terms, count, sum);
     case TERM_IF:
@@ -113,13 +121,15 @@ static Term by_making(Terms *terms, Term count) {
 }
 
 Term count_facts(Terms *terms, Term count) {
-    Term bounds = term_and(terms, term_at_most(terms, term_int(terms, 0), count), term_at_most(terms, count, term_length(terms, count->args.items[1])));
+    Term bounds = term_and(terms, term_at_most(terms, term_int(terms, 0), count),
+                           term_at_most(terms, count, term_length(terms, count->args.items[1])));
     return term_and(terms, bounds, by_making(terms, count));
 }
 
 Term count_occurs(Terms *terms, Term count) {
     Term value = count->args.items[0], sequence = count->args.items[1];
     Term index = count_symbol(terms, SYMBOL_OCCURRENCE, value, sequence);
-    Term occurs = term_and(terms, term_has_index(terms, sequence, index), term_same(terms, value, term_at(terms, sequence, index)));
+    Term occurs = term_and(terms, term_has_index(terms, sequence, index),
+                           term_same(terms, value, term_at(terms, sequence, index)));
     return term_implies(terms, term_less(terms, term_int(terms, 0), count), occurs);
 }

@@ -131,7 +131,9 @@ static void show(const Model *model, Buffer *out, const Type *type, const char *
 static const char *in_model(const Model *model, Term term) {
     Script *script = model->script;
     if (!term->is_constant && !map_get(&script->names, term->id)) {
-        if (term->kind == TERM_VARIABLE || term->kind == TERM_APPLY || term->kind >= TERM_ELEMENTS || term->size == UINT8_MAX) return nullptr;
+        if (term->kind == TERM_VARIABLE || term->kind == TERM_APPLY || term->kind >= TERM_ELEMENTS
+            || term->size == UINT8_MAX)
+            return nullptr;
         VEC_EACH (arg, term->args)
             if (!in_model(model, *arg)) return nullptr;
     }
@@ -144,7 +146,8 @@ static const char *in_model(const Model *model, Term term) {
 static const char *show_term(const Model *model, Term term) {
     Terms *terms = model->script->terms;
     Buffer out = {.arena = model->script->arena};
-    bool is_made = sequence_element(terms, term->type) && (term->kind >= TERM_ELEMENTS || term->kind == TERM_IF);
+    bool is_made =
+        sequence_element(terms, term->type) && (term->kind >= TERM_ELEMENTS || term->kind == TERM_IF);
     const char *expression = in_model(model, is_made ? term_length(terms, term) : term);
     if (!expression) return nullptr;
     if (!is_made) {
@@ -162,7 +165,9 @@ static const char *show_term(const Model *model, Term term) {
 
 static bool is_shown(const Model *model, const Shown *value) {
     const Type *type = value->term->type;
-    if (type->kind != TYPE_DATA || type_lane(type) || type_builtin(type) == BUILTIN_CAPABILITY || value->term->is_constant) return false;
+    if (type->kind != TYPE_DATA || type_lane(type) || type_builtin(type) == BUILTIN_CAPABILITY
+        || value->term->is_constant)
+        return false;
     const char *condition = value->condition ? in_model(model, value->condition) : "true";
     return condition && value_of(model, condition)[0] == 't';
 }
@@ -174,12 +179,14 @@ const char *model_show(const Model *model, ShownList shown) {
     uint32_t count = 0;
     VEC_EACH (value, shown) {
         if (count == MAX_NAMES || map_get(&seen, value->term->id) || !is_shown(model, value)) continue;
-        const char *now = show_term(model, value->term), *before = value->earlier ? show_term(model, value->earlier) : nullptr;
+        const char *now = show_term(model, value->term),
+                   *before = value->earlier ? show_term(model, value->earlier) : nullptr;
         if (!now && !before) continue;
         map_put(script->arena, &seen, value->term->id, value);
         if (value->earlier) map_put(script->arena, &seen, value->earlier->id, value);
         buffer_format(&out, "%s%s = %s", count++ ? ", " : "", value->name, before ? before : now);
-        if (before && (!now || strcmp(before, now) != 0)) buffer_string(&out, now ? FORMAT(" before and %s after", now) : " before");
+        if (before && (!now || strcmp(before, now) != 0))
+            buffer_string(&out, now ? FORMAT(" before and %s after", now) : " before");
     }
     return out.len ? buffer_text(&out).bytes : nullptr;
 }

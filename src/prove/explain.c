@@ -136,7 +136,8 @@ static bool has_invented_value(const Attempt *attempt, Term term, Map *seen) {
     return is_invented;
 }
 
-void report_obligation(const Attempt *attempt, const PendingObligation *obligation, const Answer *answer, Blame blame) {
+void report_obligation(const Attempt *attempt, const PendingObligation *obligation, const Answer *answer,
+                       Blame blame) {
     Prover *prover = attempt->prover;
     const Claim *claim = attempt->claim;
     Term goal = obligation->violation->kind == TERM_AND ? obligation->violation->args.items[1]
@@ -155,9 +156,11 @@ void report_obligation(const Attempt *attempt, const PendingObligation *obligati
                     || stated.start >= obligation->span.end;
     if (stated.source && is_apart && !source_get(prover->program->context->sources, stated.source)->standard)
         diag_label(diag, stated, "stated here");
-    if (blame.conjunct.source && !source_get(prover->program->context->sources, blame.conjunct.source)->standard)
+    if (blame.conjunct.source
+        && !source_get(prover->program->context->sources, blame.conjunct.source)->standard)
         diag_label(diag, blame.conjunct, "this part may be false");
-    if (blame.only_traps && !unopened) diag_note(diag, "it is never False, but may trap, as by an overflow or an index out of bounds");
+    if (blame.only_traps && !unopened)
+        diag_note(diag, "it is never False, but may trap, as by an overflow or an index out of bounds");
     if (unopened) {
         diag_note(diag, "`%s` was not unfolded: %s",
                   definition_qualified_name(prover->arena, unopened->definition),
@@ -169,7 +172,10 @@ void report_obligation(const Attempt *attempt, const PendingObligation *obligati
     if (answer->kind == ANSWER_UNKNOWN)
         diag_note(diag, "the solver found neither a proof nor a counterexample within its budget");
     else if (answer->example)
-        diag_note(diag, answer->is_loose || has_invented_value(attempt, obligation->violation, &(Map){}) ? "nothing that is known here rules out %s" : "it fails for %s",
+        diag_note(diag,
+                  answer->is_loose || has_invented_value(attempt, obligation->violation, &(Map){})
+                      ? "nothing that is known here rules out %s"
+                      : "it fails for %s",
                   answer->example);
     diag_help(diag, "%s", advice(obligation, answer));
 }

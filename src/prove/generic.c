@@ -1,5 +1,5 @@
-// Calls from a total function of one that cannot promise to return, since that depends on the functions and the
-// instances that it is given. Its body is audited for traps at each such call.
+// Calls from a total function of one that cannot promise to return, since that depends on the functions and
+// the instances that it is given. Its body is audited for traps at each such call.
 #include "core/build.h"
 #include "prove/machine.h"
 
@@ -33,10 +33,12 @@ static void audit_for_traps(Frame *frame, Callable *callee, TermList args, Span 
         VEC_UNSHARE(frame->terms->arena, &args);
         VEC_EACH (arg, args)
             if (!is_function(*arg)) *arg = term_fresh(frame->terms, (*arg)->type);
-        if (callee->contract) frame_assume(&inner, contract_holds(&inner, contract_of_call(&inner, callee, args, nullptr)));
+        if (callee->contract)
+            frame_assume(&inner, contract_holds(&inner, contract_of_call(&inner, callee, args, nullptr)));
     }
     attempt_note_unfolded(attempt, callee->function->definition);
-    if (callee->function->definition->is_refined) attempt_rest_on(attempt, claim_of(attempt->prover, callee->function->definition));
+    if (callee->function->definition->is_refined)
+        attempt_rest_on(attempt, claim_of(attempt->prover, callee->function->definition));
     VEC_PUSH(frame->terms->arena, &attempt->generic_calls, (GenericCall){callee, args});
     frame_run(&inner, args);
     attempt->generic_calls.len--;
@@ -45,12 +47,16 @@ static void audit_for_traps(Frame *frame, Callable *callee, TermList args, Span 
 bool generic_call_returns(Frame *frame, Callable *callee, TermList args, Span span) {
     Attempt *attempt = frame->attempt;
     const Function *function = callee->function;
-    if (!attempt->is_total || !attempt->claim || frame->run_context.is_ghost || !callee->outline || callee->is_runaway || callee->is_broken || callee->may_release)
+    if (!attempt->is_total || !attempt->claim || frame->run_context.is_ghost || !callee->outline
+        || callee->is_runaway || callee->is_broken || callee->may_release)
         return false;
     // The total function's own local ones are audited where they are named.
-    if (function->definition == attempt->root->function->definition) return function->is_lifted && !function->is_ghost;
-    if (!frame->is_audited || function->definition->attributes.total.present || callable_group(&attempt->prover->callables, callee)->is_plain
-        || callee->group == attempt->root->group || !(frame->caller.source || depends_on_caller(callee, args)))
+    if (function->definition == attempt->root->function->definition)
+        return function->is_lifted && !function->is_ghost;
+    if (!frame->is_audited || function->definition->attributes.total.present
+        || callable_group(&attempt->prover->callables, callee)->is_plain
+        || callee->group == attempt->root->group
+        || !(frame->caller.source || depends_on_caller(callee, args)))
         return false;
     VEC_EACH (active, attempt->generic_calls)
         if (active->callee == callee) return is_covered(active, args);

@@ -36,7 +36,8 @@ static bool owes(const Frame *frame) {
 bool ghost_is_skipped(Frame *frame, TermList captured) {
     bool names_callback = false;
     VEC_EACH (value, captured)
-        names_callback |= frame->caller.source ? (*value)->type->kind == TYPE_FUNCTION : !is_stateless(frame, *value);
+        names_callback |=
+            frame->caller.source ? (*value)->type->kind == TYPE_FUNCTION : !is_stateless(frame, *value);
     if (!names_callback || frame->caller.source) return names_callback;
     bool skips = !frame->run_context.is_pure && callable_is_pure(frame->attempt->root, true);
     frame->attempt->skipped_callbacks |= skips;

@@ -1,8 +1,8 @@
 // Adding to a query what is true of its quantifiers, of its counts and of its equations between sequences.
 //
-// Each term has a generation. Those of the goal have 0 and the query's others 1, and an instance's new terms are
-// one later than the term that it was made for. A depth admits the instances up to one generation, so instantiation
-// ends, and what is nearest to the goal is tried first.
+// Each term has a generation. Those of the goal have 0 and the query's others 1, and an instance's new terms
+// are one later than the term that it was made for. A depth admits the instances up to one generation, so
+// instantiation ends, and what is nearest to the goal is tried first.
 #include "core/build.h"
 #include "prove/quantifier.h"
 
@@ -48,8 +48,10 @@ typedef struct {
 // What the query holds
 
 static uint64_t head_of(const Terms *terms, Term term) {
-    if (term->kind == TERM_AT) return map_key_pair(TERM_AT, sequence_element(terms, term->args.items[0]->type)->id);
-    return hash_combine(map_key_pair(term->kind, term->args.items[0]->type->id), term->symbol ? map_key(term->symbol) : term->bits);
+    if (term->kind == TERM_AT)
+        return map_key_pair(TERM_AT, sequence_element(terms, term->args.items[0]->type)->id);
+    return hash_combine(map_key_pair(term->kind, term->args.items[0]->type->id),
+                        term->symbol ? map_key(term->symbol) : term->bits);
 }
 
 static TermList with_head(const Instantiation *pass, uint64_t head) {
@@ -66,7 +68,8 @@ static bool is_symbol(Term term, SymbolKind kind) {
 }
 
 static void file_term(Instantiation *pass, Term term) {
-    if (term->args.len == 0 || term->kind == TERM_AND || term->kind == TERM_NOT || term->kind == TERM_IF) return;
+    if (term->args.len == 0 || term->kind == TERM_AND || term->kind == TERM_NOT || term->kind == TERM_IF)
+        return;
     if (map_get(&pass->attempt->quantifiers, term->id)) VEC_PUSH(pass->scratch, &pass->atoms, term);
     if (is_symbol(term, SYMBOL_COUNT)) VEC_PUSH(pass->scratch, &pass->counts, term);
     const Type *compared = term->args.items[0]->type;
@@ -90,10 +93,13 @@ static void survey(Instantiation *pass, Term term, Occurrence met) {
     Occurrence *known = map_get(&pass->occurrences, term->id);
     bool is_new = !known;
     if (is_new)
-        map_put(pass->scratch, &pass->occurrences, term->id, known = arena_copy(pass->scratch, &met, sizeof met));
-    else if ((known->polarity | met.polarity) == known->polarity && known->generation <= met.generation && known->is_derived <= met.is_derived)
+        map_put(pass->scratch, &pass->occurrences, term->id,
+                known = arena_copy(pass->scratch, &met, sizeof met));
+    else if ((known->polarity | met.polarity) == known->polarity && known->generation <= met.generation
+             && known->is_derived <= met.is_derived)
         return;
-    *known = (Occurrence){known->polarity | met.polarity, MIN(known->generation, met.generation), known->is_derived && met.is_derived};
+    *known = (Occurrence){known->polarity | met.polarity, MIN(known->generation, met.generation),
+                          known->is_derived && met.is_derived};
     for (uint32_t i = 0; i < term->args.len; i++) {
         Occurrence part = met;
         if (term->kind != TERM_AND && !(term->kind == TERM_IF && i > 0))
@@ -111,7 +117,8 @@ static void add_fact(Instantiation *pass, Term premise, Term fact, uint32_t gene
 
 static bool admits(Instantiation *pass, Term subject, Term value, uint32_t generation) {
     uint64_t key = map_key_pair(subject->id, value->id);
-    if (generation > pass->depth.generations || map_get(&pass->done, key) || pass->instances >= MAX_INSTANCES) return false;
+    if (generation > pass->depth.generations || map_get(&pass->done, key) || pass->instances >= MAX_INSTANCES)
+        return false;
     map_put(pass->scratch, &pass->done, key, subject);
     pass->instances++;
     return true;
@@ -127,10 +134,12 @@ static void add_witness(Instantiation *pass, Term atom, const Quantifier *quanti
     VEC_PUSH(pass->scratch, &pass->witnesses, witness);
     Outcome body = quantifier_body(pass->attempt, quantifier, witness.value);
     Term fails = term_and(terms, body.facts, term_not(terms, body.value));
-    add_fact(pass, witness.exists, term_and(terms, quantifier_has(terms, quantifier, witness.value), fails), witness.generation);
+    add_fact(pass, witness.exists, term_and(terms, quantifier_has(terms, quantifier, witness.value), fails),
+             witness.generation);
     const Function *lambda = quantifier->closure->symbol->function;
     Symbol name = core_param(lambda, lambda->params.len - 1)->name;
-    if (pass->shown && name && witness.generation == 0) VEC_PUSH(terms->arena, pass->shown, (Shown){name->text, witness.value, witness.exists});
+    if (pass->shown && name && witness.generation == 0)
+        VEC_PUSH(terms->arena, pass->shown, (Shown){name->text, witness.value, witness.exists});
 }
 
 static void add_instance(Instantiation *pass, Term atom, const Quantifier *quantifier, Candidate at) {
@@ -140,7 +149,8 @@ static void add_instance(Instantiation *pass, Term atom, const Quantifier *quant
     Term within = quantifier_has(terms, quantifier, at.value);
     if (within == terms->falsehood || !admits(pass, atom, at.value, generation)) return;
     Outcome body = quantifier_body(pass->attempt, quantifier, at.value);
-    Term premise = term_and(terms, term_and(terms, quantifier->live, atom), term_and(terms, at.exists, within));
+    Term premise =
+        term_and(terms, term_and(terms, quantifier->live, atom), term_and(terms, at.exists, within));
     add_fact(pass, premise, term_and(terms, body.facts, body.value), generation);
 }
 
@@ -150,16 +160,19 @@ static bool has_only_values(Instantiation *pass, const Type *type) {
     Traits *traits = callables_traits(&pass->attempt->prover->callables);
     Script script = {pass->terms, pass->scratch};
     return !type->has_param && !type_holds_refined(traits, type) && !type_holds_function(traits, type)
-           && (type == pass->terms->builtin->boolean || sequence_element(pass->terms, type) || script_has_constructors(&script, type));
+           && (type == pass->terms->builtin->boolean || sequence_element(pass->terms, type)
+               || script_has_constructors(&script, type));
 }
 
 static bool expand(Instantiation *pass, Term atom, const Quantifier *quantifier) {
     Terms *terms = pass->terms;
     Term start = term_field(terms, quantifier->range, 0, 0), end = term_field(terms, quantifier->range, 0, 1);
-    if (!start->is_constant || !end->is_constant || end->bits - start->bits > MAX_EXPANDED || term_less(terms, end, start) != terms->falsehood)
+    if (!start->is_constant || !end->is_constant || end->bits - start->bits > MAX_EXPANDED
+        || term_less(terms, end, start) != terms->falsehood)
         return false;
     for (uint64_t i = 0; i <= end->bits - start->bits; i++)
-        add_instance(pass, atom, quantifier, (Candidate){term_bits(terms, start->type, start->bits + i), terms->truth});
+        add_instance(pass, atom, quantifier,
+                     (Candidate){term_bits(terms, start->type, start->bits + i), terms->truth});
     return true;
 }
 
@@ -171,20 +184,27 @@ static bool holds_occurrence(Term index) {
 }
 
 // An element that is read may be the value that is counted.
-static void add_counted_elements(Instantiation *pass, Term atom, const Quantifier *quantifier, Term sequence) {
+static void add_counted_elements(Instantiation *pass, Term atom, const Quantifier *quantifier,
+                                 Term sequence) {
     TermList reads = reads_like(pass, sequence);
     VEC_EACH (it, reads) {
         Term read = *it, position = term_position(pass->terms, sequence, read);
         bool is_near = generation_of(pass, read) == 0 && sequence->kind != TERM_CUT;
-        if (!position || !(is_near || pass->depth.guesses) || holds_occurrence(position) || (read->args.items[0] != sequence && !has_only_values(pass, read->type))) continue;
-        add_instance(pass, atom, quantifier, (Candidate){read, term_has_index(pass->terms, read->args.items[0], read->args.items[1]), generation_of(pass, read)});
+        if (!position || !(is_near || pass->depth.guesses) || holds_occurrence(position)
+            || (read->args.items[0] != sequence && !has_only_values(pass, read->type)))
+            continue;
+        add_instance(pass, atom, quantifier,
+                     (Candidate){read, term_has_index(pass->terms, read->args.items[0], read->args.items[1]),
+                                 generation_of(pass, read)});
     }
 }
 
 static void add_ends(Instantiation *pass, Term atom, const Quantifier *quantifier) {
     Terms *terms = pass->terms;
-    Term start = term_field(terms, quantifier->range, 0, 0), last = term_field(terms, quantifier->range, 0, 1);
-    if (!quantifier->is_closed && type_is_discrete(last->type)) last = term_minus(terms, last, term_bits(terms, last->type, 1));
+    Term start = term_field(terms, quantifier->range, 0, 0),
+         last = term_field(terms, quantifier->range, 0, 1);
+    if (!quantifier->is_closed && type_is_discrete(last->type))
+        last = term_minus(terms, last, term_bits(terms, last->type, 1));
     uint32_t generation = MAX(generation_of(pass, atom), pass->depth.generations - 2);
     add_instance(pass, atom, quantifier, (Candidate){start, terms->truth, generation});
     add_instance(pass, atom, quantifier, (Candidate){last, terms->truth, generation});
@@ -206,7 +226,8 @@ static void add_instances(Instantiation *pass, Term atom, Quantifier *quantifier
         VEC_EACH (term, found) {
             uint32_t generation = generation_of(pass, *term);
             if (generation >= pass->depth.generations) continue;
-            Term value = quantifier_match(terms, quantifier, pattern, *term, pass->depth.guesses && generation <= (pattern->kind != TERM_AT));
+            Term value = quantifier_match(terms, quantifier, pattern, *term,
+                                          pass->depth.guesses && generation <= (pattern->kind != TERM_AT));
             if (value) add_instance(pass, atom, quantifier, (Candidate){value, terms->truth, generation});
         }
         if (is_symbol(pattern, SYMBOL_COUNT) && pass->depth.follows_counts)
@@ -246,8 +267,9 @@ static void follow_equation(Instantiation *pass, Term same) {
 static bool has_other_prefix(const Instantiation *pass, Term cut) {
     VEC_EACH (count, pass->counts) {
         Term other = (*count)->args.items[1];
-        if (other->kind == TERM_CUT && other->args.items[0] == cut->args.items[0] && other->args.items[1] == cut->args.items[1]
-            && other->args.items[2]->id < cut->args.items[2]->id && !occurrence_of(pass, *count)->is_derived)
+        if (other->kind == TERM_CUT && other->args.items[0] == cut->args.items[0]
+            && other->args.items[1] == cut->args.items[1] && other->args.items[2]->id < cut->args.items[2]->id
+            && !occurrence_of(pass, *count)->is_derived)
             return true;
     }
     return false;
@@ -270,14 +292,19 @@ static void describe_count(Instantiation *pass, Term count) {
         if (has_other_prefix(pass, sequence)) add_about_count(pass, count, count_grows(terms, count), true);
     }
     if (own.is_derived) return;
-    bool may_occur = pass->depth.follows_counts && sequence->kind != TERM_STORE && sequence->kind != TERM_CONCAT
- && !(value->kind == TERM_AT && value->args.items[0] == sequence);
-    if (may_occur && admits(pass, count, sequence, own.generation + 1)) add_fact(pass, terms->truth, count_occurs(terms, count), own.generation);
+    bool may_occur = pass->depth.follows_counts && sequence->kind != TERM_STORE
+                     && sequence->kind != TERM_CONCAT
+                     && !(value->kind == TERM_AT && value->args.items[0] == sequence);
+    if (may_occur && admits(pass, count, sequence, own.generation + 1))
+        add_fact(pass, terms->truth, count_occurs(terms, count), own.generation);
     TermList reads = reads_like(pass, sequence);
     VEC_EACH (read, reads) {
-        bool is_wanted = *read == value || (pass->depth.guesses && generation_of(pass, *read) + own.generation <= 1);
+        bool is_wanted =
+            *read == value || (pass->depth.guesses && generation_of(pass, *read) + own.generation <= 1);
         Term position = is_wanted ? term_position(terms, sequence, *read) : nullptr;
-        if (position && admits(pass, count, *read, 0)) add_fact(pass, terms->truth, count_covers(terms, count, position), MAX(own.generation, generation_of(pass, *read)));
+        if (position && admits(pass, count, *read, 0))
+            add_fact(pass, terms->truth, count_covers(terms, count, position),
+                     MAX(own.generation, generation_of(pass, *read)));
     }
 }
 
@@ -297,11 +324,13 @@ static void run_round(Instantiation *pass) {
 
 Term instantiate_query(Attempt *attempt, Term formula, uint32_t depth, ShownList *shown) {
     Terms *terms = attempt->prover->terms;
-    Instantiation pass = {attempt, terms, arena_create(), DEPTHS[depth], .shown = shown, .facts = terms->truth};
+    Instantiation pass = {attempt,       terms,          arena_create(),
+                          DEPTHS[depth], .shown = shown, .facts = terms->truth};
     if (formula->kind == TERM_AND) survey(&pass, formula->args.items[1], (Occurrence){MAY_BE_TRUE, 0});
     survey(&pass, formula, (Occurrence){MAY_BE_TRUE, formula->kind == TERM_AND});
     int64_t steps = attempt->steps;
-    for (uint32_t round = 0, known = UINT32_MAX; round < MAX_ROUNDS && known != pass.occurrences.len; round++) {
+    for (uint32_t round = 0, known = UINT32_MAX; round < MAX_ROUNDS && known != pass.occurrences.len;
+         round++) {
         known = pass.occurrences.len;
         run_round(&pass);
     }

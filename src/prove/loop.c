@@ -77,7 +77,8 @@ static void report_stranger(Frame *frame, const Instr *closure, VarId var) {
 }
 
 // It is written in the loop's body, as a closure, but is evaluated at its header.
-static Outcome evaluate_at_header(Frame *frame, const NaturalLoop *loop, const Instr *closure, bool may_skip) {
+static Outcome evaluate_at_header(Frame *frame, const NaturalLoop *loop, const Instr *closure,
+                                  bool may_skip) {
     Terms *terms = frame->terms;
     Term reach = frame->reach;
     bool is_audited = frame->is_audited;
@@ -112,11 +113,12 @@ static void each_invariant(Frame *frame, const NaturalLoop *loop, ObligationKind
             if (form_of(instr) != FORM_INVARIANT) continue;
             const Instr *closure = outline->definition[instr->args.items[0].var];
             Outcome outcome = evaluate_at_header(frame, loop, closure, true);
-Term holds = outcome_holds(frame->terms, outcome);
+            Term holds = outcome_holds(frame->terms, outcome);
             if (is_assumed)
                 frame_assume(frame, holds);
             else
-                frame_require(frame, holds, (PendingObligation){kind, instr->span, closure->span, .predicate = outcome});
+                frame_require(frame, holds,
+                              (PendingObligation){kind, instr->span, closure->span, .predicate = outcome});
         }
     }
 }
@@ -133,8 +135,9 @@ static TermList measures_now(Frame *frame, const NaturalLoop *loop) {
     const Instr *stated = loop->measure;
     TermList measures = {};
     if (stated)
-        VEC_PUSH(frame->terms->arena, &measures,
-                 evaluate_at_header(frame, loop, outline->definition[stated->args.items[0].var], false).value);
+        VEC_PUSH(
+            frame->terms->arena, &measures,
+            evaluate_at_header(frame, loop, outline->definition[stated->args.items[0].var], false).value);
     for (uint32_t i = 0; !stated && i < outline->slot_count; i++)
         VEC_PUSH(frame->terms->arena, &measures, frame->slots[i]);
     return measures;
@@ -156,7 +159,9 @@ void loop_enter(Frame *frame, const NaturalLoop *loop) {
         frame_assume(frame, term_or(terms, term_same(terms, counter, start),
                                     term_at_most(terms, counter, frame->values[loop->limit])));
     each_invariant(frame, loop, OBLIGATION_ENTRY, true);
-    Arrival *round = ARENA_NEW(terms->arena, Arrival, .slots = arena_copy(terms->arena, frame->slots, frame->callable->outline->slot_count * sizeof(Term)));
+    Arrival *round = ARENA_NEW(
+        terms->arena, Arrival,
+        .slots = arena_copy(terms->arena, frame->slots, frame->callable->outline->slot_count * sizeof(Term)));
     if (!loop->is_bounded && frame->attempt->claim) round->values = measures_now(frame, loop);
     map_put(terms->arena, &frame->round_starts, loop->header, round);
 }

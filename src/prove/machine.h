@@ -57,8 +57,8 @@ typedef struct {
     Symbol subject;
     bool is_access; // The subject is a primitive.
     Term violation;
-    bool *unchecked; // Only of a run-time check, which need not hold: set if it does.
-    Outcome predicate; // Of what is stated; it has no value if nothing is.
+    bool *unchecked;     // Only of a run-time check, which need not hold: set if it does.
+    Outcome predicate;   // Of what is stated; it has no value if nothing is.
     ShownList variables; // The `var`s and inout parameters, as they are there.
 } PendingObligation;
 
@@ -103,7 +103,8 @@ struct Attempt {
     TermList args;
     Map quantifiers; // By atom.
     Map unopened;    // From a Function that was not looked into to the reason.
-    bool unrolls, may_unroll; // Whether it repeats the loops that have constant bounds, and whether it met one.
+    bool unrolls,
+        may_unroll;         // Whether it repeats the loops that have constant bounds, and whether it met one.
     bool skipped_callbacks; // What is stated of a callback waits for a run in which callbacks are pure.
     Vec(GenericCall) generic_calls;
 };
@@ -143,11 +144,11 @@ typedef struct {
     ArrivalList *arrivals, returns;
     Map round_starts; // From a loop's header to the slots as its round starts.
     VarList captured; // The slots that a closure holds.
-    Map unrolled; // The headers of the loops that are being repeated.
-    bool is_stuck; // It is being unfolded, and met a loop that cannot be repeated.
+    Map unrolled;     // The headers of the loops that are being repeated.
+    bool is_stuck;    // It is being unfolded, and met a loop that cannot be repeated.
     ConjunctList conjuncts;
     Term *earlier; // The slots with which an example compares the present ones; may be null.
-    Span caller; // Set where it is audited only for the traps that this call may meet.
+    Span caller;   // Set where it is audited only for the traps that this call may meet.
 } Frame;
 
 // Whether `IO?` is pure in the call that it is making.
@@ -277,8 +278,8 @@ Term quantify(Frame *frame, Term range, Term closure, bool is_universal);
 
 enum { USUAL_DEPTH = 1, INSTANTIATION_DEPTHS = 4 };
 
-// The formula, whose last conjunct is its goal, with true statements about its quantifiers, counts and sequences:
-// more at each depth. Adds the goal's witnesses to `shown`, if that is given.
+// The formula, whose last conjunct is its goal, with true statements about its quantifiers, counts and
+// sequences: more at each depth. Adds the goal's witnesses to `shown`, if that is given.
 Term instantiate_query(Attempt *attempt, Term formula, uint32_t depth, ShownList *shown);
 
 // unfold.c
@@ -363,7 +364,8 @@ typedef struct {
     bool only_traps;
 } Blame;
 
-void report_obligation(const Attempt *attempt, const PendingObligation *obligation, const Answer *answer, Blame blame);
+void report_obligation(const Attempt *attempt, const PendingObligation *obligation, const Answer *answer,
+                       Blame blame);
 const char *obligation_describe(Arena *arena, const PendingObligation *obligation);
 Concern obligation_concern(const PendingObligation *obligation);
 

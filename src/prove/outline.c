@@ -34,7 +34,8 @@ static void find_progress(const Outline *outline, const Function *function, Natu
     if (!counts) return;
     loop->counter = state;
     const Instr *test = header->instrs.items;
-    if (header->instrs.len == 1 && test->op == OP_PRIMITIVE && (test->primitive == PRIM_LESS || test->primitive == PRIM_LESS_EQUAL)
+    if (header->instrs.len == 1 && test->op == OP_PRIMITIVE
+        && (test->primitive == PRIM_LESS || test->primitive == PRIM_LESS_EQUAL)
         && test->args.items[0].var == state)
         loop->limit = test->args.items[1].var;
     loop->includes_limit = loop->limit && test->primitive == PRIM_LESS_EQUAL;
@@ -59,7 +60,8 @@ static void find_loops(Arena *arena, Outline *outline, const Function *function)
         for (BlockId header = loops.innermost[*block]; header != NO_BLOCK; header = loops.outer[header])
             VEC_PUSH(arena, &((NaturalLoop *)outline_loop(outline, header))->blocks, *block);
         if (loops.innermost[*block] != NO_BLOCK)
-            note_statements((NaturalLoop *)outline_loop(outline, loops.innermost[*block]), core_block(function, *block));
+            note_statements((NaturalLoop *)outline_loop(outline, loops.innermost[*block]),
+                            core_block(function, *block));
     }
 }
 

@@ -70,7 +70,8 @@ static void add_pattern(PatternSearch *search, Term term) {
                          || term->symbol->kind == SYMBOL_FAILS);
     if (!is_marker && (term->kind == TERM_APPLY || term->kind == TERM_NUMERIC || term->kind == TERM_SAME))
         VEC_EACH (arg, term->args)
-            is_pattern |= term->kind == TERM_APPLY ? is_linear_in(*arg, quantifier->probe) : *arg == quantifier->probe;
+            is_pattern |=
+                term->kind == TERM_APPLY ? is_linear_in(*arg, quantifier->probe) : *arg == quantifier->probe;
     if (is_pattern) VEC_PUSH(search->attempt->prover->arena, &quantifier->patterns, term);
 }
 
@@ -82,12 +83,14 @@ static bool find_patterns(PatternSearch *search, Term term) {
     VEC_EACH (arg, term->args)
         mentions |= find_patterns(search, *arg);
     map_put(terms->arena, &search->mentions, term->id, (void *)(uintptr_t)(1 + mentions));
-    if (!mentions && term->kind == TERM_AT && search->depth == 0) VEC_PUSH(terms->arena, &search->quantifier->reads, term);
+    if (!mentions && term->kind == TERM_AT && search->depth == 0)
+        VEC_PUSH(terms->arena, &search->quantifier->reads, term);
     if (!mentions) return false;
     add_pattern(search, term);
     const Quantifier *inner = map_get(&search->attempt->quantifiers, term->id);
     if (inner && search->depth++ < MAX_NESTING)
-        find_patterns(search, quantifier_body(search->attempt, inner, term_fresh(terms, quantifier_type(inner))).value);
+        find_patterns(
+            search, quantifier_body(search->attempt, inner, term_fresh(terms, quantifier_type(inner))).value);
     search->depth -= inner != nullptr;
     return true;
 }
@@ -106,8 +109,11 @@ static bool is_arithmetic(Term pattern) {
 static bool is_needless(const Quantifier *quantifier, Term pattern) {
     VEC_EACH (it, quantifier->patterns) {
         Term other = *it;
-        bool is_alike = other->kind == pattern->kind && other->symbol == pattern->symbol && (other->symbol || other->args.items[0] == pattern->args.items[0]);
-        if (is_arithmetic(pattern) ? !is_arithmetic(other) : is_alike && !is_plain(pattern, quantifier->probe) && is_plain(other, quantifier->probe))
+        bool is_alike = other->kind == pattern->kind && other->symbol == pattern->symbol
+                        && (other->symbol || other->args.items[0] == pattern->args.items[0]);
+        if (is_arithmetic(pattern)
+                ? !is_arithmetic(other)
+                : is_alike && !is_plain(pattern, quantifier->probe) && is_plain(other, quantifier->probe))
             return true;
     }
     return false;
@@ -116,7 +122,8 @@ static bool is_needless(const Quantifier *quantifier, Term pattern) {
 TermList quantifier_patterns(Attempt *attempt, Quantifier *quantifier) {
     if (quantifier->probe) return quantifier->patterns;
     quantifier->probe = term_fresh(attempt->prover->terms, quantifier_type(quantifier));
-    find_patterns(&(PatternSearch){attempt, quantifier}, quantifier_body(attempt, quantifier, quantifier->probe).value);
+    find_patterns(&(PatternSearch){attempt, quantifier},
+                  quantifier_body(attempt, quantifier, quantifier->probe).value);
     TermList kept = {};
     VEC_EACH (pattern, quantifier->patterns)
         if (!is_needless(quantifier, *pattern)) VEC_PUSH(attempt->prover->arena, &kept, *pattern);
@@ -147,9 +154,12 @@ Term quantifier_match(Terms *terms, const Quantifier *quantifier, Term pattern, 
     uint32_t at = 0;
     while (!is_linear_in(pattern->args.items[at], probe))
         at++;
-    if (found->args.len != pattern->args.len || found->args.items[at]->type != pattern->args.items[at]->type) return nullptr;
-    if (pattern->kind == TERM_AT && !is_loose && !may_be_same(pattern->args.items[0], found->args.items[0])) return nullptr;
-    if (!is_arithmetic(pattern) || pattern->args.len != 2 || is_loose || found->args.items[1 - at] == pattern->args.items[1 - at])
+    if (found->args.len != pattern->args.len || found->args.items[at]->type != pattern->args.items[at]->type)
+        return nullptr;
+    if (pattern->kind == TERM_AT && !is_loose && !may_be_same(pattern->args.items[0], found->args.items[0]))
+        return nullptr;
+    if (!is_arithmetic(pattern) || pattern->args.len != 2 || is_loose
+        || found->args.items[1 - at] == pattern->args.items[1 - at])
         return solve_for(terms, pattern->args.items[at], probe, found->args.items[at]);
     return found->args.items[at] == pattern->args.items[1 - at] ? found->args.items[1 - at] : nullptr;
 }

@@ -20,7 +20,7 @@ typedef struct {
     bool is_closed; // Its range includes its end.
     Term probe;
     TermList patterns; // The parts of its body, at `probe`, by which values are found.
-    TermList reads; // What its body reads at every value of the variable.
+    TermList reads;    // What its body reads at every value of the variable.
 } Quantifier;
 
 static inline const Type *quantifier_type(const Quantifier *quantifier) {
@@ -37,6 +37,6 @@ Outcome quantifier_body(Attempt *attempt, const Quantifier *quantifier, Term val
 
 TermList quantifier_patterns(Attempt *attempt, Quantifier *quantifier);
 
-// The value of the variable at which the pattern would be `found`, which has its head; or null. With `is_loose`,
-// the rest of the two need not be alike.
+// The value of the variable at which the pattern would be `found`, which has its head; or null. With
+// `is_loose`, the rest of the two need not be alike.
 Term quantifier_match(Terms *terms, const Quantifier *quantifier, Term pattern, Term found, bool is_loose);

@@ -53,7 +53,9 @@ static ShownList variables_now(const Frame *frame) {
         const Var *var = core_var(function, id);
         uint32_t slot = frame->callable->outline->slot[id], position = param_position(function, id);
         if (!var->is_slot || !var->name || !frame->slots[slot]) continue;
-        Term earlier = frame->earlier ? frame->earlier[slot] : position < frame->args.len ? frame->args.items[position] : nullptr;
+        Term earlier = frame->earlier               ? frame->earlier[slot]
+                       : position < frame->args.len ? frame->args.items[position]
+                                                    : nullptr;
         VEC_PUSH(arena_of(frame), &shown, (Shown){var->name->text, frame->slots[slot], .earlier = earlier});
     }
     return shown;
@@ -86,8 +88,10 @@ void frame_require(Frame *frame, Term holds, PendingObligation obligation) {
 
 void frame_name(Frame *frame, VarId var, Term value) {
     const Var *named = core_var(frame->callable->function, var);
-    if (frame->is_audited && !frame->caller.source && named->name && (value->kind == TERM_VARIABLE || value->kind == TERM_APPLY))
-        VEC_PUSH(arena_of(frame), &frame->attempt->shown, (Shown){named->name->text, value, .is_variable = named->is_slot});
+    if (frame->is_audited && !frame->caller.source && named->name
+        && (value->kind == TERM_VARIABLE || value->kind == TERM_APPLY))
+        VEC_PUSH(arena_of(frame), &frame->attempt->shown,
+                 (Shown){named->name->text, value, .is_variable = named->is_slot});
 }
 
 static void define(Frame *frame, VarId var, Term value) {
@@ -138,7 +142,8 @@ static Arrival departure(Frame *frame, Term reach, OperandList args) {
 static void go_to(Frame *frame, BlockId from, BlockId target, Arrival arrival) {
     const Outline *outline = frame->callable->outline;
     if (arrival.reach == frame->terms->falsehood) return;
-    if (outline->cfg.position[target] > outline->cfg.position[from] || map_get(&frame->unrolled, target + 1)) {
+    if (outline->cfg.position[target] > outline->cfg.position[from]
+        || map_get(&frame->unrolled, target + 1)) {
         VEC_PUSH(arena_of(frame), &frame->arrivals[target], arrival);
         return;
     }
@@ -152,22 +157,29 @@ static void go_to(Frame *frame, BlockId from, BlockId target, Arrival arrival) {
 
 static bool gives_false(const Frame *frame, BlockId id) {
     const Block *block = core_block(frame->callable->function, id);
-    const Instr *value = block->end.args.len == 1 && block->end.kind != END_SWITCH ? frame->callable->outline->definition[block->end.args.items[0].var] : nullptr;
-    return value && value->op == OP_CONSTANT && value->constant->type == frame->terms->builtin->boolean && value->constant->tag == 0;
+    const Instr *value = block->end.args.len == 1 && block->end.kind != END_SWITCH
+                             ? frame->callable->outline->definition[block->end.args.items[0].var]
+                             : nullptr;
+    return value && value->op == OP_CONSTANT && value->constant->type == frame->terms->builtin->boolean
+           && value->constant->tag == 0;
 }
 
 // The left of an `&&` is tested, and its right is handed on.
 static void note_conjunct(Frame *frame, const Terminator *end) {
-    const Instr *maker = end->args.len == 1 ? frame->callable->outline->definition[end->args.items[0].var] : nullptr;
+    const Instr *maker =
+        end->args.len == 1 ? frame->callable->outline->definition[end->args.items[0].var] : nullptr;
     const Function *function = frame->callable->function;
-    if (!frame->run_context.is_ghost || !maker || maker->op == OP_CONSTANT || function->result != frame->terms->builtin->boolean
+    if (!frame->run_context.is_ghost || !maker || maker->op == OP_CONSTANT
+        || function->result != frame->terms->builtin->boolean
         || core_var_type(function, maker->result) != function->result)
         return;
     bool decides = end->kind != END_SWITCH;
     VEC_EACH (arm, end->arms)
         decides |= (arm->keys.len == 0 || arm->keys.items[0] == 0) && gives_false(frame, arm->target);
     Span span = end->args.items[0].span.source ? end->args.items[0].span : maker->span;
-    if (decides) VEC_PUSH(arena_of(frame), &frame->conjuncts, (Conjunct){span, frame->reach, frame->values[maker->result]});
+    if (decides)
+        VEC_PUSH(arena_of(frame), &frame->conjuncts,
+                 (Conjunct){span, frame->reach, frame->values[maker->result]});
 }
 
 static void run_switch(Frame *frame, BlockId id, const Terminator *end) {
@@ -288,7 +300,8 @@ static void unroll(Frame *frame, const NaturalLoop *loop) {
         frame->attempt->steps += frame->callable->outline->size;
         run_blocks(frame, loop->blocks);
         for (VarId var = 1; var < function->vars.len; var++)
-            last[var] = last[var] ? choose(terms, reached, frame->values[var], last[var]) : frame->values[var];
+            last[var] =
+                last[var] ? choose(terms, reached, frame->values[var], last[var]) : frame->values[var];
     }
     map_put(arena_of(frame), &frame->unrolled, loop->header + 1, nullptr);
     frame->values = last;
@@ -331,7 +344,8 @@ Outcome frame_run(Frame *frame, TermList args) {
     VEC_PUSH(arena, &frame->arrivals[0], (Arrival){frame->reach, frame->slots});
     frame->attempt->steps += outline->size;
     run_blocks(frame, outline->cfg.order);
-    if (frame->attempt->is_abandoned) return outcome_unknown(frame, args, frame_type(frame, function->result));
+    if (frame->attempt->is_abandoned)
+        return outcome_unknown(frame, args, frame_type(frame, function->result));
     if (frame->is_stuck) return (Outcome){};
     if (frame->returns.len > 0) return outcome_of(frame, merge(frame, frame->returns));
     Outcome never = outcome_unknown(frame, args, frame_type(frame, function->result));

@@ -247,7 +247,8 @@ static bool is_nonlinear(Term term) {
 // Two cuts at equal places are equal.
 static const char *as_cut(Script *script, Term term) {
     TypeList types = TYPE_LIST(term->type, term->args.items[0]->type);
-    return expression(script, term_apply(script->terms, (TermSymbol){SYMBOL_CUT, nullptr, types}, term->type, term->args));
+    return expression(
+        script, term_apply(script->terms, (TermSymbol){SYMBOL_CUT, nullptr, types}, term->type, term->args));
 }
 
 // An operation that is left unknown still gives equal results for equal operands.

@@ -26,7 +26,7 @@ typedef struct {
     bool approximates;               // A number operation is left unknown, which the other encoding knows.
     bool has_narrow_bits; // It masks or shifts a narrow type, so the mixed encoding is worth a try.
     bool is_loose;        // A model may be no counterexample, since something is left unknown.
-    bool has_instances; // The formula already says what its equations between sequences mean.
+    bool has_instances;   // The formula already says what its equations between sequences mean.
 } Script;
 
 // Asserts `formula`, and asks whether it can hold.

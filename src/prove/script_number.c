@@ -289,7 +289,8 @@ static const char *on_unbounded(Script *script, Operation op) {
     if (op.primitive == PRIM_CONVERT && op.right->is_constant)
         return as_integer(script, op.type, op.right->bits);
     if (op.primitive == PRIM_CONVERT) return !script_uses_bits(script, op.type) ? op.a : nullptr;
-    if (op.primitive == PRIM_WRAP) return !script_uses_bits(script, op.result) ? wrapped(script, op.result, op.a) : nullptr;
+    if (op.primitive == PRIM_WRAP)
+        return !script_uses_bits(script, op.result) ? wrapped(script, op.result, op.a) : nullptr;
     if (op.primitive == PRIM_LESS) return FORMAT("(< %s %s)", op.a, op.b);
     if (op.primitive == PRIM_DIVIDE || op.primitive == PRIM_REMAINDER)
         return truncating(script, op.primitive == PRIM_DIVIDE ? "div" : "mod", op);

@@ -73,6 +73,12 @@ static AnswerKind ask_core(Oracle *oracle, Z3_context z3, Text text, uint32_t st
     return found == Z3_L_FALSE ? ANSWER_NEVER : found == Z3_L_TRUE ? ANSWER_POSSIBLE : ANSWER_UNKNOWN;
 }
 
+// On instances, which are mostly about indices, it takes a tenth of the steps that the strategies do.
+static bool suits_core(const Script *script) {
+    return script->has_instances && script->encoding == ENCODING_INTEGERS
+           && (script->is_mixed || !script->has_narrow_bits);
+}
+
 // With its strategies
 
 // The reply lasts until the next command.
@@ -86,7 +92,7 @@ static Answer ask_in_full(Oracle *oracle, Script *script, Text text, Query query
     Z3_context z3 = context_open();
     run(z3, arena_format(script->arena, "(set-option :rlimit %u)(set-option :timeout %d)", query.steps,
                          BACKSTOP_MILLISECONDS));
-    if (query.has_instances && script->encoding == ENCODING_INTEGERS && !script->is_mixed) run(z3, "(set-option :tactic.default_tactic smt)");
+    if (suits_core(script)) run(z3, "(set-option :tactic.default_tactic smt)");
     const char *reply = run(z3, text.bytes);
     if (strstr(reply, "(error") && !strstr(reply, "resource") && !strstr(reply, "cancel"))
         internal_error("the solver refused a query: %s\n%s", reply, text.bytes);
@@ -114,12 +120,13 @@ static Answer solve_required(Oracle *oracle, Script *script, Text text, Query qu
     if (known == CACHED_NOTHING) {
         Z3_context z3 = context_open();
         uint64_t before = oracle->steps;
-        bool is_for_core = query.has_instances && script->encoding == ENCODING_INTEGERS && !script->is_mixed && !script->has_narrow_bits;
+        bool is_for_core = suits_core(script);
         answer.kind = ask_core(oracle, z3, text, is_for_core ? query.steps : CORE_STEPS, HEAT_UNKNOWN);
         Z3_del_context(z3);
         if (!is_for_core) before = oracle->steps;
         bool suffices =
-            answer.kind == ANSWER_NEVER || script->has_hidden || query.is_excerpt || (is_for_core && answer.kind == ANSWER_UNKNOWN)
+            answer.kind == ANSWER_NEVER || script->has_hidden || query.is_excerpt
+            || (is_for_core && answer.kind == ANSWER_UNKNOWN)
             || (answer.kind == ANSWER_POSSIBLE && query.effort == EFFORT_PROVISIONAL && script->is_loose);
         if (!suffices) answer = ask_in_full(oracle, script, text, query);
         // A busy machine may have cut it short before its steps ran out.

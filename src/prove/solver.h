@@ -12,7 +12,7 @@ typedef struct {
     const char *name;
     Term term;
     Term condition; // Unless it is null, the value means something only where this holds.
-    Term earlier; // Of a variable: what it was on entry, or as the round began. May be null.
+    Term earlier;   // Of a variable: what it was on entry, or as the round began. May be null.
     bool is_variable;
 } Shown;
 
@@ -32,7 +32,7 @@ typedef struct {
     ConstraintList givens; // As in Script.
     Heat heat;             // Of the code, if it is optional.
     bool is_excerpt;       // It is worth only a brief try, and no example of it counts.
-    bool has_instances; // It is mostly indices: Z3's core is best at those, and bit vectors are hopeless.
+    bool has_instances;    // As in Script.
 } Query;
 
 typedef struct {

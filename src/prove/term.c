@@ -17,7 +17,8 @@ Term term_make(Terms *terms, struct TermNode node) {
                                  map_key(node.symbol) + node.field);
     node.is_constant = node.kind <= TERM_REAL || node.kind == TERM_CONSTRUCT || node.kind == TERM_ELEMENTS
                        || (node.symbol && node.symbol->kind == SYMBOL_CLOSURE);
-    node.needs_instances = node.symbol && (node.symbol->kind == SYMBOL_FORALL || node.symbol->kind == SYMBOL_COUNT);
+    node.needs_instances =
+        node.symbol && (node.symbol->kind == SYMBOL_FORALL || node.symbol->kind == SYMBOL_COUNT);
     node.size = 1;
     VEC_EACH (arg, node.args) {
         node.size = (uint8_t)MIN(node.size + (*arg)->size, UINT8_MAX);

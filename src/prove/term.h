@@ -49,7 +49,7 @@ typedef enum {
     SYMBOL_COUNTEREXAMPLE,
     SYMBOL_COUNT,      // (value; sequence)
     SYMBOL_OCCURRENCE, // Where that value is, if anywhere.
-    SYMBOL_CUT, // A TERM_CUT, as the solver sees it.
+    SYMBOL_CUT,        // A TERM_CUT, as the solver sees it.
     SYMBOL_RANK,       // An integer of unknown type, as an Int that has the same place in the order.
     SYMBOL_RANKED,     // The reverse.
     SYMBOL_NUMBER,     // The value of a type parameter that is a number, or the size of any other type.
@@ -75,7 +75,7 @@ struct TermNode {
     TermList args;
     bool is_constant;
     bool needs_instances; // It holds a quantifier or a count.
-    uint8_t size; // Of its tree, in which a shared part counts each time; at most UINT8_MAX.
+    uint8_t size;         // Of its tree, in which a shared part counts each time; at most UINT8_MAX.
     Term same_hash;
 };
 
@@ -168,6 +168,7 @@ Term count_occurs(Terms *terms, Term count);
 // The element at `index` is counted.
 Term count_covers(Terms *terms, Term count, Term index);
 
-// Of a count in a cut: with what lies before and after, it is the whole; and it is its last element and the rest.
+// Of a count in a cut: with what lies before and after, it is the whole; and it is its last element and the
+// rest.
 Term count_splits(Terms *terms, Term count);
 Term count_grows(Terms *terms, Term count);

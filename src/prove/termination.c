@@ -39,7 +39,8 @@ static Change structural_change(Term after, Term before, int32_t *budget) {
 
 static bool always(Prover *prover, const Descent *descent, Term fact) {
     Term violation = term_and(prover->terms, descent->condition, term_not(prover->terms, fact));
-    if (descent->attempt && violation->needs_instances) violation = instantiate_query(descent->attempt, violation, USUAL_DEPTH, nullptr);
+    if (descent->attempt && violation->needs_instances)
+        violation = instantiate_query(descent->attempt, violation, USUAL_DEPTH, nullptr);
     Answer answer = oracle_ask(&prover->oracle, (Query){violation, .steps = DESCENT_STEPS});
     if (answer.kind == ANSWER_NEVER && descent->claim)
         VEC_PUSH(prover->program->context->arena, &descent->claim->obligations,

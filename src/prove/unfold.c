@@ -108,7 +108,9 @@ static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList arg
     // On constants no branch is left open, so unfolding needs no fuel.
     bool computes = run_context.is_ghost && args.len > 0 && are_constants(args);
     // A real call is first judged by its contract alone.
-    if (!run_context.is_ghost && callee->contract && callee->contract->conditions.len > 0 && frame->attempt->fuel == 1) run_context.fuel = 0;
+    if (!run_context.is_ghost && callee->contract && callee->contract->conditions.len > 0
+        && frame->attempt->fuel == 1)
+        run_context.fuel = 0;
     frame->attempt->ran_out_of_fuel |= enters && !computes && run_context.fuel == 0;
     enters = enters && (computes || run_context.fuel > 0)
              && recursion_is_founded(frame->attempt->prover, callee->group);

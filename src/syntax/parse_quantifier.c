@@ -28,7 +28,8 @@ bool at_quantifier(const Parser *p) {
     bool has_type = peek_ahead(p, 1) == TOKEN_LEFT_PAREN && peek_ahead(p, 3) == TOKEN_HAS_TYPE;
     if (!has_type && peek_ahead(p, 2) != TOKEN_IN) return false;
     const Token *next = after_binder(p);
-    return next->kind == TOKEN_ARROW || (next->kind == TOKEN_IN && (at_word(p, "forall") || has_range_and_arrow(p, next)));
+    return next->kind == TOKEN_ARROW
+           || (next->kind == TOKEN_IN && (at_word(p, "forall") || has_range_and_arrow(p, next)));
 }
 
 static bool is_closed(const AstExpr *range) {

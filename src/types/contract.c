@@ -96,8 +96,7 @@ static Condition condition_of(const Site *site, Purpose purpose, ValueList param
                 definition = hidden(site, purpose, params, body, result));
     site->contract->broken |= !definition->state->body;
     Condition condition = {{definition, site->type_args}, .span = body->span};
-    condition.names_callback =
-        definition->state->body && names_callback(definition->state->body, params);
+    condition.names_callback = definition->state->body && names_callback(definition->state->body, params);
     VEC_EACH (param, params)
         VEC_PUSH(checker->arena, &condition.args, param->subject);
     return condition;

@@ -25,10 +25,10 @@ typedef struct {
 typedef struct {
     Reference function;
     Vec(Subject) args;
-    uint32_t position;        // What it is about. It mentions no later one.
-    bool is_index;            // It gives the value of the next index, rather than a Bool that must be True.
+    uint32_t position;   // What it is about. It mentions no later one.
+    bool is_index;       // It gives the value of the next index, rather than a Bool that must be True.
     bool names_callback; // It names a parameter that is a function.
-    Symbol name;              // Of that index.
+    Symbol name;         // Of that index.
     Span span;
 } Condition;
 
