@@ -57,7 +57,18 @@ TEST = [
 ]
 LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "lua-check", "mypy", "shellcheck"]
 ALL_TARGETS = ["picolibc-arm-none-eabi", "picolibc-riscv64-unknown-elf"]
-BENCH = ["gcc-arm-none-eabi", "gcc-riscv64-unknown-elf", "libdeflate-dev", "libmimalloc-dev", "libomp-22-dev", "libopenblas-dev", "libsimdjson-dev", "qemu-system-arm", "qemu-system-misc", "time"]
+BENCH = [
+    "gcc-arm-none-eabi",
+    "gcc-riscv64-unknown-elf",
+    "libdeflate-dev",
+    "libmimalloc-dev",
+    "libomp-22-dev",
+    "libopenblas-dev",
+    "libsimdjson-dev",
+    "qemu-system-arm",
+    "qemu-system-misc",
+    "time",
+]
 
 
 def missing(packages: list[str]) -> list[str]:

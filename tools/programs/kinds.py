@@ -32,7 +32,14 @@ SCENARIOS = [
     Hazard("nans", nans.nan_bits, 4),
 ]
 HAZARDS: dict[str, Check] = {**{hazard.name: hazard for hazard in SCENARIOS}, "edits": check_edits}
-KINDS: dict[str, Check] = {"general": check_program, "claims": check_soundness, "loops": check_loops, "rebuilds": check_rebuilds, "threads": check_threads, **HAZARDS}
+KINDS: dict[str, Check] = {
+    "general": check_program,
+    "claims": check_soundness,
+    "loops": check_loops,
+    "rebuilds": check_rebuilds,
+    "threads": check_threads,
+    **HAZARDS,
+}
 IN_TURN = "hazards"  # Stands for one of the hazards, which the seed chooses.
 
 
