@@ -1,4 +1,4 @@
-"""Measures the language server: the wait for diagnostics after an edit, and its memory over many edits."""
+"""Measures the language server: the wait for diagnostics after an edit and for answers, and its memory over many edits."""
 
 import re
 import time
@@ -9,12 +9,13 @@ from tools import equal_programs
 from tools.bench_compiler import FOLDER, LINES
 from tools.common import ToolError
 from tools.large_project import MODULES, write_project
-from tools.lsp_client import Client, replacement
+from tools.lsp_client import Client, Json, replacement
 from tools.table import Table
 
 EDITS = 10_000
 EDITS_IN_A_BURST = 100
 TIMED_EDITS_IN_A_RUN = 10
+SCREEN = 100  # Lines.
 WRONG_FUNCTION, WRONG_TYPE = "wrong = nothing", "data Wrong = Wrong Nothing"
 
 
@@ -56,14 +57,53 @@ def session(cinch: Path, name: str, path: Path, runs: int) -> list[str]:
     return [name, after_function, after_type, before, after]
 
 
+def median_answer(client: Client, method: str, params: Json, runs: int) -> str:
+    waits = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        if not client.request(method, params).get("result"):
+            raise ToolError(f"the server gave no answer to {method}")
+        waits.append(time.perf_counter() - start)
+    return f"{1000 * median(waits):.0f}"
+
+
+def requests(cinch: Path, name: str, path: Path, call: str, runs: int) -> list[str]:
+    """Each is about the last call that matches, or about the screen of lines that ends there."""
+    text = path.read_text()
+    found = list(re.finditer(call, text))[-1]
+    line, column = text.count("\n", 0, found.start()), found.start() - text.rfind("\n", 0, found.start()) - 1
+    document = {"textDocument": {"uri": path.as_uri()}}
+    at_name = {**document, "position": {"line": line, "character": column}}
+    screen = {"start": {"line": max(0, line - SCREEN), "character": 0}, "end": {"line": line, "character": 0}}
+    asked = {
+        "textDocument/references": {**at_name, "context": {"includeDeclaration": True}},
+        "textDocument/rename": {**at_name, "newName": "renamed"},
+        "textDocument/signatureHelp": {**document, "position": {"line": line, "character": column + len(found[0])}},
+        "workspace/symbol": {"query": found[0].strip()},
+        "textDocument/inlayHint": {**document, "range": screen},
+    }
+    client = Client(cinch)
+    client.request("initialize", {"rootUri": path.parent.as_uri()})
+    client.open(path, text)
+    waits = [median_answer(client, method, params, runs) for method, params in asked.items()]
+    client.finish()
+    return [name, *waits]
+
+
 def bench_editor(cinch: Path, runs: int) -> list[Table]:
     modules = MODULES // 10
     project = write_project(FOLDER / f"{modules}-modules", modules).with_name(f"Part{modules - 1}.cinch")
-    single = FOLDER / "large.cinch"
+    single = FOLDER / "one-file" / "Main.cinch"
+    single.parent.mkdir(exist_ok=True)
     single.write_text(equal_programs.cinch_program(LINES))
     rows = [
         ["10,000 lines", "a function edited, ms", "a type edited, ms", "server, MiB", f"after {EDITS:,} edits"],
         session(cinch, f"in {modules} modules", project, runs),
         session(cinch, "in one file", single, runs),
     ]
-    return [Table("The language server", rows)]
+    answers = [
+        ["10,000 lines, ms", "references", "rename", "signature help", "workspace symbols", "inlay hints"],
+        requests(cinch, f"in {modules} modules", project, r"step\d+ ", runs),
+        requests(cinch, "in one file", single, r"step\d+ ", runs),
+    ]
+    return [Table("The language server", rows), Table("The language server's answers", answers)]

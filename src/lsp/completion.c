@@ -61,6 +61,18 @@ static Text with_placeholder(Arena *arena, Text text, size_t start, size_t end) 
     return buffer_text(&out);
 }
 
+bool placeholder_put(Arena *arena, const Task *task, Text *text, size_t *start) {
+    const char *bytes = task->document->text.bytes;
+    if (!position_offset(task->document->text, json_object_get(task->params, "position"), start)) return false;
+    size_t end = *start;
+    while (is_in_name(bytes[end]))
+        end++;
+    while (*start > 0 && is_in_name(bytes[*start - 1]))
+        --*start;
+    *text = with_placeholder(arena, task->document->text, *start, end);
+    return true;
+}
+
 static json_t *item_json(Client client, const Context *context, const Meaning *meaning) {
     int kind = meaning->kind == MEANING_TYPE && !client.knows_later_completions ? ITEM_CLASS
                                                                                 : ITEM_KINDS[meaning->kind];
@@ -80,17 +92,12 @@ static json_t *item_json(Client client, const Context *context, const Meaning *m
 }
 
 json_t *job_completion(const Task *task) {
-    Text text = task->document->text;
-    size_t start, end;
+    Text text;
+    size_t start;
     json_t *items = json_array();
-    if (!position_offset(text, json_object_get(task->params, "position"), &start)) return items;
-    for (end = start; is_in_name(text.bytes[end]);)
-        end++;
-    while (start > 0 && is_in_name(text.bytes[start - 1]))
-        start--;
+    if (!placeholder_put(arena_create(), task, &text, &start)) return items;
     Token token;
-    const Probe *probe =
-        workspace_probe(task, with_placeholder(arena_create(), text, start, end), start + 1, &token);
+    const Probe *probe = workspace_probe(task, text, start + 1, &token);
     if (!probe || (token.kind != TOKEN_LOWER && token.kind != TOKEN_UPPER)) return items;
 
     bool follows_dot = start > 0 && text.bytes[start - 1] == '.';

@@ -123,3 +123,8 @@ const char *uri_of_path(Arena *arena, const char *path) {
     free(real);
     return buffer_text(&uri).bytes;
 }
+
+Text text_without_mark(Text text) {
+    size_t mark = text.len >= strlen("\uFEFF") && has_prefix(text.bytes, "\uFEFF") ? strlen("\uFEFF") : 0;
+    return (Text){text.bytes + mark, text.len - mark};
+}

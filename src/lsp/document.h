@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 // What is still to be done about its latest text.
-typedef enum { DUE_NOTHING, DUE_FULL_CHECK, DUE_QUICK_CHECK } Due;
+typedef enum { DUE_NOTHING, DUE_COPIES, DUE_FULL_CHECK, DUE_QUICK_CHECK } Due;
 
 typedef struct Document {
     struct Document *next;
@@ -16,6 +16,7 @@ typedef struct Document {
     bool has_lone_return; // It ends a line for the editor, but not for the compiler.
     json_int_t version;
     Due due;
+    bool shows_hints; // The editor has asked for them, so its copies are worth finding.
     json_t *findings; // What the last check of this text gave, or null.
     json_t *passed;   // The keys of the bodies that the last quick check found no fault in, or null.
 } Document;
@@ -37,3 +38,6 @@ void document_set_passed(Document *document, json_t *passed);
 // A URI of another scheme than `file`, or of another host, is its own path.
 const char *path_of_uri(Arena *arena, const char *uri);
 const char *uri_of_path(Arena *arena, const char *path);
+
+// Without a byte-order mark, as an editor would load it.
+Text text_without_mark(Text text);

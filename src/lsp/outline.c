@@ -1,11 +1,14 @@
-// The jobs that need only the document's own text: its symbols, and its formatting.
+// The jobs that need only a file's own text: symbols, and formatting.
 #include "lsp/jobs.h"
 
+#include "driver/files.h"
 #include "format/format.h"
 #include "lsp/position.h"
+#include "lsp/survey.h"
 #include "report/json.h"
 #include "syntax/parse.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -140,6 +143,56 @@ json_t *job_symbols(const Task *task) {
     json_t *flat = json_array();
     flatten(flat, task->document->uri, listing_json(&listing), nullptr);
     return flat;
+}
+
+// The query's letters stand in the name in that order, in either case.
+static bool matches(const char *query, const char *name) {
+    for (; *name && *query; name++)
+        query += tolower((unsigned char)*name) == tolower((unsigned char)*query);
+    return !*query;
+}
+
+static void add_matching(json_t *found, Task task, const char *query, const Document *document) {
+    task.document = document;
+    task.client.nests_symbols = false;
+    task.client.knows_later_symbols = task.client.knows_later_workspace_symbols;
+    const json_t *symbols = job_symbols(&task);
+    for (size_t i = 0; i < json_array_size(symbols); i++) {
+        json_t *symbol = json_array_get(symbols, i);
+        if (matches(query, json_string_value(json_object_get(symbol, "name")))) json_array_append(found, symbol);
+    }
+}
+
+// In the editor's folders, or without any in the files around the document that was changed last.
+json_t *job_workspace_symbols(const Task *task) {
+    const char *query = json_string_value(json_object_get(task->params, "query"));
+    if (!query) return json_null();
+    Arena *arena = arena_create();
+    StringList paths = {};
+    for (size_t i = 0; i < json_array_size(task->folders); i++) {
+        const char *uri = json_string_value(json_object_get(json_array_get(task->folders, i), "uri"));
+        const char *folder = uri ? path_of_uri(arena, uri) : "";
+        if (*folder == '/') modules_list(arena, arena_format(arena, "%s%s", folder, path_ends_with(folder, "/") ? "" : "/"), &paths);
+    }
+    if (!paths.len && task->documents) {
+        Task around = *task;
+        around.document = task->documents;
+        const Workspace *workspace = survey_open(&around);
+        VEC_EACH (file, workspace->files)
+            VEC_PUSH(arena, &paths, (*file)->path);
+    }
+    json_t *found = json_array(), *listed = json_object();
+    for (const Document *open = task->documents; open; open = open->next) {
+        json_object_set_nocheck(listed, open->path, json_true());
+        add_matching(found, *task, query, open);
+    }
+    VEC_EACH (path, paths) {
+        Text text;
+        if (json_object_get(listed, *path) || !file_exists(*path) || file_read(arena, *path, SOURCE_MAX_BYTES, &text) != 0) continue;
+        json_object_set_nocheck(listed, *path, json_true());
+        add_matching(found, *task, query, document_open(&(Document *){nullptr}, uri_of_path(arena, *path), text_without_mark(text)));
+    }
+    return found;
 }
 
 // One edit, of the lines from the first that differs to the last, so that the editor's marks elsewhere stay

@@ -19,6 +19,7 @@ enum {
     ERROR_INVALID_PARAMS = -32602,
     ERROR_INTERNAL = -32603,
     ERROR_NOT_INITIALISED = -32002,
+    ERROR_REQUEST_FAILED = -32803,
 };
 
 typedef enum { PHASE_STARTING, PHASE_SERVING, PHASE_SHUT_DOWN } Phase;
@@ -32,6 +33,8 @@ typedef struct {
     Document *documents;
     Worker checker;
     Document *checked; // By that worker.
+    json_t *folders;
+    json_int_t requests; // How many it has sent.
 } Server;
 
 // Sending
@@ -62,7 +65,7 @@ static void publish(Server *server, const Document *document) {
 static void invalidate(Server *server) {
     worker_stop(&server->checker);
     for (Document *document = server->documents; document; document = document->next)
-        if (document->due == DUE_NOTHING) document->due = DUE_FULL_CHECK;
+        if (document->due < DUE_FULL_CHECK) document->due = DUE_FULL_CHECK;
 }
 
 static Document *most_urgent(const Server *server) {
@@ -73,20 +76,33 @@ static Document *most_urgent(const Server *server) {
 }
 
 static void start_check(Server *server, Document *document) {
+    static Job *const CHECKS[] = {[DUE_COPIES] = job_copies, [DUE_FULL_CHECK] = job_full_check, [DUE_QUICK_CHECK] = job_quick_check};
     server->checked = document;
-    server->checker = worker_start(document->due == DUE_QUICK_CHECK ? job_quick_check : job_full_check,
+    server->checker = worker_start(CHECKS[document->due],
                                    (Task){server->options, server->client, server->documents, document});
     if (!server->checker.process) document->due = DUE_NOTHING;
+}
+
+static void finish_copies(Server *server, json_t *copies) {
+    bool is_news = json_array_size(copies) > 0;
+    json_object_set_new(server->checked->findings, "copies", copies);
+    if (is_news && server->client.refreshes_hints)
+        send(server, json_pack("{s:I, s:s}", "id", ++server->requests, "method", "workspace/inlayHint/refresh"));
 }
 
 static void finish_check(Server *server, json_t *findings) {
     enum { MESSAGE_ERROR = 1 };
     Document *document = server->checked;
-    document->due = document->due == DUE_QUICK_CHECK ? DUE_FULL_CHECK : DUE_NOTHING;
+    Due done = document->due;
+    document->due = done == DUE_QUICK_CHECK ? DUE_FULL_CHECK : done == DUE_FULL_CHECK && document->shows_hints && findings ? DUE_COPIES : DUE_NOTHING;
     if (!findings) {
         send(server,
              json_pack("{s:s, s:{s:i, s:s+}}", "method", "window/logMessage", "params", "type", MESSAGE_ERROR,
                        "message", "the compiler stopped while checking ", document->uri));
+        return;
+    }
+    if (done == DUE_COPIES) {
+        finish_copies(server, findings);
         return;
     }
     json_t *passed = json_object_get(findings, "passed");
@@ -143,6 +159,17 @@ static void on_files_changed(Server *server, const json_t *) {
     invalidate(server);
 }
 
+static void on_folders_changed(Server *server, const json_t *params) {
+    const json_t *event = json_object_get(params, "event"), *removed = json_object_get(event, "removed");
+    for (size_t i = json_array_size(server->folders); i-- > 0;)
+        for (size_t j = 0; j < json_array_size(removed); j++)
+            if (json_equal(json_object_get(json_array_get(server->folders, i), "uri"), json_object_get(json_array_get(removed, j), "uri"))) {
+                json_array_remove(server->folders, i);
+                break;
+            }
+    json_array_extend(server->folders, json_object_get(event, "added"));
+}
+
 static void take_notification(Server *server, const char *method, const json_t *params) {
     static const struct {
         const char *method;
@@ -153,6 +180,7 @@ static void take_notification(Server *server, const char *method, const json_t *
         {"textDocument/didClose", on_close},
         {"textDocument/didSave", on_files_changed},
         {"workspace/didChangeWatchedFiles", on_files_changed},
+        {"workspace/didChangeWorkspaceFolders", on_folders_changed},
     };
     server->ended |= strcmp(method, "exit") == 0;
     for (size_t i = 0; i < sizeof HANDLERS / sizeof *HANDLERS && server->phase == PHASE_SERVING; i++)
@@ -163,13 +191,19 @@ static void take_notification(Server *server, const char *method, const json_t *
 
 static json_t *capabilities(Client client) {
     enum { SYNC_INCREMENTAL = 2 };
-    return json_pack(
+    json_t *result = json_pack(
         "{s:{s:s, s:s}, s:{s:s, s:{s:b, s:i, s:b}, s:b, s:b, s:{s:[s]}, s:b, s:b, s:o}}", "serverInfo",
         "name", "cinch", "version", CINCH_VERSION, "capabilities", "positionEncoding", "utf-16",
         "textDocumentSync", "openClose", true, "change", SYNC_INCREMENTAL, "save", true, "hoverProvider",
         true, "definitionProvider", true, "completionProvider", "triggerCharacters", ".",
         "documentSymbolProvider", true, "documentFormattingProvider", true, "codeActionProvider",
         client.takes_actions ? json_pack("{s:[s]}", "codeActionKinds", "quickfix") : json_true());
+    json_object_update_new(json_object_get(result, "capabilities"),
+        json_pack("{s:b, s:o, s:{s:[s]}, s:b, s:b, s:{s:{s:b, s:b}}}", "referencesProvider", true, "renameProvider",
+                  client.prepares_renames ? json_pack("{s:b}", "prepareProvider", true) : json_true(),
+                  "signatureHelpProvider", "triggerCharacters", " ", "workspaceSymbolProvider", true, "inlayHintProvider", true,
+                  "workspace", "workspaceFolders", "supported", true, "changeNotifications", true));
+    return result;
 }
 
 static json_int_t line_of(const json_t *range, const char *edge) {
@@ -206,6 +240,9 @@ static Job *job_for(const char *method) {
         {"textDocument/hover", job_hover},           {"textDocument/definition", job_definition},
         {"textDocument/completion", job_completion}, {"textDocument/documentSymbol", job_symbols},
         {"textDocument/formatting", job_formatting}, {"textDocument/codeAction", job_code_actions},
+        {"textDocument/references", job_references}, {"textDocument/signatureHelp", job_signature_help},
+        {"textDocument/rename", job_rename}, {"textDocument/prepareRename", job_prepare_rename},
+        {"textDocument/inlayHint", job_inlay_hints}, {"workspace/symbol", job_workspace_symbols},
     };
     for (size_t i = 0; i < sizeof JOBS / sizeof *JOBS; i++)
         if (strcmp(method, JOBS[i].method) == 0) return JOBS[i].job;
@@ -227,17 +264,25 @@ static Document *open_saved(Server *server, const char *uri) {
 static void run_job(Server *server, json_t *id, Job *job, const json_t *params) {
     Document *open = named_document(server, params);
     Document *document = open ? open : open_saved(server, json_string_value(about_document(params, "uri")));
-    if (!document) {
+    if (!document && job != job_workspace_symbols) {
         refuse(server, id, ERROR_INVALID_PARAMS, "that document is not open, and cannot be read");
         return;
     }
     json_t *result = worker_run(job, (Task){server->options, server->client, server->documents, document,
-                                            params, server->input.has_replaced});
-    if (!open) document_close(&server->documents, document);
-    if (result)
-        reply(server, id, result);
+                                            params, server->input.has_replaced, server->folders});
+    if (document && !open) document_close(&server->documents, document);
+    if (open && job == job_inlay_hints && !open->shows_hints) {
+        open->shows_hints = true;
+        if (open->due == DUE_NOTHING) open->due = DUE_COPIES;
+    }
+    const char *refusal = json_string_value(json_object_get(result, "refusal"));
+    if (refusal)
+        refuse(server, id, ERROR_REQUEST_FAILED, refusal);
+    else if (result)
+        reply(server, id, json_incref(result));
     else
         refuse(server, id, ERROR_INTERNAL, "the compiler gave no answer");
+    json_decref(result);
 }
 
 static void take_request(Server *server, json_t *id, const char *method, const json_t *params) {
@@ -245,6 +290,9 @@ static void take_request(Server *server, json_t *id, const char *method, const j
     if (server->phase == PHASE_STARTING && strcmp(method, "initialize") == 0) {
         server->phase = PHASE_SERVING;
         server->client = client_read(json_object_get(params, "capabilities"));
+        server->folders = json_array();
+        json_array_extend(server->folders, json_object_get(params, "workspaceFolders"));
+        if (!json_array_size(server->folders)) json_array_append_new(server->folders, json_pack("{s:O?}", "uri", json_object_get(params, "rootUri")));
         reply(server, id, capabilities(server->client));
     } else if (server->phase == PHASE_STARTING) {
         refuse(server, id, ERROR_NOT_INITIALISED, "the first request is `initialize`");
@@ -312,6 +360,7 @@ int lsp_serve(const Options *options) {
     worker_stop(&server.checker);
     while (server.documents)
         document_close(&server.documents, server.documents);
+    json_decref(server.folders);
     channel_close(&server.input);
     return server.phase == PHASE_SHUT_DOWN ? 0 : 1;
 }

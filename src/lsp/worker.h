@@ -15,6 +15,7 @@ typedef struct {
     const Document *document;
     const json_t *params; // Of the request; null for a check.
     bool has_stand_ins;   // A U+FFFD in a text may stand for a lone surrogate.
+    const json_t *folders; // The protocol's WorkspaceFolders, or null.
 } Task;
 
 // It need not release anything, since its process ends.

@@ -26,6 +26,12 @@ static void find_root_folder(Loader *loader) {
     loader->folders.items[0] = folder;
 }
 
+int workspace_load(Loader *loader, Context *context, const char *path, DraftList drafts) {
+    int error = loader_open_drafts(loader, context, path, drafts);
+    find_root_folder(loader);
+    return error;
+}
+
 Compilation *workspace_open(const Task *task, Text text) {
     Context *context = context_create();
     Arena *arena = context->arena;
@@ -36,13 +42,8 @@ Compilation *workspace_open(const Task *task, Text text) {
     options->path = task->document->path;
     options->keeps_no_cache = true;
     Compilation *compilation = ARENA_NEW(arena, Compilation, context, options);
-    loader_open_drafts(&compilation->loader, context, options->path, drafts);
-    find_root_folder(&compilation->loader);
+    workspace_load(&compilation->loader, context, options->path, drafts);
     return compilation;
-}
-
-static bool has_symbol(TokenKind kind) {
-    return kind == TOKEN_LOWER || kind == TOKEN_UPPER || kind == TOKEN_OPERATOR;
 }
 
 // Between two tokens, a name wins over what follows it.
@@ -51,24 +52,27 @@ static const Token *token_at(const Token *token, size_t offset) {
         token++;
     if (token->kind == TOKEN_END || token->start > offset) return nullptr;
     bool next_wins = token[1].kind != TOKEN_END && token[1].start == offset
-                     && (has_symbol(token[1].kind) || !has_symbol(token->kind));
+                     && (token_has_symbol(token[1].kind) || !token_has_symbol(token->kind));
     return token + next_wins;
+}
+
+bool workspace_token(Context *context, const Source *source, Text text, size_t offset, Token *token) {
+    // The lexer cannot read a zero byte, and a byte-order mark is not part of the source.
+    if (strlen(source->text.bytes) != source->text.len || !source->text.len) return false;
+    size_t mark = text.len - source->text.len;
+    const Token *found = token_at(lex(context, context->arena, source->id, source->text, &(SpanList){}),
+                                  offset > mark ? offset - mark : 0);
+    if (found) *token = *found;
+    return found;
 }
 
 Probe *workspace_probe(const Task *task, Text text, size_t offset, Token *token) {
     Compilation *compilation = workspace_open(task, text);
     Context *context = compilation->context;
     const AstModule *root = compilation->loader.root;
-    const Source *source = source_get(context->sources, root->source);
-    // The lexer cannot read a zero byte, and a byte-order mark is not part of the source.
-    if (strlen(source->text.bytes) != source->text.len || !source->text.len) return nullptr;
-    size_t mark = text.len - source->text.len;
-    const Token *found = token_at(lex(context, context->arena, source->id, source->text, &(SpanList){}),
-                                  offset > mark ? offset - mark : 0);
-    if (!found) return nullptr;
-    *token = *found;
-    AstName name = {.span = {source->id, found->start, found->end}};
-    if (has_symbol(found->kind)) name = (AstName){found->qualifier, found->symbol, name.span};
+    if (!workspace_token(context, source_get(context->sources, root->source), text, offset, token)) return nullptr;
+    AstName name = {.span = {root->source, token->start, token->end}};
+    if (token_has_symbol(token->kind)) name = (AstName){token->qualifier, token->symbol, name.span};
     return probe_run(context, compilation->options->target, root, loader_interface(&compilation->loader),
                      name);
 }

@@ -99,18 +99,17 @@ static bool repeats_copy(const SilentCopy *known, const SilentCopy *copy) {
                    && known->kind == copy->kind && copy->kind == COPY_HANDED_ON));
 }
 
-// Once each, in source order.
-static SilentCopies distinct_copies(const Report *report, SilentCopies copies) {
+SilentCopies aif_distinct_copies(Arena *arena, SilentCopies copies) {
     SilentCopies found = {}, distinct = {};
     VEC_EACH (copy, copies) {
-        if (copy->span.source) VEC_PUSH(report->arena, &found, *copy);
+        if (copy->span.source) VEC_PUSH(arena, &found, *copy);
     }
     VEC_SORT(found, compare_copies);
     VEC_EACH (copy, found) {
         bool is_known = false;
         for (uint32_t i = distinct.len; i > 0 && distinct.items[i - 1].span.start == copy->span.start; i--)
             is_known |= repeats_copy(&distinct.items[i - 1], copy);
-        if (!is_known) VEC_PUSH(report->arena, &distinct, *copy);
+        if (!is_known) VEC_PUSH(arena, &distinct, *copy);
     }
     return distinct;
 }
@@ -119,17 +118,17 @@ static bool is_imported(const Report *report, const SilentCopy *copy) {
     return source_get(report->sources, copy->span.source)->standard;
 }
 
-static const char *describe_copy(const Report *report, const SilentCopy *copy) {
-    const char *type = type_show(report->arena, copy->type, (NameList){});
+const char *aif_describe_copy(Arena *arena, const SilentCopy *copy) {
+    const char *type = type_show(arena, copy->type, (NameList){});
     if (copy->kind == COPY_REBUILD)
-        return arena_format(report->arena, "this rebuild of a `%s` cannot reuse a node", type);
+        return arena_format(arena, "this rebuild of a `%s` cannot reuse a node", type);
     if (copy->kind == COPY_CUT)
-        return arena_format(report->arena, "this cut will copy its `%s`, since its array is then written",
+        return arena_format(arena, "this cut will copy its `%s`, since its array is then written",
                             type);
     const char *subject = copy->kind == COPY_ON_WRITE ? "this write" : "this";
     if (copy->is_certain)
-        return arena_format(report->arena, "%s will copy the `%s`, which has another owner", subject, type);
-    return arena_format(report->arena, "%s may copy the `%s`, if it is shared", subject, type);
+        return arena_format(arena, "%s will copy the `%s`, which has another owner", subject, type);
+    return arena_format(arena, "%s may copy the `%s`, if it is shared", subject, type);
 }
 
 static void print_copies(const Report *report, SilentCopies copies, bool imported, const char *title) {
@@ -138,7 +137,7 @@ static void print_copies(const Report *report, SilentCopies copies, bool importe
     VEC_EACH (copy, copies) {
         if (is_imported(report, copy) != imported) continue;
         buffer_format(report->out, "  %s: %s (%" PRIu64 " byte%s %s)\n", place_of(report, copy->span),
-                      describe_copy(report, copy), copy->size, copy->size == 1 ? "" : "s",
+                      aif_describe_copy(report->arena, copy), copy->size, copy->size == 1 ? "" : "s",
                       type_is_boxed(copy->type) ? "a node" : "an element");
     }
     if (report->out->len == start) buffer_string(report->out, "  none\n");
@@ -163,7 +162,7 @@ static json_t *copies_json(const Report *report, SilentCopies copies) {
 
 void aif_report(Buffer *out, AifRequest request, SilentCopies copies) {
     Report report = report_start(out, request);
-    copies = distinct_copies(&report, copies);
+    copies = aif_distinct_copies(report.arena, copies);
     if (request.json) {
         write_json(&report, json_pack("{s:o,s:o}", "sites", rows_json(&report, true), "copies",
                                       copies_json(&report, copies)));

@@ -13,6 +13,10 @@ typedef struct {
 // Every site, the root module's apart from the others, and the places that may copy without saying so.
 void aif_report(Buffer *out, AifRequest request, SilentCopies copies);
 
+// Once each, in source order.
+SilentCopies aif_distinct_copies(Arena *arena, SilentCopies copies);
+const char *aif_describe_copy(Arena *arena, const SilentCopy *copy);
+
 // How many sites are in each tier.
 void aif_summary(Buffer *out, AifRequest request);
 

@@ -244,6 +244,7 @@ struct AstBinding {
     bool is_skimmed; // Its equations may be stand-ins: see skim.h.
     bool broken;     // It did not parse. Its one clause has no patterns and an error for a body.
     Span span;       // Of the equations, or of the signature if there are none.
+    Vec(Span) repeats; // Of its name, on each of its later lines.
 };
 
 // Expressions

@@ -245,6 +245,8 @@ static GroupList gather(Parser *p, BindingParts parts) {
             group = ARENA_NEW(p->scratch, Group, binding);
             VEC_PUSH(p->scratch, &groups, group);
             if (name && parts.len > 1) map_put(p->scratch, &by_name, name->id, group);
+        } else {
+            VEC_PUSH(p->arena, &group->binding->repeats, part->name.span);
         }
         add_part(p, group, part);
     }

@@ -108,6 +108,16 @@ static inline bool token_is_reserved_word(TokenKind kind) {
     return kind >= TOKEN_UNDERSCORE;
 }
 
+static inline bool token_has_symbol(TokenKind kind) {
+    return kind == TOKEN_LOWER || kind == TOKEN_UPPER || kind == TOKEN_OPERATOR;
+}
+
+static inline bool token_opens_block(const Token *token) {
+    TokenKind kind = token->kind;
+    return kind == TOKEN_DO || kind == TOKEN_OF || kind == TOKEN_LET || kind == TOKEN_WHERE
+           || (kind == TOKEN_CASE && !token->starts_line && token[-1].kind == TOKEN_BACKSLASH);
+}
+
 // 1 for an opening bracket of any shape, -1 for a closing one, else 0.
 static inline int token_nesting(TokenKind kind) {
     return (kind == TOKEN_LEFT_PAREN || kind == TOKEN_LEFT_BRACKET || kind == TOKEN_LEFT_BRACE

@@ -56,6 +56,7 @@ struct Checker {
     Map template_locals;       // By source and name.
     struct Solver *solver;
     struct Probe *probe; // May be null.
+    struct Mentions *mentions; // Likewise.
 };
 
 static inline Symbol checker_symbol(const Checker *checker, const char *text) {

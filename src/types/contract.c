@@ -10,6 +10,7 @@ typedef struct {
     Subject subject;
     bool is_bound; // Only an index may not be.
     bool is_inout; // Only where the sides of a rule take it.
+    Span span;     // Of its name, or nowhere.
 } Value;
 
 typedef Vec(Value) ValueList;
@@ -34,9 +35,10 @@ static AstBinding *binding_of(Checker *checker, ValueList params, const AstExpr 
         bool is_named = params.items[i].name != nullptr;
         for (uint32_t later = i + 1; later < params.len; later++)
             is_named &= params.items[later].name != params.items[i].name;
+        Span name = params.items[i].span.source ? params.items[i].span : body->span;
         VEC_PUSH(arena, &clause.patterns,
                  ARENA_NEW(arena, AstPattern, is_named ? AST_PATTERN_VARIABLE : AST_PATTERN_WILDCARD,
-                           body->span, .as.variable = {.symbol = params.items[i].name, .span = body->span}));
+                           body->span, .as.variable = {.symbol = params.items[i].name, .span = name}));
     }
     VEC_PUSH(arena, &clause.guards, (AstGuard){.body = (AstExpr *)body, .span = body->span});
     AstBinding *binding = ARENA_NEW(arena, AstBinding, .span = body->span);
@@ -221,7 +223,7 @@ static void refine(Site *site, const AstType *written, const Type *type, uint32_
     if (written->kind != AST_TYPE_NAMED && written->kind != AST_TYPE_REFINED) return;
 
     VEC_PUSH(checker->arena, &site->values,
-             (Value){written->as.refined.name.symbol, type, {SUBJECT_POSITION, position}, true});
+             (Value){written->as.refined.name.symbol, type, {SUBJECT_POSITION, position}, true, .span = written->as.refined.name.span});
     if (written->kind == AST_TYPE_NAMED) return;
     if (type->kind == TYPE_FUNCTION) {
         diag_error(checker->diags, "misplaced-refinement", written->span,
@@ -355,7 +357,7 @@ const Contract *contract_of_constructor(Program *program, const Constructor *con
         add_position(&site, written->fields.items[i].type, field->type);
         if (field->name)
             VEC_PUSH(checker->arena, &site.values,
-                     (Value){field->name, field->type, {SUBJECT_POSITION, i}, true});
+                     (Value){field->name, field->type, {SUBJECT_POSITION, i}, true, .span = {field->span.source, field->span.start, field->span.start + (field->name ? field->name->len : 0)}});
     }
     return site.contract;
 }

@@ -4,6 +4,7 @@
 // exception is the library's own: an instance for a single type wins over one for a closed set.
 #include "types/instance.h"
 #include "types/written.h"
+#include "types/probing.h"
 
 enum { MAX_CLASS_PARAMS = 63 };
 
@@ -327,6 +328,7 @@ static bool define_method(Checker *checker, Module *module, Instance *instance, 
         report_stranger(checker, class, &binding->name);
         return false;
     }
+    mention_binding(checker, MENTION_GLOBAL, binding, entity->span);
     const Definition *declared = entity->as.definition;
     if ((binding->proof != nullptr) != (declared->purpose != PURPOSE_CODE)
         || (binding->proof && binding->proof->claim)) {

@@ -3,6 +3,7 @@
 // They may name each other in any order. Evaluation is strict, so they are then sorted: each value is
 // computed after those that it needs, and otherwise in the order written.
 #include "types/infer.h"
+#include "types/probing.h"
 
 typedef enum {
     ROLE_VALUE,
@@ -91,6 +92,7 @@ static void declare(Infer *infer, Member *member, BindingGroup *group, uint32_t 
     bool is_function = member->role == ROLE_FUNCTION;
     Local *local = local_new(infer, is_function ? LOCAL_FUNCTION : LOCAL_VALUE, written->name.symbol,
                              written->name.span, member->type);
+    mention_binding(infer->checker, MENTION_LOCAL, written, local->span);
     local->is_action = is_function && member->effect->has_io;
     member->function = (LocalFunction){local, .attributes = written->attributes};
     member->pattern = pattern_bind(infer, local);

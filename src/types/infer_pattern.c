@@ -1,5 +1,6 @@
 // Patterns.
 #include "types/infer.h"
+#include "types/probing.h"
 
 void binder_enter_scope(Infer *infer, const Binder *binder) {
     VEC_EACH (local, binder->locals)
@@ -14,6 +15,7 @@ static Pattern *check_variable(Infer *infer, Binder *binder, const AstName *name
     if (local && expect_type(infer, type, local->type, name->span))
         expect_type(infer, local->type, type, name->span);
     if (!local) local = local_new(infer, binder->kind, name->symbol, name->span, type);
+    probe_see_local(infer, name->span, local);
     map_put(infer->arena, &binder->by_name, name->symbol->id, local);
     VEC_PUSH(infer->arena, &binder->locals, local);
     Pattern *pattern = pattern_bind(infer, local);

@@ -14,12 +14,14 @@ static Probe *probe_at(const Infer *infer, Span span) {
 }
 
 void probe_see_entity(const Checker *checker, const AstName *name, const Entity *entity) {
+    mention_entity(checker, name, entity);
     Probe *probe = checker->probe;
     if (probe && entity && name->symbol == probe->token.symbol && holds(name->span, probe->token.span))
         probe->entity = entity;
 }
 
 void probe_see_local(const Infer *infer, Span span, const Local *local) {
+    mention_local(infer, span, local);
     Probe *probe = probe_at(infer, span);
     if (probe && local->name == probe->token.symbol) probe->local = local;
 }
@@ -47,6 +49,7 @@ static void see_typed(const Infer *infer, Span span, const Type *type) {
 }
 
 void probe_see_body(const Infer *infer) {
+    mention_body(infer);
     if (!infer->checker->probe) return;
     VEC_EACH (local, infer->locals) {
         probe_see_local(infer, (*local)->span, *local);
@@ -73,7 +76,7 @@ static bool check_around(Checker *checker, Definition *const *definitions, uint3
 Probe *probe_run(Context *context, const Target *target, const AstModule *root, ModuleLoader loader,
                  AstName token) {
     Probe *probe = ARENA_NEW(context->arena, Probe, .token = token);
-    const Program *program = program_declare_probed(context, target, root, loader, probe);
+    const Program *program = program_declare_probed(context, target, root, loader, probe, nullptr);
     Checker *checker = probe->checker = program->checker;
     const Module *module = program->root;
     if (!check_around(checker, module->definitions.items, module->definitions.len, token.span)

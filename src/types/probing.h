@@ -1,7 +1,8 @@
-// How the checker tells a probe what it meets. Each function does nothing without one.
+// How the checker tells a probe, or a search for mentions, what it meets. Each function does nothing without one.
 #pragma once
 
 #include "types/infer.h"
+#include "types/mentions.h"
 #include "types/probe.h"
 
 struct Probe {
@@ -16,9 +17,9 @@ struct Probe {
     Span typed;
 };
 
-// program_declare, for a probe.
+// program_declare, for either. Both may be null.
 Program *program_declare_probed(Context *context, const Target *target, const AstModule *root,
-                                ModuleLoader loader, Probe *probe);
+                                ModuleLoader loader, Probe *probe, Mentions *mentions);
 
 void probe_see_entity(const Checker *checker, const AstName *name, const Entity *entity);
 void probe_see_local(const Infer *infer, Span span, const Local *local);
@@ -27,3 +28,9 @@ void probe_see_scope(const Infer *infer, Span span);
 
 // Once the body's types are filled in.
 void probe_see_body(const Infer *infer);
+
+void mention_entity(const Checker *checker, const AstName *name, const Entity *entity);
+void mention_local(const Infer *infer, Span span, const Local *local);
+void mention_field(const Checker *checker, const DataDecl *data, const AstName *name);
+void mention_binding(const Checker *checker, MentionKind kind, const AstBinding *binding, Span declared);
+void mention_body(const Infer *infer);

@@ -111,11 +111,11 @@ static const Definition *find_main(Checker *checker, const Module *root) {
 }
 
 Program *program_declare(Context *context, const Target *target, const AstModule *root, ModuleLoader loader) {
-    return program_declare_probed(context, target, root, loader, nullptr);
+    return program_declare_probed(context, target, root, loader, nullptr, nullptr);
 }
 
 Program *program_declare_probed(Context *context, const Target *target, const AstModule *root,
-                                ModuleLoader loader, Probe *probe) {
+                                ModuleLoader loader, Probe *probe, Mentions *mentions) {
     Arena *arena = context->arena;
     Types *types = types_create(context, target->pointer_size);
     Program *program = ARENA_NEW(arena, Program, .context = context, .target = target, .types = types);
@@ -124,6 +124,7 @@ Program *program_declare_probed(Context *context, const Target *target, const As
         .builtin = types_builtin(types), .layouts = layouts_create(arena, types, target), .loader = loader);
     checker->solver = ARENA_NEW(arena, Solver);
     checker->probe = probe;
+    checker->mentions = mentions;
 
     load_prelude(checker);
     Symbol name = root->name.symbol ? root->name.symbol : checker_symbol(checker, "Main");
@@ -186,6 +187,10 @@ const Lambda *program_body(Program *program, const Definition *definition) {
     program_note_read(program, definition);
     definition_check(program->checker, (Definition *)definition);
     return definition->state->body;
+}
+
+const Module *program_declare_standard(Program *program, Symbol name) {
+    return module_standard(program->checker, name);
 }
 
 const Module *program_standard_module(Program *program, Symbol name) {

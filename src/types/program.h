@@ -129,6 +129,9 @@ void program_note_read_all(Program *program);
 // The body of a function or a static; null if it, or a declaration that it uses, has an error.
 const Lambda *program_body(Program *program, const Definition *definition);
 
+// Loads a standard module, and checks none of its bodies; null if there is none.
+const Module *program_declare_standard(Program *program, Symbol name);
+
 // Loads a standard module and checks it whole, and so marks it `examined`; null if there is none.
 const Module *program_standard_module(Program *program, Symbol name);
 

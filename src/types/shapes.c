@@ -50,6 +50,7 @@ static void report_unknown_field(Infer *infer, const DataDecl *data, const Const
 bool record_find_field(Infer *infer, const Constructor *constructor, const AstName *name,
                        uint32_t *position) {
     probe_see_field(infer, name->span, constructor);
+    mention_field(infer->checker, constructor->data, name);
     if (constructor_find_field(constructor, name->symbol, position)) return true;
     report_unknown_field(infer, constructor->data, constructor, name);
     return false;
