@@ -60,10 +60,10 @@ static void choose_modules(Program *program, const Request *request, SiteRequest
             names_get(&(*module)->scope->names, SPACE_VALUES, symbol_of(context->symbols, "main")) != nullptr;
     }
     const char *name;
-    for (size_t i = 0; request->options.examines_standard && (name = standard_module_name(context->arena, i));
-         i++)
+    site->lists_standard = request->options.examines_standard;
+    for (size_t i = 0; (name = standard_module_name(context->arena, i)); i++)
         VEC_PUSH(context->arena, &site->modules,
-                 program_standard_module(program, symbol_of(context->symbols, name)));
+                 program_declare_standard(program, symbol_of(context->symbols, name)));
 }
 
 static Text read_in(Arena *arena, const char *folder, const char *name) {
@@ -73,7 +73,7 @@ static Text read_in(Arena *arena, const char *folder, const char *name) {
     return text;
 }
 
-// The style sheet belongs to whoever wrote the index beside it.
+// The style sheet and the script belong to whoever wrote the index beside them.
 static bool is_foreign(Arena *arena, const char *folder, const SiteFile *file) {
     Text old = read_in(arena, folder, file->name);
     if (!file_exists(arena_format(arena, "%s/%s", folder, file->name)) || text_equal(old, file->contents))

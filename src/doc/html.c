@@ -102,7 +102,7 @@ static void append_token(Buffer *out, const Token *token, Text text, TypeLinks l
          is_literal = token->kind >= TOKEN_INTEGER && token->kind <= TOKEN_STRING_TAIL;
     const char *address =
         is_upper ? links.find(links.user, &(AstName){token->qualifier, token->symbol}) : nullptr;
-    if (address) buffer_format(out, "<a href=\"%s\">", address);
+    if (address) buffer_format(out, "<a href=\"%s\">", html_escape(out->arena, address));
     append_marked(out,
                   is_upper                        ? "type"
                   : is_literal                    ? "literal"
@@ -112,13 +112,30 @@ static void append_token(Buffer *out, const Token *token, Text text, TypeLinks l
     if (address) buffer_string(out, "</a>");
 }
 
+// A signature that is too wide for the page gets a line for each parameter.
+static bool is_long_signature(const char *code) {
+    enum { WIDEST = 88 };
+    size_t width = 0;
+    for (const char *at = code; *at; at++)
+        width += (*at & 0xC0) != 0x80;
+    return width > WIDEST && !strchr(code, '\n');
+}
+
 void html_code(Buffer *out, Context *context, const char *code, TypeLinks links) {
     Arena *scratch = arena_create();
     buffer_string(out, "<pre class=\"code\">");
     uint32_t done = 0;
+    int depth = 0;
+    bool breaks = is_long_signature(code), is_in_type = false;
     for (const Token *token = lex(context, scratch, 0, text_of(code), &(SpanList){});; token++) {
         Text gap = {code + done, (token->kind == TOKEN_END ? strlen(code) : token->start) - done};
-        append_marked(out, strspn(gap.bytes, " \t\r\n") < gap.len ? "comment" : nullptr, gap);
+        bool is_comment = strspn(gap.bytes, " \t\r\n") < gap.len;
+        depth += token_nesting(token->kind);
+        is_in_type |= depth == 0 && token->kind == TOKEN_HAS_TYPE;
+        bool is_joint =
+            token->kind == TOKEN_HAS_TYPE || token->kind == TOKEN_ARROW || token->kind == TOKEN_FAT_ARROW;
+        if (breaks && is_in_type && is_joint && depth == 0 && !is_comment) gap = text_of("\n  ");
+        append_marked(out, is_comment ? "comment" : nullptr, gap);
         if (token->kind == TOKEN_END) break;
         append_token(out, token, (Text){code + token->start, token->end - token->start}, links);
         done = token->end;

@@ -3,6 +3,7 @@
 #include "doc/figures.h"
 #include "doc/html.h"
 #include "doc/items.h"
+#include "report/json.h"
 #include "report/safety.h"
 #include "syntax/comments.h"
 #include "types/names.h"
@@ -14,9 +15,16 @@ static const unsigned char STYLE[] = {
 #embed "style.css"
 };
 
+static const unsigned char SEARCH[] = {
+#embed "search.js"
+};
+
+#define SEARCH_FILE "cinch-search.js"
+
 typedef struct {
     const Module *module;
     ItemList items;
+    const char *file;
 } Page;
 
 // One name in the list of them all.
@@ -33,6 +41,7 @@ typedef struct {
     Vec(Page) pages;
     Vec(Entry) entries;
     Map addresses;        // Of types and signatures, by the place of their names.
+    Map standard_pages;   // By name.
     Map facts;            // To a FactList, by Definition.id.
     const Module *module; // Of the page in hand.
     Buffer out;
@@ -43,20 +52,23 @@ static const char *escaped(const Site *site, Symbol name) {
     return html_escape(site->arena, name->text);
 }
 
-static const char *file_of(const Site *site, const Module *module) {
-    return arena_format(site->arena, "%s.html", module->name->text);
+static bool is_listed(const Site *site, const Page *page) {
+    return !page->module->standard || site->request.lists_standard;
 }
 
 static const char *address_of(const Site *site, Entry entry) {
-    return arena_format(site->arena, "%s#%s", html_escape(site->arena, file_of(site, entry.page->module)),
-                        html_anchor(site->arena, entry.item->name));
+    return arena_format(site->arena, "%s#%s", entry.page->file, html_anchor(site->arena, entry.item->name));
 }
 
 static const char *find_type(void *user, const AstName *name) {
     Site *site = user;
     const Entity *entity = names_find(site->program->checker, site->module, SPACE_TYPES, name);
-    return entity ? map_get(&site->addresses, map_key_pair(entity->span.source, entity->span.start))
-                  : nullptr;
+    if (!entity) return nullptr;
+    if (entity->span.source)
+        return map_get(&site->addresses, map_key_pair(entity->span.source, entity->span.start));
+    // A built-in type has no declaration, but may have a module.
+    const Page *page = map_get(&site->standard_pages, entity->name->id);
+    return page ? page->file : nullptr;
 }
 
 // The frame
@@ -82,6 +94,7 @@ static void open_page(Site *site, const char *title) {
         &site->out,
         "%s<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
         "<title>%s</title>\n<link rel=\"stylesheet\" href=\"style.css\">\n"
+        "<script defer src=\"" SEARCH_FILE "\"></script>\n"
         "<nav>\n<a class=\"home\" href=\"index.html\">%s</a>\n<a href=\"all-names.html\">All names</a>\n",
         PAGE_START, html_escape(site->arena, title), html_escape(site->arena, site->request.title));
 }
@@ -164,13 +177,14 @@ static void write_module(Site *site, const Page *page) {
         buffer_string(
             &site->out,
             "<p class=\"aside\">† Given the same of the functions and instances that are passed.</p>\n");
-    close_page(site, file_of(site, module));
+    close_page(site, page->file);
 }
 
 // Indexes
 
 static void write_row(Site *site, const char *address, const char *name, const char *aside, Text comment) {
-    buffer_format(&site->out, "<tr><td><a href=\"%s\"><code>%s</code></a>%s</td><td>", address, name, aside);
+    buffer_format(&site->out, "<tr><td><a href=\"%s\"><code>%s</code></a>%s</td><td>",
+                  html_escape(site->arena, address), name, aside);
     html_summary(&site->out, comment);
     buffer_string(&site->out, "</td></tr>\n");
 }
@@ -182,7 +196,7 @@ static void write_modules(Site *site, bool standard, const char *heading) {
         if (module->standard != standard) continue;
         if (!any) buffer_format(&site->out, "<h2>%s</h2>\n<table class=\"index\">\n", heading);
         any = true;
-        write_row(site, html_escape(site->arena, file_of(site, module)), escaped(site, module->name), "",
+        write_row(site, page->file, escaped(site, module->name), "",
                   comment_of_module(site->arena, site->program->context->sources, module->source));
     }
     if (any) buffer_string(&site->out, "</table>\n");
@@ -191,7 +205,10 @@ static void write_modules(Site *site, bool standard, const char *heading) {
 static void write_index(Site *site) {
     open_page(site, site->request.title);
     open_main(site, site->request.title);
-    if (!site->pages.len) buffer_string(&site->out, "<p>Nothing here is <code>pub</code>.</p>\n");
+    bool has_pages = false;
+    VEC_EACH (page, site->pages)
+        has_pages |= is_listed(site, page);
+    if (!has_pages) buffer_string(&site->out, "<p>Nothing here is <code>pub</code>.</p>\n");
     write_modules(site, false, "Modules");
     write_modules(site, true, "The standard library");
     close_page(site, "index.html");
@@ -210,18 +227,50 @@ static void write_names(Site *site) {
     open_main(site, "All names");
     buffer_string(&site->out, "<table class=\"index\">\n");
     VEC_EACH (entry, site->entries)
-        write_row(site, address_of(site, *entry), escaped(site, entry->item->name),
-                  arena_format(site->arena, " <span class=\"aside\">%s</span>",
-                               escaped(site, entry->page->module->name)),
-                  comment_above(site->arena, site->program->context->sources, entry->item->span));
+        if (is_listed(site, entry->page))
+            write_row(site, address_of(site, *entry), escaped(site, entry->item->name),
+                      arena_format(site->arena, " <span class=\"aside\">%s</span>",
+                                   escaped(site, entry->page->module->name)),
+                      comment_above(site->arena, site->program->context->sources, entry->item->span));
     buffer_string(&site->out, "</table>\n");
     close_page(site, "all-names.html");
+}
+
+// The search's script, after a row for each name. It holds them itself, since a page from a disk can fetch
+// nothing.
+static void write_search(Site *site) {
+    json_t *rows = json_array();
+    VEC_EACH (entry, site->entries) {
+        const Module *module = entry->page->module;
+        const char *code = entry->item->code;
+        const char *comment =
+            comment_above(site->arena, site->program->context->sources, entry->item->span).bytes;
+        const char *gap = strstr(comment, "\n\n");
+        json_array_append_new(
+            rows,
+            json_pack(
+                "[o, o, o, o, o, b]", json_text(entry->item->name->text), json_text(module->name->text),
+                json_text(address_of(site, *entry)),
+                json_text(entry->item->definition
+                              ? code
+                              : arena_format(site->arena, "%.*s", (int)strcspn(code, "\r\n"), code)),
+                json_text(gap ? arena_format(site->arena, "%.*s", (int)(gap - comment), comment) : comment),
+                module->standard));
+    }
+    char *names = json_dumps(rows, JSON_COMPACT | JSON_ENSURE_ASCII);
+    const char *script =
+        arena_format(site->arena, "const NAMES = %s;\n%.*s", names, (int)sizeof SEARCH, (const char *)SEARCH);
+    VEC_PUSH(site->arena, &site->files, (SiteFile){SEARCH_FILE, text_of(script)});
+    free(names);
+    json_decref(rows);
 }
 
 // The whole
 
 static int compare_pages(const void *first, const void *second) {
-    return strcmp(((const Page *)first)->module->name->text, ((const Page *)second)->module->name->text);
+    const Module *left = ((const Page *)first)->module, *right = ((const Page *)second)->module;
+    int order = strcmp(left->name->text, right->name->text);
+    return order ? order : (int)left->standard - (int)right->standard;
 }
 
 static void enter_items(Site *site, const Page *page, ItemList items) {
@@ -241,8 +290,15 @@ static void gather(Site *site) {
         if (page.items.len) VEC_PUSH(site->arena, &site->pages, page);
     }
     VEC_SORT(site->pages, compare_pages);
-    VEC_EACH (page, site->pages)
+    VEC_EACH (page, site->pages) {
+        // The library's pages take no name that the user may want, unless they were asked for and it is free.
+        const Module *module = page->module;
+        bool is_apart =
+            !is_listed(site, page) || (page != site->pages.items && page[-1].module->name == module->name);
+        page->file = arena_format(site->arena, "%s%s.html", is_apart ? "std." : "", module->name->text);
+        if (module->standard) map_put(site->arena, &site->standard_pages, module->name->id, page);
         enter_items(site, page, page->items);
+    }
     VEC_EACH (fact, site->request.facts) {
         if (fact->local) continue;
         uint32_t id = fact->definition->id;
@@ -260,6 +316,7 @@ SiteFiles site_make(Program *program, SiteRequest request) {
     VEC_EACH (page, site.pages)
         write_module(&site, page);
     write_names(&site);
+    write_search(&site);
     write_index(&site);
     return site.files;
 }

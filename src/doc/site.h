@@ -1,6 +1,7 @@
-// The documentation of a program, as static pages: an index, a page for each module, and a list of all names.
+// The documentation of a program, as static pages: an index, a page for each module, a list of all names, and
+// a search.
 //
-// The pages have no script and load nothing from elsewhere. Users' text is always escaped.
+// Only the search needs a script, and the pages load nothing from elsewhere. Users' text is always escaped.
 //
 // Requires: a program without errors, and the facts of its safety assertions.
 #pragma once
@@ -12,6 +13,7 @@ typedef struct {
     Vec(const Module *) modules;
     FactList facts;
     bool shows_private;
+    bool lists_standard; // Otherwise the library's pages are there only for links and the search.
 } SiteRequest;
 
 typedef struct {

@@ -8,7 +8,7 @@ import { basename, extname } from "node:path";
 import { text } from "node:stream/consumers";
 
 /** @type {Record<string, string>} */
-const TYPES = { ".html": "text/html", ".mjs": "text/javascript", ".wasm": "application/wasm" };
+const TYPES = { ".html": "text/html", ".js": "text/javascript", ".mjs": "text/javascript", ".wasm": "application/wasm" };
 const QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"].map((what) => `--disable-${what}`);
 
 const server = createServer(async (request, response) => {
