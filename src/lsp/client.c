@@ -15,7 +15,8 @@ static const json_t *inner(const json_t *object, const char *first, const char *
 }
 
 Client client_read(const json_t *capabilities) {
-    if (!capabilities) return (Client){true, true, true, true, true, true, true, true, true, true, true, true};
+    if (!capabilities)
+        return (Client){true, true, true, true, true, true, true, true, true, true, true, true};
     const json_t *text = json_object_get(capabilities, "textDocument");
     const json_t *workspace = json_object_get(capabilities, "workspace");
     const json_t *signature = inner(text, "signatureHelp", "signatureInformation");
@@ -31,10 +32,12 @@ Client client_read(const json_t *capabilities) {
             json_is_array(json_object_get(inner(text, "documentSymbol", "symbolKind"), "valueSet")),
         .knows_later_completions =
             json_is_array(json_object_get(inner(text, "completion", "completionItemKind"), "valueSet")),
-        .has_markdown_signatures = client_lists(json_object_get(signature, "documentationFormat"), "markdown"),
+        .has_markdown_signatures =
+            client_lists(json_object_get(signature, "documentationFormat"), "markdown"),
         .takes_label_offsets = json_is_true(inner(signature, "parameterInformation", "labelOffsetSupport")),
         .prepares_renames = json_is_true(inner(text, "rename", "prepareSupport")),
-        .knows_later_workspace_symbols = json_is_array(json_object_get(inner(workspace, "symbol", "symbolKind"), "valueSet")),
+        .knows_later_workspace_symbols =
+            json_is_array(json_object_get(inner(workspace, "symbol", "symbolKind"), "valueSet")),
         .refreshes_hints = json_is_true(inner(workspace, "inlayHint", "refreshSupport")),
     };
 }

@@ -11,7 +11,8 @@ typedef struct {
     bool refreshes_hints;
 } Client;
 
-// From the `capabilities` of `initialize`. A client that leaves out even that is sent everything but requests.
+// From the `capabilities` of `initialize`. A client that leaves out even that is sent everything but
+// requests.
 Client client_read(const json_t *capabilities);
 
 // Whether a list of strings holds this one.

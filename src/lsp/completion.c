@@ -63,7 +63,8 @@ static Text with_placeholder(Arena *arena, Text text, size_t start, size_t end) 
 
 bool placeholder_put(Arena *arena, const Task *task, Text *text, size_t *start) {
     const char *bytes = task->document->text.bytes;
-    if (!position_offset(task->document->text, json_object_get(task->params, "position"), start)) return false;
+    if (!position_offset(task->document->text, json_object_get(task->params, "position"), start))
+        return false;
     size_t end = *start;
     while (is_in_name(bytes[end]))
         end++;

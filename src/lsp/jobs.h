@@ -13,7 +13,8 @@ json_t *job_quick_check(const Task *task);
 // Every verdict of `cinch check`.
 json_t *job_full_check(const Task *task);
 
-// The copies that the optimised code makes, each as an `offset` and its inlay `hint`. They join the findings as
+// The copies that the optimised code makes, each as an `offset` and its inlay `hint`. They join the findings
+// as
 // `"copies"`.
 json_t *job_copies(const Task *task);
 

@@ -159,7 +159,8 @@ static void add_matching(json_t *found, Task task, const char *query, const Docu
     const json_t *symbols = job_symbols(&task);
     for (size_t i = 0; i < json_array_size(symbols); i++) {
         json_t *symbol = json_array_get(symbols, i);
-        if (matches(query, json_string_value(json_object_get(symbol, "name")))) json_array_append(found, symbol);
+        if (matches(query, json_string_value(json_object_get(symbol, "name"))))
+            json_array_append(found, symbol);
     }
 }
 
@@ -172,7 +173,9 @@ json_t *job_workspace_symbols(const Task *task) {
     for (size_t i = 0; i < json_array_size(task->folders); i++) {
         const char *uri = json_string_value(json_object_get(json_array_get(task->folders, i), "uri"));
         const char *folder = uri ? path_of_uri(arena, uri) : "";
-        if (*folder == '/') modules_list(arena, arena_format(arena, "%s%s", folder, path_ends_with(folder, "/") ? "" : "/"), &paths);
+        if (*folder == '/')
+            modules_list(arena, arena_format(arena, "%s%s", folder, path_ends_with(folder, "/") ? "" : "/"),
+                         &paths);
     }
     if (!paths.len && task->documents) {
         Task around = *task;
@@ -188,9 +191,13 @@ json_t *job_workspace_symbols(const Task *task) {
     }
     VEC_EACH (path, paths) {
         Text text;
-        if (json_object_get(listed, *path) || !file_exists(*path) || file_read(arena, *path, SOURCE_MAX_BYTES, &text) != 0) continue;
+        if (json_object_get(listed, *path) || !file_exists(*path)
+            || file_read(arena, *path, SOURCE_MAX_BYTES, &text) != 0)
+            continue;
         json_object_set_nocheck(listed, *path, json_true());
-        add_matching(found, *task, query, document_open(&(Document *){nullptr}, uri_of_path(arena, *path), text_without_mark(text)));
+        add_matching(
+            found, *task, query,
+            document_open(&(Document *){nullptr}, uri_of_path(arena, *path), text_without_mark(text)));
     }
     return found;
 }

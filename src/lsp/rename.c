@@ -1,7 +1,7 @@
 // References, and renaming.
 //
-// A rename is tried before it is offered: the edited files are checked, and each mention of the old name or the new
-// must mean what it meant.
+// A rename is tried before it is offered: the edited files are checked, and each mention of the old name or
+// the new must mean what it meant.
 #include "lsp/jobs.h"
 
 #include "lsp/position.h"
@@ -30,7 +30,8 @@ typedef struct {
 } Renaming;
 
 static bool is_sought(const Survey *survey, const Sighting *sighting) {
-    return spot_compare(sighting->meaning, survey->sought.meaning) == 0 && symbol_is(sighting->mention.symbol, survey->names[0]);
+    return spot_compare(sighting->meaning, survey->sought.meaning) == 0
+           && symbol_is(sighting->mention.symbol, survey->names[0]);
 }
 
 // False if there is no name at the cursor.
@@ -48,7 +49,8 @@ json_t *job_references(const Task *task) {
     Renaming renaming;
     const Survey *survey = &renaming.before;
     if (!start(&renaming, task, nullptr) || !survey->sought.context) return json_null();
-    bool declarations = json_is_true(json_object_get(json_object_get(task->params, "context"), "includeDeclaration"));
+    bool declarations =
+        json_is_true(json_object_get(json_object_get(task->params, "context"), "includeDeclaration"));
     json_t *locations = json_array();
     bool has_declaration = !survey->sought.meaning.file;
     VEC_EACH (sighting, survey->sightings) {
@@ -57,7 +59,10 @@ json_t *job_references(const Task *task) {
         if (declarations || !sighting->mention.is_declaring)
             json_array_append_new(locations, sighting_location(renaming.workspace, sighting));
     }
-    json_t *declaration = declarations && !has_declaration ? workspace_location(task, survey->sought.context, survey->sought.mention.declared) : nullptr;
+    json_t *declaration =
+        declarations && !has_declaration
+            ? workspace_location(task, survey->sought.context, survey->sought.mention.declared)
+            : nullptr;
     if (json_is_object(declaration)) json_array_insert_new(locations, 0, declaration);
     return locations;
 }
@@ -67,11 +72,17 @@ json_t *job_references(const Task *task) {
 // Null unless the name could be given no other.
 static const char *obstacle(const Renaming *renaming) {
     const Survey *survey = &renaming->before;
-    if (survey->error) return arena_format(renaming->arena, "an error may hide some of its uses: %s", survey->error);
+    if (survey->error)
+        return arena_format(renaming->arena, "an error may hide some of its uses: %s", survey->error);
     if (!survey->sought.context) return "it is no variable, function, type, constructor or field";
-    if (!survey->sought.meaning.file || !survey->sought.meaning.file->is_own) return "it is declared outside this project";
-    if (survey->sought.mention.kind == MENTION_GLOBAL && strcmp(renaming->old, "main") == 0) return "a program starts there";
-    if (survey->macro) return arena_format(renaming->arena, "the macro `%s` has that name where no use of it shows what it means", survey->macro);
+    if (!survey->sought.meaning.file || !survey->sought.meaning.file->is_own)
+        return "it is declared outside this project";
+    if (survey->sought.mention.kind == MENTION_GLOBAL && strcmp(renaming->old, "main") == 0)
+        return "a program starts there";
+    if (survey->macro)
+        return arena_format(renaming->arena,
+                            "the macro `%s` has that name where no use of it shows what it means",
+                            survey->macro);
     VEC_EACH (sighting, survey->sightings) {
         if (!is_sought(survey, sighting)) continue;
         if (sighting->mention.fixture) return sighting->mention.fixture;
@@ -95,8 +106,9 @@ static const char *fault_of_name(const Renaming *renaming) {
     TokenKind kind = renaming->token.kind;
     if (token->kind != kind || token->qualifier || !symbol_is(token->symbol, renaming->new))
         return kind == TOKEN_OPERATOR ? "the new name must be an operator that is not reserved"
-               : kind == TOKEN_UPPER ? "the new name must be one word that starts with a capital"
-                                     : "the new name must be one word that is not reserved, and starts with no capital";
+               : kind == TOKEN_UPPER
+                   ? "the new name must be one word that starts with a capital"
+                   : "the new name must be one word that is not reserved, and starts with no capital";
     if (renaming->before.sought.mention.kind == MENTION_GLOBAL && strcmp(renaming->new, "main") == 0)
         return "a program would start at `main`";
     return nullptr;
@@ -107,12 +119,14 @@ static const char *fault_of_name(const Renaming *renaming) {
 // `Point { x }` stands for `Point { x = x }`, and only one of the two changes.
 static const char *replacement(const Renaming *renaming, const Sighting *sighting) {
     const SightingList *all = &renaming->before.sightings;
-    const Sighting *beside[] = {sighting > all->items ? sighting - 1 : nullptr, sighting < &VEC_LAST(*all) ? sighting + 1 : nullptr};
+    const Sighting *beside[] = {sighting > all->items ? sighting - 1 : nullptr,
+                                sighting < &VEC_LAST(*all) ? sighting + 1 : nullptr};
     bool is_field = sighting->mention.kind == MENTION_FIELD;
     for (int i = 0; i < 2; i++)
         if (beside[i] && spot_compare(beside[i]->spot, sighting->spot) == 0 && beside[i]->mention.is_written
             && (beside[i]->mention.kind == MENTION_FIELD) != is_field)
-            return arena_format(renaming->arena, "%s = %s", is_field ? renaming->new : renaming->old, is_field ? renaming->old : renaming->new);
+            return arena_format(renaming->arena, "%s = %s", is_field ? renaming->new : renaming->old,
+                                is_field ? renaming->old : renaming->new);
     return renaming->new;
 }
 
@@ -122,8 +136,10 @@ static void plan_edits(Renaming *renaming) {
     VEC_EACH (sighting, renaming->before.sightings) {
         if (!sighting->mention.is_written || !is_sought(&renaming->before, sighting)) continue;
         EditList *edits = &renaming->edits[sighting->spot.file->index];
-        Edit edit = {sighting, replacement(renaming, sighting), sighting->mention.span.start, sighting->mention.span.end};
-        edit.new_start = edits->len ? edit.start - VEC_LAST(*edits).end + VEC_LAST(*edits).new_end : edit.start;
+        Edit edit = {sighting, replacement(renaming, sighting), sighting->mention.span.start,
+                     sighting->mention.span.end};
+        edit.new_start =
+            edits->len ? edit.start - VEC_LAST(*edits).end + VEC_LAST(*edits).new_end : edit.start;
         edit.new_end = edit.new_start + (uint32_t)strlen(edit.text);
         VEC_PUSH(renaming->arena, edits, edit);
     }
@@ -146,8 +162,10 @@ static uint32_t moved(EditList edits, uint32_t offset, bool back) {
     uint32_t low = 0, high = edits.len;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
-        if ((back ? edits.items[middle].new_start : edits.items[middle].start) <= offset) low = middle + 1;
-        else high = middle;
+        if ((back ? edits.items[middle].new_start : edits.items[middle].start) <= offset)
+            low = middle + 1;
+        else
+            high = middle;
     }
     if (low == 0) return offset;
     const Edit *edit = &edits.items[low - 1];
@@ -156,7 +174,8 @@ static uint32_t moved(EditList edits, uint32_t offset, bool back) {
 }
 
 static Spot moved_back(const Renaming *renaming, Spot spot) {
-    if (spot.file && spot.file->index < renaming->file_count) spot.offset = moved(renaming->edits[spot.file->index], spot.offset, true);
+    if (spot.file && spot.file->index < renaming->file_count)
+        spot.offset = moved(renaming->edits[spot.file->index], spot.offset, true);
     return spot;
 }
 
@@ -169,8 +188,8 @@ static const char *place_of(const Renaming *renaming, const SurveyFile *file, ui
     return arena_format(renaming->arena, "%s:%u", basename(file->path), line);
 }
 
-// A block that opens after the name moves with it, while its later lines stay. Null, or the first token of a block
-// that would gain or lose one.
+// A block that opens after the name moves with it, while its later lines stay. Null, or the first token of a
+// block that would gain or lose one.
 static const Token *shifted_block(Text old, Text new, EditList edits) {
     if (!edits.len) return nullptr;
     const Token *before = tokens_of(old), *after = tokens_of(new);
@@ -179,9 +198,12 @@ static const Token *shifted_block(Text old, Text new, EditList edits) {
         if (!token_opens_block(token) || first->starts_line || first->kind == TOKEN_LEFT_BRACE) continue;
         while (after->kind != TOKEN_END && after->start < moved(edits, first->start, false))
             after++;
-        for (const Token *later = first; later->kind != TOKEN_END && after->column != first->column; later++) {
+        for (const Token *later = first; later->kind != TOKEN_END && after->column != first->column;
+             later++) {
             if (!later->starts_line) continue;
-            if (compare_numbers(later->column, first->column) != compare_numbers(later->column, after->column)) return first;
+            if (compare_numbers(later->column, first->column)
+                != compare_numbers(later->column, after->column))
+                return first;
             if (later->column < first->column) break;
         }
     }
@@ -197,7 +219,9 @@ static int compare_meanings(const void *left, const void *right) {
 // Null, or the first mention that only one of the surveys has.
 static const Sighting *first_difference(SightingList before, SightingList after) {
     for (uint32_t i = 0; i < before.len || i < after.len; i++) {
-        int order = i == before.len ? 1 : i == after.len ? -1 : compare_meanings(&before.items[i], &after.items[i]);
+        int order = i == before.len  ? 1
+                    : i == after.len ? -1
+                                     : compare_meanings(&before.items[i], &after.items[i]);
         if (order) return order < 0 ? &before.items[i] : &after.items[i];
     }
     return nullptr;
@@ -211,14 +235,19 @@ static const char *try_edits(const Renaming *renaming) {
         Text text = edited(renaming->arena, file->text, renaming->edits[i]);
         const Token *block = shifted_block(file->text, text, renaming->edits[i]);
         if (block)
-            return arena_format(renaming->arena, "the block at %s would no longer line up; start it on a line of its own", place_of(renaming, file, block->start));
+            return arena_format(renaming->arena,
+                                "the block at %s would no longer line up; start it on a line of its own",
+                                place_of(renaming, file, block->start));
         file->text = text;
         file->is_draft = true;
     }
     Spot cursor = renaming->before.cursor;
-    Survey after = {{renaming->old, renaming->new}, {cursor.file, moved(renaming->edits[cursor.file->index], cursor.offset, false)}, .first = &renaming->before};
+    Survey after = {{renaming->old, renaming->new},
+                    {cursor.file, moved(renaming->edits[cursor.file->index], cursor.offset, false)},
+                    .first = &renaming->before};
     survey_run(workspace, &after);
-    if (after.error) return arena_format(renaming->arena, "`%s` would be an error at %s", renaming->new, after.error);
+    if (after.error)
+        return arena_format(renaming->arena, "`%s` would be an error at %s", renaming->new, after.error);
     VEC_EACH (sighting, after.sightings) {
         sighting->spot = moved_back(renaming, sighting->spot);
         sighting->meaning = moved_back(renaming, sighting->meaning);
@@ -226,7 +255,8 @@ static const char *try_edits(const Renaming *renaming) {
     VEC_SORT(after.sightings, compare_meanings);
     const Sighting *changed = first_difference(renaming->before.sightings, after.sightings);
     if (!changed) return nullptr;
-    return arena_format(renaming->arena, "with `%s`, the name at %s would mean something else", renaming->new, place_of(renaming, changed->spot.file, changed->spot.offset));
+    return arena_format(renaming->arena, "with `%s`, the name at %s would mean something else", renaming->new,
+                        place_of(renaming, changed->spot.file, changed->spot.offset));
 }
 
 static json_t *edits_json(const Renaming *renaming) {
@@ -236,7 +266,9 @@ static json_t *edits_json(const Renaming *renaming) {
             json_t *location = sighting_location(renaming->workspace, edit->sighting);
             const char *uri = json_string_value(json_object_get(location, "uri"));
             if (!json_object_get(changes, uri)) json_object_set_new(changes, uri, json_array());
-            json_array_append_new(json_object_get(changes, uri), json_pack("{s:O, s:o}", "range", json_object_get(location, "range"), "newText", json_text(edit->text)));
+            json_array_append_new(json_object_get(changes, uri),
+                                  json_pack("{s:O, s:o}", "range", json_object_get(location, "range"),
+                                            "newText", json_text(edit->text)));
         }
     return json_pack("{s:o}", "changes", changes);
 }
@@ -252,7 +284,8 @@ json_t *job_prepare_rename(const Task *task) {
 json_t *job_rename(const Task *task) {
     const json_t *given = json_object_get(task->params, "newName");
     const char *new = json_string_value(given);
-    if (!new || !*new || strlen(new) != json_string_length(given)) return job_refusal("the new name is missing");
+    if (!new || !*new || strlen(new) != json_string_length(given))
+        return job_refusal("the new name is missing");
     Renaming renaming;
     if (!start(&renaming, task, new)) return job_refusal("there is no name here");
     const char *reason = obstacle(&renaming);

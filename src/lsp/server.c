@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 // A full check waits for a pause in the typing.
@@ -34,6 +35,7 @@ typedef struct {
     Worker checker;
     Document *checked; // By that worker.
     json_t *folders;
+    int64_t changed;     // When, in milliseconds.
     json_int_t requests; // How many it has sent.
 } Server;
 
@@ -61,8 +63,15 @@ static void publish(Server *server, const Document *document) {
 
 // Checking
 
+static int64_t milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 // Any document may import the one that changed.
 static void invalidate(Server *server) {
+    server->changed = milliseconds();
     worker_stop(&server->checker);
     for (Document *document = server->documents; document; document = document->next)
         if (document->due < DUE_FULL_CHECK) document->due = DUE_FULL_CHECK;
@@ -76,7 +85,8 @@ static Document *most_urgent(const Server *server) {
 }
 
 static void start_check(Server *server, Document *document) {
-    static Job *const CHECKS[] = {[DUE_COPIES] = job_copies, [DUE_FULL_CHECK] = job_full_check, [DUE_QUICK_CHECK] = job_quick_check};
+    static Job *const CHECKS[] = {
+        [DUE_COPIES] = job_copies, [DUE_FULL_CHECK] = job_full_check, [DUE_QUICK_CHECK] = job_quick_check};
     server->checked = document;
     server->checker = worker_start(CHECKS[document->due],
                                    (Task){server->options, server->client, server->documents, document});
@@ -87,14 +97,17 @@ static void finish_copies(Server *server, json_t *copies) {
     bool is_news = json_array_size(copies) > 0;
     json_object_set_new(server->checked->findings, "copies", copies);
     if (is_news && server->client.refreshes_hints)
-        send(server, json_pack("{s:I, s:s}", "id", ++server->requests, "method", "workspace/inlayHint/refresh"));
+        send(server,
+             json_pack("{s:I, s:s}", "id", ++server->requests, "method", "workspace/inlayHint/refresh"));
 }
 
 static void finish_check(Server *server, json_t *findings) {
     enum { MESSAGE_ERROR = 1 };
     Document *document = server->checked;
     Due done = document->due;
-    document->due = done == DUE_QUICK_CHECK ? DUE_FULL_CHECK : done == DUE_FULL_CHECK && document->shows_hints && findings ? DUE_COPIES : DUE_NOTHING;
+    document->due = done == DUE_QUICK_CHECK                                       ? DUE_FULL_CHECK
+                    : done == DUE_FULL_CHECK && document->shows_hints && findings ? DUE_COPIES
+                                                                                  : DUE_NOTHING;
     if (!findings) {
         send(server,
              json_pack("{s:s, s:{s:i, s:s+}}", "method", "window/logMessage", "params", "type", MESSAGE_ERROR,
@@ -163,7 +176,8 @@ static void on_folders_changed(Server *server, const json_t *params) {
     const json_t *event = json_object_get(params, "event"), *removed = json_object_get(event, "removed");
     for (size_t i = json_array_size(server->folders); i-- > 0;)
         for (size_t j = 0; j < json_array_size(removed); j++)
-            if (json_equal(json_object_get(json_array_get(server->folders, i), "uri"), json_object_get(json_array_get(removed, j), "uri"))) {
+            if (json_equal(json_object_get(json_array_get(server->folders, i), "uri"),
+                           json_object_get(json_array_get(removed, j), "uri"))) {
                 json_array_remove(server->folders, i);
                 break;
             }
@@ -198,11 +212,14 @@ static json_t *capabilities(Client client) {
         true, "definitionProvider", true, "completionProvider", "triggerCharacters", ".",
         "documentSymbolProvider", true, "documentFormattingProvider", true, "codeActionProvider",
         client.takes_actions ? json_pack("{s:[s]}", "codeActionKinds", "quickfix") : json_true());
-    json_object_update_new(json_object_get(result, "capabilities"),
-        json_pack("{s:b, s:o, s:{s:[s]}, s:b, s:b, s:{s:{s:b, s:b}}}", "referencesProvider", true, "renameProvider",
+    json_object_update_new(
+        json_object_get(result, "capabilities"),
+        json_pack("{s:b, s:o, s:{s:[s]}, s:b, s:b, s:{s:{s:b, s:b}}}", "referencesProvider", true,
+                  "renameProvider",
                   client.prepares_renames ? json_pack("{s:b}", "prepareProvider", true) : json_true(),
-                  "signatureHelpProvider", "triggerCharacters", " ", "workspaceSymbolProvider", true, "inlayHintProvider", true,
-                  "workspace", "workspaceFolders", "supported", true, "changeNotifications", true));
+                  "signatureHelpProvider", "triggerCharacters", " ", "workspaceSymbolProvider", true,
+                  "inlayHintProvider", true, "workspace", "workspaceFolders", "supported", true,
+                  "changeNotifications", true));
     return result;
 }
 
@@ -241,7 +258,7 @@ static Job *job_for(const char *method) {
         {"textDocument/completion", job_completion}, {"textDocument/documentSymbol", job_symbols},
         {"textDocument/formatting", job_formatting}, {"textDocument/codeAction", job_code_actions},
         {"textDocument/references", job_references}, {"textDocument/signatureHelp", job_signature_help},
-        {"textDocument/rename", job_rename}, {"textDocument/prepareRename", job_prepare_rename},
+        {"textDocument/rename", job_rename},         {"textDocument/prepareRename", job_prepare_rename},
         {"textDocument/inlayHint", job_inlay_hints}, {"workspace/symbol", job_workspace_symbols},
     };
     for (size_t i = 0; i < sizeof JOBS / sizeof *JOBS; i++)
@@ -292,7 +309,9 @@ static void take_request(Server *server, json_t *id, const char *method, const j
         server->client = client_read(json_object_get(params, "capabilities"));
         server->folders = json_array();
         json_array_extend(server->folders, json_object_get(params, "workspaceFolders"));
-        if (!json_array_size(server->folders)) json_array_append_new(server->folders, json_pack("{s:O?}", "uri", json_object_get(params, "rootUri")));
+        if (!json_array_size(server->folders))
+            json_array_append_new(server->folders,
+                                  json_pack("{s:O?}", "uri", json_object_get(params, "rootUri")));
         reply(server, id, capabilities(server->client));
     } else if (server->phase == PHASE_STARTING) {
         refuse(server, id, ERROR_NOT_INITIALISED, "the first request is `initialize`");
@@ -339,7 +358,8 @@ static void read_input(Server *server) {
 static void step(Server *server) {
     bool is_checking = server->checker.process != 0;
     Document *waiting = is_checking || server->phase != PHASE_SERVING ? nullptr : most_urgent(server);
-    int patience = !waiting ? -1 : waiting->due == DUE_QUICK_CHECK ? 0 : PAUSE_MILLISECONDS;
+    int64_t left = server->changed + PAUSE_MILLISECONDS - milliseconds();
+    int patience = !waiting ? -1 : waiting->due == DUE_QUICK_CHECK || left < 0 ? 0 : (int)left;
     struct pollfd watched[] = {{server->input.descriptor, POLLIN},
                                {server->checker.output.descriptor, POLLIN}};
     int ready = poll(watched, is_checking ? 2 : 1, patience);

@@ -17,7 +17,8 @@ typedef struct {
 } Call;
 
 static int nesting(const Token *token) {
-    return token_nesting(token->kind) + (token->kind == TOKEN_STRING_HEAD) - (token->kind == TOKEN_STRING_TAIL);
+    return token_nesting(token->kind) + (token->kind == TOKEN_STRING_HEAD)
+           - (token->kind == TOKEN_STRING_TAIL);
 }
 
 static bool ends_operand(const Token *token) {
@@ -28,7 +29,8 @@ static bool ends_operand(const Token *token) {
 // The dot of `r.x`, or the ampersand of `&x`.
 static bool is_glue(const Token *token) {
     return token->kind == TOKEN_OPERATOR && !token[1].spaced
-           && (symbol_is(token->symbol, "&") ? token->spaced : symbol_is(token->symbol, ".") && !token->spaced);
+           && (symbol_is(token->symbol, "&") ? token->spaced
+                                             : symbol_is(token->symbol, ".") && !token->spaced);
 }
 
 // The bracket that is open before the token, or null.
@@ -41,7 +43,8 @@ static const Token *opener_before(const Token *first, const Token *token) {
 // Otherwise its line is an item of a block.
 static bool continues_line(const Token *first, const Token *token) {
     for (const Token *earlier = token; earlier-- != first;) {
-        if (earlier != first && token_opens_block(earlier - 1) && earlier->column == token->column) return false;
+        if (earlier != first && token_opens_block(earlier - 1) && earlier->column == token->column)
+            return false;
         if (earlier->starts_line && earlier->column < token->column) return true;
     }
     return false;
@@ -58,7 +61,8 @@ static const Token *operand_start(const Token *first, const Token *token) {
 
 static Call call_ending_at(const Token *first, const Token *token) {
     Call call = {operand_start(first, token), token};
-    while (call.start != first && ends_operand(call.start - 1) && (!call.start->starts_line || continues_line(first, call.start))) {
+    while (call.start != first && ends_operand(call.start - 1)
+           && (!call.start->starts_line || continues_line(first, call.start))) {
         // It goes with the operand after it.
         bool is_borrow = call.start[-1].kind == TOKEN_LOWER && symbol_is(call.start[-1].symbol, "borrow");
         call = (Call){operand_start(first, call.start - 1), call.start - 1, call.arguments + !is_borrow};
@@ -78,15 +82,22 @@ static json_t *parameters_json(Client client, const char *label) {
     json_t *parameters = json_array();
     const Token *start = nullptr;
     int depth = 0;
-    for (const Token *token = lex(context, context->arena, source->id, source->text, &(SpanList){}); token->kind != TOKEN_END; token++) {
+    for (const Token *token = lex(context, context->arena, source->id, source->text, &(SpanList){});
+         token->kind != TOKEN_END; token++) {
         depth += nesting(token);
         if (depth) continue;
-        if (token->kind == TOKEN_ARROW && start && !(start->kind == TOKEN_LOWER && symbol_is(start->symbol, "using")))
-            json_array_append_new(parameters, client.takes_label_offsets
-                ? json_pack("{s:[I, I]}", "label", units_in(label, start->start), units_in(label, token[-1].end))
-                : json_pack("{s:s%}", "label", label + start->start, (size_t)(token[-1].end - start->start)));
+        if (token->kind == TOKEN_ARROW && start
+            && !(start->kind == TOKEN_LOWER && symbol_is(start->symbol, "using")))
+            json_array_append_new(parameters,
+                                  client.takes_label_offsets
+                                      ? json_pack("{s:[I, I]}", "label", units_in(label, start->start),
+                                                  units_in(label, token[-1].end))
+                                      : json_pack("{s:s%}", "label", label + start->start,
+                                                  (size_t)(token[-1].end - start->start)));
         bool ends_forall = token->kind == TOKEN_OPERATOR && symbol_is(token->symbol, ".");
-        if (token->kind == TOKEN_ARROW || token->kind == TOKEN_FAT_ARROW || token->kind == TOKEN_HAS_TYPE || ends_forall) start = token + 1;
+        if (token->kind == TOKEN_ARROW || token->kind == TOKEN_FAT_ARROW || token->kind == TOKEN_HAS_TYPE
+            || ends_forall)
+            start = token + 1;
     }
     return parameters;
 }
@@ -108,13 +119,18 @@ static json_t *help_json(const Task *task, Text text, size_t mark, Call call) {
     Meaning meaning = probe ? probe_meaning(probe) : (Meaning){};
     if (!meaning.declaration || meaning.kind >= MEANING_TYPE) return nullptr;
     const Context *context = probe_program(probe)->context;
-    const char *label = on_one_line(context->arena, meaning.declaration), *comment = meaning_comment(context, &meaning);
+    const char *label = on_one_line(context->arena, meaning.declaration),
+               *comment = meaning_comment(context, &meaning);
     json_t *parameters = parameters_json(task->client, label);
     // The protocol would take a parameter past the last for the first.
     if (call.arguments > json_array_size(parameters)) return nullptr;
-    json_t *documentation = !*comment ? nullptr : task->client.has_markdown_signatures ? json_pack("{s:s, s:o}", "kind", "markdown", "value", json_text(comment)) : json_text(comment);
-    return json_pack("{s:[{s:o, s:o*, s:o}], s:i, s:I}", "signatures", "label", json_text(label), "documentation", documentation,
-                     "parameters", parameters, "activeSignature", 0, "activeParameter", (json_int_t)call.arguments - 1);
+    json_t *documentation = !*comment ? nullptr
+                            : task->client.has_markdown_signatures
+                                ? json_pack("{s:s, s:o}", "kind", "markdown", "value", json_text(comment))
+                                : json_text(comment);
+    return json_pack("{s:[{s:o, s:o*, s:o}], s:i, s:I}", "signatures", "label", json_text(label),
+                     "documentation", documentation, "parameters", parameters, "activeSignature", 0,
+                     "activeParameter", (json_int_t)call.arguments - 1);
 }
 
 json_t *job_signature_help(const Task *task) {
@@ -125,7 +141,8 @@ json_t *job_signature_help(const Task *task) {
     const Source *source = source_add(context->sources, "", text, false);
     if (strlen(source->text.bytes) != source->text.len) return json_null();
     size_t mark = text.len - source->text.len;
-    const Token *first = lex(context, context->arena, source->id, source->text, &(SpanList){}), *token = first;
+    const Token *first = lex(context, context->arena, source->id, source->text, &(SpanList){}),
+                *token = first;
     while (token->kind != TOKEN_END && mark + token->end <= start)
         token++;
     // Otherwise the cursor is in a comment.

@@ -27,7 +27,8 @@ static SurveyFile *file_at(Workspace *workspace, const char *path, Text text) {
     Symbol real = symbol_of(symbols, *path == '/' ? real_path(workspace->arena, path) : path);
     file = map_get(&workspace->by_path, real->id);
     if (!file) {
-        file = ARENA_NEW(workspace->arena, SurveyFile, path, real->text, text_without_mark(text), workspace->files.len, text_without_mark(text));
+        file = ARENA_NEW(workspace->arena, SurveyFile, path, real->text, text_without_mark(text),
+                         workspace->files.len, text_without_mark(text));
         VEC_PUSH(workspace->arena, &workspace->files, file);
     }
     map_put(workspace->arena, &workspace->by_path, key, file);
@@ -67,7 +68,8 @@ static void list_neighbours(Arena *arena, const char *folder, StringList *paths)
 
 // Where the modules are depends on the document's header, and on nothing after it.
 static Text header_of(Text text) {
-    const char *header = has_prefix(text_without_mark(text).bytes, "module ") ? text.bytes : strstr(text.bytes, "\nmodule ");
+    const char *header =
+        has_prefix(text_without_mark(text).bytes, "module ") ? text.bytes : strstr(text.bytes, "\nmodule ");
     return (Text){text.bytes, header ? (size_t)(strchrnul(header + 1, '\n') - text.bytes) : 0};
 }
 
@@ -106,7 +108,8 @@ bool survey_cursor(const Workspace *workspace, Token *token, Spot *spot) {
     size_t offset;
     if (!position_offset(text, json_object_get(task->params, "position"), &offset)) return false;
     Context *context = workspace->loader->context;
-    if (!workspace_token(context, source_add(context->sources, task->document->path, text, false), text, offset, token)
+    if (!workspace_token(context, source_add(context->sources, task->document->path, text, false), text,
+                         offset, token)
         || !token_has_symbol(token->kind))
         return false;
     *spot = (Spot){workspace->document, token->end - token->symbol->len};
@@ -149,11 +152,13 @@ static bool holds(const SurveyFile *file, const char *word) {
 
 // A module that passes names on may come to offer two alike, though it spells neither.
 static bool is_concerned(const Survey *survey, const SurveyFile *file) {
-    return holds(file, survey->names[0]) || (survey->names[1] && (holds(file, survey->names[1]) || holds(file, "pub import")));
+    return holds(file, survey->names[0])
+           || (survey->names[1] && (holds(file, survey->names[1]) || holds(file, "pub import")));
 }
 
 static Sighting sighting_of(const Pass *pass, const Mention *mention) {
-    return (Sighting){*mention, pass->context, spot_of(pass, mention->span), spot_of(pass, mention->declared)};
+    return (Sighting){*mention, pass->context, spot_of(pass, mention->span),
+                      spot_of(pass, mention->declared)};
 }
 
 // In `Point { x }` the name is both a field and a variable, and means the variable.
@@ -161,7 +166,8 @@ static void find_sought(const Pass *pass) {
     Survey *survey = pass->survey;
     VEC_EACH (module, pass->mentions->program->modules)
         if (file_of(pass, (*module)->source) == survey->cursor.file)
-            mentions_check(pass->mentions, *module, (Span){(*module)->source, survey->cursor.offset, survey->cursor.offset});
+            mentions_check(pass->mentions, *module,
+                           (Span){(*module)->source, survey->cursor.offset, survey->cursor.offset});
     int best = -1;
     VEC_EACH (mention, pass->mentions->found) {
         if (!mention->is_written || mention->span.start != survey->cursor.offset) continue;
@@ -203,14 +209,16 @@ static void note_error(const Pass *pass, const Map *examined) {
         if (!file)
             pass->survey->error = (*diag)->message;
         else if (!examined || map_get(examined, file->index))
-            pass->survey->error = arena_format(pass->workspace->arena, "%s:%u: %s", basename(file->path),
-                             source_position(pass->context->sources, span.source, span.start).line, (*diag)->message);
+            pass->survey->error = arena_format(
+                pass->workspace->arena, "%s:%u: %s", basename(file->path),
+                source_position(pass->context->sources, span.source, span.start).line, (*diag)->message);
     }
 }
 
 static bool is_mentioned(const Pass *pass, Spot spot) {
     VEC_EACH (mention, pass->mentions->found)
-        if (mention->span.start == spot.offset && file_of(pass, mention->span.source) == spot.file) return true;
+        if (mention->span.start == spot.offset && file_of(pass, mention->span.source) == spot.file)
+            return true;
     return false;
 }
 
@@ -237,8 +245,9 @@ static void mark_imports(const Pass *pass, Map *examined, const Module *module) 
 static void examine(Pass *pass, Loader *loader, const AstModule *root) {
     Survey *survey = pass->survey;
     Symbols *symbols = pass->context->symbols;
-    pass->mentions = mentions_declare(pass->context, pass->workspace->task->options->target, root, loader_interface(loader),
-                                      symbol_of(symbols, survey->names[0]), survey->names[1] ? symbol_of(symbols, survey->names[1]) : nullptr);
+    pass->mentions = mentions_declare(pass->context, pass->workspace->task->options->target, root,
+                                      loader_interface(loader), symbol_of(symbols, survey->names[0]),
+                                      survey->names[1] ? symbol_of(symbols, survey->names[1]) : nullptr);
     if (!survey->sought.context) find_sought(pass);
     if (survey->first) survey->sought = survey->first->sought;
     if (!survey->sought.context) {
@@ -248,12 +257,15 @@ static void examine(Pass *pass, Loader *loader, const AstModule *root) {
     const Program *program = pass->mentions->program;
     // A variable's mentions lie in the definition that has been checked already, unless a macro declares it.
     const Mention *sought = &survey->sought.mention;
-    bool is_done = sought->kind == MENTION_LOCAL && !span_expansion(survey->sought.context->sources, sought->span);
+    bool is_done =
+        sought->kind == MENTION_LOCAL && !span_expansion(survey->sought.context->sources, sought->span);
     Map examined = {};
     Vec(const Module *) chosen = {};
     VEC_EACH (module, program->modules) {
         if (((*module)->standard && *module != program->root) || !reaches(pass, *module)) continue;
-        if (!is_concerned(survey, file_of(pass, (*module)->source)) && !(*module)->scope->ast->uses_imported_macros) continue;
+        if (!is_concerned(survey, file_of(pass, (*module)->source))
+            && !(*module)->scope->ast->uses_imported_macros)
+            continue;
         VEC_PUSH(pass->context->arena, &chosen, *module);
         mark_imports(pass, &examined, *module);
         if (!is_done) mentions_check(pass->mentions, *module, (Span){(*module)->source, 0, UINT32_MAX});
@@ -299,16 +311,20 @@ static void examine_modules(Pass pass) {
         Symbol name;
         if (!(*file)->is_module || !is_candidate(&pass, *file)) continue;
         int error = loader_add(loader, (*file)->path, &module, &name);
-        if (error) pass.survey->error = arena_format(context->arena, "%s: %s", (*file)->path, strerror(error));
-        else buffer_format(&root, "import qualified %s\n", name->text);
+        if (error)
+            pass.survey->error = arena_format(context->arena, "%s: %s", (*file)->path, strerror(error));
+        else
+            buffer_format(&root, "import qualified %s\n", name->text);
     }
-    examine(&pass, loader, parse_module(context, source_add(context->sources, "", buffer_text(&root), false)));
+    examine(&pass, loader,
+            parse_module(context, source_add(context->sources, "", buffer_text(&root), false)));
 }
 
 static void examine_alone(Pass pass, const SurveyFile *file) {
     pass.context = context_create();
     Loader *loader = ARENA_NEW(pass.context->arena, Loader);
-    if (workspace_load(loader, pass.context, file->path, drafts_of(pass.workspace)) == 0) examine(&pass, loader, loader->root);
+    if (workspace_load(loader, pass.context, file->path, drafts_of(pass.workspace)) == 0)
+        examine(&pass, loader, loader->root);
 }
 
 static int compare_sightings(const void *left, const void *right) {
@@ -327,15 +343,19 @@ void survey_run(Workspace *workspace, Survey *survey) {
         pass.is_in_macro |= is_concerned(survey, *file) && holds(*file, "pub macro ");
     const SurveyFile *document = workspace->document;
     if (!document->is_module) examine_alone(pass, document);
-    if (document->is_module || (survey->sought.context && survey->sought.mention.kind != MENTION_LOCAL && document->is_own)) examine_modules(pass);
+    if (document->is_module
+        || (survey->sought.context && survey->sought.mention.kind != MENTION_LOCAL && document->is_own))
+        examine_modules(pass);
     if (!survey->sought.context) return;
     survey->is_local = survey->sought.mention.kind == MENTION_LOCAL && !pass.is_in_macro;
     VEC_EACH (file, workspace->files)
-        if (!(*file)->is_module && *file != document && is_candidate(&pass, *file)) examine_alone(pass, *file);
+        if (!(*file)->is_module && *file != document && is_candidate(&pass, *file))
+            examine_alone(pass, *file);
     VEC_SORT(survey->sightings, compare_sightings);
     SightingList distinct = {};
     VEC_EACH (it, survey->sightings)
-        if (!distinct.len || spot_compare(it->spot, VEC_LAST(distinct).spot) || spot_compare(it->meaning, VEC_LAST(distinct).meaning))
+        if (!distinct.len || spot_compare(it->spot, VEC_LAST(distinct).spot)
+            || spot_compare(it->meaning, VEC_LAST(distinct).meaning))
             VEC_PUSH(workspace->arena, &distinct, *it);
     survey->sightings = distinct;
 }

@@ -8,10 +8,10 @@
 
 typedef struct {
     const char *path, *real_path;
-    Text text;      // Without a byte-order mark. 
+    Text text;      // Without a byte-order mark.
     uint32_t index; // In the list.
-    Text earlier; // Its text before a trial edit, or else the same.
-    bool is_draft; // Its text is not what is saved.
+    Text earlier;   // Its text before a trial edit, or else the same.
+    bool is_draft;  // Its text is not what is saved.
     bool is_own;    // Otherwise it is the library's or a dependency's.
     bool is_module; // Its project's other modules could import it.
 } SurveyFile;
@@ -39,14 +39,14 @@ typedef struct {
 typedef Vec(Sighting) SightingList;
 
 typedef struct Survey {
-    const char *names[2]; // The second may be null.
-    Spot cursor;          // In the document, at the start of a name.
+    const char *names[2];       // The second may be null.
+    Spot cursor;                // In the document, at the start of a name.
     const struct Survey *first; // Null, or the survey before a trial edit, whose files this one examines.
 
     // What the survey finds
     SightingList sightings; // Of both names, whatever they mean, in order and without repeats.
     Sighting sought;        // The one at the cursor. It has no context if there is none.
-    bool is_local; // Then no other file can hold a mention.
+    bool is_local;          // Then no other file can hold a mention.
     const char *error;      // The first that may have hidden a mention, or null.
     const char *macro;      // Null, or a macro whose template has the first name where nothing checked it.
 } Survey;

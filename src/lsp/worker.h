@@ -13,8 +13,8 @@ typedef struct {
     Client client;
     const Document *documents; // All that are open.
     const Document *document;
-    const json_t *params; // Of the request; null for a check.
-    bool has_stand_ins;   // A U+FFFD in a text may stand for a lone surrogate.
+    const json_t *params;  // Of the request; null for a check.
+    bool has_stand_ins;    // A U+FFFD in a text may stand for a lone surrogate.
     const json_t *folders; // The protocol's WorkspaceFolders, or null.
 } Task;
 

@@ -70,7 +70,8 @@ Probe *workspace_probe(const Task *task, Text text, size_t offset, Token *token)
     Compilation *compilation = workspace_open(task, text);
     Context *context = compilation->context;
     const AstModule *root = compilation->loader.root;
-    if (!workspace_token(context, source_get(context->sources, root->source), text, offset, token)) return nullptr;
+    if (!workspace_token(context, source_get(context->sources, root->source), text, offset, token))
+        return nullptr;
     AstName name = {.span = {root->source, token->start, token->end}};
     if (token_has_symbol(token->kind)) name = (AstName){token->qualifier, token->symbol, name.span};
     return probe_run(context, compilation->options->target, root, loader_interface(&compilation->loader),

@@ -15,8 +15,8 @@ int workspace_load(Loader *loader, Context *context, const char *path, DraftList
 // The token that holds or ends at `offset` in `text`, of which `source` was made. False if there is none.
 bool workspace_token(Context *context, const Source *source, Text text, size_t offset, Token *token);
 
-// The document with a name that nothing has in place of the word at the cursor, and where that starts. That makes
-// most half-written lines parse. False if the request has no position.
+// The document with a name that nothing has in place of the word at the cursor, and where that starts. That
+// makes most half-written lines parse. False if the request has no position.
 bool placeholder_put(Arena *arena, const Task *task, Text *text, size_t *start);
 
 // Probes the document with this text, at the token that holds or ends at `offset`. Null if there is none.

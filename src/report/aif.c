@@ -123,8 +123,7 @@ const char *aif_describe_copy(Arena *arena, const SilentCopy *copy) {
     if (copy->kind == COPY_REBUILD)
         return arena_format(arena, "this rebuild of a `%s` cannot reuse a node", type);
     if (copy->kind == COPY_CUT)
-        return arena_format(arena, "this cut will copy its `%s`, since its array is then written",
-                            type);
+        return arena_format(arena, "this cut will copy its `%s`, since its array is then written", type);
     const char *subject = copy->kind == COPY_ON_WRITE ? "this write" : "this";
     if (copy->is_certain)
         return arena_format(arena, "%s will copy the `%s`, which has another owner", subject, type);

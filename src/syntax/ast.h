@@ -240,10 +240,10 @@ struct AstBinding {
     AstStorage storage;
     AstAttributes attributes;
     bool is_public;
-    bool is_upgrade; // `upgrade Old to New`, as a function of a name that the parser made up.
-    bool is_skimmed; // Its equations may be stand-ins: see skim.h.
-    bool broken;     // It did not parse. Its one clause has no patterns and an error for a body.
-    Span span;       // Of the equations, or of the signature if there are none.
+    bool is_upgrade;   // `upgrade Old to New`, as a function of a name that the parser made up.
+    bool is_skimmed;   // Its equations may be stand-ins: see skim.h.
+    bool broken;       // It did not parse. Its one clause has no patterns and an error for a body.
+    Span span;         // Of the equations, or of the signature if there are none.
     Vec(Span) repeats; // Of its name, on each of its later lines.
 };
 

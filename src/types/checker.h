@@ -55,7 +55,7 @@ struct Checker {
     Map template_names;        // To a TemplateName, from its source and its offset.
     Map template_locals;       // By source and name.
     struct Solver *solver;
-    struct Probe *probe; // May be null.
+    struct Probe *probe;       // May be null.
     struct Mentions *mentions; // Likewise.
 };
 

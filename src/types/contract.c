@@ -223,7 +223,11 @@ static void refine(Site *site, const AstType *written, const Type *type, uint32_
     if (written->kind != AST_TYPE_NAMED && written->kind != AST_TYPE_REFINED) return;
 
     VEC_PUSH(checker->arena, &site->values,
-             (Value){written->as.refined.name.symbol, type, {SUBJECT_POSITION, position}, true, .span = written->as.refined.name.span});
+             (Value){written->as.refined.name.symbol,
+                     type,
+                     {SUBJECT_POSITION, position},
+                     true,
+                     .span = written->as.refined.name.span});
     if (written->kind == AST_TYPE_NAMED) return;
     if (type->kind == TYPE_FUNCTION) {
         diag_error(checker->diags, "misplaced-refinement", written->span,
@@ -357,7 +361,12 @@ const Contract *contract_of_constructor(Program *program, const Constructor *con
         add_position(&site, written->fields.items[i].type, field->type);
         if (field->name)
             VEC_PUSH(checker->arena, &site.values,
-                     (Value){field->name, field->type, {SUBJECT_POSITION, i}, true, .span = {field->span.source, field->span.start, field->span.start + (field->name ? field->name->len : 0)}});
+                     (Value){field->name,
+                             field->type,
+                             {SUBJECT_POSITION, i},
+                             true,
+                             .span = {field->span.source, field->span.start,
+                                      field->span.start + (field->name ? field->name->len : 0)}});
     }
     return site.contract;
 }

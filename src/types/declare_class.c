@@ -3,8 +3,8 @@
 // Instances never overlap, so the choice among them does not depend on which modules are loaded. The one
 // exception is the library's own: an instance for a single type wins over one for a closed set.
 #include "types/instance.h"
-#include "types/written.h"
 #include "types/probing.h"
+#include "types/written.h"
 
 enum { MAX_CLASS_PARAMS = 63 };
 

@@ -17,7 +17,8 @@ static bool narrow_to_name(const Sources *sources, Span *span, Symbol symbol) {
         start++;
     while (start < end && strchr(")` ", text[end - 1]))
         end--;
-    if (end - start < symbol->len || memcmp(text + end - symbol->len, symbol->text, symbol->len) != 0) return false;
+    if (end - start < symbol->len || memcmp(text + end - symbol->len, symbol->text, symbol->len) != 0)
+        return false;
     uint32_t name = end - symbol->len;
     if (name > start && text[name - 1] != '.') return false;
     for (uint32_t at = start; at < name; at++)
@@ -32,7 +33,8 @@ static void note(const Checker *checker, Mention mention) {
     mention.is_written = narrow_to_name(sources, &mention.span, mention.symbol);
     if (mention.declared.source && !narrow_to_name(sources, &mention.declared, mention.symbol))
         mention.fixture = "the compiler or a macro declares it";
-    mention.is_declaring |= mention.span.source == mention.declared.source && mention.span.start == mention.declared.start;
+    mention.is_declaring |=
+        mention.span.source == mention.declared.source && mention.span.start == mention.declared.start;
     VEC_PUSH(checker->arena, &checker->mentions->found, mention);
 }
 
@@ -51,7 +53,8 @@ static const char *fixture_of_local(const Infer *infer, const Local *local) {
 
 void mention_local(const Infer *infer, Span span, const Local *local) {
     if (!is_sought(infer->checker->mentions, local->name)) return;
-    note(infer->checker, (Mention){MENTION_LOCAL, local->name, span, local->span, .fixture = fixture_of_local(infer, local)});
+    note(infer->checker,
+         (Mention){MENTION_LOCAL, local->name, span, local->span, .fixture = fixture_of_local(infer, local)});
 }
 
 void mention_binding(const Checker *checker, MentionKind kind, const AstBinding *binding, Span declared) {
@@ -77,7 +80,8 @@ void mention_field(const Checker *checker, const DataDecl *data, const AstName *
 
 // Declarations, whose names the checker has no need to resolve
 
-static void note_own(const Checker *checker, const Module *module, Symbol symbol, Span span, const char *fixture) {
+static void note_own(const Checker *checker, const Module *module, Symbol symbol, Span span,
+                     const char *fixture) {
     const Entity *entity = names_get(&module->scope->names, SPACE_VALUES, symbol);
     if (entity) note(checker, (Mention){MENTION_GLOBAL, symbol, span, entity->span, .fixture = fixture});
 }
@@ -95,7 +99,8 @@ static void note_declarations(const Checker *checker, const Module *module) {
             mention_entity(checker, &(AstName){.symbol = (*entity)->name, .span = (*entity)->span}, *entity);
         VEC_EACH (import, scope->imports)
             VEC_EACH (name, import->written->names)
-                if (import->module) mention_entity(checker, name, names_offered(import->module, space, name->symbol));
+                if (import->module)
+                    mention_entity(checker, name, names_offered(import->module, space, name->symbol));
     }
     VEC_EACH (binding, scope->ast->bindings)
         mention_binding(checker, MENTION_GLOBAL, *binding, (*binding)->name.span);
@@ -140,12 +145,14 @@ static bool overlaps(Span one, Span other) {
 static bool may_hold(const Mentions *mentions, const Definition *definition, Span within) {
     Span extent = extent_of(definition);
     // The text of generated code is elsewhere, or nowhere.
-    if (definition->expansion || definition->is_generated || (definition->instance && definition->instance->derived))
+    if (definition->expansion || definition->is_generated
+        || (definition->instance && definition->instance->derived))
         return true;
     if (!overlaps(extent, within)) return false;
     Text text = span_text(mentions->program->context->sources, extent);
     for (int i = 0; i < 2; i++)
-        if (mentions->symbols[i] && memmem(text.bytes, text.len, mentions->symbols[i]->text, mentions->symbols[i]->len))
+        if (mentions->symbols[i]
+            && memmem(text.bytes, text.len, mentions->symbols[i]->text, mentions->symbols[i]->len))
             return true;
     return false;
 }
@@ -165,7 +172,8 @@ static bool is_given_by_signature(const Definition *definition, Span name) {
     const AstBinding *binding = definition->state->binding;
     if (!binding || !binding->signature) return false;
     VEC_EACH (clause, binding->clauses)
-        if (clause->patterns.len && name.start >= clause->span.start && name.end <= VEC_LAST(clause->patterns)->span.end)
+        if (clause->patterns.len && name.start >= clause->span.start
+            && name.end <= VEC_LAST(clause->patterns)->span.end)
             return true;
     return name.start < binding->span.start;
 }
@@ -188,11 +196,14 @@ void mention_body(const Infer *infer) {
     VEC_EACH (it, infer->locals) {
         const Local *local = *it;
         Span name = local->span;
-        if (!local->name || local->name->text[0] == '_' || local->kind == LOCAL_FUNCTION || name.source != mentions->program->root->source
-            || local->type->has_error || local->type->has_unknown || !narrow_to_name(sources, &name, local->name)
-            || is_given_by_signature(definition, name) || is_annotated(source_get(sources, name.source)->text.bytes + name.end))
+        if (!local->name || local->name->text[0] == '_' || local->kind == LOCAL_FUNCTION
+            || name.source != mentions->program->root->source || local->type->has_error
+            || local->type->has_unknown || !narrow_to_name(sources, &name, local->name)
+            || is_given_by_signature(definition, name)
+            || is_annotated(source_get(sources, name.source)->text.bytes + name.end))
             continue;
-        VEC_PUSH(infer->arena, &mentions->inferred, (Inferred){name, type_show(infer->arena, local->type, definition->scheme.params)});
+        VEC_PUSH(infer->arena, &mentions->inferred,
+                 (Inferred){name, type_show(infer->arena, local->type, definition->scheme.params)});
     }
 }
 
@@ -209,7 +220,8 @@ InferredList mentions_infer(Mentions *mentions, Span within) {
         definition_check(checker, definition);
         if (binding && !binding->signature && !definition->instance && !definition->expansion
             && !binding->clauses.items[0].patterns.len && !definition->scheme.type->has_error)
-            VEC_PUSH(checker->arena, &mentions->inferred, (Inferred){binding->name.span, scheme_show(checker->arena, definition->scheme)});
+            VEC_PUSH(checker->arena, &mentions->inferred,
+                     (Inferred){binding->name.span, scheme_show(checker->arena, definition->scheme)});
     }
     // A body may be inferred twice, and then the second time counts.
     InferredList distinct = {};

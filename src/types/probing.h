@@ -1,4 +1,5 @@
-// How the checker tells a probe, or a search for mentions, what it meets. Each function does nothing without one.
+// How the checker tells a probe, or a search for mentions, what it meets. Each function does nothing without
+// one.
 #pragma once
 
 #include "types/infer.h"
