@@ -58,6 +58,8 @@ int64_t cinch_await_any(struct pollfd *watched, size_t count, int64_t deadline) 
         int64_t left = deadline == NO_DEADLINE ? 0 : deadline - cinch_os_clock(0, 1, "", 0);
         struct timespec limit = {MAX(left, 0) / NANOSECONDS, MAX(left, 0) % NANOSECONDS};
         int ready = ppoll(watched, count + 1, deadline == NO_DEADLINE ? nullptr : &limit, nullptr);
+        // There was no descriptor left for cancelling.
+        if (ready > 0 && watched[count].revents & POLLNVAL) return -EMFILE;
         if (ready >= 0) return watched[count].revents ? -ECANCELED : ready ? 0 : -ETIMEDOUT;
         if (errno != EINTR) return -errno;
     }

@@ -15,7 +15,7 @@
 #include <sys/param.h>
 #include <sys/queue.h>
 
-enum { QUEUE_ROOM = 4, RUNS_PER_CORE = 128, MOST_CORES = 1024, SPINS = 1 << 12 };
+enum { QUEUE_ROOM = 4, RUNS_PER_CORE = 128, SPINS = 1 << 12 };
 
 // A lazy value that is being computed, and the one whose computation needs it.
 typedef struct Computation {
@@ -166,15 +166,6 @@ static void *work(void *) {
 
 // Starting and stopping
 
-static unsigned count_cores(void) {
-    const char *setting = getenv("CINCH_THREADS");
-    char *rest = nullptr;
-    long wanted = setting ? strtol(setting, &rest, 10) : 0;
-    if (wanted > 0 && !*rest) return (unsigned)MIN(wanted, MOST_CORES);
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
-}
-
 // A library's code goes when it is unloaded, and its workers must not be in it then.
 static void stop_workers(void) {
     pthread_mutex_lock(&pool.lock);
@@ -220,7 +211,7 @@ static void forget_nothing(void *) {
     if (!has_handlers && !cinch_owns_process) atexit(stop_workers);
     has_handlers = true;
     if (pool.cores == 0) {
-        unsigned wanted = count_cores();
+        unsigned wanted = (unsigned)cinch_os_cores(0, 0, "", 0);
         if (wanted > 1) start_workers(wanted - 1);
         __atomic_store_n(&pool.cores, pool.worker_count + 1, __ATOMIC_RELAXED);
     }

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -190,6 +191,21 @@ int64_t cinch_os_environment(int64_t, int64_t, const char *text, int64_t length)
     bool is_name = terminate(name, sizeof name, text, length) && !strchr(name, '=');
     const char *value = is_name ? getenv(name) : nullptr;
     return value ? answer_with(value, strlen(value)) : -ENOENT;
+}
+
+int64_t cinch_os_cores(int64_t, int64_t, const char *, int64_t) {
+#ifdef __wasi__
+    return 1;
+#else
+    enum { MOST_CORES = 1024 };
+    KEEP_ERRNO;
+    const char *setting = getenv("CINCH_THREADS");
+    char *rest = nullptr;
+    long wanted = setting ? strtol(setting, &rest, 10) : 0;
+    if (wanted > 0 && !*rest) return MIN(wanted, MOST_CORES);
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+#endif
 }
 
 int64_t cinch_os_clock(int64_t, int64_t number, const char *, int64_t) {

@@ -14,6 +14,7 @@ from tools.bench_examples import EXAMPLES, Example, measure_example
 from tools.bench_firmware import bench_firmware
 from tools.bench_kernels import bench_kernels
 from tools.bench_parallel import bench_parallel
+from tools.bench_services import bench_services
 from tools.bench_targets import bench_search, bench_wasm
 from tools.bench_tuning import bench_budget, bench_profiles
 from tools.benchmarks import BASELINE, CINCH, PEERS, Benchmark, benchmarks, build_versions
@@ -32,6 +33,7 @@ COMPILER_BENCHMARKS = {
     "pgo": bench_profiles,
     "budget": bench_budget,
     "editor": bench_editor,
+    "services": bench_services,
     "search": bench_search,
     "kernels": bench_kernels,
     "parallel": bench_parallel,

@@ -40,6 +40,7 @@ TEST = [
     *PACKAGE,
     "zsh",
     "chromium",
+    "curl",
     "cvc5",
     "gcc-arm-none-eabi",
     "gcc-riscv64-unknown-elf",
@@ -54,6 +55,7 @@ TEST = [
     "qemu-system-misc",
     "qemu-user",
     "valgrind",
+    "wrk",
 ]
 LINT = ["clang-format-22", "clang-tidy-22", "libcmocka-dev", "lua-check", "mypy", "shellcheck"]
 ALL_TARGETS = ["picolibc-arm-none-eabi", "picolibc-riscv64-unknown-elf"]
@@ -67,7 +69,9 @@ BENCH = [
     "libsimdjson-dev",
     "qemu-system-arm",
     "qemu-system-misc",
+    "ripgrep",
     "time",
+    "wrk",
 ]
 
 

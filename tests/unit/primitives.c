@@ -107,7 +107,7 @@ static const Probe PROBES[] = {
      "stream one \"\""},
     {"os_bind os_connect os_launch os_catch os_next_signal ", SYSTEM_CALL, "zero zero \"\""},
     {"os_await os_signal os_process ", SYSTEM_CALL, "child zero \"\""},
-    {"os_monitor os_cancel ", SYSTEM_CALL, "zero zero \"\""},
+    {"os_monitor os_cancel os_cores ", SYSTEM_CALL, "zero zero \"\""},
     {"os_lock os_monitor_free ", SYSTEM_CALL, "(osMonitor 0 0 \"\") zero \"\""},
     {"os_unlock ", SYSTEM_CALL, "lockedMonitor one \"\""},
     {"arrayBlank ", "Int -> Array U8", "one", "least"},
