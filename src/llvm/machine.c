@@ -5,6 +5,7 @@
 #include "llvm/frames.h"
 #include "llvm/guest.h"
 #include "llvm/ir.h"
+#include "llvm/links.h"
 #include "llvm/passes.h"
 #include "llvm/profile.h"
 #include "llvm/runtime.h"
@@ -207,6 +208,7 @@ static void generate_code(Generator *gen) {
     LLVMContextSetDiagnosticHandler(gen->context, on_diagnostic, gen);
     if (gen->options.optimise && gen->unit < gen->plan->optimised_units)
         run_passes(gen, gen->unit < gen->plan->ordinary_units ? USUAL_PASSES : LINEAR_PASSES);
+    if (gen->options.optimise) links_keep_loads(gen);
     prepare_functions(gen);
     bool holds_runtime =
         gen->role == UNIT_RUNTIME
