@@ -1,5 +1,6 @@
 #include "analysis/threads.h"
 
+#include "analysis/effects.h"
 #include "core/build.h"
 
 // The bound on the types that are looked into, for those that hold ever larger ones.
@@ -50,35 +51,79 @@ bool *threads_reach(Arena *arena, const CoreProgram *program, CallSites *sites) 
     return reached;
 }
 
-static void push_parts(Arena *arena, const CoreProgram *program, Crossing *crossing, TypeList *pending,
-                       const Type *type) {
-    Builtin builtin = type_builtin(type);
-    const Type *element = builtin == BUILTIN_STRING ? types_builtin(program->types)->u8 : type_element(type);
-    if (element && builtin != BUILTIN_FIXED) map_put(arena, &crossing->buffers, element->id, element);
-    if (element) VEC_PUSH(arena, pending, element);
-    if (builtin == BUILTIN_CELL) VEC_PUSH(arena, pending, type->args.items[0]);
-    if (type->kind != TYPE_DATA || builtin != BUILTIN_NONE) return;
-    VEC_EACH (constructor, type->data->constructors)
-        for (uint32_t i = 0; i < constructor->fields.len; i++)
-            VEC_PUSH(arena, pending, type_field(program->types, type, constructor->tag, i));
+// Types, with all that they hold.
+typedef struct {
+    Arena *arena;
+    const CoreProgram *program;
+    Map ids, element_ids; // The second are those of the elements of buffers.
+    TypeList types;
+} TypeSet;
+
+static void add_type(TypeSet *set, const Type *type) {
+    if (!type || map_get(&set->ids, type->id)) return;
+    map_put(set->arena, &set->ids, type->id, type);
+    VEC_PUSH(set->arena, &set->types, type);
+}
+
+static const Type *buffer_element_of(const TypeSet *set, const Type *type) {
+    if (type_builtin(type) == BUILTIN_STRING) return types_builtin(set->program->types)->u8;
+    return type_builtin(type) == BUILTIN_FIXED ? nullptr : type_element(type);
+}
+
+// Gives whether it came to an end.
+static bool add_parts(TypeSet *set) {
+    for (uint32_t next = 0; next < set->types.len; next++) {
+        if (next == TYPE_LIMIT) return false;
+        const Type *type = set->types.items[next], *element = buffer_element_of(set, type);
+        if (element) map_put(set->arena, &set->element_ids, element->id, element);
+        add_type(set, type_builtin(type) == BUILTIN_CELL ? type->args.items[0] : type_element(type));
+        if (type->kind != TYPE_DATA || type_builtin(type) != BUILTIN_NONE) continue;
+        VEC_EACH (constructor, type->data->constructors)
+            for (uint32_t i = 0; i < constructor->fields.len; i++)
+                add_type(set, type_field(set->program->types, type, constructor->tag, i));
+    }
+    return true;
+}
+
+// Whether it is sure to look at no count, of its operands or of its result.
+static bool only_moves_bits(const Function *function, const Instr *instr) {
+    if (instr->op == OP_CALL) return instr->callee->kind == FUNCTION_BODY;
+    if (instr->op != OP_PRIMITIVE) return !(instr_own_effects(function, instr) & EFFECT_MANAGES);
+    Primitive primitive = instr->primitive;
+    return primitive == PRIM_ARRAY_LENGTH || primitive == PRIM_SLICE_LENGTH || primitive == PRIM_FIXED_LENGTH
+           || primitive == PRIM_ARRAY_FREEZE || primitive == PRIM_STRING_BYTES || primitive == PRIM_BYTES_STRING
+           || primitive == PRIM_BYTES_COMPARE || primitive == PRIM_BYTES_EQUAL || primitive == PRIM_BYTES_LOAD
+           || primitive == PRIM_LANES_LOAD || primitive == PRIM_LANES_LOAD_PADDED
+           || primitive == PRIM_SLICE_INITIALISE;
+}
+
+static void add_counted(TypeSet *set, const Function *function, const Instr *instr) {
+    bool counts = !only_moves_bits(function, instr);
+    if (counts) add_type(set, core_var_type(function, instr->result));
+    VEC_EACH (operand, instr->args)
+        if (counts || operand_cut(operand)) add_type(set, core_operand_type(set->program, function, operand));
 }
 
 Crossing crossing_find(Arena *arena, const CoreProgram *program) {
     Crossing crossing = {threads_reach(arena, program, call_sites_create(arena, program))};
-    TypeList pending = {};
+    TypeSet given = {arena, program}, counted = {arena, program};
     VEC_EACH (it, program->functions) {
         const Function *function = *it;
-        bool is_data = function->kind == FUNCTION_CONSTANT || function->kind == FUNCTION_STATIC;
-        if (is_data && crossing.reached[function->id]) VEC_PUSH(arena, &pending, function->result);
+        if (!crossing.reached[function->id]) continue;
+        if (function->kind == FUNCTION_CONSTANT || function->kind == FUNCTION_STATIC)
+            add_type(&given, function->result);
         for (uint32_t i = 0; function_is_launched(function) && i < function->params.len; i++)
-            VEC_PUSH(arena, &pending, launch_shared_type(function, i));
+            add_type(&given, launch_shared_type(function, i));
+        VEC_EACH (block, function->blocks)
+            VEC_EACH (instr, (*block)->instrs)
+                add_counted(&counted, function, instr);
     }
-    while (pending.len && crossing.nodes.len < TYPE_LIMIT) {
-        const Type *type = VEC_POP(&pending);
-        if (!type || map_get(&crossing.nodes, type->id)) continue;
-        map_put(arena, &crossing.nodes, type->id, type);
-        push_parts(arena, program, &crossing, &pending, type);
+    crossing.is_everything = !add_parts(&given) || !add_parts(&counted);
+    VEC_EACH (type, given.types) {
+        const Type *element = buffer_element_of(&given, *type);
+        if (map_get(&counted.ids, (*type)->id)) map_put(arena, &crossing.nodes, (*type)->id, *type);
+        if (element && map_get(&counted.element_ids, element->id))
+            map_put(arena, &crossing.buffers, element->id, element);
     }
-    crossing.is_everything = pending.len > 0;
     return crossing;
 }

@@ -35,9 +35,10 @@ const Type *launch_shared_type(const Function *launched, uint32_t index);
 // static that one names.
 bool *threads_reach(Arena *arena, const CoreProgram *program, CallSites *sites);
 
-// The nodes and buffers that two threads may reach, by type.
+// The nodes and buffers that two threads may count, by type: those that a thread or a task is given, and whose
+// counts its code looks at.
 //
-// Requires: STAGE_FIRST_ORDER or later.
+// Requires: STAGE_COUNTED.
 typedef struct {
     const bool *reached; // As threads_reach gives it.
     Map nodes;           // By the id of their type.
