@@ -75,7 +75,8 @@ static Page *new_slab([[maybe_unused]] bool is_huge) {
     size_t before = SLAB_SIZE - (uintptr_t)start % SLAB_SIZE;
     munmap(start, before);
     if (before < SLAB_SIZE) munmap(start + before + SLAB_SIZE, SLAB_SIZE - before);
-    if (is_huge) madvise(start + before, SLAB_SIZE, MADV_HUGEPAGE);
+    // Where huge pages are the default, each of a thousand threads would otherwise get one.
+    if (is_huge || has_threads()) madvise(start + before, SLAB_SIZE, is_huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
     return (Page *)(start + before);
 #endif
 }
@@ -118,10 +119,9 @@ static bool is_stray(void *block) {
 }
 
 // The slab may go as soon as the block is back, so it is marked first.
-static void hand_back(void *block, size_t size) {
+static void hand_back(void *block) {
     Page *page = page_of(block);
     __atomic_store_n(&slab_of(block)->has_strays, true, __ATOMIC_RELAXED);
-    __atomic_store_n(&page->stray_size, (uint32_t)size, __ATOMIC_RELAXED);
     void *first = __atomic_load_n(&page->strays, __ATOMIC_RELAXED);
     do
         *(void **)block = first;
@@ -141,37 +141,43 @@ static void give_to_page(void *block, size_t size) {
     while (*list) {
         void *block = *list;
         *list = *(void **)block;
-        (is_stray(block) ? hand_back : give_to_page)(block, size);
+        if (is_stray(block))
+            hand_back(block);
+        else
+            give_to_page(block, size);
     }
+}
+
+static void take_strays_of(Page *page) {
+    if (!__atomic_load_n(&page->strays, __ATOMIC_RELAXED)) return;
+    void *strays = __atomic_exchange_n(&page->strays, nullptr, __ATOMIC_ACQUIRE);
+    empty_list(&strays, page->block_size);
 }
 
 [[gnu::noinline]] static void take_strays(bool is_thorough) {
     for (Page *slab = heap.slabs; slab && has_threads(); slab = slab->next) {
-        if (!__atomic_exchange_n(&slab_of(slab)->has_strays, false, __ATOMIC_RELAXED) && !is_thorough)
-            continue;
-        for (Page *page = slab + HEADER_PAGES; page < slab + SLAB_PAGES; page++) {
-            if (!__atomic_load_n(&page->strays, __ATOMIC_RELAXED)) continue;
-            void *strays = __atomic_exchange_n(&page->strays, nullptr, __ATOMIC_ACQUIRE);
-            empty_list(&strays, __atomic_load_n(&page->stray_size, __ATOMIC_RELAXED));
-        }
-    }
-}
-
-static void sweep_class(size_t size) {
-    empty_list(&cinch_free_lists[size / GRANULE], size);
-    for (Page **link = &cinch_ready_pages[size / GRANULE]; *link;) {
-        if (is_wholly_free(*link, size))
-            push_page(&heap.spare_pages, pop_page(link));
-        else
-            link = &(*link)->next;
+        bool is_marked = __atomic_exchange_n(&slab_of(slab)->has_strays, false, __ATOMIC_RELAXED);
+        for (size_t i = HEADER_PAGES; i < SLAB_PAGES && (is_marked || is_thorough); i++)
+            take_strays_of(&slab[i]);
     }
 }
 
 // Finds the pages that are wholly free, so that blocks of another size can have them.
+[[gnu::noinline]] static void spare_free_pages(void) {
+    for (size_t size = GRANULE; size <= SMALL_LIMIT; size += GRANULE)
+        for (Page **link = &cinch_ready_pages[size / GRANULE]; *link;) {
+            if (is_wholly_free(*link, size))
+                push_page(&heap.spare_pages, pop_page(link));
+            else
+                link = &(*link)->next;
+        }
+}
+
 static void sweep(void) {
     take_strays(true);
     for (size_t size = GRANULE; size <= SMALL_LIMIT; size += GRANULE)
-        sweep_class(size);
+        empty_list(&cinch_free_lists[size / GRANULE], size);
+    spare_free_pages();
     heap.taken_since_sweep = 0;
 }
 
@@ -189,10 +195,11 @@ static bool adopt_orphans(void) {
 
 #else
 
-// What ended threads have left, under the lock.
-static void *orphan_lists[SIZE_CLASSES];
-static Page *orphan_pages[SIZE_CLASSES];
-static Heap orphans = {.free_lists = orphan_lists, .ready_pages = orphan_pages};
+// The slabs that ended threads have left, oldest first, under the lock.
+static Page *orphans, **orphans_end = &orphans;
+
+// A thread adopts so many at a time, so that its cost does not grow with those of all the others.
+enum { MOST_ADOPTED = 4 };
 
 // The system's pages may be larger than the heap's.
 static void return_pages(Page *first, Page *end) {
@@ -291,36 +298,57 @@ void cinch_note_large_heap(void) {
     cinch_tidy = tidy;
 }
 
-static void move_pages(Page **to, Page **from) {
-    while (*from)
-        push_page(to, pop_page(from));
+static void adopt_slab(Page *slab) {
+    set_owner(slab, cinch_free_lists);
+    push_page(&heap.slabs, slab);
+    heap.slab_count++;
+    for (Page *page = slab + SLAB_PAGES - 1; page >= slab + HEADER_PAGES; page--) {
+        if (page->free_count >= PAGE_IDLE)
+            push_page(&heap.spare_pages, page);
+        else if (page->free_count >= ready_count(page->block_size))
+            push_page(&cinch_ready_pages[page->block_size / GRANULE], page);
+        if (page->free_count < PAGE_IDLE) take_strays_of(page);
+    }
 }
 
-static void move_heap(Heap *to, Heap *from) {
-    spare_untouched_pages(from);
-    for (Page *slab = from->slabs; slab; slab = slab->next)
-        set_owner(slab, to->free_lists);
-    move_pages(&to->slabs, &from->slabs);
-    move_pages(&to->spare_pages, &from->spare_pages);
-    to->slab_count += from->slab_count;
-    from->slab_count = 0;
-    for (size_t class = 1; class < SIZE_CLASSES; class++) {
-        move_pages(&to->ready_pages[class], &from->ready_pages[class]);
-        empty_list(&from->free_lists[class], class * GRANULE);
+static bool adopt_orphan(void) {
+    HOLD_LOCK;
+    if (!orphans) return false;
+    Page *slab = pop_page(&orphans);
+    if (!orphans) orphans_end = &orphans;
+    adopt_slab(slab);
+    return true;
+}
+
+// All that an orphan keeps is in its own Pages.
+static void disown_slabs(Heap *of) {
+    spare_untouched_pages(of);
+    for (Page *page = of->spare_pages; page; page = page->next)
+        page->free_count = MAX(page->free_count, PAGE_IDLE);
+    memset((void *)of->ready_pages, 0, sizeof cinch_ready_pages);
+    HOLD_LOCK;
+    while (of->slabs) {
+        Page *slab = *orphans_end = pop_page(&of->slabs);
+        set_owner(slab, nullptr);
+        *(orphans_end = &slab->next) = nullptr;
     }
+    of->spare_pages = nullptr;
+    of->slab_count = 0;
+    of->is_enrolled = false;
 }
 
 static void end_heap(void *ended) {
     Heap *other = ended;
-    heap.free_lists = cinch_free_lists;
     heap.ready_pages = cinch_ready_pages;
-    HOLD_LOCK;
-    if (other != &heap) move_heap(&heap, other);
-    move_heap(&heap, &orphans);
+    if (other != &heap) {
+        disown_slabs(other);
+        for (size_t class = 1; class < SIZE_CLASSES; class++)
+            empty_list(&other->free_lists[class], class * GRANULE);
+    }
+    while (cinch_is_unloading && adopt_orphan()) {}
     sweep();
     return_spare_pages();
-    move_heap(&orphans, &heap);
-    other->is_enrolled = false;
+    disown_slabs(&heap);
 }
 
 static bool adopt_orphans(void) {
@@ -328,10 +356,8 @@ static bool adopt_orphans(void) {
     heap.ready_pages = cinch_ready_pages;
     if (!heap.is_enrolled) cinch_at_thread_end(ENDS_MEMORY, end_heap, &heap);
     heap.is_enrolled = true;
-    HOLD_LOCK;
-    if (!orphans.slabs) return false;
-    move_heap(&heap, &orphans);
-    sweep();
+    for (int i = 0; i < MOST_ADOPTED && !heap.spare_pages && adopt_orphan(); i++)
+        spare_free_pages();
     return heap.spare_pages;
 }
 
@@ -401,6 +427,7 @@ static void *link_in_order(char *first, size_t size) {
     void *blocks = is_partial ? page->free : link_in_order(blocks_of(page), size);
     page->free = page->next = nullptr;
     page->free_count = 0;
+    page->block_size = (uint32_t)size;
     return blocks;
 }
 

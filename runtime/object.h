@@ -26,8 +26,8 @@ typedef struct Page {
     alignas(32) void *free; // Its blocks that have come back.
     alignas(GRANULE) struct Page *next;
     alignas(GRANULE) uint32_t free_count;
-    uint32_t stray_size;
-    alignas(GRANULE) void *strays; // Its blocks that other threads have handed back, of that size.
+    uint32_t block_size;
+    alignas(GRANULE) void *strays; // Its blocks that other threads have handed back.
 } Page;
 
 // No block lies in a slab's first page, so its Page is this instead.

@@ -22,6 +22,7 @@ typedef struct Finaliser {
     void (*release)(void);
 } Finaliser;
 
+bool cinch_is_unloading;
 thread_local void (*cinch_tidy)(void);
 thread_local void (*cinch_hand_back)(bool is_thorough);
 
@@ -116,6 +117,7 @@ static void note_exit(void *) {
 // At exit other threads may still be at work, so nothing is freed. `note_exit` runs before this only then.
 static void unload(void) {
     if (is_exiting) return;
+    cinch_is_unloading = true;
     finalise(&is_exiting);
     for (Thread *thread = threads; thread; thread = thread->next)
         if (thread != self) run_duties(thread, ENDS_CYCLES);

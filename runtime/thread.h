@@ -38,6 +38,8 @@ void cinch_at_end(void (*release)(void));
 // Releases this thread's values, and those of no thread.
 void cinch_end_values(void);
 
+extern bool cinch_is_unloading; // The library is, and so no other thread runs its code.
+
 // Gives idle memory back to the system. It is null until this thread has taken much.
 extern thread_local void (*cinch_tidy)(void);
 

@@ -6,11 +6,15 @@
 // The bound on the types that are looked into, for those that hold ever larger ones.
 enum { TYPE_LIMIT = 100000 };
 
-bool function_is_thread_boundary(const Function *function) {
+bool function_spawns(const Function *function) {
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs)
             if (call_launch(instr) == LAUNCH_THREAD) return true;
-    return function->attributes.launch >= LAUNCH_ONCE;
+    return false;
+}
+
+bool function_is_thread_boundary(const Function *function) {
+    return function->attributes.launch >= LAUNCH_ONCE || function_spawns(function);
 }
 
 bool program_launches(const CoreProgram *program) {

@@ -20,6 +20,8 @@ static inline bool instr_launches(const Instr *instr) {
     return instr->op == OP_CALL && function_is_launched(instr->callee);
 }
 
+bool function_spawns(const Function *function);
+
 // Whether it must stay a function of its own, with its parameters as they are.
 bool function_is_thread_boundary(const Function *function);
 

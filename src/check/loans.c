@@ -247,12 +247,19 @@ static bool conflict(const CallLoan *left, const CallLoan *right) {
            && paths_overlap(left->path, right->path);
 }
 
+// Another module's body may not be at hand, and the verdict is a refusal in any case.
+static bool runs_arguments_at_once(const Ownership *ownership, const Function *callee) {
+    if (!callee || !callee->definition || !ownership->function->definition) return false;
+    return callee->attributes.launch == LAUNCH_TASKS
+           || (callee->definition->module == ownership->function->definition->module && function_spawns(callee));
+}
+
 static void report_overlap(const Ownership *ownership, const CallLoan *first, const CallLoan *second) {
     const Function *variable = first->path->variable;
     Symbol name = variable ? variable->definition->name : var_of(ownership, first->path->var)->name;
-    bool races = first->call->callee && first->call->callee->attributes.launch == LAUNCH_TASKS;
+    bool races = runs_arguments_at_once(ownership, first->call->callee) && (first->is_captured || second->is_captured);
     Diag *diag = diag_error(ownership->diags, races ? "data-race" : "overlapping-borrow", second->span,
-                            races ? "two tasks of this call reach `%s`, and one may change it"
+                            races ? "two tasks or threads of this call may reach `%s`, and one may change it"
                                   : "this call reaches `%s` in two ways, and may change it",
                             name ? name->text : "a value");
     diag_primary(diag, second->is_captured ? "this captures it" : "it is lent again here");
