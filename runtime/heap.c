@@ -76,7 +76,8 @@ static Page *new_slab([[maybe_unused]] bool is_huge) {
     munmap(start, before);
     if (before < SLAB_SIZE) munmap(start + before + SLAB_SIZE, SLAB_SIZE - before);
     // Where huge pages are the default, each of a thousand threads would otherwise get one.
-    if (is_huge || has_threads()) madvise(start + before, SLAB_SIZE, is_huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    if (is_huge || has_threads())
+        madvise(start + before, SLAB_SIZE, is_huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
     return (Page *)(start + before);
 #endif
 }
@@ -345,7 +346,8 @@ static void end_heap(void *ended) {
         for (size_t class = 1; class < SIZE_CLASSES; class++)
             empty_list(&other->free_lists[class], class * GRANULE);
     }
-    while (cinch_is_unloading && adopt_orphan()) {}
+    while (cinch_is_unloading && adopt_orphan()) {
+    }
     sweep();
     return_spare_pages();
     disown_slabs(&heap);

@@ -7,7 +7,7 @@ const RESERVED = "break case continue deriving do else for if in let of return t
 // Ordinary names wherever they do not start their construct, but seldom used so.
 const CONTEXTUAL = (
   "assume borrow decreasing exists forall foreign ghost import infix infixl infixr inout instance invariant justify module opaque " +
-  "fsm macro proof pub record rewrite signature sink static type data union unique use var"
+  "fsm macro proof pub record rewrite signature sink spawn static threads type data union unique use var"
 ).split(" ");
 
 module.exports = grammar({

@@ -95,10 +95,10 @@ static bool only_moves_bits(const Function *function, const Instr *instr) {
     if (instr->op != OP_PRIMITIVE) return !(instr_own_effects(function, instr) & EFFECT_MANAGES);
     Primitive primitive = instr->primitive;
     return primitive == PRIM_ARRAY_LENGTH || primitive == PRIM_SLICE_LENGTH || primitive == PRIM_FIXED_LENGTH
-           || primitive == PRIM_ARRAY_FREEZE || primitive == PRIM_STRING_BYTES || primitive == PRIM_BYTES_STRING
-           || primitive == PRIM_BYTES_COMPARE || primitive == PRIM_BYTES_EQUAL || primitive == PRIM_BYTES_LOAD
-           || primitive == PRIM_LANES_LOAD || primitive == PRIM_LANES_LOAD_PADDED
-           || primitive == PRIM_SLICE_INITIALISE;
+           || primitive == PRIM_ARRAY_FREEZE || primitive == PRIM_STRING_BYTES
+           || primitive == PRIM_BYTES_STRING || primitive == PRIM_BYTES_COMPARE
+           || primitive == PRIM_BYTES_EQUAL || primitive == PRIM_BYTES_LOAD || primitive == PRIM_LANES_LOAD
+           || primitive == PRIM_LANES_LOAD_PADDED || primitive == PRIM_SLICE_INITIALISE;
 }
 
 static void add_counted(TypeSet *set, const Function *function, const Instr *instr) {
@@ -109,13 +109,17 @@ static void add_counted(TypeSet *set, const Function *function, const Instr *ins
 }
 
 Crossing crossing_find(Arena *arena, const CoreProgram *program) {
-    Crossing crossing = {threads_reach(arena, program, call_sites_create(arena, program))};
+    CallSites *sites = call_sites_create(arena, program);
+    Crossing crossing = {threads_reach(arena, program, sites)};
+    // C's own threads may then come to a lazy value that the whole process shares.
+    bool is_called_by_c = !program->main || call_entries(sites, false).len > 0;
     TypeSet given = {arena, program}, counted = {arena, program};
     VEC_EACH (it, program->functions) {
         const Function *function = *it;
         if (!crossing.reached[function->id]) continue;
         if (function->kind == FUNCTION_CONSTANT || function->kind == FUNCTION_STATIC)
             add_type(&given, function->result);
+        if (function->kind == FUNCTION_CONSTANT && is_called_by_c) add_type(&counted, function->result);
         for (uint32_t i = 0; function_is_launched(function) && i < function->params.len; i++)
             add_type(&given, launch_shared_type(function, i));
         VEC_EACH (block, function->blocks)

@@ -37,8 +37,8 @@ const Type *launch_shared_type(const Function *launched, uint32_t index);
 // static that one names.
 bool *threads_reach(Arena *arena, const CoreProgram *program, CallSites *sites);
 
-// The nodes and buffers that two threads may count, by type: those that a thread or a task is given, and whose
-// counts its code looks at.
+// The nodes and buffers that two threads may count, by type: those that a thread or a task is given, and
+// whose counts its code looks at.
 //
 // Requires: STAGE_COUNTED.
 typedef struct {

@@ -251,13 +251,15 @@ static bool conflict(const CallLoan *left, const CallLoan *right) {
 static bool runs_arguments_at_once(const Ownership *ownership, const Function *callee) {
     if (!callee || !callee->definition || !ownership->function->definition) return false;
     return callee->attributes.launch == LAUNCH_TASKS
-           || (callee->definition->module == ownership->function->definition->module && function_spawns(callee));
+           || (callee->definition->module == ownership->function->definition->module
+               && function_spawns(callee));
 }
 
 static void report_overlap(const Ownership *ownership, const CallLoan *first, const CallLoan *second) {
     const Function *variable = first->path->variable;
     Symbol name = variable ? variable->definition->name : var_of(ownership, first->path->var)->name;
-    bool races = runs_arguments_at_once(ownership, first->call->callee) && (first->is_captured || second->is_captured);
+    bool races =
+        runs_arguments_at_once(ownership, first->call->callee) && (first->is_captured || second->is_captured);
     Diag *diag = diag_error(ownership->diags, races ? "data-race" : "overlapping-borrow", second->span,
                             races ? "two tasks or threads of this call may reach `%s`, and one may change it"
                                   : "this call reaches `%s` in two ways, and may change it",

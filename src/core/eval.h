@@ -13,7 +13,7 @@ typedef struct {
     int64_t (*call_system)(Primitive call, int64_t stream, int64_t number, Text text); // See system.def.
     Text (*system_answer)(void);
     void (*end_process)(int status); // For a run that stops while it has other threads. It does not return.
-    const char *const *args; // Without the program's name.
+    const char *const *args;         // Without the program's name.
     size_t arg_count;
     uint64_t hash_seed;
     uint32_t vector_level; // What detection reports.

@@ -15,14 +15,16 @@ static bool is_plain_load(const Generator *gen, LLVMValueRef value) {
 // A choice that has weights is left to them.
 static bool chooses_link(const Generator *gen, LLVMValueRef instr) {
     if (!LLVMIsASelectInst(instr) || !is_plain_load(gen, LLVMGetOperand(instr, 1))
-        || !is_plain_load(gen, LLVMGetOperand(instr, 2)) || LLVMGetMetadata(instr, metadata_kind(gen, "prof")))
+        || !is_plain_load(gen, LLVMGetOperand(instr, 2))
+        || LLVMGetMetadata(instr, metadata_kind(gen, "prof")))
         return false;
     for (LLVMUseRef use = LLVMGetFirstUse(instr); use; use = LLVMGetNextUse(use))
         if (LLVMIsAPHINode(LLVMGetUser(use))) return true;
     return false;
 }
 
-// An unordered load is the same instruction, but is not merged. Nor does what is unpredictable become a branch.
+// An unordered load is the same instruction, but is not merged. Nor does what is unpredictable become a
+// branch.
 static void keep_loads(const Generator *gen, LLVMValueRef choice) {
     LLVMSetOrdering(LLVMGetOperand(choice, 1), LLVMAtomicOrderingUnordered);
     LLVMSetOrdering(LLVMGetOperand(choice, 2), LLVMAtomicOrderingUnordered);

@@ -65,8 +65,8 @@ typedef struct {
     bool is_static;          // It computes the first value of a static, however large.
     int status;
     jmp_buf *stop;
-    struct Turns *turns;  // Null until it starts a thread.
-    uint32_t computing;   // How many lazy values are being computed. Meanwhile no other thread gets a turn.
+    struct Turns *turns; // Null until it starts a thread.
+    uint32_t computing;  // How many lazy values are being computed. Meanwhile no other thread gets a turn.
 } Machine;
 
 // stop.c
@@ -90,7 +90,8 @@ void machine_spawn(Machine *machine, Value call);
 void machine_end_threads(Machine *machine, bool cancels);
 bool machine_has_other_threads(const Machine *machine);
 
-// Lets other threads run until machine_resume, which is given what this returns. Only it may be used meanwhile.
+// Lets other threads run until machine_resume, which is given what this returns. Only it may be used
+// meanwhile.
 Machine machine_yield(Machine *machine);
 void machine_resume(Machine *machine, const Machine *own);
 
