@@ -7,6 +7,8 @@ install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples std TYPE DOC PATTERN _build EXCLUDE PATTERN .gitignore EXCLUDE)
 install(DIRECTORY editors DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/cinch USE_SOURCE_PERMISSIONS)
 install(FILES cmake/lintian-overrides DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/lintian/overrides RENAME cinch)
+# gdb runs what is in this folder as it starts.
+install(FILES editors/gdb/cinch.py DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/gdb/python/gdb/command)
 
 # These are linked into the compiler, so their licences go with it.
 install(FILES /usr/share/doc/libcmark-dev/copyright TYPE DOC RENAME copyright.cmark OPTIONAL)
@@ -48,6 +50,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev, binutils")
 # A second solver, what fetches packages and reads C headers, and what links and runs the programs of other targets.
-string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS cvc5 git libclang1-22 libclang-common-22-dev clang-22 lld-22 llvm-22 libc6-dev-arm64-cross
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS cvc5 gdb git libclang1-22 libclang-common-22-dev clang-22 lld-22 llvm-22 libc6-dev-arm64-cross
   libgcc-12-dev-arm64-cross qemu-user wasi-libc libclang-rt-22-dev-wasm32 nodejs)
 include(CPack)

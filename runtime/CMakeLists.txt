@@ -3,7 +3,7 @@
 file(GLOB RUNTIME_HEADERS *.h bare/*.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/profile_file.h
   ${PROJECT_SOURCE_DIR}/src/core/system.def ${PROJECT_SOURCE_DIR}/src/target/features.def)
 
-set(EVERYWHERE process buffer text digits system streams save output thread cycles)
+set(EVERYWHERE process explain buffer text digits system streams save output thread cycles)
 # A program that needs one of these is refused for Wasm.
 set(ON_LINUX linux cpu profile children replace connection sockets launch signals scopes pool)
 
@@ -50,6 +50,32 @@ file(COPY ${QUEUE_HEADER} DESTINATION borrowed/sys)
 set(LINUX_FLAGS -fPIC -ftls-model=local-exec)
 add_runtime(x86-64 FORMS bc o SOURCES ${ON_LINUX} FLAGS ${LINUX_FLAGS})
 add_runtime(aarch64 FORMS bc o SOURCES ${ON_LINUX} FLAGS ${LINUX_FLAGS} --target=aarch64-unknown-linux-gnu)
+
+# backtrace.c with gcc's libbacktrace, as one object that defines no symbol.
+function(add_backtrace name)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} ${ARGN} -print-file-name=libbacktrace.a
+    OUTPUT_VARIABLE library OUTPUT_STRIP_TRAILING_WHITESPACE)
+  get_filename_component(folder ${library} DIRECTORY)
+  set(BACKTRACE_HEADER ${folder}/include/backtrace.h PARENT_SCOPE)
+  file(COPY ${folder}/include/backtrace.h DESTINATION borrowed)
+  set(out ${CMAKE_CURRENT_BINARY_DIR}/${name}-backtrace)
+  add_custom_command(OUTPUT ${name}-backtrace.o
+    COMMAND ${CMAKE_C_COMPILER} ${ARGN} -std=c23 -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-missing-field-initializers -Os
+      -fno-ident -fPIC -I../src -isystem ${CMAKE_CURRENT_BINARY_DIR}/borrowed -c backtrace.c -o ${out}-own.o
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy --redefine-sym dl_iterate_phdr=cinch_visit_program ${library} ${out}.a
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/ld.lld -r --strip-debug ${out}-own.o ${out}.a -o ${out}.o
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy --keep-global-symbol=none ${out}.o
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    DEPENDS backtrace.c ${RUNTIME_HEADERS} VERBATIM)
+  add_custom_target(backtrace-${name} DEPENDS ${name}-backtrace.o)
+  add_dependencies(runtime backtrace-${name})
+endfunction()
+
+add_backtrace(aarch64 --target=aarch64-unknown-linux-gnu)
+add_backtrace(x86-64)
+# Its licence stands at the top of its header.
+install(FILES ${BACKTRACE_HEADER} DESTINATION share/doc/cinch RENAME copyright.libbacktrace)
+
 add_runtime(wasm32 FORMS bc SOURCES wasi scratch FLAGS --target=wasm32-unknown-wasip1 -Wno-ignored-attributes
   -nostdlibinc -isystem /usr/include/wasm32-wasi -isystem ${CMAKE_CURRENT_BINARY_DIR}/borrowed)
 

@@ -82,6 +82,7 @@ static void say(const char *bytes, size_t length) {
         snprintf(place, sizeof place, ":%u:%u\n", line, column);
     }
     say(place, strlen(place));
+    cinch_explain_trap();
     report(true);
     if (cinch_before_trap) cinch_before_trap();
     _exit(TRAP_STATUS);

@@ -26,6 +26,12 @@ int cinch_finish(int64_t status); // When `main` returns.
                               uint32_t column);
 [[noreturn]] void cinch_fail(Trap cause);
 
+// explain.c. The first two come just before a trap, and the third ends its report.
+void cinch_note_index(int64_t index, int64_t length);
+void cinch_note_cut(int64_t start, int64_t end, int64_t length);
+void cinch_explain_trap(void);
+extern void (*cinch_print_backtrace)(void); // Null unless backtrace.c is linked.
+
 void cinch_write_out(const char *bytes, int64_t length);
 void cinch_write_line(const char *bytes, int64_t length);
 void cinch_write_err(const char *bytes, int64_t length);

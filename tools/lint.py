@@ -39,6 +39,8 @@ def tidy(source: Path) -> bool:
     """Skips a file that has passed since its object was last built."""
     if source.is_relative_to(ROOT / "runtime"):
         variant = ["-DCINCH_VERIFY"] if source.stem == "ledger" else []
+        if source.stem == "backtrace":
+            variant = [f"-isystem{BUILD}/runtime/borrowed"]
         if source.parent.name == "bare":
             variant = [*BARE_FLAGS, "--target=riscv32" if source.stem == "riscv" else "--target=thumbv7m-none-eabi"]
         # A processor's registers lie at fixed addresses.
@@ -78,7 +80,7 @@ def lint_structure() -> bool:
 
 
 def lint_scripts(fix: bool) -> bool:
-    python = [ROOT / "x", *files("tools/**/*.py", "tests/**/*.py", "bench/**/*.py")]
+    python = [ROOT / "x", *files("tools/**/*.py", "editors/**/*.py", "tests/**/*.py", "bench/**/*.py")]
     packages.install_from_npm()
     results = [
         passes(packages.NODE_TOOLS / "node_modules/.bin/tsc", "--project", packages.NODE_TOOLS),

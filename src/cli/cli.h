@@ -155,6 +155,7 @@ int run_clones(Compilation *compilation, const Request *request);
 
 // Each of these has a file of its name.
 int run_bindgen(Compilation *compilation, const Request *request);
+int run_debug(Compilation *compilation, const Request *request);
 int run_doc(Compilation *compilation, const Request *request);
 int run_explain(Compilation *compilation, const Request *request);
 int run_fmt(Compilation *compilation, const Request *request);

@@ -20,6 +20,8 @@ static const Command COMMANDS[] = {
      run_update, TAKES_WORDS},
     {"test", "[FILE...] [WORD...] [FLAGS]", "run the tests, or those whose names contain a word",
      FLAGS_COMPILE | FLAGS_REPORT | FLAGS_TEST, run_test, TAKES_WORDS},
+    {"debug", "FILE [C INPUTS] [FLAGS] [-- ARGUMENTS]",
+     "build a program with -g and -O0, and start gdb on it", FLAGS_COMPILE | FLAGS_RUN, run_debug},
     {"layout", "FILE [FLAGS]", "show the size, offsets and padding of each type",
      FLAGS_COMPILE | FLAGS_REPORT, run_layout},
     {"weights", "FILE [FLAGS]", "show how likely each branch is taken to be, and why",

@@ -119,7 +119,7 @@ static int run_on_file(Compilation *compilation, const Command *command, Request
     const Project *project = &compilation->loader.project;
     if (project->is_broken) return STATUS_ERRORS;
     ProgramUse use = command->run == run_build     ? USE_BUILD
-                     : command->run == run_program ? USE_RUN
+                     : command->groups & FLAGS_RUN ? USE_RUN
                                                    : USE_EXAMINE;
     // The evaluator runs here, whatever board the project is for.
     if (!request->evaluate && !choose_board(context->arena, project, use, options)) return STATUS_USAGE;
@@ -131,6 +131,7 @@ static int run_command(Context *context, const Command *command, int argc, char 
     if (!request_parse(context->arena, command, argc, argv, &request)) return STATUS_USAGE;
     if (request.help) return print_help(command);
     if (command->groups & FLAGS_HEADERS && !fetch_packages(&request)) return STATUS_ERRORS;
+    request.options.is_tried = command->groups & (FLAGS_RUN | FLAGS_TEST);
     if (command->groups & FLAGS_RUN) request.options.artifact = ARTIFACT_EXECUTABLE;
 
     Compilation compilation = {context, &request.options, request.verbose ? announce : nullptr};

@@ -36,6 +36,13 @@ typedef enum : uint8_t {
     ALIASING_VOLATILE, // It may be a register, or a static that a handler writes at any time.
 } Aliasing;
 
+// A name that the source gives a variable, for a debugger.
+typedef struct VarName {
+    Symbol name;
+    Span span, scope;
+    const struct VarName *next;
+} VarName;
+
 typedef struct {
     const Type *type;
     Symbol name; // Null for a temporary.
@@ -49,7 +56,8 @@ typedef struct {
     bool is_lent;    // Made by `borrow`.
     bool is_view;    // A block's parameter or a slot that names what it is given, and does not take it over.
     bool is_generic; // A parameter whose declared type mentions a type parameter.
-    bool is_taken_over; // Such a one, made a `sink` because its value is move-only and is kept.
+    bool is_taken_over;   // Such a one, made a `sink` because its value is move-only and is kept.
+    const VarName *names; // All of them: `let y = x` gives it a second.
     uint32_t limit; // Of an integer parameter, of a function or a block: it is proved to be at least 0 and
                     // below this. Or 0.
 } Var;

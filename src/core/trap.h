@@ -6,6 +6,10 @@
 
 enum { TRAP_STATUS = 70 };
 
+// The line that follows, but on a microcontroller.
+#define TRAP_INDEX_DETAIL "  the index is %lld, and the length is %lld\n"
+#define TRAP_CUT_DETAIL "  the range is %lld ..< %lld, and the length is %lld\n"
+
 // The system keeps a status's low byte, which must not turn a failure into success.
 static inline int exit_status(long long status) {
     return status != 0 && (status & 255) == 0 ? 1 : (int)(status & 255);

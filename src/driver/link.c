@@ -128,6 +128,12 @@ static bool add_image_inputs(const Linker *linker, StringList *command) {
 static bool link_in_scratch(const Linker *linker, Artifact artifact, TextList objects, Text *linked) {
     const char *output = arena_format(linker->arena, "%s/output", linker->scratch.path);
     StringList command = start_command(linker, artifact, output);
+    if (linker->links_runtime && (linker->options->debug_info || linker->options->is_tried)) {
+        VEC_UNSHARE(linker->arena, &objects);
+        VEC_PUSH(linker->arena, &objects, emit_backtrace_object(linker->options->target));
+        // The unwinder would otherwise be one more library to load at each start.
+        ADD_WORDS(linker, &command, "-static-libgcc");
+    }
     for (uint32_t i = 0; i < objects.len; i++) {
         const char *own = arena_format(linker->arena, "%s/cinch%.0u.o", linker->scratch.path, i);
         int error = file_write(linker->arena, own, objects.items[i], false);

@@ -57,6 +57,7 @@ typedef struct {
     bool for_size;    // Beside an `optimisation` of 2.
     bool debug_info, verify, freestanding, warn_could_pack;
     bool keeps_no_cache;
+    bool is_tried;          // It is built only to be run or tested, so its traps print a backtrace.
     bool examines_standard; // Every standard module is checked and proved, as if it were the user's.
 
     bool has_monomorph_budget, no_monomorphise;

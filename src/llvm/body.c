@@ -26,13 +26,13 @@ typedef struct {
 
 void body_set_value(Body *body, VarId var, Value value) {
     body->values[var] = value;
-    if (!body->gen->debug || !core_var(body->function, var)->name) return;
+    if (!body->gen->debug || !debug_is_named(core_var(body->function, var))) return;
     debug_variable(body->gen, body->function, var, value_spill(body->gen, &value));
 }
 
 void body_set_slot(Body *body, VarId var, Place place) {
     body->slots[var] = place;
-    if (body->gen->debug && core_var(body->function, var)->name)
+    if (body->gen->debug && debug_is_named(core_var(body->function, var)))
         debug_variable(body->gen, body->function, var, place);
 }
 

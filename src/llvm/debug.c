@@ -4,17 +4,12 @@
 #include "llvm/buffer.h"
 #include "llvm/census.h"
 #include "llvm/node.h"
+#include "llvm/scopes.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-enum {
-    DWARF_VERSION = 5,
-    DWARF_STRUCTURE = 0x13,
-    DWARF_DEREFERENCE = 6,
-    POINTER_BITS = 64,
-    DEEPEST_TYPE = 64
-};
+enum { DWARF_VERSION = 5, DWARF_STRUCTURE = 0x13, DWARF_DEREFERENCE = 6, DEEPEST_TYPE = 64 };
 enum { DWARF_BOOLEAN = 2, DWARF_FLOAT = 4, DWARF_SIGNED = 5, DWARF_UNSIGNED = 7, DWARF_UTF = 0x10 };
 
 typedef Vec(LLVMMetadataRef) MetadataList;
@@ -27,6 +22,8 @@ typedef struct DebugInfo {
     // Of the function being written. Inlined code from another file has a scope of its own.
     LLVMMetadataRef subprogram;
     Map scopes;
+    ScopeList lexical;
+    Map variables; // By where each is bound, since the optimiser may have copied it.
 } DebugInfo;
 
 #define NAMED(string) (string), strlen(string)
@@ -84,7 +81,8 @@ static LLVMMetadataRef structure(Generator *gen, const char *name, uint64_t size
 }
 
 static LLVMMetadataRef pointer_to(const Generator *gen, LLVMMetadataRef target) {
-    return LLVMDIBuilderCreatePointerType(gen->debug->builder, target, POINTER_BITS, 0, 0, NAMED(""));
+    return LLVMDIBuilderCreatePointerType(gen->debug->builder, target,
+                                          8ULL * gen->program->target->pointer_size, 0, 0, NAMED(""));
 }
 
 static LLVMMetadataRef basic(const Generator *gen, const char *name, uint64_t size,
@@ -153,23 +151,72 @@ static LLVMMetadataRef sequence_type(Generator *gen, const Layout *layout, const
     return structure(gen, name, layout->size, members);
 }
 
-// The node may lead back to this type, so a placeholder stands for it meanwhile.
-static LLVMMetadataRef boxed_type(Generator *gen, const Layout *layout, const char *name) {
+static void describe_bits(Generator *gen, Buffer *out, const Constructor *record) {
+    buffer_format(out, "bits %s", record->name->text);
+    for (uint32_t i = 0; i < written_field_count(record); i++) {
+        const Field *field = &record->fields.items[i];
+        const DataDecl *data = field->type->data;
+        buffer_format(out, " %s:%u:%u:%s", field->name->text, field->first_bit, field->bit_count,
+                      data->is_signed ? "signed" : "");
+        VEC_EACH (constructor, data->constructors)
+            buffer_format(out, "%s=%u,", constructor->name->text,
+                          layout_key(layout_of(gen->layouts, field->type), constructor->tag));
+    }
+}
+
+// What editors/gdb/cinch.py needs to know, beyond the members. Empty where gdb's own way serves.
+static Text description(Generator *gen, const Layout *layout) {
+    Buffer out = {.arena = gen->arena};
+    const DataDecl *data = layout->type->data;
+    if (layout->type == types_builtin(gen->program->types)->boolean) return text_of("bool");
+    if (data->builtin == BUILTIN_CHAR) return text_of("char");
+    if (data->builtin == BUILTIN_STRING) return text_of("text");
+    if (layout->kind == LAYOUT_ARRAY || layout->kind == LAYOUT_SLICE) return text_of("sequence");
+    if (layout->kind == LAYOUT_FIXED) return text_of("fixed");
+    if (data->builtin == BUILTIN_CELL) return text_of("data Cell");
+    if (data->is_tuple || layout->type == types_builtin(gen->program->types)->unit) return text_of("tuple");
+    if (type_is_bits(layout->type)) {
+        describe_bits(gen, &out, data->constructors.items);
+    } else if (data->constructors.len) {
+        buffer_string(&out, data == gen->program->source->items.list ? "list"
+                            : data->module && data->module->standard ? "library"
+                                                                     : "data");
+        VEC_EACH (constructor, data->constructors) {
+            LLVMValueRef bits = tag_bits(gen, layout, constructor->tag);
+            buffer_format(&out, bits ? " %s=%llu" : " %s", constructor->name->text,
+                          bits ? LLVMConstIntGetZExtValue(bits) : 0);
+        }
+    }
+    return buffer_text(&out);
+}
+
+static LLVMMetadataRef described(Generator *gen, const Layout *layout, const char *name,
+                                 LLVMMetadataRef type) {
+    Text text = description(gen, layout);
+    if (!text.len) return type;
+    const char *inner = arena_format(gen->arena, "cinch:%s", text.bytes);
+    type = LLVMDIBuilderCreateTypedef(gen->debug->builder, type, NAMED(inner), nullptr, 0, nullptr, 0);
+    return LLVMDIBuilderCreateTypedef(gen->debug->builder, type, NAMED(name), nullptr, 0, nullptr, 0);
+}
+
+// A node or an element may lead back to this type, so a placeholder stands for its structure meanwhile.
+static LLVMMetadataRef owner_type(Generator *gen, const Layout *layout, const char *name) {
     DebugInfo *debug = gen->debug;
-    if (debug->depth == DEEPEST_TYPE) return pointer_to(gen, nullptr);
+    bool is_boxed = layout->kind == LAYOUT_BOXED;
+    if (is_boxed && debug->depth >= DEEPEST_TYPE) return pointer_to(gen, nullptr);
     LLVMMetadataRef placeholder =
         LLVMDIBuilderCreateReplaceableCompositeType(debug->builder, DWARF_STRUCTURE, NAMED(name), nullptr,
                                                     nullptr, 0, 0, 0, 0, LLVMDIFlagZero, NAMED(""));
-    LLVMMetadataRef pointer = pointer_to(gen, placeholder);
-    map_put(gen->arena, &debug->types, layout->type->id, pointer);
-    debug->depth++;
-    LLVMMetadataReplaceAllUsesWith(placeholder, constructors_type(gen, layout, name));
-    debug->depth--;
-    return pointer;
+    map_put(gen->arena, &debug->types, layout->type->id,
+            described(gen, layout, name, is_boxed ? pointer_to(gen, placeholder) : placeholder));
+    debug->depth += is_boxed;
+    LLVMMetadataRef whole = (is_boxed ? constructors_type : sequence_type)(gen, layout, name);
+    debug->depth -= is_boxed;
+    LLVMMetadataReplaceAllUsesWith(placeholder, whole);
+    return described(gen, layout, name, is_boxed ? pointer_to(gen, whole) : whole);
 }
 
-static LLVMMetadataRef describe(Generator *gen, const Layout *layout) {
-    const char *name = type_show(gen->arena, layout->type, (NameList){});
+static LLVMMetadataRef describe(Generator *gen, const Layout *layout, const char *name) {
     if (layout->type == types_builtin(gen->program->types)->boolean)
         return basic(gen, name, layout->size, DWARF_BOOLEAN);
     if (type_builtin(layout->type) == BUILTIN_CHAR) return basic(gen, name, layout->size, DWARF_UTF);
@@ -180,7 +227,7 @@ static LLVMMetadataRef describe(Generator *gen, const Layout *layout) {
         return basic(gen, name, layout->size, DWARF_FLOAT);
     case LAYOUT_ARRAY:
     case LAYOUT_SLICE:
-        return sequence_type(gen, layout, name);
+        return owner_type(gen, layout, name);
     case LAYOUT_FIXED: {
         LLVMMetadataRef range =
             LLVMDIBuilderGetOrCreateSubrange(gen->debug->builder, 0, (int64_t)layout->length);
@@ -198,7 +245,7 @@ static LLVMMetadataRef describe(Generator *gen, const Layout *layout) {
         return constructors_type(gen, layout, name);
     case LAYOUT_BOXED:
         // A node may lead to ever larger types, but a program builds only some of them.
-        if (gen->debug->depth == 0 || census_builds(gen, layout)) return boxed_type(gen, layout, name);
+        if (gen->debug->depth == 0 || census_builds(gen, layout)) return owner_type(gen, layout, name);
         break;
     case LAYOUT_POINTER:
     case LAYOUT_CLOSURE:
@@ -212,7 +259,10 @@ static LLVMMetadataRef describe(Generator *gen, const Layout *layout) {
 static LLVMMetadataRef type_of(Generator *gen, const Layout *layout) {
     LLVMMetadataRef type = map_get(&gen->debug->types, layout->type->id);
     if (type) return type;
-    type = describe(gen, layout);
+    const char *name = type_show(gen->arena, layout->type, (NameList){});
+    type = describe(gen, layout, name);
+    if (layout->kind != LAYOUT_BOXED && layout->kind != LAYOUT_ARRAY && layout->kind != LAYOUT_SLICE)
+        type = described(gen, layout, name, type);
     map_put(gen->arena, &gen->debug->types, layout->type->id, type);
     return type;
 }
@@ -221,8 +271,21 @@ static Position position_of(const Generator *gen, Span span) {
     return span.source ? source_position(sources_of(gen), span.source, span.start) : (Position){};
 }
 
-static LLVMMetadataRef scope_of(Generator *gen, SourceId source) {
+static LLVMMetadataRef lexical_block(Generator *gen, Scope *scope) {
+    if (!scope) return gen->debug->subprogram;
+    Position start = scope->metadata ? (Position){} : position_of(gen, scope->span);
+    if (!scope->metadata)
+        scope->metadata =
+            LLVMDIBuilderCreateLexicalBlock(gen->debug->builder, lexical_block(gen, scope->outer),
+                                            file_of(gen, scope->span.source), start.line, start.column);
+    return scope->metadata;
+}
+
+static LLVMMetadataRef scope_of(Generator *gen, Span span) {
     DebugInfo *debug = gen->debug;
+    Scope *lexical = scope_around(debug->lexical, span);
+    if (lexical) return lexical_block(gen, lexical);
+    SourceId source = span.source;
     LLVMMetadataRef scope = source ? map_get(&debug->scopes, source) : debug->subprogram;
     if (scope) return scope;
     scope = LLVMDIBuilderCreateLexicalBlockFile(debug->builder, debug->subprogram, file_of(gen, source), 0);
@@ -250,7 +313,7 @@ static LLVMMetadataRef location_of(Generator *gen, Span span) {
     Position position = position_of(gen, span);
     const MacroExpansion *expansion = span_expansion(sources_of(gen), span);
     return LLVMDIBuilderCreateDebugLocation(gen->context, position.line, position.column,
-                                            expansion ? macro_scope(gen, span) : scope_of(gen, span.source),
+                                            expansion ? macro_scope(gen, span) : scope_of(gen, span),
                                             expansion ? location_of(gen, expansion->use) : nullptr);
 }
 
@@ -270,7 +333,8 @@ void debug_begin_function(Generator *gen, const Function *function) {
                                     LLVMGetLinkage(gen->function) == LLVMInternalLinkage, true, line,
                                     LLVMDIFlagZero, gen->options.optimise);
     LLVMSetSubprogram(gen->function, debug->subprogram);
-    debug->scopes = (Map){};
+    debug->scopes = debug->variables = (Map){};
+    debug->lexical = scopes_find(gen->arena, function);
     map_put(gen->arena, &debug->scopes, function->span.source, debug->subprogram);
     LLVMSetCurrentDebugLocation2(gen->builder, location_of(gen, function->span));
 }
@@ -279,6 +343,18 @@ void debug_move_to(Generator *gen, Span span) {
     if (!span.source) return;
     gen->span = span;
     if (gen->debug) LLVMSetCurrentDebugLocation2(gen->builder, location_of(gen, span));
+}
+
+void debug_move_to_instr(Generator *gen, const Function *function, const Instr *instr) {
+    debug_move_to(gen, instr->span);
+    if (!gen->debug || instr->op != OP_FIELD || !instr->span.source
+        || span_expansion(sources_of(gen), instr->span))
+        return;
+    for (const VarName *name = core_var(function, instr->result)->names; name; name = name->next)
+        if (name->span.source == instr->span.source && name->span.start == instr->span.start)
+            LLVMSetCurrentDebugLocation2(
+                gen->builder,
+                LLVMDIBuilderCreateDebugLocation(gen->context, 0, 0, scope_of(gen, instr->span), nullptr));
 }
 
 void debug_enter_prologue(const Generator *gen) {
@@ -292,28 +368,63 @@ static unsigned parameter_number(const Function *function, VarId id) {
     return 0;
 }
 
-void debug_variable(Generator *gen, const Function *function, VarId id, Place place) {
+// `number` is 0 unless it is a parameter.
+static void declare(Generator *gen, const Function *function, VarName name, unsigned number, Place home,
+                    bool is_indirect) {
     DebugInfo *debug = gen->debug;
-    const Var *var = core_var(function, id);
-    if (var->span.source != function->span.source || !var->span.source
-        || span_expansion(sources_of(gen), var->span))
+    if (name.span.source != function->span.source || !name.span.source
+        || span_expansion(sources_of(gen), name.span))
         return;
-    LLVMMetadataRef file = file_of(gen, var->span.source), type = type_of(gen, place.layout);
-    unsigned line = position_of(gen, var->span).line, number = parameter_number(function, id);
-    LLVMMetadataRef variable =
-        number
-            ? LLVMDIBuilderCreateParameterVariable(debug->builder, debug->subprogram, NAMED(var->name->text),
-                                                   number, file, line, type, true, LLVMDIFlagZero)
-            : LLVMDIBuilderCreateAutoVariable(debug->builder, debug->subprogram, NAMED(var->name->text), file,
-                                              line, type, true, LLVMDIFlagZero, 0);
-    // An address that is only in a register would be lost, so it is kept in the frame.
+    LLVMMetadataRef scope = lexical_block(gen, number ? nullptr : scope_around(debug->lexical, name.scope));
+    LLVMMetadataRef file = file_of(gen, name.span.source), type = type_of(gen, home.layout);
+    Position position = position_of(gen, name.span);
+    uint64_t key = map_key_pair(name.span.start, home.layout->type->id);
+    LLVMMetadataRef variable = number ? nullptr : map_get(&debug->variables, key);
+    if (number)
+        variable = LLVMDIBuilderCreateParameterVariable(debug->builder, scope, NAMED(name.name->text), number,
+                                                        file, position.line, type, true, LLVMDIFlagZero);
+    if (!variable) {
+        variable = LLVMDIBuilderCreateAutoVariable(debug->builder, scope, NAMED(name.name->text), file,
+                                                   position.line, type, true, LLVMDIFlagZero, 0);
+        map_put(gen->arena, &debug->variables, key, variable);
+    }
     uint64_t dereference = DWARF_DEREFERENCE;
-    bool indirect = !LLVMIsAAllocaInst(place.address.pointer);
-    Address home =
-        indirect ? ir_alloca(gen, gen->address_layout->size, gen->address_layout->align) : place.address;
-    if (indirect) ir_store(gen, home, place.address.pointer);
     LLVMDIBuilderInsertDeclareRecordAtEnd(
-        debug->builder, home.pointer, variable,
-        LLVMDIBuilderCreateExpression(debug->builder, &dereference, indirect), location_of(gen, var->span),
+        debug->builder, home.address.pointer, variable,
+        LLVMDIBuilderCreateExpression(debug->builder, &dereference, is_indirect),
+        LLVMDIBuilderCreateDebugLocation(gen->context, position.line, position.column, scope, nullptr),
         ir_here(gen));
+}
+
+// A `where` value is computed anew for each guard that needs it. They share one word, which holds the address
+// of the latest, and is null before the first.
+static Address address_word(Generator *gen, const VarName *name) {
+    uint64_t key = name ? map_key_pair(name->span.start, UINT32_MAX) : 0;
+    const Address *known = name ? map_get(&gen->debug->variables, key) : nullptr;
+    if (known) return *known;
+    Address word = ir_alloca(gen, gen->address_layout->size, gen->address_layout->align);
+    LLVMBuildStore(gen->frame_builder, LLVMConstNull(gen->pointer), word.pointer);
+    if (name) map_put(gen->arena, &gen->debug->variables, key, arena_copy(gen->arena, &word, sizeof word));
+    return word;
+}
+
+// An address that is only in a register would be lost, so it is kept in the frame.
+static void bind(Generator *gen, const Function *function, VarName name, unsigned number, Place place) {
+    bool is_indirect = !LLVMIsAAllocaInst(place.address.pointer) || (!number && !gen->options.optimise);
+    Place home = place;
+    if (is_indirect) {
+        home.address =
+            address_word(gen, number || name.span.source != function->span.source ? nullptr : &name);
+        ir_store(gen, home.address, place.address.pointer);
+    }
+    declare(gen, function, name, number, home, is_indirect);
+}
+
+void debug_variable(Generator *gen, const Function *function, VarId id, Place place) {
+    const Var *var = core_var(function, id);
+    unsigned number = var->name ? parameter_number(function, id) : 0;
+    if (number) bind(gen, function, (VarName){var->name, var->span}, number, place);
+    for (const VarName *name = var->names; name; name = name->next)
+        if (!number || name->name != var->name || name->span.start != var->span.start)
+            bind(gen, function, *name, 0, place);
 }

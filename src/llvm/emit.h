@@ -68,6 +68,9 @@ bool emit_program(const CoreProgram *program, EmitOptions options, TextList *out
 // The last object under `links_runtime`; or, for a bare target, the one that an image needs beside its own.
 Text emit_runtime_object(const Target *target, bool verify);
 
+// Beside that, on Linux, it makes a trap print a backtrace.
+Text emit_backtrace_object(const Target *target);
+
 typedef struct {
     uint32_t callee; // An index of the FrameList.
     bool is_tail;    // The caller's frame is gone by then.

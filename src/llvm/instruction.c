@@ -318,7 +318,7 @@ static bool may_be_view(const Body *body, const Block *block, const Instr *instr
 
 void body_instruction(Body *body, const Block *block, const Instr *instr) {
     Generator *gen = body->gen;
-    debug_move_to(gen, instr->span);
+    debug_move_to_instr(gen, body->function, instr);
     if (gen->options.verify && touches_heap(body, instr)) support_note_site(gen);
     body->is_hole[instr->result] = instr->op == OP_CONSTANT && instr->constant->kind == CONSTANT_UNDEFINED;
     bool is_done = instr->op == OP_RETAIN && updates_retain(body, block, instr);

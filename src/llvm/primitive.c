@@ -61,8 +61,8 @@ static Value bytes_load(Generator *gen, const Instr *instr, LLVMValueRef offset,
     if (!instr->unchecked) {
         LLVMValueRef last = ir_binary(gen, LLVMSub, elements.length, ir_size(gen, result->size));
         LLVMValueRef inside = ir_compare(gen, LLVMIntSLE, offset, last);
-        trap_unless(gen, ir_binary(gen, LLVMAnd, inside, ir_compare_to(gen, LLVMIntSGE, offset, 0)),
-                    TRAP_INDEX);
+        trap_unless_within(gen, ir_binary(gen, LLVMAnd, inside, ir_compare_to(gen, LLVMIntSGE, offset, 0)),
+                           IR_VALUES(offset, elements.length));
     }
     return value_load(gen, (Place){result, {place_element(gen, elements.first, offset).address.pointer, 1}});
 }

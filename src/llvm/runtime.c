@@ -70,6 +70,14 @@ static const unsigned char RISCV32_SUPPORT[] = {
 #embed "runtime/riscv32-support.o"
 };
 
+static const unsigned char X86_64_BACKTRACE[] = {
+#embed "runtime/x86-64-backtrace.o"
+};
+
+static const unsigned char AARCH64_BACKTRACE[] = {
+#embed "runtime/aarch64-backtrace.o"
+};
+
 #define BYTES(name) {(const char *)(name), sizeof(name)}
 
 static Text bitcode_for(const Target *target, bool verify) {
@@ -90,6 +98,11 @@ Text emit_runtime_object(const Target *target, bool verify) {
         [ARCH_ARMV7EM] = {BYTES(CORTEX_M4F_SUPPORT)},
         [ARCH_RISCV32] = {BYTES(RISCV32_SUPPORT)}};
     return OBJECTS[target->architecture][verify];
+}
+
+Text emit_backtrace_object(const Target *target) {
+    return target->architecture == ARCH_X86_64 ? (Text)BYTES(X86_64_BACKTRACE)
+                                               : (Text)BYTES(AARCH64_BACKTRACE);
 }
 
 uint64_t emit_runtime_identity(const Target *target, bool verify) {

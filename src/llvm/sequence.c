@@ -26,7 +26,9 @@ Elements elements_at(Generator *gen, Place sequence) {
 }
 
 Place elements_index(Generator *gen, Elements elements, LLVMValueRef index, bool unchecked) {
-    if (!unchecked) trap_unless(gen, ir_compare(gen, LLVMIntULT, index, elements.length), TRAP_INDEX);
+    if (!unchecked)
+        trap_unless_within(gen, ir_compare(gen, LLVMIntULT, index, elements.length),
+                           IR_VALUES(index, elements.length));
     return place_element(gen, elements.first, index);
 }
 
@@ -34,8 +36,9 @@ Elements elements_cut(Generator *gen, Elements elements, LLVMValueRef start, LLV
                       bool unchecked) {
     if (!unchecked) {
         LLVMValueRef ordered = ir_compare(gen, LLVMIntULE, start, end);
-        trap_unless(gen, ir_binary(gen, LLVMAnd, ordered, ir_compare(gen, LLVMIntULE, end, elements.length)),
-                    TRAP_CUT);
+        trap_unless_within(
+            gen, ir_binary(gen, LLVMAnd, ordered, ir_compare(gen, LLVMIntULE, end, elements.length)),
+            IR_VALUES(start, end, elements.length));
     }
     return (Elements){place_element(gen, elements.first, start), ir_exact(gen, LLVMSub, end, start),
                       elements.buffer};

@@ -25,6 +25,8 @@ static const struct {
     {"cinch_trap", TRAPS | ENDS | RARE},
     {"cinch_panic", TRAPS | ENDS | RARE},
     {"cinch_exit", ENDS},
+    {"cinch_note_index", TRAPS | RARE},
+    {"cinch_note_cut", TRAPS | RARE},
     {"cinch_refill", KEEPS_REGISTERS},
     {"cinch_arena_refill", KEEPS_REGISTERS},
     {"cinch_free_deep", RARE},
@@ -159,20 +161,28 @@ static void define_trap(Generator *gen, const Helper *helper) {
     const TrapKind *kind = helper->subject;
     SitePosition position = site_position(gen, LLVMGetParam(gen->function, 0));
     LLVMValueRef cause = ir_text(gen, text_of(trap_text(kind->cause)));
+    IrValues bounds = {};
+    while (bounds.len < kind->bounds)
+        VEC_PUSH(gen->arena, &bounds, LLVMGetParam(gen->function, 1 + bounds.len));
+    if (bounds.len) support_do(gen, kind->cause == TRAP_CUT ? "cinch_note_cut" : "cinch_note_index", bounds);
     support_do(gen, "cinch_trap",
                IR_VALUES(cause, file_name(gen, kind->source), position.line, position.column));
     LLVMBuildUnreachable(gen->builder);
 }
 
 LLVMValueRef trap_function(Generator *gen, TrapKind kind) {
-    LLVMValueRef function = map_get(&gen->traps, map_key_pair(kind.source, kind.cause));
+    uint64_t key = map_key_pair(kind.source, kind.cause << 2 | kind.bounds);
+    LLVMValueRef function = map_get(&gen->traps, key);
     if (!function) {
         Helper helper = {HELPER_TRAP, arena_copy(gen->arena, &kind, sizeof kind), define_trap};
         const char *name = arena_format(gen->arena, "trap.%u.%u", gen->traps.len, kind.cause);
-        function = ir_add_helper(gen, helper, name, gen->void_type, IR_TYPES(gen->i64));
+        IrTypes params = {};
+        while (params.len <= kind.bounds)
+            VEC_PUSH(gen->arena, &params, gen->i64);
+        function = ir_add_helper(gen, helper, name, gen->void_type, params);
         describe(gen, function, ENDS | RARE);
         ir_attribute(gen, function, ON_FUNCTION, "noinline", 0);
-        map_put(gen->arena, &gen->traps, map_key_pair(kind.source, kind.cause), function);
+        map_put(gen->arena, &gen->traps, key, function);
     }
     return function;
 }
@@ -182,7 +192,7 @@ LLVMValueRef trap_position(Generator *gen) {
 }
 
 // A trap's weight is 0, which no inferred weight is, so it never looks like one of the program's own.
-static void trap_on(Generator *gen, LLVMValueRef condition, bool outcome, Trap cause) {
+static void trap_on(Generator *gen, LLVMValueRef condition, bool outcome, Trap cause, IrValues bounds) {
     if (LLVMIsAConstantInt(condition) && (bool)LLVMConstIntGetZExtValue(condition) != outcome) return;
     LLVMBasicBlockRef trap = ir_block(gen), next = ir_block(gen);
     LLVMValueRef branch =
@@ -190,17 +200,26 @@ static void trap_on(Generator *gen, LLVMValueRef condition, bool outcome, Trap c
     if (gen->optimised)
         ir_weights(gen, branch, (uint32_t[]){outcome ? 0 : USUAL_WEIGHT, outcome ? USUAL_WEIGHT : 0}, 2);
     ir_move_to(gen, trap);
-    ir_call(gen, trap_function(gen, (TrapKind){gen->span.source, cause}), IR_VALUES(trap_position(gen)));
+    IrValues args = {};
+    VEC_PUSH(gen->arena, &args, trap_position(gen));
+    VEC_EACH (bound, bounds)
+        VEC_PUSH(gen->arena, &args, *bound);
+    ir_call(gen, trap_function(gen, (TrapKind){gen->span.source, cause, bounds.len}), args);
     LLVMBuildUnreachable(gen->builder);
     ir_move_to(gen, next);
 }
 
 void trap_unless(Generator *gen, LLVMValueRef condition, Trap cause) {
-    trap_on(gen, condition, false, cause);
+    trap_on(gen, condition, false, cause, (IrValues){});
 }
 
 void trap_if(Generator *gen, LLVMValueRef condition, Trap cause) {
-    trap_on(gen, condition, true, cause);
+    trap_on(gen, condition, true, cause, (IrValues){});
+}
+
+void trap_unless_within(Generator *gen, LLVMValueRef condition, IrValues bounds) {
+    bool is_shown = !gen->options.freestanding && !is_bare(gen);
+    trap_on(gen, condition, false, bounds.len == 2 ? TRAP_INDEX : TRAP_CUT, is_shown ? bounds : (IrValues){});
 }
 
 void trap_with_message(Generator *gen, LLVMValueRef bytes, LLVMValueRef length) {

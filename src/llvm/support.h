@@ -21,9 +21,14 @@ LLVMValueRef support_call_c(Generator *gen, const char *name, LLVMTypeRef result
 // These name the generator's current place.
 void trap_unless(Generator *gen, LLVMValueRef condition, Trap cause);
 void trap_if(Generator *gen, LLVMValueRef condition, Trap cause);
+
+// The trap shows the `bounds`, which are i64s: an index and a length, or a start, an end and a length.
+void trap_unless_within(Generator *gen, LLVMValueRef condition, IrValues bounds);
+
 typedef struct {
     SourceId source;
     Trap cause;
+    uint32_t bounds; // How many numbers its function takes after the position.
 } TrapKind;
 
 // Checks are many, so each passes only its trap_position to a function that knows the cause and the file.

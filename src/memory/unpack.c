@@ -111,6 +111,15 @@ static void return_directly(CoreProgram *program, Function *function) {
     }
 }
 
+// A debugger still finds a name whose variable has given way to another.
+static void pass_names_on(Arena *arena, Function *function, const VarId *renamed) {
+    for (VarId id = 1; id < function->vars.len; id++) {
+        Var *heir = &function->vars.items[renamed[id]];
+        for (const VarName *name = core_var(function, id)->names; name && renamed[id]; name = name->next)
+            heir->names = ARENA_NEW(arena, VarName, name->name, name->span, name->scope, heir->names);
+    }
+}
+
 void unpack_fields(CoreProgram *program, Layouts *layouts, Function *function) {
     function_compact(function);
     return_directly(program, function);
@@ -129,6 +138,7 @@ void unpack_fields(CoreProgram *program, Layouts *layouts, Function *function) {
     BlockList order = dominator_order(arena, &unpacking.cfg);
     VEC_EACH (id, order)
         visit_block(&unpacking, *id);
+    pass_names_on(program->context->arena, function, unpacking.renamed);
     VEC_EACH (id, order)
         rebuild_block(&unpacking, &(Builder){program, function, *id, function->span});
     arena_destroy(arena);

@@ -68,7 +68,9 @@ def evaluate(sandbox: Sandbox) -> dict[int, Step]:
         outcome = sandbox.run(skipping(skipped, "cinch", "run", MAIN, *EVALUATOR), [])
         expect_success(outcome, TRAP_STATUS)
         printed = outcome.out.splitlines()
-        trap = [re.escape(outcome.err.splitlines()[-1])] if outcome.status else []
+        # The line of an index and its length may follow that of the trap.
+        report = re.search(r"(?m)^.*(\n  the .*)?\n?\Z", outcome.err)
+        trap = [re.escape(report[0].rstrip())] if outcome.status and report else []
         steps[skipped] = Step(stdout=printed, status=outcome.status, present=trap)
         if not trap:
             check_guards(printed)

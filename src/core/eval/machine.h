@@ -74,6 +74,8 @@ typedef struct {
 [[noreturn]] void machine_exit(Machine *machine, int status);
 [[noreturn]] void machine_panic(Machine *machine, Text cause, Span span);
 [[noreturn]] void machine_trap(Machine *machine, Trap trap);
+[[noreturn]] void machine_trap_index(Machine *machine, uint64_t index, uint64_t length);
+[[noreturn]] void machine_trap_cut(Machine *machine, uint64_t start, uint64_t end, uint64_t length);
 [[noreturn]] void machine_refuse(Machine *machine, const char *what);
 void machine_spend(Machine *machine, uint64_t steps);
 const EvalHost *machine_host(Machine *machine); // Stops where there is none.

@@ -64,7 +64,8 @@ static Value pop(Machine *machine, Value *array) {
 }
 
 static Value swap(Machine *machine, Value *array, uint64_t left, uint64_t right) {
-    if (left >= array->length || right >= array->length) machine_trap(machine, TRAP_INDEX);
+    if (left >= array->length || right >= array->length)
+        machine_trap_index(machine, left >= array->length ? left : right, array->length);
     sequence_reserve(machine, array, 0);
     Value *items = array->object->items, old = items[left];
     items[left] = items[right];
@@ -179,7 +180,8 @@ static const Layout *layout_in(Machine *machine, const Type *type) {
 
 static Value load(Machine *machine, const Type *type, uint64_t offset, Value bytes) {
     const Layout *layout = layout_in(machine, type);
-    if (offset > bytes.length || layout->size > bytes.length - offset) machine_trap(machine, TRAP_INDEX);
+    if (offset > bytes.length || layout->size > bytes.length - offset)
+        machine_trap_index(machine, offset, bytes.length);
     return decode(machine, layout, sequence_items(bytes) + offset);
 }
 

@@ -62,13 +62,14 @@ static Value *global_value(Machine *machine, const Function *function) {
 // Places
 
 static Value *element_at(Frame *frame, Value sequence, VarId index) {
-    if (frame->vars[index].bits >= sequence.length) machine_trap(frame->machine, TRAP_INDEX);
+    if (frame->vars[index].bits >= sequence.length)
+        machine_trap_index(frame->machine, frame->vars[index].bits, sequence.length);
     return sequence_items(sequence) + frame->vars[index].bits;
 }
 
 static Value cut(Frame *frame, Value sequence, VarId from, VarId to) {
     uint64_t start = frame->vars[from].bits, end = frame->vars[to].bits;
-    if (start > end || end > sequence.length) machine_trap(frame->machine, TRAP_CUT);
+    if (start > end || end > sequence.length) machine_trap_cut(frame->machine, start, end, sequence.length);
     sequence.start += (uint32_t)start;
     sequence.length = (uint32_t)(end - start);
     return sequence;

@@ -16,7 +16,7 @@ void machine_spend(Machine *machine, uint64_t steps) {
     if (machine->steps_left < 0) machine_exit(machine, TRAP_STATUS);
 }
 
-void machine_panic(Machine *machine, Text cause, Span span) {
+[[noreturn]] static void report(Machine *machine, Text cause, Span span, const char *detail) {
     const EvalHost *host = machine_host(machine);
     const Sources *sources = machine->program->context->sources;
     Buffer message = {.arena = machine->arena};
@@ -27,10 +27,25 @@ void machine_panic(Machine *machine, Text cause, Span span) {
         buffer_format(&message, " at %s:%u:%u", source_get(sources, span.source)->path, position.line,
                       position.column);
     }
-    buffer_byte(&message, '\n');
+    buffer_format(&message, "\n%s", detail);
     host->flush(host->user);
     host->write(host->user, 2, buffer_text(&message));
     machine_exit(machine, TRAP_STATUS);
+}
+
+void machine_panic(Machine *machine, Text cause, Span span) {
+    report(machine, cause, span, "");
+}
+
+void machine_trap_index(Machine *machine, uint64_t index, uint64_t length) {
+    report(machine, text_of(trap_text(TRAP_INDEX)), machine->span,
+           arena_format(machine->arena, TRAP_INDEX_DETAIL, (long long)index, (long long)length));
+}
+
+void machine_trap_cut(Machine *machine, uint64_t start, uint64_t end, uint64_t length) {
+    report(
+        machine, text_of(trap_text(TRAP_CUT)), machine->span,
+        arena_format(machine->arena, TRAP_CUT_DETAIL, (long long)start, (long long)end, (long long)length));
 }
 
 void machine_trap(Machine *machine, Trap trap) {

@@ -77,6 +77,7 @@ typedef struct {
     Unit *unit;
     Builder builder;
     Reach reach;
+    Span scope;    // Of a name that is bound now.
     Map bindings;  // From a Local to its Operand.
     Map constants; // From a variable to its Constant.
     Vec(Cleanup) cleanups;

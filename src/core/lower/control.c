@@ -174,7 +174,15 @@ static void lower_block(Body *body, const Expr *expr, Destination *destination) 
         return;
     }
     const Expr *result = expr->as.block.result;
-    lower_statements(body, expr->as.block.statements);
+    Span outer = body->scope;
+    VEC_EACH (statement, expr->as.block.statements) {
+        Span span = statement->span;
+        body->scope = expr->span;
+        if (span.source == expr->span.source && span.end > expr->span.start && span.end <= expr->span.end)
+            body->scope.start = span.end;
+        lower_statements(body, (StmtList){statement, 1});
+    }
+    body->scope = outer;
     bool is_unit = result->kind == EXPR_CONSTRUCT && result->type == builtins(body)->unit;
     if (!is_unit) warn_if_unreachable(body, result->span);
     lower_to(body, result, destination);

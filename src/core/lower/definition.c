@@ -86,6 +86,7 @@ static Body body_begin(Unit *unit, Function *function, Span span) {
 
 void lower_function(Unit *unit, Function *function, LocalList captures, const Lambda *lambda) {
     Body body = body_begin(unit, function, lambda->span);
+    body.scope = lambda->span;
     OperandList subjects = {};
     for (uint32_t i = 0; i < function->params.len; i++) {
         VarId param = function->params.items[i];

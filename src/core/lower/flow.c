@@ -8,6 +8,8 @@ void body_bind(Body *body, const Local *local, Operand operand) {
         var->name = local->name;
         var->span = local->span;
     }
+    if (operand.steps.len == 0 && local->name)
+        var->names = ARENA_NEW(body->unit->arena, VarName, local->name, local->span, body->scope, var->names);
     map_put(scratch, &body->bindings, map_key(local), arena_copy(scratch, &operand, sizeof operand));
 }
 

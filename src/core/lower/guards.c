@@ -46,7 +46,11 @@ static void lower_guarded(Body *body, Where *where, const Guarded *guarded, Weig
     where_supply(where, guarded->condition, DEMAND_ONWARD);
     if (binds_names(guarded->condition)) {
         Destination failure = destination_new(body, DESTINATION_DISCARD);
+        Span outer = body->scope;
+        if (guarded->condition->span.source == guarded->body->span.source)
+            body->scope = span_join(guarded->condition->span, guarded->body->span);
         lower_requirement(body, guarded->condition, weights, &failure);
+        body->scope = outer;
         lower_chosen(body, where, guarded->body, destination);
         body->cleanups.len = failure.depth;
         body_join(body, &failure, nullptr, guarded->condition->span);

@@ -39,8 +39,11 @@ static void lower_round(Body *body, Header *header, const Expr *expr, VarId elem
     uint32_t depth = body->cleanups.len;
     body->loop = &header->loop;
     if (owner) body_declare(body, owner);
+    Span scope = body->scope;
+    body->scope = expr->as.loop.body->span;
     if (element)
         lower_binding(body, expr->as.loop.pattern, core_operand(element, expr->as.loop.pattern->span));
+    body->scope = scope;
     lower_to(body, expr->as.loop.body, &header->loop.next);
     body->cleanups.len = depth;
     body->loop = outer;

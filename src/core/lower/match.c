@@ -72,9 +72,18 @@ static void bind_pattern(Matcher *matcher, const Pattern *pattern, Part *part) {
     }
 }
 
+// Gives the scope to go back to. The names of a `let` outlast its pattern.
+static Span enter_clause(const Matcher *matcher, const Clause *clause) {
+    Span outer = matcher->body->scope;
+    if (matcher->match.kind != MATCH_BINDING && matcher->match.kind != MATCH_TEST)
+        matcher->body->scope = clause->span;
+    return outer;
+}
+
 // If the clause may fail, lowering goes on where it has.
 static void lower_clause(Matcher *matcher, const Clause *clause, WeightPair fallback) {
     Body *body = matcher->body;
+    Span outer = enter_clause(matcher, clause);
     for (uint32_t i = 0; i < clause->patterns.len; i++)
         bind_pattern(matcher, clause->patterns.items[i], matcher->match.subjects.items[i]);
     if (matcher->match.kind == MATCH_BINDING || matcher->match.kind == MATCH_TEST) {
@@ -83,6 +92,7 @@ static void lower_clause(Matcher *matcher, const Clause *clause, WeightPair fall
     }
     Destination failure = destination_new(body, DESTINATION_DISCARD);
     lower_guards(body, clause, fallback, matcher->destination);
+    body->scope = outer;
     if (clause_may_fail(clause)) body_finish(body, &failure, core_operand(NO_VAR, clause->span));
     body->cleanups.len = failure.depth;
 }
@@ -252,11 +262,13 @@ static void lower_shared(Matcher *matcher, const Clause *clause, const Shared *s
     Builder *builder = builder_at(body, clause->span);
     matcher->epoch++;
     body_resume(body, shared->block, !shared->is_reached);
+    Span outer = enter_clause(matcher, clause);
     for (const Choice *choice = shared->choices; choice; choice = choice->next) {
         VarId param = build_block_param(builder, shared->block, choice->part->type);
         body_var(body, param)->is_view = true;
         body_bind(body, choice->local, core_operand(param, choice->local->span));
     }
+    body->scope = outer;
     VarId leaf = shared->after.len ? build_block_param(builder, shared->block, builtins(body)->u32) : NO_VAR;
     lower_clause(matcher, clause, (WeightPair){});
     if (leaf) resume_after_guards(matcher, shared, leaf);
