@@ -125,6 +125,8 @@ static enum CXChildVisitResult note_inclusion(CXCursor cursor, CXCursor, CXClien
     bool is_part = is_quoted || is_library_part(take_string(reading, clang->getCursorSpelling(cursor)))
                    || !clang->Location_isInSystemHeader(clang->getLocationForOffset(reading->unit, file, 0));
     const char *name = file_name(lister, file);
+    // A header may only lead on to another of its name, as clang's <stdint.h> does.
+    is_part |= end.file && strcmp(basename(name), basename(file_name(lister, end.file))) == 0;
     void **seen = name_entry(reading->arena, &lister->files, name);
     if (!*seen) VEC_PUSH(reading->arena, &lister->header.files, name);
     *seen = lister;

@@ -23,9 +23,9 @@ int run_bindgen(Compilation *compilation, const Request *request) {
     if (!is_path_of_header(arena, path)) return STATUS_USAGE;
     Project project = project_read(context, "");
     if (project.is_broken) return STATUS_ERRORS;
-    project_apply(arena, &project, &options);
     if (!options.names_target && project.board.target) options.target = project.board.target;
-    CHeaderRequest wanted = header_request(arena, options.target, package_c_flags(arena, &options, 0), path);
+    CHeaderRequest wanted =
+        header_request(arena, options.target, package_c_flags(arena, &project, &options, 0), path);
     wanted.in_full = true;
     const CHeader *header = cheader_read(arena, context->diags, wanted);
     if (!header) return STATUS_ERRORS;

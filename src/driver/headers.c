@@ -21,10 +21,11 @@ static const CHeader *header_of(Compilation *c, Map *read, const Definition *imp
     const char *folder = arena_format(arena, "%.*s", (int)(basename(path) - path), path);
     void **known = name_entry(arena, read, arena_format(arena, "%s\"%s", folder, import->foreign.header));
     if (!*known) {
-        CHeaderRequest request = header_request(
-            arena, c->options->target,
-            package_c_flags(arena, c->options, import->module->package ? import->module->package->index : 0),
-            import->foreign.header);
+        CHeaderRequest request =
+            header_request(arena, c->options->target,
+                           package_c_flags(arena, &c->loader.project, c->options,
+                                           import->module->package ? import->module->package->index : 0),
+                           import->foreign.header);
         request.folder = folder;
         request.span = import->span;
         const CHeader *header = cheader_read(arena, c->context->diags, request);

@@ -57,8 +57,8 @@ static const char *relative_debug_paths(Arena *arena) {
 }
 
 // A file on the command line is the project's own.
-static uint32_t package_of_source(const Options *options, const char *source) {
-    VEC_EACH (package, options->packages)
+static uint32_t package_of_source(const Project *project, const char *source) {
+    VEC_EACH (package, project->packages)
         VEC_EACH (own, package->c_sources)
             if (*own == source) return package->package->index;
     return 0;
@@ -72,7 +72,8 @@ static const char *compile_c(const Linker *linker, const char *source, uint32_t 
     ADD_WORDS(linker, &command, "-c", options->for_size ? "-Os" : options->optimisation ? "-O2" : "-O0");
     if (options->debug_info) ADD_WORDS(linker, &command, "-g", relative_debug_paths(linker->arena));
     if (options->freestanding || options->target->is_bare) ADD_WORDS(linker, &command, "-ffreestanding");
-    StringList flags = package_c_flags(linker->arena, options, package_of_source(options, source));
+    const Project *project = &linker->compilation->loader.project;
+    StringList flags = package_c_flags(linker->arena, project, options, package_of_source(project, source));
     VEC_EACH (flag, flags) {
         ADD_WORDS(linker, &command, *flag);
     }

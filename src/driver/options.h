@@ -7,15 +7,6 @@
 
 typedef Vec(const char *) StringList;
 
-typedef struct {
-    const Package *package;
-    StringList folders; // Of its modules.
-    StringList c_sources;
-    StringList c_flags; // Those of every package that it heeds.
-} ProjectPackage;
-
-typedef Vec(ProjectPackage) ProjectPackages;
-
 // Each kind of output: its name after `--emit`, and what surrounds the source's name in its default file
 // name.
 #define ARTIFACTS(X)                             \
@@ -52,9 +43,8 @@ typedef struct {
     StringList link_inputs;       // C files, objects, libraries and `-l` and `-L` flags, in order.
     StringList libraries;         // A project's `-l` and `-L` flags, which only a final link takes.
     StringList c_flags;           // `-I` and `-D`, from the command line.
-    ProjectPackages packages;
-    int optimisation; // 0 or 2.
-    bool for_size;    // Beside an `optimisation` of 2.
+    int optimisation;             // 0 or 2.
+    bool for_size;                // Beside an `optimisation` of 2.
     bool debug_info, verify, freestanding, warn_could_pack;
     bool keeps_no_cache;
     bool is_tried;          // It is built only to be run or tested, so its traps print a backtrace.

@@ -412,16 +412,15 @@ StringList project_modules(Arena *arena, const Project *project) {
 }
 
 void project_apply(Arena *arena, const Project *project, Options *options) {
-    options->packages = project->packages;
     VEC_EACH (package, project->packages)
         append_all(arena, &options->link_inputs, package->c_sources);
     append_all(arena, &options->libraries, project->libraries);
 }
 
-StringList package_c_flags(Arena *arena, const Options *options, uint32_t index) {
+StringList package_c_flags(Arena *arena, const Project *project, const Options *options, uint32_t index) {
     StringList flags = {};
     append_all(arena, &flags, options->c_flags);
-    if (index < options->packages.len) append_all(arena, &flags, options->packages.items[index].c_flags);
+    if (index < project->packages.len) append_all(arena, &flags, project->packages.items[index].c_flags);
     return flags;
 }
 

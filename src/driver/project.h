@@ -13,6 +13,15 @@
 #define BUILD_FOLDER "_build"
 
 typedef struct {
+    const Package *package;
+    StringList folders; // Of its modules.
+    StringList c_sources;
+    StringList c_flags; // Those of every package that it heeds.
+} ProjectPackage;
+
+typedef Vec(ProjectPackage) ProjectPackages;
+
+typedef struct {
     const char *path; // Null where there is no such file, and then all the rest is empty.
     bool is_broken;   // An error in it was reported.
     const char *folder;
@@ -45,7 +54,7 @@ bool project_name_is_valid(const char *name);
 void project_apply(Arena *arena, const Project *project, Options *options);
 
 // The `-I` and `-D` flags for the C of the package with that index, after those of the command line.
-StringList package_c_flags(Arena *arena, const Options *options, uint32_t index);
+StringList package_c_flags(Arena *arena, const Project *project, const Options *options, uint32_t index);
 
 // The current folder's project's folder, or without one the current folder.
 const char *project_home(Arena *arena);

@@ -104,7 +104,8 @@ static LLVMValueRef call_system(Generator *gen, Primitive primitive, const Value
 }
 
 static void append_answer(Generator *gen, Place array, Home home) {
-    Value answer = runtime_bytes(gen, "cinch_os_answer", (IrValues){}, array.layout);
+    const Layout *bytes = layout_of(gen->layouts, types_builtin(gen->program->types)->bytes);
+    Value answer = runtime_bytes(gen, "cinch_os_answer", (IrValues){}, bytes);
     array_append(gen, array, &answer, home);
 }
 

@@ -164,6 +164,7 @@ bool definition_is_closed(const Definition *definition) {
 }
 
 const char *definition_qualified_name(Arena *arena, const Definition *definition) {
+    if (definition->foreign.is_indirect) return definition->name->text;
     return arena_format(arena, "%s.%s", definition->module->name->text, definition->name->text);
 }
 
