@@ -341,6 +341,7 @@ void survey_run(Workspace *workspace, Survey *survey) {
     survey->is_local = survey->first && survey->first->is_local;
     VEC_EACH (file, workspace->files)
         pass.is_in_macro |= is_concerned(survey, *file) && holds(*file, "pub macro ");
+    if (workspace->loader->project.is_broken) survey->error = PROJECT_FILE " has an error";
     const SurveyFile *document = workspace->document;
     if (!document->is_module) examine_alone(pass, document);
     if (document->is_module

@@ -97,7 +97,7 @@ class Renaming(Session):
     def test_across_modules(self) -> None:
         self.renames(
             {
-                "cinch.toml": 'name = "shop"\n',
+                "cinch.toml": '[package]\nname = "shop"\n',
                 "src/Shop/Price.cinch": "pub «‸net» :: Int\n«net» = 1\n",
                 "src/Api.cinch": "pub import Shop.Price («net»)\n",
                 "src/Main.cinch": 'import Api\nimport Shop.Price as P\nmain = print ("😀", «net», P.«net»)\n',
