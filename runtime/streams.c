@@ -36,6 +36,10 @@ static bool may_bypass_buffer(FILE *) {
     return true;
 }
 
+static ssize_t read_past_buffer(FILE *file, char *room, size_t size) {
+    return read(fileno(file), room, size);
+}
+
 static void put_back(FILE *file, const char *bytes, size_t length) {
     if (length && fseeko(file, -(off_t)length, SEEK_CUR) == 0) return;
     while (length && ungetc((unsigned char)bytes[length - 1], file) != EOF)
@@ -63,6 +67,11 @@ static void skip(FILE *file, size_t length) {
 // What was put back lies in a second buffer.
 static bool may_bypass_buffer(FILE *file) {
     return !file->_IO_save_base;
+}
+
+static ssize_t read_past_buffer(FILE *file, char *room, size_t size) {
+    file->_offset = -1; // libc must ask for the position again.
+    return read(fileno(file), room, size);
 }
 
 static void put_back(FILE *file, const char *bytes, size_t length) {
@@ -190,13 +199,12 @@ static int64_t read_through_buffer(int64_t stream, size_t wanted) {
     struct stat status;
     if (fstat(fileno(file), &status) != 0 || (S_ISCHR(status.st_mode) && isatty(fileno(file))))
         return read_through_buffer(stream, wanted);
-    bool is_regular = S_ISREG(status.st_mode);
-    if (!is_regular && (read_ahead(file).length > 0 || !may_bypass_buffer(file)))
-        return read_through_buffer(stream, wanted);
+    bool holds_input = read_ahead(file).length > 0 || !may_bypass_buffer(file);
+    if (holds_input && !S_ISREG(status.st_mode)) return read_through_buffer(stream, wanted);
     if (!cinch_make_room(wanted)) return -ENOMEM;
     while (may_have_more(file)) {
-        ssize_t count = is_regular ? (ssize_t)fread_unlocked(cinch_answer.bytes, 1, wanted, file)
-                                   : read(fileno(file), cinch_answer.bytes, wanted);
+        ssize_t count = holds_input ? (ssize_t)fread_unlocked(cinch_answer.bytes, 1, wanted, file)
+                                    : read_past_buffer(file, cinch_answer.bytes, wanted);
         bool has_failed = count < 0 || (count == 0 && ferror_unlocked(file));
         clearerr_unlocked(file);
         if (!has_failed) return (int64_t)(cinch_answer.length = (size_t)count);

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from tools.table import Table, row
 FOLDER = BUILD / "bench" / "services"
 PATTERNS = {"a rare string": "needle in the hay", "a common one": "qu"}
 MANY_CONNECTIONS, MANY_REQUESTS = 1000, 1_000_000
+SETTLING, LONGEST_LOAD = 3, 30  # Seconds.
 ROOMY = ["prlimit", f"--nofile={2 * MANY_CONNECTIONS}"]
 
 
@@ -100,13 +102,13 @@ def bench_server(cinch: Path, runs: int) -> list[Table]:
             rounds = [[load(url, connections, 1)[1] for url in (our_url, their_url)] for _ in range(runs)]
         our_rate, their_rate = (max(rates) for rates in zip(*rounds, strict=True))
         speeds.append(row(f"{connections:,}", our_rate / 1000, their_rate / our_rate))
-    with serving(ours) as (process, url):
-        load(url, MANY_CONNECTIONS, 2)
-        before, answered = peak_mebibytes(process), 0
-        while answered < MANY_REQUESTS:
-            answered += load(url, MANY_CONNECTIONS, 4)[0]
-        memory = row(f"{MANY_CONNECTIONS:,}", before, peak_mebibytes(process))
-    heading = ["connections", "peak after two seconds, MiB", f"after {MANY_REQUESTS:,} more requests"]
+    seconds = min(LONGEST_LOAD, SETTLING + round(1.25 * MANY_REQUESTS / our_rate))
+    with serving(ours) as (process, url), ThreadPoolExecutor() as pool:
+        loading = pool.submit(load, url, MANY_CONNECTIONS, seconds)
+        time.sleep(SETTLING)
+        before, answered = peak_mebibytes(process), loading.result()[0]
+        memory = row(f"{MANY_CONNECTIONS:,}", before, peak_mebibytes(process), answered / 1e6)
+    heading = ["connections", f"peak after {SETTLING} s, MiB", "at the end", "millions of requests"]
     return [Table("The server", speeds), Table("The server's memory", [heading, memory])]
 
 
