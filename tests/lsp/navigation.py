@@ -123,6 +123,13 @@ class Renaming(Session):
         files = {"Lib.cinch": "pub ‸larger :: Int -> Int -> Int\nlarger a b = a + b\n", "Main.cinch": "import Lib\nmain = print (max 1 2)\n"}
         self.refuses(files, "max", "Main.cinch:2 would mean something else")
 
+    def test_macros(self) -> None:
+        macro = "pub macro counted on function f where\n  emit\n    f'count :: Int\n    f'count = «limit»\n"
+        library = "pub «‸limit» :: Int\n«limit» = 1\n" + macro
+        user = "import Lib (counted)\n#[counted]\ng :: Int -> Int\ng n = n\n"
+        self.renames({"Lib.cinch": library, "Main.cinch": user})
+        self.refuses(re.sub("[«»]", "", library), "most", "the macro `counted`")
+
     def test_layout_is_kept(self) -> None:
         self.refuses("f ‸x = do print x\n         print x\n", "xs", "line up")
         self.renames("f «‸x» = do print «x»\n         print «x»\n", "y")
@@ -135,11 +142,12 @@ class Renaming(Session):
             ("‸f = 1\ng = f + True\n", "h", "Main.cinch:2"),
             ("foreign import ccall ‸abs :: I32 -> I32\n", "labs", "foreign symbol"),
             ('#[recursion("bounded(n)")]\nf :: Nat -> Nat\nf ‸n = n\n', "k", "assertion"),
-            ("fsm Door where\n  Shut + Push -> Open\nx = Door.‸Shut\n", "Closed", "cannot rename"),
+            ("fsm Door where\n  Shut on push -> Open\nx = Door.‸step\n", "go", "declares it"),
             ("-- ‸f\nf = 1\n", "g", "no name"),
             *(("‸f = 1\n", new, "one word") for new in ["G", "if", "a b", "A.b", "+", "1", "g -- h"]),
         ]:
             self.refuses(source, new, reason)
+        self.refuses({"cinch.toml": "[nonsense]", "Main.cinch": "‸f = 1\n"}, "g", "cinch.toml has an error")
 
     def test_preparing(self) -> None:
         found = self.ask("textDocument/prepareRename", "f = 1\ng = Main.‸f\n")["result"]
