@@ -120,6 +120,7 @@ int run_doc(Compilation *compilation, const Request *request) {
     int status = open_modules(compilation, request);
     if (status != STATUS_OK) return status;
     const Project *project = &compilation->loader.project;
+    compilation->inherits_standard_proofs = true;
     if (project->is_broken || !compile(compilation, GOAL_MODULES)) return STATUS_ERRORS;
 
     const char *title = options->path   ? compilation->program->root->name->text

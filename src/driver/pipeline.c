@@ -97,10 +97,18 @@ static void check(Compilation *c, Goal) {
     check_program(c->core);
 }
 
+static void mark_standard_examined(Program *program, bool examined) {
+    VEC_EACH (module, program->modules)
+        if ((*module)->standard) ((Module *)*module)->examined = examined;
+}
+
 static void prove(Compilation *c, Goal goal) {
     if (goal > GOAL_VERDICTS) tuning_prepare(c);
     progress_enter(&c->context->progress, "proving", 0);
+    bool sets_aside = c->inherits_standard_proofs && c->options->examines_standard;
+    if (sets_aside) mark_standard_examined(c->program, false);
     c->proofs = prove_program(c->core, prove_options(c, goal));
+    if (sets_aside) mark_standard_examined(c->program, true);
     if (c->cache) cache_take_proof_reads(c->cache, &c->proofs);
 }
 

@@ -39,9 +39,10 @@ typedef struct {
     TierPlan *tiers;
     Proofs proofs;
     SilentCopies copies;
-    bool is_placed;     // The tiers have been applied.
-    bool is_shipped;    // Its image is written out, and not merely tried in an emulator.
-    bool reads_headers; // Some import was checked against one.
+    bool is_placed;                // The tiers have been applied.
+    bool is_shipped;               // Its image is written out, and not merely tried in an emulator.
+    bool reads_headers;            // Some import was checked against one.
+    bool inherits_standard_proofs; // As any program does, even if the library is examined otherwise.
 } Compilation;
 
 // Needs a context, options and an open loader. False if it reported an error.
