@@ -125,13 +125,17 @@ const Path *pinned_by_cut(const Ownership *ownership, const Path *fixed) {
     return fixed;
 }
 
+// Whether a match learns anything that assigning the whole could make false: its constructor, or a hidden
+// type.
+static bool is_discovered(const Type *type) {
+    return !type || type->data->constructors.len != 1 || type->data->constructors.items[0].hidden.len > 0;
+}
+
 // The name relies on each constructor that it lies within. Other steps are taken anew at every use.
 void record_alias(Ownership *ownership, const Operand *place) {
     if (!place->loan) return;
     const Path *path = operand_path(ownership, place);
-    while (path->parent
-           && (path->kind != PATH_FIELD
-               || (path->parent->type && path->parent->type->data->constructors.len == 1)))
+    while (path->parent && (path->kind != PATH_FIELD || !is_discovered(path->parent->type)))
         path = path->parent;
     uint32_t start = (uint32_t)(uintptr_t)map_get(&ownership->loan_starts, place->loan);
     if (path->parent && start) record_replaceable(ownership, path, start, place->span);
