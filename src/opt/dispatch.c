@@ -83,11 +83,22 @@ static void build_target_call(Builder *builder, const Dispatcher *dispatcher, ui
                  packs ? build_construct(builder, dispatcher->hidden, tag, CORE_VARS(result)) : result);
 }
 
-static void build_unknown_call(Builder *builder, VarId decided) {
+// Whatever the instance does, its box is written to where it is lent, and a new one holds what it gives.
+static void build_unknown_call(Builder *builder, const Dispatcher *dispatcher, VarId decided) {
     CoreProgram *program = builder->program;
+    const Function *function = builder->function;
+    uint32_t param = hidden_param(dispatcher->method_args, dispatcher->hidden);
     VarId unknown = build_field(builder, decided, 0, 0);
     build_op(builder, OP_APPLY, types_builtin(program->types)->unit, CORE_VARS(unknown, build_unit(builder)));
-    build_return(builder, build_constant(builder, constant_undefined(program, builder->function->result)));
+    for (uint32_t i = 0; i < function->params.len; i++) {
+        if (!core_param(function, i)->is_slot || !is_whole(function->definition, i, param)) continue;
+        Operand box = core_operand(function->params.items[i], builder->span);
+        build_write(builder, core_extend_place(program, box, (Step){STEP_FIELD, .span = builder->span}),
+                    unknown);
+    }
+    build_return(builder, is_whole(function->definition, function->params.len, param)
+                              ? build_construct(builder, dispatcher->hidden, 0, CORE_VARS(unknown))
+                              : build_constant(builder, constant_undefined(program, function->result)));
 }
 
 void dispatcher_build(CoreProgram *program, const Dispatcher *dispatcher, bool is_open) {
@@ -101,7 +112,7 @@ void dispatcher_build(CoreProgram *program, const Dispatcher *dispatcher, bool i
         Builder arm = builder;
         arm.block = build_block(&arm);
         build_arm(&builder, tag, arm.block);
-        if (is_open && tag == 0) build_unknown_call(&arm, decided);
+        if (is_open && tag == 0) build_unknown_call(&arm, dispatcher, decided);
         if (dispatcher->targets.items[tag]) build_target_call(&arm, dispatcher, tag);
     }
     function_compact(dispatcher->function);
