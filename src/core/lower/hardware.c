@@ -53,16 +53,29 @@ void lower_check_fit(Body *body, const Type *record, uint32_t index, Operand val
     builder->block = within;
 }
 
+// The record of bit-fields whose field the place is, or null. A name from `case &place of` may be one too.
+static const Type *bits_around(const Body *body, Operand place) {
+    if (place.steps.len == 0 || VEC_LAST(place.steps).kind != STEP_FIELD) return nullptr;
+    place.steps.len--;
+    const Type *record = core_operand_type(body->unit->program, body->builder.function, &place);
+    return type_is_bits(record) ? record : nullptr;
+}
+
+void lower_check_assigned(Body *body, Operand place, Operand value) {
+    const Type *record = bits_around(body, place);
+    if (record) lower_check_fit(body, record, VEC_LAST(place.steps).field, value);
+}
+
 Operand lower_lent_place(Body *body, const Expr *place) {
     if (lies_in_union(place))
         diag_help(diag_error(body->unit->errors, "union", place->span, "a part of a union cannot be lent"),
                   "lend the whole union; or copy the part to a `var`, lend that, and assign it back");
-    if (place->kind != EXPR_FIELD || !type_is_bits(place->as.part.base->type))
-        return lower_place(body, place);
+    Operand lent = lower_place(body, place);
+    if (!bits_around(body, lent)) return lent;
     Diag *diag = diag_error(body->unit->errors, "bit-field", place->span,
                             "a bit-field has no address, so it cannot be lent");
     diag_help(diag, "copy it to a `var`, lend that, and assign it back");
-    return lower_place(body, place);
+    return lent;
 }
 
 static bool check_operands(Body *body, ExprList operands) {

@@ -262,9 +262,7 @@ static VarId lower_assignment(Body *body, const Expr *expr) {
         value.var = lower_application(body, combine, (OperandList){args, 2}, expr->as.assign.place->type,
                                       combine->span);
     }
-    const Expr *target = expr->as.assign.place;
-    if (target->kind == EXPR_FIELD)
-        lower_check_fit(body, target->as.part.base->type, target->as.part.field, value);
+    lower_check_assigned(body, place, value);
     builder_at(body, expr->span);
     return lower_write_place(body, place, value);
 }
