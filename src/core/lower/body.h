@@ -62,8 +62,8 @@ typedef struct {
 
 // What must happen however control leaves a scope.
 typedef struct {
-    Op op; // OP_PRIMITIVE ends a `critical`, and OP_CALL leaves `threads` early.
-    VarId var;
+    Op op;     // OP_PRIMITIVE ends a `critical`, and OP_CALL leaves `threads` early.
+    VarId var; // For those two, the variables that are made within them come after it.
     ThreadsBlock *threads;
 } Cleanup;
 
@@ -166,6 +166,7 @@ bool is_projection(const Body *body, VarId var);
 
 // Traps unless the value fits that field of `record`, if it is a bit-field. Refuses a constant that does not.
 void lower_check_fit(Body *body, const Type *record, uint32_t index, Operand value);
+void lower_check_assigned(Body *body, Operand place, Operand value);
 
 // As lower_place, but it reports a bit-field, or a part of a union.
 Operand lower_lent_place(Body *body, const Expr *place);

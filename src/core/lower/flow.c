@@ -70,10 +70,32 @@ Destination destination_new(const Body *body, DestinationKind kind) {
     return (Destination){kind, body->cleanups.len, body->builder.function->vars.len};
 }
 
+// A value that was made in the scopes from there on is moved out of them first.
+static Operand leave_scopes(Body *body, uint32_t depth, VarId first_inner, Operand value) {
+    if (body->cleanups.len > depth && value.var >= first_inner && may_be_move_only(body, value.var))
+        value.var = lower_op(body, OP_COPY, body_var(body, value.var)->type, value);
+    run_cleanups(body, depth, NO_VAR);
+    return value;
+}
+
+// The outermost `critical` or `threads` that holds something to drop before it ends; else past the last.
+static uint32_t outermost_holder(const Body *body) {
+    uint32_t depth = body->cleanups.len;
+    bool drops = false;
+    for (uint32_t i = depth; i-- > 0;) {
+        const Cleanup *cleanup = &body->cleanups.items[i];
+        drops |= cleanup->op == OP_DROP;
+        if (drops && (cleanup->threads || cleanup->op == OP_PRIMITIVE)) depth = i;
+    }
+    return depth;
+}
+
 // Nothing may come between a tail call and its return, so only regions, `critical` and `threads` are closed
-// here.
+// here. Other drops are left to the return.
 static void finish_function(Body *body, Operand value) {
-    for (uint32_t i = body->cleanups.len; i-- > 0;)
+    uint32_t depth = outermost_holder(body);
+    if (depth < body->cleanups.len) value = leave_scopes(body, depth, body->cleanups.items[depth].var, value);
+    for (uint32_t i = depth; i-- > 0;)
         if (body->cleanups.items[i].op == OP_LEAVE)
             build_op(&body->builder, OP_LEAVE, builtins(body)->unit, CORE_VARS(body->cleanups.items[i].var));
         else if (body->cleanups.items[i].threads)
@@ -91,10 +113,10 @@ void body_finish(Body *body, Destination *destination, Operand value) {
         finish_function(body, value);
         return;
     }
-    bool leaves_scope = destination->kind == DESTINATION_VALUE && body->cleanups.len > destination->depth
-                        && value.var >= destination->first_inner && may_be_move_only(body, value.var);
-    if (leaves_scope) value.var = lower_op(body, OP_COPY, body_var(body, value.var)->type, value);
-    run_cleanups(body, destination->depth, NO_VAR);
+    if (destination->kind == DESTINATION_VALUE)
+        value = leave_scopes(body, destination->depth, destination->first_inner, value);
+    else
+        run_cleanups(body, destination->depth, NO_VAR);
     VEC_PUSH(body->unit->scratch, &destination->arrivals, (Arrival){builder->block, value});
 }
 

@@ -45,9 +45,9 @@ void lower_threads(Body *body, const Expr *expr, Destination *destination) {
     const Type *unit = builtins(body)->unit;
     Span span = first_word(expr->span, sizeof "threads" - 1);
     ThreadsBlock block = {expr->as.threads.first_local, .join = lift_declare(body, "join", unit, span)};
-    build_primitive(builder_at(body, span), PRIM_THREADS_BEGIN, nullptr, unit, (VarList){});
+    VarId begun = build_primitive(builder_at(body, span), PRIM_THREADS_BEGIN, nullptr, unit, (VarList){});
     uint32_t depth = body->cleanups.len;
-    VEC_PUSH(body->unit->scratch, &body->cleanups, (Cleanup){OP_CALL, .threads = &block});
+    VEC_PUSH(body->unit->scratch, &body->cleanups, (Cleanup){OP_CALL, begun, &block});
     Destination inner = destination_new(body, destination->kind == DESTINATION_DISCARD ? DESTINATION_DISCARD
                                                                                        : DESTINATION_VALUE);
     lower_to(body, expr->as.threads.body, &inner);
