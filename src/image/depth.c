@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     int64_t pushed;
     uint32_t visits;
+    Registers registers; // What all the paths so far agree on.
 } Visit;
 
 typedef struct {
@@ -91,11 +92,26 @@ static void reach(const Walk *walk, int64_t bytes, const Depth *callee) {
     walk->depth->deepest = callee;
 }
 
-// Whether the path tells anything new.
-static bool arrive(Walk *walk, const Path *path) {
+// Gives whether anything was forgotten.
+static bool keep_agreed(Registers *kept, const Registers *other) {
+    uint32_t before = kept->known;
+    kept->known &= other->known;
+    for (uint32_t i = 0; i < sizeof kept->values / sizeof *kept->values; i++)
+        if (kept->values[i] != other->values[i]) kept->known &= ~(1U << i);
+    return kept->known != before;
+}
+
+// Whether the path tells anything new. Two that meet may have chosen different functions to call.
+static bool arrive(Walk *walk, Path *path) {
     Visit *visit = map_get(&walk->visits, path->address);
-    if (visit && visit->pushed >= path->pushed) return false;
-    if (!visit) map_put(walk->scratch, &walk->visits, path->address, visit = ARENA_NEW(walk->scratch, Visit));
+    if (visit) {
+        bool knows_less = keep_agreed(&visit->registers, &path->registers);
+        path->registers = visit->registers;
+        if (visit->pushed >= path->pushed) return knows_less;
+    } else {
+        visit = ARENA_NEW(walk->scratch, Visit, .registers = path->registers);
+        map_put(walk->scratch, &walk->visits, path->address, visit);
+    }
     visit->pushed = path->pushed;
     return ++visit->visits <= MOST_VISITS || give_up_at(walk, path->address, "pushes in a loop");
 }
