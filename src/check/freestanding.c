@@ -58,8 +58,18 @@ static bool is_c_string(const Instr *instr) {
     return !memchr(instr->constant->value.text.bytes, '\0', instr->constant->value.text.len);
 }
 
+const bool *find_c_strings(Arena *arena, const Function *function) {
+    bool *is_literal = ARENA_ARRAY(arena, bool, function->vars.len);
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            is_literal[instr->result] =
+                is_c_string(instr) || (instr->op == OP_COPY && is_literal[instr->args.items->var]);
+    return is_literal;
+}
+
 // Only a literal already ends in a NUL, and what C consumes must come from malloc.
-static const char *foreign_need(const Function *function, const Instr *call, const bool *is_literal) {
+const char *foreign_need(const Function *function, const Instr *call, const bool *is_literal) {
+    if (call->op != OP_CALL || call->callee->kind != FUNCTION_FOREIGN) return nullptr;
     for (uint32_t i = 0; i < call->args.len; i++) {
         VarId argument = call->args.items[i].var;
         if (import_contract(call->callee, i) == FOREIGN_CONSUME) return ALLOCATE;
@@ -76,8 +86,7 @@ static const char *need_of(Provisions provisions, const Function *function, cons
     if (is_on_heap && !provisions.has_heap) return ALLOCATE;
     if (instr->op == OP_PRIMITIVE) return primitive_need(provisions, function, instr);
     if (provisions.has_heap) return nullptr;
-    if (instr->op == OP_CALL && instr->callee->kind == FUNCTION_FOREIGN)
-        return foreign_need(function, instr, is_literal);
+    if (instr->op == OP_CALL) return foreign_need(function, instr, is_literal);
     if (instr->op != OP_ENTER || instr->region->budget.present) return nullptr;
     return instr->region->name ? "open a region that has no budget" : ALLOCATE;
 }
@@ -124,13 +133,11 @@ static void check_entry(Search *search, const Function *function) {
 
 static void check_function(Search *search, Reached reached) {
     const Function *function = reached.function;
-    bool *is_literal = ARENA_ARRAY(search->scratch, bool, function->vars.len);
+    const bool *is_literal = find_c_strings(search->scratch, function);
     if (function->export_symbol) check_entry(search, function);
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs) {
             Span through = is_users(search, instr->span) ? instr->span : reached.through;
-            is_literal[instr->result] =
-                is_c_string(instr) || (instr->op == OP_COPY && is_literal[instr->args.items->var]);
             const char *need = need_of(search->provisions, function, instr, is_literal);
             if (need) report(search, instr->span, through, need);
             if (instr->op == OP_FUN_PTR && instr->callee->kind == FUNCTION_BODY)

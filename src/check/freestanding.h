@@ -14,4 +14,10 @@ typedef struct {
 
 void check_freestanding(const CoreProgram *program, Provisions provisions);
 
+// By variable: whether it is a literal that C can be given as it is.
+const bool *find_c_strings(Arena *arena, const Function *function);
+
+// What a call of C needs the heap for, in words that follow "cannot"; or null.
+const char *foreign_need(const Function *function, const Instr *call, const bool *is_literal);
+
 bool has_budgeted_region(const CoreProgram *program);

@@ -2,10 +2,13 @@
 
 #include "analysis/effects.h"
 #include "analysis/statics.h"
+#include "check/freestanding.h"
 #include "core/build.h"
 #include "core/cfg.h"
 #include "types/handlers.h"
 #include "types/layout.h"
+
+#include <string.h>
 
 enum { MAIN_LEVEL = -1, WORD_SIZE = 4 };
 
@@ -66,22 +69,59 @@ static void visit_later(Walk *walk, Visit visit) {
     VEC_PUSH(walk->races->arena, &walk->waiting, visit);
 }
 
+static bool names_heap_static(const Races *races, const Instr *instr) {
+    return !races->program->source->is_freestanding && instr->op == OP_STATIC
+           && layout_of(races->layouts, instr->callee->result)->counted;
+}
+
+// A handler makes no storage, so all that it can change is a constant's, which is copied first. The exception
+// is a cut of a `Fixed`, which is all that this lets an `inout Slice` parameter be.
+static bool copies_to_change(const Races *races, const Function *function, const Instr *instr,
+                             uint32_t index) {
+    if (!changes_place(function, instr, index)) return false;
+    const Operand *place = &instr->args.items[index];
+    const Type *type = core_var_type(function, place->var);
+    bool is_lent_cut = false;
+    VEC_EACH (param, function->params)
+        is_lent_cut |= *param == place->var && type_builtin(type) == BUILTIN_SLICE;
+    for (uint32_t depth = 0; depth <= place->steps.len; depth++) {
+        if ((depth > 0 || !is_lent_cut) && write_needs_exclusive(instr, place, depth, type)) return true;
+        if (depth < place->steps.len) type = core_step_type(races->program, type, &place->steps.items[depth]);
+    }
+    if (type_builtin(type) != BUILTIN_SLICE || operand_cut(place)) return false;
+    bool is_whole_cut = is_lent_cut && place->steps.len == 0;
+    return instr->op == OP_WRITE ? is_whole_cut : !is_whole_cut;
+}
+
 // What a handler must not do, since the code that it interrupts may be in the middle of the same; or null.
-static const char *forbidden(const Races *races, const Function *function, const Instr *instr) {
+static const char *forbidden(const Races *races, const Function *function, const Instr *instr,
+                             const bool *is_literal) {
     if (instr->op == OP_GLOBAL && !instr->callee->value) return "use a constant that is computed at run time";
     // Without a heap, only a budgeted region passes the check of what the program may need.
     if (races->program->source->is_freestanding) return nullptr;
     if (instr_own_effects(function, instr) & EFFECT_ALLOCATES || instr->op == OP_ENTER) return "allocate";
-    bool holds_heap = instr->op == OP_STATIC && layout_of(races->layouts, instr->callee->result)->counted;
-    return holds_heap ? "use a static that may hold a value on the heap" : nullptr;
+    if (names_heap_static(races, instr)) return "use a static that may hold a value on the heap";
+    for (uint32_t i = 0; i < instr->args.len; i++)
+        if (copies_to_change(races, function, instr, i))
+            return "change a constant's value, which would copy it";
+    return foreign_need(function, instr, is_literal);
 }
 
-static void check_in_handler(const Walk *walk, const Function *function, const Instr *instr, Span span) {
-    const char *what = forbidden(walk->races, function, instr);
+static void check_in_handler(const Walk *walk, const char *what, Span span) {
     if (!what || !is_new(walk->races, span)) return;
     Diag *diag = diag_error(walk->races->diags, "bad-handler", span, "an interrupt handler cannot %s", what);
     diag_label(diag, walk->entry->span, "this handler reaches it");
     diag_help(diag, "leave a number or a `Fixed` in a `static var`, and do the rest in `main`");
+}
+
+// The trap may have come between freeing the static's old value and storing its new one.
+static void check_on_trap(const Walk *walk, const Instr *instr, Span span) {
+    if (!names_heap_static(walk->races, instr) || !is_new(walk->races, span)) return;
+    Diag *diag = diag_error(walk->races->diags, "bad-handler", span,
+                            "`#[on-trap]` cannot use a static that may hold a value on the heap");
+    diag_label(diag, walk->entry->span, "this function reaches it");
+    diag_note(diag, "the trap may come while that value is half changed, or freed");
+    diag_help(diag, "keep what it needs in a number or a `Fixed`");
 }
 
 static void note_uses(const Walk *walk, const Instr *instr, bool is_masked, Span span) {
@@ -106,6 +146,7 @@ static void visit_function(Walk *walk, const Function *function, Visit visit) {
     Races *races = walk->races;
     Cfg cfg = cfg_build(races->arena, function);
     uint32_t *depths = ARENA_ARRAY(races->arena, uint32_t, function->blocks.len);
+    const bool *is_literal = find_c_strings(races->arena, function);
     depths[0] = visit.is_masked;
     VEC_EACH (id, cfg.order) {
         const Block *block = core_block(function, *id);
@@ -116,7 +157,9 @@ static void visit_function(Walk *walk, const Function *function, Visit visit) {
             Span span = is_users ? instr->span : visit.through;
             if (instr->op == OP_PRIMITIVE)
                 depth += (instr->primitive == PRIM_MASK) - (instr->primitive == PRIM_UNMASK);
-            if (walk->level != MAIN_LEVEL) check_in_handler(walk, function, instr, span);
+            if (walk->level != MAIN_LEVEL)
+                check_in_handler(walk, forbidden(races, function, instr, is_literal), span);
+            if (walk->entry->attributes.on_trap.present) check_on_trap(walk, instr, span);
             note_uses(walk, instr, depth > 0, span);
             visit_later(walk, (Visit){call_target(races->sites, function, instr), depth > 0, span});
         }
@@ -223,7 +266,9 @@ static const Path *word_of(const Path *path) {
 static bool may_be_one_register(const Races *races, const Path *left, const Path *right) {
     if (left->variable == right->variable) return paths_overlap(word_of(left), word_of(right));
     const Definition *one = left->variable->definition, *other = right->variable->definition;
-    if (one->address_symbol || other->address_symbol) return false;
+    if (one->address_symbol || other->address_symbol)
+        return one->address_symbol && other->address_symbol
+               && strcmp(one->address_symbol, other->address_symbol) == 0;
     return one->address - other->address < layout_of(races->layouts, right->variable->result)->size
            || other->address - one->address < layout_of(races->layouts, left->variable->result)->size;
 }

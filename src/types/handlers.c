@@ -18,7 +18,8 @@ uint32_t handler_level(const Target *target, AstInterrupt interrupt) {
 bool program_has_handlers(const Program *program) {
     VEC_EACH (module, program->modules)
         VEC_EACH (definition, (*module)->definitions)
-            if ((*definition)->attributes.interrupt.present) return true;
+            if ((*definition)->attributes.interrupt.present || (*definition)->attributes.on_trap.present)
+                return true;
     return false;
 }
 

@@ -11,6 +11,7 @@ enum { FIRST_UNMASKABLE_LEVEL = MOST_URGENT_PRIORITY + 1, HANDLER_LEVELS = FIRST
 // A handler interrupts only those of a lower level.
 uint32_t handler_level(const Target *target, AstInterrupt interrupt);
 
+// `#[on-trap]` counts as one.
 bool program_has_handlers(const Program *program);
 
 // Checks them, and makes each an entry of the program, under a symbol of its own unless it is exported.
