@@ -17,7 +17,7 @@ from tools.runner import Sandbox, ledger_problems, sandbox_for
 
 SCENARIOS = 4
 VARIABLES = 4
-BUILDS = [["--verify"], ["-O0", "--verify"], ["--no-monomorphise", "--verify"], []]
+BUILDS: list[list[str]] = [["--verify"], ["-O0", "--verify"], ["--no-monomorphise", "--verify"], []]
 
 SUPPORT = """
 data Tree = Leaf | Node Tree String Tree
