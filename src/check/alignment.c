@@ -1,4 +1,5 @@
-// A borrow is an address, and promises that it is aligned. A field of a packed type may not be.
+// A borrow is an address, and promises that it is aligned. A field of a packed type may not be, and a
+// bit-field has none.
 #include "check/ownership.h"
 #include "core/build.h"
 
@@ -50,11 +51,23 @@ static void check_path(const Ownership *ownership, const Path *path, Span span) 
     diag_help(diag, "copy the field to a `var`, lend that, and assign it back");
 }
 
+// Lowering has refused `&place`. What is left is a name from a pattern, which a function or a thread
+// captures.
+static void check_addressable(const Ownership *ownership, const Path *path, Span span) {
+    if (!path->parent || !path->parent->type || !type_is_bits(path->parent->type)) return;
+    Diag *diag = diag_error(ownership->diags, "bit-field", span,
+                            "a bit-field has no address, so a function or a thread cannot capture it");
+    diag_help(diag, "name the whole record there, and take the field from that");
+}
+
 void check_alignment(Ownership *ownership, const Instr *instr) {
     if (core_var(ownership->function, instr->result)->is_lent)
         check_path(ownership, ownership->origins[instr->result].path, instr->span);
     if (instr->op != OP_CALL && instr->op != OP_CLOSURE && instr->op != OP_APPLY && instr->op != OP_PRIMITIVE)
         return;
-    VEC_EACH (arg, instr->args)
-        if (arg->steps.len > 0) check_path(ownership, operand_path(ownership, arg), arg->span);
+    VEC_EACH (arg, instr->args) {
+        if (arg->steps.len == 0) continue;
+        check_path(ownership, operand_path(ownership, arg), arg->span);
+        check_addressable(ownership, operand_path(ownership, arg), arg->span);
+    }
 }

@@ -7,7 +7,7 @@
 //
 // Requires: STAGE_GENERIC. The program may have errors.
 // Reports:  no-return, propagate-no-return, unaligned-borrow, use-after-move, move-from-borrow, not-unique,
-//           escaping-borrow, overlapping-borrow, endless-recursion.
+//           escaping-borrow, overlapping-borrow, bit-field, endless-recursion.
 void check_program(CoreProgram *program);
 
 // Judges ownership again, now that every type and every callee is known: a generic function takes over the
