@@ -118,6 +118,9 @@ void declare_import(Checker *checker, Definition *definition);
 void declare_global(Checker *checker, Definition *definition);
 void check_static(Checker *checker, const Definition *variable);
 
+// Whether any bytes are a value of the type. With `needs_repr`, each record in it must have a stated layout.
+bool fits_every_pattern(Types *types, const Type *type, bool needs_repr);
+
 // Gives C symbols to a module's exports, whose bodies have been checked.
 void declare_exports(Checker *checker, const Module *module, Map *taken_symbols);
 

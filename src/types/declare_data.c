@@ -240,16 +240,17 @@ static void place_bit_fields(Checker *checker, DataDecl *data) {
     VEC_LAST(record->fields).bit_count = data->broken ? 0 : data->attributes.repr.word_bits - first;
 }
 
-static bool fits_every_pattern(Types *types, const Type *type) {
+bool fits_every_pattern(Types *types, const Type *type, bool needs_repr) {
     if (is_pointer(type) || closed_admits(types, CLOSED_NUMERIC, type)) return true;
-    if (type_builtin(type) == BUILTIN_FIXED) return fits_every_pattern(types, type_element(type));
+    if (type_builtin(type) == BUILTIN_FIXED) return fits_every_pattern(types, type_element(type), needs_repr);
     if (type->kind != TYPE_DATA || type->data->is_unique || type->data->is_refined || type->data->boxed)
         return false;
     AstRepr repr = type->data->attributes.repr;
     if (repr.is_union) return true;
-    if (!repr.c && !repr.transparent && !repr.packed && !repr.word_bits) return false;
+    if (type_builtin(type) != BUILTIN_NONE || type->data->constructors.len != 1) return false;
+    if (needs_repr && !repr.c && !repr.transparent && !repr.packed && !repr.word_bits) return false;
     for (uint32_t i = 0; i < type->data->constructors.items[0].fields.len; i++)
-        if (!fits_every_pattern(types, type_field(types, type, 0, i))) return false;
+        if (!fits_every_pattern(types, type_field(types, type, 0, i), needs_repr)) return false;
     return true;
 }
 
@@ -262,7 +263,8 @@ static void check_union(Checker *checker, DataDecl *data) {
     }
     for (uint32_t i = 0; i < written_field_count(constructor); i++) {
         const Field *field = &constructor->fields.items[i];
-        if (type_is_broken(checker, field->type) || fits_every_pattern(checker->types, field->type)) continue;
+        if (type_is_broken(checker, field->type) || fits_every_pattern(checker->types, field->type, true))
+            continue;
         Diag *diag = diag_error(checker->diags, "union", field->span, "not every bit pattern fits `%s`",
                                 type_show(checker->arena, field->type, (NameList){}));
         diag_note(diag, "another field may write any bits here");

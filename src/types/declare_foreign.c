@@ -313,6 +313,7 @@ void declare_exports(Checker *checker, const Module *module, Map *taken_symbols)
 
 // A read checks the enumerations among bit-fields. A union is accessed by bytes, which a device would see.
 static bool suits_register(Types *types, const Type *type) {
+    if (type->kind == TYPE_DATA && type->data->is_refined) return false;
     if (type_is_bits(type) || closed_admits(types, CLOSED_NUMERIC, type)) return true;
     if (type_builtin(type) == BUILTIN_FIXED) return suits_register(types, type_element(type));
     if (type->kind != TYPE_DATA || type_is_union(type)
@@ -327,8 +328,9 @@ static bool check_register(Checker *checker, Definition *definition, const Type 
     const AstGlobal *written = definition->state->global;
     const AstExpr *address = written->value;
     if (!suits_register(checker->types, type)) {
-        Diag *diag = diag_error(checker->diags, "global-type", written->type->span,
-                                "a register's type must fit every bit pattern, and hold no union");
+        Diag *diag =
+            diag_error(checker->diags, "global-type", written->type->span,
+                       "a register's type must fit every bit pattern, and hold no union or refinement");
         diag_help(diag,
                   "use a number or a record of bit-fields, or a `Fixed` or a `#[repr(C)]` record of those");
         return false;
@@ -365,6 +367,14 @@ static bool check_global(Checker *checker, Definition *definition, const Type *t
 void check_static(Checker *checker, const Definition *variable) {
     const Type *type = variable->scheme.type;
     if (type->has_error) return;
+    const char *section = variable->attributes.section;
+    if (section && strcmp(section, ".noinit") == 0 && !fits_every_pattern(checker->types, type, false)) {
+        Diag *diag = diag_error(checker->diags, "global-type", variable->state->global->type->span,
+                                "a static in `.noinit` must fit every bit pattern");
+        diag_note(diag, "it starts as whatever the memory holds");
+        diag_help(diag, "use a number, or a `Fixed` or a record of numbers without refinements");
+        return;
+    }
     const Layout *layout = layout_of(checker->layouts, type_erase_effects(checker->types, type));
     if (!layout->counted && layout->kind != LAYOUT_CLOSURE) return;
     const char *obstacle = type_fingerprint(checker->program, type).obstacle;

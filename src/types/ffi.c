@@ -31,7 +31,8 @@ static FfiProblem check_fields(Crossing *crossing, const Type *type) {
 static FfiProblem check_declared(Crossing *crossing, const Type *type) {
     const DataDecl *data = type->data;
     AstRepr repr = data->attributes.repr;
-    if (type == types_builtin(crossing->types)->boolean || repr.tag_bits || repr.word_bits || data->broken)
+    if (type == types_builtin(crossing->types)->boolean || repr.tag_bits
+        || (repr.word_bits && !data->is_refined) || data->broken)
         return (FfiProblem){};
     if (data->is_refined)
         return refuse(type, "C would not keep the refinements of its fields",
