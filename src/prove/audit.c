@@ -13,7 +13,7 @@ enum { MAX_LARGE_QUERIES = 12 };
 typedef Vec(Answer) AnswerList;
 
 typedef struct {
-    bool is_total, unrolls;
+    bool is_total, unrolls, knows_orders;
     bool has_pure_callbacks; // Each is a function of its arguments alone.
     uint32_t fuel;
 } Strategy;
@@ -48,6 +48,7 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
     attempt->is_total = strategy.is_total;
     attempt->unrolls = strategy.unrolls;
     attempt->fuel = strategy.fuel;
+    attempt->knows_orders = strategy.knows_orders;
     if (!strategy.has_pure_callbacks) claim->rests_on.len = claim->unfolded.len = claim->models.len = 0;
     Frame frame = frame_open(attempt, root,
                              (RunContext){is_proof, is_proof || strategy.has_pure_callbacks, strategy.fuel});
@@ -277,6 +278,10 @@ static Attempt *attempt_with_fuel(Prover *prover, Callable *root, const Rewrite 
     for (strategy.fuel = 1;; strategy.fuel *= 2) {
         const Attempt *last = attempt;
         attempt = attempt_with(prover, root, claim_of(prover, definition), rule, strategy);
+        if (attempt->met_order && !strategy.knows_orders) {
+            strategy.knows_orders = true;
+            attempt = attempt_with(prover, root, attempt->claim, rule, strategy);
+        }
         if (last && !are_the_same_obligations(last->pending, attempt->pending)) answers->len = 0;
         if (attempt->is_abandoned || answer_all(attempt, strategy.fuel < most, answers)) return attempt;
     }

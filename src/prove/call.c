@@ -211,5 +211,6 @@ Outcome run_apply(Frame *frame, Term function, TermList args, const Type *result
         outcome.value = term_apply(terms, (TermSymbol){SYMBOL_APPLIED, .types = TYPE_LIST(type)},
                                    function_result(type), both);
     }
+    outcome.facts = order_facts(frame, function, args, outcome);
     return outcome;
 }

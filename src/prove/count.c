@@ -60,6 +60,14 @@ Term count_splits(Terms *terms, Term count) {
                         term_same(terms, term_count(terms, value, whole), sum));
 }
 
+Term count_extends(Terms *terms, Term count, Term shorter) {
+    Term value = count->args.items[0], *parts = count->args.items[1]->args.items, length = shorter->args.items[1]->args.items[2];
+    Term rest = count_in_cut(terms, value, parts[0], term_plus(terms, parts[1], length), term_minus(terms, parts[2], length));
+    Term is_shorter = term_and(terms, term_at_most(terms, term_int(terms, 0), length), term_at_most(terms, length, parts[2]));
+    Term adds_up = term_and(terms, term_at_most(terms, shorter, count), term_same(terms, term_minus(terms, count, shorter), rest));
+    return term_implies(terms, term_and(terms, cut_fits(terms, parts), is_shorter), adds_up);
+}
+
 Term count_grows(Terms *terms, Term count) {
     Term value = count->args.items[0], *parts = count->args.items[1]->args.items;
     Term last = term_minus(terms, parts[2], term_int(terms, 1));
@@ -123,6 +131,12 @@ static Term by_making(Terms *terms, Term count) {
 Term count_facts(Terms *terms, Term count) {
     Term bounds = term_and(terms, term_at_most(terms, term_int(terms, 0), count),
                            term_at_most(terms, count, term_length(terms, count->args.items[1])));
+    Term value = count->args.items[0], sequence = count->args.items[1];
+    if (sequence->kind == TERM_CUT) {
+        Term only = one_if_same(terms, value, term_at(terms, sequence, term_int(terms, 0)));
+        Term is_single = term_same(terms, sequence->args.items[2], term_int(terms, 1));
+        bounds = term_and(terms, bounds, term_implies(terms, is_single, term_same(terms, count, only)));
+    }
     return term_and(terms, bounds, by_making(terms, count));
 }
 

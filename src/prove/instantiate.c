@@ -176,6 +176,10 @@ static bool expand(Instantiation *pass, Term atom, const Quantifier *quantifier)
     return true;
 }
 
+static Term is_in_bounds(Terms *terms, Term read) {
+    return term_has_index(terms, read->args.items[0], read->args.items[1]);
+}
+
 static bool holds_occurrence(Term index) {
     bool holds = is_symbol(index, SYMBOL_OCCURRENCE);
     for (uint32_t i = 0; index->kind == TERM_NUMERIC && index->size < UINT8_MAX && i < index->args.len; i++)
@@ -190,12 +194,8 @@ static void add_counted_elements(Instantiation *pass, Term atom, const Quantifie
     VEC_EACH (it, reads) {
         Term read = *it, position = term_position(pass->terms, sequence, read);
         bool is_near = generation_of(pass, read) == 0 && sequence->kind != TERM_CUT;
-        if (!position || !(is_near || pass->depth.guesses) || holds_occurrence(position)
-            || (read->args.items[0] != sequence && !has_only_values(pass, read->type)))
-            continue;
-        add_instance(pass, atom, quantifier,
-                     (Candidate){read, term_has_index(pass->terms, read->args.items[0], read->args.items[1]),
-                                 generation_of(pass, read)});
+        if (position && (is_near || pass->depth.guesses) && !holds_occurrence(position))
+            add_instance(pass, atom, quantifier, (Candidate){read, is_in_bounds(pass->terms, read), generation_of(pass, read)});
     }
 }
 
@@ -205,7 +205,7 @@ static void add_ends(Instantiation *pass, Term atom, const Quantifier *quantifie
          last = term_field(terms, quantifier->range, 0, 1);
     if (!quantifier->is_closed && type_is_discrete(last->type))
         last = term_minus(terms, last, term_bits(terms, last->type, 1));
-    uint32_t generation = MAX(generation_of(pass, atom), pass->depth.generations - 2);
+    uint32_t generation = MAX(generation_of(pass, atom), 1);
     add_instance(pass, atom, quantifier, (Candidate){start, terms->truth, generation});
     add_instance(pass, atom, quantifier, (Candidate){last, terms->truth, generation});
 }
@@ -222,13 +222,14 @@ static void add_instances(Instantiation *pass, Term atom, Quantifier *quantifier
         reads |= pattern->kind == TERM_AT;
         // Arithmetic matches so much that it waits until the last.
         bool waits = pattern->kind == TERM_NUMERIC && quantifier->range && !pass->depth.guesses;
-        TermList found = takes_any && !waits ? with_head(pass, head_of(terms, pattern)) : (TermList){};
+        TermList found = !waits ? with_head(pass, head_of(terms, pattern)) : (TermList){};
         VEC_EACH (term, found) {
             uint32_t generation = generation_of(pass, *term);
             if (generation >= pass->depth.generations) continue;
             Term value = quantifier_match(terms, quantifier, pattern, *term,
                                           pass->depth.guesses && generation <= (pattern->kind != TERM_AT));
-            if (value) add_instance(pass, atom, quantifier, (Candidate){value, terms->truth, generation});
+            if (value && (takes_any || value->kind == TERM_AT))
+                add_instance(pass, atom, quantifier, (Candidate){value, takes_any ? terms->truth : is_in_bounds(terms, value), generation});
         }
         if (is_symbol(pattern, SYMBOL_COUNT) && pass->depth.follows_counts)
             add_counted_elements(pass, atom, quantifier, pattern->args.items[1]);
@@ -263,22 +264,22 @@ static void follow_equation(Instantiation *pass, Term same) {
     }
 }
 
-// Whether the query counts in a cut that starts where this one does, and whose length was computed earlier.
-static bool has_other_prefix(const Instantiation *pass, Term cut) {
-    VEC_EACH (count, pass->counts) {
-        Term other = (*count)->args.items[1];
-        if (other->kind == TERM_CUT && other->args.items[0] == cut->args.items[0]
-            && other->args.items[1] == cut->args.items[1] && other->args.items[2]->id < cut->args.items[2]->id
-            && !occurrence_of(pass, *count)->is_derived)
-            return true;
-    }
-    return false;
-}
-
 static void add_about_count(Instantiation *pass, Term count, Term fact, bool is_derived) {
     if (!admits(pass, count, fact, 0)) return;
     pass->facts = term_and(pass->terms, pass->facts, fact);
     survey(pass, fact, (Occurrence){MAY_BE_TRUE, generation_of(pass, count), is_derived});
+}
+
+// To the other counts in cuts that have the same start. One whose length was computed earlier may be one shorter.
+static void relate_cuts(Instantiation *pass, Term count) {
+    Term *own = count->args.items[1]->args.items;
+    for (uint32_t i = 0; i < pass->counts.len; i++) {
+        Term other = pass->counts.items[i], cut = other->args.items[1];
+        if (other == count || cut->kind != TERM_CUT || cut->args.items[0] != own[0] || cut->args.items[1] != own[1] || occurrence_of(pass, other)->is_derived)
+            continue;
+        if (cut->args.items[2]->id < own[2]->id) add_about_count(pass, count, count_grows(pass->terms, count), true);
+        if (other->args.items[0] == count->args.items[0]) add_about_count(pass, count, count_extends(pass->terms, count, other), true);
+    }
 }
 
 static void describe_count(Instantiation *pass, Term count) {
@@ -289,7 +290,7 @@ static void describe_count(Instantiation *pass, Term count) {
     bool is_element = value->kind == TERM_AT && own.generation > 0;
     if (sequence->kind == TERM_CUT && !own.is_derived && (!is_element || pass->depth.guesses)) {
         add_about_count(pass, count, count_splits(terms, count), true);
-        if (has_other_prefix(pass, sequence)) add_about_count(pass, count, count_grows(terms, count), true);
+        relate_cuts(pass, count);
     }
     if (own.is_derived) return;
     bool may_occur = pass->depth.follows_counts && sequence->kind != TERM_STORE
@@ -329,11 +330,12 @@ Term instantiate_query(Attempt *attempt, Term formula, uint32_t depth, ShownList
     if (formula->kind == TERM_AND) survey(&pass, formula->args.items[1], (Occurrence){MAY_BE_TRUE, 0});
     survey(&pass, formula, (Occurrence){MAY_BE_TRUE, formula->kind == TERM_AND});
     int64_t steps = attempt->steps;
-    for (uint32_t round = 0, known = UINT32_MAX; round < MAX_ROUNDS && known != pass.occurrences.len;
-         round++) {
-        known = pass.occurrences.len;
-        run_round(&pass);
-    }
+    // The earlier generations go first, in case there is no room for all.
+    for (pass.depth.generations = 1; pass.depth.generations <= DEPTHS[depth].generations; pass.depth.generations++)
+        for (uint32_t round = 0, known = UINT32_MAX; round < MAX_ROUNDS && known != pass.occurrences.len; round++) {
+            known = pass.occurrences.len;
+            run_round(&pass);
+        }
     attempt->steps = steps;
     arena_destroy(pass.scratch);
     return term_and(terms, formula, pass.facts);

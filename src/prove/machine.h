@@ -106,6 +106,7 @@ struct Attempt {
     bool unrolls,
         may_unroll;         // Whether it repeats the loops that have constant bounds, and whether it met one.
     bool skipped_callbacks; // What is stated of a callback waits for a run in which callbacks are pure.
+    bool met_order, knows_orders; // Comparisons get facts only where a claim speaks of an order.
     Vec(GenericCall) generic_calls;
 };
 
@@ -245,6 +246,9 @@ static inline bool form_takes_lambda(ProverForm form) {
 }
 
 Outcome run_form(Frame *frame, const Callable *callee, TermList args, Span span);
+
+// What is true of a call of `less`, if that is an order.
+Term order_facts(const Frame *frame, Term less, TermList args, Outcome compared);
 
 // A call that never happens, and owes nothing. Its facts are assumed in `frame`.
 Outcome ghost_evaluate(Frame *frame, Callable *body, TermList args);

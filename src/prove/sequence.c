@@ -134,6 +134,13 @@ Term term_cut(Terms *terms, Term sequence, Term start, Term length) {
     return term_sequence(terms, TERM_CUT, slice, TERMS(sequence, start, length));
 }
 
+Term term_offset(Terms *terms, Term index, Term start) {
+    if (index == start) return term_bits(terms, index->type, 0);
+    for (uint32_t i = 0; index->kind == TERM_NUMERIC && index->bits == PRIM_ADD && i < 2; i++)
+        if (index->args.items[i] == start) return index->args.items[1 - i];
+    return term_minus(terms, index, start);
+}
+
 Term term_position(Terms *terms, Term sequence, Term read) {
     Term source = read->args.items[0], *parts = sequence->args.items;
     if (sequence == source) return read->args.items[1];
@@ -141,7 +148,7 @@ Term term_position(Terms *terms, Term sequence, Term read) {
     bool has_two = (sequence->kind == TERM_CONCAT || sequence->kind == TERM_IF) && sequence->size < UINT8_MAX;
     if (!has_two && sequence->kind != TERM_CUT) return nullptr;
     Term first = term_position(terms, parts[sequence->kind == TERM_IF], read);
-    if (sequence->kind == TERM_CUT) return first ? term_minus(terms, first, parts[1]) : nullptr;
+    if (sequence->kind == TERM_CUT) return first ? term_offset(terms, first, parts[1]) : nullptr;
     Term second = first ? nullptr : term_position(terms, VEC_LAST(sequence->args), read);
     if (!second) return first;
     return sequence->kind == TERM_IF ? second : term_plus(terms, term_length(terms, parts[0]), second);

@@ -50,7 +50,8 @@ typedef enum {
     SYMBOL_COUNT,      // (value; sequence)
     SYMBOL_OCCURRENCE, // Where that value is, if anywhere.
     SYMBOL_CUT,        // A TERM_CUT, as the solver sees it.
-    SYMBOL_RANK,       // An integer of unknown type, as an Int that has the same place in the order.
+    SYMBOL_ORDER, // Whether a comparison is a strict weak order.
+    SYMBOL_RANK,       // A value of unknown type, as an Int that has the same place in its order.
     SYMBOL_RANKED,     // The reverse.
     SYMBOL_NUMBER,     // The value of a type parameter that is a number, or the size of any other type.
     SYMBOL_WITNESS,    // Where two sequences differ, or a lane traps, if anywhere.
@@ -151,6 +152,9 @@ Term term_difference(Terms *terms, Term same);
 
 Term term_cut(Terms *terms, Term sequence, Term start, Term length);
 
+// `index - start`, unless something overflows. It is only for choosing where to look.
+Term term_offset(Terms *terms, Term index, Term start);
+
 // Where `sequence` has the element that the TERM_AT reads, if it was made from the one that is read; or null.
 Term term_position(Terms *terms, Term sequence, Term read);
 
@@ -172,3 +176,6 @@ Term count_covers(Terms *terms, Term count, Term index);
 // rest.
 Term count_splits(Terms *terms, Term count);
 Term count_grows(Terms *terms, Term count);
+
+// Of two counts of one value, in cuts that have one start: they differ by the count in what lies between their ends.
+Term count_extends(Terms *terms, Term count, Term shorter);

@@ -93,6 +93,11 @@ static Outcome enter_loops(Frame *frame, Callable *callee, TermList args, RunCon
     return is_counted && frame->attempt->unrolls ? enter(frame, callee, args, run_context) : (Outcome){};
 }
 
+static Term method_value(Terms *terms, const Callable *method) {
+    const Type *type = type_substitute(terms->types, method->function->definition->scheme.type, method->types);
+    return term_apply(terms, (TermSymbol){SYMBOL_CLOSURE, method->function, method->types}, type_erase_effects(terms->types, type), (TermList){});
+}
+
 static bool are_constants(TermList args) {
     VEC_EACH (arg, args)
         if (!(*arg)->is_constant) return false;
@@ -102,15 +107,16 @@ static bool are_constants(TermList args) {
 static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList args, Term result,
                                     RunContext run_context) {
     bool enters = may_enter(callee, run_context);
+    // A real call of more than a few steps is first judged by its contract alone.
+    if (enters && !run_context.is_ghost && frame->attempt->fuel == 1 && !callee->group->is_plain && callee->contract && callee->contract->conditions.len > 0) {
+        frame->attempt->ran_out_of_fuel = true;
+        enters = false;
+    }
     if (enters && !callee->group->is_recursive) return enter(frame, callee, args, run_context);
     Outcome unrolled = enter_loops(frame, callee, args, run_context);
     if (unrolled.value) return unrolled;
     // On constants no branch is left open, so unfolding needs no fuel.
     bool computes = run_context.is_ghost && args.len > 0 && are_constants(args);
-    // A real call is first judged by its contract alone.
-    if (!run_context.is_ghost && callee->contract && callee->contract->conditions.len > 0
-        && frame->attempt->fuel == 1)
-        run_context.fuel = 0;
     frame->attempt->ran_out_of_fuel |= enters && !computes && run_context.fuel == 0;
     enters = enters && (computes || run_context.fuel > 0)
              && recursion_is_founded(frame->attempt->prover, callee->group);
@@ -118,6 +124,8 @@ static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList arg
 
     Outcome call = as_unknown_function(frame, callee, args, result);
     call.facts = triggers_fire(frame, result);
+    if (callee->function->kind == FUNCTION_METHOD && frame->attempt->knows_orders)
+        call.facts = term_and(frame->terms, call.facts, order_facts(frame, method_value(frame->terms, callee), args, call));
     const char *reason = callee->outline && callee->outline->loops.len > 0 ? "it has a loop"
                          : callee->group->is_founded == FINDING_NO         ? "it is not shown to terminate"
                          : callee->outline && *run_context.budget < callee->outline->size ? "it is too large"

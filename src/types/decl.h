@@ -189,6 +189,7 @@ typedef enum {
     FORM_EXISTS,
 
     FORM_COUNT,
+    FORM_ORDER,
     FORM_UNBOUNDED, // Arithmetic on `Integer`: `symbol` names the primitive.
 } ProverForm;
 

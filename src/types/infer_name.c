@@ -161,7 +161,12 @@ static Expr *infer_local(Infer *infer, Binding *binding, Span span) {
 
 Expr *infer_variable(Infer *infer, const AstName *name) {
     Binding *binding = find_local(infer, name);
-    if (binding) return infer_local(infer, binding, name->span);
+    if (binding) {
+        Expr *local = infer_local(infer, binding, name->span);
+        // Ghost code speaks of the pure instance of an `IO?` parameter.
+        if (infer->ghost_depth > 0 && resolve(infer, local->type)->has_open_effect) local->type = type_with_effect(infer->types, resolve(infer, local->type), infer->builtin->pure);
+        return local;
+    }
     const Entity *entity = find_global(infer, name);
     if (entity && entity->kind == ENTITY_DEFINITION)
         return infer_definition(infer, entity->as.definition, name->span);
