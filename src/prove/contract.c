@@ -50,6 +50,14 @@ Outcome condition_evaluate(Frame *frame, ContractUse use, const Condition *condi
                  subject_value(frame, use, is_early ? use.before : use.after, *subject));
     Callable *predicate =
         callable_of_reference(&frame->attempt->prover->callables, condition->function, use.types);
+    // A callback that it never names may have state, which would make the whole unknown.
+    for (uint32_t i = 0; !condition->names_callback && i < args.len && i < predicate->function->params.len;
+         i++) {
+        const Type *type = args.items[i]->type;
+        if (core_param(predicate->function, i)->type->kind == TYPE_FUNCTION)
+            args.items[i] = term_apply(frame->terms, (TermSymbol){SYMBOL_UNNAMED, .types = TYPE_LIST(type)},
+                                       type, (TermList){});
+    }
     RunContext run_context = frame->run_context;
     frame->run_context.is_ghost = frame->run_context.is_pure = true;
     if (++frame->run_context.contract_depth > MAX_CONTRACT_DEPTH)

@@ -61,10 +61,14 @@ Term count_splits(Terms *terms, Term count) {
 }
 
 Term count_extends(Terms *terms, Term count, Term shorter) {
-    Term value = count->args.items[0], *parts = count->args.items[1]->args.items, length = shorter->args.items[1]->args.items[2];
-    Term rest = count_in_cut(terms, value, parts[0], term_plus(terms, parts[1], length), term_minus(terms, parts[2], length));
-    Term is_shorter = term_and(terms, term_at_most(terms, term_int(terms, 0), length), term_at_most(terms, length, parts[2]));
-    Term adds_up = term_and(terms, term_at_most(terms, shorter, count), term_same(terms, term_minus(terms, count, shorter), rest));
+    Term value = count->args.items[0], *parts = count->args.items[1]->args.items,
+         length = shorter->args.items[1]->args.items[2];
+    Term rest = count_in_cut(terms, value, parts[0], term_plus(terms, parts[1], length),
+                             term_minus(terms, parts[2], length));
+    Term is_shorter = term_and(terms, term_at_most(terms, term_int(terms, 0), length),
+                               term_at_most(terms, length, parts[2]));
+    Term adds_up = term_and(terms, term_at_most(terms, shorter, count),
+                            term_same(terms, term_minus(terms, count, shorter), rest));
     return term_implies(terms, term_and(terms, cut_fits(terms, parts), is_shorter), adds_up);
 }
 

@@ -113,20 +113,24 @@ static Outcome on_unbounded(Terms *terms, const Definition *form, const Type *re
 }
 
 static Term term_is_order(Terms *terms, Term less) {
-    return term_apply(terms, (TermSymbol){SYMBOL_ORDER, .types = TYPE_LIST(less->type)}, terms->builtin->boolean, TERMS(less));
+    return term_apply(terms, (TermSymbol){SYMBOL_ORDER, .types = TYPE_LIST(less->type)},
+                      terms->builtin->boolean, TERMS(less));
 }
 
-// A query names few values, so a strict weak order on them is that of some integers. This spares the instances of
-// transitivity, which are cubic in number.
+// A query names few values, so a strict weak order on them is that of some integers. This spares the
+// instances of transitivity, which are cubic in number.
 Term order_facts(const Frame *frame, Term less, TermList args, Outcome compared) {
     Terms *terms = frame->terms;
-    if (!frame->attempt->knows_orders || args.len != 2 || args.items[0]->type != args.items[1]->type || compared.value->type != terms->builtin->boolean)
+    if (!frame->attempt->knows_orders || args.len != 2 || args.items[0]->type != args.items[1]->type
+        || compared.value->type != terms->builtin->boolean)
         return terms->truth;
     Term ranks[2];
     for (int i = 0; i < 2; i++)
-        ranks[i] = term_apply(terms, (TermSymbol){SYMBOL_RANK, .types = TYPE_LIST(less->type)}, terms->builtin->integer, TERMS(less, args.items[i]));
+        ranks[i] = term_apply(terms, (TermSymbol){SYMBOL_RANK, .types = TYPE_LIST(less->type)},
+                              terms->builtin->integer, TERMS(less, args.items[i]));
     Term agrees = term_same(terms, compared.value, term_less(terms, ranks[0], ranks[1]));
-    return term_implies(terms, term_is_order(terms, less), term_and(terms, term_not(terms, compared.fails), agrees));
+    return term_implies(terms, term_is_order(terms, less),
+                        term_and(terms, term_not(terms, compared.fails), agrees));
 }
 
 Outcome run_form(Frame *frame, const Callable *callee, TermList args, Span span) {

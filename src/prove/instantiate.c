@@ -195,7 +195,8 @@ static void add_counted_elements(Instantiation *pass, Term atom, const Quantifie
         Term read = *it, position = term_position(pass->terms, sequence, read);
         bool is_near = generation_of(pass, read) == 0 && sequence->kind != TERM_CUT;
         if (position && (is_near || pass->depth.guesses) && !holds_occurrence(position))
-            add_instance(pass, atom, quantifier, (Candidate){read, is_in_bounds(pass->terms, read), generation_of(pass, read)});
+            add_instance(pass, atom, quantifier,
+                         (Candidate){read, is_in_bounds(pass->terms, read), generation_of(pass, read)});
     }
 }
 
@@ -229,7 +230,9 @@ static void add_instances(Instantiation *pass, Term atom, Quantifier *quantifier
             Term value = quantifier_match(terms, quantifier, pattern, *term,
                                           pass->depth.guesses && generation <= (pattern->kind != TERM_AT));
             if (value && (takes_any || value->kind == TERM_AT))
-                add_instance(pass, atom, quantifier, (Candidate){value, takes_any ? terms->truth : is_in_bounds(terms, value), generation});
+                add_instance(
+                    pass, atom, quantifier,
+                    (Candidate){value, takes_any ? terms->truth : is_in_bounds(terms, value), generation});
         }
         if (is_symbol(pattern, SYMBOL_COUNT) && pass->depth.follows_counts)
             add_counted_elements(pass, atom, quantifier, pattern->args.items[1]);
@@ -270,15 +273,19 @@ static void add_about_count(Instantiation *pass, Term count, Term fact, bool is_
     survey(pass, fact, (Occurrence){MAY_BE_TRUE, generation_of(pass, count), is_derived});
 }
 
-// To the other counts in cuts that have the same start. One whose length was computed earlier may be one shorter.
+// To the other counts in cuts that have the same start. One whose length was computed earlier may be one
+// shorter.
 static void relate_cuts(Instantiation *pass, Term count) {
     Term *own = count->args.items[1]->args.items;
     for (uint32_t i = 0; i < pass->counts.len; i++) {
         Term other = pass->counts.items[i], cut = other->args.items[1];
-        if (other == count || cut->kind != TERM_CUT || cut->args.items[0] != own[0] || cut->args.items[1] != own[1] || occurrence_of(pass, other)->is_derived)
+        if (other == count || cut->kind != TERM_CUT || cut->args.items[0] != own[0]
+            || cut->args.items[1] != own[1] || occurrence_of(pass, other)->is_derived)
             continue;
-        if (cut->args.items[2]->id < own[2]->id) add_about_count(pass, count, count_grows(pass->terms, count), true);
-        if (other->args.items[0] == count->args.items[0]) add_about_count(pass, count, count_extends(pass->terms, count, other), true);
+        if (cut->args.items[2]->id < own[2]->id)
+            add_about_count(pass, count, count_grows(pass->terms, count), true);
+        if (other->args.items[0] == count->args.items[0])
+            add_about_count(pass, count, count_extends(pass->terms, count, other), true);
     }
 }
 
@@ -331,8 +338,10 @@ Term instantiate_query(Attempt *attempt, Term formula, uint32_t depth, ShownList
     survey(&pass, formula, (Occurrence){MAY_BE_TRUE, formula->kind == TERM_AND});
     int64_t steps = attempt->steps;
     // The earlier generations go first, in case there is no room for all.
-    for (pass.depth.generations = 1; pass.depth.generations <= DEPTHS[depth].generations; pass.depth.generations++)
-        for (uint32_t round = 0, known = UINT32_MAX; round < MAX_ROUNDS && known != pass.occurrences.len; round++) {
+    for (pass.depth.generations = 1; pass.depth.generations <= DEPTHS[depth].generations;
+         pass.depth.generations++)
+        for (uint32_t round = 0, known = UINT32_MAX; round < MAX_ROUNDS && known != pass.occurrences.len;
+             round++) {
             known = pass.occurrences.len;
             run_round(&pass);
         }

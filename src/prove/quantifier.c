@@ -137,10 +137,12 @@ static Term solve_for(Terms *terms, Term index, Term probe, Term wanted) {
     Term left = index->args.items[0], right = index->args.items[1];
     bool is_left = is_linear_in(left, probe);
     Term other = is_left ? right : left;
-    bool is_alike = wanted->kind == TERM_NUMERIC && wanted->bits == index->bits && wanted->args.items[is_left] == other;
-    wanted = is_alike ? wanted->args.items[!is_left] : index->bits == PRIM_ADD ? term_offset(terms, wanted, other)
-             : is_left               ? term_plus(terms, wanted, other)
-                                     : term_minus(terms, other, wanted);
+    bool is_alike =
+        wanted->kind == TERM_NUMERIC && wanted->bits == index->bits && wanted->args.items[is_left] == other;
+    wanted = is_alike                  ? wanted->args.items[!is_left]
+             : index->bits == PRIM_ADD ? term_offset(terms, wanted, other)
+             : is_left                 ? term_plus(terms, wanted, other)
+                                       : term_minus(terms, other, wanted);
     return solve_for(terms, is_left ? left : right, probe, wanted);
 }
 

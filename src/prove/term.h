@@ -50,7 +50,8 @@ typedef enum {
     SYMBOL_COUNT,      // (value; sequence)
     SYMBOL_OCCURRENCE, // Where that value is, if anywhere.
     SYMBOL_CUT,        // A TERM_CUT, as the solver sees it.
-    SYMBOL_ORDER, // Whether a comparison is a strict weak order.
+    SYMBOL_ORDER,      // Whether a comparison is a strict weak order.
+    SYMBOL_UNNAMED,    // Stands for a function that is not used.
     SYMBOL_RANK,       // A value of unknown type, as an Int that has the same place in its order.
     SYMBOL_RANKED,     // The reverse.
     SYMBOL_NUMBER,     // The value of a type parameter that is a number, or the size of any other type.
@@ -177,5 +178,6 @@ Term count_covers(Terms *terms, Term count, Term index);
 Term count_splits(Terms *terms, Term count);
 Term count_grows(Terms *terms, Term count);
 
-// Of two counts of one value, in cuts that have one start: they differ by the count in what lies between their ends.
+// Of two counts of one value, in cuts that have one start: they differ by the count in what lies between
+// their ends.
 Term count_extends(Terms *terms, Term count, Term shorter);

@@ -94,8 +94,10 @@ static Outcome enter_loops(Frame *frame, Callable *callee, TermList args, RunCon
 }
 
 static Term method_value(Terms *terms, const Callable *method) {
-    const Type *type = type_substitute(terms->types, method->function->definition->scheme.type, method->types);
-    return term_apply(terms, (TermSymbol){SYMBOL_CLOSURE, method->function, method->types}, type_erase_effects(terms->types, type), (TermList){});
+    const Type *type =
+        type_substitute(terms->types, method->function->definition->scheme.type, method->types);
+    return term_apply(terms, (TermSymbol){SYMBOL_CLOSURE, method->function, method->types},
+                      type_erase_effects(terms->types, type), (TermList){});
 }
 
 static bool are_constants(TermList args) {
@@ -108,7 +110,8 @@ static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList arg
                                     RunContext run_context) {
     bool enters = may_enter(callee, run_context);
     // A real call of more than a few steps is first judged by its contract alone.
-    if (enters && !run_context.is_ghost && frame->attempt->fuel == 1 && !callee->group->is_plain && callee->contract && callee->contract->conditions.len > 0) {
+    if (enters && !run_context.is_ghost && frame->attempt->fuel == 1 && !callee->group->is_plain
+        && callee->contract && callee->contract->conditions.len > 0) {
         frame->attempt->ran_out_of_fuel = true;
         enters = false;
     }
@@ -125,7 +128,8 @@ static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList arg
     Outcome call = as_unknown_function(frame, callee, args, result);
     call.facts = triggers_fire(frame, result);
     if (callee->function->kind == FUNCTION_METHOD && frame->attempt->knows_orders)
-        call.facts = term_and(frame->terms, call.facts, order_facts(frame, method_value(frame->terms, callee), args, call));
+        call.facts = term_and(frame->terms, call.facts,
+                              order_facts(frame, method_value(frame->terms, callee), args, call));
     const char *reason = callee->outline && callee->outline->loops.len > 0 ? "it has a loop"
                          : callee->group->is_founded == FINDING_NO         ? "it is not shown to terminate"
                          : callee->outline && *run_context.budget < callee->outline->size ? "it is too large"

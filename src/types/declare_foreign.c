@@ -188,7 +188,8 @@ static ProverForm form_named(Symbol name) {
                                         [FORM_VALUE] = "value",
                                         [FORM_FORALL] = "forall",
                                         [FORM_EXISTS] = "exists",
-                                        [FORM_COUNT] = "count", [FORM_ORDER] = "order"};
+                                        [FORM_COUNT] = "count",
+                                        [FORM_ORDER] = "order"};
     ProverForm form = FORM_SAME_OUTCOME;
     while (form < FORM_UNBOUNDED && !symbol_is(name, NAMES[form]))
         form++;

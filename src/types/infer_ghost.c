@@ -265,8 +265,8 @@ void finish_ghost_code(Infer *infer) {
         const Expr *place = expr->kind == EXPR_ASSIGN  ? expr->as.assign.place
                             : expr->kind == EXPR_INOUT ? expr->as.operand
                                                        : nullptr;
-        if (!expr->is_ghost && infer->checker->has_ghost_types && has_ghost_type(expr->type)
-            && !lies_in_ghost_code(infer, expr->span))
+        if (!expr->is_ghost && infer->checker->has_ghost_types && expr->type->kind != TYPE_FUNCTION
+            && has_ghost_type(expr->type) && !lies_in_ghost_code(infer, expr->span))
             diag_help(report_ghost(infer, expr->span, "`Integer`"), "code counts with `Int`");
         if (!expr->is_ghost || !place || root_of(place)->kind != EXPR_LOCAL
             || root_of(place)->as.local.local->is_ghost)

@@ -164,7 +164,8 @@ Expr *infer_variable(Infer *infer, const AstName *name) {
     if (binding) {
         Expr *local = infer_local(infer, binding, name->span);
         // Ghost code speaks of the pure instance of an `IO?` parameter.
-        if (infer->ghost_depth > 0 && resolve(infer, local->type)->has_open_effect) local->type = type_with_effect(infer->types, resolve(infer, local->type), infer->builtin->pure);
+        if (infer->ghost_depth > 0 && resolve(infer, local->type)->has_open_effect)
+            local->type = type_with_effect(infer->types, resolve(infer, local->type), infer->builtin->pure);
         return local;
     }
     const Entity *entity = find_global(infer, name);
