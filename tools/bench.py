@@ -17,6 +17,7 @@ from tools.bench_parallel import bench_parallel
 from tools.bench_services import bench_services
 from tools.bench_targets import bench_search, bench_wasm
 from tools.bench_tuning import bench_budget, bench_profiles
+from tools.bench_verified import bench_verified
 from tools.benchmarks import BASELINE, CINCH, PEERS, Benchmark, benchmarks, build_versions
 from tools.build import compiler
 from tools.chart import bar_chart
@@ -37,6 +38,7 @@ COMPILER_BENCHMARKS = {
     "search": bench_search,
     "kernels": bench_kernels,
     "parallel": bench_parallel,
+    "verified": bench_verified,
     "wasm": bench_wasm,
 }
 
