@@ -120,6 +120,9 @@ static void derive_keys(const Cache *cache, Entry *entry, const char *setting) {
     bool uses_macros = entry->module->scope->ast->uses_imported_macros;
     if (uses_macros) buffer_append(&contracts, buffer_text(&texts));
     const char *imports = buffer_text(&contracts).bytes;
+    // A row names what it re-exports, and the rest is in the surface of its home.
+    if (entry->surface.has_reexports)
+        entry->surface_digest = digest_parts(arena, "%s\n%s", entry->surface_digest, imports);
     entry->keys.module_key = digest_parts(arena, "%s\n%s %d %s\n%s", setting, entry->module->name->text,
                                           entry->module == cache->program->root, entry->text_digest, imports);
     entry->keys.instances_key = digest_of(arena, buffer_text(&bodies));

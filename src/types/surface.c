@@ -426,6 +426,7 @@ Surface surface_of(Arena *arena, Program *program, const Module *module) {
     for (int space = 0; space < SPACE_COUNT; space++)
         VEC_EACH (entity, module->scope->reexports.in_order[space]) {
             if (!(*entity)->is_public) continue;
+            writer.surface.has_reexports = true;
             const Module *home = map_get(&program->checker->modules_by_source, (*entity)->span.source);
             buffer_format(&writer.text, "from %s", home ? home->name->text : "a macro");
             end_row(&writer, space == SPACE_TYPES ? "re-exported-type" : "re-export", (*entity)->name->text,

@@ -18,7 +18,8 @@ typedef struct {
     Arena *arena;
     Vec(SurfaceRow) rows;
     Vec(const Definition *) functions; // Those with bodies that other modules can call, instances' too.
-    bool has_orphans;     // Some instance is of another module's signature at other modules' types.
+    bool has_orphans; // Some instance is of another module's signature at other modules' types.
+    bool has_reexports;
     Text refined_aliases; // As they are written, since their rows do not show their refinements.
 } Surface;
 
