@@ -73,22 +73,56 @@ static void copy_other_fields(Body *body, const Expr *update, OperandList fields
                 core_operand(build_field(builder_at(body, base.span), base.var, 0, i), base.span);
 }
 
+// A field that an update assigns, by the steps from its record.
+typedef struct {
+    Operand place, value;
+} Change;
+
+typedef Vec(Change) ChangeList;
+
+static bool names_same_part(const Expr *left, const Expr *right) {
+    if (left->kind != right->kind) return false;
+    if (left->kind == EXPR_LOCAL) return left->as.local.local == right->as.local.local;
+    return left->kind == EXPR_FIELD && left->as.part.field == right->as.part.field
+           && names_same_part(left->as.part.base, right->as.part.base);
+}
+
+// Whether it is `a = r.a { ... }` within an update of `r`, and `r.a` could not be taken out of `r` for that.
+static bool updates_own_field(const Body *body, const Expr *update, FieldValue field) {
+    const Expr *inner = field.value->kind == EXPR_UPDATE ? field.value->as.construct.base : nullptr;
+    if (!inner || inner->kind != EXPR_FIELD || inner->as.part.field != field.field) return false;
+    const Type *type = erased(body, inner->type);
+    return names_same_part(inner->as.part.base, update->as.construct.base) && body->unit->traits
+           && type_is_move_only(body->unit->traits, type) && type->data->constructors.len == 1;
+}
+
+static void lower_changes(Body *body, const Expr *update, Operand record, ChangeList *changes) {
+    VEC_EACH (field, update->as.construct.fields) {
+        Step step = {.kind = STEP_FIELD, .field = field->field};
+        Operand place = core_extend_place(body->unit->program, record, step);
+        if (updates_own_field(body, update, *field)) {
+            lower_changes(body, field->value, place, changes);
+            continue;
+        }
+        Operand value = lower_value(body, field->value);
+        lower_check_fit(body, update->type, field->field, value);
+        VEC_PUSH(body->unit->scratch, changes, (Change){place, value});
+    }
+}
+
 // The new record is the old one, moved and changed, so that only one of them is ever dropped.
 static VarId update_in_place(Body *body, const Expr *update) {
     Operand base = lower_value(body, update->as.construct.base);
-    OperandList values = {};
-    VEC_EACH (field, update->as.construct.fields) {
-        VEC_PUSH(body->unit->scratch, &values, lower_value(body, field->value));
-        lower_check_fit(body, update->type, field->field, VEC_LAST(values));
-    }
-    Builder *builder = builder_at(body, update->span);
+    ChangeList changes = {};
+    lower_changes(body, update, core_operand(NO_VAR, update->span), &changes);
+    builder_at(body, update->span);
     const Type *type = body_var(body, base.var)->type;
     Operand record = core_operand(lower_op(body, OP_SLOT, type, base), update->span);
-    for (uint32_t i = 0; i < values.len; i++) {
-        Step step = {.kind = STEP_FIELD, .field = update->as.construct.fields.items[i].field};
-        Operand place = core_extend_place(builder->program, record, step);
-        build_write(builder_at(body, values.items[i].span), place, values.items[i].var);
+    VEC_EACH (change, changes) {
+        change->place.var = record.var;
+        build_write(builder_at(body, change->value.span), change->place, change->value.var);
     }
+    Builder *builder = &body->builder;
     return build_op(builder_at(body, update->span), OP_COPY, type, CORE_VARS(build_read(builder, record)));
 }
 
