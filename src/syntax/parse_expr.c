@@ -224,17 +224,17 @@ static AstExpr *update_of(Parser *p, AstExpr *record, PathValueList fields) {
     return update;
 }
 
-// The record is named first, so that it is computed once.
+// The record is named first, so that it is computed once. A pattern does so without moving it, and the new
+// values may still read it.
 static AstExpr *nested_update(Parser *p, AstExpr *base, PathValueList fields) {
     AstName old = made_up_variable(p, "0record", base->span);
-    AstClause clause = {.span = base->span};
-    VEC_PUSH(p->arena, &clause.guards, (AstGuard){.body = base, .span = base->span});
-    AstBinding *binding = ARENA_NEW(p->arena, AstBinding, .name = old, .span = base->span);
-    VEC_PUSH(p->arena, &binding->clauses, clause);
-    AstExpr *let = ARENA_NEW(p->arena, AstExpr, AST_EXPR_LET, base->span);
-    VEC_PUSH(p->arena, &let->as.let.bindings, binding);
-    let->as.let.body = ast_expr_finish(p, update_of(p, name_expr(p, old, false), fields));
-    return let;
+    AstExpr *update = ast_expr_finish(p, update_of(p, name_expr(p, old, false), fields));
+    AstClause clause = {.span = update->span};
+    VEC_PUSH(p->arena, &clause.patterns, variable_pattern(p, old));
+    VEC_PUSH(p->arena, &clause.guards, (AstGuard){.body = update, .span = update->span});
+    AstExpr *match = ARENA_NEW(p->arena, AstExpr, AST_EXPR_CASE, base->span, .as.match.scrutinee = base);
+    VEC_PUSH(p->arena, &match->as.match.alternatives, clause);
+    return match;
 }
 
 // "{" [field {"," field}] "}"

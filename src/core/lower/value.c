@@ -92,8 +92,10 @@ static bool updates_own_field(const Body *body, const Expr *update, FieldValue f
     const Expr *inner = field.value->kind == EXPR_UPDATE ? field.value->as.construct.base : nullptr;
     if (!inner || inner->kind != EXPR_FIELD || inner->as.part.field != field.field) return false;
     const Type *type = erased(body, inner->type);
-    return names_same_part(inner->as.part.base, update->as.construct.base) && body->unit->traits
-           && type_is_move_only(body->unit->traits, type) && type->data->constructors.len == 1;
+    if (!names_same_part(inner->as.part.base, update->as.construct.base) || !body->unit->traits) return false;
+    // Refinements are judged after each write, so a record that has them is built whole if it can be.
+    return type->data->constructors.len == 1
+           && (type_is_move_only(body->unit->traits, type) || (type->has_param && !type->data->is_refined));
 }
 
 static void lower_changes(Body *body, const Expr *update, Operand record, ChangeList *changes) {
