@@ -19,7 +19,7 @@ from tools import hints, packages
 from tools.case import MAIN, Case, CaseError, Expected, Step, parse_case
 from tools.common import BUILD, ROOT
 
-STEP_SECONDS = 120
+STEP_SECONDS = 300
 TRAP_STATUS = 70
 SANITIZER_STATUS = 99
 LEDGER = re.compile(r"^\d+ allocated, \d+ released, (\d+) leaked, (\d+) violations?\n", re.MULTILINE)

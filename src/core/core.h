@@ -68,6 +68,7 @@ typedef enum {
     CONSTANT_TEXT,      // A String or Bytes.
     CONSTANT_CONSTRUCT, // `tag` and `items`; Bool and () are these.
     CONSTANT_ELEMENTS,  // The `items` of a Fixed or a Slice.
+    CONSTANT_ZEROS, // A long Fixed of its one item, whose bits are all 0. Only in the `value` of a static.
     CONSTANT_UNDEFINED, // A hole, filled before it is read.
 } ConstantKind;
 

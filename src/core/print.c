@@ -125,6 +125,9 @@ static void print_constant(const Printer *printer, const Constant *constant, siz
     case CONSTANT_ELEMENTS:
         print_items(printer, constant, "[]", limit);
         break;
+    case CONSTANT_ZEROS:
+        buffer_string(printer->out, "zeros");
+        break;
     case CONSTANT_UNDEFINED:
         buffer_string(printer->out, "undefined");
         break;

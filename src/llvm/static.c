@@ -136,7 +136,7 @@ static void add_sequence(Generator *gen, Image *image, uint64_t offset, const La
 
 static void add_constant(Generator *gen, Image *image, uint64_t offset, const Constant *constant) {
     const Layout *layout = layout_of(gen->layouts, constant->type);
-    if (constant->kind == CONSTANT_UNDEFINED || layout->size == 0) return;
+    if (constant->kind == CONSTANT_UNDEFINED || constant->kind == CONSTANT_ZEROS || layout->size == 0) return;
     if (constant->kind == CONSTANT_BITS) {
         add(gen, image, offset, ir_like(LLVMConstNull(scalar_type(gen, layout)), constant->value.bits));
     } else if (constant->kind == CONSTANT_REAL) {

@@ -4,7 +4,7 @@
 #include "core/build.h"
 #include "core/eval.h"
 
-enum { STEP_LIMIT = 1000000, STATIC_STEP_LIMIT = 100 * STEP_LIMIT };
+enum { STEP_LIMIT = 1000000, STATIC_STEP_LIMIT = 100 * STEP_LIMIT, MANY_ZEROS = 4096 };
 
 // Whether a value of the type can be static data, which makes it worth running.
 static bool may_be_data(const Type *type) {
@@ -41,12 +41,43 @@ static void set_value(CoreProgram *program, Function *function, const Constant *
     build_return(&builder, build_constant(&builder, value));
 }
 
-static bool evaluate(CoreProgram *program, Function *function) {
+// How many numbers it holds if their bits are all 0, and otherwise none.
+static uint64_t zeros_in(const Constant *constant) {
+    if (constant->kind == CONSTANT_ZEROS)
+        return constant->type->args.items[0]->index * zeros_in(constant->items.items[0]);
+    return (constant->kind == CONSTANT_BITS || constant->kind == CONSTANT_REAL) && constant->value.bits == 0;
+}
+
+// The evaluator would hold each element of a buffer of zeros. Null unless the static is made of literals and
+// such buffers alone, and one is long.
+static const Constant *value_with_zeros(CoreProgram *program, const Function *function, Arena *scratch) {
+    const Block *block = core_block(function, 0);
+    if (function->blocks.len > 1 || block->end.kind != END_RETURN) return nullptr;
+    const Constant **values = ARENA_ARRAY(scratch, const Constant *, function->vars.len);
+    bool has_many = false;
+    VEC_EACH (instr, block->instrs) {
+        bool fills = instr->op == OP_PRIMITIVE && instr->primitive == PRIM_FIXED_FILLED;
+        if (!fills && instr->op != OP_CONSTRUCT && instr->op != OP_CONSTANT) return nullptr;
+        Constant *made =
+            ARENA_NEW(program->context->arena, Constant, fills ? CONSTANT_ZEROS : CONSTANT_CONSTRUCT,
+                      core_var_type(function, instr->result), .tag = fills ? 0 : instr->tag);
+        VEC_EACH (arg, instr->args)
+            VEC_PUSH(program->context->arena, &made->items, values[arg->var]);
+        if (fills && zeros_in(made) == 0) return nullptr;
+        has_many |= fills && zeros_in(made) >= MANY_ZEROS;
+        values[instr->result] = instr->op == OP_CONSTANT ? instr->constant : made;
+    }
+    return has_many ? values[block->end.args.items[0].var] : nullptr;
+}
+
+static bool evaluate(CoreProgram *program, Function *function, Arena *scratch) {
     VEC_EACH (type, function->type_args)
         if ((*type)->has_param) return true;
     bool is_static = function->kind == FUNCTION_STATIC;
     if (!is_static && (function->kind != FUNCTION_CONSTANT || !may_be_data(function->result))) return true;
-    const Constant *value = eval_constant(program, function, is_static ? STATIC_STEP_LIMIT : STEP_LIMIT);
+    const Constant *value =
+        is_static && function->blocks.len ? value_with_zeros(program, function, scratch) : nullptr;
+    if (!value) value = eval_constant(program, function, is_static ? STATIC_STEP_LIMIT : STEP_LIMIT);
     if (value) set_value(program, function, value);
     if (!value && is_static) report_not_constant(program->context->diags, function);
     return value || !is_static;
@@ -59,7 +90,7 @@ bool constants_evaluate(CoreProgram *program) {
     // Callees go first, so that each constant is computed once.
     VEC_EACH (group, graph.groups)
         VEC_EACH (function, group->members)
-            complete &= evaluate(program, *function);
+            complete &= evaluate(program, *function, scratch);
     arena_destroy(scratch);
     graph_prune(program);
     return complete;

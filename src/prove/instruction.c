@@ -117,6 +117,7 @@ static Term constant_term(Frame *frame, const Constant *constant, Span span) {
         return term_construct(terms, type, constant->tag, items);
     case CONSTANT_ELEMENTS:
         return term_sequence(terms, TERM_ELEMENTS, type, items);
+    case CONSTANT_ZEROS:
     case CONSTANT_UNDEFINED:
         break;
     }

@@ -115,10 +115,13 @@ Text sequence_text(Arena *arena, Value bytes) {
 
 static Value make_value(Machine *machine, const Constant *constant) {
     if (constant->kind == CONSTANT_TEXT) return sequence_of_text(machine, constant->value.text);
-    Value value = sequence_new(machine, constant->items.len);
+    bool repeats = constant->kind == CONSTANT_ZEROS;
+    uint64_t length = repeats ? constant->type->args.items[0]->index : constant->items.len;
+    Value value = sequence_new(machine, length);
     if (constant->kind == CONSTANT_CONSTRUCT) value.bits = constant->tag;
-    for (uint32_t i = 0; i < constant->items.len; i++)
-        value.object->items[i] = value_retain(value_of_constant(machine, constant->items.items[i]));
+    for (uint32_t i = 0; i < length; i++)
+        value.object->items[i] =
+            value_retain(value_of_constant(machine, constant->items.items[repeats ? 0 : i]));
     return value;
 }
 
