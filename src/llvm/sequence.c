@@ -3,6 +3,7 @@
 #include "llvm/buffer.h"
 #include "llvm/count.h"
 #include "llvm/heap.h"
+#include "llvm/ingress.h"
 #include "llvm/static.h"
 #include "llvm/support.h"
 
@@ -47,6 +48,7 @@ Elements elements_cut(Generator *gen, Elements elements, LLVMValueRef start, LLV
 Elements elements_fetch(Generator *gen, const Layout *whole, Elements some) {
     Place first = fixed_elements(gen, place_new(gen, whole)).first;
     place_copy_elements(gen, first, some.first, some.length);
+    ingress_check_elements(gen, first, some.length);
     return (Elements){first, some.length};
 }
 
