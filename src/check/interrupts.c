@@ -5,6 +5,7 @@
 #include "check/freestanding.h"
 #include "core/build.h"
 #include "core/cfg.h"
+#include "core/traits.h"
 #include "types/handlers.h"
 #include "types/layout.h"
 
@@ -36,6 +37,7 @@ typedef struct {
     Diags *diags;
     CallSites *sites;
     Layouts *layouts;
+    Traits *traits;
     Map uses; // From an instruction to the first of its StaticUses, which are in a row.
     StaticUseList all_uses;
     Map by_variable; // To a ReachList.
@@ -142,11 +144,26 @@ static void note_uses(const Walk *walk, const Instr *instr, bool is_masked, Span
     }
 }
 
+// A move-only value that is read from a static stays there, so each use of its name is a use of the static.
+// `reads` gives, by variable, the instruction that read it.
+static void note_loans(const Walk *walk, const Function *function, const Instr *instr, bool is_masked,
+                       Span span, const Instr **reads) {
+    const Instr *read = instr->op == OP_READ && map_get(&walk->races->uses, map_key(instr)) ? instr : nullptr;
+    VEC_EACH (arg, instr->args) {
+        if (!reads[arg->var]) continue;
+        note_uses(walk, reads[arg->var], is_masked, span);
+        if (instr->op == OP_COPY || instr->op == OP_FIELD || instr->op == OP_INDEX) read = reads[arg->var];
+    }
+    if (read && type_is_move_only(walk->races->traits, core_var_type(function, instr->result)))
+        reads[instr->result] = read;
+}
+
 static void visit_function(Walk *walk, const Function *function, Visit visit) {
     Races *races = walk->races;
     Cfg cfg = cfg_build(races->arena, function);
     uint32_t *depths = ARENA_ARRAY(races->arena, uint32_t, function->blocks.len);
     const bool *is_literal = find_c_strings(races->arena, function);
+    const Instr **reads = ARENA_ARRAY(races->arena, const Instr *, function->vars.len);
     depths[0] = visit.is_masked;
     VEC_EACH (id, cfg.order) {
         const Block *block = core_block(function, *id);
@@ -161,8 +178,13 @@ static void visit_function(Walk *walk, const Function *function, Visit visit) {
                 check_in_handler(walk, forbidden(races, function, instr, is_literal), span);
             if (walk->entry->attributes.on_trap.present) check_on_trap(walk, instr, span);
             note_uses(walk, instr, depth > 0, span);
+            note_loans(walk, function, instr, depth > 0, span, reads);
             visit_later(walk, (Visit){call_target(races->sites, function, instr), depth > 0, span});
         }
+        for (uint32_t i = 0; block->end.kind == END_JUMP && i < block->end.args.len; i++)
+            if (reads[block->end.args.items[i].var])
+                reads[core_block(function, block->end.target)->params.items[i]] =
+                    reads[block->end.args.items[i].var];
         for (uint32_t i = 0; i < successor_count(&block->end); i++)
             depths[successor_at(&block->end, i)] = depth;
     }
@@ -294,8 +316,12 @@ static bool is_entry(const CoreProgram *program, const Function *root) {
 void check_interrupts(const CoreProgram *program) {
     if (!program_has_handlers(program->source)) return;
     Arena *arena = arena_create();
-    Races races = {program, arena, program->context->diags, call_sites_create(arena, program),
-                   layouts_create(arena, program->types, program->target)};
+    Races races = {program,
+                   arena,
+                   program->context->diags,
+                   call_sites_create(arena, program),
+                   layouts_create(arena, program->types, program->target),
+                   traits_create(arena, program->source)};
     races.all_uses = statics_uses(statics_find(arena, program, races.sites));
     VEC_EACH (use, races.all_uses)
         if (!map_get(&races.uses, map_key(use->instr))) map_put(arena, &races.uses, map_key(use->instr), use);
