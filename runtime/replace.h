@@ -38,7 +38,7 @@ enum { SEAL_PROFILES = 4, SEAL_PROFILE_SIZE = 16 };
 // Ends a module's file, so that it can be judged before any of it is mapped or run.
 typedef struct {
     uint64_t runtime; // The identity of the runtime that it was built for.
-    uint64_t level;   // That of its target profile.
+    uint64_t level;   // That of its target.
     char profiles[SEAL_PROFILES][SEAL_PROFILE_SIZE];
     uint64_t checksum; // Of all that precedes it.
     char magic[sizeof SEAL_MAGIC];

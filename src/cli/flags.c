@@ -51,7 +51,7 @@
     FLAG(OPTIMISE,     COMPILE, 'O', "optimise",       "LEVEL",  "0, 2 (the default), or s for size") \
     FLAG(DEBUG,        COMPILE, 'g', "debug",          nullptr,  "add debugging information") \
     FLAG(VERIFY,       COMPILE, 0,   "verify",         nullptr,  "account for every allocation as the program runs") \
-    FLAG(TARGET,       TARGETED, 0,   "target",         "NAME",   "the target profile") \
+    FLAG(TARGET,       TARGETED, 0,   "target",         "NAME",   "the target to build for") \
     FLAG(BOARD,        BOARD,   0,   "board",          "NAME",   "a microcontroller: mps2-an385, mps2-an386 or riscv-virt") \
     FLAG(SEMIHOSTING,  COMPILE, 0,   "semihosting",    nullptr,  "let an image print and exit through a debugger") \
     FLAG(SCRIPT,       COMPILE, 0,   "linker-script",  "FILE",   "lay out an image by that script") \

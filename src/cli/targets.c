@@ -30,7 +30,7 @@ const Target *find_target(Arena *arena, const char *name) {
 int run_targets(Compilation *compilation, const Request *request) {
     Buffer report = {.arena = compilation->context->arena};
     if (request->words.len > 1) {
-        complain(report.arena, "usage: cinch targets [PROFILE]");
+        complain(report.arena, "usage: cinch targets [TARGET]");
         return STATUS_USAGE;
     }
     const Target *only = request->words.len ? find_target(report.arena, request->words.items[0]) : nullptr;
@@ -50,7 +50,7 @@ static void judge_profile(json_t *reasons, const json_t *manifest, const Target 
     const json_t *profile = json_object_get(manifest, "profile");
     const char *architecture = json_string_value(json_object_get(profile, "architecture"));
     if (!architecture || !json_is_array(json_object_get(profile, "features"))) {
-        json_array_append_new(reasons, json_string("its manifest names no profile; build it again"));
+        json_array_append_new(reasons, json_string("its manifest names no target; build it again"));
         return;
     }
     if (strcmp(architecture, architecture_name(target->architecture)) != 0) {

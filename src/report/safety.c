@@ -51,7 +51,7 @@ static Summary summarise(Arena *arena, const Program *program, FactList facts) {
 }
 
 static void print_summary(Buffer *out, const Summary *summary) {
-    buffer_string(out, "\njpl profile: holds in");
+    buffer_string(out, "\njpl rules: hold in");
     VEC_EACH (module, summary->within)
         buffer_format(out, " %s", (*module)->name->text);
     buffer_string(out,

@@ -1,4 +1,4 @@
-// The safety assertions that hold, each with how it was established, and a summary of the jpl profile.
+// The safety assertions that hold, each with how it was established, and a summary of the JPL rules.
 #pragma once
 
 #include "safety/safety.h"

@@ -55,7 +55,7 @@ void targets_report(Buffer *out, const Target *only) {
         write_fields(out, only);
         return;
     }
-    buffer_format(out, "%-12s %-8s %-9s %-26s %s\n", "profile", "version", "pointers", "vectors",
+    buffer_format(out, "%-12s %-8s %-9s %-26s %s\n", "target", "version", "pointers", "vectors",
                   "instructions");
     const Target *target;
     for (size_t i = 0; (target = target_at(i)); i++)

@@ -27,7 +27,7 @@ Diag *judge_fail(const Judge *judge, Span span, const char *format, ...) {
                             name->text, assertion_text(judge->arena, assertion), reason);
     if (assertion->span.source)
         diag_label(diag, assertion->span,
-                   assertion->is_implied ? "required by this profile" : "asserted here");
+                   assertion->is_implied ? "required by the jpl rules" : "asserted here");
     uint32_t rule = assertion_rule(assertion->kind);
     diag_note(diag, "JPL rule %u: %s%s", rule, rule_summary(rule),
               assertion->span.source ? "" : "; the target `jpl` requires it");

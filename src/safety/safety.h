@@ -40,5 +40,5 @@ FactList safety_check(CoreProgram *program);
 // assertions must hold of what it left too.
 void safety_check_rewritten(CoreProgram *program, ProvedRuleList rules);
 
-// Makes errors of the warnings so far that lie within a `deny-warnings` or the jpl profile.
+// Makes errors of the warnings so far that lie within a `deny-warnings` or the JPL rules.
 void safety_deny_warnings(Program *program);

@@ -170,11 +170,11 @@ static bool is_as_strict_as_profile(const Judge *judge) {
                    : assertion->number <= limit)
         return true;
     Diag *diag = diag_error(judge->diags, assertion_name(assertion->kind), assertion->span,
-                            "`%s` is looser than the jpl profile, which asks for %" PRIu64,
+                            "`%s` is looser than the jpl rules, which ask for %" PRIu64,
                             assertion_text(judge->arena, assertion), limit);
     diag_note(diag, "JPL rule %u: %s", assertion_rule(assertion->kind),
               rule_summary(assertion_rule(assertion->kind)));
-    diag_help(diag, "a definition may be stricter than its profile, never looser");
+    diag_help(diag, "a definition may be stricter than the jpl rules, never looser");
     return false;
 }
 

@@ -42,7 +42,7 @@ static void deny(Program *program, const Module *module, Diag *warning) {
     if (denial) diag_label(warning, denial->span, "this makes it an error");
     uint32_t rule = assertion_rule(ASSERT_DENY_WARNINGS);
     diag_note(warning, "this warning breaks `deny-warnings`%s; JPL rule %u: %s",
-              denial ? "" : ", which the jpl profile requires", rule, rule_summary(rule));
+              denial ? "" : ", which the jpl rules require", rule, rule_summary(rule));
 }
 
 void safety_deny_warnings(Program *program) {

@@ -242,12 +242,12 @@ static void parse_record(Parser *p, AstTypeDecl *decl) {
 static void parse_deriving(Parser *p, AstTypeDecl *decl) {
     while (accept(p, TOKEN_DERIVING)) {
         if (!at(p, TOKEN_LEFT_PAREN)) {
-            VEC_PUSH(p->arena, &decl->deriving, expect_qualified(p, TOKEN_UPPER, "the name of a signature"));
+            VEC_PUSH(p->arena, &decl->deriving, expect_qualified(p, TOKEN_UPPER, "the name of a type class"));
             continue;
         }
         Bracket bracket = bracket_open(p);
         for (bool more = !at(p, TOKEN_RIGHT_PAREN); more; more = bracket_continues(p, TOKEN_RIGHT_PAREN))
-            VEC_PUSH(p->arena, &decl->deriving, expect_qualified(p, TOKEN_UPPER, "the name of a signature"));
+            VEC_PUSH(p->arena, &decl->deriving, expect_qualified(p, TOKEN_UPPER, "the name of a type class"));
         bracket_close(p, bracket, TOKEN_RIGHT_PAREN);
     }
 }

@@ -139,7 +139,7 @@ static void parse_signature_declaration(Parser *p, const Block *block, const Pre
         if ((*argument)->kind == AST_TYPE_VARIABLE)
             VEC_PUSH(p->arena, &decl->parameters, (*argument)->as.name);
         else
-            fail(p, "syntax", (*argument)->span, "the parameters of a signature are type variables");
+            fail(p, "syntax", (*argument)->span, "the parameters of a type class are type variables");
     }
     parse_dependencies(p, decl);
     if (!p->failed) VEC_PUSH(p->arena, &p->module->signatures, decl);

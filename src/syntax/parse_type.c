@@ -166,7 +166,7 @@ AstType *parse_type(Parser *p) {
 static AstConstraint constraint_of(Parser *p, const AstType *type) {
     const AstType *head = type->kind == AST_TYPE_APPLY ? type->as.apply.head : type;
     if (head == type || head->kind != AST_TYPE_NAME) {
-        Diag *diag = fail(p, "syntax", type->span, "expected the name of a signature and its arguments");
+        Diag *diag = fail(p, "syntax", type->span, "expected the name of a type class and its arguments");
         diag_help(diag, "write it as in `Ord a` or `Show (Tree a)`");
         return (AstConstraint){.span = type->span};
     }

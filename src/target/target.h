@@ -27,7 +27,7 @@ typedef struct Target {
     uint32_t pointer_size;
     VectorShape vectors;
     uint32_t cold_threshold; // A block run at most once in this many entries of its function is cold.
-    bool is_jpl;             // Every module of the program is held to the jpl profile.
+    bool is_jpl;             // Every module of the program is held to the JPL rules.
     bool is_bare;            // A microcontroller: there is no operating system.
 } Target;
 

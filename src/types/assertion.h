@@ -1,4 +1,4 @@
-// What a definition is asserted to be: by its own attributes, and by the profile of its module or target.
+// What a definition is asserted to be: by its own attributes, and by the JPL rules of its module or target.
 #pragma once
 
 #include "types/program.h"
@@ -24,5 +24,5 @@ const char *assertion_text(Arena *arena, const AstAssertion *assertion);
 uint32_t assertion_rule(AssertionKind kind);
 const char *rule_summary(uint32_t rule);
 
-// What the jpl profile asks where an assertion takes a number.
+// What the JPL rules ask where an assertion takes a number.
 uint64_t jpl_limit(AssertionKind kind);

@@ -1,4 +1,4 @@
-// Declarations, with their names resolved: modules, types, signatures, instances and definitions.
+// Declarations, with their names resolved: modules, types, classes, instances and definitions.
 #pragma once
 
 #include "base/map.h"

@@ -1,4 +1,4 @@
-// Signatures and their instances.
+// Type classes and their instances.
 //
 // Instances never overlap, so the choice among them does not depend on which modules are loaded. The one
 // exception is the library's own: an instance for a single type wins over one for a closed set.
@@ -27,7 +27,7 @@ static void declare_dependencies(Checker *checker, Class *class, const AstSignat
     if (class->params.len == 0 || class->params.len > MAX_CLASS_PARAMS) {
         if (!class->broken)
             diag_error(checker->diags, "bad-signature", class->span,
-                       "a signature takes from 1 to %d parameters", MAX_CLASS_PARAMS);
+                       "a type class takes from 1 to %d parameters", MAX_CLASS_PARAMS);
         class->broken = true;
         class->params.len = class->arities.len = 0;
         return;

@@ -78,7 +78,7 @@ static FfiProblem check_stored(Crossing *crossing, const Type *type) {
     case BUILTIN_CAPABILITY:
     case BUILTIN_LANES:
     case BUILTIN_MASK:
-        return refuse(type, "it has a meaning only where a profile has been detected",
+        return refuse(type, "it has a meaning only where a target has been detected",
                       "pass the elements in a slice");
     case BUILTIN_STRING:
     case BUILTIN_ARRAY:

@@ -57,7 +57,7 @@ static const struct {
     {"fmap <$>", .advice = "each type has its own `map`, such as `List.map` and `Maybe.map`"},
     {">>= =<< <*>", .advice = "write the steps in a `do` block, where `try` passes a failure on"},
     {"Functor Applicative Monad",
-     .advice = "`do`, `try` and `IO` are part of the language, and need no signature"},
+     .advice = "`do`, `try` and `IO` are part of the language, and need no type class"},
     {"fromIntegral realToFrac toInteger",
      .advice = "name the type to convert to: `F64.from n`, `U8.wrapFrom n`"},
     {"minBound maxBound", .advice = "each number type has its own: `Int.minValue`, `U8.maxValue`"},

@@ -82,7 +82,7 @@ const Type *hidden_field(TypeScope *scope, const Constructor *constructor, const
     const Type *type = written_type(&wider, written, 0);
     if (!mentions(type, constructor->data->params.len, wider.names.len)) return type;
     diag_help(report(checker, constructor, written->span, "a hidden type stands only as a whole field"),
-              "hide this whole type instead, and put what you do with it in a signature's methods");
+              "hide this whole type instead, and put what you do with it in the methods of a type class");
     return checker->builtin->error;
 }
 
@@ -119,7 +119,7 @@ static void check_dispatch(Checker *checker, const Constructor *constructor, Con
                        arena_format(checker->arena, "`%s` cannot be asked of a hidden type in this way",
                                     class->name->text));
             diag_note(diag,
-                      "the hidden type is one whole argument, which chooses among a signature's instances");
+                      "the hidden type is one whole argument, which chooses among a type class's instances");
             return;
         }
         VEC_EACH (it, class->methods) {
@@ -134,7 +134,7 @@ static void check_dispatch(Checker *checker, const Constructor *constructor, Con
                        class->params.items[i]->text);
             diag_help(
                 diag,
-                "let it be a whole parameter or the whole result, or move the method to another signature");
+                "let it be a whole parameter or the whole result, or move the method to another type class");
             return;
         }
     }

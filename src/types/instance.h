@@ -1,4 +1,4 @@
-// Finding the instance, and the function, that a signature's method stands for.
+// Finding the instance, and the function, that a type class's method stands for.
 #pragma once
 
 #include "types/decl.h"

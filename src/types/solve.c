@@ -17,7 +17,7 @@ static void report_effect(const Wanted *wanted, const Type *performed, const Typ
         diag_help(diag, "a function that may be given an action says so in its type, with `IO?` or `IO`; or "
                         "use a `for` loop");
     } else if (method && frame->name == infer->definition->name) {
-        diag_label(diag, method->span, "the signature declares it so");
+        diag_label(diag, method->span, "the type class declares it so");
         diag_help(diag, "an instance cannot add `IO` to a method: do the input or output before the call, or "
                         "in a function of your own");
     } else if (infer->definition->kind == DEFINITION_STATIC) {

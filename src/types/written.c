@@ -422,7 +422,7 @@ static const Type *named(TypeScope *scope, const AstType *written, Application a
         return apply_written(scope, type_data(checker->types, entity->as.data, (TypeList){}), application, 0,
                              expected);
 
-    Diag *diag = diag_error(checker->diags, "kind-mismatch", name->span, "`%s` is a signature, not a type",
+    Diag *diag = diag_error(checker->diags, "kind-mismatch", name->span, "`%s` is a type class, not a type",
                             name->symbol->text);
     diag_help(diag, "constrain a variable with it: `%s a => ...`", name->symbol->text);
     return error_type(scope);
@@ -479,7 +479,7 @@ Constraint written_constraint(TypeScope *scope, const AstConstraint *written) {
     if (!entity) return (Constraint){};
     if (entity->kind != ENTITY_CLASS) {
         diag_error(checker->diags, "kind-mismatch", written->signature.span,
-                   "`%s` is a type, not a signature", name);
+                   "`%s` is a type, not a type class", name);
         return (Constraint){};
     }
     const Class *class = entity->as.class;
