@@ -1,10 +1,8 @@
 #include "analysis/threads.h"
 
 #include "analysis/effects.h"
+#include "analysis/type_set.h"
 #include "core/build.h"
-
-// The bound on the types that are looked into, for those that hold ever larger ones.
-enum { TYPE_LIMIT = 100000 };
 
 bool function_spawns(const Function *function) {
     VEC_EACH (block, function->blocks)
@@ -55,38 +53,9 @@ bool *threads_reach(Arena *arena, const CoreProgram *program, CallSites *sites) 
     return reached;
 }
 
-// Types, with all that they hold.
-typedef struct {
-    Arena *arena;
-    const CoreProgram *program;
-    Map ids, element_ids; // The second are those of the elements of buffers.
-    TypeList types;
-} TypeSet;
-
-static void add_type(TypeSet *set, const Type *type) {
-    if (!type || map_get(&set->ids, type->id)) return;
-    map_put(set->arena, &set->ids, type->id, type);
-    VEC_PUSH(set->arena, &set->types, type);
-}
-
 static const Type *buffer_element_of(const TypeSet *set, const Type *type) {
     if (type_builtin(type) == BUILTIN_STRING) return types_builtin(set->program->types)->u8;
     return type_builtin(type) == BUILTIN_FIXED ? nullptr : type_element(type);
-}
-
-// Gives whether it came to an end.
-static bool add_parts(TypeSet *set) {
-    for (uint32_t next = 0; next < set->types.len; next++) {
-        if (next == TYPE_LIMIT) return false;
-        const Type *type = set->types.items[next], *element = buffer_element_of(set, type);
-        if (element) map_put(set->arena, &set->element_ids, element->id, element);
-        add_type(set, type_builtin(type) == BUILTIN_CELL ? type->args.items[0] : type_element(type));
-        if (type->kind != TYPE_DATA || type_builtin(type) != BUILTIN_NONE) continue;
-        VEC_EACH (constructor, type->data->constructors)
-            for (uint32_t i = 0; i < constructor->fields.len; i++)
-                add_type(set, type_field(set->program->types, type, constructor->tag, i));
-    }
-    return true;
 }
 
 // Whether it is sure to look at no count, of its operands or of its result.
@@ -103,9 +72,10 @@ static bool only_moves_bits(const Function *function, const Instr *instr) {
 
 static void add_counted(TypeSet *set, const Function *function, const Instr *instr) {
     bool counts = !only_moves_bits(function, instr);
-    if (counts) add_type(set, core_var_type(function, instr->result));
+    if (counts) type_set_add(set, core_var_type(function, instr->result));
     VEC_EACH (operand, instr->args)
-        if (counts || operand_cut(operand)) add_type(set, core_operand_type(set->program, function, operand));
+        if (counts || operand_cut(operand))
+            type_set_add(set, core_operand_type(set->program, function, operand));
 }
 
 Crossing crossing_find(Arena *arena, const CoreProgram *program) {
@@ -118,19 +88,22 @@ Crossing crossing_find(Arena *arena, const CoreProgram *program) {
         const Function *function = *it;
         if (!crossing.reached[function->id]) continue;
         if (function->kind == FUNCTION_CONSTANT || function->kind == FUNCTION_STATIC)
-            add_type(&given, function->result);
-        if (function->kind == FUNCTION_CONSTANT && is_called_by_c) add_type(&counted, function->result);
+            type_set_add(&given, function->result);
+        if (function->kind == FUNCTION_CONSTANT && is_called_by_c) type_set_add(&counted, function->result);
         for (uint32_t i = 0; function_is_launched(function) && i < function->params.len; i++)
-            add_type(&given, launch_shared_type(function, i));
+            type_set_add(&given, launch_shared_type(function, i));
         VEC_EACH (block, function->blocks)
             VEC_EACH (instr, (*block)->instrs)
                 add_counted(&counted, function, instr);
     }
-    crossing.is_everything = !add_parts(&given) || !add_parts(&counted);
+    crossing.is_everything = !type_set_add_parts(&given) || !type_set_add_parts(&counted);
+    TypeSet counted_elements = {arena, program};
+    VEC_EACH (type, counted.types)
+        type_set_add(&counted_elements, buffer_element_of(&counted, *type));
     VEC_EACH (type, given.types) {
         const Type *element = buffer_element_of(&given, *type);
-        if (map_get(&counted.ids, (*type)->id)) map_put(arena, &crossing.nodes, (*type)->id, *type);
-        if (element && map_get(&counted.element_ids, element->id))
+        if (type_set_has(&counted, *type)) map_put(arena, &crossing.nodes, (*type)->id, *type);
+        if (element && type_set_has(&counted_elements, element))
             map_put(arena, &crossing.buffers, element->id, element);
     }
     return crossing;

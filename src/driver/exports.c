@@ -23,14 +23,18 @@ static bool libc_defines(const char *symbol) {
     return defined;
 }
 
+static void suggest_other_symbol(Diag *diag, const char *name) {
+    diag_help(diag, "rename it, or choose its symbol: `foreign export ccall \"my_%s\" %s :: ...`", name,
+              name);
+}
+
 static void report_libc_name(Diags *diags, const Definition *definition) {
     const char *name = definition->symbol->text;
     Diag *diag =
         diag_warning(diags, "libc-name", definition->span, "`%s` is also a symbol of the C library", name);
     diag_primary(diag, "`pub` makes this a global C symbol");
     diag_note(diag, "a program that links it calls this function wherever it means the C library's");
-    diag_help(diag, "rename it, or choose its symbol: `foreign export ccall \"my_%s\" %s :: ...`", name,
-              name);
+    suggest_other_symbol(diag, name);
 }
 
 static void report_replacement(Diags *diags, const Definition *definition) {
@@ -88,8 +92,7 @@ static void report_needed_name(Diags *diags, const Definition *definition) {
     Diag *diag =
         diag_error(diags, "libc-name", definition->span, "this program needs the C library's `%s`", name);
     diag_primary(diag, "`pub` would put this in its place");
-    diag_help(diag, "rename it, or choose its symbol: `foreign export ccall \"my_%s\" %s :: ...`", name,
-              name);
+    suggest_other_symbol(diag, name);
 }
 
 bool export_shadows_libc(const Function *function) {

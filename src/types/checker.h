@@ -1,4 +1,4 @@
-// What the parts of the type checker share. Nothing outside this folder includes it.
+// What the parts of the type checker share.
 //
 // A module goes through three steps. Loading gives each declaration a name and an empty shell (module.c).
 // Declaring fills the shells, for a batch of modules at once since they may mention each other (declare_*.c).

@@ -191,6 +191,7 @@ TypeList lower_type_args(const Body *body, TypeList type_args);
 // Ends the current block: the caller must resume another.
 void lower_to(Body *body, const Expr *expr, Destination *destination);
 void lower_statements(Body *body, StmtList statements);
+void lower_trap_unless(Body *body, VarId condition, const char *cause, Span span);
 
 // One way out of a condition.
 typedef struct {

@@ -3,6 +3,16 @@
 #include "core/lower/weights.h"
 #include "core/weight.h"
 
+void lower_trap_unless(Body *body, VarId condition, const char *cause, Span span) {
+    Builder *builder = builder_at(body, span);
+    BlockId holds = build_block(builder), fails = build_block(builder);
+    build_branch(builder, condition, holds, fails);
+    builder->block = fails;
+    VarId message = lower_literal(body, builtins(body)->string, (Literal){.text = text_of(cause)}, span);
+    build_primitive(builder, PRIM_PANIC, nullptr, builtins(body)->unit, CORE_VARS(message));
+    builder->block = holds;
+}
+
 Outcome outcome_new(Body *body, Weight weight) {
     return (Outcome){.block = build_block(&body->builder), .weight = weight};
 }

@@ -44,13 +44,7 @@ void lower_check_fit(Body *body, const Type *record, uint32_t index, Operand val
                                  CORE_VARS(raised, build_bits(builder, wide, bias)));
     VarId fits = build_primitive(builder, PRIM_LESS, wide, builtins(body)->boolean,
                                  CORE_VARS(raised, build_bits(builder, wide, limit)));
-    BlockId within = build_block(builder), beyond = build_block(builder);
-    build_branch(builder, fits, within, beyond);
-    builder->block = beyond;
-    Literal cause = {.text = text_of("a value does not fit its bit-field")};
-    VarId message = lower_literal(body, builtins(body)->string, cause, value.span);
-    build_primitive(builder, PRIM_PANIC, nullptr, builtins(body)->unit, CORE_VARS(message));
-    builder->block = within;
+    lower_trap_unless(body, fits, "a value does not fit its bit-field", value.span);
 }
 
 // The record of bit-fields whose field the place is, or null. A name from `case &place of` may be one too.

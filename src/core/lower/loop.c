@@ -79,13 +79,7 @@ static void check_bound(Body *body, const Header *header, AstAmount bound) {
     Builder *builder = builder_at(body, bound.span);
     core_block(builder->function, header->block)->rounds = bound;
     VarId is_within = is_less(body, header->state, build_bits(builder, builtins(body)->natural, bound.value));
-    BlockId within = build_block(builder), beyond = build_block(builder);
-    build_branch(builder, is_within, within, beyond);
-    builder->block = beyond;
-    Literal cause = {.text = text_of("a loop passed its bound")};
-    VarId message = lower_literal(body, builtins(body)->string, cause, bound.span);
-    build_primitive(builder, PRIM_PANIC, nullptr, builtins(body)->unit, CORE_VARS(message));
-    builder->block = within;
+    lower_trap_unless(body, is_within, "a loop passed its bound", bound.span);
 }
 
 static void lower_while(Body *body, const Expr *expr) {
