@@ -110,7 +110,7 @@ static void append_answer(Generator *gen, Place array, Home home) {
 }
 
 static Value exchange(Generator *gen, Place place, const Value *value) {
-    Value old = value_load(gen, place);
+    Value old = place.address.is_volatile ? ingress_load(gen, place) : value_load(gen, place);
     value_store(gen, place, value);
     return old;
 }
