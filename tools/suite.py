@@ -25,6 +25,7 @@ ABI_BATCHES = 4
 LOGIC_BATCHES = 3
 RANDOM_PROGRAMS = 100
 HAZARDS = 120
+RECKLESS_PROGRAMS = 8
 LOOP_PROGRAMS = 16
 REBUILDS = 4
 THREAD_PROGRAMS = 3
@@ -112,6 +113,8 @@ def all_tests() -> Iterator[Test]:
         yield Test(f"fuzz/programs/{seed}", partial(check_seed, seed=seed), thorough=seed > 2)
     for seed in range(1, HAZARDS + 1):
         yield Test(f"fuzz/hazards/{seed}", partial(check_kinds, seed=seed, kinds=["hazards"]), thorough=seed > 8)
+    for seed in range(1, RECKLESS_PROGRAMS + 1):
+        yield Test(f"fuzz/reckless/{seed}", partial(check_kinds, seed=seed, kinds=["reckless"]), thorough=seed > 2)
     for seed in range(1, LOOP_PROGRAMS + 1):
         yield Test(f"fuzz/loops/{seed}", partial(check_kinds, seed=seed, kinds=["loops"]), thorough=seed > 1)
     for seed in range(1, REBUILDS + 1):

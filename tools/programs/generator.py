@@ -32,7 +32,8 @@ class Size:
 
 
 # The optimiser's time grows with a program, and most faults need only a few forms to meet.
-SIZES = [*[Size(1, 2, 1)] * 16, *[Size(1, 3, 1)] * 2, Size(2, 2, 1), Size(2, 3, 2)]
+SIZES = [*[Size(1, 2, 1)] * 16, *[Size(1, 3, 1)] * 2, Size(2, 2, 1), Size(2, 3, 2), Size(6, 3, 1)]
+MODULAR_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,9 @@ class Filling:
         self.generator, self.random = generator, generator.random
         self.form, self.outer, self.depth, self.margin = form.removeprefix("!"), outer, depth, margin
         self.base = outer.in_lambda() if LAMBDA.search(form) else outer
+        self.is_reckless = generator.takes_risk()
+        if self.is_reckless:
+            self.base = replace(self.base, variables=outer.variables)
         self.pending: list[Variable] = []
         self.visible: list[Variable] = []
         self.bound: list[Variable] = []
@@ -99,7 +103,7 @@ class Filling:
 
     def scope(self) -> Scope:
         """No other argument may overlap a place that the form lends."""
-        return self.base.without(self.lent).plus(self.visible)
+        return self.base.without([] if self.is_reckless else self.lent).plus(self.visible)
 
     def expand(self, token: str) -> str:
         if token.startswith("&^"):
@@ -144,8 +148,23 @@ class Filling:
         return "  " + self.generator.statements(scope, self.depth - 1, inner)[0] + "()"
 
 
+def in_modules(functions: list[str], main: str) -> str:
+    """Each function has a module of its own, and gets the support through one that re-exports it."""
+    declaration = r"(?m)^(?=(?:unique )?(?:data|record|signature) ([A-Z]\w*)|(\w+) ::)"
+    names = ", ".join(type_ or value for type_, value in re.findall(declaration, SUPPORT))
+
+    def imports(count: int) -> str:
+        return f"import Kit ({names})\n" + "".join(f"import Part{k} (f{k})\n" for k in range(count))
+
+    files = {f"Part{k}": imports(k) + text.replace(f"f{k} ::", f"pub f{k} ::") for k, text in enumerate(functions)}
+    files |= {"Kit": f"pub import Support ({names})\n", "Support": re.sub(declaration, "pub ", SUPPORT)}
+    return imports(len(functions)) + main + "".join(f"-- file: {name}.cinch\n{text}" for name, text in files.items())
+
+
 class Generator:
-    def __init__(self, seed: int, may_trap: bool = True) -> None:
+    def __init__(self, seed: int, may_trap: bool = True, is_reckless: bool = False) -> None:
+        """A reckless one forgets the rules of ownership here and there."""
+        self.is_reckless = is_reckless
         self.random = Random(seed)
         self.size = self.random.choice(SIZES)
         self.names = 0
@@ -155,6 +174,10 @@ class Generator:
         # A program dwells on a few types, so that its values meet one another.
         others = self.random.sample(list(grammar.TYPES), 5)
         self.types = [*grammar.NUMERIC_TYPES, others[0]] if self.may_trap else ["Int", *others]
+        self.types += ["Array", "Slice"] * is_reckless
+
+    def takes_risk(self) -> bool:
+        return self.is_reckless and self.random.random() < 0.3
 
     def variable(self, type_: str, mutable: bool = False) -> Variable:
         self.names += 1
@@ -197,6 +220,8 @@ class Generator:
     def statements(self, scope: Scope, depth: int, margin: str) -> tuple[str, Scope]:
         """Each ends with a new line and the margin. The scope is the one after them."""
         forms = grammar.STATEMENTS + grammar.TRAPPING_STATEMENTS * (4 if self.may_trap else 0)
+        if self.is_reckless:
+            forms += [*grammar.RECKLESS_STATEMENTS, *(form for form in forms if "~Guard" in form)] * 6
         forms = [form for form in forms if depth > 1 or "..." not in form]
         text = ""
         for _ in range(self.random.randint(1, 2 * depth + 1)):
@@ -222,6 +247,7 @@ class Generator:
 
     def body(self, name: str, scope: Scope) -> str:
         kind = self.random.choice(["expression", "statements", "statements", "recursion"])
+        kind = "statements" if self.is_reckless else kind
         if kind == "expression":
             return self.expression(scope.returned, scope, self.random.randint(2, self.size.body + 1))
         if kind == "recursion":
@@ -231,7 +257,10 @@ class Generator:
             marked(f"var {place.name} = {param.name}\n  ", "")
             for place, param in zip(places, scope.variables, strict=True)
         ]
-        statements, scope = self.statements(scope.plus(places), self.size.body, "  ")
+        if self.is_reckless:
+            places.append(self.variable("Guard", mutable=True))
+            copies.append(f'var {places[-1].name} = acquire 9 "first"\n  ')
+        statements, scope = self.statements(scope.plus(places), self.size.body + self.is_reckless, "  ")
         return f"do\n  {''.join(copies)}{statements}{self.expression(scope.returned, scope, self.size.body - 1)}"
 
     def function(self, name: str) -> tuple[str, str]:
@@ -278,4 +307,6 @@ class Generator:
             marked(f"if trial % {count} == {number} then do\n      {trial}()\n    ", "")
             for number, (_, trial) in enumerate(functions)
         ]
+        if self.random.random() < MODULAR_SHARE:
+            return parts_of(in_modules([text for text, _ in functions], "".join([main, *trials, "()\n"])))
         return parts_of("".join([*support, *(text for text, _ in functions), main, *trials, "()\n"]))

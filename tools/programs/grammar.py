@@ -41,13 +41,14 @@ TYPES = {
     "Text": "String",
     "Function": "(Int -> Int)",
     "Thunk": "Thunk",
+    "Hidden": "AnyMeasured",
 }
 
 # Variables of the types `Cell` and `Knot`, and of these, which no lambda may capture, come only from statements.
 MOVE_ONLY = ["Guard", "Guards"]
 
 # How to make a value printable, where it is not.
-OBSERVERS = {"Function": "({} n)", "Thunk": "(force {})"}
+OBSERVERS = {"Function": "({} n)", "Thunk": "(force {})", "Hidden": "(measure {})"}
 
 LEAVES = {
     "Int": ["(# :: Int)", "(# :: Int)", "(-# :: Int)"],
@@ -78,6 +79,7 @@ LEAVES = {
     "Text": ['"#"'],
     "Function": ["(+ #)"],
     "Thunk": ['(Done "t#")'],
+    "Hidden": ["(AnyMeasured (# :: Int))", '(AnyMeasured "h#")'],
 }
 
 # The optimiser would fold a program whose leaves were all constants.
@@ -140,6 +142,11 @@ FORMS = {
         "(spendChain (Link (acquire # ?Text) (Link (acquire ?Int ?Text) End)) ?Int)",
         "(do { var g = acquire # ?Text; if ?Bool then do { drop g; g := acquire ?Int ?Text }; g.id })",
         "!(untie 3 %Knot)",
+        "(measure ?Hidden % 1000)",
+        "(case ?Hidden of { AnyMeasured hidden -> scaled # hidden % 1000 })",
+        "(measureHeld (if ?Bool then Held (acquire ?Int ?Text) else Held ?Tree))",
+        "(lookUp ?Int ?List)",
+        "(Parallel.reduce (+%) ?Int (Parallel.map (measure . listOf) ?Array) % 1000)",
     ],
     "Byte": [
         "(U8.wrapFrom ?Int)",
@@ -196,6 +203,7 @@ FORMS = {
         "(let ~Twin = ?Twin in second (borrow $[0 ..< 2]))",
         "(try ?Outcome)",
         "!(Cell.get %Cell)",
+        "!(List.map (printed :: Int -> IO Int) (List.take 3 ?List))",
         "!(Cell.exchange %Cell ?List)",
     ],
     "Texts": ["(?Text : ?Texts)", "(List.map show ?List)", "(Map.values ?Table)", '(String.split "1" ?Text)'],
@@ -259,6 +267,7 @@ FORMS = {
         "(choose ?Bool ?Int)",
     ],
     "Thunk": ["(Done ?Text)", "(Later ?Int (\\~Int -> ?Thunk))"],
+    "Hidden": ["(AnyMeasured ?Tree)", "(AnyMeasured ?Texts)", "(AnyMeasured ?Rose)", "(AnyMeasured [?Hidden])", "(nest ?Hidden)"],
 }
 
 # Some programs dwell on these types and on forms that stay just within a check or just fail it.
@@ -332,6 +341,8 @@ FORMS_OF_ANY_TYPE = [
     "(let ~It = share ?It in $)",
     "(ping # ?It ?It)",
     "(twice (\\~It -> ?It)¬ ?It)",
+    "!(twice printed ?It)",
+    "(let { either c x y = if c then x else y } in fst (either ?Bool ?It ?It, either ?Bool ?Text ?Text))",
     "(case both ?It of { (~It, ~It) -> ?It })",
     "(let { go (k :: Int) = \\~It -> if k <= 0 then $ else go (k - 1) ?It¬ } in go 2 ?It)",
     "(region scratch do { let ~Some = ?Some in ?It })",
@@ -412,6 +423,9 @@ STATEMENTS = [
     "!Cell.set %Knot (Knot ?List %Knot)",
     "!Cell.set %Knot (Knot ?List %Knot)",
     "!print ?Depot",
+    "ghost let _kept = %Some",
+    "prove (identical (Just %Some) Nothing ==> False)",
+    "prove (forall k in 0 ..< Array.length %Array -> k >= 0)",
     "if ?Bool then return ?Returned",
     "let Just _ = ?Maybe else return ?Returned",
     "let _ : _ = ?List else continue",
@@ -426,6 +440,22 @@ STATEMENTS = [
     "for ~Int in Slice.take 2 ?Slice do\n...",
     "for ~Text in List.take 2 ?Texts do\n...",
     "var fuel = 3\nwhile exchange &fuel (fuel - 1) > 0 do\n...",
+]
+
+# What a program that breaks rules may also hold. Any of these may be the second use of a guard, or outlive a loan.
+RECKLESS_STATEMENTS = [
+    "let ~Int = spend %Guard",
+    "let ~Guard = %Guard",
+    "drop %Guard",
+    "Array.push &^Guards %Guard",
+    "let ~Int = measureHeld (Held %Guard)",
+    "let ~Function = (+ (%Guard).id)",
+    "let ~Function = \\k -> k +% spend %Guard",
+    "^Slice := borrow %Array[0 ..< 1]",
+    "let ~Slice = borrow %Array[0 ..< 1]",
+    "let ~Slice = borrow ^Array[0 ..< 1]\nArray.push &^Array #\nnote $",
+    "for ~Int in borrow ^Array[0 ..< 1] do\n...",
+    "case &^Depot.spare of\n  Nothing -> ()\n  Just kept -> do\n  ...\n    bump &kept #",
 ]
 
 # Recursive calls under a constructor, which become loops.

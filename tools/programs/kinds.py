@@ -11,7 +11,7 @@ from pathlib import Path
 from tools.build import compiler
 from tools.case import CaseError
 from tools.common import JOBS, ToolError
-from tools.programs.check import SEEDS_FOR_CLAIMS, check_program, check_soundness
+from tools.programs.check import SEEDS_FOR_CLAIMS, check_program, check_reckless, check_soundness
 from tools.programs.hazards import generics, nans, partials, rules, statics
 from tools.programs.hazards.edits import check_edits
 from tools.programs.hazards.trial import Hazard
@@ -34,6 +34,7 @@ SCENARIOS = [
 HAZARDS: dict[str, Check] = {**{hazard.name: hazard for hazard in SCENARIOS}, "edits": check_edits}
 KINDS: dict[str, Check] = {
     "general": check_program,
+    "reckless": check_reckless,
     "claims": check_soundness,
     "loops": check_loops,
     "rebuilds": check_rebuilds,
