@@ -45,7 +45,12 @@ def real(number: float, size: int) -> str:
         return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
     form = "f" if size == 4 else "d"
     texts = (f"{number:.{digits}e}" for digits in range(17))
-    shortest = next(text for text in texts if abs(float(text)) <= 3.4028235e38 or form == "d" if struct.pack(form, float(text)) == struct.pack(form, number))
+    shortest = next(
+        text
+        for text in texts
+        if abs(float(text)) <= 3.4028235e38 or form == "d"
+        if struct.pack(form, float(text)) == struct.pack(form, number)
+    )
     if number == 0 or 0.1 <= abs(number) < 1e7:
         return repr(float(shortest))
     digits, exponent = shortest.split("e")
@@ -154,7 +159,9 @@ class Printer:
         length = int(value["length"])
         size = min(length, self.longest)
         data = bytes(gdb.selected_inferior().read_memory(value["data"], size)) if size > 0 else b""
-        return quoted(data.decode(errors="ignore" if size < length else "replace"), '"') + ("..." if size < length else "")
+        return quoted(data.decode(errors="ignore" if size < length else "replace"), '"') + (
+            "..." if size < length else ""
+        )
 
     def collection(self, value: Any, name: str, depth: int) -> str | None:
         """The library's own, which do not show their fields."""

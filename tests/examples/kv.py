@@ -85,7 +85,10 @@ class Server(unittest.TestCase):
                 (GET + b"Name: one\r\n two\r\n\r\n", [400]),  # 5.2
                 (GET + b"Name: one\rtwo\r\n\r\n", [400]),  # 2.2
                 (GET + b"Name: one\n\r\n", [400]),
-                (PUT + b"Content-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n" + GET + b"\r\n", [400]),  # 6.1
+                (
+                    PUT + b"Content-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n" + GET + b"\r\n",
+                    [400],
+                ),  # 6.1
                 (b"PUT /k HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n", [400]),
                 (PUT + b"Transfer-Encoding: gzip, chunked\r\n\r\n", [501]),
                 (PUT + b"Transfer-Encoding: chunked, gzip\r\n\r\n", [400]),  # 6.3

@@ -81,7 +81,9 @@ class Renaming(Session):
         self.renames("«f», g :: Int -> Int\n«f» 0 = 0\n«‸f» n = «f» (n - 1)\ng f = f\nh = Main.«f» 1\n")
         self.renames("infixl 6 «<+>»\na «<+>» b = a + b\nx = 1 «‸<+>» 2 + («<+>») 3 4\n", "<++>")
         self.renames("«plus» a b = a + b\nx = 1 `«‸plus»` 2\n")
-        self.renames("signature S a where\n  «size» :: a -> Int\ninstance S Bool where\n  «‸size» True = 1\n  «size» _ = 0\n")
+        self.renames(
+            "signature S a where\n  «size» :: a -> Int\ninstance S Bool where\n  «‸size» True = 1\n  «size» _ = 0\n"
+        )
         self.renames("«‸ok» :: Int -> Bool\n«ok» n = n > 0\nf :: {n :: Int | «ok» n} -> Int\nf n = n\n")
         self.renames('foreign import ccall "abs" «‸abs» :: I32 -> I32\nx = «abs» 1\n')
 
@@ -92,7 +94,9 @@ class Renaming(Session):
         shapes = "data S = A { «x» :: Int } | B { y, «x» :: Int } deriving (Show)\nrecord Q where\n  x :: S\n"
         self.renames(shapes + "f :: Q -> Q\nf q = q { x = q.x { «x» = q.x.«‸x» } }\ng (B { «x→fresh = x» }) = x\n")
         self.renames("record P where\n  x :: Int\nf (P { «‸x→x = fresh» }) = P { «x→x = fresh» }\n")
-        self.renames("record R where\n  «low» :: Int\n  high :: {h :: Int | h >= «‸low»}\nf :: R -> Int\nf r = r.«low»\n")
+        self.renames(
+            "record R where\n  «low» :: Int\n  high :: {h :: Int | h >= «‸low»}\nf :: R -> Int\nf r = r.«low»\n"
+        )
 
     def test_across_modules(self) -> None:
         self.renames(
@@ -107,7 +111,12 @@ class Renaming(Session):
                 "tools/show-price.cinch": "import Shop.Price\nmain = print «net»\n",
             }
         )
-        self.renames({"Main.cinch": "import Geo.Plane\nmain = print «area»\n", "Geo/Plane.cinch": "pub «‸area» :: Int\n«area» = 1\n"})
+        self.renames(
+            {
+                "Main.cinch": "import Geo.Plane\nmain = print «area»\n",
+                "Geo/Plane.cinch": "pub «‸area» :: Int\n«area» = 1\n",
+            }
+        )
 
     def test_capture_and_clash_are_refused(self) -> None:
         self.refuses("f ‸x = \\y -> x + y\n", "y", "Main.cinch:1 would mean something else")
@@ -120,7 +129,10 @@ class Renaming(Session):
         self.refuses("‸f = 1\n", "main", "would start")
         self.refuses("a ‸+ b = a - b\nf = do\n  var n = 1\n  n += 2\n  n\n", "<+>", "would mean something else")
         # The other file does not hold the old name at all.
-        files = {"Lib.cinch": "pub ‸larger :: Int -> Int -> Int\nlarger a b = a + b\n", "Main.cinch": "import Lib\nmain = print (max 1 2)\n"}
+        files = {
+            "Lib.cinch": "pub ‸larger :: Int -> Int -> Int\nlarger a b = a + b\n",
+            "Main.cinch": "import Lib\nmain = print (max 1 2)\n",
+        }
         self.refuses(files, "max", "Main.cinch:2 would mean something else")
 
     def test_macros(self) -> None:
@@ -162,7 +174,10 @@ class Asking(Session):
         return sorted(f"{name}:{start['line']}:{start['character']}" for name, start in starts)
 
     def test_references(self) -> None:
-        files = {"Lib.cinch": "pub f :: Int\nf = 1\n", "Main.cinch": 'import Lib\ng = ("😀", ‸f)\nh = f + True\nk f = f\n'}
+        files = {
+            "Lib.cinch": "pub f :: Int\nf = 1\n",
+            "Main.cinch": 'import Lib\ng = ("😀", ‸f)\nh = f + True\nk f = f\n',
+        }
         self.assertEqual(self.references(files, False), ["Main:1:11", "Main:2:4"])
         self.assertEqual(self.references(files, True), ["Lib:0:4", "Lib:1:0", "Main:1:11", "Main:2:4"])
         files = {"Lib.cinch": "f = List.sum [1]\n", "Main.cinch": "g = List.‸sum [2]\nh = Array.sum [3]\n"}
@@ -181,7 +196,7 @@ class Asking(Session):
         for marked, wanted in [
             ("f = päd ‸", "päd: Int"),
             ("f = päd 1‸2", "päd: Int"),
-            ('f r = päd r.xs[0] ‸', "päd: (Char -> Bool)"),
+            ("f r = päd r.xs[0] ‸", "päd: (Char -> Bool)"),
             ('f = päd (String.length "😀\\{1 + 2}") (\\c -> True) &‸', "päd: inout String"),
             ("f = päd (1 + ‸", "päd: Int"),
             ("f = päd (max 1 ‸", "max: a"),
@@ -203,7 +218,9 @@ class Asking(Session):
         self.assertEqual(listed, [("unitPrice", None, "Main.cinch"), ("upper", "Item", "Shop/Item.cinch")])
 
     def test_inlay_hints(self) -> None:
-        source = '‸k = 1.5\nf :: List a -> Int\nf xs = do\n  let ("😀", é) = ("", xs) else return 0\n  var n :: Int = 0\n'
+        source = (
+            '‸k = 1.5\nf :: List a -> Int\nf xs = do\n  let ("😀", é) = ("", xs) else return 0\n  var n :: Int = 0\n'
+        )
         source += "  for _x in é do\n    let more = n > 0\n  n\nunseen = 1\n"
         lines = {"start": {"line": 0, "character": 0}, "end": {"line": 7, "character": 0}}
         hints = self.ask("textDocument/inlayHint", source, range=lines)["result"]

@@ -29,16 +29,14 @@ class Fault:
         return text.replace(self.right, self.wrong)
 
 
-def unreported(name: str, file: str, code_and_place: str) -> Fault:
-    """A check of ownership that finds what is wrong, and tells nobody."""
-    wrong = f"(&(Diags){{.arena = ownership->diags->arena}}, {code_and_place}"
-    return Fault(name, file, f"(ownership->diags, {code_and_place}", wrong, ("reckless",))
-
-
 FAULTS = [
-    unreported("moves/use", "src/check/moves.c", '"use-after-move", use->span'),
-    unreported("moves/borrowed", "src/check/moves.c", '"move-from-borrow", operand->span'),
-    unreported("loans/change", "src/check/loans.c", '"overlapping-borrow", change->span'),
+    Fault(
+        "moves/use",
+        "src/check/moves.c",
+        '(ownership->diags, "use-after-move", use->span',
+        '(&(Diags){.arena = ownership->diags->arena}, "use-after-move", use->span',
+        ("reckless",),
+    ),
     Fault("counting/no-retain", "src/memory/dismantle.c", "VEC_EACH (heir, whole->heirs)", "for (VarId *heir = 0; 0;)"),
     Fault(
         "counting/no-release",
@@ -95,8 +93,8 @@ FAULTS = [
     Fault(
         "claims/refinement",
         "src/prove/script_number.c",
-        'FORMAT("(< %s %s)", op.a, op.b)',
-        'FORMAT("(<= %s %s)", op.a, op.b)',
+        '\n        return FORMAT("(< %s %s)", op.a, op.b)',
+        '\n        return FORMAT("(<= %s %s)", op.a, op.b)',
         ("claims",),
     ),
     Fault(

@@ -267,7 +267,13 @@ FORMS = {
         "(choose ?Bool ?Int)",
     ],
     "Thunk": ["(Done ?Text)", "(Later ?Int (\\~Int -> ?Thunk))"],
-    "Hidden": ["(AnyMeasured ?Tree)", "(AnyMeasured ?Texts)", "(AnyMeasured ?Rose)", "(AnyMeasured [?Hidden])", "(nest ?Hidden)"],
+    "Hidden": [
+        "(AnyMeasured ?Tree)",
+        "(AnyMeasured ?Texts)",
+        "(AnyMeasured ?Rose)",
+        "(AnyMeasured [?Hidden])",
+        "(nest ?Hidden)",
+    ],
 }
 
 # Some programs dwell on these types and on forms that stay just within a check or just fail it.
