@@ -1,4 +1,4 @@
-"""Measures the language server: the wait for diagnostics after an edit and for answers, and its memory over many edits."""
+"""Measures the language server: its waits for diagnostics and for answers, and its memory over many edits."""
 
 import re
 import time
@@ -72,10 +72,10 @@ def requests(cinch: Path, name: str, path: Path, call: str, runs: int) -> list[s
     text = path.read_text()
     found = list(re.finditer(call, text))[-1]
     line, column = text.count("\n", 0, found.start()), found.start() - text.rfind("\n", 0, found.start()) - 1
-    document = {"textDocument": {"uri": path.as_uri()}}
-    at_name = {**document, "position": {"line": line, "character": column}}
+    document: dict[str, Json] = {"textDocument": {"uri": path.as_uri()}}
+    at_name: dict[str, Json] = {**document, "position": {"line": line, "character": column}}
     screen = {"start": {"line": max(0, line - SCREEN), "character": 0}, "end": {"line": line, "character": 0}}
-    asked = {
+    asked: dict[str, Json] = {
         "textDocument/references": {**at_name, "context": {"includeDeclaration": True}},
         "textDocument/rename": {**at_name, "newName": "renamed"},
         "textDocument/signatureHelp": {**document, "position": {"line": line, "character": column + len(found[0])}},

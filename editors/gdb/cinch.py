@@ -1,14 +1,13 @@
 """Has gdb show Cinch's values as `show` does.
 
-The compiler names each type by two typedefs. The inner one's name is `cinch:`, a kind, and the constructors or bit-fields.
+The compiler names each type by two typedefs. The inner is named `cinch:`, a kind, and the constructors or bit-fields.
 """
 
 import math
 import struct
 from collections.abc import Iterable, Iterator
-from typing import Any
 
-import gdb  # type: ignore[import-untyped]
+import gdb  # type: ignore[import]
 
 # A variable that is not yet set, or is already freed, may seem to hold anything.
 DEEPEST = 40
@@ -16,7 +15,7 @@ MOST_PARTS = 5000
 CONTROLS = "NUL SOH STX ETX EOT ENQ ACK a b t n v f r SO SI DLE DC1 DC2 DC3 DC4 NAK SYN ETB CAN EM SUB ESC FS GS RS US"
 
 
-def description(of: Any) -> list[str]:
+def description(of: gdb.Type) -> list[str]:
     while of.code == gdb.TYPE_CODE_TYPEDEF:
         if of.name.startswith("cinch:"):
             return str(of.name).removeprefix("cinch:").split(" ")
@@ -57,11 +56,11 @@ def real(number: float, size: int) -> str:
     return f"{digits if '.' in digits else digits + '.0'}e{int(exponent)}"
 
 
-def fields(value: Any) -> list[tuple[str, Any]]:
+def fields(value: gdb.Value) -> list[tuple[str, gdb.Value]]:
     return [(field.name, value[field]) for field in value.type.strip_typedefs().fields()]
 
 
-def constructor(value: Any, cases: list[str]) -> tuple[str, list[tuple[str, Any]]]:
+def constructor(value: gdb.Value, cases: list[str]) -> tuple[str, list[tuple[str, gdb.Value]]]:
     """Each case is a name, with `=` and its tag unless the fields' own bits tell it."""
     names = {tag: name for name, _, tag in (case.rpartition("=") if "=" in case else (case, "", "") for case in cases)}
     kind = value.type.strip_typedefs().code
@@ -79,23 +78,23 @@ def constructor(value: Any, cases: list[str]) -> tuple[str, list[tuple[str, Any]
     return name, fields(parts[name]) if name in parts else []
 
 
-def element(sequence: Any, index: int) -> Any:
+def element(sequence: gdb.Value, index: int) -> gdb.Value:
     """gdb does no arithmetic on a pointer to what has no size."""
     first = sequence["data"].dereference()
     return sequence["data"][index] if first.type.sizeof else first
 
 
-def elements(sequence: Any) -> Iterator[Any]:
+def elements(sequence: gdb.Value) -> Iterator[gdb.Value]:
     return (element(sequence, i) for i in range(int(sequence["length"])))
 
 
-def links(rest: Any) -> Iterator[Any]:
+def links(rest: gdb.Value) -> Iterator[gdb.Value]:
     while parts := constructor(rest, description(rest.type)[1:])[1]:
         yield parts[0][1]
         rest = parts[1][1]
 
 
-def tree_entries(tree: Any, depth: int = 0) -> Iterator[tuple[Any, Any]]:
+def tree_entries(tree: gdb.Value, depth: int = 0) -> Iterator[tuple[gdb.Value, gdb.Value]]:
     children = elements(tree["children"]) if depth < DEEPEST else iter(())
     for entry in zip(elements(tree["keys"]), elements(tree["values"]), strict=False):
         if (child := next(children, None)) is not None:
@@ -105,13 +104,13 @@ def tree_entries(tree: Any, depth: int = 0) -> Iterator[tuple[Any, Any]]:
         yield from tree_entries(child, depth + 1)
 
 
-def entries(table: Any) -> Iterator[tuple[Any, Any]]:
+def entries(table: gdb.Value) -> Iterator[tuple[gdb.Value, gdb.Value]]:
     if description(table.type)[1] == "OrderedMap":
         return tree_entries(table["root"])
     return ((entry["key"], entry["value"]) for entry in elements(table["entries"]))
 
 
-def queued(queue: Any) -> Iterator[Any]:
+def queued(queue: gdb.Value) -> Iterator[gdb.Value]:
     front = queue["front"]
     yield from (element(front, i) for i in reversed(range(int(front["length"]))))
     yield from elements(queue["back"])
@@ -127,7 +126,7 @@ def bit_field(word: int, text: str) -> str:
 
 
 class Printer:
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: gdb.Value) -> None:
         self.value = value
         self.parts = 0
         self.longest = gdb.parameter("print elements") or MOST_PARTS
@@ -136,7 +135,7 @@ class Printer:
         self.parts = 0
         return self.show(self.value, 0)
 
-    def show(self, value: Any, depth: int, is_argument: bool = False) -> str:
+    def show(self, value: gdb.Value, depth: int, is_argument: bool = False) -> str:
         self.parts += 1
         if depth > DEEPEST or self.parts > MOST_PARTS:
             return "..."
@@ -155,7 +154,7 @@ class Printer:
             shown.append(item)
         return f"[{', '.join(shown)}]"
 
-    def text(self, value: Any) -> str:
+    def text(self, value: gdb.Value) -> str:
         length = int(value["length"])
         size = min(length, self.longest)
         data = bytes(gdb.selected_inferior().read_memory(value["data"], size)) if size > 0 else b""
@@ -163,7 +162,7 @@ class Printer:
             "..." if size < length else ""
         )
 
-    def collection(self, value: Any, name: str, depth: int) -> str | None:
+    def collection(self, value: gdb.Value, name: str, depth: int) -> str | None:
         """The library's own, which do not show their fields."""
         if name in ("Map", "OrderedMap"):
             return self.listed(f"({self.show(key, depth)}, {self.show(item, depth)})" for key, item in entries(value))
@@ -171,7 +170,7 @@ class Printer:
             return self.listed(self.show(key, depth) for key, _ in entries(value["members"]))
         return self.listed(self.show(item, depth) for item in queued(value)) if name == "Queue" else None
 
-    def plain(self, value: Any, depth: int) -> tuple[str, bool]:
+    def plain(self, value: gdb.Value, depth: int) -> tuple[str, bool]:
         """The text, and whether it needs no parentheses as an argument."""
         kind, *rest = description(value.type) or [""]
         bare = value.type.strip_typedefs()
@@ -202,7 +201,7 @@ class Printer:
         return number, not number.startswith("-")
 
 
-def find_printer(value: Any) -> Printer | None:
+def find_printer(value: gdb.Value) -> Printer | None:
     return Printer(value) if description(value.type) else None
 
 

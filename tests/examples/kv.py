@@ -25,7 +25,7 @@ def statuses(answer: bytes) -> list[int]:
 class Server(unittest.TestCase):
     @contextlib.contextmanager
     def serving(self, *flags: str, descriptors: int = 1024) -> Iterator[None]:
-        """Afterwards it must still answer, stop when it is asked to though a client lingers, and have leaked nothing."""
+        """Afterwards it must still answer, stop when asked though a client lingers, and have leaked nothing."""
         command = ["prlimit", f"--nofile={descriptors}", "./kv", "--port=0", *flags]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
             assert server.stdout
