@@ -7,7 +7,7 @@
 #include "driver/files.h"
 #include "driver/session.h"
 #include "report/printable.h"
-#include "types/probe.h"
+#include "types/editor/probe.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "replace.h"
-#include "types/boundary.h"
+#include "types/interface/boundary.h"
 
 typedef struct BoundaryRow {
     RowKind kind;

@@ -33,7 +33,7 @@
 #include "opt/specialise.h"
 #include "report/diagnostics.h"
 #include "report/layout.h"
-#include "types/boundary.h"
+#include "types/interface/boundary.h"
 
 #include <stdlib.h>
 

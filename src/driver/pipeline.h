@@ -9,7 +9,7 @@
 #include "memory/tiers.h"
 #include "opt/profile.h"
 #include "safety/safety.h"
-#include "types/recall.h"
+#include "types/editor/recall.h"
 
 // How far to go.
 typedef enum {

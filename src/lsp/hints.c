@@ -5,7 +5,7 @@
 #include "lsp/workspace.h"
 #include "report/aif.h"
 #include "report/json.h"
-#include "types/mentions.h"
+#include "types/editor/mentions.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "lsp/workspace.h"
-#include "types/mentions.h"
+#include "types/editor/mentions.h"
 
 typedef struct {
     const char *path, *real_path;

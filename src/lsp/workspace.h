@@ -4,7 +4,7 @@
 #include "driver/pipeline.h"
 #include "lsp/worker.h"
 #include "syntax/token.h"
-#include "types/probe.h"
+#include "types/editor/probe.h"
 
 // A compilation whose root is the task's document, but with this text. It has been parsed, and no more.
 Compilation *workspace_open(const Task *task, Text text);

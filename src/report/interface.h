@@ -7,7 +7,7 @@
 #pragma once
 
 #include "core/core.h"
-#include "types/surface.h"
+#include "types/interface/surface.h"
 
 typedef struct {
     const char *module, *target, *hash;

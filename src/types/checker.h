@@ -92,7 +92,7 @@ Scheme declare_signature(Checker *checker, Definition *definition, NameList name
 // Fills the shells of every module that has been loaded since the last call.
 void declare_modules(Checker *checker);
 
-// declare_data.c
+// declare/data.c
 
 void declare_fields(Checker *checker, const Module *module);
 
@@ -103,7 +103,7 @@ void declare_recursion(Checker *checker, Module **modules, uint32_t module_count
 // Whether the type mentions a broken declaration, or holds an error.
 bool type_is_broken(const Checker *checker, const Type *type);
 
-// declare_class.c
+// declare/class.c
 
 void declare_classes(Checker *checker, const Module *module);
 void declare_superclasses_acyclic(Checker *checker, const Module *module);
@@ -112,7 +112,7 @@ void declare_instances(Checker *checker, Module *module);
 // Warns of defaults that the instance leaves to call each other.
 void instance_check_defaults(Checker *checker, const Instance *instance);
 
-// declare_foreign.c
+// declare/foreign.c
 
 void declare_import(Checker *checker, Definition *definition);
 void declare_global(Checker *checker, Definition *definition);
@@ -124,7 +124,7 @@ bool fits_every_pattern(Types *types, const Type *type, bool needs_repr);
 // Gives C symbols to a module's exports, whose bodies have been checked.
 void declare_exports(Checker *checker, const Module *module, Map *taken_symbols);
 
-// infer_definition.c
+// infer/definition.c
 
 // Infers the body, if it has not been, and the type too where none is written.
 void definition_check(Checker *checker, Definition *definition);

@@ -1,6 +1,6 @@
 #include "types/contract.h"
 
-#include "types/infer.h"
+#include "types/infer/infer.h"
 #include "types/visit.h"
 
 // A name that a predicate may use.

@@ -213,7 +213,7 @@ struct Definition {
     bool is_entry;    // Of a replaceable module; or, if it is foreign, what stands for one. See boundary.h.
     Purpose purpose;
     ProverForm form;
-    bool is_detection;                     // An import that only a `case` may call: see infer_capability.c.
+    bool is_detection;                     // An import that only a `case` may call: see infer/capability.c.
     bool is_refined;                       // It has a contract: see contract.h.
     bool is_justification, is_replacement; // Of a rewrite.
     Reference implements; // Of an instance's method or a default: the signature's method, at its own types.

@@ -9,7 +9,7 @@
 // Reports: hidden-type.
 #pragma once
 
-#include "types/written.h"
+#include "types/declare/written.h"
 
 static inline bool type_is_hidden(const Type *type) {
     return type->data && type->data->hider;

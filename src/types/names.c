@@ -1,10 +1,10 @@
 #include "types/names.h"
 
 #include "syntax/container.h"
+#include "types/advice/habits.h"
+#include "types/advice/unused.h"
 #include "types/checker.h"
-#include "types/habits.h"
-#include "types/probing.h"
-#include "types/unused.h"
+#include "types/editor/probing.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 #include "types/program.h"
 
-#include "types/boundary.h"
+#include "types/advice/unused.h"
 #include "types/checker.h"
+#include "types/editor/probing.h"
 #include "types/handlers.h"
-#include "types/probing.h"
-#include "types/solver.h"
-#include "types/unused.h"
+#include "types/interface/boundary.h"
+#include "types/solver/solver.h"
 
 #include <string.h>
 
