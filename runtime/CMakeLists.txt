@@ -1,5 +1,5 @@
 # For each architecture the runtime becomes two modules of bitcode, plain and for --verify, and on Linux two objects
-# as well. src/llvm/runtime.c embeds them all.
+# as well. src/llvm/backend/runtime.c embeds them all.
 file(GLOB RUNTIME_HEADERS *.h bare/*.h ${PROJECT_SOURCE_DIR}/src/core/trap.h ${PROJECT_SOURCE_DIR}/src/core/profile_file.h
   ${PROJECT_SOURCE_DIR}/src/core/system.def ${PROJECT_SOURCE_DIR}/src/target/features.def)
 
@@ -23,7 +23,7 @@ function(add_module name)
   add_custom_command(OUTPUT ${name}.bc
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link ${modules} | ${LLVM_TOOLS_BINARY_DIR}/opt -passes=inline -o ${name}.bc
     DEPENDS ${modules} VERBATIM)
-  # `cinch safety --stack` measures the bitcode, so the frames must be those that src/llvm/machine.c would make.
+  # `cinch safety --stack` measures the bitcode, so the frames must be those that src/llvm/backend/machine.c would make.
   add_custom_command(OUTPUT ${name}.o
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc -O2 -no-x86-call-frame-opt -relocation-model=pic -function-sections
       -data-sections -filetype=obj ${name}.bc -o ${name}.o

@@ -3,7 +3,7 @@
 
 #include "runtime.h"
 
-// The compiler defines these in each image: see src/llvm/firmware.c.
+// The compiler defines these in each image: see src/llvm/foreign/firmware.c.
 extern const bool cinch_semihosting;
 extern void (*const cinch_on_trap)(void);
 void cinch_dispatch(uint32_t cause); // For RISC-V alone.

@@ -1,10 +1,10 @@
 #include "llvm/support.h"
 
 #include "system.h"
-#include "llvm/firmware.h"
-#include "llvm/runtime.h"
-#include "llvm/sites.h"
-#include "llvm/wasm.h"
+#include "llvm/backend/runtime.h"
+#include "llvm/backend/sites.h"
+#include "llvm/foreign/firmware.h"
+#include "llvm/foreign/wasm.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #include "opt/budget.h"
 #include "report/json.h"
 #include "report/printable.h"
-#include "llvm/share.h"
-#include "llvm/symbols.h"
+#include "llvm/backend/share.h"
+#include "llvm/backend/symbols.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -55,7 +55,7 @@ FAULTS = [
     Fault("weights/merge", "src/core/weight.c", "rescale(inner, share,", "rescale(inner, inner_total,", ("claims",)),
     Fault(
         "weights/zero-is-dead",
-        "src/llvm/decision.c",
+        "src/llvm/function/decision.c",
         "ir_weights(gen, branch, (uint32_t[]){decision->weights[tested], decision->weights[1 - tested]}, 2);",
         "if (decision->weights[tested] == 0) LLVMSetSuccessor(branch, 0, LLVMGetSuccessor(branch, 1));",
     ),

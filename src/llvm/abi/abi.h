@@ -1,7 +1,7 @@
 // The C calling convention of the target: how each parameter and result travels.
 #pragma once
 
-#include "llvm/value.h"
+#include "llvm/data/value.h"
 
 typedef enum {
     PASS_NOTHING,
