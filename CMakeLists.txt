@@ -75,7 +75,7 @@ file(RELATIVE_PATH SOURCE_FROM_BUILD ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}
 target_compile_options(compiler PRIVATE --embed-dir=${SOURCE_FROM_BUILD})
 
 # toml++ is all in its headers, behind the one file of C++.
-add_library(toml STATIC src/driver/toml.cpp)
+add_library(toml STATIC src/driver/project/toml.cpp)
 target_include_directories(toml PRIVATE src)
 target_compile_options(toml PRIVATE -Wall -Wextra -Werror -Os -fno-exceptions -fno-pie)
 target_link_libraries(compiler PUBLIC settings toml ${LLVM_LIBRARIES} edit libcmark.a jansson utf8proc z3 stdc++ m)

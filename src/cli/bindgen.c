@@ -2,8 +2,8 @@
 #include "cli/cli.h"
 
 #include "cheader/bindgen.h"
-#include "driver/files.h"
 #include "driver/headers.h"
+#include "driver/system/files.h"
 #include "format/format.h"
 #include "report/printable.h"
 

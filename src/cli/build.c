@@ -3,10 +3,10 @@
 
 #include "cli/host.h"
 #include "cli/ticker.h"
-#include "driver/files.h"
+#include "driver/link/toolchain.h"
 #include "driver/output.h"
-#include "driver/process.h"
-#include "driver/toolchain.h"
+#include "driver/system/files.h"
+#include "driver/system/process.h"
 #include "report/timings.h"
 
 #include <stdio.h>

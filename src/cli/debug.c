@@ -1,7 +1,7 @@
 // `cinch debug`: builds a program, and starts gdb on it with the script that shows Cinch's values.
 #include "cli/cli.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 
 #include "base/suggest.h"
-#include "driver/files.h"
+#include "driver/system/files.h"
 #include "report/diagnostics.h"
 #include "report/printable.h"
 

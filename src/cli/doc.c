@@ -3,9 +3,9 @@
 
 #include "doc/site.h"
 #include "driver/artifact.h"
-#include "driver/files.h"
 #include "driver/output.h"
 #include "driver/standard.h"
+#include "driver/system/files.h"
 #include "report/printable.h"
 #include "syntax/parse.h"
 #include "types/names.h"

@@ -3,8 +3,8 @@
 
 #include "base/suggest.h"
 #include "driver/artifact.h"
-#include "driver/files.h"
-#include "driver/link.h"
+#include "driver/link/link.h"
+#include "driver/system/files.h"
 #include "opt/profile.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 // `cinch fmt`: formats files, the Cinch files under folders, or standard input.
 #include "cli/cli.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 #include "format/format.h"
 #include "report/printable.h"
 

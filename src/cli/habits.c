@@ -1,7 +1,7 @@
 // Answers to the commands and flags that people bring from cargo and its like.
 #include "cli/cli.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 
 #include <string.h>
 

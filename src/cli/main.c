@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -1,10 +1,10 @@
 // `cinch new`.
 #include "cli/cli.h"
 
-#include "driver/files.h"
 #include "driver/output.h"
-#include "driver/process.h"
 #include "driver/standard.h"
+#include "driver/system/files.h"
+#include "driver/system/process.h"
 #include "report/json.h"
 #include "report/printable.h"
 

@@ -1,10 +1,10 @@
 // `cinch add` and `cinch update`, and the fetching that comes before a compilation.
 #include "cli/cli.h"
 
-#include "driver/files.h"
-#include "driver/git.h"
-#include "driver/packages.h"
-#include "driver/toml.h"
+#include "driver/project/git.h"
+#include "driver/project/packages.h"
+#include "driver/project/toml.h"
+#include "driver/system/files.h"
 
 #include <limits.h>
 #include <stdio.h>

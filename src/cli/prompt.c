@@ -1,6 +1,6 @@
 #include "cli/prompt.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -3,9 +3,9 @@
 
 #include "driver/artifact.h"
 #include "driver/embedded.h"
-#include "driver/files.h"
 #include "driver/output.h"
 #include "driver/recheck.h"
+#include "driver/system/files.h"
 #include "report/certificate.h"
 #include "report/checks.h"
 #include "report/json.h"

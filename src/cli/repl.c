@@ -3,9 +3,9 @@
 
 #include "base/suggest.h"
 #include "cli/prompt.h"
-#include "driver/child.h"
-#include "driver/files.h"
 #include "driver/session.h"
+#include "driver/system/child.h"
+#include "driver/system/files.h"
 #include "report/printable.h"
 #include "types/editor/probe.h"
 

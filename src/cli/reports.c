@@ -1,7 +1,7 @@
 // The commands that compile a program as far as one report needs, and print it.
 #include "cli/cli.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 #include "report/aif.h"
 #include "report/clones.h"
 #include "report/interface.h"

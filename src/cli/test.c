@@ -1,7 +1,7 @@
 // `cinch test`.
 #include "cli/cli.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 #include "driver/tests.h"
 #include "report/json.h"
 #include "report/printable.h"

@@ -1,6 +1,6 @@
 #include "cli/ticker.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 
 #include <errno.h>
 #include <stdio.h>

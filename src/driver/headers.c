@@ -2,7 +2,7 @@
 
 #include "cheader/compare.h"
 #include "cheader/names.h"
-#include "driver/toolchain.h"
+#include "driver/link/toolchain.h"
 #include "types/checker.h"
 
 CHeaderRequest header_request(Arena *arena, const Target *target, StringList c_flags, const char *name) {

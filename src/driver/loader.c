@@ -1,9 +1,9 @@
 #include "driver/loader.h"
 
 #include "base/digest.h"
-#include "driver/files.h"
-#include "driver/skim_cache.h"
+#include "driver/cache/skim_cache.h"
 #include "driver/standard.h"
+#include "driver/system/files.h"
 #include "syntax/parse.h"
 
 #include <ctype.h>

@@ -4,7 +4,7 @@
 // Reports: file-too-large, unreadable-file, ambiguous-module.
 #pragma once
 
-#include "driver/project.h"
+#include "driver/project/project.h"
 #include "types/program.h"
 
 // An editor's text for a file, which is read in place of what is saved.

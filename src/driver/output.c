@@ -1,8 +1,8 @@
 #include "driver/output.h"
 
 #include "driver/depfile.h"
-#include "driver/files.h"
-#include "driver/toolchain.h"
+#include "driver/link/toolchain.h"
+#include "driver/system/files.h"
 
 #include <errno.h>
 #include <limits.h>

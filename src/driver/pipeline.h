@@ -3,7 +3,7 @@
 
 #include "base/timings.h"
 #include "core/core.h"
-#include "driver/cache.h"
+#include "driver/cache/cache.h"
 #include "driver/loader.h"
 #include "memory/count.h"
 #include "memory/tiers.h"

@@ -1,7 +1,7 @@
 #include "driver/profiles.h"
 
-#include "driver/files.h"
-#include "driver/project.h"
+#include "driver/project/project.h"
+#include "driver/system/files.h"
 
 #include <dirent.h>
 #include <errno.h>

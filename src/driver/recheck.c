@@ -1,7 +1,7 @@
 #include "driver/recheck.h"
 
-#include "driver/files.h"
-#include "driver/process.h"
+#include "driver/system/files.h"
+#include "driver/system/process.h"
 #include "prove/vector.h"
 #include "report/certificate.h"
 

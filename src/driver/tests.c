@@ -2,8 +2,8 @@
 
 #include "core/trap.h"
 #include "driver/artifact.h"
-#include "driver/process.h"
-#include "driver/toolchain.h"
+#include "driver/link/toolchain.h"
+#include "driver/system/process.h"
 #include "syntax/parse.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "driver/world.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "lsp/channel.h"
 
 #include "base/source.h"
-#include "driver/files.h"
+#include "driver/system/files.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The jobs that need only a file's own text: symbols, and formatting.
 #include "lsp/jobs.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 #include "format/format.h"
 #include "lsp/position.h"
 #include "lsp/survey.h"

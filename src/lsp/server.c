@@ -1,6 +1,6 @@
 #include "lsp/server.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 #include "lsp/jobs.h"
 #include "lsp/position.h"
 

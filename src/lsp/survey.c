@@ -1,6 +1,6 @@
 #include "lsp/survey.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 #include "lsp/position.h"
 #include "syntax/macro.h"
 #include "syntax/parse.h"

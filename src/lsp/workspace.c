@@ -1,8 +1,8 @@
 #include "lsp/workspace.h"
 
 #include "base/digest.h"
-#include "driver/files.h"
 #include "driver/standard.h"
+#include "driver/system/files.h"
 #include "lsp/position.h"
 #include "syntax/comments.h"
 

@@ -209,8 +209,8 @@ struct Definition {
     bool is_generated;               // By `deriving`, or for an `fsm`, a `sup` or an `app`.
     bool is_upgrade;
     bool is_recalled; // Its body is checked and lowered only on demand: see recall.h.
-    bool is_sealed;   // Its body cannot matter to its callers in a modular program: see driver/modular.h.
-    bool is_entry;    // Of a replaceable module; or, if it is foreign, what stands for one. See boundary.h.
+    bool is_sealed; // Its body cannot matter to its callers in a modular program: see driver/cache/modular.h.
+    bool is_entry;  // Of a replaceable module; or, if it is foreign, what stands for one. See boundary.h.
     Purpose purpose;
     ProverForm form;
     bool is_detection;                     // An import that only a `case` may call: see infer/capability.c.

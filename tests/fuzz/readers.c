@@ -2,9 +2,9 @@
 // tools/readers.py has prepared, and goes through the command line wherever a user would.
 #include "cli/cli.h"
 #include "core/profile_file.h"
-#include "driver/cinchif.h"
-#include "driver/files.h"
-#include "driver/packages.h"
+#include "driver/cache/cinchif.h"
+#include "driver/project/packages.h"
+#include "driver/system/files.h"
 #include "driver/world.h"
 #include "format/format.h"
 #include "report/diagnostics.h"

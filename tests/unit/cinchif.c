@@ -1,5 +1,5 @@
 // A cached record is distrusted if a warning in it could not be shown.
-#include "driver/cinchif.h"
+#include "driver/cache/cinchif.h"
 #include "base/context.h"
 
 #include <setjmp.h>

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "base/source.h"
-#include "driver/toml.h"
+#include "driver/project/toml.h"
 
 Span toml_span(const Sources *sources, SourceId source, TomlPlace start, TomlPlace end);

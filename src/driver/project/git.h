@@ -3,7 +3,7 @@
 // A function that can fail gives the reason, or else null.
 #pragma once
 
-#include "driver/lock.h"
+#include "driver/project/lock.h"
 
 // Why git must not be given it; null if it may.
 const char *git_url_fault(const char *url);

@@ -1,9 +1,9 @@
-#include "driver/code_cache.h"
+#include "driver/cache/code_cache.h"
 
 #include "base/digest.h"
-#include "driver/files.h"
-#include "driver/project.h"
-#include "driver/store.h"
+#include "driver/cache/store.h"
+#include "driver/project/project.h"
+#include "driver/system/files.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "driver/cinchif.h"
+#include "driver/cache/cinchif.h"
 
 #include "report/json.h"
 

@@ -1,11 +1,11 @@
-#include "driver/link.h"
+#include "driver/link/link.h"
 
 #include "driver/artifact.h"
 #include "driver/depfile.h"
-#include "driver/files.h"
-#include "driver/process.h"
-#include "driver/project.h"
-#include "driver/toolchain.h"
+#include "driver/link/toolchain.h"
+#include "driver/project/project.h"
+#include "driver/system/files.h"
+#include "driver/system/process.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "driver/child.h"
+#include "driver/system/child.h"
 
-#include "driver/files.h"
-#include "driver/signals.h"
+#include "driver/system/files.h"
+#include "driver/system/signals.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "driver/files.h"
+#include "driver/system/files.h"
 
 #include "base/diag.h"
 

@@ -1,7 +1,7 @@
-#include "driver/receipt.h"
+#include "driver/cache/receipt.h"
 
 #include "base/digest.h"
-#include "driver/code_cache.h"
+#include "driver/cache/code_cache.h"
 #include "report/diagnostics.h"
 
 // Writing. A text is its length, its bytes and a NUL.

@@ -1,8 +1,8 @@
-#include "driver/packages.h"
+#include "driver/project/packages.h"
 
-#include "driver/files.h"
-#include "driver/git.h"
-#include "driver/process.h"
+#include "driver/project/git.h"
+#include "driver/system/files.h"
+#include "driver/system/process.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
-#include "driver/project.h"
+#include "driver/project/project.h"
 
 #include "base/suggest.h"
-#include "driver/files.h"
-#include "driver/git.h"
-#include "driver/packages.h"
-#include "driver/toml_source.h"
+#include "driver/project/git.h"
+#include "driver/project/packages.h"
+#include "driver/project/toml_source.h"
+#include "driver/system/files.h"
 
 #include <errno.h>
 #include <string.h>

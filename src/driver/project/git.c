@@ -1,9 +1,9 @@
-#include "driver/git.h"
+#include "driver/project/git.h"
 
 #include "base/digest.h"
-#include "driver/files.h"
-#include "driver/process.h"
-#include "driver/project.h"
+#include "driver/project/project.h"
+#include "driver/system/files.h"
+#include "driver/system/process.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
-#include "driver/image.h"
+#include "driver/link/image.h"
 
-#include "driver/link.h"
+#include "driver/link/link.h"
 #include "image/depth.h"
 #include "types/handlers.h"
 

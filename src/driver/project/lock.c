@@ -1,8 +1,8 @@
-#include "driver/lock.h"
+#include "driver/project/lock.h"
 
 #include "base/digest.h"
-#include "driver/files.h"
-#include "driver/toml_source.h"
+#include "driver/project/toml_source.h"
+#include "driver/system/files.h"
 
 #include <ctype.h>
 #include <errno.h>

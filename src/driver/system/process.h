@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/text.h"
-#include "driver/child.h"
 #include "driver/options.h"
+#include "driver/system/child.h"
 
 #include <signal.h>
 

@@ -1,4 +1,4 @@
-#include "driver/toml_source.h"
+#include "driver/project/toml_source.h"
 
 static uint32_t offset_of(const Sources *sources, SourceId source, TomlPlace place) {
     Text whole = source_get(sources, source)->text;

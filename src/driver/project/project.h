@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/context.h"
-#include "driver/lock.h"
 #include "driver/options.h"
+#include "driver/project/lock.h"
 
 #define PROJECT_FILE "cinch.toml"
 #define BUILD_FOLDER "_build"

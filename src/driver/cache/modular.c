@@ -1,4 +1,4 @@
-#include "driver/modular.h"
+#include "driver/cache/modular.h"
 
 #include "core/build.h"
 #include "driver/exports.h"

@@ -7,7 +7,7 @@
 
 typedef Vec(Diag *) DiagList;
 
-// Each key is a digest of all that some verdicts depend on. driver/cache.h says which.
+// Each key is a digest of all that some verdicts depend on. driver/cache/cache.h says which.
 typedef struct {
     const char *module_key, *instances_key;
     const char *reads, *reads_key; // The modules whose bodies were read, with a space after each name.

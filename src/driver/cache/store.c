@@ -1,7 +1,7 @@
-#include "driver/store.h"
+#include "driver/cache/store.h"
 
 #include "base/digest.h"
-#include "driver/files.h"
+#include "driver/system/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "driver/toolchain.h"
+#include "driver/link/toolchain.h"
 
 #include <ctype.h>
 #include <glob.h>

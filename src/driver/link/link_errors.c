@@ -1,9 +1,9 @@
 // Turns the linker's complaints into diagnostics that point at the program. It reads the wording of
 // GNU ld, gold and lld; anything else is passed on as it stands.
-#include "driver/link.h"
+#include "driver/link/link.h"
 
 #include "base/map.h"
-#include "driver/toolchain.h"
+#include "driver/link/toolchain.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "driver/toml.h"
+#include "driver/project/toml.h"
 
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
@@ -37,7 +37,8 @@ static void visit_table(const toml::table &table, const std::string &name, TomlV
     for (const auto &[key, value] : table) {
         if (!visit_value(name, key, value, false, visitor)) continue;
         if (value.is_table())
-            visit_table(*value.as_table(), name + (name.empty() ? "" : ".") + std::string(key.str()), visitor);
+            visit_table(*value.as_table(), name + (name.empty() ? "" : ".") + std::string(key.str()),
+                        visitor);
         if (value.is_array())
             for (const toml::node &item : *value.as_array())
                 visit_value(name, key, item, true, visitor);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "driver/options.h"
-#include "driver/signals.h"
+#include "driver/system/signals.h"
 
 // EFBIG where it holds more than `limit` bytes.
 int file_read(Arena *arena, const char *path, size_t limit, Text *contents);

@@ -1,8 +1,8 @@
-#include "driver/proof_cache.h"
+#include "driver/cache/proof_cache.h"
 
 #include "base/digest.h"
-#include "driver/project.h"
-#include "driver/store.h"
+#include "driver/cache/store.h"
+#include "driver/project/project.h"
 
 #include <string.h>
 

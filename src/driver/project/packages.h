@@ -5,7 +5,7 @@
 // Reports: dependency, and those of lock.h.
 #pragma once
 
-#include "driver/project.h"
+#include "driver/project/project.h"
 
 // What one cinch.toml says.
 typedef struct {

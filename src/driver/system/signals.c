@@ -1,4 +1,4 @@
-#include "driver/signals.h"
+#include "driver/system/signals.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
-#include "driver/process.h"
+#include "driver/system/process.h"
 
-#include "driver/files.h"
+#include "driver/system/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
