@@ -1,8 +1,8 @@
 // What the parts of the type checker share.
 //
-// A module goes through three steps. Loading gives each declaration a name and an empty shell (module.c).
-// Declaring fills the shells, for a batch of modules at once since they may mention each other (declare_*.c).
-// Then each body is inferred on its own (infer.h).
+// A module goes through three steps. Loading gives each declaration a name and an empty shell.
+// Declaring fills the shells, for a batch of modules at once since they may mention each other. Both are in
+// declare/. Then each body is inferred on its own (infer/infer.h).
 #pragma once
 
 #include "base/components.h"
@@ -63,7 +63,7 @@ static inline Symbol checker_symbol(const Checker *checker, const char *text) {
     return symbol_of(checker->program->context->symbols, text);
 }
 
-// module.c
+// declare/module.c
 
 // Names the declarations of a module, and loads what it imports.
 Module *module_load(Checker *checker, const AstModule *ast, Symbol name, bool standard);
@@ -83,7 +83,7 @@ void definition_set_binding(Definition *definition, const AstBinding *binding);
 // Gives a definition its written type, and with it the arity that the type and the equations call for.
 void definition_set_scheme(Definition *definition, Scheme scheme);
 
-// declare.c
+// declare/declare.c
 
 // Reads a signature whose parameters and result may be refined.
 Scheme declare_signature(Checker *checker, Definition *definition, NameList names, ArityList arities,
@@ -140,7 +140,7 @@ void instance_check_supers(Checker *checker, const Instance *instance);
 // Checks every predicate, claim and rewrite of a module.
 void contracts_check(Checker *checker, const Module *module);
 
-// eta.c
+// infer/eta.c
 
 // Gives a checked body at least `arity` parameters, as far as its type has arrows.
 void definition_widen(Checker *checker, Definition *definition, uint32_t arity);

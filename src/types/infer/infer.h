@@ -115,7 +115,7 @@ struct Infer {
     Map reported_lines;
 };
 
-// infer.c
+// infer/infer.c
 
 Infer *infer_create(Checker *checker, const Module *module, Definition *definition);
 
@@ -280,7 +280,7 @@ void check_bindings(Infer *infer, AstBindingList written, bool is_where, StmtLis
 // Decides which `where` bindings are actions, once effects are known.
 void finish_actions(Infer *infer);
 
-// literal.c
+// infer/literal.c
 
 Expr *check_literal(Infer *infer, AstLiteral literal, Span span, const Type *expected);
 Pattern *check_literal_pattern(Infer *infer, AstLiteral literal, Span span, const Type *type, Clause *clause);
@@ -289,12 +289,12 @@ Pattern *check_range_pattern(Infer *infer, const AstPattern *written, const Type
 // Gives each literal its value, once its type is known.
 void finish_literals(Infer *infer);
 
-// misreadings.c
+// advice/misreadings.c
 
 // Requires: the body has failed, and its types are filled in.
 void advise_on_misreadings(Infer *infer);
 
-// finish.c
+// infer/finish.c
 
 // Fills in every type and makes the checks that need them. `generalised` is how many parameters the
 // definition has gained.

@@ -112,7 +112,7 @@ Unified unify(Infer *infer, const Type *left, const Type *right);
 // IO.
 Unified subsume(Infer *infer, const Type *found, const Type *expected, Span span);
 
-// mismatch.c
+// advice/mismatch.c
 
 // Subsumes, and reports type-mismatch if that fails.
 bool expect_type(Infer *infer, const Type *found, const Type *expected, Span span);
@@ -148,7 +148,7 @@ const Generics *generics_extend(Checker *checker, const Generics *outer, const S
 void instance_try(Wanted *wanted);
 void instance_report_missing(const Wanted *wanted);
 
-// generalise.c
+// infer/generalise.c
 
 // The generics in scope, with some parameters that a local function may come to use.
 const Generics *generics_reserve(Infer *infer);
