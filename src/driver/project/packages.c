@@ -69,13 +69,29 @@ static size_t url_length(const char *url) {
                : length;
 }
 
-static bool is_same_repository(const char *left, const char *right) {
-    return text_equal((Text){left, url_length(left)}, (Text){right, url_length(right)});
+// Projects in different folders reach one local repository by different paths, also once it is gone.
+static Text repository_of(const Resolver *resolver, const char *url) {
+    Arena *arena = resolver->arena;
+    if (git_url_is_relative(url))
+        url = arena_format(arena, "%s%s", *resolver->folder ? resolver->folder : "./", url);
+    else if (*url != '/')
+        return (Text){url, url_length(url)};
+    char real[PATH_MAX];
+    char *path = arena_format(arena, "%.*s", (int)url_length(url), url);
+    if (realpath(url, real))
+        url = arena_format(arena, "%s", real);
+    else if (realpath(arena_format(arena, "%.*s", (int)(basename(path) - path), path), real))
+        url = arena_format(arena, "%s/%s", real, basename(path));
+    return (Text){url, url_length(url)};
 }
 
-static bool is_same_source(GitSource left, GitSource right) {
-    return is_same_repository(left.url, right.url) && left.choice == right.choice
-           && (!left.reference || strcmp(left.reference, right.reference) == 0);
+static bool is_same_repository(const Resolver *resolver, const char *left, const char *right) {
+    return text_equal(repository_of(resolver, left), repository_of(resolver, right));
+}
+
+static bool is_same_source(const Resolver *resolver, GitSource left, GitSource right) {
+    return left.choice == right.choice && (!left.reference || strcmp(left.reference, right.reference) == 0)
+           && is_same_repository(resolver, left.url, right.url);
 }
 
 static void report_two_versions(const Resolver *resolver, const Node *first, GitSource source, Span span) {
@@ -222,15 +238,16 @@ static Node *add_from_git(Resolver *resolver, const Node *user, const Dependency
     VEC_EACH (it, resolver->nodes) {
         Node *known = *it;
         if (!known->source.url) continue;
-        if (is_same_source(known->source, locked.source)) return known;
-        if (!is_same_repository(known->source.url, locked.source.url)
+        if (is_same_source(resolver, known->source, locked.source)) return known;
+        if (!is_same_repository(resolver, known->source.url, locked.source.url)
             && strcmp(known->package->name, dependency->name) != 0)
             continue;
         report_two_versions(resolver, known, locked.source, dependency->span);
         return nullptr;
     }
     VEC_EACH (old, resolver->result.before) {
-        if (!is_same_source(old->source, locked.source) || is_given_up(resolver, dependency->name)) continue;
+        if (!is_same_source(resolver, old->source, locked.source) || is_given_up(resolver, dependency->name))
+            continue;
         locked.commit = old->commit;
         locked.digest = old->digest;
     }
