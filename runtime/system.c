@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { NANOSECONDS = 1000000000, ENTROPY_SIZE = 32 };
+enum { NANOSECONDS = 1000000000, ENTROPY_SIZE = 32, DEEPEST_TREE = 2048 };
 
 // Answers
 
@@ -142,12 +142,6 @@ int64_t cinch_os_make_directory(int64_t, int64_t, const char *text, int64_t leng
     return cinch_path(path, text, length) ? outcome(mkdir(path, S_IRWXU | S_IRWXG | S_IRWXO)) : -errno;
 }
 
-int64_t cinch_os_remove_directory(int64_t, int64_t, const char *text, int64_t length) {
-    KEEP_ERRNO;
-    char path[PATH_MAX];
-    return cinch_path(path, text, length) ? outcome(rmdir(path)) : -errno;
-}
-
 // Not every file system keeps kinds in its directories.
 static char kind_of_entry(DIR *directory, const struct dirent *entry) {
     struct stat status = {.st_mode = DTTOIF(entry->d_type)};
@@ -175,6 +169,61 @@ int64_t cinch_os_list_directory(int64_t, int64_t, const char *text, int64_t leng
     int64_t result = answer_names(directory);
     closedir(directory);
     return result;
+}
+
+static int64_t remove_tree(int parent, const char *name, int depth);
+
+// After a failure, the answer has been extended to the path of what could not be removed.
+static int64_t remove_entries(DIR *directory, int descriptor, int depth) {
+    for (size_t length = cinch_answer.length;;) {
+        cinch_answer.length = length;
+        errno = 0;
+        const struct dirent *entry = readdir(directory);
+        if (!entry) return -errno;
+        const char *name = entry->d_name;
+        if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0) continue;
+        if (add_to_answer("/", 1) < 0 || add_to_answer(name, strlen(name)) < 0) return -ENOMEM;
+        int64_t failure = kind_of_entry(directory, entry) == kind_of(S_IFDIR)
+                              ? remove_tree(descriptor, name, depth + 1)
+                              : outcome(unlinkat(descriptor, name, 0));
+        if (failure && failure != -ENOENT) return failure;
+    }
+}
+
+// Each step starts from an open directory. A whole path could grow too long, lead through what is already
+// gone, or meet a link that has taken a directory's place.
+static int64_t remove_tree(int parent, const char *name, int depth) {
+    if (depth > DEEPEST_TREE) return -ENAMETOOLONG;
+    // An empty one need not be readable.
+    if (unlinkat(parent, name, AT_REMOVEDIR) == 0) return 0;
+    int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *directory = descriptor < 0 ? nullptr : fdopendir(descriptor);
+    int64_t failure = directory ? remove_entries(directory, descriptor, depth) : -errno;
+    if (directory)
+        closedir(directory);
+    else if (descriptor >= 0)
+        close(descriptor);
+    return failure ? failure : outcome(unlinkat(parent, name, AT_REMOVEDIR));
+}
+
+int64_t cinch_os_remove_directory(int64_t, int64_t number, const char *text, int64_t length) {
+    KEEP_ERRNO;
+    char path[PATH_MAX];
+    if (number && answer_with(text, (size_t)length) < 0) return -ENOMEM;
+    if (!cinch_path(path, text, length)) return -errno;
+    if (!number) return outcome(rmdir(path));
+#ifdef O_PATH
+    char *slash = strrchr(path, '/');
+    if (slash && slash > path) {
+        *slash = '\0';
+        int parent = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        if (parent < 0) return -errno;
+        int64_t failure = remove_tree(parent, slash + 1, 0);
+        close(parent);
+        return failure;
+    }
+#endif
+    return remove_tree(AT_FDCWD, path, 0);
 }
 
 int64_t cinch_os_current_directory(int64_t, int64_t, const char *, int64_t) {
