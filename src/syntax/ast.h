@@ -557,7 +557,8 @@ typedef struct {
     bool replaceable, qualified, has_list, hiding;
     AstNameList names;
     Span span;
-    bool is_public; // The module offers what it brings, as if it were its own.
+    bool is_public;      // The module offers what it brings, as if it were its own.
+    AstNameList members; // The `A` and `B` of each `T(A, B)`, which only an editor needs.
 } AstImport;
 
 typedef struct {

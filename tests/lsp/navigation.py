@@ -118,6 +118,19 @@ class Renaming(Session):
             }
         )
 
+    def test_members_of_import_lists(self) -> None:
+        files = {
+            "Lib.cinch": "pub data T = «‸T» Int | L\n",
+            "Api.cinch": "pub import Lib (T(«T», L))\n",
+            "Main.cinch": "import Api\nx = «T» 1\n",
+        }
+        self.renames(files, "Fresh")
+        for declaration in ["pub data «‸T» = T Int\n", "pub record «‸T» where\n  x :: Int\n"]:
+            self.renames({"Lib.cinch": declaration, "Main.cinch": "import Lib («T»)\n"}, "Fresh")
+        self.renames(
+            {"Lib.cinch": "pub signature S a where\n  «‸size» :: a -> Int\n", "Main.cinch": "import Lib (S(«size»))\n"}
+        )
+
     def test_capture_and_clash_are_refused(self) -> None:
         self.refuses("f ‸x = \\y -> x + y\n", "y", "Main.cinch:1 would mean something else")
         self.renames("f «‸x» = («x», \\y -> y)\n", "y")

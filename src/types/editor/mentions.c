@@ -97,10 +97,18 @@ static void note_declarations(const Checker *checker, const Module *module) {
     for (Space space = 0; space < SPACE_COUNT; space++) {
         VEC_EACH (entity, scope->names.in_order[space])
             mention_entity(checker, &(AstName){.symbol = (*entity)->name, .span = (*entity)->span}, *entity);
-        VEC_EACH (import, scope->imports)
-            VEC_EACH (name, import->written->names)
-                if (import->module)
-                    mention_entity(checker, name, names_offered(import->module, space, name->symbol));
+        VEC_EACH (import, scope->imports) {
+            if (!import->module) continue;
+            VEC_EACH (name, import->written->names) {
+                // A constructor that is named after its type comes with the type.
+                const Entity *listed = names_offered(import->module, space, name->symbol);
+                if (listed && listed->owner != name->symbol) mention_entity(checker, name, listed);
+            }
+            VEC_EACH (name, import->written->members) {
+                const Entity *member = names_offered(import->module, space, name->symbol);
+                if (member && member->owner) mention_entity(checker, name, member);
+            }
+        }
     }
     VEC_EACH (binding, scope->ast->bindings)
         mention_binding(checker, MENTION_GLOBAL, *binding, (*binding)->name.span);
