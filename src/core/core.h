@@ -294,9 +294,11 @@ struct Function {
     bool is_dropper;              // It runs the `release` of a value, and those of its parts.
     // It walks a collection of move-only values for a `for`. Neither it nor its caller owns what it gives.
     bool lends;
-    bool is_ghost;          // Lifted from ghost code: only the prover reads it.
-    bool takes_closure;     // A clone for a known function argument.
-    uint32_t capture_count; // As lowered.
+    bool is_ghost;      // Lifted from ghost code: only the prover reads it.
+    bool takes_closure; // A clone for a known function argument.
+    bool is_erased;
+    uint32_t capture_count; // As lowered, less those that erasure has removed.
+    Vec(bool) ghost_params; // By position before erasure, which removes them; it may end early.
     AstAttributes attributes;
     Symbol export_symbol; // Where C may call it by name.
     NameList type_params;

@@ -30,3 +30,7 @@ bool lower_body(CoreProgram *program, Function *function);
 
 // Removes a body's ghost code and its citations of lemmas. Once the program `is_erased`, lower_body does so.
 void lower_erase_proofs(CoreProgram *program, Function *function);
+
+static inline bool param_is_ghost(const Function *function, uint32_t index) {
+    return index < function->ghost_params.len && function->ghost_params.items[index];
+}

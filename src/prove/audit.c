@@ -5,7 +5,7 @@
 #include "prove/machine.h"
 
 // In Z3's steps, of which it takes some millions a second.
-enum { REQUIRED_STEPS = 6000000, OPTIONAL_STEPS = 200000 };
+enum { REQUIRED_STEPS = 6000000, OPTIONAL_STEPS = 200000, COSTLY_STEPS = 1000000 };
 enum { MAX_CODE_FUEL = 2, MAX_PROOF_FUEL = 8, MAX_OPTIONAL_QUERIES = 200 };
 // Of those, how many may hold all of a large formula.
 enum { MAX_LARGE_QUERIES = 12 };
@@ -66,7 +66,7 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
                          (PendingObligation){OBLIGATION_BINDER, rule->span, .subject = rule->name});
     if (root->contract)
         frame_assume(&frame, contract_holds(&frame, contract_of_call(&frame, root, args, nullptr)));
-    attempt->measures = measures_of(&frame, root, args);
+    attempt->measures = measures_of(&frame, root, args, &attempt->measure_fails);
     bounds_note_params(&frame, args);
     frame_run(&frame, args);
     if (rule) require_rule(&frame, rule, args);
@@ -128,13 +128,15 @@ static Answer answer_of(Attempt *attempt, const PendingObligation *obligation, E
     for (int depth = 0; depth < INSTANTIATION_DEPTHS && goes_on; depth++) {
         Query query = query_of(attempt, obligation, EFFORT_PROVISIONAL, depth);
         if (query.formula == asked.formula) continue;
+        uint64_t steps = prover->oracle.steps;
         Answer deeper = oracle_ask(&prover->oracle, query);
+        deeper.is_costly = deeper.is_loose && prover->oracle.steps - steps > COSTLY_STEPS;
         if (deeper.kind == ANSWER_UNKNOWN && !obligation->violation->needs_instances) break;
         answer = deeper;
         asked = query;
         goes_on = answer.kind == ANSWER_POSSIBLE;
     }
-    if (answer.kind != ANSWER_POSSIBLE || asked.effort == effort) return answer;
+    if (answer.kind != ANSWER_POSSIBLE || answer.is_costly || asked.effort == effort) return answer;
     asked.effort = effort;
     Answer with_example = oracle_ask(&prover->oracle, asked);
     return with_example.kind == ANSWER_UNKNOWN ? answer : with_example;
@@ -171,7 +173,9 @@ static Blame find_blame(Attempt *attempt, PendingObligation obligation, Answer *
     Terms *terms = attempt->prover->terms;
     Outcome predicate = obligation.predicate;
     Term violation = obligation.violation;
-    if (answer->kind != ANSWER_POSSIBLE || !predicate.value || violation->kind != TERM_AND) return (Blame){};
+    if (answer->kind != ANSWER_POSSIBLE || answer->is_costly || !predicate.value
+        || violation->kind != TERM_AND)
+        return (Blame){};
     Term known = violation->args.items[0], goal = violation->args.items[1];
     obligation.violation = term_and(terms, term_and(terms, known, term_not(terms, predicate.fails)), goal);
     if (predicate.fails != terms->falsehood

@@ -106,13 +106,14 @@ static bool is_at_most(Prover *prover, const Extent *extent, uint64_t most) {
         term_at_most(prover->terms, extent->end, term_bits(prover->terms, extent->end->type, most)));
 }
 
-static void settle_extent(Prover *prover, const Extent *extent) {
+// The greatest that its end may be, or -1.
+static int64_t bound_of(Prover *prover, const Extent *extent) {
     const Type *type = extent->end->type;
     uint64_t least = 0, most = (uint64_t)MIN(range_of_type(type).most, LARGEST_BOUND);
     if (!is_at_most(prover, extent, most)
         || !always(prover, extent->known,
                    term_at_most(prover->terms, term_bits(prover->terms, type, 0), extent->start)))
-        return;
+        return -1;
     while (least < most) {
         uint64_t middle = (least + most) / 2;
         if (is_at_most(prover, extent, middle))
@@ -120,17 +121,30 @@ static void settle_extent(Prover *prover, const Extent *extent) {
         else
             least = middle + 1;
     }
+    return (int64_t)most;
+}
+
+// A loop within an unrolled one is entered several times, and its bound must cover them all.
+static void settle_extent(Prover *prover, const struct Bounds *bounds, const Extent *extent) {
+    int64_t most = 0;
+    VEC_EACH (other, bounds->extents) {
+        if (other->header != extent->header || other->param != extent->param) continue;
+        if (other < extent) return; // It was settled with the first.
+        int64_t own = bound_of(prover, other);
+        if (own < 0) return;
+        most = MAX(most, own);
+    }
     if (extent->param)
         extent->param->limit = (uint32_t)most + 1;
     else
-        extent->header->rounds = (AstAmount){true, most + extent->includes_end};
+        extent->header->rounds = (AstAmount){true, (uint64_t)most + extent->includes_end};
 }
 
 void bounds_settle(Attempt *attempt) {
     Prover *prover = attempt->prover;
     if (!attempt->bounds) return;
     VEC_EACH (extent, attempt->bounds->extents)
-        settle_extent(prover, extent);
+        settle_extent(prover, attempt->bounds, extent);
     DescentList endless = descents_unfounded(prover, attempt->bounds->rounds);
     VEC_EACH (round, attempt->bounds->rounds) {
         const Block *header = round->from;

@@ -71,10 +71,11 @@ static void audit_local(Frame *frame, Callable *callee, TermList args, bool is_c
 static bool note_descent(Frame *frame, Callable *callee, TermList args, Span span) {
     Attempt *attempt = frame->attempt;
     if (attempt->claim || !frame->is_audited || callee->group != attempt->root->group) return false;
-    TermList after = measures_of(frame, callee, args);
+    TermList after = measures_of(frame, callee, args, nullptr);
     VEC_PUSH(frame->terms->arena, &attempt->descents,
              (Descent){attempt->root, callee, span, frame_known(frame), attempt->measures, after,
-                       .attempt = attempt, .is_stated = attempt->measures.items[0] && after.items[0]});
+                       .attempt = attempt, .is_stated = attempt->measures.items[0] && after.items[0],
+                       .measure_fails = attempt->measure_fails});
     return true;
 }
 

@@ -184,6 +184,10 @@ static void mention_contract(Survey *survey, const Contract *contract, TypeList 
     for (uint32_t i = 0; contract && !contract->broken && i < contract->conditions.len; i++)
         VEC_PUSH(survey->all->arena, &survey->from->mentions,
                  callable_of_reference(survey->all, contract->conditions.items[i].function, types));
+    // That it ends may rest on what its measure calls.
+    if (contract && !contract->broken && contract->decreasing.function.definition)
+        VEC_PUSH(survey->all->arena, &survey->from->mentions,
+                 callable_of_reference(survey->all, contract->decreasing.function, types));
 }
 
 static void mention_constructor(void *user, const Type *type, uint32_t tag) {

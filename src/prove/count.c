@@ -4,8 +4,10 @@
 enum { MAX_LISTED = 64 };
 
 static Term count_symbol(Terms *terms, SymbolKind kind, Term value, Term sequence) {
-    return term_apply(terms, (TermSymbol){kind, .types = TYPE_LIST(value->type)}, terms->builtin->integer,
-                      TERMS(value, sequence));
+    // The other sequences are all one sort to the solver.
+    const Type *sort = type_builtin(sequence->type) == BUILTIN_FIXED ? sequence->type : value->type;
+    return term_apply(terms, (TermSymbol){kind, .types = TYPE_LIST(value->type, sort)},
+                      terms->builtin->integer, TERMS(value, sequence));
 }
 
 Term term_count(Terms *terms, Term value, Term sequence) {
@@ -41,13 +43,6 @@ static Term count_in_cut(Terms *terms, Term value, Term whole, Term start, Term 
     return length->is_constant && length->bits == 0
                ? length
                : term_count(terms, value, term_cut(terms, whole, start, length));
-}
-
-static Term cut_fits(Terms *terms, Term *parts) {
-    Term zero = term_int(terms, 0), room = term_minus(terms, term_length(terms, parts[0]), parts[1]);
-    return term_and(
-        terms, term_has_range(terms, parts[0], zero, parts[1]),
-        term_and(terms, term_at_most(terms, zero, parts[2]), term_at_most(terms, parts[2], room)));
 }
 
 Term count_splits(Terms *terms, Term count) {

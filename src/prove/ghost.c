@@ -151,6 +151,7 @@ Outcome run_form(Frame *frame, const Callable *callee, TermList args, Span span)
         require_true(frame, args.items[0], (PendingObligation){OBLIGATION_PROVE, span, span});
         break;
     case FORM_VALUE:
+    case FORM_OLD:
         outcome.value = ghost_value(frame, args.items[0], span);
         break;
     case FORM_FORALL:

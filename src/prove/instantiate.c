@@ -154,12 +154,27 @@ static void add_instance(Instantiation *pass, Term atom, const Quantifier *quant
     add_fact(pass, premise, term_and(terms, body.facts, body.value), generation);
 }
 
+static bool holds_empty(Script *script, const Type *type, Map *seen) {
+    if (type->kind != TYPE_DATA || map_get(seen, type->id)) return false;
+    map_put(script->arena, seen, type->id, type);
+    if (type_element(type)) return holds_empty(script, type_element(type), seen);
+    if (type_builtin(type) != BUILTIN_NONE || type == script->terms->builtin->boolean
+        || type_is_unbounded(type))
+        return false;
+    VEC_EACH (constructor, type->data->constructors)
+        for (uint32_t i = 0; i < constructor->fields.len; i++)
+            if (holds_empty(script, type_field(script->terms->types, type, constructor->tag, i), seen))
+                return true;
+    return !script_has_constructors(script, type);
+}
+
 // A term on a branch that is not taken is a value only if every term of its type is one.
 static bool has_only_values(Instantiation *pass, const Type *type) {
     if (type_is_discrete(type) || type_is_float(type) || type_is_unbounded(type)) return true;
     Traits *traits = callables_traits(&pass->attempt->prover->callables);
     Script script = {pass->terms, pass->scratch};
     return !type->has_param && !type_holds_refined(traits, type) && !type_holds_function(traits, type)
+           && !holds_empty(&script, type, &(Map){})
            && (type == pass->terms->builtin->boolean || sequence_element(pass->terms, type)
                || script_has_constructors(&script, type));
 }
@@ -176,8 +191,13 @@ static bool expand(Instantiation *pass, Term atom, const Quantifier *quantifier)
     return true;
 }
 
-static Term is_in_bounds(Terms *terms, Term read) {
-    return term_has_index(terms, read->args.items[0], read->args.items[1]);
+// A sequence that no run has can be taken as empty, but not a Fixed: an argument must show that there is one.
+static Term reads_value(Instantiation *pass, Term read) {
+    Term sequence = read->args.items[0];
+    bool may_exist = type_builtin(sequence->type) != BUILTIN_FIXED || has_only_values(pass, read->type);
+    VEC_EACH (arg, pass->attempt->args)
+        may_exist |= (*arg)->type == sequence->type || (*arg)->type == read->type;
+    return may_exist ? term_has_index(pass->terms, sequence, read->args.items[1]) : pass->terms->falsehood;
 }
 
 static bool holds_occurrence(Term index) {
@@ -196,7 +216,7 @@ static void add_counted_elements(Instantiation *pass, Term atom, const Quantifie
         bool is_near = generation_of(pass, read) == 0 && sequence->kind != TERM_CUT;
         if (position && (is_near || pass->depth.guesses) && !holds_occurrence(position))
             add_instance(pass, atom, quantifier,
-                         (Candidate){read, is_in_bounds(pass->terms, read), generation_of(pass, read)});
+                         (Candidate){read, reads_value(pass, read), generation_of(pass, read)});
     }
 }
 
@@ -214,7 +234,7 @@ static void add_ends(Instantiation *pass, Term atom, const Quantifier *quantifie
 static void add_instances(Instantiation *pass, Term atom, Quantifier *quantifier) {
     Terms *terms = pass->terms;
     if (quantifier->range && expand(pass, atom, quantifier)) return;
-    bool takes_any = has_only_values(pass, quantifier_type(quantifier)), reads = false;
+    bool takes_any = quantifier->range || has_only_values(pass, quantifier_type(quantifier)), reads = false;
     TermList patterns = quantifier_patterns(pass->attempt, quantifier);
     VEC_EACH (read, quantifier->reads)
         survey(pass, *read, (Occurrence){EITHER, generation_of(pass, atom)});
@@ -232,7 +252,7 @@ static void add_instances(Instantiation *pass, Term atom, Quantifier *quantifier
             if (value && (takes_any || value->kind == TERM_AT))
                 add_instance(
                     pass, atom, quantifier,
-                    (Candidate){value, takes_any ? terms->truth : is_in_bounds(terms, value), generation});
+                    (Candidate){value, takes_any ? terms->truth : reads_value(pass, value), generation});
         }
         if (is_symbol(pattern, SYMBOL_COUNT) && pass->depth.follows_counts)
             add_counted_elements(pass, atom, quantifier, pattern->args.items[1]);

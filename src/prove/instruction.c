@@ -177,6 +177,12 @@ static Term make_closure(Frame *frame, Instr *instr, TermList args, const Type *
     Prover *prover = frame->attempt->prover;
     const Instr *user = next_call(frame, instr);
     Callable *callee = callable_named(&prover->callables, frame->callable, instr);
+    // The guard of an earlier clause may have changed it already.
+    if (user && form_of(user) == FORM_OLD) {
+        uint32_t position = param_position(frame->callable->function, instr->args.items[0].var);
+        args.items[0] = position < frame->args.len ? frame->args.items[position]
+                                                   : term_fresh(frame->terms, args.items[0]->type);
+    }
     // A recursion through it is still a recursion.
     bool may_descend =
         frame->attempt->seeks_descents && frame->is_audited && callee->group == frame->attempt->root->group;

@@ -5,6 +5,12 @@
 
 enum { MAX_UNROLLED = 64 };
 
+typedef struct {
+    Term *slots;
+    TermList measures;
+    Term measure_fails;
+} RoundStart;
+
 // Forgetting
 
 // What a write through `steps` leaves alone is kept: other fields, and the length of what is indexed.
@@ -41,6 +47,9 @@ static void forget_assigned(Frame *frame, const NaturalLoop *loop) {
         InstrList instrs = core_block(function, *id)->instrs;
         frame->attempt->steps += instrs.len;
         VEC_EACH (instr, instrs) {
+            // A variable of one round may be left from an earlier round of an unrolled loop around this one.
+            if (core_var(function, instr->result)->is_slot)
+                frame->slots[frame->callable->outline->slot[instr->result]] = nullptr;
             bool only_reads = instr->op == OP_READ || instr->op == OP_CUT
                               || (instr != &VEC_LAST(instrs) && form_takes_lambda(form_of(instr + 1))
                                   && instr->op == OP_CLOSURE);
@@ -126,21 +135,27 @@ static void each_invariant(Frame *frame, const NaturalLoop *loop, ObligationKind
 bool loop_can_unroll(const Frame *frame, const NaturalLoop *loop, Term start) {
     Term limit = loop->limit ? frame->values[loop->limit] : nullptr;
     return limit && limit->is_constant && start->is_constant && limit->bits - start->bits <= MAX_UNROLLED
-           && !(frame->is_audited && loop->has_invariant);
+           && !(frame->is_audited && (loop->has_invariant || loop->measure));
 }
 
 // The stated one, or else every variable.
-static TermList measures_now(Frame *frame, const NaturalLoop *loop) {
+static TermList measures_now(Frame *frame, const NaturalLoop *loop, Term *fails) {
     const Outline *outline = frame->callable->outline;
     const Instr *stated = loop->measure;
     TermList measures = {};
-    if (stated)
-        VEC_PUSH(
-            frame->terms->arena, &measures,
-            evaluate_at_header(frame, loop, outline->definition[stated->args.items[0].var], false).value);
+    if (stated) {
+        Outcome outcome =
+            evaluate_at_header(frame, loop, outline->definition[stated->args.items[0].var], false);
+        VEC_PUSH(frame->terms->arena, &measures, outcome.value);
+        if (fails) *fails = outcome.fails;
+    }
     for (uint32_t i = 0; !stated && i < outline->slot_count; i++)
         VEC_PUSH(frame->terms->arena, &measures, frame->slots[i]);
     return measures;
+}
+
+static bool is_measured(const Frame *frame, const NaturalLoop *loop) {
+    return (!loop->is_bounded || loop->measure) && frame->attempt->claim;
 }
 
 void loop_enter(Frame *frame, const NaturalLoop *loop) {
@@ -159,36 +174,36 @@ void loop_enter(Frame *frame, const NaturalLoop *loop) {
         frame_assume(frame, term_or(terms, term_same(terms, counter, start),
                                     term_at_most(terms, counter, frame->values[loop->limit])));
     each_invariant(frame, loop, OBLIGATION_ENTRY, true);
-    Arrival *round = ARENA_NEW(
-        terms->arena, Arrival,
+    RoundStart *round = ARENA_NEW(
+        terms->arena, RoundStart,
         .slots = arena_copy(terms->arena, frame->slots, frame->callable->outline->slot_count * sizeof(Term)));
-    if (!loop->is_bounded && frame->attempt->claim) round->values = measures_now(frame, loop);
+    if (is_measured(frame, loop)) round->measures = measures_now(frame, loop, &round->measure_fails);
     map_put(terms->arena, &frame->round_starts, loop->header, round);
 }
 
 // Some variable must move one way, as an argument must in a recursion.
 static void note_round(Frame *frame, const NaturalLoop *loop) {
-    const Arrival *start = map_get(&frame->round_starts, loop->header);
+    const RoundStart *start = map_get(&frame->round_starts, loop->header);
     const Instr *stated = loop->measure;
-    TermList after = measures_now(frame, loop);
+    TermList after = measures_now(frame, loop, nullptr);
     Span span = stated ? stated->span : core_block(frame->callable->function, loop->header)->end.span;
     Descent round = {loop,
                      loop,
                      span,
                      frame_known(frame),
-                     start->values,
+                     start->measures,
                      after,
                      frame->attempt->claim,
                      frame->attempt,
-                     stated != nullptr};
+                     stated != nullptr,
+                     start->measure_fails};
     if (frame->attempt->is_total || stated) VEC_PUSH(frame->terms->arena, &frame->attempt->rounds, round);
-    bounds_note_round(frame, loop, round);
+    if (!loop->is_bounded) bounds_note_round(frame, loop, round);
 }
 
 void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values) {
-    if (!loop->is_bounded && frame->attempt->claim) note_round(frame, loop);
     VarList params = core_block(frame->callable->function, loop->header)->params;
-    frame->earlier = ((const Arrival *)map_get(&frame->round_starts, loop->header))->slots;
+    frame->earlier = ((const RoundStart *)map_get(&frame->round_starts, loop->header))->slots;
     for (int pass = 0; pass < 2; pass++) {
         // The second pass puts this round's values back.
         for (uint32_t i = 0; i < params.len; i++) {
@@ -196,6 +211,7 @@ void loop_repeat(Frame *frame, const NaturalLoop *loop, TermList values) {
             frame->values[params.items[i]] = values.items[i];
             values.items[i] = other;
         }
+        if (pass == 0 && is_measured(frame, loop)) note_round(frame, loop);
         if (pass == 0) each_invariant(frame, loop, OBLIGATION_ROUND, false);
     }
     frame->earlier = nullptr;

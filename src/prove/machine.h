@@ -73,6 +73,7 @@ typedef struct {
     Claim *claim;           // Unless it is null, what shows the fall becomes one of its obligations.
     Attempt *attempt;       // Which knows the quantifiers of its condition.
     bool is_stated;         // Only the stated measure may serve.
+    Term measure_fails;     // Before the call or the round; null if that is ruled out.
 } Descent;
 
 typedef Vec(Descent) DescentList;
@@ -94,6 +95,7 @@ struct Attempt {
     struct Bounds *bounds; // See bounds.h.
     ShownList shown;
     TermList measures;
+    Term measure_fails;
     CallableList auditing; // The local functions that are being audited within it.
     Map outcomes, stateful, trusted, noted;
     uint32_t triggered, fuel;
@@ -329,7 +331,9 @@ bool lemma_serves(Prover *prover, TypeList types);
 void attempt_rest_on(Attempt *attempt, const Claim *claim);
 void attempt_note_unfolded(Attempt *attempt, const Definition *definition);
 void attempt_note_model(Attempt *attempt, Primitive primitive);
-TermList measures_of(Frame *frame, const Callable *callable, TermList args);
+
+// As a Descent has them. `fails` may be null.
+TermList measures_of(Frame *frame, const Callable *callable, TermList args, Term *fails);
 
 // trigger.c
 

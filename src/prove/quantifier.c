@@ -37,8 +37,11 @@ Term quantify(Frame *frame, Term range, Term closure, bool is_universal) {
 Term quantifier_has(Terms *terms, const Quantifier *quantifier, Term value) {
     if (!quantifier->range) return terms->truth;
     Term start = term_field(terms, quantifier->range, 0, 0), end = term_field(terms, quantifier->range, 0, 1);
-    return term_and(terms, term_at_most(terms, start, value),
-                    (quantifier->is_closed ? term_at_most : term_less)(terms, value, end));
+    // The type may be a parameter, whose comparisons have no model.
+    const Type *boolean = terms->builtin->boolean;
+    Term traps, from = term_primitive(terms, PRIM_LESS_EQUAL, boolean, TERMS(start, value), &traps);
+    Primitive below = quantifier->is_closed ? PRIM_LESS_EQUAL : PRIM_LESS;
+    return term_and(terms, from, term_primitive(terms, below, boolean, TERMS(value, end), &traps));
 }
 
 Outcome quantifier_body(Attempt *attempt, const Quantifier *quantifier, Term value) {

@@ -244,11 +244,16 @@ static bool is_nonlinear(Term term) {
                       : term->bits == PRIM_DIVIDE || term->bits == PRIM_REMAINDER;
 }
 
-// Two cuts at equal places are equal.
+// Two cuts at equal places are equal. But equal sequences that were made in different ways may differ beyond
+// their ends, where a cut on a branch that is not taken reads.
 static const char *as_cut(Script *script, Term term) {
     TypeList types = TYPE_LIST(term->type, term->args.items[0]->type);
-    return expression(
-        script, term_apply(script->terms, (TermSymbol){SYMBOL_CUT, nullptr, types}, term->type, term->args));
+    Terms *terms = script->terms;
+    Term cut = term_apply(terms, (TermSymbol){SYMBOL_CUT, nullptr, types}, term->type, term->args);
+    TermKind source = term->args.items[0]->kind;
+    if (source < TERM_ELEMENTS && source != TERM_IF) return expression(script, cut);
+    return script_term(script,
+                       term_if(terms, cut_fits(terms, term->args.items), cut, term_fresh(terms, term->type)));
 }
 
 // An operation that is left unknown still gives equal results for equal operands.

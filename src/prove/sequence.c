@@ -134,6 +134,13 @@ Term term_cut(Terms *terms, Term sequence, Term start, Term length) {
     return term_sequence(terms, TERM_CUT, slice, TERMS(sequence, start, length));
 }
 
+Term cut_fits(Terms *terms, Term *parts) {
+    Term zero = term_int(terms, 0), room = term_minus(terms, term_length(terms, parts[0]), parts[1]);
+    return term_and(
+        terms, term_has_range(terms, parts[0], zero, parts[1]),
+        term_and(terms, term_at_most(terms, zero, parts[2]), term_at_most(terms, parts[2], room)));
+}
+
 Term term_offset(Terms *terms, Term index, Term start) {
     if (index == start) return term_bits(terms, index->type, 0);
     for (uint32_t i = 0; index->kind == TERM_NUMERIC && index->bits == PRIM_ADD && i < 2; i++)

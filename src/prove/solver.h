@@ -39,6 +39,7 @@ typedef struct {
     AnswerKind kind;
     Text script;         // The one that gave the answer; empty if none was needed.
     const char *example; // Such as "n = 101"; may be null.
+    bool is_costly;      // To ask again for an example, or for the part to blame, would take seconds.
     bool is_loose;       // The example may be none, since the solver was not told everything.
 } Answer;
 

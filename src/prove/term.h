@@ -153,6 +153,9 @@ Term term_difference(Terms *terms, Term same);
 
 Term term_cut(Terms *terms, Term sequence, Term start, Term length);
 
+// Whether the arguments of a TERM_CUT are in bounds.
+Term cut_fits(Terms *terms, Term *parts);
+
 // `index - start`, unless something overflows. It is only for choosing where to look.
 Term term_offset(Terms *terms, Term index, Term start);
 

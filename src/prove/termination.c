@@ -109,8 +109,8 @@ static bool move_together(Prover *prover, const Descent *descent) {
 static TermList stated_parts(Prover *prover, TermList measures) {
     Term stated = measures.items[0];
     TermList parts = {};
-    for (uint32_t i = 0; stated->type->data && stated->type->data->is_tuple && i < stated->type->args.len;
-         i++)
+    for (uint32_t i = 0;
+         stated && stated->type->data && stated->type->data->is_tuple && i < stated->type->args.len; i++)
         VEC_PUSH(prover->arena, &parts, term_field(prover->terms, stated, 0, i));
     return parts.len ? parts : (TermList){measures.items, 1};
 }
@@ -131,10 +131,24 @@ static DescentList unfounded_as_stated(Prover *prover, DescentList cycle) {
     return cycle;
 }
 
+// Where a measure traps, its term is no function of the state. It is enough to look before each descent,
+// since in a run without end another always follows.
+static void drop_failing_measure(Prover *prover, Descent *descent) {
+    Term fails = descent->measure_fails;
+    descent->measure_fails = nullptr;
+    if (!fails || fails == prover->terms->falsehood
+        || always(prover, descent, term_not(prover->terms, fails)))
+        return;
+    VEC_UNSHARE(prover->arena, &descent->before);
+    descent->before.items[0] = nullptr;
+}
+
 static DescentList unfounded_in_cycle(Prover *prover, DescentList cycle) {
     bool is_stated = true;
-    VEC_EACH (descent, cycle)
+    VEC_EACH (descent, cycle) {
+        drop_failing_measure(prover, descent);
         is_stated &= descent->is_stated;
+    }
     if (is_stated) return unfounded_as_stated(prover, cycle);
     DescentList rest;
     const TermList *before = &cycle.items[0].before;
@@ -194,7 +208,7 @@ static bool collect_descents(Prover *prover, Callable *member, DescentList *desc
     if (member->contract)
         frame_assume(&frame, contract_holds(&frame, contract_of_call(&frame, member, args, nullptr)));
     attempt->args = args;
-    attempt->measures = measures_of(&frame, member, args);
+    attempt->measures = measures_of(&frame, member, args, &attempt->measure_fails);
     frame_run(&frame, args);
     VEC_EACH (descent, attempt->descents)
         VEC_PUSH(prover->arena, descents, *descent);
@@ -251,15 +265,17 @@ bool attempt_terminates(Attempt *attempt) {
     Diag *diag = nullptr;
     if (endless.len > 0) {
         diag = diag_error(prover->diags, "not-total", endless.items[0].span, "this loop is not shown to end");
-        diag_help(diag, endless.items[0].is_stated
-                            ? "this measure must fall in every round, and an `Integer` must not be below 0"
-                            : "each round must move some integer variable the same way, or shorten a slice; "
-                              "or say what falls, with `decreasing`");
+        diag_help(
+            diag,
+            endless.items[0].is_stated
+                ? "this measure must fall in every round and never trap, and an `Integer` must not be below 0"
+                : "each round must move some integer variable the same way, or shorten a slice; "
+                  "or say what falls, with `decreasing`");
     } else if (is_stated && !recursion_is_founded(prover, attempt->root->group)) {
         diag = diag_error(prover->diags, "not-total", contract->decreasing.span,
                           "`%s` is not shown to terminate", definition->name->text);
-        diag_help(diag,
-                  "this measure must fall at every recursive call, and an `Integer` must not be below 0");
+        diag_help(diag, "this measure must fall at every recursive call and never trap, and an `Integer` "
+                        "must not be below 0");
     } else if ((attempt->is_total || definition->attributes.ghost.present)
                && !group_terminates(prover, attempt->root->group)) {
         diag = diag_error(prover->diags, "not-total", definition->span, "`%s` is not shown to terminate",

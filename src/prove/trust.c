@@ -101,15 +101,15 @@ void trust_result(Frame *frame, Callable *callee, TermList args, const Outcome *
         attempt_rest_on(attempt, claim_of(attempt->prover, callee->function->definition));
 }
 
-TermList measures_of(Frame *frame, const Callable *callable, TermList args) {
+TermList measures_of(Frame *frame, const Callable *callable, TermList args, Term *fails) {
     const Contract *contract = callable->contract;
     bool is_stated = contract && contract->decreasing.function.definition;
     TermList measures = {};
-    VEC_PUSH(frame->terms->arena, &measures,
-             is_stated ? condition_evaluate(frame, contract_of_call(frame, callable, args, nullptr),
-                                            &contract->decreasing)
-                             .value
-                       : nullptr);
+    Outcome stated = is_stated ? condition_evaluate(frame, contract_of_call(frame, callable, args, nullptr),
+                                                    &contract->decreasing)
+                               : (Outcome){};
+    if (fails) *fails = stated.fails;
+    VEC_PUSH(frame->terms->arena, &measures, stated.value);
     VEC_EACH (arg, args)
         VEC_PUSH(frame->terms->arena, &measures, *arg);
     return measures;
@@ -134,8 +134,12 @@ void trust_citation(Frame *frame, Callable *lemma, TermList args, Span span) {
     attempt->is_abandoned |= lemma->is_broken;
     if (lemma->is_broken || !lemma_serves(attempt->prover, lemma->types)) return;
     if (citing->purpose == PURPOSE_PROOF && leads_back(attempt, lemma, false)) {
-        Descent descent = {citing, cited, span, .before = attempt->measures,
-                           .after = measures_of(frame, lemma, args)};
+        Descent descent = {citing,
+                           cited,
+                           span,
+                           .before = attempt->measures,
+                           .after = measures_of(frame, lemma, args, nullptr),
+                           .measure_fails = attempt->measure_fails};
         descent.condition = frame_known(frame);
         descent.claim = attempt->claim;
         descent.attempt = attempt;

@@ -185,6 +185,7 @@ typedef enum {
     FORM_MEASURE,
     FORM_PROVE,
     FORM_VALUE,
+    FORM_OLD, // What it captures is as it was on entry.
     FORM_FORALL,
     FORM_EXISTS,
 

@@ -115,6 +115,9 @@ void lower_function(Unit *unit, Function *function, LocalList captures, const La
 Lifted lift_lambda(Body *body, const Lambda *lambda);
 void lift_functions(Body *body, const Stmt *statement);
 LocalList lambda_captures(const Body *body, const Lambda *lambda);
+
+// Of the function's first parameters, which are `captures`, marks those that only ghost code names.
+void mark_ghost_captures(const Body *outer, const Lambda *lambda, Function *function, LocalList captures);
 Var captured_param(const Body *outer, const Local *local);
 
 // A function within the one being lowered, without parameters so far.

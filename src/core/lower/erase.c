@@ -18,14 +18,41 @@ static bool names_ghost(const bool *is_ghost, const Instr *instr) {
     return false;
 }
 
+// Ghost code loses them too, so that its calls of local functions stay well formed.
+static void remove_ghost_arguments(Arena *arena, Function *function) {
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs) {
+            if (!instr->callee || instr->callee->ghost_params.len == 0) continue;
+            OperandList kept = {};
+            for (uint32_t i = 0; i < instr->args.len; i++)
+                if (!param_is_ghost(instr->callee, i)) VEC_PUSH(arena, &kept, instr->args.items[i]);
+            instr->args = kept;
+        }
+}
+
+static void remove_ghost_params(Function *function, bool *is_ghost) {
+    uint32_t kept = 0, captures = function->capture_count;
+    for (uint32_t i = 0; i < function->params.len; i++) {
+        VarId param = function->params.items[i];
+        is_ghost[param] = param_is_ghost(function, i);
+        if (!is_ghost[param]) function->params.items[kept++] = param;
+        function->capture_count -= is_ghost[param] && i < captures;
+    }
+    function->params.len = kept;
+}
+
 // Ordinary code never reads a ghost value, so all that depends on one goes with it. Only a () may be left
 // over.
 void lower_erase_proofs(CoreProgram *program, Function *function) {
-    if (function->definition->purpose || function->is_ghost) return;
+    if (function->definition->purpose || function->is_erased || function->blocks.len == 0) return;
+    function->is_erased = true;
+    remove_ghost_arguments(program->context->arena, function);
+    if (function->is_ghost) return;
     bool is_total = program->trusts_totals && function->definition->attributes.total.present;
     const Type *unit = types_builtin(program->types)->unit;
     Arena *scratch = arena_create();
     bool *is_ghost = ARENA_ARRAY(scratch, bool, function->vars.len);
+    remove_ghost_params(function, is_ghost);
     VEC_EACH (block, function->blocks) {
         InstrList *instrs = &(*block)->instrs;
         uint32_t kept = 0;

@@ -23,8 +23,10 @@ static void complete_joins(Body *body, const ThreadsBlock *block, Span span) {
     Function *join = block->join;
     join->attributes.launch = LAUNCH_JOIN;
     join->capture_count = block->borrowed.len;
-    VEC_EACH (mention, block->borrowed)
+    VEC_EACH (mention, block->borrowed) {
         core_add_param(program, join, captured_param(body, mention->local));
+        VEC_PUSH(body->unit->arena, &join->ghost_params, mention->local->is_ghost);
+    }
     Builder builder = {program, join, core_add_block(program, join), span};
     build_return(&builder, build_unit(&builder));
     VEC_EACH (it, body->builder.function->blocks)
@@ -128,6 +130,7 @@ VarId lower_spawn(Body *body, const Expr *expr) {
                        (Var){erased(body, (*local)->type), (*local)->name, (*local)->span, MODE_SINK});
         VEC_PUSH(unit->arena, &call.args, hand_over(body, *local, span));
     }
+    mark_ghost_captures(body, lambda, thread, ordered);
     lower_function(unit, thread, ordered, lambda);
     build_instr(builder_at(body, span), thread->result, call);
     return build_unit(&body->builder);

@@ -186,6 +186,7 @@ static ProverForm form_named(Symbol name) {
                                         [FORM_MEASURE] = "measure",
                                         [FORM_PROVE] = "prove",
                                         [FORM_VALUE] = "value",
+                                        [FORM_OLD] = "old",
                                         [FORM_FORALL] = "forall",
                                         [FORM_EXISTS] = "exists",
                                         [FORM_COUNT] = "count",

@@ -3,6 +3,7 @@
 // Each piece becomes a lambda that is given to one of the prover's forms, which erasure removes with all that
 // depends on its result. So ghost code can only read the variables around it.
 #include "types/infer/infer.h"
+#include "types/visit.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -17,7 +18,6 @@ static Diag *report_ghost(Infer *infer, Span span, const char *what) {
 }
 
 void note_ghost_name(Infer *infer, Symbol name, Span span) {
-    infer->ghost_names++;
     if (is_ghost_context(infer)) return;
     diag_help(
         report_ghost(infer, span, name ? arena_format(infer->arena, "`%s`", name->text) : "a quantifier"),
@@ -67,18 +67,34 @@ Expr *check_invariant(Infer *infer, const AstExpr *written, const Type *expected
         expected);
 }
 
-// A citation is erased, but an ordinary argument is still computed, and may trap.
+typedef struct {
+    uint32_t first_local;
+    bool is_found;
+} GhostSearch;
+
+static void find_ghost_name(void *user, const Expr *expr) {
+    GhostSearch *search = user;
+    const Local *local = expr->kind == EXPR_LOCAL ? expr->as.local.local : nullptr;
+    search->is_found |=
+        local ? local->is_ghost && local->id < search->first_local
+              : expr->kind == EXPR_GLOBAL && expr->as.global.definition->purpose == PURPOSE_PREDICATE;
+    expr_visit_children(expr, (Visitor){find_ghost_name, search});
+}
+
+// A citation is erased, but an ordinary argument is still computed, and may trap. A first check only tells
+// whether it is one.
 Expr *check_cited_argument(Infer *infer, const AstExpr *written, const Type *expected) {
-    uint32_t names = infer->ghost_names, first_expr = infer->exprs.len;
+    GhostSearch search = {infer->locals.len};
+    uint32_t first_expr = infer->exprs.len;
     infer->ghost_depth++;
-    Expr *value = check_expr(infer, written, expected);
+    Expr *trial = check_expr(infer, written, expected);
     infer->ghost_depth--;
-    if (infer->ghost_names > names)
-        return leave_ghost(infer, enter_ghost(infer, written->span), form_named(infer, "ghostValue"), value,
-                           written->span);
+    if (infer->failed) return trial;
+    find_ghost_name(&search, trial);
+    if (search.is_found) return check_form(infer, "ghostValue", written, expected, written->span);
     for (uint32_t i = first_expr; i < infer->exprs.len; i++)
         infer->exprs.items[i]->is_ghost = false;
-    return value;
+    return check_expr(infer, written, expected);
 }
 
 // Statements
@@ -184,6 +200,11 @@ Expr *check_ghost_expr(Infer *infer, const AstExpr *written, const Type *expecte
         if (!infer->frame->loop)
             diag_help(INFER_ERROR(infer, "misplaced-jump", word->span, "`decreasing` is not within a loop"),
                       "for a recursion, write it on the line after the function's type");
+        else if (infer->frame->loop->has_measure)
+            diag_help(INFER_ERROR(infer, "misplaced-jump", word->span, "this loop has a measure already"),
+                      "give one tuple, which is compared from its first part on");
+        else
+            infer->frame->loop->has_measure = true;
         expr =
             check_form(infer, "loopMeasure", without_word(infer, written), fresh_type(infer), written->span);
     }
@@ -229,7 +250,7 @@ void keep_entry_values(Infer *infer, const Binder *binder, Clause *clause) {
         Local *param = *it;
         if (param->kind != LOCAL_INOUT || !mentions_old(infer->checker, clause->span, param->name)) continue;
         Frame *outer = enter_ghost(infer, param->span);
-        Expr *value = leave_ghost(infer, outer, form_named(infer, "ghostValue"),
+        Expr *value = leave_ghost(infer, outer, form_named(infer, "entryValue"),
                                   expr_local(infer, param, param->span), param->span);
         VEC_PUSH(infer->arena, &clause->where,
                  declare_ghost(infer, STMT_LET, old_name(infer->checker, param->name), param->span, value));
@@ -258,21 +279,53 @@ static bool lies_in_ghost_code(const Infer *infer, Span span) {
     return false;
 }
 
-void finish_ghost_code(Infer *infer) {
-    if (infer->failed || infer->definition->purpose != PURPOSE_CODE) return;
-    VEC_EACH (it, infer->exprs) {
-        const Expr *expr = *it;
-        const Expr *place = expr->kind == EXPR_ASSIGN  ? expr->as.assign.place
-                            : expr->kind == EXPR_INOUT ? expr->as.operand
-                                                       : nullptr;
-        if (!expr->is_ghost && infer->checker->has_ghost_types && expr->type->kind != TYPE_FUNCTION
-            && has_ghost_type(expr->type) && !lies_in_ghost_code(infer, expr->span))
-            diag_help(report_ghost(infer, expr->span, "`Integer`"), "code counts with `Int`");
-        if (!expr->is_ghost || !place || root_of(place)->kind != EXPR_LOCAL
-            || root_of(place)->as.local.local->is_ghost)
-            continue;
+typedef struct {
+    Infer *infer;
+    Span span;
+    Map own; // The variables that the lambda declares. One that it copies has the span of the original.
+} WriteSearch;
+
+static void find_outer_write(void *user, const Expr *expr) {
+    WriteSearch *search = user;
+    Infer *infer = search->infer;
+    for (uint32_t i = 0; expr->kind == EXPR_BLOCK && i < expr->as.block.statements.len; i++) {
+        const Stmt *statement = &expr->as.block.statements.items[i];
+        if (statement->kind == STMT_VAR)
+            map_put(infer->arena, &search->own, map_key(statement->pattern->local), statement);
+    }
+    const Expr *place = expr->kind == EXPR_ASSIGN  ? expr->as.assign.place
+                        : expr->kind == EXPR_INOUT ? expr->as.operand
+                                                   : nullptr;
+    const Local *local =
+        place && root_of(place)->kind == EXPR_LOCAL ? root_of(place)->as.local.local : nullptr;
+    if (local && !local->is_ghost && !infer->definition->purpose)
         diag_help(
             INFER_ERROR(infer, "ghost-in-code", place->span, "ghost code cannot change an ordinary variable"),
             "change a copy of it, made with `ghost var`");
+    else if (local && !map_get(&search->own, map_key(local)) && local->kind != LOCAL_ALIAS
+             && (local->span.start < search->span.start || local->span.start >= search->span.end))
+        diag_help(INFER_ERROR(infer, "ghost-in-code", place->span, "`%s` cannot be changed from here",
+                              local->name->text),
+                  "a specification only reads, and a ghost statement changes one variable; give this "
+                  "change a statement of its own");
+    expr_visit_children(expr, (Visitor){find_outer_write, search});
+}
+
+// A form never runs its lambda, so a write to what that captures would be lost.
+static void refuse_outer_writes(Infer *infer, const Expr *call) {
+    const Expr *callee = call->as.call.callee, *last = VEC_LAST(call->as.call.args);
+    if (callee->kind == EXPR_GLOBAL && callee->as.global.definition->form && last->kind == EXPR_LAMBDA)
+        find_outer_write(&(WriteSearch){infer, last->span}, last);
+}
+
+void finish_ghost_code(Infer *infer) {
+    if (infer->failed) return;
+    VEC_EACH (it, infer->exprs) {
+        const Expr *expr = *it;
+        if (expr->kind == EXPR_CALL && expr->as.call.args.len > 0) refuse_outer_writes(infer, expr);
+        if (!expr->is_ghost && !infer->definition->purpose && infer->checker->has_ghost_types
+            && expr->type->kind != TYPE_FUNCTION && has_ghost_type(expr->type)
+            && !lies_in_ghost_code(infer, expr->span))
+            diag_help(report_ghost(infer, expr->span, "`Integer`"), "code counts with `Int`");
     }
 }

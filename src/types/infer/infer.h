@@ -13,6 +13,7 @@
 
 typedef struct Loop {
     bool has_break;
+    bool has_measure;
 } Loop;
 
 // What `return`, `break` and an effect refer to.
@@ -107,7 +108,6 @@ struct Infer {
     uint32_t oldest_var; // The least id of a `var` or an `inout` that the function being checked names.
 
     uint32_t ghost_depth; // How many pieces of ghost code are open.
-    uint32_t ghost_names; // How often something ghost has been named.
 
     uint32_t first_diag; // How many diagnostics there were before it.
     bool failed;
