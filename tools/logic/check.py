@@ -1,7 +1,7 @@
 """Evaluates random expressions, and then asks the prover about each outcome.
 
 It must never prove that the outcome is another, in either encoding of integers; and with both, it must prove the
-outcome itself, unless its budget runs out.
+outcome itself, unless its budget runs out. A quantifier is run as a loop, and need not be decided.
 """
 
 import json
@@ -17,8 +17,10 @@ from tools.build import compiler
 from tools.case import CaseError
 from tools.common import JOBS
 from tools.logic.expressions import FLOAT, INTEGERS, Expression, Parameter
+from tools.logic.quantifiers import LOOPS, draw, formula
 
 BATCH = 25
+QUANTIFIERS = 8
 DEPTH = 2
 TRAPPED = 70
 SUPPORT = Path(__file__).with_name("support.cinch")
@@ -42,9 +44,12 @@ class Sample:
     def printing(self) -> str:
         return f"print ({' '.join([self.name, '()', *(parameter.value for parameter in self.parameters)])})"
 
-    def claim(self, relation: str, outcome: str) -> str:
+    def head(self) -> str:
         binders = "".join(f"{{{it.name} :: {it.kind} | {it.pin}}} -> " for it in self.parameters)
-        return f"proof {self.name}Claim :: {binders}{self.call()} {relation} {outcome}"
+        return f"proof {self.name}Claim :: {binders}"
+
+    def claim(self, relation: str, outcome: str) -> str:
+        return f"{self.head()}{self.call()} {relation} {outcome}"
 
 
 def make_sample(dice: random.Random, number: int) -> Sample:
@@ -55,7 +60,7 @@ def make_sample(dice: random.Random, number: int) -> Sample:
 
 def run_on(cinch: Path, lines: list[str], *command: str, **variables: str) -> subprocess.CompletedProcess[str]:
     with tempfile.TemporaryDirectory(prefix="cinch-logic-") as folder:
-        Path(folder, "Main.cinch").write_text("\n".join([*lines, SUPPORT.read_text()]))
+        Path(folder, "Main.cinch").write_text("\n".join([*lines, SUPPORT.read_text(), LOOPS]))
         words = [str(cinch), *command, "Main.cinch"]
         return subprocess.run(
             words, cwd=folder, env=os.environ | variables, capture_output=True, text=True, check=False
@@ -85,6 +90,33 @@ def refusals(cinch: Path, samples: list[Sample], claims: list[str], **variables:
     return {it["line"] - 1: json.dumps(it) for it in found}
 
 
+def check_quantifiers(cinch: Path, dice: random.Random) -> int:
+    """Returns how many true claims are not proved."""
+    samples, true, false = [], [], []
+    for number in range(QUANTIFIERS):
+        items, n = [dice.randint(0, 2) for _ in range(dice.randint(0, 3))], dice.randint(-1, 4)
+        pins = [f"Slice.length xs == {len(items)}", *(f"xs[{i}] == {item}" for i, item in enumerate(items))]
+        parameters = [
+            Parameter("xs", "Slice Int", f"(Slice.fromList {items})", " && ".join(pins)),
+            Parameter("n", "Int", f"({n})", f"n == ({n})"),
+        ]
+        made = formula(draw(dice))
+        samples.append(Sample(f"sample{number}", "Bool", made.code, parameters))
+        true.append(made.claim)
+    for number, outcome in enumerate(evaluate(cinch, samples)):
+        head, claim = samples[number].head(), true[number]
+        pair = [f"{head}{claim}", f"{head}not {claim}"]
+        true[number] = pair.pop(outcome == "(False)")
+        false += pair
+    for number in set(range(QUANTIFIERS)) - refusals(cinch, [], false).keys():
+        raise CaseError(f"this false claim is proved\n{false[number]}")
+    unproved = refusals(cinch, [], true)
+    for number, diagnostic in unproved.items():
+        if "it fails for" in diagnostic:
+            raise CaseError(f"this true claim is called false\n{true[number]}\n{diagnostic}")
+    return len(unproved)
+
+
 def check_batch(cinch: Path, seed: int) -> int:
     """Returns on how many true claims the solver gave up."""
     dice = random.Random(seed)
@@ -107,6 +139,8 @@ def check_batch(cinch: Path, seed: int) -> int:
 def check_logic(cinch: Path, seed: int) -> None:
     if check_batch(cinch, seed) > BATCH // 5:
         raise CaseError("the solver gave up on too many claims for the test to say much")
+    if check_quantifiers(cinch, random.Random(seed)) > QUANTIFIERS // 2:
+        raise CaseError("too few quantifiers are decided for the test to say much")
 
 
 def fuzz_logic(count: int, seed: int) -> int:
@@ -114,7 +148,7 @@ def fuzz_logic(count: int, seed: int) -> int:
 
     def attempt(batch_seed: int) -> int | None:
         try:
-            return check_batch(cinch, batch_seed)
+            return check_batch(cinch, batch_seed) + check_quantifiers(cinch, random.Random(batch_seed))
         except CaseError as error:
             print(f"FAIL --seed {batch_seed}: {error}", flush=True)
             return None
@@ -122,5 +156,5 @@ def fuzz_logic(count: int, seed: int) -> int:
     with ThreadPoolExecutor(JOBS) as pool:
         results = list(pool.map(attempt, range(seed, seed + -(-count // BATCH))))
     failures, undecided = results.count(None), sum(filter(None, results))
-    print(f"{len(results) * BATCH} expressions, {undecided} undecided: {failures or 'no'} batches with a mismatch")
+    print(f"{len(results) * (BATCH + QUANTIFIERS)} expressions, {undecided} undecided: {failures or 'no'} batches with a mismatch")
     return 1 if failures else 0

@@ -10,6 +10,7 @@ from random import Random
 from typing import Any
 
 from tools.case import MAIN, CaseError
+from tools.logic.quantifiers import LOOPS, draw, formula, formula_like
 from tools.programs import grammar
 from tools.programs.generator import SUPPORT, Filling, Generator, Scope, Variable
 from tools.programs.shrink import parts_of
@@ -17,6 +18,7 @@ from tools.runner import Sandbox
 
 INPUTS = range(-3, 5)
 TOO_DEEP = "deeper than its bound"
+BROKEN = "fails for"
 GUARDS = ["n <= #", "n < #", "n <= 0", "n == #", "n > 4 + # || n <= #", "n < # || n >= 8", "n / 4 == 0"]
 STEPS = ["n - #", "n - 1", "n -% 1", "n / 2", "n / 3", "n / (# + 1)", "n >> #", "n % 8 - 1", "n / 4 + #", "n + #"]
 # The statements that change a variable, each with its type.
@@ -105,6 +107,22 @@ def refinements(random: Random, plain: Claim, results: list[int]) -> tuple[Claim
     return refined("_kept", operator + "="), refined("_broken", operator)
 
 
+def implication(random: Random, name: str) -> Claim:
+    """That one quantifier follows from another that is much alike. Its trial runs both on every small input."""
+    draws = draw(random)
+    premise, conclusion = formula(draws), formula_like(random, draws)
+    denial = random.choice(["", "not "])
+    claim = f"{denial}{premise.claim} ==> {denial}{conclusion.claim}"
+    text = f"proof {name} :: (xs :: Slice Int) -> (n :: Int) -> {claim}\n\n"
+    trial = f"""\
+for length in 0 ..< 4 do
+  for digits in 0 ..< 3 ^ length do
+    let xs = Array.freeze (Array.generate length (\\i -> digits / 3 ^ i % 3))
+    for n in -1 ..< 5 do
+      if {denial}{premise.code} && not ({denial}{conclusion.code}) then putStrLn "{BROKEN} \\{{xs}} \\{{n}}\""""
+    return Claim(name, "proof-failed", text, trial)
+
+
 def weighted_decision(random: Random, depth: int, decided: list[int]) -> tuple[str, dict[str, Fraction]]:
     """Decisions on `n`, each within the default of the one before, and the probability of each key."""
     keys = random.sample(range(8), random.randint(1, 3))
@@ -182,6 +200,11 @@ class Court:
         if TOO_DEEP in self.sandbox.run(["./main", claim.name, "1"], []).err:
             raise CaseError(f"`{claim.name}` is accepted, but recurses {TOO_DEEP}")
 
+    def try_implication(self, claim: Claim) -> None:
+        outcome = self.sandbox.run(["./main", claim.name, "1"], [])
+        if outcome.status or BROKEN in outcome.out:
+            raise CaseError(f"`{claim.name}` is proved, but its trial says: {outcome.out[:200]}{outcome.err[:200]}")
+
     def try_refinements(self, random: Random, subjects: list[Claim]) -> None:
         outputs = [self.sandbox.run(["./main", plain.name, "1"], []).out for plain in subjects]
         results = [list(map(int, re.findall(r"^result (.*)", output, re.MULTILINE))) for output in outputs]
@@ -206,12 +229,15 @@ def check_claims(sandbox: Sandbox, seed: int) -> Counter[str]:
     random = generator.random
     claims = [no_alloc_claim(generator, f"quiet{number}") for number in range(12)]
     claims += recursion_claims(random, "deep")
+    claims += [implication(Random(seed * 8 + number), f"follows{number}") for number in range(8)]
     accepted = court.accepted(claims)
     subjects = [subject(generator, f"subject{number}") for number in range(4)]
     source = "".join([*(claim.text for claim in accepted + subjects), HELPERS, main_for(accepted + subjects), SUPPORT])
+    source += LOOPS
     court.cinch(source, "build", random.choice(["-O0", "-O0", "-O2"]), "--verify", "-o", "main")
+    trials = {"no-alloc": court.try_no_alloc, "recursion": court.try_recursion, "proof-failed": court.try_implication}
     for claim in accepted:
-        (court.try_no_alloc if claim.code == "no-alloc" else court.try_recursion)(claim)
+        trials[claim.code](claim)
     court.try_refinements(random, subjects)
     court.try_weights(random)
     return court.tally
