@@ -229,8 +229,9 @@ def check_claims(sandbox: Sandbox, seed: int) -> Counter[str]:
     random = generator.random
     claims = [no_alloc_claim(generator, f"quiet{number}") for number in range(12)]
     claims += recursion_claims(random, "deep")
-    claims += [implication(Random(seed * 8 + number), f"follows{number}") for number in range(8)]
     accepted = court.accepted(claims)
+    # Apart, since assertions are not judged where a proof fails.
+    accepted += court.accepted([implication(Random(seed * 8 + number), f"follows{number}") for number in range(8)])
     subjects = [subject(generator, f"subject{number}") for number in range(4)]
     source = "".join([*(claim.text for claim in accepted + subjects), HELPERS, main_for(accepted + subjects), SUPPORT])
     source += LOOPS

@@ -69,7 +69,7 @@ Expr *check_invariant(Infer *infer, const AstExpr *written, const Type *expected
 
 typedef struct {
     uint32_t first_local;
-    bool is_found;
+    bool is_found, has_lambda, names_callback;
 } GhostSearch;
 
 static void find_ghost_name(void *user, const Expr *expr) {
@@ -78,11 +78,13 @@ static void find_ghost_name(void *user, const Expr *expr) {
     search->is_found |=
         local ? local->is_ghost && local->id < search->first_local
               : expr->kind == EXPR_GLOBAL && expr->as.global.definition->purpose == PURPOSE_PREDICATE;
+    search->has_lambda |= expr->kind == EXPR_LAMBDA;
+    search->names_callback |= local && local->type->has_open_effect;
     expr_visit_children(expr, (Visitor){find_ghost_name, search});
 }
 
-// A citation is erased, but an ordinary argument is still computed, and may trap. A first check only tells
-// whether it is one.
+// A citation is erased, but an ordinary argument is still computed, and may trap. It is checked again if the
+// first check took for ghost what is not, or the reverse.
 Expr *check_cited_argument(Infer *infer, const AstExpr *written, const Type *expected) {
     GhostSearch search = {infer->locals.len};
     uint32_t first_expr = infer->exprs.len;
@@ -91,10 +93,13 @@ Expr *check_cited_argument(Infer *infer, const AstExpr *written, const Type *exp
     infer->ghost_depth--;
     if (infer->failed) return trial;
     find_ghost_name(&search, trial);
-    if (search.is_found) return check_form(infer, "ghostValue", written, expected, written->span);
+    bool binds = search.has_lambda || infer->locals.len > search.first_local;
+    // Only ghost code may take an `IO?` parameter as pure within a lambda.
+    if (search.is_found || (binds && search.names_callback))
+        return check_form(infer, "ghostValue", written, expected, written->span);
     for (uint32_t i = first_expr; i < infer->exprs.len; i++)
         infer->exprs.items[i]->is_ghost = false;
-    return check_expr(infer, written, expected);
+    return binds ? check_expr(infer, written, expected) : trial;
 }
 
 // Statements
