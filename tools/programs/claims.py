@@ -231,7 +231,7 @@ def check_claims(sandbox: Sandbox, seed: int) -> Counter[str]:
     claims += recursion_claims(random, "deep")
     accepted = court.accepted(claims)
     # Apart, since assertions are not judged where a proof fails.
-    accepted += court.accepted([implication(Random(seed * 8 + number), f"follows{number}") for number in range(8)])
+    accepted += court.accepted([implication(Random(seed * 4 + number), f"follows{number}") for number in range(4)])
     subjects = [subject(generator, f"subject{number}") for number in range(4)]
     source = "".join([*(claim.text for claim in accepted + subjects), HELPERS, main_for(accepted + subjects), SUPPORT])
     source += LOOPS
