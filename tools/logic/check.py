@@ -156,5 +156,6 @@ def fuzz_logic(count: int, seed: int) -> int:
     with ThreadPoolExecutor(JOBS) as pool:
         results = list(pool.map(attempt, range(seed, seed + -(-count // BATCH))))
     failures, undecided = results.count(None), sum(filter(None, results))
-    print(f"{len(results) * (BATCH + QUANTIFIERS)} expressions, {undecided} undecided: {failures or 'no'} batches with a mismatch")
+    total = len(results) * (BATCH + QUANTIFIERS)
+    print(f"{total} expressions, {undecided} undecided: {failures or 'no'} batches with a mismatch")
     return 1 if failures else 0
