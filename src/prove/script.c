@@ -232,15 +232,22 @@ static void note_facts(Script *script, Term term, const char *name, bool is_unkn
     script->is_loose |= is_unknown && term->kind != TERM_VARIABLE;
 }
 
+// An `Integer` literal is the conversion of a constant.
+static bool is_literal(Term term) {
+    return term->is_constant
+           || (type_is_unbounded(term->type) && term->kind == TERM_NUMERIC && term->bits == PRIM_CONVERT
+               && term->args.items[0]->is_constant);
+}
+
 static bool is_nonlinear(Term term) {
     if (term->kind == TERM_NUMERIC && type_is_float(term->type))
         return term->bits <= PRIM_DIVIDE || term->bits == PRIM_FMA || term->bits == PRIM_SQRT;
-    if (term->kind != TERM_NUMERIC || term->args.len != 2 || term->args.items[1]->is_constant
-        || type_builtin(term->args.items[0]->type) != BUILTIN_INTEGER)
+    if (term->kind != TERM_NUMERIC || term->args.len != 2 || is_literal(term->args.items[1])
+        || (type_builtin(term->args.items[0]->type) != BUILTIN_INTEGER && !type_is_unbounded(term->type)))
         return false;
     bool multiplies = term->bits == PRIM_MULTIPLY || term->bits == PRIM_WRAPPING_MULTIPLY
                       || term->bits == PRIM_MULTIPLY_HIGH || term->bits == PRIM_MULTIPLY_OVERFLOWS;
-    return multiplies ? !term->args.items[0]->is_constant
+    return multiplies ? !is_literal(term->args.items[0])
                       : term->bits == PRIM_DIVIDE || term->bits == PRIM_REMAINDER;
 }
 
