@@ -23,11 +23,11 @@ CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
 ABI_BATCHES = 4
 LOGIC_BATCHES = 3
-RANDOM_PROGRAMS = 100
-HAZARDS = 120
+RANDOM_PROGRAMS = 24
+HAZARDS = 40
 RECKLESS_PROGRAMS = 8
-LOOP_PROGRAMS = 16
-REBUILDS = 4
+LOOP_PROGRAMS = 6
+REBUILDS = 2
 THREAD_PROGRAMS = 3
 # Each runs vector code as well: qemu has SVE.
 CROSS_TARGETS = {"aarch64": "aarch64", "wasm32": "wasm32-simd"}

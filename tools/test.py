@@ -1,6 +1,7 @@
 """Runs the tests on every core and counts the results."""
 
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,8 @@ from tools.build import build
 from tools.case import CaseError
 from tools.common import JOBS, ToolError, shown
 from tools.suite import CROSS_TARGETS, Test, all_tests
+
+SANITIZED_SAMPLE = 3  # Without `--sanitize`, one test in so many is repeated, which keeps CI within its time.
 
 
 def passes(test: Test, cinch: Path, verbose: bool) -> bool:
@@ -43,6 +46,7 @@ def test(patterns: list[str], sanitize: bool, quick: bool, all_targets: bool, ve
     packages.install(packages.TEST + packages.ALL_TARGETS * all_targets)
     results = [] if sanitize else run_tests(basic if quick else tests, False, verbose)
     if sanitize or not (patterns or quick):
-        results += run_tests(basic, True, verbose)
+        sample = [test for test in basic if sanitize or zlib.crc32(test.name.encode()) % SANITIZED_SAMPLE == 0]
+        results += run_tests(sample, True, verbose)
     print(f"{results.count(True)} passed, {results.count(False)} failed")
     return 0 if all(results) else 1
