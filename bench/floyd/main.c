@@ -28,5 +28,5 @@ int main(int argc, char **argv) {
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = 0; j < n; j++)
             total += distance[i][j];
-    printf("total %ld\n", total);
+    printf("total %lld\n", (long long)total);
 }

@@ -49,5 +49,5 @@ int main(int argc, char **argv) {
         memcpy(&bits, &x[i], sizeof bits);
         hash = 31 * hash + bits;
     }
-    printf("bits %lu\n", hash);
+    printf("bits %llu\n", (unsigned long long)hash);
 }

@@ -96,5 +96,5 @@ int main(int argc, char **argv) {
         free(small.bytes);
         free(whole.bytes);
     }
-    printf("packed %ld check %ld\n", packed, check);
+    printf("packed %lld check %lld\n", (long long)packed, (long long)check);
 }

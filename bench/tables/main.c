@@ -56,5 +56,6 @@ int main(int argc, char **argv) {
         items[i].weight = 1 + next_random() % 200;
         items[i].value = next_random() % 1000;
     }
-    printf("distance %ld value %ld\n", edit_distance(texts, texts + n, n), knapsack(2 * n, items, n));
+    printf("distance %lld value %lld\n", (long long)edit_distance(texts, texts + n, n),
+           (long long)knapsack(2 * n, items, n));
 }
