@@ -26,7 +26,7 @@ typedef struct {
 
 typedef Vec(Fact *) FactList;
 
-// A variable's atom is its VarId. The atoms past the variables stand for places: see opt/places.h.
+// A variable's atom is its VarId. The atoms past the variables stand for places: see analysis/steady.h.
 typedef struct {
     Arena *arena;
     const Function *function;

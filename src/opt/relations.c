@@ -30,24 +30,29 @@ static void start_atom(Relations *relations, Atom atom, const Type *type) {
     if (interval.least == interval.most) relations->facts.forms[atom] = linear_constant(interval.least);
 }
 
+static Atom atom_of_path(const Relations *relations, const Path *path) {
+    return relations->facts.function->vars.len + path->id;
+}
+
 Relations relations_create(Arena *arena, CoreProgram *program, Layouts *layouts, const Function *function) {
     Definitions definitions = definitions_locate(arena, function);
-    Relations relations = {program, layouts, .places = places_find(arena, program, function, &definitions),
+    Relations relations = {program, layouts, .places = steady_find(arena, program, function, &definitions),
                            .first_walk = true};
     relations.facts =
         facts_create(arena, function, definitions, function->vars.len + relations.places.all.len);
     for (VarId var = 1; var < function->vars.len; var++)
         start_atom(&relations, var, core_var_type(function, var));
     VEC_EACH (place, relations.places.all) {
-        start_atom(&relations, (*place)->number, (*place)->type);
-        relations.facts.born[(*place)->number] = (*place)->slot;
+        start_atom(&relations, atom_of_path(&relations, place->path), place->path->type);
+        relations.facts.born[atom_of_path(&relations, place->path)] = place->path->var;
     }
     return relations;
 }
 
-static Linear form_of_place(const Relations *relations, const Place *place) {
-    if (!place_is_steady(place)) return UNKNOWN;
-    return relations->facts.forms[place->first_value != NO_VAR ? place->first_value : place->number];
+static Linear form_of_place(const Relations *relations, const Path *path) {
+    if (!path_is_steady(&relations->places, path)) return UNKNOWN;
+    VarId first = relations->places.all.items[path->id].first_value;
+    return relations->facts.forms[first != NO_VAR ? first : atom_of_path(relations, path)];
 }
 
 Linear relations_length(const Relations *relations, const Operand *operand, uint32_t steps) {
@@ -58,7 +63,7 @@ Linear relations_length(const Relations *relations, const Operand *operand, uint
     Interval lengths =
         relations_range_of_type(relations, core_operand_type(relations->program, function, &sequence));
     if (lengths.least == lengths.most) return linear_constant(lengths.least);
-    return form_of_place(relations, places_at(&relations->places, operand, steps));
+    return form_of_place(relations, steady_path(&relations->places, operand, steps));
 }
 
 static Linear operand_form(const Relations *relations, const Instr *instr, uint32_t index) {

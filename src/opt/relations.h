@@ -5,15 +5,15 @@
 // induction can see round a loop.
 #pragma once
 
+#include "analysis/steady.h"
 #include "opt/facts.h"
-#include "opt/places.h"
 #include "types/layout.h"
 
 typedef struct {
     CoreProgram *program;
     Layouts *layouts;
     Facts facts;
-    Places places;
+    SteadyPlaces places;
     bool first_walk;
 } Relations;
 

@@ -1,8 +1,9 @@
 // `no-alloc` and `alloc("once")`: the sites that a function reaches, and how many can run on one path.
+#include "analysis/copies.h"
 #include "analysis/effects.h"
 #include "analysis/threads.h"
 #include "core/build.h"
-#include "safety/copies.h"
+#include "safety/judge.h"
 
 // How a function allocates: not at all, at one site at most, or more.
 typedef struct {
@@ -184,8 +185,10 @@ static bool judge_entry_from_c(Judge *judge) {
 bool judge_allocation(Judge *judge) {
     Calls *calls = judge->calls;
     if (!calls->allocations)
-        calls->allocations = ARENA_NEW(calls->arena, struct Allocations, copies_find(calls),
-                                       ARENA_ARRAY(calls->arena, Count, calls->program->functions.len));
+        calls->allocations =
+            ARENA_NEW(calls->arena, struct Allocations,
+                      copies_find(calls->arena, calls->program, &calls->graph, calls->doomed),
+                      ARENA_ARRAY(calls->arena, Count, calls->program->functions.len));
     judge->fact.basis = BASIS_CALL_GRAPH;
     if (judge->fact.assertion.kind == ASSERT_ALLOC) return judge_once(judge);
 

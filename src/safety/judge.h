@@ -14,21 +14,14 @@ typedef struct Violation {
     const struct Violation *next;
 } Violation;
 
-typedef enum {
-    EXTENT_NONE,
-    EXTENT_BOUNDED, // It has effects, a fixed number of them.
-    EXTENT_ENDLESS, // It has effects in a loop, or exits: it may be the rest of the program's life.
-} EffectExtent;
-
 // The functions of one program, and what has been worked out about them so far.
 typedef struct {
     Arena *arena;
     CoreProgram *program;
     CallGraph graph;
     Traits *traits;
-    bool **doomed;        // By function and block: every path from it ends in a trap.
-    EffectExtent *extent; // By function.
-    Map traces;           // From a Rule to a Violation for each function.
+    bool **doomed; // By function and block: every path from it ends in a trap.
+    Map traces;    // From a Rule to a Violation for each function.
     struct Allocations *allocations;
     struct Ladder *ladder;
 } Calls;

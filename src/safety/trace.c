@@ -2,71 +2,17 @@
 //
 // A function that is made into a closure counts as called by the function that makes it. So whoever applies a
 // function that it was given need not know which that is.
+#include "analysis/doomed.h"
 #include "analysis/effects.h"
 #include "core/build.h"
 #include "core/lower.h"
 #include "safety/judge.h"
 #include "types/instance.h"
 
-static EffectExtent extent_of(const Calls *calls, const Function *function, const Instr *instr) {
-    EffectSet own = instr_own_effects(function, instr);
-    EffectExtent called = instr->callee ? calls->extent[instr->callee->id] : EXTENT_NONE;
-    if (own & EFFECT_EXITS) return EXTENT_ENDLESS;
-    return !called && (own & EFFECT_ACTS || instr->op == OP_STATIC) ? EXTENT_BOUNDED : called;
-}
-
-static EffectExtent function_extent(const Calls *calls, const Function *function, bool is_recursive) {
-    if (function->kind == FUNCTION_FOREIGN)
-        return function->attributes.no_return.present ? EXTENT_ENDLESS : EXTENT_BOUNDED;
-    const bool *in_loop = function->blocks.len ? blocks_in_loops(calls->arena, function) : nullptr;
-    EffectExtent worst = EXTENT_NONE;
-    for (BlockId id = 0; id < function->blocks.len; id++)
-        VEC_EACH (instr, core_block(function, id)->instrs) {
-            EffectExtent extent = extent_of(calls, function, instr);
-            if (extent == EXTENT_BOUNDED && (is_recursive || in_loop[id])) return EXTENT_ENDLESS;
-            if (extent > worst) worst = extent;
-        }
-    return worst;
-}
-
-// `serve (); panic "unreachable"` is not on its way to a trap.
-static bool is_doomed(const Calls *calls, const Function *function, const bool *doomed, const Block *block) {
-    VEC_EACH (instr, block->instrs) {
-        if (extent_of(calls, function, instr) == EXTENT_ENDLESS) return false;
-        if (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_PANIC) return true;
-        const bool *callee = instr->op == OP_CALL ? calls->doomed[instr->callee->id] : nullptr;
-        if (callee && callee[0]) return true;
-    }
-    for (uint32_t i = 0; i < successor_count(&block->end); i++)
-        if (!doomed[successor_at(&block->end, i)]) return false;
-    return successor_count(&block->end) > 0;
-}
-
-// Blocks are in reverse postorder and callees come first, so one pass finds all but what lies in a cycle.
-static void find_doomed(Calls *calls, const Function *function) {
-    bool *doomed = ARENA_ARRAY(calls->arena, bool, function->blocks.len + 1);
-    for (BlockId id = function->blocks.len; id-- > 0;)
-        doomed[id] = is_doomed(calls, function, doomed, core_block(function, id));
-    calls->doomed[function->id] = doomed;
-}
-
 Calls *calls_create(Arena *arena, CoreProgram *program) {
-    Calls *calls =
-        ARENA_NEW(arena, Calls, arena, program, graph_build(arena, program),
-                  traits_create(arena, program->source), ARENA_ARRAY(arena, bool *, program->functions.len),
-                  ARENA_ARRAY(arena, EffectExtent, program->functions.len));
-    VEC_EACH (group, calls->graph.groups) {
-        EffectExtent worst = EXTENT_NONE;
-        VEC_EACH (function, group->members) {
-            EffectExtent extent = function_extent(calls, *function, group->recursive);
-            if (extent > worst) worst = extent;
-        }
-        VEC_EACH (function, group->members)
-            calls->extent[(*function)->id] = worst;
-        VEC_EACH (function, group->members)
-            find_doomed(calls, *function);
-    }
-    return calls;
+    CallGraph graph = graph_build(arena, program);
+    return ARENA_NEW(arena, Calls, arena, program, graph, traits_create(arena, program->source),
+                     doomed_blocks(arena, program, &graph));
 }
 
 const Function *instr_target(const Calls *calls, const Instr *instr) {

@@ -7,9 +7,10 @@
 // lends a slice which may be shared.
 #pragma once
 
-#include "safety/judge.h"
+#include "analysis/graph.h"
 
 typedef struct Copies Copies;
 
-Copies *copies_find(Calls *calls);
+// `doomed` is as doomed.h gives it: a write on the way to a trap asks nothing of a caller.
+Copies *copies_find(Arena *arena, CoreProgram *program, const CallGraph *graph, bool **doomed);
 bool may_copy(const Copies *copies, const Function *function, const Instr *instr);

@@ -1,7 +1,9 @@
-#include "safety/copies.h"
+#include "analysis/copies.h"
 
+#include "analysis/escape.h"
 #include "analysis/place.h"
 #include "core/build.h"
+#include "core/cfg.h"
 
 // Whether a slot's outermost storage may have another owner. Where paths meet, the greater holds.
 typedef enum {
@@ -18,7 +20,9 @@ typedef struct {
 } Sharings;
 
 struct Copies {
-    Calls *calls;
+    Arena *arena;
+    const CoreProgram *program;
+    bool **doomed;
     Escapes *escapes;
     Sharings *summaries; // By function.
 };
@@ -63,7 +67,7 @@ static bool reaches_inner_storage(const Study *study, const Instr *instr, uint32
     const Operand *place = &instr->args.items[index];
     const Type *type = core_var_type(study->function, place->var);
     for (uint32_t i = 0; i < place->steps.len; i++) {
-        type = core_step_type(study->copies->calls->program, type, &place->steps.items[i]);
+        type = core_step_type(study->copies->program, type, &place->steps.items[i]);
         if (needs_exclusive(study, instr, index, i + 1, type)) return true;
     }
     return false;
@@ -159,8 +163,7 @@ static Sharing step(Study *study, VarId slot, BlockId block, const Instr *instr,
             return instr->op == OP_CLOSURE || study->is_kept[instr->result] ? SHARED : sharing;
         if (needs_exclusive(study, instr, i, 0, core_var_type(study->function, slot))) {
             study->summary->copies[instr->result] |= sharing == SHARED;
-            study->overwrites |=
-                sharing == AS_LENT && !study->copies->calls->doomed[study->function->id][block];
+            study->overwrites |= sharing == AS_LENT && !study->copies->doomed[study->function->id][block];
         }
         if (place->steps.len > 0) return EXCLUSIVE;
         if (instr->op != OP_WRITE) return after_loan(study, instr, i, sharing);
@@ -261,9 +264,9 @@ static bool study_function(const Copies *copies, const Function *function, bool 
     Sharings *summary = &copies->summaries[function->id];
     if (function->blocks.len == 0) return false;
     if (!summary->copies)
-        *summary = (Sharings){ARENA_ARRAY(copies->calls->arena, bool, function->vars.len),
-                              ARENA_ARRAY(copies->calls->arena, Sharing, function->params.len),
-                              ARENA_ARRAY(copies->calls->arena, bool, function->params.len)};
+        *summary = (Sharings){ARENA_ARRAY(copies->arena, bool, function->vars.len),
+                              ARENA_ARRAY(copies->arena, Sharing, function->params.len),
+                              ARENA_ARRAY(copies->arena, bool, function->params.len)};
     Arena *arena = arena_create();
     uint32_t count = function->vars.len;
     Study study = {copies,
@@ -283,12 +286,12 @@ static bool study_function(const Copies *copies, const Function *function, bool 
     return study.changed;
 }
 
-Copies *copies_find(Calls *calls) {
-    Copies *copies = ARENA_NEW(calls->arena, Copies, calls,
-                               escapes_create(calls->arena, calls->program, calls->traits,
-                                              call_sites_create(calls->arena, calls->program)),
-                               ARENA_ARRAY(calls->arena, Sharings, calls->program->functions.len));
-    VEC_EACH (group, calls->graph.groups)
+Copies *copies_find(Arena *arena, CoreProgram *program, const CallGraph *graph, bool **doomed) {
+    Copies *copies = ARENA_NEW(arena, Copies, arena, program, doomed,
+                               escapes_create(arena, program, traits_create(arena, program->source),
+                                              call_sites_create(arena, program)),
+                               ARENA_ARRAY(arena, Sharings, program->functions.len));
+    VEC_EACH (group, graph->groups)
         for (bool changed = true; changed;) {
             changed = false;
             VEC_EACH (function, group->members)
