@@ -17,7 +17,6 @@ Mode = list[str]
 EVALUATOR: Mode = ["--eval"]
 SEEDS_FOR_OPTIMISED_SHARING = 4
 SEEDS_FOR_CLAIMS = 20  # One seed in so many also tries claims.
-OWNERSHIP_CODES = {"use-after-move", "move-from-borrow", "overlapping-borrow", "escaping-borrow"}
 RECORDING: Mode = ["-O0", "--verify", "--record-profile"]
 
 
@@ -115,19 +114,6 @@ def check_program(cinch: Path, seed: int, shrinks: bool = False) -> Counter[str]
         shrink(program, still_fails)
         mismatch = find_mismatch(program.text(), cinch, modes) or mismatch
     raise keep(files_of(program.text()), f"program-{seed}", mismatch.report)
-
-
-def check_reckless(cinch: Path, seed: int, _shrinks: bool = False) -> Counter[str]:
-    """A program that may break a rule of ownership is refused for that, or else runs as cleanly as any other."""
-    source = Generator(seed, is_reckless=True).program().text()
-    with sandbox_for(parse_case(source), cinch) as sandbox:
-        outcome = sandbox.run(["cinch", "check", MAIN], [])
-    codes = set(re.findall(r"(?m)^error\[([\w-]+)\]", outcome.err))
-    if outcome.status == 1 and codes and codes <= OWNERSHIP_CODES:
-        return Counter(f"reckless refused: {code}" for code in codes)
-    if mismatch := find_mismatch(source, cinch, [["-O0", "--verify"], ["-O2", "--verify"]]):
-        raise keep(files_of(source), f"reckless-{seed}", mismatch.report)
-    return Counter(["reckless accepted"])
 
 
 def check_soundness(cinch: Path, seed: int, _shrinks: bool = False) -> Counter[str]:

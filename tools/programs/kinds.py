@@ -11,12 +11,14 @@ from pathlib import Path
 from tools.build import compiler
 from tools.case import CaseError
 from tools.common import JOBS, ToolError
-from tools.programs.check import SEEDS_FOR_CLAIMS, check_program, check_reckless, check_soundness
+from tools.programs.check import SEEDS_FOR_CLAIMS, check_program, check_soundness
 from tools.programs.hazards import generics, nans, partials, rules, statics
 from tools.programs.hazards.edits import check_edits
 from tools.programs.hazards.trial import Hazard
 from tools.programs.loops import check_loops
+from tools.programs.mutants import check_mutants
 from tools.programs.rebuilds import check_rebuilds
+from tools.programs.reckless import check_reckless
 from tools.programs.threads import check_threads
 
 # Takes the compiler, a seed, and whether to shrink a program that fails. Counts the verdicts, or raises a CaseError.
@@ -35,6 +37,7 @@ HAZARDS: dict[str, Check] = {**{hazard.name: hazard for hazard in SCENARIOS}, "e
 KINDS: dict[str, Check] = {
     "general": check_program,
     "reckless": check_reckless,
+    "mutants": check_mutants,
     "claims": check_soundness,
     "loops": check_loops,
     "rebuilds": check_rebuilds,
