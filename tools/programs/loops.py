@@ -60,8 +60,18 @@ class Loop:
             forms += [block("for d in 0 ..< 2", [f"total += xs[{at} + d]"])]
         return self.random.choice(forms)
 
+    def relaxation(self) -> list[str]:
+        """Reads the array that it writes to: at a fixed place, and at one that moves."""
+        choice = self.random.choice
+        nested = ("grid[k][i]", choice(["grid[k][from + 3]", "grid[1][7]"]), choice(["grid[s][i]", "grid[1][i]"]))
+        target, fixed, moving = choice([nested, ("out[i + k]", choice(["out[k + 5]", "out[s]"]), "out[i + s]")])
+        forms = [f"{target} := via", f"if via > {target} then {target} := via", f"{target} := max {target} via"]
+        return [f"let via = {fixed} + {moving}", choice(forms)]
+
     def text(self) -> str:
         body = [self.statement(True) for _ in range(self.random.choice([1, 1, 2, 3]))]
+        if self.random.random() < 0.25:
+            body = self.relaxation()
         if self.random.random() < 0.7:
             loop = [block(self.random.choice(HEADS), body)]
         else:

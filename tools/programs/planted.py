@@ -92,6 +92,7 @@ FAULTS = [
         "",
         ("loops",),
     ),
+    Fault("loops/held", "src/opt/loops/version.c", "clip_to_held_reads(&writer->whole);", "", ("loops",)),
     Fault("loops/scan", "src/opt/loops/vectors.c", "PRIM_OR, state", "PRIM_AND, state", ("loops",)),
     Fault(
         "loops/owner",

@@ -1,5 +1,6 @@
 #include "llvm/backend/machine.h"
 
+#include "llvm/backend/blends.h"
 #include "llvm/backend/frames.h"
 #include "llvm/backend/passes.h"
 #include "llvm/backend/runtime.h"
@@ -147,6 +148,8 @@ static void prepare_functions(Generator *gen) {
         guest_check_stack(gen, function);
         guest_keep_errno(gen, function);
         if (gen->program->target->architecture == ARCH_X86_64) relax_tail_calls(function);
+        if (gen->program->target->architecture == ARCH_X86_64 && gen->options.optimise)
+            blends_keep_stores(function);
         // Without a profile, LLVM moves to the cold section each block whose share of this count rounds to
         // zero.
         if (gen->options.optimise && gen->program->measured_counts.len == 0 && !is_bare(gen))

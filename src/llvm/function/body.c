@@ -15,6 +15,7 @@ enum { USUAL_ALIGNMENT = 16 };
 typedef struct {
     LLVMBasicBlockRef block;
     Vec(Value) params;
+    bool is_begun; // A jump to it from now on is a jump back.
 } Join;
 
 typedef struct {
@@ -129,7 +130,9 @@ static void write_terminator(Writer *writer, const Terminator *end) {
         break;
     case END_JUMP:
         jump_to(gen, &writer->joins[end->target], args);
-        if (core_block(body->function, end->target)->is_remainder) ir_keep_loop_scalar(gen);
+        // On a jump into the loop, the mark could pass to the latch of the loop before it.
+        if (core_block(body->function, end->target)->is_remainder && writer->joins[end->target].is_begun)
+            ir_keep_loop_scalar(gen);
         break;
     case END_SWITCH:
         decision_emit(gen, body->function, end, args, writer->blocks);
@@ -142,6 +145,7 @@ static void write_block(Writer *writer, BlockId id) {
     const Block *block = core_block(body->function, id);
     const Instr *tail_call = plan_tail_call(body->gen->plan, body->function, block);
     ir_move_to(body->gen, writer->blocks[id]);
+    writer->joins[id].is_begun = true;
     for (uint32_t i = 0; i < block->params.len; i++) {
         Value param = writer->joins[id].params.items[i];
         // Nothing then reads its upper half, which the back end drops.

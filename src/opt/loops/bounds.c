@@ -54,6 +54,12 @@ void bounds_require(Bounds *bounds, Bound low, Bound high) {
     }
 }
 
+void bounds_prefer(Bounds *bounds, Bound low, Bound high) {
+    Block *block = core_block(bounds->builder->function, bounds->builder->block);
+    bounds_require(bounds, low, high);
+    if (block->end.kind == END_SWITCH) switch_drop_weights(&block->end);
+}
+
 static bool is_constant(Bound bound, Whole value) {
     return !bound.var && bound.value == value;
 }

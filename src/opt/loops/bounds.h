@@ -61,3 +61,6 @@ void bounds_fail_if(Bounds *bounds, VarId condition);
 
 // Goes to `fail` unless `low <= high`.
 void bounds_require(Bounds *bounds, Bound low, Bound high);
+
+// The same, where failing is nothing unusual. Not for a rehearsal.
+void bounds_prefer(Bounds *bounds, Bound low, Bound high);

@@ -96,7 +96,7 @@ bool loop_writes(const CountedLoop *loop, const Path *path) {
 }
 
 // A field of one constructor among several is there only where the loop has tested for it.
-static bool is_same_place(CountedLoop *loop, const Operand *place, uint32_t depth) {
+static bool stays_in_place(CountedLoop *loop, const Operand *place, uint32_t depth) {
     for (uint32_t i = 0; i < depth; i++) {
         const Step *step = &place->steps.items[i];
         if (step->kind == STEP_FIELD ? loop_path(loop, place, i)->type->data->constructors.len > 1
@@ -107,7 +107,7 @@ static bool is_same_place(CountedLoop *loop, const Operand *place, uint32_t dept
 }
 
 bool loop_is_steady(CountedLoop *loop, const Operand *place, uint32_t depth) {
-    if (!is_same_place(loop, place, depth)) return false;
+    if (!stays_in_place(loop, place, depth)) return false;
     VEC_EACH (written, loop->written)
         if (path_contains(*written, loop_path(loop, place, depth))) return false;
     return true;
@@ -162,8 +162,15 @@ static bool is_only_measured(const CountedLoop *loop, const uint32_t *uses, VarI
     return measured > 0 && measured == uses[var];
 }
 
+bool loop_holds(const CountedLoop *loop, const Instr *read) {
+    VEC_EACH (held, loop->held)
+        if (*held == read) return true;
+    return false;
+}
+
 static Invariance invariance_of_read(CountedLoop *loop, const uint32_t *uses, const Instr *read) {
     const Operand *place = &read->args.items[0];
+    if (loop_holds(loop, read)) return INVARIANT;
     if (!loop_is_steady(loop, place, place->steps.len)) return VARIES;
     if (!loop_writes(loop, loop_path(loop, place, place->steps.len))) return INVARIANT;
     return is_only_measured(loop, uses, read->result) ? LENGTH_INVARIANT : VARIES;
@@ -211,7 +218,7 @@ static void count_uses(const CountedLoop *loop, OperandList operands, uint32_t *
 }
 
 // Uses after the loop are the original's. The table of names is free until a copy is made.
-static void find_invariants(CountedLoop *loop) {
+void loop_find_invariants(CountedLoop *loop) {
     const Function *function = loop->nest->function;
     uint32_t *uses = loop->nest->names;
     VEC_EACH (instr, loop->instrs)
@@ -375,6 +382,6 @@ CountedLoop *counted_loop_find(Nest *nest, BlockId header) {
                                   .paths = {nest->arena, nest->program});
     if (core_block(nest->function, header)->params.len == 0 || !gather_instrs(loop) || !find_exits(loop))
         return nullptr;
-    find_invariants(loop);
+    loop_find_invariants(loop);
     return find_counter(loop) ? loop : nullptr;
 }

@@ -36,7 +36,8 @@ typedef struct {
     BlockId body, exit;  // Where the header's test leads.
     Paths paths;
     Vec(Path *) written;
-    Map invariants; // By variable.
+    Map invariants;    // By variable.
+    InstrRefList held; // Reads that count as invariant, though they are so only for a time: see overlap.h.
     // It goes on while `counter + offset` is below `limit`, or above it if it descends.
     VarId counter, step, offset, limit; // `offset` may be NO_VAR.
     bool descends, subtracts_offset, includes_limit;
@@ -45,6 +46,11 @@ typedef struct {
 
 // Null unless the loop is counted, and does nothing but compute, trap, allocate, and read and write places.
 CountedLoop *counted_loop_find(Nest *nest, BlockId header);
+
+// Finds the invariants anew, after reads have been added to `held`.
+void loop_find_invariants(CountedLoop *loop);
+
+bool loop_holds(const CountedLoop *loop, const Instr *read);
 
 bool loop_has_block(const CountedLoop *loop, BlockId block);
 bool loop_defines(const CountedLoop *loop, VarId var);

@@ -121,7 +121,10 @@ static const Operand *measured_place(const CountedLoop *loop, const Instr *instr
 void hoist_instr(Bounds *bounds, const Instr *instr) {
     CountedLoop *loop = bounds->loop;
     const Operand *place = instr->op == OP_READ ? &instr->args.items[0] : measured_place(loop, instr);
-    if (place) guard_way_to(bounds, place, place->steps.len);
+    if (loop_holds(loop, instr))
+        guard_step(bounds, place, place->steps.len - 1);
+    else if (place)
+        guard_way_to(bounds, place, place->steps.len);
     if (instr_has_check(loop, instr) && !guard_instr(bounds, instr))
         bounds_require(bounds, bound_constant(1), bound_constant(0));
     Instr copy = copy_renamed(loop, instr);
@@ -161,7 +164,7 @@ void guard_counter(Bounds *bounds, Whole fewest) {
     Bound span = loop->descends ? bound_compute(bounds, PRIM_SUBTRACT, start, last)
                                 : bound_compute(bounds, PRIM_SUBTRACT, last, start);
     bounds_require(bounds, bound_constant(1), step);
-    bounds_require(bounds, bound_compute(bounds, PRIM_MULTIPLY, step, bound_constant(fewest - 1)), span);
+    bounds_prefer(bounds, bound_compute(bounds, PRIM_MULTIPLY, step, bound_constant(fewest - 1)), span);
     bounds->further_rounds = bound_compute(bounds, PRIM_DIVIDE, span, step);
     if (step.var || step.value != 1)
         last = bound_compute(bounds, forth, start,

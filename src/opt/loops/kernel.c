@@ -1,6 +1,7 @@
 #include "opt/loops/kernel.h"
 
 #include "opt/clone.h"
+#include "opt/loops/stores.h"
 #include "opt/simplify.h"
 
 // The making of one kernel.
@@ -82,14 +83,13 @@ static void find_written(Outliner *outliner) {
                         instr);
 }
 
-// The loop's counter and sums go in and come out through slots. Returns the caller's.
-static VarList fill_kernel(Outliner *outliner, const Block *first) {
+// The loop's counter and sums go in and come out through slots, which are its first parameters.
+static void fill_kernel(Outliner *outliner, const Block *first) {
     Function *function = outliner->caller.function;
     Builder *entry = &outliner->entry;
-    VarList slots = {}, state = {}, values = {};
+    VarList state = {}, values = {};
     VEC_EACH (param, first->params) {
-        VEC_PUSH(outliner->arena, &slots, build_slot(&outliner->caller, *param));
-        VEC_PUSH(outliner->arena, &state, add_parameter(outliner, VEC_LAST(slots), MODE_INOUT));
+        VEC_PUSH(outliner->arena, &state, add_parameter(outliner, *param, MODE_INOUT));
         VEC_PUSH(outliner->arena, &values, build_read(entry, core_operand(VEC_LAST(state), entry->span)));
     }
     move_block(outliner, first);
@@ -101,7 +101,6 @@ static VarList fill_kernel(Outliner *outliner, const Block *first) {
         build_write(entry, core_operand(*slot, entry->span),
                     build_block_param(entry, entry->block, core_var_type(entry->function, *slot)));
     build_return(entry, build_unit(entry));
-    return slots;
 }
 
 static Symbol name_of(CoreProgram *program, const Function *function, const char *suffix) {
@@ -109,31 +108,76 @@ static Symbol name_of(CoreProgram *program, const Function *function, const char
                      arena_format(program->context->arena, "%s.%s", function->name->text, suffix));
 }
 
-static void build_dispatch(Outliner *outliner, Function *kernel) {
+static VarId build_vector_level(Builder *builder) {
+    return build_primitive(builder, PRIM_VECTOR_LEVEL, nullptr,
+                           types_builtin(builder->program->types)->integer, (VarList){});
+}
+
+static void build_call_with(Builder *builder, Function *callee, OperandList args) {
+    build_instr(builder, callee->result, (Instr){OP_CALL, .callee = callee, .args = args});
+}
+
+// Calls the copy for the widest profile that the machine has, which is above the program's own. It stays out
+// of the caller, which is then still small enough to be inlined.
+static Function *add_chooser(CoreProgram *program, Function *kernel) {
+    Function *chooser = clone_function(program, kernel, name_of(program, kernel, "wide"));
+    chooser->attributes.inline_hint = AST_INLINE_NEVER;
+    chooser->blocks = (typeof(chooser->blocks)){};
+    Builder choice = {program, chooser, core_add_block(program, chooser), kernel->span};
+    build_switch(&choice, build_vector_level(&choice));
+    uint32_t lowest = program->target->level + 1, level = lowest;
+    while (target_at_level(program->target, level + 1))
+        level++;
+    for (; level >= lowest; level--) {
+        const Target *profile = target_at_level(program->target, level);
+        Function *copy = clone_function(program, kernel, name_of(program, kernel, profile->name));
+        copy->profile = profile;
+        Builder arm = choice;
+        arm.block = build_block(&arm);
+        if (level == lowest)
+            build_default_arm(&choice, arm.block);
+        else
+            build_arm(&choice, level, arm.block);
+        build_call_with(&arm, copy, core_operands(program, chooser->params, arm.span));
+        build_return(&arm, build_unit(&arm));
+    }
+    function_compact(chooser);
+    return chooser;
+}
+
+// Each way has slots of its own, so that the short one keeps its state in registers.
+static void build_run(Outliner *outliner, BlockId block, Function *callee, VarList state) {
+    Builder builder = outliner->caller;
+    builder.block = block;
+    OperandList args = operands_copy(builder.program->context->arena, outliner->args);
+    VarList after = {};
+    for (uint32_t i = 0; i < state.len; i++)
+        args.items[i].var = build_slot(&builder, state.items[i]);
+    build_call_with(&builder, callee, args);
+    for (uint32_t i = 0; i < state.len; i++)
+        VEC_PUSH(outliner->arena, &after,
+                 build_read(&builder, core_operand(args.items[i].var, builder.span)));
+    build_jump(&builder, outliner->blocks.exit, after);
+}
+
+static void build_dispatch(Outliner *outliner, Function *kernel, VarList state) {
     Builder *builder = &outliner->caller;
     CoreProgram *program = builder->program;
     const BuiltinTypes *builtin = types_builtin(program->types);
-    BlockId dispatch = builder->block, after = build_block(builder);
-    build_switch(builder,
-                 build_primitive(builder, PRIM_VECTOR_LEVEL, nullptr, builtin->integer, (VarList){}));
-    uint32_t level = program->target->level;
-    while (target_at_level(program->target, level + 1))
-        level++;
-    for (; level + 1 > program->target->level; level--) {
-        const Target *profile = target_at_level(program->target, level);
-        bool is_own = level == program->target->level;
-        Function *copy =
-            is_own ? kernel : clone_function(program, kernel, name_of(program, kernel, profile->name));
-        copy->profile = is_own ? nullptr : profile;
-        builder->block = dispatch;
-        BlockId arm = build_block(builder);
-        builder->block = (is_own ? build_default_arm(builder, arm) : build_arm(builder, level, arm))->target;
-        build_instr(
-            builder, builtin->unit,
-            (Instr){OP_CALL, .callee = copy, .args = operands_copy(program->context->arena, outliner->args)});
-        build_jump(builder, after, (VarList){});
+    BlockId is_long = build_block(builder), wide = build_block(builder), own = build_block(builder);
+    BlockId ways_to_own[] = {build_block(builder), build_block(builder)};
+    build_branch(builder, outliner->blocks.is_long, is_long, ways_to_own[0]);
+    builder->block = is_long;
+    VarId lowest = build_bits(builder, builtin->integer, program->target->level);
+    VarId has_wider = build_primitive(builder, PRIM_LESS, builtin->integer, builtin->boolean,
+                                      CORE_VARS(lowest, build_vector_level(builder)));
+    build_branch(builder, has_wider, wide, ways_to_own[1]);
+    for (uint32_t i = 0; i < 2; i++) {
+        builder->block = ways_to_own[i];
+        build_jump(builder, own, (VarList){});
     }
-    builder->block = after;
+    build_run(outliner, wide, add_chooser(program, kernel), state);
+    build_run(outliner, own, kernel, state);
 }
 
 void outline_kernels(CoreProgram *program, Layouts *layouts, Function *function, KernelList kernels) {
@@ -155,13 +199,12 @@ void outline_kernels(CoreProgram *program, Layouts *layouts, Function *function,
                              &definitions};
         find_written(&outliner);
         *first = (Block){.params = original.params};
-        VarList state = fill_kernel(&outliner, &original);
+        fill_kernel(&outliner, &original);
         function_compact(kernel);
         simplify(program, layouts, kernel);
-        build_dispatch(&outliner, kernel);
-        VEC_EACH (slot, state)
-            *slot = build_read(&outliner.caller, core_operand(*slot, span));
-        build_jump(&outliner.caller, kernels.items[i].exit, state);
+        blend_stores(program, kernel);
+        function_compact(kernel);
+        build_dispatch(&outliner, kernel, original.params);
     }
     arena_destroy(arena);
 }

@@ -6,7 +6,7 @@ static bool is_push(const Instr *instr) {
     return instr->op == OP_PRIMITIVE && instr->primitive == PRIM_ARRAY_PUSH;
 }
 
-static bool is_same_place(const Operand *left, const Operand *right) {
+bool is_same_place(const Operand *left, const Operand *right) {
     if (left->var != right->var || left->steps.len != right->steps.len) return false;
     for (uint32_t i = 0; i < left->steps.len; i++) {
         const Step *a = &left->steps.items[i], *b = &right->steps.items[i];
@@ -92,15 +92,13 @@ static bool is_claimed(const OperandList *claimed, Operand place) {
     return false;
 }
 
-// Rows may share a buffer, and one that no round writes to must not be copied. So the original loop has them
-// until it has written.
-static void require_own_rows(Bounds *bounds, const Operand *place, uint32_t depth) {
+// A shared array or row that no round writes to must not be copied. So the original loop has them until it
+// has written.
+static void require_owned(Bounds *bounds, const Operand *place, uint32_t depth) {
     Builder *builder = bounds->builder;
-    bool is_row = false;
-    for (uint32_t i = 1; i <= depth; i++) {
-        is_row |= place->steps.items[i - 1].kind == STEP_INDEX;
+    for (uint32_t i = 0; i <= depth; i++) {
         const Type *type = loop_path(bounds->loop, place, i)->type;
-        if (!is_row || !type_is_storage(type) || !type_element(type)) continue;
+        if (!type_is_storage(type) || !type_element(type)) continue;
         VarId row = build_read(builder, steady_place(bounds->loop, place, i));
         bounds_fail_if(bounds,
                        build_primitive(builder, PRIM_IS_SHARED, type_element(type),
@@ -123,7 +121,7 @@ void claim_storage(Bounds *bounds, bool is_sure) {
             if (place->steps.items[i].kind == STEP_INDEX) guard_step(bounds, place, i);
         builder->span = (*it)->span;
         if (loop->has_side_exit || !loop_always_runs(loop, (*it)->result))
-            require_own_rows(bounds, place, depth);
+            require_owned(bounds, place, depth);
         if (pushes)
             make_room(bounds, *it, pushes, is_sure);
         else

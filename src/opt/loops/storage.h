@@ -4,6 +4,9 @@
 
 #include "opt/loops/guards.h"
 
+// Whether the two are spelt alike.
+bool is_same_place(const Operand *left, const Operand *right);
+
 // How many of the values on the way along a place that is written, from its root on, can be made exclusive
 // before the loop and then stay so.
 uint32_t exclusive_depth(CountedLoop *loop, const Instr *write);

@@ -1,6 +1,9 @@
 #include "opt/loops/vectors.h"
 
 #include "opt/loops/copy.h"
+#include "opt/loops/overlap.h"
+
+#include <sys/param.h>
 
 enum { MAX_ELEMENT_STRIDE = 4 };
 
@@ -112,6 +115,21 @@ bool loop_suits_vectors(CountedLoop *loop) {
     return has_access;
 }
 
+uint64_t loop_widest_element(const CountedLoop *loop) {
+    uint64_t widest = 1;
+    VEC_EACH (it, loop->instrs) {
+        const Instr *instr = *it;
+        bool stores =
+            instr->op == OP_WRITE || (instr->op == OP_PRIMITIVE && instr->primitive == PRIM_ARRAY_PUSH);
+        bool loads = (instr->op == OP_READ || instr->op == OP_INDEX)
+                     && !loop_is_invariant(loop, instr->result) && !loop_reads_length(loop, instr->result);
+        if (!stores && !loads) continue;
+        const Type *type = loop_type(loop, stores ? instr->args.items[1].var : instr->result);
+        widest = MAX(widest, layout_of(loop->nest->layouts, type)->size);
+    }
+    return widest;
+}
+
 // Scans
 
 // The one index of the read that changes, if it follows from the counter.
@@ -128,8 +146,9 @@ static VarId moving_index(const CountedLoop *loop, const Instr *read, uint32_t *
     return index && loop_stride(loop, index, false, &stride) && stride != 0 ? index : NO_VAR;
 }
 
-// A round may write to the element that it has read, and to no other that is scanned.
-static bool is_overwritten(CountedLoop *loop, const Instr *read, VarId index, uint32_t depth) {
+// A round may write to the element that it has read, and to no other that is scanned. Where that must be
+// tested as the program runs, and `bounds` is given, the test is written.
+static bool is_overwritten(CountedLoop *loop, const Instr *read, uint32_t depth, Bounds *bounds) {
     const Operand *place = &read->args.items[0];
     const Path *path = loop_path(loop, place, place->steps.len);
     bool is_read = false;
@@ -137,9 +156,12 @@ static bool is_overwritten(CountedLoop *loop, const Instr *read, VarId index, ui
         is_read |= *instr == read;
         if ((*instr)->args.len == 0 || !changes_place(loop->nest->function, *instr, 0)) continue;
         const Operand *written = &(*instr)->args.items[0];
-        if (paths_overlap(loop_path(loop, written, written->steps.len), path)
-            && !(is_read && written->steps.len > depth && written->steps.items[depth].index == index))
-            return true;
+        if (!paths_overlap(loop_path(loop, written, written->steps.len), path)) continue;
+        if (!is_read || written->steps.len <= depth) return true;
+        VarId from = place->steps.items[depth].index, to = written->steps.items[depth].index;
+        if (from == to) continue;
+        if (!walk_other_rows(loop, place, written, depth)) return true;
+        if (bounds) require_no_carry(bounds, from, to);
     }
     return false;
 }
@@ -155,13 +177,14 @@ bool may_scan(CountedLoop *loop, VarId var) {
         if (whole->steps.items[i].kind != STEP_FIELD
             || loop_path(loop, whole, i)->type->data->constructors.len > 1)
             return false;
-    return loop_is_steady(loop, whole, depth) && !is_overwritten(loop, read, index, depth);
+    return loop_is_steady(loop, whole, depth) && !is_overwritten(loop, read, depth, nullptr);
 }
 
 Guard guard_scan(Bounds *bounds, VarId var) {
     const Instr *read = loop_definition(bounds->loop, var);
     uint32_t depth = 0;
     moving_index(bounds->loop, read, &depth);
+    if (bounds->builder && read->op == OP_READ) is_overwritten(bounds->loop, read, depth, bounds);
     return read->op == OP_INDEX ? guard_instr(bounds, read) : guard_step(bounds, &read->args.items[0], depth);
 }
 

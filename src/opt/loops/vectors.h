@@ -7,6 +7,9 @@
 // It has one way out, and only computes with numbers that lie side by side. A wrong guess costs only code.
 bool loop_suits_vectors(CountedLoop *loop);
 
+// In bytes, among those that it loads and stores.
+uint64_t loop_widest_element(const CountedLoop *loop);
+
 // Whether the variable is an element that can be read ahead of its round, with the value that it will have.
 bool may_scan(CountedLoop *loop, VarId var);
 

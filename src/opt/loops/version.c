@@ -2,11 +2,17 @@
 
 #include "analysis/effects.h"
 #include "opt/loops/copy.h"
+#include "opt/loops/overlap.h"
 #include "opt/loops/storage.h"
 #include "opt/loops/vectors.h"
 
-// The fewest rounds that repay the tests before them, and a call of a kernel.
-enum { FEWEST_ROUNDS = 6, FEWEST_VECTOR_ROUNDS = 16 };
+#include <sys/param.h>
+
+// The fewest rounds that repay the tests before them, and a scan of their data.
+enum { FEWEST_ROUNDS = 6, FEWEST_SCANNED_ROUNDS = 16 };
+// A kernel for a wider profile takes so many bytes of each array at a time, and repays its call from there
+// on.
+enum { WIDE_BYTES = 128 };
 // A scalar loop must lose this many tests in each round.
 enum { LEAST_GAIN = 2 };
 // Rounds whose data is scanned at once, and is then still in the nearest cache.
@@ -30,6 +36,7 @@ typedef struct {
     Map timings;         // By instruction or step.
     Bounds whole, chunk; // The rehearsals.
     bool vectorises, is_chunked, keeps_checks, is_outlined;
+    bool only_widens; // The original loop has no test to lose, and vectorises as it stands.
 } Plan;
 
 static Guard guard_check(Bounds *bounds, const Check *check) {
@@ -117,6 +124,22 @@ static uint32_t plan_for_scalars(Plan *plan) {
     return gain;
 }
 
+static bool has_tests(Plan *plan) {
+    CountedLoop *loop = plan->loop;
+    VEC_EACH (instr, loop->instrs)
+        if ((*instr)->op == OP_GLOBAL || !instr_has_only(loop->nest->function, *instr, EFFECT_READS))
+            return true;
+    return false;
+}
+
+static Whole fewest_wide_rounds(const Plan *plan) {
+    return MAX(WIDE_BYTES / loop_widest_element(plan->loop), FEWEST_SCANNED_ROUNDS);
+}
+
+static Whole fewest_rounds(const Plan *plan) {
+    return plan->only_widens ? 1 : plan->is_chunked ? FEWEST_SCANNED_ROUNDS : FEWEST_ROUNDS;
+}
+
 static bool is_spared(const Plan *plan, const void *check) {
     return map_get(&plan->timings, map_key(check));
 }
@@ -181,7 +204,7 @@ static void write_guards(Writer *writer) {
     VEC_EACH (instr, core_block(writer->builder.function, loop->header)->instrs)
         hoist(writer, instr);
     hoist_with_operands(writer, loop->step);
-    guard_counter(&writer->whole, plan->is_outlined ? FEWEST_VECTOR_ROUNDS : FEWEST_ROUNDS);
+    guard_counter(&writer->whole, fewest_rounds(plan));
     // What a round adds to a sum may be computed after that is used.
     for (uint32_t i = 0; !loop->has_lazy_value && i < loop->instrs.len; i++)
         hoist(writer, loop->instrs.items[i]);
@@ -194,6 +217,7 @@ static void write_guards(Writer *writer) {
     for (uint32_t i = 0; plan->is_chunked && i < plan->chunk.scans.len; i++)
         guard_scan(&writer->whole, plan->chunk.scans.items[i]);
     claim_storage(&writer->whole, !plan->keeps_checks && !plan->is_chunked && !loop->has_side_exit);
+    clip_to_held_reads(&writer->whole);
 }
 
 // The copy
@@ -260,6 +284,33 @@ static void write_chunks(Writer *writer, BlockId entry, BlockId done) {
     write_rounds(plan, &chunk, start, start);
 }
 
+// After a copy that was stopped for its held reads, the tests are made again for the rounds that are left.
+static void write_sequel(Writer *writer, BlockId before, BlockId done) {
+    CountedLoop *loop = writer->plan->loop;
+    Builder builder = writer->builder;
+    builder.block = done;
+    if (loop->held.len == 0) {
+        build_jump(&builder, loop->header, params_of(&builder, done));
+        return;
+    }
+    Bounds bounds = writer->whole;
+    bounds.builder = &builder;
+    copy_bind(loop, done);
+    build_count_test(&bounds, copy_name(loop, loop->counter), build_leave(builder, done, loop->header),
+                     build_leave(builder, done, before));
+    copy_bind(loop, before);
+}
+
+static VarId build_is_long(Writer *writer) {
+    Builder *builder = &writer->builder;
+    const BuiltinTypes *builtin = types_builtin(builder->program->types);
+    if (fewest_rounds(writer->plan) >= fewest_wide_rounds(writer->plan)) return build_bool(builder, true);
+    VarId fewest = bound_var(&writer->whole, bound_constant(fewest_wide_rounds(writer->plan) - 1));
+    VarId further = bound_var(&writer->whole, writer->whole.further_rounds);
+    return build_primitive(builder, PRIM_LESS_EQUAL, builtin->integer, builtin->boolean,
+                           CORE_VARS(fewest, further));
+}
+
 static Kernel write_version(Plan *plan, const Interval *intervals) {
     CountedLoop *loop = plan->loop;
     Nest *nest = loop->nest;
@@ -267,8 +318,6 @@ static Kernel write_version(Plan *plan, const Interval *intervals) {
         plan, {nest->program, nest->function, .span = core_block(nest->function, loop->header)->end.span}};
     Builder *builder = &writer.builder;
     BlockId before = copy_header(loop, builder), done = copy_header(loop, builder);
-    builder->block = done;
-    build_jump(builder, loop->header, params_of(builder, done));
     copy_redirect_entries(loop, before);
     writer.whole =
         (Bounds){loop, intervals, builder, build_leave(*builder, before, loop->header), &plan->whole};
@@ -276,6 +325,8 @@ static Kernel write_version(Plan *plan, const Interval *intervals) {
     write_guards(&writer);
 
     builder->span = core_block(nest->function, loop->header)->end.span;
+    write_sequel(&writer, before, done);
+    VarId is_long = plan->is_outlined ? build_is_long(&writer) : NO_VAR;
     BlockId entry = copy_header(loop, builder);
     build_jump(builder, entry, params_of(builder, before));
     builder->block = entry;
@@ -284,7 +335,7 @@ static Kernel write_version(Plan *plan, const Interval *intervals) {
     else
         write_rounds(plan, &writer.whole, entry, done);
     copy_forget_names(loop);
-    return (Kernel){entry, nest->function->blocks.len, done};
+    return (Kernel){entry, nest->function->blocks.len, done, is_long};
 }
 
 // Whether the loop is sure to end before its copy would be entered.
@@ -294,17 +345,20 @@ static bool is_too_short(const Plan *plan, const Interval *intervals) {
     Interval counter = intervals[loop->counter], limit = intervals[loop->limit];
     Whole most =
         (loop->descends ? counter.most - limit.least : limit.most - counter.least) + loop->includes_limit;
-    return most < (plan->is_outlined ? FEWEST_VECTOR_ROUNDS : FEWEST_ROUNDS);
+    return most < (plan->only_widens ? fewest_wide_rounds(plan) : fewest_rounds(plan));
 }
 
 bool version_loop(CountedLoop *loop, const Interval *intervals, KernelList *kernels) {
     Nest *nest = loop->nest;
+    hold_reads(loop);
     Plan plan = {loop, .whole = bounds_rehearse(loop, intervals, MANY_ROUNDS),
                  .chunk = bounds_rehearse(loop, intervals, CHUNK_ROUNDS)};
     plan.chunk.may_scan = may_scan;
     find_checks(&plan);
     plan.vectorises = loop_suits_vectors(loop) && plan_for_vectors(&plan);
     plan.is_outlined = plan.vectorises && kernels;
+    plan.only_widens = plan.vectorises && !has_tests(&plan);
+    if (plan.only_widens && !kernels) return false;
     if (!plan.vectorises && plan_for_scalars(&plan) < LEAST_GAIN) return false;
     if (is_too_short(&plan, intervals) || !may_hoist_lazy_values(&plan)) return false;
     VEC_EACH (check, plan.checks)

@@ -7,6 +7,7 @@
 // like the loop's header.
 typedef struct {
     BlockId first, end, exit;
+    VarId is_long; // Whether there are enough rounds for wider vectors.
 } Kernel;
 
 typedef Vec(Kernel) KernelList;
