@@ -1,5 +1,7 @@
 #include "core/build.h"
 
+#include "types/hidden.h"
+
 #include "core/vector.h"
 
 #include <assert.h>
@@ -75,6 +77,11 @@ static Mode applied_mode(const Type *type, uint32_t index) {
     for (uint32_t i = 0; i < index && type->kind == TYPE_FUNCTION; i++)
         type = function_result(type);
     return type->kind == TYPE_FUNCTION ? type->mode : MODE_BORROW;
+}
+
+bool function_takes_witnesses(const Function *function) {
+    if (function->is_lifted) return !function->is_ghost;
+    return function->definition && definition_takes_witnesses(function->definition);
 }
 
 bool function_has_op(const Function *function, Op op) {

@@ -57,6 +57,7 @@ Mode core_argument_mode(const Function *function, const Instr *instr, uint32_t i
 // vector's store and a C function do. A Cinch function asks at each write.
 bool core_overwrites_slice(const Instr *instr);
 
+bool function_takes_witnesses(const Function *function); // Of a generic one: see types/hidden.h.
 bool function_has_op(const Function *function, Op op);
 bool function_is_standard(const CoreProgram *program, const Function *function); // By its span.
 

@@ -96,6 +96,8 @@ typedef struct {
     Span span;
     bool unchecked; // The bounds are known to hold.
     bool is_kept;   // Of a cut: the callee may keep the slice, and so is lent a copy on the heap.
+    // Of a field, in one of the writes of an update: its record's refinements need not hold before, or after.
+    bool was_unfinished, stays_unfinished;
 } Step;
 
 // A value; or, where `var` is a slot, the place that `steps` lead to from it.

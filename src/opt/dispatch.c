@@ -12,26 +12,10 @@ static uint32_t hidden_param(TypeList type_args, const Type *hidden) {
     return param;
 }
 
-// Whether the method's parameter `position`, or past the last its result, is declared to have that type.
-static bool is_whole(const Definition *method, uint32_t position, uint32_t param) {
-    const Type *type = method->scheme.type;
-    for (uint32_t i = 0; i < position; i++)
-        type = function_result(type);
-    if (position < method->arity) type = function_param(type);
-    return type->kind == TYPE_PARAM && type->index == param;
-}
-
-// The method's arity, if it has no such parameter.
-static uint32_t deciding_position(const Definition *method, uint32_t param) {
-    uint32_t position = 0;
-    while (position < method->arity && !is_whole(method, position, param))
-        position++;
-    return position;
-}
-
-bool dispatch_is_possible(const Definition *method, TypeList type_args, const Type *hidden) {
+DispatchKind dispatch_kind(const Definition *method, TypeList type_args, const Type *hidden) {
     uint32_t param = hidden_param(type_args, hidden);
-    return method_has_whole(method, param) && deciding_position(method, param) < method->arity;
+    if (!method_has_whole(method, param)) return DISPATCH_NEVER;
+    return method_deciding_position(method, param) < method->arity ? DISPATCH_BY_VALUE : DISPATCH_BY_WITNESS;
 }
 
 void hidden_set_constructors(CoreProgram *program, DataDecl *hidden, TypeList packed) {
@@ -50,7 +34,9 @@ enum { DECIDING_LOAN = 1 };
 
 static VarId build_deciding_value(Builder *builder, const Dispatcher *dispatcher) {
     const Definition *method = builder->function->definition;
-    uint32_t position = deciding_position(method, hidden_param(dispatcher->method_args, dispatcher->hidden));
+    if (dispatcher->kind != DISPATCH_BY_VALUE) return builder->function->params.items[0];
+    uint32_t position =
+        method_deciding_position(method, hidden_param(dispatcher->method_args, dispatcher->hidden));
     VarId param = builder->function->params.items[position];
     if (!core_var(builder->function, param)->is_slot) return param;
     VarId value = build_read(builder, core_operand(param, builder->span));
@@ -64,17 +50,18 @@ static void build_target_call(Builder *builder, const Dispatcher *dispatcher, ui
     const Definition *method = function->definition;
     uint32_t param = hidden_param(dispatcher->method_args, dispatcher->hidden);
     OperandList args = core_operands(builder->program, function->params, builder->span);
+    if (args.len > method->arity) args = (OperandList){args.items + 1, method->arity};
     for (uint32_t i = 0; i < args.len; i++) {
         Operand *arg = &args.items[i];
-        if (!is_whole(method, i, param)) continue;
+        if (!method_is_whole_at(method, i, param)) continue;
         if (!core_var(function, arg->var)->is_slot) {
             arg->var = build_field(builder, arg->var, tag, 0);
             continue;
         }
         *arg = core_extend_place(builder->program, *arg, (Step){STEP_FIELD, tag, .span = builder->span});
-        if (i == deciding_position(method, param)) arg->loan = DECIDING_LOAN;
+        if (i == method_deciding_position(method, param)) arg->loan = DECIDING_LOAN;
     }
-    bool packs = is_whole(method, args.len, param);
+    bool packs = method_is_whole_at(method, args.len, param);
     const Type *type =
         packs ? type_field(builder->program->types, dispatcher->hidden, tag, 0) : function->result;
     VarId result = core_add_var(builder->program, function, (Var){.type = type, .span = builder->span});
@@ -91,12 +78,13 @@ static void build_unknown_call(Builder *builder, const Dispatcher *dispatcher, V
     VarId unknown = build_field(builder, decided, 0, 0);
     build_op(builder, OP_APPLY, types_builtin(program->types)->unit, CORE_VARS(unknown, build_unit(builder)));
     for (uint32_t i = 0; i < function->params.len; i++) {
-        if (!core_param(function, i)->is_slot || !is_whole(function->definition, i, param)) continue;
+        if (!core_param(function, i)->is_slot || !method_is_whole_at(function->definition, i, param))
+            continue;
         Operand box = core_operand(function->params.items[i], builder->span);
         build_write(builder, core_extend_place(program, box, (Step){STEP_FIELD, .span = builder->span}),
                     unknown);
     }
-    build_return(builder, is_whole(function->definition, function->params.len, param)
+    build_return(builder, method_is_whole_at(function->definition, function->params.len, param)
                               ? build_construct(builder, dispatcher->hidden, 0, CORE_VARS(unknown))
                               : build_constant(builder, constant_undefined(program, function->result)));
 }
@@ -106,13 +94,22 @@ void dispatcher_build(CoreProgram *program, const Dispatcher *dispatcher, bool i
     Builder builder = {program, dispatcher->function, .span = dispatcher->function->span};
     builder.block = build_block(&builder);
     if (dispatcher->targets.len == 0) return;
-    VarId decided = build_deciding_value(&builder, dispatcher);
+    bool is_by_witness = dispatcher->kind == DISPATCH_BY_WITNESS;
+    VarId decided = is_open && is_by_witness
+                        ? build_constant(&builder, constant_undefined(program, dispatcher->hidden))
+                        : build_deciding_value(&builder, dispatcher);
     build_switch(&builder, decided);
     for (uint32_t tag = 0; tag < dispatcher->targets.len; tag++) {
         Builder arm = builder;
         arm.block = build_block(&arm);
-        build_arm(&builder, tag, arm.block);
-        if (is_open && tag == 0) build_unknown_call(&arm, dispatcher, decided);
+        if (is_by_witness && tag + 1 == dispatcher->targets.len)
+            build_default_arm(&builder, arm.block);
+        else
+            build_arm(&builder, tag, arm.block);
+        if (dispatcher->kind == DISPATCH_TO_WITNESS)
+            build_return(&arm, build_bits(&arm, dispatcher->function->result, tag));
+        else if (is_open && tag == 0)
+            build_unknown_call(&arm, dispatcher, decided);
         if (dispatcher->targets.items[tag]) build_target_call(&arm, dispatcher, tag);
     }
     function_compact(dispatcher->function);

@@ -6,15 +6,22 @@
 
 #include "core/build.h"
 
+typedef enum {
+    DISPATCH_NEVER, // The hidden type stands within another.
+    DISPATCH_BY_VALUE,
+    DISPATCH_BY_WITNESS,
+    DISPATCH_TO_WITNESS, // No method: it gives the witness of the value that is its one parameter.
+} DispatchKind;
+
 typedef struct {
-    Function *function; // Has the method's parameters, and no body yet.
+    DispatchKind kind;
+    Function *function; // Has the method's parameters, after any witness, and no body yet.
     TypeList method_args;
     const Type *hidden;
     FunctionList targets; // By constructor. Null where that is packed only at other arguments of `hidden`.
 } Dispatcher;
 
-// Whether the method is given a value from which to tell the instance.
-bool dispatch_is_possible(const Definition *method, TypeList type_args, const Type *hidden);
+DispatchKind dispatch_kind(const Definition *method, TypeList type_args, const Type *hidden);
 
 void hidden_set_constructors(CoreProgram *program, DataDecl *hidden, TypeList packed);
 

@@ -8,6 +8,7 @@
 #include "opt/dispatch.h"
 #include "opt/rewrite.h"
 #include "opt/splice.h"
+#include "opt/witness.h"
 #include "types/hidden.h"
 #include "types/instance.h"
 
@@ -42,9 +43,11 @@ typedef struct {
     Map seen_types;
     Map packed; // By hidden DataDecl.
     Vec(Dispatcher) dispatchers;
-    uint32_t packings; // How many entries the maps `uses` have.
-    Span site;         // The last place in the user's source on the way here.
-    Symbol growing;    // The innermost function on the way here that has come back to itself at larger types.
+    Witnesses witnesses;
+    Map witness_makers; // By hidden type.
+    uint32_t packings;  // How many entries the maps `uses` have.
+    Span site;          // The last place in the user's source on the way here.
+    Symbol growing; // The innermost function on the way here that has come back to itself at larger types.
     uint32_t relocations;
     bool is_open; // Roots keep their type parameters.
     Traits *traits;
@@ -100,7 +103,11 @@ static void expansion_leave(Expansion *expansion, Expansion outer) {
     *expansion = outer;
 }
 
-static Function *specialise(Specialiser *specialiser, Function *generic, TypeList type_args);
+static Function *specialise_at(Specialiser *specialiser, Function *generic, Passed passed);
+
+static Function *specialise(Specialiser *specialiser, Function *generic, TypeList type_args) {
+    return specialise_at(specialiser, generic, (Passed){type_args, type_args});
+}
 
 // No call is written where a value is dropped, so no type checker has asked for the instance's context.
 static bool meets_drop_context(Specialiser *specialiser, const Type *type) {
@@ -208,30 +215,84 @@ static void specialise_pack(Specialiser *specialiser, const Function *function, 
     map_put(specialiser->scratch, &packed->uses, map_key_pair(hidden->id, pack->tag), packed);
 }
 
-static Function *specialise_hidden_method(Specialiser *specialiser, Function *method, TypeList type_args,
-                                          const Type *hidden) {
-    const Definition *declared = method->definition;
-    if (dispatch_is_possible(declared, type_args, hidden)) return specialise(specialiser, method, type_args);
-    if (declared->default_method && declared->module->standard)
-        return specialise(specialiser, lower_declare(specialiser->program, declared->default_method),
-                          type_args);
-    if (specialiser->failed) return nullptr;
-    Diag *diag = diag_error(specialiser->program->context->diags, "hidden-type", specialiser->site,
-                            "`%s` cannot be called at the type that `%s` hides", declared->name->text,
-                            hidden->data->hider->name->text);
-    diag_label(diag, declared->span, "it is given no value from which to tell that type");
-    diag_help(diag, "give the method a parameter of the type");
-    specialiser->failed = true;
-    return nullptr;
+static void specialise_witness_of(Specialiser *specialiser, const Function *caller, Instr *instr) {
+    CoreProgram *program = specialiser->program;
+    const Type *hidden = core_var_type(caller, instr->args.items[0].var);
+    Function *function = map_get(&specialiser->witness_makers, hidden->id);
+    if (!function) {
+        Symbol name = clone_name(&specialiser->names, hidden->data->name, type_stable_hash(hidden));
+        function = core_add_function(program, FUNCTION_BODY, name, instr->span);
+        function->definition = caller->definition;
+        function->is_lifted = true;
+        function->result = core_var_type(caller, instr->result);
+        core_add_param(program, function, (Var){.type = hidden, .span = instr->span});
+        map_put(specialiser->scratch, &specialiser->witness_makers, hidden->id, function);
+        VEC_PUSH(specialiser->scratch, &specialiser->dispatchers,
+                 (Dispatcher){DISPATCH_TO_WITNESS, function, .hidden = hidden});
+    }
+    *instr = (Instr){OP_CALL, instr->result, instr->span, instr->args, .callee = function};
 }
 
-static Function *specialise_method(Specialiser *specialiser, Function *method, TypeList type_args) {
+static void report_no_witness(Specialiser *specialiser, const Definition *method, const Type *hidden) {
+    Diag *diag = diag_error(specialiser->program->context->diags, "hidden-type", specialiser->site,
+                            "`%s` cannot be called at the type that `%s` hides", method->name->text,
+                            hidden->data->hider->name->text);
+    diag_label(diag, method->span, "it is given no value from which to tell that type");
+    diag_note(diag,
+              "the pattern that opens the type tells it to the functions that it calls, but not to a "
+              "`release`, nor to the methods of a value that is packed again or that has a hidden type");
+    diag_help(diag, "give the method a parameter of the type");
+    specialiser->failed = true;
+}
+
+// A generic function, and the types at which it is wanted. They may be marked: see witness.h.
+typedef struct {
+    Function *function;
+    TypeList type_args;
+} Wanted;
+
+// Of the witnesses, a dispatcher takes only one that it decides on.
+static Wanted resolve_hidden_method(Specialiser *specialiser, Wanted method, const Type *hidden) {
+    const Definition *declared = method.function->definition;
+    DispatchKind kind = dispatch_kind(declared, method.type_args, hidden);
+    if (kind == DISPATCH_NEVER
+        || (kind == DISPATCH_BY_WITNESS && !hidden->data->opened && !specialiser->is_open)) {
+        if (declared->default_method && declared->module->standard)
+            return (Wanted){lower_declare(specialiser->program, declared->default_method), method.type_args};
+        if (!specialiser->failed) report_no_witness(specialiser, declared, hidden);
+        return method;
+    }
+    Types *types = specialiser->program->types;
+    method.type_args = type_list_copy(specialiser->arena, method.type_args);
+    VEC_EACH (arg, method.type_args) {
+        const Type *plain = without_marks(types, *arg);
+        *arg = kind == DISPATCH_BY_WITNESS && *arg == hidden ? type_data(types, hidden->data, plain->args)
+                                                             : plain;
+    }
+    return method;
+}
+
+static Wanted resolve_method(Specialiser *specialiser, Wanted method) {
     CoreProgram *program = specialiser->program;
-    const Type *hidden = method_hidden_type(program->types, (Reference){method->definition, type_args});
-    if (hidden) return specialise_hidden_method(specialiser, method, type_args, hidden);
-    Reference found = instance_resolve(program->types, (Reference){method->definition, type_args});
-    if (!found.definition) internal_error("no instance for `%s`", method->name->text);
-    return specialise(specialiser, lower_declare(program, found.definition), found.type_args);
+    Reference reference = {method.function->definition, method.type_args};
+    const Type *hidden = method_hidden_type(program->types, reference);
+    if (hidden) return resolve_hidden_method(specialiser, method, hidden);
+    Reference found = instance_resolve(program->types, reference);
+    if (!found.definition) internal_error("no instance for `%s`", method.function->name->text);
+    return (Wanted){lower_declare(program, found.definition), found.type_args};
+}
+
+// Leaves the instruction with the clone, and with the arguments that that takes.
+static void specialise_callee(Specialiser *specialiser, Instr *instr, Wanted wanted) {
+    Passed passed = witnesses_passed(&specialiser->witnesses, wanted.function, wanted.type_args);
+    instr->callee = specialise_at(specialiser, wanted.function, passed);
+    instr->type_args = (TypeList){};
+    if (passed.vars.len == 0) return;
+    OperandList own = instr->args;
+    instr->args = core_operands(specialiser->program, passed.vars, instr->span);
+    VEC_EACH (arg, own)
+        VEC_PUSH(specialiser->arena, &instr->args, *arg);
+    if (instr->op == OP_GLOBAL) instr->op = OP_CALL;
 }
 
 // A copy of a `#[track-caller]` function for one place at which it cannot be spliced.
@@ -284,19 +345,21 @@ static void specialise_instr(Specialiser *specialiser, Builder *builder, Instr i
 
     if (instr.op == OP_PRIMITIVE && instr.primitive == PRIM_PACK)
         specialise_pack(specialiser, builder->function, &instr);
-    if (is_undecided(specialiser, &instr)) {
+    if (instr.op == OP_PRIMITIVE && instr.primitive == PRIM_WITNESS_OF) {
+        specialise_witness_of(specialiser, builder->function, &instr);
+        build_append(builder, instr);
+    } else if (is_undecided(specialiser, &instr)) {
         build_append(builder, instr);
     } else if (instr.callee && instr.callee->kind == FUNCTION_METHOD && instr.op != OP_FUN_PTR) {
-        Function *callee = specialise_method(specialiser, instr.callee, instr.type_args);
+        specialise_callee(specialiser, &instr,
+                          resolve_method(specialiser, (Wanted){instr.callee, instr.type_args}));
+        Function *callee = instr.callee;
         builder->span = instr.span;
         if (callee) build_application(builder, callee, instr.args, instr.result);
         if (callee && instr.unchecked && callee->params.len == instr.args.len)
             VEC_LAST(core_block(builder->function, builder->block)->instrs).unchecked = true;
     } else {
-        if (instr.callee) {
-            instr.callee = specialise(specialiser, instr.callee, instr.type_args);
-            instr.type_args = (TypeList){};
-        }
+        if (instr.callee) specialise_callee(specialiser, &instr, (Wanted){instr.callee, instr.type_args});
         build_append(builder, instr);
     }
     specialiser->lends = false;
@@ -331,7 +394,8 @@ static void wrap_method(Specialiser *specialiser, Function *clone, Function *met
     build_return(&builder, build_instr(&builder, clone->result, call));
 }
 
-static Function *make_clone(Specialiser *specialiser, Function *generic, TypeList type_args) {
+static Function *make_clone(Specialiser *specialiser, Function *generic, Passed passed) {
+    TypeList type_args = passed.plain;
     uint64_t hash = 0;
     VEC_EACH (arg, type_args)
         hash = hash_combine(hash, type_stable_hash(*arg));
@@ -343,27 +407,30 @@ static Function *make_clone(Specialiser *specialiser, Function *generic, TypeLis
     clone->type_params = (NameList){};
     clone->type_args = type_args;
     function_compact(clone);
+    witnesses_receive(&specialiser->witnesses, clone, passed, specialiser->is_open);
     function_map_types(specialiser->program, clone, substitute, &(Substitution){specialiser, type_args});
     if (generic->kind != FUNCTION_METHOD) return clone;
     const Type *hidden =
         method_hidden_type(specialiser->program->types, (Reference){generic->definition, type_args});
     if (hidden)
-        VEC_PUSH(specialiser->scratch, &specialiser->dispatchers, (Dispatcher){clone, type_args, hidden});
+        VEC_PUSH(
+            specialiser->scratch, &specialiser->dispatchers,
+            (Dispatcher){dispatch_kind(generic->definition, type_args, hidden), clone, type_args, hidden});
     else
         wrap_method(specialiser, clone, generic);
     return clone;
 }
 
 // Null once anything has failed.
-static Function *specialise(Specialiser *specialiser, Function *generic, TypeList type_args) {
+static Function *specialise_at(Specialiser *specialiser, Function *generic, Passed passed) {
     if (specialiser->failed) return nullptr;
     // Types are interned, so a chain of arrows identifies the list.
     Types *types = specialiser->program->types;
     const Type *chain = types_builtin(types)->unit;
     uint32_t nodes = 0;
     bool lends = false;
-    VEC_EACH (arg, type_args) {
-        lends |= specialiser->lends && type_is_move_only(specialiser->traits, *arg);
+    VEC_EACH (arg, passed.numbered) {
+        lends |= specialiser->lends && type_is_move_only(specialiser->traits, without_marks(types, *arg));
         chain = type_function(types, MODE_BORROW, *arg, chain, types_builtin(types)->pure);
         nodes += (*arg)->nodes;
     }
@@ -379,7 +446,7 @@ static Function *specialise(Specialiser *specialiser, Function *generic, TypeLis
     specialiser->failed = expansion->clones > MAX_CLONES || !lower_body(specialiser->program, generic);
     if (specialiser->failed) return nullptr;
 
-    clone = make_clone(specialiser, generic, type_args);
+    clone = make_clone(specialiser, generic, passed);
     clone->lends = lends;
     map_put(specialiser->scratch, &specialiser->clones, key, clone);
     Symbol outer_growing = specialiser->growing;
@@ -396,15 +463,16 @@ static void find_targets(Specialiser *specialiser, uint32_t index) {
     const Definition *method = dispatcher.function->definition;
     for (uint32_t tag = 0; tag < packed->types.len && !specialiser->failed; tag++) {
         if (tag == dispatcher.targets.len) VEC_PUSH(specialiser->scratch, &dispatcher.targets, nullptr);
-        if (dispatcher.targets.items[tag]
+        if (dispatcher.targets.items[tag] || dispatcher.kind == DISPATCH_TO_WITNESS
             || !map_get(&packed->uses, map_key_pair(dispatcher.hidden->id, tag)))
             continue;
         TypeList args = type_list_copy(specialiser->arena, dispatcher.method_args);
         for (uint32_t i = 0; i < method->class->params.len; i++)
             if (args.items[i] == dispatcher.hidden) args.items[i] = packed->types.items[tag];
         Instr call = {.callee = lower_declare(specialiser->program, method), .type_args = args};
-        if (!is_undecided(specialiser, &call))
-            dispatcher.targets.items[tag] = specialise_method(specialiser, call.callee, args);
+        if (is_undecided(specialiser, &call)) continue;
+        Wanted target = resolve_method(specialiser, (Wanted){call.callee, args});
+        dispatcher.targets.items[tag] = specialise(specialiser, target.function, target.type_args);
     }
     specialiser->dispatchers.items[index] = dispatcher;
 }
@@ -461,6 +529,7 @@ static bool specialise_program(CoreProgram *program, bool is_open) {
     };
     VEC_EACH (hidden, program->source->hidden)
         hidden_forget(program->types, *hidden);
+    specialiser.witnesses = (Witnesses){program, specialiser.scratch};
     specialiser.traits = traits_create(specialiser.scratch, program->source);
     FunctionList written = is_open ? (FunctionList){} : written_functions(specialiser.scratch, program);
     program->roots = specialise_entries(&specialiser, program->roots);

@@ -104,6 +104,7 @@ Term run_closure(Frame *frame, Callable *callee, TermList args, const Type *type
         require_arguments(&called, callee, all, span);
         audit_local(frame, callee, args, false);
     }
+    if (callee->takes_witnesses) return term_fresh(terms, type);
     return term_apply(terms, (TermSymbol){SYMBOL_CLOSURE, callee->function, callee->types, args.len}, type,
                       args);
 }

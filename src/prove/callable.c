@@ -4,6 +4,7 @@
 #include "base/components.h"
 #include "core/build.h"
 #include "core/lower.h"
+#include "types/hidden.h"
 #include "types/instance.h"
 
 enum { MAX_TYPE_SIZE = 300, MAX_INSTANTIATIONS = 500 };
@@ -47,6 +48,7 @@ static Callable *create(Callables *all, Function *function, TypeList types) {
     callable->is_runaway =
         function->kind == FUNCTION_METHOD
         && method_hidden_type(all->program->types, (Reference){function->definition, types});
+    callable->takes_witnesses = function_takes_witnesses(function) && types_count_witnesses(types) > 0;
     if (callable->is_broken || function->blocks.len == 0 || function->kind == FUNCTION_NAKED) return callable;
     callable->outline = outline_of(all, function);
     callable->is_runaway = callable->outline->instantiations++ > MAX_INSTANTIATIONS;

@@ -54,6 +54,7 @@ struct Callable {
     Outline *outline;         // Null where it has no body.
     uint64_t givens_key;      // Of the constraints under which its calls are resolved; 0 if it needs none.
     bool is_runaway;          // Its types keep growing, or one is hidden, so it was not looked into.
+    bool takes_witnesses; // What it does depends on which types are hidden, and its arguments may not tell.
     bool is_broken;
     bool may_release;             // It owns a value that has Drop, whose release Core does not yet show.
     CallableList calls, mentions; // In its body; and in contracts.

@@ -24,7 +24,8 @@ static Term cut_of(Frame *frame, Term sequence, Term start, Term end, Span span,
 static Term take_step(Frame *frame, Term value, Step *step) {
     switch (step->kind) {
     case STEP_FIELD:
-        return field_of(frame, value, step->tag, step->field);
+        return step->was_unfinished ? term_field(frame->terms, value, step->tag, step->field)
+                                    : field_of(frame, value, step->tag, step->field);
     case STEP_INDEX:
         return element_of(frame, value, frame->values[step->index], step->span, &step->unchecked);
     case STEP_CUT:
@@ -80,7 +81,7 @@ static Term rebuilt(Frame *frame, Term whole, Operand place, uint32_t depth, Ter
     TermList fields = {};
     for (uint32_t i = 0; i < whole->type->data->constructors.items[step->tag].fields.len; i++)
         VEC_PUSH(terms->arena, &fields, i == step->field ? part : term_field(terms, whole, step->tag, i));
-    constructor_require(frame, whole->type, step->tag, fields, place.span);
+    if (!step->stays_unfinished) constructor_require(frame, whole->type, step->tag, fields, place.span);
     return term_construct(terms, whole->type, step->tag, fields);
 }
 

@@ -153,7 +153,7 @@ Outcome unfold_call(Frame *frame, Callable *callee, TermList args) {
     if (!run_context.budget)
         run_context.budget =
             ARENA_NEW(terms->arena, int64_t, run_context.is_ghost ? GHOST_BUDGET : CODE_BUDGET);
-    if (!is_deterministic(frame, callee, args)) {
+    if (callee->takes_witnesses || !is_deterministic(frame, callee, args)) {
         if (function->is_lifted && !group->is_recursive && may_enter(callee, run_context))
             return enter(frame, callee, args, run_context);
         Outcome outcome = outcome_unknown(frame, args, type);

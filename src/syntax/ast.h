@@ -548,6 +548,11 @@ typedef struct {
     AstFixity fixity;
 } AstFixityDecl;
 
+typedef struct {
+    Symbol owner;
+    AstName name;
+} AstMember;
+
 // import [replaceable] [qualified] A.B [as C] [[hiding] (x, T, (+))]
 //
 // A list's `T(..)` and `T(A, B)` arrive as `T`: a type brings its constructors, a signature its methods.
@@ -557,8 +562,8 @@ typedef struct {
     bool replaceable, qualified, has_list, hiding;
     AstNameList names;
     Span span;
-    bool is_public;      // The module offers what it brings, as if it were its own.
-    AstNameList members; // The `A` and `B` of each `T(A, B)`, which only an editor needs.
+    bool is_public;         // The module offers what it brings, as if it were its own.
+    Vec(AstMember) members; // The `A` and `B` of each `T(A, B)`.
 } AstImport;
 
 typedef struct {

@@ -7,6 +7,7 @@ static const AstMacro BROKEN = {.broken = true};
 
 typedef struct {
     const AstMacro *found, *rival, *private;
+    Map seen; // The modules whose `pub` imports were followed.
 } Search;
 
 static void search_module(const Expander *expander, Search *search, const AstModule *module, const char *name,
@@ -27,6 +28,17 @@ static bool brings(const AstImport *import, Symbol qualifier, const char *name) 
     return !import->qualified && (!import->has_list || is_listed != import->hiding);
 }
 
+static void search_import(const Expander *expander, Search *search, const AstModule *importer,
+                          const AstImport *import, const char *name) {
+    const AstModule *module = expander->host.load(expander->host.user, importer, import->module.symbol);
+    if (!module || map_get(&search->seen, map_key(module))) return;
+    map_put(expander->arena, &search->seen, map_key(module), module);
+    search_module(expander, search, module, name, false);
+    VEC_EACH (further, module->imports)
+        if (further->is_public && brings(further, nullptr, name))
+            search_import(expander, search, module, further, name);
+}
+
 // A name in a template is sought from the macro's module.
 static Search search_for(Expander *expander, const char *name, Span span) {
     const AstMacro *writer = map_get(&expander->macros, span.source);
@@ -39,8 +51,7 @@ static Search search_for(Expander *expander, const char *name, Span span) {
     if (!qualifier || qualifier == home->name.symbol) search_module(expander, &search, home, name, true);
     VEC_EACH (import, home->imports)
         if (expander->host.load && brings(import, qualifier, name))
-            search_module(expander, &search,
-                          expander->host.load(expander->host.user, home, import->module.symbol), name, false);
+            search_import(expander, &search, home, import, name);
     return search;
 }
 

@@ -18,7 +18,7 @@ static AstName parse_module_name(Parser *p) {
 }
 
 // variable | Upper ["(" (".." | [imported {"," imported}]) ")"]
-static AstName parse_imported_name(Parser *p, AstNameList *members) {
+static AstName parse_imported_name(Parser *p, AstImport *import) {
     if (!at_plain(p, TOKEN_UPPER)) return expect_variable(p, "a name to import");
     AstName name = take_name(p);
     if (!at(p, TOKEN_LEFT_PAREN)) return name;
@@ -26,8 +26,10 @@ static AstName parse_imported_name(Parser *p, AstNameList *members) {
     Bracket bracket = bracket_open(p);
     for (bool more = !accept_word(p, "..") && !at(p, TOKEN_RIGHT_PAREN); more;
          more = bracket_continues(p, TOKEN_RIGHT_PAREN))
-        VEC_PUSH(p->arena, members,
-                 at(p, TOKEN_UPPER) ? take_name(p) : expect_variable(p, "a constructor or a method"));
+        VEC_PUSH(p->arena, &import->members,
+                 (AstMember){name.symbol, at(p, TOKEN_UPPER)
+                                              ? take_name(p)
+                                              : expect_variable(p, "a constructor or a method")});
     bracket_close(p, bracket, TOKEN_RIGHT_PAREN);
     return name;
 }
@@ -47,7 +49,7 @@ static void parse_import(Parser *p, const Block *block, const Preamble *preamble
     if (import.has_list) {
         Bracket bracket = bracket_open(p);
         for (bool more = !at(p, TOKEN_RIGHT_PAREN); more; more = bracket_continues(p, TOKEN_RIGHT_PAREN))
-            VEC_PUSH(p->arena, &import.names, parse_imported_name(p, &import.members));
+            VEC_PUSH(p->arena, &import.names, parse_imported_name(p, &import));
         bracket_close(p, bracket, TOKEN_RIGHT_PAREN);
     } else if (import.hiding) {
         fail_expected(p, "the names to hide, in parentheses");

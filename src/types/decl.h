@@ -68,8 +68,9 @@ struct DataDecl {
     const Constructor *hider;
     Symbol variable;
     ConstraintList constraints; // It is the parameter after its own.
-    const DataDecl *opened;     // Of a pattern's copy: the original.
-    uint32_t birth;             // Of such a copy: no unknown before this one may mention it.
+    bool needs_witness;
+    const DataDecl *opened; // Of a pattern's copy: the original.
+    uint32_t birth;         // Of such a copy: no unknown before this one may mention it.
 };
 
 const char *constraint_show(Arena *arena, Constraint constraint, NameList names);

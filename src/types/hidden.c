@@ -96,6 +96,32 @@ bool method_has_whole(const Definition *method, uint32_t param) {
     return true;
 }
 
+bool method_is_whole_at(const Definition *method, uint32_t position, uint32_t param) {
+    const Type *type = method->scheme.type;
+    for (uint32_t i = 0; i < position; i++)
+        type = function_result(type);
+    if (position < method->arity) type = function_param(type);
+    return type->kind == TYPE_PARAM && type->index == param;
+}
+
+uint32_t method_deciding_position(const Definition *method, uint32_t param) {
+    uint32_t position = 0;
+    while (position < method->arity && !method_is_whole_at(method, position, param))
+        position++;
+    return position;
+}
+
+uint32_t types_count_witnesses(TypeList types) {
+    uint32_t count = 0;
+    VEC_EACH (type, types)
+        if ((*type)->has_hidden) count += type_needs_witness(*type) + types_count_witnesses((*type)->args);
+    return count;
+}
+
+bool definition_takes_witnesses(const Definition *definition) {
+    return !definition->purpose && (definition->class || definition->scheme.constraints.len > 0);
+}
+
 static ConstraintList with_supers(Types *types, ConstraintList constraints) {
     for (uint32_t i = 0; i < constraints.len && constraints.len < MAX_IMPLIED; i++)
         VEC_EACH (super, constraints.items[i].class->supers) {
@@ -106,8 +132,8 @@ static ConstraintList with_supers(Types *types, ConstraintList constraints) {
 }
 
 // The library's defaults only spare a call for each element, so one may serve in place of an instance's own.
-static void check_dispatch(Checker *checker, const Constructor *constructor, Constraint constraint,
-                           Span span) {
+static void check_dispatch(Checker *checker, const Constructor *constructor, DataDecl *subject,
+                           Constraint constraint, Span span) {
     const Class *class = constraint.class;
     uint32_t first = constructor->data->params.len, count = 0;
     for (uint32_t i = 0; i < constraint.args.len; i++) {
@@ -124,9 +150,10 @@ static void check_dispatch(Checker *checker, const Constructor *constructor, Con
         }
         VEC_EACH (it, class->methods) {
             const Definition *method = *it;
-            if (method->purpose || method->scheme.type->has_error || method_has_whole(method, i)
-                || (method->default_method && class->module->standard))
-                continue;
+            if (method->purpose || method->scheme.type->has_error) continue;
+            bool is_whole = method_has_whole(method, i);
+            subject->needs_witness |= is_whole && method_deciding_position(method, i) == method->arity;
+            if (is_whole || (method->default_method && class->module->standard)) continue;
             Diag *diag = report(
                 checker, constructor, span,
                 arena_format(checker->arena, "`%s` cannot be called on a hidden type", method->name->text));
@@ -161,7 +188,7 @@ static void declare_constraint(Checker *checker, const Constructor *constructor,
     VEC_PUSH(checker->arena, &implied, constraint);
     implied = with_supers(checker->types, implied);
     for (uint32_t i = 0; i < implied.len && !constructor->data->broken; i++)
-        check_dispatch(checker, constructor, implied.items[i], written->span);
+        check_dispatch(checker, constructor, subject, implied.items[i], written->span);
     VEC_PUSH(checker->arena, &subject->constraints, constraint_substitute(checker->types, constraint, args));
 }
 

@@ -1,6 +1,7 @@
 #include "types/names.h"
 
 #include "syntax/container.h"
+#include "syntax/macro.h"
 #include "types/advice/habits.h"
 #include "types/advice/unused.h"
 #include "types/checker.h"
@@ -212,7 +213,34 @@ static void reexport(Checker *checker, const Module *module, const Import *impor
     diag_help(diag, "list the names to offer, or leave this one out with `hiding (%s)`", entity->name->text);
 }
 
+static const Module *home_of_relayed(const Module *module, Symbol name, bool is_macro) {
+    VEC_EACH (relayed, module->scope->relayed)
+        if (relayed->name == name && relayed->is_macro == is_macro) return relayed->home;
+    return nullptr;
+}
+
+static void relay(Checker *checker, const Module *module, const Import *import, Relayed relayed) {
+    if (!brings_unqualified(import, SPACE_TYPES, relayed.name)) return;
+    const Module *rival = home_of_relayed(module, relayed.name, relayed.is_macro);
+    if (!rival) VEC_PUSH(checker->arena, &module->scope->relayed, relayed);
+    if (!rival || rival == relayed.home) return;
+    Diag *diag = diag_error(checker->diags, "duplicate-name", import->written->span,
+                            "`%s` would offer `%s` twice", module->name->text, relayed.name->text);
+    diag_note(diag, "the other one is from `%s`", rival->name->text);
+    diag_help(diag, "list the names to offer, or leave this one out with `hiding (%s)`", relayed.name->text);
+}
+
 void names_add_reexports(Checker *checker, const Module *module, const Import *import) {
+    const ModuleScope *source = import->module->scope;
+    VEC_EACH (macro, source->ast->macros)
+        if ((*macro)->is_public)
+            relay(checker, module, import,
+                  (Relayed){checker_symbol(checker, (*macro)->name), import->module, true});
+    VEC_EACH (container, source->ast->containers)
+        if ((*container)->is_public)
+            relay(checker, module, import, (Relayed){(*container)->name.symbol, import->module});
+    VEC_EACH (relayed, source->relayed)
+        relay(checker, module, import, *relayed);
     const Names *sources[] = {&import->module->scope->names, &import->module->scope->reexports};
     for (size_t i = 0; i < 2; i++)
         for (Space space = 0; space < SPACE_COUNT; space++)
@@ -255,6 +283,8 @@ static bool is_imported_as(const Import *import, Symbol qualifier) {
 
 static void search_container(Search *search, Checker *checker, const Module *owner, Space space,
                              AstName member, bool private_too) {
+    const Module *home = private_too ? nullptr : home_of_relayed(owner, member.qualifier, false);
+    if (home) owner = home;
     const AstContainer *container = container_find(owner->scope->ast, (AstName){.symbol = member.qualifier});
     search->doubtful |= owner->scope->ast->incomplete;
     if (!container) return;
@@ -531,22 +561,64 @@ Diag *names_report(Checker *checker, const Module *module, Space space, const As
     return diag;
 }
 
+// A type brings all of its constructors, whichever are listed. Some of the library's types are the prelude's.
+static void check_member(Checker *checker, const Import *import, const AstMember *member) {
+    const ModuleScope *scope = import->module->scope;
+    const Entity *owner = names_offered(import->module, SPACE_TYPES, member->owner);
+    const Names *sources[] = {&scope->names, &scope->reexports};
+    if (!owner && import->module->standard) {
+        owner = names_get(&checker->prelude, SPACE_TYPES, member->owner);
+        sources[1] = &checker->prelude;
+    }
+    if (!owner || !owner->is_public || scope->ast->incomplete) return;
+    Suggestion nearest = {.wanted = member->name.symbol->text};
+    for (size_t i = 0; i < 2; i++)
+        VEC_EACH (it, sources[i]->in_order[SPACE_VALUES]) {
+            const Entity *entity = *it;
+            Symbol type =
+                entity->kind == ENTITY_CONSTRUCTOR ? entity->as.constructor->data->name : entity->owner;
+            if (type != member->owner) continue;
+            if (entity->name == member->name.symbol) {
+                if (!entity->is_public) report_private(checker, entity, import->module, member->name.span);
+                return;
+            }
+            suggestion_offer(&nearest, entity->name->text);
+        }
+    for (uint32_t tag = 0; owner->kind == ENTITY_DATA && tag < owner->as.data->constructors.len; tag++)
+        VEC_EACH (field, owner->as.data->constructors.items[tag].fields) {
+            if (!field->name || owner->as.data->is_abstract) continue;
+            if (field->name == member->name.symbol) return;
+            suggestion_offer(&nearest, field->name->text);
+        }
+    Diag *diag = diag_error(
+        checker->diags, "unknown-name", member->name.span, "`%s` has no %s `%s`", member->owner->text,
+        owner->kind == ENTITY_CLASS ? "method" : "constructor or field", member->name.symbol->text);
+    diag_suggest(diag, member->name.span, nearest.best);
+    if (!nearest.best) diag_help(diag, "write `%s` alone, which brings them all", member->owner->text);
+}
+
 void names_check_import(Checker *checker, const Import *import) {
+    VEC_EACH (member, import->written->members)
+        check_member(checker, import, member);
     const ModuleScope *scope = import->module->scope;
     VEC_EACH (name, import->written->names) {
         const Entity *entity = names_offered(import->module, SPACE_TYPES, name->symbol);
         if (!entity) entity = names_offered(import->module, SPACE_VALUES, name->symbol);
         if (entity && !entity->is_public) report_private(checker, entity, import->module, name->span);
         if (entity || scope->ast->incomplete || container_find(scope->ast, *name)
-            || map_get(&scope->ast->macros_by_name, name->symbol->id))
+            || map_get(&scope->ast->macros_by_name, name->symbol->id)
+            || home_of_relayed(import->module, name->symbol, true)
+            || home_of_relayed(import->module, name->symbol, false))
             continue;
         if (import->module->standard && names_get(&checker->prelude, SPACE_TYPES, name->symbol)) continue;
 
         Diag *diag = diag_error(checker->diags, "unknown-name", name->span, "the module `%s` has no `%s`",
                                 import->module->name->text, name->symbol->text);
         Suggestion nearest = {.wanted = name->symbol->text};
-        for (Space space = 0; space < SPACE_COUNT; space++)
+        for (Space space = 0; space < SPACE_COUNT; space++) {
             offer_names(&nearest, &scope->names, space, false);
+            offer_names(&nearest, &scope->reexports, space, false);
+        }
         diag_suggest(diag, name->span, nearest.best);
     }
 }

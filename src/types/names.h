@@ -82,10 +82,18 @@ typedef struct {
     Map listed;
 } Import;
 
+// A macro or a container that a `pub` import brings. Neither is an entity.
+typedef struct {
+    Symbol name;
+    const Module *home;
+    bool is_macro;
+} Relayed;
+
 typedef struct ModuleScope {
     const AstModule *ast;
     Names names;
     Names reexports; // What its `pub` imports bring. No name is also in `names`, unless it is private there.
+    Vec(Relayed) relayed;
     Vec(Import) imports;
     Vec(DataDecl *) data;   // One for each of the tree's types; null for an alias.
     Vec(Alias *) aliases;   // Likewise, but null for all else.

@@ -21,7 +21,7 @@ typedef enum {
     LOCAL_FUNCTION, // Bound by STMT_FUNCTIONS.
 } LocalKind;
 
-typedef struct {
+typedef struct Local {
     LocalKind kind;
     Symbol name; // Null for one that the compiler made up.
     Span span;
@@ -34,6 +34,7 @@ typedef struct {
     bool is_named;  // By more than its own body.
     bool is_action; // A LOCAL_FUNCTION without parameters, which does IO where it is named.
     bool is_ghost;
+    struct Local *witness; // Bound with it, if it opens a hidden type whose witness is used: see hidden.h.
 } Local;
 
 // The expression's or the pattern's type says which member holds it.
@@ -169,6 +170,8 @@ struct Expr {
     Span span;
     const Type *type;
     bool is_ghost;
+    const ExprList
+        *witnesses; // Null, or an EXPR_LOCAL for each hidden type in its type arguments that needs one.
     union {
         Literal literal;
         Reference global;

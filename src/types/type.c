@@ -42,6 +42,7 @@ static void summarise(Type *type) {
     type->has_error = type->kind == TYPE_ERROR;
     type->has_io = type->kind == TYPE_EFFECT && type->index > 0;
     type->has_open_effect = type->kind == TYPE_EFFECT && type->index == 2;
+    type->has_hidden = type->data && type->data->hider;
     type->has_opened = type->data && type->data->opened;
     type->nodes = type->kind != TYPE_EFFECT;
     type->profile = type->data ? type->data->profile : nullptr;
@@ -51,6 +52,7 @@ static void summarise(Type *type) {
         type->has_param |= (*arg)->has_param;
         type->has_unknown |= (*arg)->has_unknown;
         type->has_error |= (*arg)->has_error;
+        type->has_hidden |= (*arg)->has_hidden;
         type->has_opened |= (*arg)->has_opened;
         type->has_io |= (*arg)->has_io;
         type->has_open_effect |= (*arg)->has_open_effect;

@@ -37,6 +37,7 @@ struct Type {
     uint32_t id;    // Dense, from 0, in order of creation.
     uint32_t nodes; // Its size as a tree; saturates above TYPE_MAX_NODES.
     bool has_param, has_unknown, has_error;
+    bool has_hidden;              // It mentions a hidden type, or a copy of one.
     bool has_opened;              // It mentions a pattern's copy of a hidden type.
     bool has_io, has_open_effect; // `IO?` has both: within its function, it may be IO.
     uint64_t index;

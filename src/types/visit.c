@@ -28,6 +28,10 @@ static void visit_all(Visitor visitor, ExprList exprs) {
         visit(visitor, *expr);
 }
 
+static void visit_witnesses(Visitor visitor, const Expr *expr) {
+    if (expr && expr->witnesses) visit_all(visitor, *expr->witnesses);
+}
+
 static void visit_three(Visitor visitor, const Expr *first, const Expr *second, const Expr *third) {
     visit(visitor, first);
     visit(visitor, second);
@@ -35,6 +39,7 @@ static void visit_three(Visitor visitor, const Expr *first, const Expr *second, 
 }
 
 void expr_visit_children(const Expr *expr, Visitor visitor) {
+    visit_witnesses(visitor, expr);
     switch (expr->kind) {
     case EXPR_LITERAL:
     case EXPR_GLOBAL:
@@ -98,11 +103,14 @@ void expr_visit_children(const Expr *expr, Visitor visitor) {
     case EXPR_ASSIGN:
         visit(visitor, expr->as.assign.place);
         visit(visitor, expr->as.assign.value);
+        visit_witnesses(visitor, expr->as.assign.combine);
         break;
     case EXPR_WHILE:
     case EXPR_FOR_RANGE:
     case EXPR_FOR:
         visit_three(visitor, expr->as.loop.subject, expr->as.loop.end, expr->as.loop.body);
+        visit_witnesses(visitor, expr->as.loop.start);
+        visit_witnesses(visitor, expr->as.loop.next);
         break;
     case EXPR_THREADS:
         visit(visitor, expr->as.threads.body);

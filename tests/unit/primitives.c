@@ -175,7 +175,8 @@ static const char NEVER_IMPORTED[] =
     "tally own arrayRoom arrayPut isShared mask unmask threadsBegin threadsEnd ";
 
 // Passes put these in, and the tests of memory and of hidden types run them. The last needs a second thread.
-static const char ONLY_IN_PASSES[] = "pack reinterpret overlay sliceCopy sliceAdopt arrayTake os_wait_in ";
+static const char ONLY_IN_PASSES[] =
+    "pack witnessOf witness reinterpret overlay sliceCopy sliceAdopt arrayTake os_wait_in ";
 
 // Every run makes the same values first, and a probe then adds only what its primitive does.
 static const char COMMON[] =

@@ -66,13 +66,14 @@ def evaluate(sandbox: Sandbox) -> dict[int, Step]:
     skipped = 0
     while True:
         outcome = sandbox.run(skipping(skipped, "cinch", "run", MAIN, *EVALUATOR), [])
-        expect_success(outcome, TRAP_STATUS)
+        gives_err = outcome.status == 1 and "error: Path" in outcome.err
+        expect_success(outcome, TRAP_STATUS, *[1] * gives_err)
         printed = outcome.out.splitlines()
         # The line of an index and its length may follow that of the trap.
         report = re.search(r"(?m)^.*(\n  the .*)?\n?\Z", outcome.err)
         trap = [re.escape(report[0].rstrip())] if outcome.status and report else []
         steps[skipped] = Step(stdout=printed, status=outcome.status, present=trap)
-        if not trap:
+        if outcome.status != TRAP_STATUS:
             check_guards(printed)
             return steps
         skipped += sum(line.startswith("trial") for line in printed)

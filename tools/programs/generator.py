@@ -16,12 +16,18 @@ SUPPORT = (Path(__file__).parent / "support.cinch").read_text()
 ROUNDS = 4
 # Each byte of SKIPPED skips one trial, so that a run can go on where the one before it trapped.
 MAIN = """\
-main :: IO ()
+main :: IO {result}
 main = do
   for trial in Maybe.withDefault 0 (Maybe.map Slice.length (Env.getBytes "SKIPPED")) ..< {trials} do
     putStrLn "trial"
     let n = trial / {functions}
     """
+# The result of `main`, and its last lines.
+ENDINGS = [
+    *[("()", "()\n")] * 4,
+    ("(Result Shape ())", "()\n  Ok ()\n"),
+    ("(Result Shape ())", "()\n  Err (shapeOf 1)\n"),
+]
 
 
 @dataclass(frozen=True)
@@ -301,12 +307,13 @@ class Generator:
     def program(self) -> Part:
         count = self.size.functions
         functions = [self.function(f"f{number}") for number in range(count)]
-        main = MAIN.format(trials=ROUNDS * count, functions=count)
+        result, ending = self.random.choice(ENDINGS)
+        main = MAIN.format(trials=ROUNDS * count, functions=count, result=result)
         support = [marked(f"{paragraph.strip()}\n\n", "") for paragraph in SUPPORT.split("\n\n")]
         trials = [
             marked(f"if trial % {count} == {number} then do\n      {trial}()\n    ", "")
             for number, (_, trial) in enumerate(functions)
         ]
         if self.random.random() < MODULAR_SHARE:
-            return parts_of(in_modules([text for text, _ in functions], "".join([main, *trials, "()\n"])))
-        return parts_of("".join([*support, *(text for text, _ in functions), main, *trials, "()\n"]))
+            return parts_of(in_modules([text for text, _ in functions], "".join([main, *trials, ending])))
+        return parts_of("".join([*support, *(text for text, _ in functions), main, *trials, ending]))

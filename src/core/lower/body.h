@@ -132,6 +132,7 @@ void lower_join(Body *body, const ThreadsBlock *block, bool is_early);
 // flow.c
 
 void body_bind(Body *body, const Local *local, Operand operand);
+void body_bind_matched(Body *body, const Local *local, Operand operand); // Its witness too.
 Operand body_lookup(const Body *body, const Local *local, Span span);
 
 // Goes on in `block`, which control reaches unless `is_dead`.

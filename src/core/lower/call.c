@@ -11,6 +11,7 @@ typedef struct {
     VarId value;
     Span span;
     bool is_pure_instance;
+    const ExprList *witnesses;
 } Callee;
 
 TypeList lower_type_args(const Body *body, TypeList type_args) {
@@ -54,13 +55,16 @@ static Callee find_callee(Body *body, const Expr *expr) {
                         .function = lower_declare(body->unit->program, definition),
                         .type_args = lower_type_args(body, expr->as.global.type_args),
                         .span = expr->span,
+                        .witnesses = expr->witnesses,
                         .is_pure_instance =
                             declared->has_open_effect && !type_chosen_effect(declared, expr->type)->has_io};
     }
     if (expr->kind == EXPR_LOCAL && expr->as.local.local->kind == LOCAL_FUNCTION) {
         const Lifted *lifted = map_get(&body->unit->lifted, map_key(expr->as.local.local));
         if (!lifted) internal_error("`%s` is used before it is lifted", expr->as.local.local->name->text);
-        return lifted_callee(body, lifted, expr->as.local.type_args, expr->span);
+        Callee callee = lifted_callee(body, lifted, expr->as.local.type_args, expr->span);
+        callee.witnesses = expr->witnesses;
+        return callee;
     }
     if (expr->kind == EXPR_LAMBDA) {
         Lifted lifted = lift_lambda(body, expr->as.lambda);
@@ -86,6 +90,14 @@ static void end_if_no_return(Body *body, const Callee *callee, VarId result, Spa
     body_diverge(body, span);
 }
 
+static void announce_witnesses(Body *body, const Callee *callee, Span site) {
+    for (uint32_t i = 0; callee->witnesses && !callee->primitive && i < callee->witnesses->len; i++) {
+        VarId witness = body_lookup(body, callee->witnesses->items[i]->as.local.local, site).var;
+        build_primitive(builder_at(body, site), PRIM_WITNESS, nullptr, builtins(body)->unit,
+                        CORE_VARS(witness));
+    }
+}
+
 // Runs a function that has all of its arguments.
 static VarId run(Body *body, const Callee *callee, OperandList args, Span site) {
     Function *function = callee->function;
@@ -102,6 +114,7 @@ static VarId run(Body *body, const Callee *callee, OperandList args, Span site) 
             instr.args = (OperandList){args.items + 1, args.len - 1, args.len - 1};
     }
     const Type *type = type_substitute(body->unit->program->types, function->result, callee->type_args);
+    announce_witnesses(body, callee, site);
     VarId result = build_instr(builder_at(body, site), type, instr);
     end_if_no_return(body, callee, result, site);
     return result;
@@ -126,6 +139,7 @@ static VarId apply(Body *body, Callee callee, OperandList args, const Type *resu
                              .args = callee.args,
                              .type_args = callee.type_args,
                              .is_pure_instance = callee.is_pure_instance};
+            announce_witnesses(body, &callee, site);
             return build_instr(builder_at(body, site), result, closure);
         }
         callee.value = run(body, &callee, callee.args, site);

@@ -13,6 +13,16 @@ void body_bind(Body *body, const Local *local, Operand operand) {
     map_put(scratch, &body->bindings, map_key(local), arena_copy(scratch, &operand, sizeof operand));
 }
 
+void body_bind_matched(Body *body, const Local *local, Operand operand) {
+    body_bind(body, local, operand);
+    if (!local->witness) return;
+    Builder *builder = builder_at(body, local->span);
+    VarId value = body_var(body, operand.var)->is_slot ? build_read(builder, operand) : operand.var;
+    VarId witness =
+        build_primitive(builder, PRIM_WITNESS_OF, nullptr, local->witness->type, CORE_VARS(value));
+    body_bind(body, local->witness, core_operand(witness, local->span));
+}
+
 Operand body_lookup(const Body *body, const Local *local, Span span) {
     const Operand *bound = map_get(&body->bindings, map_key(local));
     if (!bound)

@@ -54,9 +54,9 @@ static bool names_place(const Local *local) {
 
 static void bind_part(Matcher *matcher, const Local *local, Part *part) {
     builder_at(matcher->body, local->span);
-    body_bind(matcher->body, local,
-              names_place(local) ? part_place(matcher, part, local->span)
-                                 : core_operand(part_value(matcher, part), local->span));
+    body_bind_matched(matcher->body, local,
+                      names_place(local) ? part_place(matcher, part, local->span)
+                                         : core_operand(part_value(matcher, part), local->span));
 }
 
 // Binds all but the names within or-patterns.
@@ -266,7 +266,7 @@ static void lower_shared(Matcher *matcher, const Clause *clause, const Shared *s
     for (const Choice *choice = shared->choices; choice; choice = choice->next) {
         VarId param = build_block_param(builder, shared->block, choice->part->type);
         body_var(body, param)->is_view = true;
-        body_bind(body, choice->local, core_operand(param, choice->local->span));
+        body_bind_matched(body, choice->local, core_operand(param, choice->local->span));
     }
     body->scope = outer;
     VarId leaf = shared->after.len ? build_block_param(builder, shared->block, builtins(body)->u32) : NO_VAR;
@@ -371,8 +371,8 @@ void lower_match(Body *body, const Expr *expr, Destination *destination) {
 
 static void bind_undefined(Body *body, const Pattern *pattern) {
     if (pattern->kind == PATTERN_BIND)
-        body_bind(body, pattern->local,
-                  core_operand(lower_undefined(body, pattern->type, pattern->span), pattern->span));
+        body_bind_matched(body, pattern->local,
+                          core_operand(lower_undefined(body, pattern->type, pattern->span), pattern->span));
     VEC_EACH (child, pattern->children)
         bind_undefined(body, *child);
 }
@@ -393,7 +393,7 @@ bool lower_test(Body *body, Pattern *pattern, Operand value, Destination *failur
 
 void lower_binding(Body *body, Pattern *pattern, Operand value) {
     if (pattern->kind == PATTERN_BIND && pattern->children.len == 0)
-        body_bind(body, pattern->local, value);
+        body_bind_matched(body, pattern->local, value);
     else
         lower_test(body, pattern, value, nullptr, (WeightPair){});
 }

@@ -93,9 +93,8 @@ static bool updates_own_field(const Body *body, const Expr *update, FieldValue f
     if (!inner || inner->kind != EXPR_FIELD || inner->as.part.field != field.field) return false;
     const Type *type = erased(body, inner->type);
     if (!names_same_part(inner->as.part.base, update->as.construct.base) || !body->unit->traits) return false;
-    // Refinements are judged after each write, so a record that has them is built whole if it can be.
     return type->data->constructors.len == 1
-           && (type_is_move_only(body->unit->traits, type) || (type->has_param && !type->data->is_refined));
+           && (type_is_move_only(body->unit->traits, type) || type->has_param);
 }
 
 static void lower_changes(Body *body, const Expr *update, Operand record, ChangeList *changes) {
@@ -112,11 +111,21 @@ static void lower_changes(Body *body, const Expr *update, Operand record, Change
     }
 }
 
+// The changes of one record's fields follow each other.
+static void mark_unfinished(Operand *earlier, Operand *later) {
+    for (uint32_t i = 0; i < earlier->steps.len && i < later->steps.len; i++) {
+        earlier->steps.items[i].stays_unfinished = later->steps.items[i].was_unfinished = true;
+        if (earlier->steps.items[i].field != later->steps.items[i].field) return;
+    }
+}
+
 // The new record is the old one, moved and changed, so that only one of them is ever dropped.
 static VarId update_in_place(Body *body, const Expr *update) {
     Operand base = lower_value(body, update->as.construct.base);
     ChangeList changes = {};
     lower_changes(body, update, core_operand(NO_VAR, update->span), &changes);
+    for (uint32_t i = 1; i < changes.len; i++)
+        mark_unfinished(&changes.items[i - 1].place, &changes.items[i].place);
     builder_at(body, update->span);
     const Type *type = body_var(body, base.var)->type;
     Operand record = core_operand(lower_op(body, OP_SLOT, type, base), update->span);

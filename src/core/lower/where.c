@@ -20,6 +20,7 @@ struct Where {
 static void add_local(Where *where, Entry *entry, const Local *local) {
     map_put(where->body->unit->scratch, &where->by_local, map_key(local), entry);
     if (local->id < entry->first_local) entry->first_local = local->id;
+    if (local->witness) add_local(where, entry, local->witness);
 }
 
 static void add_pattern(Where *where, Entry *entry, const Pattern *pattern) {

@@ -76,7 +76,8 @@ static bool offers_more_than_names(const Module *module) {
         if ((*instance)->head.class->module != module && !(data && data->module == module))
             return !module->standard;
     }
-    return ast->macros.len > 0 || ast->containers.len > 0 || (ast->rewrites.len > 0 && !module->standard);
+    return ast->macros.len > 0 || ast->containers.len > 0 || module->scope->relayed.len > 0
+           || (ast->rewrites.len > 0 && !module->standard);
 }
 
 static void report_import(Checker *checker, const Module *module, const Import *import) {

@@ -104,7 +104,8 @@ static void note_declarations(const Checker *checker, const Module *module) {
                 const Entity *listed = names_offered(import->module, space, name->symbol);
                 if (listed && listed->owner != name->symbol) mention_entity(checker, name, listed);
             }
-            VEC_EACH (name, import->written->members) {
+            VEC_EACH (listed, import->written->members) {
+                const AstName *name = &listed->name;
                 const Entity *member = names_offered(import->module, space, name->symbol);
                 if (member && member->owner) mention_entity(checker, name, member);
             }

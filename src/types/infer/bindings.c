@@ -218,7 +218,7 @@ void check_bindings(Infer *infer, AstBindingList written, bool is_where, StmtLis
     NodeList *uses = ARENA_ARRAY(infer->arena, NodeList, written.len);
     BindingGroup *group = ARENA_NEW(infer->arena, BindingGroup, uses);
     const ComponentList *order =
-        infer->generalises ? map_get(infer->orders, map_key(written.items[0])) : nullptr;
+        infer->reserved_params ? map_get(infer->orders, map_key(written.items[0])) : nullptr;
     Member *members = outline_all(infer, written, is_where, order);
     for (uint32_t i = 0; i < written.len; i++)
         declare(infer, &members[i], group, i, is_where);

@@ -6,6 +6,9 @@
 #include "types/infer/infer.h"
 #include "types/instance.h"
 
+// Type parameters for each local function that is generalised. Few need more, and each costs time.
+enum { FEWEST_RESERVED = 8 };
+
 static bool is_main(const Infer *infer) {
     return infer->module == infer->checker->program->root && symbol_is(infer->definition->name, "main");
 }
@@ -117,12 +120,14 @@ void definition_check(Checker *checker, Definition *definition) {
     uint32_t first_diag = checker->diags->items.len;
     Infer *first = infer_create(checker, definition->module, definition);
     if (!attempt(first) || !first->failed || !first->may_need_generalising) return;
-    diags_retract(checker->diags, first_diag, first->body->span);
-    state->has_scheme = had_scheme;
-    Infer *second = infer_create(checker, definition->module, definition);
-    second->orders = first->orders;
-    second->generalises = true;
-    attempt(second);
+    for (uint32_t reserved = FEWEST_RESERVED;; reserved *= 4) {
+        diags_retract(checker->diags, first_diag, first->body->span);
+        state->has_scheme = had_scheme;
+        Infer *again = infer_create(checker, definition->module, definition);
+        again->orders = first->orders;
+        again->reserved_params = reserved;
+        if (!attempt(again) || !again->failed || !again->lacks_params) return;
+    }
 }
 
 void main_check_failure(Checker *checker, const Definition *main) {

@@ -2,6 +2,7 @@
 #include "types/advice/unused.h"
 #include "types/editor/probing.h"
 #include "types/ffi.h"
+#include "types/hidden.h"
 #include "types/infer/infer.h"
 
 typedef struct {
@@ -43,6 +44,43 @@ const Type *finish_type(Infer *infer, const Type *type, uint32_t generalised, Sp
     type = renumber(&(Finisher){infer, generalised, span}, resolve_deep(infer, type, span));
     infer->failed |= type_is_broken(infer->checker, type);
     return type;
+}
+
+// The pattern that opens a type binds the first variable to have it.
+static void add_witnesses(Infer *infer, const Map *openers, const Type *type, ExprList *witnesses,
+                          Span span) {
+    if (!type->has_opened) return;
+    Local *opener = type_needs_witness(type) ? map_get(openers, map_key(type->data)) : nullptr;
+    if (opener && !opener->witness) {
+        opener->witness = local_new(infer, LOCAL_VALUE, nullptr, opener->span, infer->builtin->integer);
+        opener->witness->is_ghost = opener->is_ghost;
+    }
+    if (opener)
+        VEC_PUSH(infer->arena, witnesses,
+                 ARENA_NEW(infer->arena, Expr, EXPR_LOCAL, span, infer->builtin->integer,
+                           .as.local.local = opener->witness));
+    VEC_EACH (arg, type->args)
+        add_witnesses(infer, openers, *arg, witnesses, span);
+}
+
+static void find_witnesses(Infer *infer) {
+    Map openers = {};
+    VEC_EACH (local, infer->locals) {
+        const Type *type = resolve(infer, (*local)->type);
+        if (type_needs_witness(type) && !map_get(&openers, map_key(type->data)))
+            map_put(infer->arena, &openers, map_key(type->data), *local);
+    }
+    if (openers.len == 0) return;
+    VEC_EACH (it, infer->exprs) {
+        Expr *expr = *it;
+        bool is_global = expr->kind == EXPR_GLOBAL && definition_takes_witnesses(expr->as.global.definition);
+        if (!is_global && expr->kind != EXPR_LOCAL) continue;
+        ExprList witnesses = {};
+        TypeList args = is_global ? expr->as.global.type_args : expr->as.local.type_args;
+        VEC_EACH (arg, args)
+            add_witnesses(infer, &openers, resolve_deep(infer, *arg, expr->span), &witnesses, expr->span);
+        if (witnesses.len > 0) expr->witnesses = arena_copy(infer->arena, &witnesses, sizeof witnesses);
+    }
 }
 
 static void fill_types(Infer *infer, uint32_t generalised) {
@@ -221,6 +259,7 @@ static void note_template_locals(const Infer *infer) {
 void infer_finish(Infer *infer, uint32_t generalised) {
     finish_actions(infer);
     finish_literals(infer);
+    find_witnesses(infer);
     fill_types(infer, generalised);
     if (infer->failed) advise_on_misreadings(infer);
     probe_see_body(infer);

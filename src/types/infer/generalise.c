@@ -5,13 +5,11 @@
 #include "types/infer/infer.h"
 #include "types/instance.h"
 
-enum { RESERVED_PARAMS = 8 };
-
 const Generics *generics_reserve(Infer *infer) {
     Scheme scheme = {infer->generics->names, infer->generics->arities};
     VEC_UNSHARE(infer->arena, &scheme.params);
     VEC_UNSHARE(infer->arena, &scheme.arities);
-    for (uint32_t i = 0; i < RESERVED_PARAMS; i++) {
+    for (uint32_t i = 0; i < infer->reserved_params; i++) {
         // No name in a source file is spelt like this.
         const char *name = arena_format(infer->arena, "'t%u", scheme.params.len);
         VEC_PUSH(infer->arena, &scheme.params, checker_symbol(infer->checker, name));
@@ -44,9 +42,11 @@ static void leave_to_uses(Generaliser *pass, Unknown *unknown) {
 }
 
 static void bind_to_param(Generaliser *pass, Unknown *unknown) {
-    if (unknown->bound || unknown->arity == ARITY_EFFECT || unknown->limit < pass->scheme.params.len
-        || pass->next == pass->scheme.params.len)
+    if (unknown->bound || unknown->arity == ARITY_EFFECT || unknown->limit < pass->scheme.params.len) return;
+    if (pass->next == pass->scheme.params.len) {
+        pass->infer->lacks_params = true;
         return;
+    }
     pass->scheme.arities.items[pass->next] = unknown->arity;
     unknown->bound = type_param(pass->infer->types, pass->next++);
 }
@@ -74,7 +74,7 @@ static void quantify(Generaliser *pass, Wanted *wanted) {
 
 Scheme generalise_local(Infer *infer, const Generics *inner, TypeList types, uint32_t first_wanted,
                         bool has_one_type) {
-    uint32_t first = inner->names.len - RESERVED_PARAMS;
+    uint32_t first = inner->names.len - infer->reserved_params;
     Generaliser pass = {infer, {inner->names, inner->arities, .effect = infer->builtin->pure}, first, first};
     VEC_UNSHARE(infer->arena, &pass.scheme.arities);
     // No constraint can say that a type has a field, or is indexed. Nor can a guard stand for every literal.

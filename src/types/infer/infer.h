@@ -104,8 +104,10 @@ struct Infer {
     // Local functions without signatures have one type each. Only if that fails is the definition inferred
     // again, with them generalised: a literal in one then keeps the type that its uses give it, if it can.
     Map *orders; // From a group's first AstBinding to its ComponentList, as the first attempt found it.
-    bool may_need_generalising, generalises;
-    uint32_t oldest_var; // The least id of a `var` or an `inout` that the function being checked names.
+    bool may_need_generalising;
+    uint32_t reserved_params; // For each local function. With none, they are not generalised.
+    bool lacks_params;        // One of them could have used more.
+    uint32_t oldest_var;      // The least id of a `var` or an `inout` that the function being checked names.
 
     uint32_t ghost_depth; // How many pieces of ghost code are open.
 

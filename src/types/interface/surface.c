@@ -432,6 +432,12 @@ Surface surface_of(Arena *arena, Program *program, const Module *module) {
             end_row(&writer, space == SPACE_TYPES ? "re-exported-type" : "re-export", (*entity)->name->text,
                     false);
         }
+    VEC_EACH (relayed, module->scope->relayed) {
+        writer.surface.has_reexports = true;
+        buffer_format(&writer.text, "from %s", relayed->home->name->text);
+        end_row(&writer, relayed->is_macro ? "re-exported-macro" : "re-exported-container",
+                relayed->name->text, false);
+    }
     VEC_EACH (macro, module->scope->ast->macros) {
         if (!(*macro)->is_public) continue;
         write_source(&writer, (*macro)->span);
