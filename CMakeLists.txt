@@ -100,3 +100,13 @@ endforeach()
 add_executable(readers EXCLUDE_FROM_ALL tests/fuzz/readers.c)
 target_link_libraries(readers PRIVATE compiler)
 target_link_options(readers PRIVATE -fsanitize=fuzzer)
+
+# For `./x fuzz coverage`. These objects take the place of the library's.
+set(COUNTED_SOURCES ${COMPILER_SOURCES})
+list(FILTER COUNTED_SOURCES INCLUDE REGEX "/src/(analysis|check|llvm|memory|opt|prove)/")
+add_executable(cinch-counting EXCLUDE_FROM_ALL src/cli/main.c ${COUNTED_SOURCES})
+target_compile_options(cinch-counting PRIVATE
+  -fprofile-instr-generate -fprofile-continuous -fcoverage-mapping --embed-dir=${SOURCE_FROM_BUILD})
+target_link_options(cinch-counting PRIVATE -fprofile-instr-generate)
+target_link_libraries(cinch-counting PRIVATE compiler)
+set_target_properties(cinch-counting PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

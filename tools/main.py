@@ -16,6 +16,7 @@ from tools.common import BUILD, ToolError
 from tools.lint import lint
 from tools.logic.check import fuzz_logic
 from tools.package import package
+from tools.programs.coverage import fuzz_coverage
 from tools.programs.faults import fuzz_faults
 from tools.programs.kinds import IN_TURN, KINDS, fuzz_programs
 from tools.readers import fuzz_readers
@@ -103,6 +104,13 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--cinch", type=Path, metavar="PATH", help="test this compiler, and build none")
     command.add_argument("--no-shrink", dest="shrinks", action="store_false", help="keep failing programs whole")
     command.set_defaults(action=fuzz_programs)
+    command = fuzzers.add_parser("coverage", help="measure how much of the compiler those programs reach")
+    command.add_argument("--count", type=positive, default=1000, help="how many seeds (1000)")
+    command.add_argument("--seed", type=int, default=1, help="the seed of the first (1)")
+    command.add_argument(
+        "--kind", dest="kinds", action="append", default=[], choices=[*KINDS, IN_TURN], help="make only these kinds"
+    )
+    command.set_defaults(action=fuzz_coverage)
     command = fuzzers.add_parser("faults", help="plant faults in the compiler, which those programs must find")
     command.add_argument("patterns", nargs="*", metavar="PATTERN", help="plant only faults whose name contains one")
     command.add_argument("--count", type=positive, default=100, help="how many programs may try each (100)")
