@@ -129,10 +129,13 @@ static void report_once(Instances *instances, Diag *fault) {
 // The generic function is right as it was written, so the fault is that of the call which chose the type.
 static void report_instance(Instances *instances, const Instr *entry, const Type *type, const Diag *fault) {
     if (!is_new_place(instances, entry->span)) return;
-    const Definition *definition = entry->callee->definition;
+    const Function *callee = entry->callee;
+    const char *name = callee->is_lifted
+                           ? "this local function"
+                           : arena_format(instances->arena, "`%s`",
+                                          definition_qualified_name(instances->arena, callee->definition));
     Diag *diag = diag_error(instances->checks.program->context->diags, "not-unique", entry->span,
-                            "`%s` would give a `%s` a second owner",
-                            definition_qualified_name(instances->arena, definition),
+                            "%s would give a `%s` a second owner", name,
                             type_show(instances->arena, type, (NameList){}));
     diag_label(diag, fault->primary.span, "%s", fault->message);
     diag_note(diag, "the type is move-only");

@@ -128,7 +128,7 @@ VarId lower_spawn(Body *body, const Expr *expr) {
         VEC_PUSH(unit->scratch, &ordered, *local);
         core_add_param(unit->program, thread,
                        (Var){erased(body, (*local)->type), (*local)->name, (*local)->span, MODE_SINK});
-        VEC_PUSH(unit->arena, &call.args, hand_over(body, *local, span));
+        VEC_PUSH(unit->arena, &call.args, hand_over(body, *local, mention_in(expr, *local, span).span));
     }
     mark_ghost_captures(body, lambda, thread, ordered);
     lower_function(unit, thread, ordered, lambda);
