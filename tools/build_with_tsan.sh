@@ -4,7 +4,7 @@ set -euo pipefail
 file=$1 output=$2
 shift 2
 
-instrument() { sed -E 's/^(attributes #[0-9]+ = \{)/\1 sanitize_thread/'; }
+instrument() { sed -E 's/^(attributes #[0-9]+ = \{)/\1 sanitize_thread/; s/musttail call/tail call/'; }
 
 cinch build "$file" --emit llvm -o - "$@" | instrument > "$output.ll"
 llvm-dis-22 "$(dirname "$0")/../build/runtime/x86-64.bc" -o - | instrument > "$output-runtime.ll"

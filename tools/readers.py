@@ -1,6 +1,7 @@
 """Runs libFuzzer on each reader of files. tests/fuzz/readers.c has the entries, and this their first inputs."""
 
 import json
+import os
 import re
 import resource
 import shutil
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from tools.build import build, compiler
 from tools.common import BUILD, ROOT, ToolError, shown
+from tools.example_parsers import PARSERS, build_parser
 from tools.suite import outline, sources
 
 FOLDER = BUILD / "fuzz" / "readers"
@@ -72,8 +74,16 @@ def certificates(cinch: Path, folder: Path) -> Iterator[bytes]:
 
 
 def projects(_cinch: Path, _folder: Path) -> Iterator[bytes]:
-    page = (ROOT / "docs" / "projects.md").read_text()
+    page = "".join((ROOT / "docs" / f"{name}.md").read_text() for name in ("projects", "firmware"))
     yield from (block.encode() for block in re.findall(r"(?s)```toml\n(.*?)```", page))
+
+
+def boards(_cinch: Path, _folder: Path) -> Iterator[bytes]:
+    yield b"flash = { origin = 0x08000000, size = 65536 }\nram = { origin = 0x20000000, size = 20480 }\nheap = 512\n"
+
+
+def damage(_cinch: Path, _folder: Path) -> Iterator[bytes]:
+    yield from (bytes([entry, lost, flipped]) for entry in range(3) for lost in (0, 9) for flipped in (0, 1))
 
 
 def locks(_cinch: Path, _folder: Path) -> Iterator[bytes]:
@@ -115,17 +125,20 @@ READERS: dict[str, Seeds] = {
     "certificate": certificates,
     "project": projects,
     "lock": locks,
+    "board": boards,
+    "objects": damage,
     "world": worlds,
     "messages": sessions,
 }
 
 
 def run_fuzzer(fuzzer: Path, name: str, folder: Path, arguments: list[str]) -> subprocess.CompletedProcess[str]:
-    """Only the symboliser is on its path, so that no input starts a solver or a C compiler."""
+    """Only the symboliser is on its path, so that no input starts a solver or a C compiler. `objects` must link."""
     environment = {
         "CINCH_READER": name,
         "CINCH_VERIFY_CORE": "1",
-        "PATH": str(folder),
+        "PATH": os.environ["PATH"] if name == "objects" else str(folder),
+        "XDG_STATE_HOME": str(folder / "state"),
         "ASAN_SYMBOLIZER_PATH": shutil.which("llvm-symbolizer-22") or "",
     }
     return subprocess.run(
@@ -133,14 +146,16 @@ def run_fuzzer(fuzzer: Path, name: str, folder: Path, arguments: list[str]) -> s
     )
 
 
-def fuzz_reader(cinch: Path, fuzzer: Path, name: str, seconds: int) -> bool:
+def fuzz_reader(cinch: Path, name: str, seconds: int) -> bool:
     """The inputs that reach new code are kept, so each run goes on from the last."""
     corpus = FOLDER / name
     corpus.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "Main.cinch").write_text(SAMPLE)
-        for number, seed in enumerate(READERS[name](cinch, folder)):
+        is_example = name in PARSERS
+        fuzzer = build_parser(cinch, name, folder) if is_example else build("readers", fuzz=True) / "readers"
+        for number, seed in enumerate(PARSERS[name].samples if is_example else READERS[name](cinch, folder)):
             (corpus / f"seed-{number}").write_bytes(seed)
         limits = [f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", "-timeout=60", "-rss_limit_mb=3000"]
         quiet = ["-close_fd_mask=3", "-print_final_stats=1", f"-artifact_prefix={corpus}-"]
@@ -158,9 +173,10 @@ def fuzz_reader(cinch: Path, fuzzer: Path, name: str, seconds: int) -> bool:
 
 
 def fuzz_readers(names: list[str], seconds: int) -> int:
-    if unknown := [name for name in names if name not in READERS]:
-        raise ToolError(f"there is no reader `{unknown[0]}`; there are {', '.join(READERS)}")
-    cinch, fuzzer = compiler(), build("readers", fuzz=True) / "readers"
+    known = [*READERS, *PARSERS]
+    if unknown := [name for name in names if name not in known]:
+        raise ToolError(f"there is no reader `{unknown[0]}`; there are {', '.join(known)}")
+    cinch = compiler()
     resource.setrlimit(resource.RLIMIT_STACK, (STACK_BYTES, resource.getrlimit(resource.RLIMIT_STACK)[1]))
-    passed = [fuzz_reader(cinch, fuzzer, name, seconds) for name in names or READERS]
+    passed = [fuzz_reader(cinch, name, seconds) for name in names or known]
     return 0 if all(passed) else 1

@@ -1,9 +1,11 @@
 // libFuzzer's entry to each reader of files, chosen by CINCH_READER. It runs in a scratch folder that
 // tools/readers.py has prepared, and goes through the command line wherever a user would.
+#include "base/digest.h"
 #include "cli/cli.h"
 #include "core/profile_file.h"
 #include "driver/cache/cinchif.h"
 #include "driver/project/packages.h"
+#include "driver/project/project.h"
 #include "driver/system/files.h"
 #include "driver/world.h"
 #include "format/format.h"
@@ -12,6 +14,7 @@
 
 #include <assert.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -94,11 +97,43 @@ static void read_certificate(Context *context, Text input) {
     CINCH("recheck", "input");
 }
 
-static void read_project(Context *context, Text input) {
+// False if a command would fetch a URL that the input names.
+static bool save_project(Context *context, Text input) {
     save(context, "cinch.toml", input);
-    // A command would fetch whatever URL the input names.
-    if (packages_resolve(context, "", (FetchRequest){}).uses_git) return;
-    CINCH("layout", "Main.cinch");
+    return !packages_resolve(context, "", (FetchRequest){}).uses_git;
+}
+
+static void read_project(Context *context, Text input) {
+    if (save_project(context, input)) CINCH("layout", "Main.cinch");
+}
+
+// A process compiles for one architecture.
+static void read_board(Context *context, Text input) {
+    if (save_project(context, text_of(arena_format(context->arena, "[board]\ntarget = \"cortex-m3\"\n%s",
+                                                   input.bytes))))
+        CINCH("build", "Main.cinch", "-O0", "-o", "image");
+}
+
+// The first byte chooses an entry of the cache, and the second how much of it is left. The rest flip its
+// bits.
+static void read_objects(Context *context, Text input) {
+    glob_t entries;
+    if (input.len >= 2 && glob(BUILD_FOLDER "/cinch/code/*", 0, nullptr, &entries) == 0) {
+        const char *path = entries.gl_pathv[(uint8_t)input.bytes[0] % entries.gl_pathc];
+        Text entry;
+        if (file_read(context->arena, path, SIZE_MAX / 2, &entry) != 0) abort();
+        for (size_t i = 2; i < input.len && i - 2 < entry.len; i++)
+            ((uint8_t *)entry.bytes)[i - 2] ^= (uint8_t)input.bytes[i];
+        save(context, path, (Text){entry.bytes, entry.len - entry.len * (uint8_t)input.bytes[1] / UINT8_MAX});
+        globfree(&entries);
+    }
+    static char first[DIGEST_DIGITS + 1];
+    Text object;
+    if (CINCH("build", "Main.cinch", "-o", "output") != STATUS_OK
+        || file_read(context->arena, "output", SIZE_MAX / 2, &object) != 0)
+        abort();
+    if (!*first) memcpy(first, digest_of(context->arena, object), DIGEST_DIGITS);
+    if (strcmp(first, digest_of(context->arena, object)) != 0) abort();
 }
 
 // Nothing is fetched: the lock is read, and must be read again as the same from what is written for it.
@@ -146,7 +181,8 @@ static const struct {
     {"profile", read_profile},     {"manifest", read_artifact},
     {"project", read_project},     {"certificate", read_certificate},
     {"messages", read_messages},   {"world", read_world},
-    {"lock", read_lock},
+    {"lock", read_lock},           {"board", read_board},
+    {"objects", read_objects},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
