@@ -49,11 +49,13 @@ def expect_success(outcome: Outcome, *others: int) -> None:
 
 def check_guards(printed: list[str]) -> None:
     """The evaluator and the compiled code share the placing of drops, so their agreement proves nothing about it."""
-    acquired, released = (
-        sorted(line.removeprefix(word) for line in printed if line.startswith(word)) for word in ("acquire", "release")
-    )
-    if acquired != released:
-        raise CaseError(f"unbalanced guards: acquired {acquired}, released {released}")
+    alive = Counter[str]()
+    for event, guard in re.findall(r'(?m)^"?(acquire|use|release) (.*?)"?$', "\n".join(printed)):
+        if event != "acquire" and not alive[guard]:
+            raise CaseError(f"unbalanced guards: {event} {guard}, which is not there")
+        alive[guard] += (event == "acquire") - (event == "release")
+    if +alive:
+        raise CaseError(f"unbalanced guards: never released {sorted(+alive)}")
 
 
 def skipping(trials: int, *command: str) -> list[str]:

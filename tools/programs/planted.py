@@ -29,11 +29,6 @@ def changed(file: str, right: str, wrong: str, *finders: str) -> Fault:
     return Fault(file, f"src/{file}.c", right, wrong, finders or Fault.finders)
 
 
-def unguarded(file: str, condition: str, *finders: str) -> Fault:
-    """The condition that starts so never holds."""
-    return changed(file, condition, f"false && {condition}", *finders)
-
-
 def lenient(file: str, *finders: str) -> Fault:
     """The pass refuses nothing: its reports go nowhere."""
     nowhere = "(diags, ...) diag_error(&(Diags){.arena = (diags)->arena}, __VA_ARGS__)"
@@ -213,7 +208,7 @@ FAULTS = [
     ),
     changed("safety/ladder", "if (!target || (recurses", "if (true || (recurses", "claims"),
     changed("safety/tail", "if (var->is_slot && (var->mode", "if (false && (var->mode", "tests/safety/recursion*"),
-    unguarded("safety/warnings", "strcmp(warning->code, CODES[i]) == 0", "tests/safety/guesses*"),
+    changed("safety/warnings", "strcmp(warning->code, CODES[i]) == 0", "false", "tests/safety/guesses*"),
     changed("analysis/copies", "|= sharing == SHARED;", "|= false;", "tests/safety/no-alloc*"),
     changed("analysis/doomed", "== EXTENT_ENDLESS) return false;", "== EXTENT_ENDLESS) return true;", "tests/safety/*"),
     changed("analysis/escape", "if (end->kind == END_RETURN) leak(", "if (false) leak(", "tests/ownership/escape*"),
@@ -237,12 +232,7 @@ FAULTS = [
         "tests/opt/unfolding*",
     ),
     changed("opt/promote", "if (is_write(&instr)) bind(", "if (false) bind("),
-    changed(
-        "opt/rewrite",
-        "!instr || !same_operation(matching, wanted, instr)",
-        "!instr || wanted->args.len != instr->args.len",
-        "tests/proofs/rewrite*",
-    ),
+    changed("opt/rewrite", "if (!is_root && matching->uses[found] != 1) return false;", ";", "tests/proofs/rewrite*"),
     changed("opt/specialise", "!meets_drop_context(specialiser, type)", "false", "tests/ownership/drop-context*"),
     changed("opt/splice", "if (step->kind != STEP_FIELD) step->index", "if (false) step->index"),
     changed("opt/tail", "(arg->var != param || arg->steps.len > 0)", "false", "tests/opt/near-misses*"),
