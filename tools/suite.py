@@ -14,7 +14,6 @@ from tools.boards import BOARDS
 from tools.case import Case, CaseError, parse_case
 from tools.common import files, shown
 from tools.logic.check import check_logic
-from tools.programs.check import check_seed
 from tools.programs.faults import check_places
 from tools.programs.kinds import check_kinds
 from tools.runner import STEP_SECONDS, run_case, run_on_board, run_on_target, run_under_valgrind, run_with_other_hints
@@ -23,12 +22,22 @@ CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
 ABI_BATCHES = 4
 LOGIC_BATCHES = 3
-RANDOM_PROGRAMS = 24
-HAZARDS = 40
-RECKLESS_PROGRAMS = 8
-LOOP_PROGRAMS = 6
-REBUILDS = 2
-THREAD_PROGRAMS = 3
+# By kind: how many seeds, and how many of those --quick keeps.
+RANDOM_PROGRAMS = {
+    "general": (24, 2),
+    "hazards": (40, 8),
+    "mixed": (3, 0),
+    "twins": (8, 2),
+    "tiers": (2, 0),
+    "reckless": (8, 2),
+    "loops": (6, 1),
+    "vectors": (3, 1),
+    "firmware": (8, 2),
+    "rebuilds": (2, 1),
+    "threads": (3, 1),
+    "components": (1, 0),
+    "replacements": (1, 0),
+}
 # Each runs vector code as well: qemu has SVE.
 CROSS_TARGETS = {"aarch64": "aarch64", "wasm32": "wasm32-simd"}
 CROSS_SAMPLE = 12
@@ -109,18 +118,11 @@ def all_tests() -> Iterator[Test]:
         for target in [*CROSS_TARGETS, *BOARDS]:
             check = partial(check_batch, seed=seed, target=target)
             yield Test(f"fuzz/abi/{seed} ({target})", check, thorough=True, in_sample=seed == 1)
-    for seed in range(1, RANDOM_PROGRAMS + 1):
-        yield Test(f"fuzz/programs/{seed}", partial(check_seed, seed=seed), thorough=seed > 2)
-    for seed in range(1, HAZARDS + 1):
-        yield Test(f"fuzz/hazards/{seed}", partial(check_kinds, seed=seed, kinds=["hazards"]), thorough=seed > 8)
-    for seed in range(1, RECKLESS_PROGRAMS + 1):
-        yield Test(f"fuzz/reckless/{seed}", partial(check_kinds, seed=seed, kinds=["reckless"]), thorough=seed > 2)
-    for seed in range(1, LOOP_PROGRAMS + 1):
-        yield Test(f"fuzz/loops/{seed}", partial(check_kinds, seed=seed, kinds=["loops"]), thorough=seed > 1)
-    for seed in range(1, REBUILDS + 1):
-        yield Test(f"fuzz/rebuilds/{seed}", partial(check_kinds, seed=seed, kinds=["rebuilds"]), thorough=seed > 1)
-    for seed in range(1, THREAD_PROGRAMS + 1):
-        yield Test(f"fuzz/threads/{seed}", partial(check_kinds, seed=seed, kinds=["threads"]), thorough=seed > 1)
+    for kind, (count, quick) in RANDOM_PROGRAMS.items():
+        for seed in range(1, count + 1):
+            yield Test(f"fuzz/{kind}/{seed}", partial(check_kinds, seed=seed, kinds=[kind]), thorough=seed > quick)
+    # The first seed's quantifiers use up the solver's budget, which takes half a minute.
+    yield Test("fuzz/claims/2", partial(check_kinds, seed=2, kinds=["claims"]), thorough=True)
     yield Test("fuzz/faults", check_places, thorough=True)
     for seed in range(1, LOGIC_BATCHES + 1):
         yield Test(f"fuzz/logic/{seed}", partial(check_logic, seed=seed), thorough=seed > 1)

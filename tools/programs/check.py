@@ -4,28 +4,39 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
 from tools.case import MAIN, CaseError, Step, parse_case
 from tools.programs.claims import check_claims
 from tools.programs.generator import Generator
 from tools.programs.keep import keep
-from tools.programs.shrink import shrink
+from tools.programs.shrink import Part, shrink
+from tools.programs.template import version
 from tools.runner import TRAP_STATUS, Outcome, Sandbox, check_run, sandbox_for
 
 Mode = list[str]
 
 EVALUATOR: Mode = ["--eval"]
-SEEDS_FOR_OPTIMISED_SHARING = 4
-SEEDS_FOR_CLAIMS = 20  # One seed in so many also tries claims.
 RECORDING: Mode = ["-O0", "--verify", "--record-profile"]
+NATIVE = "x86-64"
+TARGETS = [*[NATIVE] * 8, "aarch64", "wasm32"]
+PLAIN = [[], [], ["-g"], ["--no-monomorphise"]]
+OPTIMISED = [*[["-O2"]] * 5, ["--pgo"], ["--pgo"], ["-O2", "--no-monomorphise"], ["-O2", "-g"], ["-Os"]]
+
+
+def target_for(seed: int) -> str:
+    return Random(f"target {seed}").choice(TARGETS)
 
 
 def modes_for(seed: int) -> list[Mode]:
-    """`--verify` changes the code around every allocation, so each mode is tried without it too."""
-    sharing = ["--no-monomorphise", "-O0" if seed % SEEDS_FOR_OPTIMISED_SHARING else "-O2"]
-    modes = [["-O2"], sharing, ["--pgo"]]
-    unverified = modes[seed % len(modes)]
-    return [RECORDING, *(mode if mode is unverified else [*mode, "--verify"] for mode in modes)]
+    """`--verify` changes the code around every allocation, so some optimised builds go without it."""
+    random = Random(f"modes {seed}")
+    verify = ["--verify"] * (random.random() < 0.6)
+    if target_for(seed) != NATIVE:
+        return [["--target", target_for(seed), random.choice(["-O0", "-O2", "-O2"]), *verify]]
+    optimised = random.choice(OPTIMISED)
+    plain = RECORDING if "--pgo" in optimised else ["-O0", "--verify", *random.choice(PLAIN)]
+    return [plain, [*optimised, *verify]]
 
 
 @dataclass(frozen=True)
@@ -81,31 +92,42 @@ def evaluate(sandbox: Sandbox) -> dict[int, Step]:
         skipped += sum(line.startswith("trial") for line in printed)
 
 
+def start(sandbox: Sandbox, mode: Mode) -> list[str]:
+    """Gives the command that runs the program. Only `cinch run` knows how to start another target's code."""
+    inputs = [MAIN, *(path.name for path in sandbox.folder.glob("*.c"))]
+    if "--target" in mode:
+        return ["cinch", "run", *inputs, *mode]
+    expect_success(sandbox.run(["cinch", "build", *inputs, *mode, "-o", "main"], []))
+    return ["./main"]
+
+
 def find_mismatch(source: str, cinch: Path, modes: list[Mode]) -> Mismatch | None:
+    """The builds follow the evaluator in one folder, so they meet its caches, and then each other's."""
     mode = EVALUATOR
-    with sandbox_for(parse_case(source), cinch) as sandbox:
+    with sandbox_for(parse_case(version(source, "model")), cinch) as sandbox:
         try:
             steps = evaluate(sandbox)
+            for name, text in files_of(source).items():
+                (sandbox.folder / name).write_text(text)
             for mode in modes:
-                expect_success(sandbox.run(["cinch", "build", MAIN, *mode, "-o", "main"], []))
+                command = start(sandbox, mode)
                 for skipped, step in steps.items():
-                    check_run(step, sandbox, skipping(skipped, "./main"), "--verify" in mode)
+                    check_run(step, sandbox, skipping(skipped, *command), "--verify" in mode)
         except CaseError as error:
             return Mismatch(mode, f"with {' '.join(mode)}: {str(error).strip()}")
     return None
 
 
 def files_of(source: str) -> dict[str, str]:
-    case = parse_case(source)
+    case = parse_case(version(source, "native"))
     return {name: case.text(name) for name in case.files}
 
 
-def check_program(cinch: Path, seed: int, shrinks: bool = False) -> Counter[str]:
+def check_generated(cinch: Path, program: Part, name: str, seed: int, shrinks: bool) -> Counter[str]:
     """Keeps a program that fails."""
-    program = Generator(seed).program()
     mismatch = find_mismatch(program.text(), cinch, modes_for(seed))
     if not mismatch:
-        return Counter()
+        return Counter([f"{name} on {target_for(seed)}"])
     kind = mismatch.kind()
     modes = [RECORDING] * ("--pgo" in mismatch.mode) + [mismatch.mode] * (mismatch.mode != EVALUATOR)
 
@@ -116,7 +138,11 @@ def check_program(cinch: Path, seed: int, shrinks: bool = False) -> Counter[str]
     if shrinks:
         shrink(program, still_fails)
         mismatch = find_mismatch(program.text(), cinch, modes) or mismatch
-    raise keep(files_of(program.text()), f"program-{seed}", mismatch.report)
+    raise keep(files_of(program.text()), f"{name}-{seed}", mismatch.report)
+
+
+def check_program(cinch: Path, seed: int, shrinks: bool = False) -> Counter[str]:
+    return check_generated(cinch, Generator(seed).program(), "general", seed, shrinks)
 
 
 def check_soundness(cinch: Path, seed: int, _shrinks: bool = False) -> Counter[str]:
@@ -126,8 +152,3 @@ def check_soundness(cinch: Path, seed: int, _shrinks: bool = False) -> Counter[s
             return check_claims(sandbox, seed)
         except CaseError as error:
             raise keep({MAIN: (sandbox.folder / MAIN).read_text()}, f"claims-{seed}", str(error)) from None
-
-
-def check_seed(cinch: Path, seed: int) -> Counter[str]:
-    check_program(cinch, seed)
-    return check_soundness(cinch, seed) if seed % SEEDS_FOR_CLAIMS == 0 else Counter()

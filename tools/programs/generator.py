@@ -154,17 +154,17 @@ class Filling:
         return "  " + self.generator.statements(scope, self.depth - 1, inner)[0] + "()"
 
 
-def in_modules(functions: list[str], main: str) -> str:
-    """Each function has a module of its own, and gets the support through one that re-exports it."""
+def in_modules(functions: list[str], main: str, others: dict[str, str]) -> str:
+    """Each function has a module after the `others`. Each module sees those before it, and the support by a re-export."""
     declaration = r"(?m)^(?=(?:unique )?(?:data|record|signature) ([A-Z]\w*)|(\w+) ::)"
     names = ", ".join(type_ or value for type_, value in re.findall(declaration, SUPPORT))
-
-    def imports(count: int) -> str:
-        return f"import Kit ({names})\n" + "".join(f"import Part{k} (f{k})\n" for k in range(count))
-
-    files = {f"Part{k}": imports(k) + text.replace(f"f{k} ::", f"pub f{k} ::") for k, text in enumerate(functions)}
+    parts = {f"Part{k}": text.replace(f"f{k} ::", f"pub f{k} ::") for k, text in enumerate(functions)}
+    files, imports = {}, f"import Kit ({names})\n"
+    for name, text in (others | parts).items():
+        files[name] = imports + text
+        imports += f"import {name}\n"
     files |= {"Kit": f"pub import Support ({names})\n", "Support": re.sub(declaration, "pub ", SUPPORT)}
-    return imports(len(functions)) + main + "".join(f"-- file: {name}.cinch\n{text}" for name, text in files.items())
+    return imports + main + "".join(f"-- file: {name}.cinch\n{text}" for name, text in files.items())
 
 
 class Generator:
@@ -176,6 +176,7 @@ class Generator:
         self.names = 0
         self.calls: dict[str, list[str]] = {name: [] for name in grammar.TYPES}  # Forms, by their result.
         self.calls_left = 0
+        self.call_share = 0.3
         self.may_trap = self.random.random() < 0.3 and may_trap
         # A program dwells on a few types, so that its values meet one another.
         others = self.random.sample(list(grammar.TYPES), 5)
@@ -202,7 +203,7 @@ class Generator:
             if names and self.random.random() < 0.85:
                 return names[-4:]
             return grammar.LEAVES[type_] + grammar.VARYING_LEAVES.get(type_, []) * 4
-        if self.calls[type_] and self.calls_left > 0 and self.random.random() < 0.3:
+        if self.calls[type_] and self.calls_left > 0 and self.random.random() < self.call_share:
             self.calls_left -= 1
             return self.calls[type_]
         if self.may_trap and type_ in grammar.TRAPPING_FORMS and self.random.random() < 0.5:
@@ -315,5 +316,5 @@ class Generator:
             for number, (_, trial) in enumerate(functions)
         ]
         if self.random.random() < MODULAR_SHARE:
-            return parts_of(in_modules([text for text, _ in functions], "".join([main, *trials, ending])))
+            return parts_of(in_modules([text for text, _ in functions], "".join([main, *trials, ending]), {}))
         return parts_of("".join([*support, *(text for text, _ in functions), main, *trials, ending]))

@@ -8,10 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+from tools import packages
 from tools.build import compiler
 from tools.case import CaseError
 from tools.common import JOBS, ToolError
-from tools.programs.check import SEEDS_FOR_CLAIMS, check_program, check_soundness
+from tools.programs.boundaries import check_component, check_replacement
+from tools.programs.check import check_program, check_soundness, target_for
+from tools.programs.firmware import check_firmware
+from tools.programs.mixed import check_mixed, check_tiers, check_twins
+from tools.programs.vectors import check_vectors
+from tools.abi.check import check_batch
+from tools.boards import BOARDS
+from random import Random
 from tools.programs.hazards import generics, nans, partials, rules, statics
 from tools.programs.hazards.edits import check_edits
 from tools.programs.hazards.trial import Hazard
@@ -23,6 +31,16 @@ from tools.programs.threads import check_threads
 
 # Takes the compiler, a seed, and whether to shrink a program that fails. Counts the verdicts, or raises a CaseError.
 Check = Callable[[Path, int, bool], Counter[str]]
+
+SIGNATURES = 6
+
+
+def check_abi(cinch: Path, seed: int, _shrinks: bool = False) -> Counter[str]:
+    """A few of the function types of `./x fuzz abi`."""
+    target = Random(f"abi {seed}").choice([target_for(seed), "aarch64", "wasm32", *BOARDS])
+    check_batch(cinch, seed, SIGNATURES, target)
+    return Counter([f"abi on {target}"])
+
 
 SCENARIOS = [
     Hazard("statics", statics.with_drops, 4),
@@ -36,6 +54,14 @@ SCENARIOS = [
 HAZARDS: dict[str, Check] = {**{hazard.name: hazard for hazard in SCENARIOS}, "edits": check_edits}
 KINDS: dict[str, Check] = {
     "general": check_program,
+    "mixed": check_mixed,
+    "twins": check_twins,
+    "tiers": check_tiers,
+    "vectors": check_vectors,
+    "firmware": check_firmware,
+    "components": check_component,
+    "replacements": check_replacement,
+    "abi": check_abi,
     "reckless": check_reckless,
     "mutants": check_mutants,
     "claims": check_soundness,
@@ -45,10 +71,31 @@ KINDS: dict[str, Check] = {
     **HAZARDS,
 }
 IN_TURN = "hazards"  # Stands for one of the hazards, which the seed chooses.
+# How many seeds of each round make each kind. The costly ones are rare. The sum is a prime, so that what a kind itself
+# takes in turn does not fall in step with the rounds.
+SHARES = {
+    "general": 48,
+    IN_TURN: 48,
+    "mixed": 14,
+    "twins": 16,
+    "reckless": 14,
+    "mutants": 10,
+    "loops": 10,
+    "firmware": 10,
+    "vectors": 8,
+    "tiers": 6,
+    "threads": 4,
+    "abi": 4,
+    "replacements": 3,
+    "components": 2,
+    "rebuilds": 1,
+    "claims": 1,
+}
+ROUND = [kind for _, kind in sorted(((turn + 0.5) / share, kind) for kind, share in SHARES.items() for turn in range(share))]
 
 
 def kinds_for(seed: int, chosen: list[str]) -> list[str]:
-    chosen = chosen or ["general", *["claims"] * (seed % SEEDS_FOR_CLAIMS == 0), IN_TURN]
+    chosen = chosen or [ROUND[seed % len(ROUND)]]
     return [list(HAZARDS)[seed % len(HAZARDS)] if kind == IN_TURN else kind for kind in chosen]
 
 
@@ -73,6 +120,8 @@ def under_test(cinch: Path | None) -> Iterator[Path]:
 
 def fuzz_programs(count: int, seed: int, shrinks: bool, kinds: list[str], cinch: Path | None) -> int:
     programs = [(kind, number) for number in range(seed, seed + count) for kind in kinds_for(number, kinds)]
+    if any(kind == "components" for kind, _ in programs):
+        packages.install_from_npm()
     with under_test(cinch) as tested, ThreadPoolExecutor(JOBS) as pool:
 
         def tally_of(program: tuple[str, int]) -> Counter[str] | None:
