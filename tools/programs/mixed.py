@@ -35,8 +35,11 @@ class Mixer(Generator):
     def hole(self, inside: str) -> str:
         type_, *names = inside[1:].split()
         self.calls_left = 1
-        scope = Scope(tuple(Variable(name, VARIABLES[name]) for name in names), has_io=inside[0] == "!")
-        return self.expression(type_, scope, self.random.randint(1, 2))
+        # Some forms bind names such as `k` and `xs` for themselves.
+        aliases = [self.variable(VARIABLES[name]) for name in names]
+        bindings = "; ".join(f"{alias.name} = {name}" for alias, name in zip(aliases, names, strict=True))
+        value = self.expression(type_, Scope(tuple(aliases), has_io=inside[0] == "!"), self.random.randint(1, 2))
+        return f"(let {{ {bindings} }} in {value})"
 
     def add(self, feature: Feature, twin: int | None = None) -> str:
         """Its holes may call the features before it. Gives the code that refuses a twin."""

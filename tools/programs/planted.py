@@ -219,7 +219,7 @@ FAULTS = [
     changed("opt/dead", "EFFECT_READS | EFFECT_ALLOCATES", "EFFECT_READS | EFFECT_ALLOCATES | EFFECT_WRITES"),
     changed("opt/decision", ": !is_excluded(user, *key))", ": is_excluded(user, *key))"),
     changed("opt/defunctionalise", "if (type->kind == TYPE_FUNCTION || type->kind == TYPE_APPLY) return true;", ";"),
-    changed("opt/dispatch", "if (!is_whole(method, i, param)) continue;", "continue;"),
+    changed("opt/dispatch", "if (!method_is_whole_at(method, i, param)) continue;", "continue;"),
     changed("opt/facts", "if (goal->len == 1) return false;", "if (goal->len == 1) return true;"),
     changed("opt/joins", "arm_index_find(&arms, key)", "arm_index_find(&arms, !key)"),
     changed("opt/jumps", "private &= pass->tally[*param] == uses[*param];", ";"),
