@@ -299,6 +299,10 @@ struct Function {
     bool is_ghost;      // Lifted from ghost code: only the prover reads it.
     bool takes_closure; // A clone for a known function argument.
     bool is_erased;
+    // Of the dispatcher of a closure type or of a hidden type's method: which parameter it decides on,
+    // from 1.
+    uint32_t dispatches_on;
+    bool only_borrows;      // It does not own that parameter to change a part of it in place.
     uint32_t capture_count; // As lowered, less those that erasure has removed.
     Vec(bool) ghost_params; // By position before erasure, which removes them; it may end early.
     AstAttributes attributes;

@@ -24,7 +24,7 @@ typedef Vec(uint32_t) Vertices;
 
 typedef struct {
     Demand demand;
-    bool is_environment;
+    bool is_environment, is_only_borrowed;
     bool held; // It may hold something that this call must release, or that may change under it.
     Vec(Supply) sources;
     Vertices heirs; // What is held if this is.
@@ -59,6 +59,7 @@ static uint32_t vertex_of(const Borrows *borrows, const Function *function, VarI
 
 static void raise_demand(Borrows *borrows, uint32_t vertex, Demand demand) {
     if (demand == DEMAND_KEPT && borrows->vertices[vertex].is_environment) demand = DEMAND_PART;
+    if (demand > DEMAND_PART && borrows->vertices[vertex].is_only_borrowed) demand = DEMAND_PART;
     if (borrows->vertices[vertex].demand >= demand) return;
     borrows->vertices[vertex].demand = demand;
     VEC_PUSH(borrows->arena, &borrows->demanded, vertex);
@@ -244,6 +245,9 @@ Borrows *infer_borrows(Arena *arena, CoreProgram *program, Layouts *layouts, con
         for (uint32_t i = 0; i < (*function)->params.len; i++)
             borrows->vertices[vertex_of(borrows, *function, (*function)->params.items[i])].is_environment =
                 map_get(environments, map_key_pair((*function)->id, i));
+        if (!(*function)->only_borrows) continue;
+        VarId decided = (*function)->params.items[(*function)->dispatches_on - 1];
+        borrows->vertices[vertex_of(borrows, *function, decided)].is_only_borrowed = true;
     }
     VEC_EACH (function, program->functions)
         visit_function(borrows, layouts, *function);

@@ -6,6 +6,7 @@
 #include "memory/exclusive.h"
 #include "memory/forward.h"
 #include "memory/handover.h"
+#include "memory/kept_closures.h"
 #include "memory/lift.h"
 #include "memory/owners.h"
 #include "memory/reread.h"
@@ -57,6 +58,7 @@ SilentCopies memory_count(CoreProgram *program) {
         detach_cuts(program, *function);
     }
     pass_destinations(program);
+    lend_kept_closures(program, counting.layouts);
 
     bodies = with_bodies(arena, program);
     Map environments = {};

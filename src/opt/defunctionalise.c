@@ -75,6 +75,7 @@ static Function *dispatcher_of(Defunctionaliser *pass, const Type *type, uint32_
         core_add_param(program, dispatcher,
                        (Var){.type = function_param(type), .span = span, .mode = type->mode});
     dispatcher->result = type;
+    dispatcher->dispatches_on = 1;
     core_add_block(program, dispatcher);
 
     VEC_PUSH(pass->scratch, &family->dispatchers, dispatcher);

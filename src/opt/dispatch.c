@@ -38,6 +38,7 @@ static VarId build_deciding_value(Builder *builder, const Dispatcher *dispatcher
     uint32_t position =
         method_deciding_position(method, hidden_param(dispatcher->method_args, dispatcher->hidden));
     VarId param = builder->function->params.items[position];
+    builder->function->dispatches_on = position + 1;
     if (!core_var(builder->function, param)->is_slot) return param;
     VarId value = build_read(builder, core_operand(param, builder->span));
     VEC_LAST(core_block(builder->function, builder->block)->instrs).tag = DECIDING_LOAN;

@@ -15,6 +15,7 @@ enum {
     CAP_DEFAULT = 5,
     CAP_HOT = 12,
     CAP_DECIDED = 30,    // It decides on a constructor that the caller knows, or the other way about.
+    CAP_ARM = 40,        // It is one of several that a dispatcher chooses among.
     CAP_IN_LOOP = 200,   // A loop calls it, and it has none.
     CAP_TABLE = 200,     // It has a loop, and is given a constant record or table.
     CAP_HINTED = 200,    // #[inline].
@@ -32,6 +33,9 @@ enum { REQUIRED_LIMIT = 50000 };
 enum { MAX_NESTING = 8 };
 // A callee's size leaves out what costs nothing at run time, so its variables are limited too.
 enum { MAX_VARS_PER_SIZE = 16 };
+
+// In bytes: the largest variable of a function that is inlined into a dispatcher.
+enum { LARGEST_IN_ARM = 128 };
 
 enum { NOT_FLAT = 1 << 20 };
 // A loop is copied for each constant table that it is given, if it has no more calls than this.
@@ -96,7 +100,7 @@ uint32_t function_size(const Function *function) {
     return size;
 }
 
-static bool calls_itself(const Function *function) {
+bool function_calls_itself(const Function *function) {
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs)
             if (instr->op == OP_CALL && instr->callee == function) return true;
@@ -131,7 +135,7 @@ static uint32_t flat_size(const Inliner *inliner, const Function *function) {
 
 void inliner_finish(Inliner *inliner, const Function *function) {
     Summary *summary = &inliner->summaries[function->id];
-    summary->inlinable = !calls_itself(function) && !function_is_thread_boundary(function);
+    summary->inlinable = !function_calls_itself(function) && !function_is_thread_boundary(function);
     summary->size = function_size(function);
     summary->level = function_profile(inliner->program, function)->level;
     summary->returns_known = returns_known(function);
@@ -237,6 +241,20 @@ static uint32_t size_cap(const Plan *plan, const Instr *call, BlockId id) {
     return is_cold ? CAP_COLD : callee->usage.heat == HEAT_HOT ? CAP_HOT : CAP_DEFAULT;
 }
 
+static bool has_large_frame(const Plan *plan, const Function *function) {
+    VEC_EACH (var, function->vars)
+        if (var->type && layout_of(plan->inliner->layouts, var->type)->size > LARGEST_IN_ARM) return true;
+    return false;
+}
+
+// Every call through a dispatcher would pay for the frame of its largest arm.
+static bool needs_own_frame(const Plan *plan, const Function *callee) {
+    const Function *caller = plan->caller;
+    return caller->dispatches_on && core_block(caller, 0)->end.arms.len > 1
+           && callee->attributes.inline_hint == AST_INLINE_DEFAULT
+           && (plan->inliner->summaries[callee->id].size > CAP_ARM || has_large_frame(plan, callee));
+}
+
 static bool choose(Plan *plan, const Instr *call, BlockId id) {
     const Function *callee = call->callee;
     const Summary *summary = &plan->inliner->summaries[callee->id];
@@ -252,6 +270,12 @@ static bool choose(Plan *plan, const Instr *call, BlockId id) {
     }
     if (plan->inliner->only_required) return is_standard_accessor(plan->inliner->program, callee);
     if (callee->attributes.cold.present) return false;
+    if (needs_own_frame(plan, callee)) {
+        // LLVM would inline a function that has one caller.
+        if (plan->inliner->graph->mentions[callee->id] == 1)
+            call->callee->attributes.inline_hint = AST_INLINE_NEVER;
+        return false;
+    }
     uint32_t cap = size_cap(plan, call, id);
     return summary->size <= cap && callee->vars.len <= cap * MAX_VARS_PER_SIZE;
 }

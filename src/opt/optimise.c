@@ -104,6 +104,8 @@ void optimise(CoreProgram *program, OptimiseOptions options) {
     apply_budget(&optimiser, program->written);
     // Unoptimised code has many instances of the library's small functions, which are not worth a note.
     if (!options.shares_all) budget_report(optimiser.budget, options.level > 0);
+    if (optimiser.simplifies)
+        unfold_fuse_across_calls(program, optimiser.layouts, &optimiser.graph, optimiser.steps);
     arena_destroy(scratch);
     graph_prune(program);
     inliner_report(program);

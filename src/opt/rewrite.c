@@ -339,6 +339,11 @@ static void replace(Matching *matching, Instr *root) {
     template->kind = FUNCTION_BODY;
     function_map_types(program, template, at_matched_types, matching);
     if (matching->rule->is_for_target && !matching->args[0]) supply_capability(program, template);
+    VEC_EACH (block, template->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->callee && instr->callee->attributes.track_caller.present
+                && function_is_standard(program, source))
+                instr->span = root->span;
     uint32_t first = source->params.len - template->params.len;
     Instr call = {OP_CALL, root->result, root->span,
                   core_operands(program, (VarList){matching->args + first, template->params.len}, root->span),

@@ -6,6 +6,7 @@
 #include "core/traits.h"
 #include "opt/clone.h"
 #include "opt/dispatch.h"
+#include "opt/inline.h"
 #include "opt/rewrite.h"
 #include "opt/splice.h"
 #include "opt/witness.h"
@@ -301,6 +302,9 @@ static Function *relocated(Specialiser *specialiser, const Function *function, S
         clone_name(&specialiser->names, function->name, hash_combine(0, ++specialiser->relocations));
     Function *copy = clone_function(specialiser->program, function, name);
     function_relocate(copy, span);
+    VEC_EACH (block, copy->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->callee == function) instr->callee = copy;
     map_put(specialiser->scratch, &specialiser->finished, map_key(copy), copy);
     return copy;
 }
@@ -312,8 +316,12 @@ static bool tracks_caller(void *user, const Instr *instr) {
            && map_get(&specialiser->finished, map_key(instr->callee));
 }
 
+static bool is_spliced(void *user, const Instr *instr) {
+    return tracks_caller(user, instr) && !function_calls_itself(instr->callee);
+}
+
 static void track_callers(Specialiser *specialiser, Function *function) {
-    if (splice_calls(specialiser->program, function, tracks_caller, specialiser)) function_compact(function);
+    if (splice_calls(specialiser->program, function, is_spliced, specialiser)) function_compact(function);
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs)
             if (tracks_caller(specialiser, instr))
