@@ -51,3 +51,9 @@ bool function_has_loop(const Function *function) {
             return true;
     return false;
 }
+
+bool loop_always_reaches(const Cfg *cfg, BlockId loop, BlockId block) {
+    VEC_EACH (before, cfg->predecessors[loop])
+        if (cfg_dominates(cfg, loop, *before) && !cfg_dominates(cfg, block, *before)) return false;
+    return true;
+}

@@ -12,6 +12,9 @@ typedef struct {
 // A cycle that can be entered at two blocks is no loop here. Only the optimiser makes those.
 Loops loops_build(Arena *arena, const Function *function, const Cfg *cfg);
 
+// Whether the block runs in every round that is completed.
+bool loop_always_reaches(const Cfg *cfg, BlockId loop, BlockId block);
+
 // By block: whether it is in any loop. `function` must have blocks.
 bool *blocks_in_loops(Arena *arena, const Function *function);
 

@@ -60,13 +60,6 @@ static bool loop_holds(const Sharing *sharing, BlockId loop, BlockId block) {
     return inner != NO_BLOCK;
 }
 
-static bool runs_in_each_round(const Sharing *sharing, BlockId loop, BlockId block) {
-    VEC_EACH (before, sharing->cfg.predecessors[loop])
-        if (cfg_dominates(&sharing->cfg, loop, *before) && !cfg_dominates(&sharing->cfg, block, *before))
-            return false;
-    return true;
-}
-
 // Whether the block `to` is reached from `from` whichever way the branches between them go.
 static bool always_reaches(const Sharing *sharing, BlockId from, BlockId to, uint32_t *steps) {
     if (from == to) return true;
@@ -83,7 +76,7 @@ static bool always_reaches(const Sharing *sharing, BlockId from, BlockId to, uin
 
 static bool follows(const Sharing *sharing, BlockId from, BlockId to) {
     BlockId loop = sharing->loops.innermost[to];
-    if (loop != NO_BLOCK && !loop_holds(sharing, loop, from) && runs_in_each_round(sharing, loop, to))
+    if (loop != NO_BLOCK && !loop_holds(sharing, loop, from) && loop_always_reaches(&sharing->cfg, loop, to))
         to = loop;
     return always_reaches(sharing, from, to, &(uint32_t){0});
 }

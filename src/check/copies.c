@@ -1,5 +1,6 @@
 #include "check/copies.h"
 
+#include "analysis/entries.h"
 #include "analysis/sharing.h"
 #include "core/build.h"
 
@@ -24,6 +25,14 @@ static bool breaks_unique(const Function *function, const SharedWrite *shared) {
            && !(shared_write_is_spared(shared) && shared->keeper == shared->write);
 }
 
+static void report_copied_entry(Diags *diags, const CopiedEntry *entry) {
+    Diag *diag = diag_remark(diags, "copy-in-loop", entry->change->span,
+                             "this copies all of the entry each time that the loop comes to it");
+    diag_label(diag, entry->lookup->span, "the collection keeps the entry, so this is a second owner");
+    diag_help(diag,
+              "change it in place: `Map.update &map key initial (\\value -> ...)`, or `&xs[i]` in an array");
+}
+
 void check_shared_writes(CoreProgram *program, const Function *function) {
     Arena *arena = arena_create();
     Diags *diags = program->context->diags;
@@ -42,6 +51,11 @@ void check_shared_writes(CoreProgram *program, const Function *function) {
                     : diag_remark(diags, "copy-in-loop", span,
                                   "this write copies all of %s each time that the loop comes to it", name),
                 shared);
+    }
+    CopiedEntryList entries = copied_entries_find(arena, program, function);
+    VEC_EACH (entry, entries) {
+        if (!map_get(&reported, entry->change->result)) report_copied_entry(diags, entry);
+        map_put(arena, &reported, entry->change->result, entry);
     }
     arena_destroy(arena);
 }

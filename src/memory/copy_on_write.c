@@ -1,5 +1,6 @@
 #include "memory/copy_on_write.h"
 
+#include "analysis/definitions.h"
 #include "analysis/loops.h"
 #include "memory/aliases.h"
 
@@ -41,6 +42,7 @@ typedef struct {
     Function *function;
     Cfg cfg;
     Loops loops;
+    const Instr **definitions;
     Aliases aliases;
     Map disturbed, hoisted; // From a loop and a variable to a PathList.
 } Hoisting;
@@ -86,6 +88,15 @@ static void find_disturbances(Hoisting *hoisting, BlockId id) {
     }
 }
 
+// Whether the variable starts as a value that was there before, and so may well have another owner.
+static bool starts_shared(const Hoisting *hoisting, VarId slot) {
+    const Instr *start = hoisting->definitions[slot];
+    if (!start || start->op != OP_SLOT) return false;
+    const Instr *value = hoisting->definitions[start->args.items[0].var];
+    return !value || value->op == OP_COPY || value->op == OP_FIELD || value->op == OP_INDEX
+           || value->op == OP_GLOBAL;
+}
+
 static void hoist(Hoisting *hoisting, BlockId block, const Instr *unshare) {
     const Operand *place = &unshare->args.items[0];
     Path *path = alias_of_operand(&hoisting->aliases, place);
@@ -94,6 +105,10 @@ static void hoist(Hoisting *hoisting, BlockId block, const Instr *unshare) {
     for (BlockId loop = hoisting->loops.innermost[block]; loop != NO_BLOCK;
          loop = hoisting->loops.outer[loop]) {
         if (covers(paths_in(hoisting, &hoisting->disturbed, loop, path->var), path)) break;
+        // A write that may never come must not copy.
+        if (starts_shared(hoisting, path->var)
+            && !loop_always_reaches(&hoisting->cfg, loop, header == NO_BLOCK ? block : header))
+            break;
         header = loop;
     }
     if (header == NO_BLOCK) return;
@@ -114,6 +129,7 @@ static void hoist_unshares(CoreProgram *program, const Borrows *borrows, Functio
         .program = program,
         .function = function,
         .cfg = cfg_build(arena, function),
+        .definitions = definitions_find(arena, function),
         .aliases = aliases_build(arena, &(Paths){arena, program}, borrows, function),
     };
     hoisting.loops = loops_build(arena, function, &hoisting.cfg);

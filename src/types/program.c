@@ -46,6 +46,7 @@ static LanguageItems find_items(Checker *checker) {
         .lending = required_class(checker, "Lending", CLOSED_NOT),
         .drop = required_class(checker, "Drop", CLOSED_NOT),
         .integral = required_class(checker, "Integral", CLOSED_INTEGRAL),
+        .append = required_value(checker, "++"),
         .text_begin = required_value(checker, "textFrom"),
         .text_append = required_value(checker, "textAppend"),
         .text_end = required_value(checker, "textEnd"),

@@ -62,7 +62,7 @@ typedef struct {
     // t`, where `textAppend :: Show a => inout T -> a -> ()` adds a String or a Char as it is, and others as
     // shown.
     const Definition *text_begin, *text_append, *text_end;
-    const Definition *equal, *negate, *from_int, *from_f64, *start, *next, *release;
+    const Definition *append, *equal, *negate, *from_int, *from_f64, *start, *next, *release;
     // What `==` means in a claim.
     const Definition *same_outcome;
 } LanguageItems;
