@@ -107,15 +107,23 @@ static void *new_small(int64_t capacity, size_t size) {
     return grown;
 }
 
+[[gnu::noinline]] static void *grow_small(void *buffer, int64_t length, int64_t capacity, size_t size) {
+    BufferHeader *old = header_of(buffer);
+    void *grown = memcpy(new_small(capacity, size), buffer, (size_t)length * size);
+    give_small(old, sizeof *old + (size_t)old->capacity * size);
+    header_of(grown)->length = length;
+    return grown;
+}
+
 void *cinch_buffer_grow(void *buffer, int64_t length, int64_t more, size_t size, size_t align,
                         int32_t count) {
     const BufferHeader *old = header_of(buffer);
     int64_t least = size == 1 ? LEAST_GROWTH_OF_BYTES : LEAST_GROWTH;
     int64_t capacity = MAX(length + MIN(more, MAX_LENGTH), MAX(2 * old->capacity, least));
     bool is_first = length == 0 && old->count < 0;
-    return is_first && is_small_buffer(capacity, size, align, count)
-               ? new_small(capacity, size)
-               : grow_any(buffer, length, capacity, size, align, count);
+    if (!is_small_buffer(capacity, size, align, count) || (!is_first && old->count != COUNT_UNIQUE))
+        return grow_any(buffer, length, capacity, size, align, count);
+    return is_first ? new_small(capacity, size) : grow_small(buffer, length, capacity, size);
 }
 
 typedef struct {

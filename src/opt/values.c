@@ -96,7 +96,12 @@ static void fold_primitive(Values *pass, Instr *instr) {
     for (uint32_t i = 0; i < instr->args.len; i++)
         if (!(args[i] = known_constant(pass->definitions[instr->args.items[i].var]))) return;
     const Type *type = core_var_type(pass->function, instr->result);
-    become_constant(pass, instr, eval_fold(pass->simplifier->program, instr, type, args));
+    CoreProgram *program = pass->simplifier->program;
+    bool is_length = instr->primitive == PRIM_SLICE_LENGTH || instr->primitive == PRIM_ARRAY_LENGTH;
+    become_constant(pass, instr,
+                    is_length && args[0]->kind == CONSTANT_ELEMENTS
+                        ? constant_literal(program, type, (Literal){.bits = args[0]->items.len})
+                        : eval_fold(program, instr, type, args));
 }
 
 // Whether running it again on the same operands gives the same value, and has no effect but to trap as
