@@ -451,11 +451,28 @@ static void count_large(size_t more) {
     if (heap.large_bytes > KEPT_BYTES) cinch_note_large_heap();
 }
 
+// glibc gives the top of its heap back once that passes twice the largest mapped block that has been freed.
+// The rows of a table would then be faulted in anew for each table, so it is shown one block of their total
+// size.
+static void keep_room_for_rows([[maybe_unused]] size_t size) {
+#ifdef __GLIBC__
+    enum { LEAST_MAPPED = 128 << 10 };
+    static thread_local ptrdiff_t shown;
+    if (size >= LEAST_MAPPED || heap.large_bytes < MAX(2 * shown, LEAST_MAPPED)
+        || heap.large_bytes > KEPT_BYTES / 2)
+        return;
+    shown = heap.large_bytes;
+    void *volatile block = malloc(2 * (size_t)shown);
+    free(block);
+#endif
+}
+
 [[gnu::noinline]] static void *allocate_large(size_t size, size_t align) {
     KEEP_ERRNO;
     if (size >= SLAB_SIZE) cinch_arena_trim();
     if (size >= KEPT_BYTES) cinch_pause();
     count_large(size);
+    keep_room_for_rows(size);
     void *block = align > alignof(max_align_t) ? aligned_alloc(align, roundup(size, align)) : malloc(size);
     return advised(checked(block), size);
 }

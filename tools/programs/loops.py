@@ -18,6 +18,7 @@ INDICES = ["i"] * 6 + ["i + k", "i - k", "i + 1", "i - 1", "i * s", "i * s + k",
 HEADS = [
     *["for i in from ..< to"] * 6,
     "for i in from ..< to - k",
+    *["for i in from ..= to - 1"] * 3,
     "for i in Iter.descending (from ..< to)",
     "for i in Iter.stepBy 2 (from ..< to)",
 ]
@@ -53,6 +54,7 @@ class Loop:
     def statement(self, may_nest: bool) -> str:
         value, at = self.value(self.random.randrange(3)), self.index()
         forms = [f"out[{at}] := {value}"] * 3 + [f"out[{at}] += {value}", f"grid[k][{at}] := {value}"]
+        forms += [f"grid[1][s] += {value}", f"out[k] += {value}"]
         forms += [f"total += {value}", f"Array.push &pushed {value}"] * 2
         if may_nest:
             inner = self.statement(False)

@@ -76,8 +76,9 @@ void copy_round(CountedLoop *loop, Builder *builder, Round round) {
             bind_params(loop, *id, builder->block = target_of(loop, builder, &copies, round, *id));
         VEC_EACH (instr, block->instrs)
             round.copy(round.user, builder, instr);
-        Terminator end = *id == loop->header ? (Terminator){END_JUMP, block->end.span, .target = loop->body}
-                                             : terminator_copy(builder->program->context->arena, &block->end);
+        BlockId sure = *id == loop->header ? loop->body : loop_way_unless_last(loop, *id);
+        Terminator end = sure != NO_BLOCK ? (Terminator){END_JUMP, block->end.span, .target = sure}
+                                          : terminator_copy(builder->program->context->arena, &block->end);
         operands_rename(end.args, loop->nest->names);
         for (uint32_t i = 0; i < successor_count(&end); i++)
             successor_set(&end, i, target_of(loop, builder, &copies, round, successor_at(&end, i)));

@@ -351,6 +351,27 @@ bool loop_stride(const CountedLoop *loop, VarId var, bool by_any, Whole *stride)
     return stride_within(loop, var, by_any, 0, stride);
 }
 
+static const Instr *comparison_of(const CountedLoop *loop, BlockId block, Primitive primitive) {
+    const Terminator *end = &core_block(loop->nest->function, block)->end;
+    const Instr *test = end->kind == END_SWITCH && end->arms.len == 2
+                            ? loop_definition(loop, end->args.items[0].var)
+                            : nullptr;
+    return test && test->op == OP_PRIMITIVE && test->primitive == primitive ? test : nullptr;
+}
+
+BlockId loop_way_unless_last(const CountedLoop *loop, BlockId block) {
+    const Instr *within = comparison_of(loop, loop->header, PRIM_LESS_EQUAL);
+    const Instr *before = within ? comparison_of(loop, block, PRIM_LESS) : nullptr;
+    if (!before || before->args.items[0].var != within->args.items[0].var
+        || before->args.items[1].var != within->args.items[1].var)
+        return NO_BLOCK;
+    const Arm *arms = core_block(loop->nest->function, block)->end.arms.items;
+    uint32_t if_true = arms[0].keys.items[0] != TAG_TRUE;
+    bool leaves_if_last =
+        loop_has_block(loop, arms[if_true].target) && !loop_has_block(loop, arms[!if_true].target);
+    return leaves_if_last ? arms[if_true].target : NO_BLOCK;
+}
+
 // The original repeats the round in which the copy finds a way out, so nothing may have changed by then.
 static bool find_exits(CountedLoop *loop) {
     const Function *function = loop->nest->function;
@@ -369,6 +390,10 @@ static bool find_exits(CountedLoop *loop) {
                 if (has_changed) map_put(loop->nest->arena, &changed, next, block);
                 continue;
             }
+            if (loop_way_unless_last(loop, *id) != NO_BLOCK) {
+                loop->asks_if_last = true;
+                continue;
+            }
             loop->has_side_exit |= *id != loop->header;
             if (has_changed && (*id == loop->header || !is_trap_block(core_block(function, next))))
                 return false;
@@ -383,5 +408,9 @@ CountedLoop *counted_loop_find(Nest *nest, BlockId header) {
     if (core_block(nest->function, header)->params.len == 0 || !gather_instrs(loop) || !find_exits(loop))
         return nullptr;
     loop_find_invariants(loop);
-    return find_counter(loop) ? loop : nullptr;
+    if (!find_counter(loop)) return nullptr;
+    if (!loop->asks_if_last) return loop;
+    bool is_closed_range = loop->includes_limit && !loop->descends && !loop->offset;
+    loop->includes_limit = false;
+    return is_closed_range ? loop : nullptr;
 }

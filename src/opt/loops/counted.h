@@ -41,6 +41,9 @@ typedef struct {
     // It goes on while `counter + offset` is below `limit`, or above it if it descends.
     VarId counter, step, offset, limit; // `offset` may be NO_VAR.
     bool descends, subtracts_offset, includes_limit;
+    // As in `a ..= b`, a round ends by asking whether it was the last. That round is not counted, and is left
+    // to the original loop.
+    bool asks_if_last;
     bool has_lazy_value, has_side_exit;
 } CountedLoop;
 
@@ -90,6 +93,9 @@ static inline const Instr *loop_definition(const CountedLoop *loop, VarId var) {
 static inline const Type *loop_type(const CountedLoop *loop, VarId var) {
     return core_var_type(loop->nest->function, var);
 }
+
+// If the block asks whether this round was the last, where it goes if not; otherwise NO_BLOCK.
+BlockId loop_way_unless_last(const CountedLoop *loop, BlockId block);
 
 // Whether a way out of the loop only traps, within one block.
 bool is_trap_block(const Block *block);

@@ -1,5 +1,7 @@
 #include "opt/loops/overlap.h"
 
+#include "opt/loops/storage.h"
+
 enum { MAX_TERMS = 8 };
 
 static bool is_consecutive(const CountedLoop *loop, VarId index) {
@@ -105,6 +107,16 @@ void clip_to_held_reads(Bounds *bounds) {
         }
     }
     bounds->counter.most = bound_compute(bounds, PRIM_ADD, bounds->counter.least, rounds);
+}
+
+bool may_carry(CountedLoop *loop, const Instr *read) {
+    if (!reads_fixed_element(loop, read) || !loop_always_runs(loop, read->result)) return false;
+    const Operand *place = &read->args.items[0];
+    VEC_EACH (instr, loop->instrs)
+        if (may_overwrite(loop, *instr, place)
+            && ((*instr)->op != OP_WRITE || !is_same_place(&(*instr)->args.items[0], place)))
+            return false;
+    return true;
 }
 
 // Rows of a flat array

@@ -11,6 +11,10 @@ void hold_reads(CountedLoop *loop);
 // Ends the counter's range at the first round that may write to an element that is held.
 void clip_to_held_reads(Bounds *bounds);
 
+// Whether it reads one fixed element that nothing changes but writes to the very same place, as in
+// `c[i][j] += ...`. A copy can then carry the value from round to round.
+bool may_carry(CountedLoop *loop, const Instr *read);
+
 // Whether the two places seem to walk different rows of one flat array, as `d[i * n + j]` and `d[k * n + j]`
 // do. Their indices are the steps at `depth`.
 bool walk_other_rows(const CountedLoop *loop, const Operand *read, const Operand *written, uint32_t depth);

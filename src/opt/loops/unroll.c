@@ -17,8 +17,9 @@ static bool constant_start(const CountedLoop *loop, Whole *start) {
 // 0 unless they are few, and the counter cannot wrap.
 static Whole constant_rounds(const CountedLoop *loop) {
     Whole start, step, limit;
-    if (loop->offset || loop->descends || loop->includes_limit || !constant_start(loop, &start)
-        || !loop_constant(loop, loop->step, &step) || step != 1 || !loop_constant(loop, loop->limit, &limit))
+    if (loop->offset || loop->descends || loop->includes_limit || loop->asks_if_last
+        || !constant_start(loop, &start) || !loop_constant(loop, loop->step, &step) || step != 1
+        || !loop_constant(loop, loop->limit, &limit))
         return 0;
     return limit > start && limit - start <= MAX_ROUNDS ? limit - start : 0;
 }

@@ -30,8 +30,15 @@ typedef struct {
     Timing timing;
 } Check;
 
+// An element whose value the copy also keeps in a slot.
+typedef struct {
+    const Operand *place;
+    VarId slot;
+} Carried;
+
 typedef struct {
     CountedLoop *loop;
+    Vec(Carried) carried;
     Vec(Check) checks;
     Map timings;         // By instruction or step.
     Bounds whole, chunk; // The rehearsals.
@@ -54,7 +61,8 @@ static bool branches_on_counter(Plan *plan) {
     const CountedLoop *loop = plan->loop;
     VEC_EACH (id, loop->blocks) {
         const Terminator *end = &core_block(loop->nest->function, *id)->end;
-        if (*id == loop->header || end->kind != END_SWITCH) continue;
+        if (*id == loop->header || end->kind != END_SWITCH || loop_way_unless_last(loop, *id) != NO_BLOCK)
+            continue;
         const Instr *test = loop_definition(loop, end->args.items[0].var);
         for (uint32_t i = 0; test && test->op == OP_PRIMITIVE && i < test->args.len; i++) {
             VarId var = test->args.items[i].var;
@@ -198,6 +206,27 @@ static VarId hoist_with_operands(void *user, VarId var) {
     return var;
 }
 
+static VarId carrier_of(const Plan *plan, const Instr *instr) {
+    VEC_EACH (carried, plan->carried)
+        if ((instr->op == OP_READ || instr->op == OP_WRITE)
+            && is_same_place(carried->place, &instr->args.items[0]))
+            return carried->slot;
+    return NO_VAR;
+}
+
+// Otherwise each round would wait for the last one's store to be loaded again.
+static void carry_elements(Writer *writer) {
+    Plan *plan = writer->plan;
+    CountedLoop *loop = plan->loop;
+    VEC_EACH (read, loop->instrs) {
+        if (!may_carry(loop, *read) || carrier_of(plan, *read)) continue;
+        const Operand *place = &(*read)->args.items[0];
+        guard_step(&writer->whole, place, place->steps.len - 1);
+        VarId first = build_read(&writer->builder, steady_place(loop, place, place->steps.len));
+        VEC_PUSH(loop->nest->arena, &plan->carried, (Carried){place, build_slot(&writer->builder, first)});
+    }
+}
+
 static void write_guards(Writer *writer) {
     Plan *plan = writer->plan;
     CountedLoop *loop = plan->loop;
@@ -216,6 +245,7 @@ static void write_guards(Writer *writer) {
     }
     for (uint32_t i = 0; plan->is_chunked && i < plan->chunk.scans.len; i++)
         guard_scan(&writer->whole, plan->chunk.scans.items[i]);
+    if (!plan->vectorises) carry_elements(writer);
     claim_storage(&writer->whole, !plan->keeps_checks && !plan->is_chunked && !loop->has_side_exit);
     clip_to_held_reads(&writer->whole);
 }
@@ -227,6 +257,13 @@ static void copy_instr(void *user, Builder *builder, const Instr *instr) {
     CountedLoop *loop = plan->loop;
     if (is_hoisted(loop, instr)) return;
     Instr copy = copy_renamed(loop, instr);
+    VarId carrier = carrier_of(plan, instr);
+    if (carrier && instr->op == OP_READ) {
+        copy.args.items[0] = core_operand(carrier, instr->span);
+        copy_append(loop, builder, instr, copy);
+        return;
+    }
+    if (carrier) build_write(builder, core_operand(carrier, instr->span), copy.args.items[1].var);
     copy.unchecked |= is_spared(plan, instr);
     if (instr->args.len > 0) {
         Operand *place = &copy.args.items[0];
