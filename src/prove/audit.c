@@ -12,12 +12,6 @@ enum { MAX_LARGE_QUERIES = 12 };
 
 typedef Vec(Answer) AnswerList;
 
-typedef struct {
-    bool is_total, unrolls, knows_orders;
-    bool has_pure_callbacks; // Each is a function of its arguments alone.
-    uint32_t fuel;
-} Strategy;
-
 static void require_rule(Frame *frame, const Rewrite *rule, TermList args) {
     Attempt *attempt = frame->attempt;
     Outcome sides[2];
@@ -44,11 +38,7 @@ static Attempt *attempt_with(Prover *prover, Callable *root, Claim *claim, const
                              Strategy strategy) {
     const Function *function = root->function;
     bool is_proof = function->definition->purpose == PURPOSE_PROOF;
-    Attempt *attempt = ARENA_NEW(prover->arena, Attempt, prover, root, claim);
-    attempt->is_total = strategy.is_total;
-    attempt->unrolls = strategy.unrolls;
-    attempt->fuel = strategy.fuel;
-    attempt->knows_orders = strategy.knows_orders;
+    Attempt *attempt = ARENA_NEW(prover->arena, Attempt, prover, root, claim, strategy);
     if (!strategy.has_pure_callbacks) claim->rests_on.len = claim->unfolded.len = claim->models.len = 0;
     Frame frame = frame_open(attempt, root,
                              (RunContext){is_proof, is_proof || strategy.has_pure_callbacks, strategy.fuel});
@@ -128,9 +118,8 @@ static Answer answer_of(Attempt *attempt, const PendingObligation *obligation, E
     for (int depth = 0; depth < INSTANTIATION_DEPTHS && goes_on; depth++) {
         Query query = query_of(attempt, obligation, EFFORT_PROVISIONAL, depth);
         if (query.formula == asked.formula) continue;
-        uint64_t steps = prover->oracle.steps;
         Answer deeper = oracle_ask(&prover->oracle, query);
-        deeper.is_costly = deeper.is_loose && prover->oracle.steps - steps > COSTLY_STEPS;
+        deeper.is_costly = deeper.is_loose && deeper.steps > COSTLY_STEPS;
         if (deeper.kind == ANSWER_UNKNOWN && !obligation->violation->needs_instances) break;
         answer = deeper;
         asked = query;
@@ -250,25 +239,43 @@ static bool refuse_loops(Prover *prover, const Callable *proof) {
     return true;
 }
 
-// Each member may take its calls within the group to return, since the recursion ends. Its claim is its own,
-// as nothing is reported if it may trap.
+static void list_claim(Prover *prover, Claim *claim) {
+    VEC_EACH (listed, prover->proofs.claims)
+        if (*listed == claim) return;
+    VEC_PUSH(prover->program->context->arena, &prover->proofs.claims, claim);
+}
+
+// Nothing is reported if it may trap. If it cannot, the queries that show so join its claim, to be rechecked.
+static bool ghost_never_traps(Prover *prover, Callable *member) {
+    const Definition *definition = member->function->definition;
+    if (member->function->is_lifted || !definition->attributes.ghost.present) return false;
+    Arena *arena = prover->program->context->arena;
+    Claim *trial = ARENA_NEW(prover->arena, Claim), *claim = claim_of(prover, definition);
+    Attempt *attempt = attempt_with(prover, member, trial, nullptr, (Strategy){true, .fuel = MAX_CODE_FUEL});
+    if (attempt->is_abandoned) return false;
+    VEC_EACH (trap, attempt->pending) {
+        if (trap->kind != OBLIGATION_TRAP) continue;
+        Answer answer = answer_of(attempt, trap, EFFORT_PROVISIONAL);
+        if (answer.kind != ANSWER_NEVER) return false;
+        VEC_PUSH(prover->arena, &trial->obligations,
+                 (Obligation){trap->span, obligation_describe(arena, trap), VERDICT_PROVED, answer.script,
+                              CONCERN_TRAP});
+    }
+    VEC_EACH (obligation, trial->obligations)
+        VEC_PUSH(arena, &claim->obligations, *obligation);
+    if (claim->obligations.len > 0 && map_get(&prover->finished, map_key(definition)))
+        list_claim(prover, claim);
+    return true;
+}
+
+// Each member may take its calls within the group to return, since the recursion ends.
 bool ghost_group_is_total(Prover *prover, CallableGroup *group) {
     if (group->is_total) return group->is_total == FINDING_YES;
     if (!group_terminates(prover, group)) return false;
     group->is_total = FINDING_PENDING;
     bool is_total = true;
-    for (uint32_t i = 0; is_total && i < group->members.len; i++) {
-        Callable *member = group->members.items[i];
-        is_total = !member->function->is_lifted && member->function->definition->attributes.ghost.present;
-        Attempt *attempt = is_total ? attempt_with(prover, member, ARENA_NEW(prover->arena, Claim), nullptr,
-                                                   (Strategy){true, .fuel = MAX_CODE_FUEL})
-                                    : nullptr;
-        for (uint32_t next = 0; is_total && next < attempt->pending.len; next++)
-            is_total =
-                attempt->pending.items[next].kind != OBLIGATION_TRAP
-                || answer_of(attempt, &attempt->pending.items[next], EFFORT_PROVISIONAL).kind == ANSWER_NEVER;
-        is_total = is_total && !attempt->is_abandoned;
-    }
+    VEC_EACH (member, group->members)
+        is_total = is_total && ghost_never_traps(prover, *member);
     group->is_total = is_total ? FINDING_YES : FINDING_NO;
     return is_total;
 }
@@ -282,10 +289,6 @@ static Attempt *attempt_with_fuel(Prover *prover, Callable *root, const Rewrite 
     for (strategy.fuel = 1;; strategy.fuel *= 2) {
         const Attempt *last = attempt;
         attempt = attempt_with(prover, root, claim_of(prover, definition), rule, strategy);
-        if (attempt->met_order && !strategy.knows_orders) {
-            strategy.knows_orders = true;
-            attempt = attempt_with(prover, root, attempt->claim, rule, strategy);
-        }
         if (last && !are_the_same_obligations(last->pending, attempt->pending)) answers->len = 0;
         if (attempt->is_abandoned || answer_all(attempt, strategy.fuel < most, answers)) return attempt;
     }

@@ -28,14 +28,16 @@ static const Type *type_in(const Frame *frame, const Callable *callee, const Typ
 }
 
 // `args`, and any values at all for the parameters after the first `kept`.
-static TermList completed(Frame *frame, const Callable *callee, TermList args, uint32_t kept) {
+static TermList completed(Frame *frame, Callable *callee, TermList args, uint32_t kept) {
     const Function *function = callee->function;
     TermList all = {};
     for (uint32_t i = 0; i < function->params.len; i++) {
         const Var *param = core_param(function, i);
+        bool stays =
+            i < kept
+            && (!param->is_slot || callable_keeps(&frame->attempt->prover->callables, KEPT_VALUE, callee, i));
         VEC_PUSH(frame->terms->arena, &all,
-                 i < kept && !param->is_slot ? args.items[i]
-                                             : term_fresh(frame->terms, type_in(frame, callee, param->type)));
+                 stays ? args.items[i] : term_fresh(frame->terms, type_in(frame, callee, param->type)));
     }
     return all;
 }
@@ -117,7 +119,8 @@ static void assume_kept_lengths(Frame *frame, Callable *callee, TermList args, O
         Term left = outcome->leaves[i];
         if (!left || !core_param(callee->function, i)->is_slot || !type_element(left->type)) continue;
         Term same = term_same(terms, term_length(terms, left), term_length(terms, args.items[i]));
-        if (same != terms->truth && callable_keeps_length(&frame->attempt->prover->callables, callee, i))
+        if (same != terms->truth
+            && callable_keeps(&frame->attempt->prover->callables, KEPT_LENGTH, callee, i))
             frame_assume(frame, term_or(terms, outcome->fails, same));
     }
 }
@@ -213,6 +216,6 @@ Outcome run_apply(Frame *frame, Term function, TermList args, const Type *result
         outcome.value = term_apply(terms, (TermSymbol){SYMBOL_APPLIED, .types = TYPE_LIST(type)},
                                    function_result(type), both);
     }
-    outcome.facts = order_facts(frame, function, args, outcome);
+    note_comparison(frame, function, args, outcome);
     return outcome;
 }

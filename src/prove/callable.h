@@ -59,6 +59,7 @@ struct Callable {
     bool may_release;             // It owns a value that has Drop, whose release Core does not yet show.
     CallableList calls, mentions; // In its body; and in contracts.
     CallableGroup *group;         // Null until callable_group is asked.
+    Finding is_circular;          // See paradox.h.
     uint32_t number;
 };
 

@@ -1,6 +1,7 @@
 // Evaluating contracts.
 #include "core/build.h"
 #include "prove/machine.h"
+#include "prove/paradox.h"
 
 // A predicate may name functions and fields that have predicates of their own. Deeper ones are left unknown.
 enum { MAX_CONTRACT_DEPTH = 4 };
@@ -50,6 +51,10 @@ Outcome condition_evaluate(Frame *frame, ContractUse use, const Condition *condi
                  subject_value(frame, use, is_early ? use.before : use.after, *subject));
     Callable *predicate =
         callable_of_reference(&frame->attempt->prover->callables, condition->function, use.types);
+    if (condition->position < use.contract->params
+        && predicate_is_circular(&frame->attempt->prover->callables, predicate))
+        return outcome_unknown(
+            frame, args, type_substitute(frame->terms->types, predicate->function->result, predicate->types));
     // A callback that it never names may have state, which would make the whole unknown.
     for (uint32_t i = 0; !condition->names_callback && i < args.len && i < predicate->function->params.len;
          i++) {

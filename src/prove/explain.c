@@ -78,6 +78,9 @@ static const char *headline(const Prover *prover, const PendingObligation *oblig
 }
 
 static const char *advice(const PendingObligation *obligation, const Answer *answer) {
+    if (answer->kind == ANSWER_UNKNOWN && obligation->violation->needs_instances)
+        return "it may be false; if not, `prove` a step on the way, or move the step into a lemma that knows "
+               "less";
     if (answer->kind == ANSWER_UNKNOWN)
         return "split it into smaller lemmas, bound the values, or use narrower types; products of unknowns "
                "and floats are hard";
@@ -111,17 +114,17 @@ static const char *advice(const PendingObligation *obligation, const Answer *ans
 }
 
 // The last call in the term that was not looked into, and that nothing but its name describes.
-static const Function *find_unopened(const Attempt *attempt, Term term, Map *seen) {
+static Term find_unopened(const Attempt *attempt, Term term, Map *seen) {
     if (map_get(seen, term->id)) return nullptr;
     map_put(attempt->prover->arena, seen, term->id, term);
     const Function *function = term->symbol ? term->symbol->function : nullptr;
-    if (function && map_get(&attempt->unopened, map_key(function)) && !function->definition->is_refined
+    if (function && map_get(&attempt->unopened, term->id) && !function->definition->is_refined
         && (term->symbol->kind != SYMBOL_FAILS || !function->definition->attributes.total.present))
-        return function;
-    function = nullptr;
-    for (uint32_t i = term->args.len; i-- > 0 && !function;)
-        function = find_unopened(attempt, term->args.items[i], seen);
-    return function;
+        return term;
+    Term found = nullptr;
+    for (uint32_t i = term->args.len; i-- > 0 && !found;)
+        found = find_unopened(attempt, term->args.items[i], seen);
+    return found;
 }
 
 // Whether the solver was free to choose more than the arguments, such as the state in some round of a loop.
@@ -142,7 +145,7 @@ void report_obligation(const Attempt *attempt, const PendingObligation *obligati
     const Claim *claim = attempt->claim;
     Term goal = obligation->violation->kind == TERM_AND ? obligation->violation->args.items[1]
                                                         : obligation->violation;
-    const Function *unopened = find_unopened(attempt, goal, &(Map){});
+    Term unopened = find_unopened(attempt, goal, &(Map){});
     bool is_invariant = obligation->kind == OBLIGATION_ENTRY || obligation->kind == OBLIGATION_ROUND;
     const char *code = claim->kind != CLAIM_REFINEMENTS || obligation->kind >= OBLIGATION_PROVE
                            ? "proof-failed"
@@ -163,8 +166,8 @@ void report_obligation(const Attempt *attempt, const PendingObligation *obligati
         diag_note(diag, "it is never False, but may trap, as by an overflow or an index out of bounds");
     if (unopened) {
         diag_note(diag, "`%s` was not unfolded: %s",
-                  definition_qualified_name(prover->arena, unopened->definition),
-                  (const char *)map_get(&attempt->unopened, map_key(unopened)));
+                  definition_qualified_name(prover->arena, unopened->symbol->function->definition),
+                  (const char *)map_get(&attempt->unopened, unopened->id));
         diag_help(diag, "state what it gives by a refinement of its result, and that it returns by "
                         "`#[total]`; a recursion may need `decreasing`");
         return;

@@ -47,7 +47,7 @@ static void audit_for_traps(Frame *frame, Callable *callee, TermList args, Span 
 bool generic_call_returns(Frame *frame, Callable *callee, TermList args, Span span) {
     Attempt *attempt = frame->attempt;
     const Function *function = callee->function;
-    if (!attempt->is_total || !attempt->claim || frame->run_context.is_ghost || !callee->outline
+    if (!attempt->strategy.is_total || !attempt->claim || frame->run_context.is_ghost || !callee->outline
         || callee->is_runaway || callee->is_broken || callee->may_release)
         return false;
     // The total function's own local ones are audited where they are named.

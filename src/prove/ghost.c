@@ -72,11 +72,34 @@ static Outcome compare_outcomes(Frame *frame, const Callable *callee, TermList t
                      term_and(terms, sides[0].facts, sides[1].facts)};
 }
 
+static bool plainly_has_value(const Frame *frame, const Type *type, uint32_t depth) {
+    enum { MAX_DEPTH = 3 };
+    VEC_EACH (arg, frame->attempt->args)
+        if ((*arg)->type == type) return true;
+    if (type->kind != TYPE_DATA) return type->kind == TYPE_FUNCTION;
+    if (type_builtin(type) == BUILTIN_FIXED) return plainly_has_value(frame, type_element(type), depth);
+    if (type_is_discrete(type) || type_is_float(type) || type_is_unbounded(type)
+        || sequence_element(frame->terms, type))
+        return true;
+    VEC_EACH (constructor, type->data->constructors) {
+        bool has = !type->data->is_refined && depth < MAX_DEPTH;
+        for (uint32_t i = 0; has && i < constructor->fields.len; i++)
+            has = plainly_has_value(frame, type_field(frame->terms->types, type, constructor->tag, i),
+                                    depth + 1);
+        if (has) return true;
+    }
+    return false;
+}
+
+// Where this run does not show that it has a value, any other serves. But a type may have none to offer.
 static Term ghost_value(Frame *frame, Term thunk, Span span) {
+    Terms *terms = frame->terms;
     Outcome outcome = force(frame, thunk);
-    if (owes(frame) && outcome.fails != frame->terms->falsehood && !ghost_is_skipped(frame, thunk->args))
-        frame_require(frame, term_not(frame->terms, outcome.fails),
-                      (PendingObligation){OBLIGATION_GHOST, span});
+    const Type *type = outcome.value->type;
+    if (outcome.fails == terms->falsehood) return outcome.value;
+    if ((!owes(frame) || ghost_is_skipped(frame, thunk->args)) && plainly_has_value(frame, type, 0))
+        return term_if(terms, outcome.fails, term_fresh(terms, type), outcome.value);
+    frame_require(frame, term_not(terms, outcome.fails), (PendingObligation){OBLIGATION_GHOST, span});
     return outcome.value;
 }
 
@@ -119,18 +142,21 @@ static Term term_is_order(Terms *terms, Term less) {
 
 // A query names few values, so a strict weak order on them is that of some integers. This spares the
 // instances of transitivity, which are cubic in number.
-Term order_facts(const Frame *frame, Term less, TermList args, Outcome compared) {
+void note_comparison(const Frame *frame, Term less, TermList args, Outcome compared) {
     Terms *terms = frame->terms;
-    if (!frame->attempt->knows_orders || args.len != 2 || args.items[0]->type != args.items[1]->type
+    if (args.len != 2 || args.items[0]->type != args.items[1]->type
         || compared.value->type != terms->builtin->boolean)
-        return terms->truth;
+        return;
     Term ranks[2];
     for (int i = 0; i < 2; i++)
         ranks[i] = term_apply(terms, (TermSymbol){SYMBOL_RANK, .types = TYPE_LIST(less->type)},
                               terms->builtin->integer, TERMS(less, args.items[i]));
     Term agrees = term_same(terms, compared.value, term_less(terms, ranks[0], ranks[1]));
-    return term_implies(terms, term_is_order(terms, less),
-                        term_and(terms, term_not(terms, compared.fails), agrees));
+    Comparison *comparison = ARENA_NEW(terms->arena, Comparison, term_is_order(terms, less),
+                                       term_and(terms, term_not(terms, compared.fails), agrees));
+    map_put(terms->arena, &frame->attempt->comparisons, compared.value->id, comparison);
+    if (!compared.fails->is_constant)
+        map_put(terms->arena, &frame->attempt->comparisons, compared.fails->id, comparison);
 }
 
 Outcome run_form(Frame *frame, const Callable *callee, TermList args, Span span) {
@@ -163,7 +189,6 @@ Outcome run_form(Frame *frame, const Callable *callee, TermList args, Span span)
         outcome.value = term_count(terms, args.items[0], args.items[1]);
         break;
     case FORM_ORDER:
-        frame->attempt->met_order = true;
         outcome.value = term_is_order(terms, args.items[0]);
         outcome.facts = term_implies(terms, args.items[1], outcome.value);
         break;
@@ -205,42 +230,4 @@ bool callable_tests_sameness(Prover *prover, Callable *callee) {
     const Type *type = type_substitute(prover->program->types, core_param(function, 0)->type, callee->types);
     return (sequence_element(prover->terms, type) || !callable_group(&prover->callables, callee)->is_plain)
            && equality_is_sameness(prover, type, &(Map){});
-}
-
-// Lengths
-
-static bool keeps_length(Callables *all, Callable *callable, uint32_t param, Map *assumed);
-
-static bool use_keeps_length(Callables *all, const Callable *caller, const Instr *instr, uint32_t index,
-                             Map *assumed) {
-    const Operand *place = &instr->args.items[index];
-    if (instr->op == OP_READ || instr->op == OP_CUT || place->steps.len > 0) return true;
-    if (instr->op == OP_PRIMITIVE)
-        return instr->primitive == PRIM_ARRAY_SWAP || instr->primitive == PRIM_LANES_STORE;
-    return (instr->op == OP_CALL || instr->op == OP_CLOSURE)
-           && keeps_length(all, callable_named(all, caller, instr), index, assumed);
-}
-
-// A recursion keeps it unless some step does not.
-static bool keeps_length(Callables *all, Callable *callable, uint32_t param, Map *assumed) {
-    uint64_t key = hash_combine(map_key(callable), param);
-    if (map_get(assumed, key)) return true;
-    map_put(all->arena, assumed, key, callable);
-    const Function *function = callable->function;
-    if (!callable->outline || callable->is_runaway || param >= function->params.len) return false;
-    VEC_EACH (block, function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            for (uint32_t i = 0; i < instr->args.len; i++)
-                if (instr->args.items[i].var == function->params.items[param]
-                    && !use_keeps_length(all, callable, instr, i, assumed))
-                    return false;
-    return true;
-}
-
-bool callable_keeps_length(Callables *all, Callable *callable, uint32_t param) {
-    return keeps_length(all, callable, param, &(Map){});
-}
-
-bool instr_keeps_length(Callables *all, const Callable *caller, const Instr *instr, uint32_t index) {
-    return use_keeps_length(all, caller, instr, index, &(Map){});
 }

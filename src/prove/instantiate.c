@@ -37,7 +37,7 @@ typedef struct {
     Arena *scratch;
     Depth depth;
     Map occurrences, done;
-    TermList atoms, equations, counts;
+    TermList atoms, equations, counts, comparisons;
     Map by_head; // To the TermList of those that one pattern could match.
     Vec(Candidate) witnesses;
     ShownList *shown;
@@ -68,9 +68,10 @@ static bool is_symbol(Term term, SymbolKind kind) {
 }
 
 static void file_term(Instantiation *pass, Term term) {
+    if (map_get(&pass->attempt->quantifiers, term->id)) VEC_PUSH(pass->scratch, &pass->atoms, term);
+    if (map_get(&pass->attempt->comparisons, term->id)) VEC_PUSH(pass->scratch, &pass->comparisons, term);
     if (term->args.len == 0 || term->kind == TERM_AND || term->kind == TERM_NOT || term->kind == TERM_IF)
         return;
-    if (map_get(&pass->attempt->quantifiers, term->id)) VEC_PUSH(pass->scratch, &pass->atoms, term);
     if (is_symbol(term, SYMBOL_COUNT)) VEC_PUSH(pass->scratch, &pass->counts, term);
     const Type *compared = term->args.items[0]->type;
     if (term->kind == TERM_SAME && sequence_element(pass->terms, compared) && !type_lane(compared))
@@ -336,6 +337,18 @@ static void describe_count(Instantiation *pass, Term count) {
     }
 }
 
+// These add no values to instantiate at, and so come last.
+static void add_orders(Instantiation *pass) {
+    VEC_EACH (term, pass->comparisons) {
+        const Comparison *comparison = map_get(&pass->attempt->comparisons, (*term)->id);
+        if (!occurrence_of(pass, comparison->is_order) || map_get(&pass->done, comparison->facts->id))
+            continue;
+        map_put(pass->scratch, &pass->done, comparison->facts->id, comparison);
+        pass->facts = term_and(pass->terms, pass->facts,
+                               term_implies(pass->terms, comparison->is_order, comparison->facts));
+    }
+}
+
 static void run_round(Instantiation *pass) {
     const Map *quantifiers = &pass->attempt->quantifiers;
     for (uint32_t i = 0; i < pass->atoms.len; i++)
@@ -365,6 +378,7 @@ Term instantiate_query(Attempt *attempt, Term formula, uint32_t depth, ShownList
             known = pass.occurrences.len;
             run_round(&pass);
         }
+    add_orders(&pass);
     attempt->steps = steps;
     arena_destroy(pass.scratch);
     return term_and(terms, formula, pass.facts);

@@ -1,10 +1,18 @@
 // Instructions and places. Values have value semantics, so a write makes a new value and there is no heap.
 #include "core/build.h"
 #include "prove/machine.h"
+#include "prove/paradox.h"
 
 static Term field_of(Frame *frame, Term value, uint32_t tag, uint32_t field) {
     constructor_assume(frame, value, tag);
     return term_field(frame->terms, value, tag, field);
+}
+
+static Term construct(Frame *frame, const Type *type, uint32_t tag, TermList fields) {
+    for (uint32_t i = 0; i < fields.len; i++)
+        if (field_applies_itself(&frame->attempt->prover->callables, type, tag, i))
+            fields.items[i] = term_fresh(frame->terms, fields.items[i]->type);
+    return term_construct(frame->terms, type, tag, fields);
 }
 
 static Term element_of(Frame *frame, Term sequence, Term index, Span span, bool *unchecked) {
@@ -82,7 +90,7 @@ static Term rebuilt(Frame *frame, Term whole, Operand place, uint32_t depth, Ter
     for (uint32_t i = 0; i < whole->type->data->constructors.items[step->tag].fields.len; i++)
         VEC_PUSH(terms->arena, &fields, i == step->field ? part : term_field(terms, whole, step->tag, i));
     if (!step->stays_unfinished) constructor_require(frame, whole->type, step->tag, fields, place.span);
-    return term_construct(terms, whole->type, step->tag, fields);
+    return construct(frame, whole->type, step->tag, fields);
 }
 
 static void write_place(Frame *frame, Operand place, Term value) {
@@ -115,7 +123,7 @@ static Term constant_term(Frame *frame, const Constant *constant, Span span) {
         return text_term(terms, type, constant->value.text);
     case CONSTANT_CONSTRUCT:
         constructor_require(frame, type, constant->tag, items, span);
-        return term_construct(terms, type, constant->tag, items);
+        return construct(frame, type, constant->tag, items);
     case CONSTANT_ELEMENTS:
         return term_sequence(terms, TERM_ELEMENTS, type, items);
     case CONSTANT_ZEROS:
@@ -129,6 +137,11 @@ static Term constant_term(Frame *frame, const Constant *constant, Span span) {
 
 static bool is_place(const Frame *frame, const Operand *operand) {
     return core_var(frame->callable->function, operand->var)->is_slot;
+}
+
+static bool may_write(const Frame *frame, const Instr *instr, uint32_t index) {
+    return is_place(frame, &instr->args.items[index])
+           && !instr_keeps(&frame->attempt->prover->callables, KEPT_VALUE, frame->callable, instr, index);
 }
 
 static void forget_captured(Frame *frame) {
@@ -155,7 +168,7 @@ static Term conclude(Frame *frame, Instr *instr, TermList args, Outcome outcome,
     for (uint32_t i = 0; i < args.len; i++) {
         runs_closure |=
             map_get(&frame->attempt->stateful, args.items[i]->id) || !is_stateless(frame, args.items[i]);
-        if (!is_place(frame, &instr->args.items[i])) continue;
+        if (!may_write(frame, instr, i)) continue;
         Term left = outcome.leaves ? outcome.leaves[i - skipped] : nullptr;
         write_place(frame, instr->args.items[i], left ? left : term_fresh(frame->terms, args.items[i]->type));
     }
@@ -173,7 +186,29 @@ static const Instr *next_call(const Frame *frame, const Instr *instr) {
     return instr != &VEC_LAST(instrs) && instr[1].op == OP_CALL ? instr + 1 : nullptr;
 }
 
-// A closure that holds a place may write anything there, whenever it runs.
+// Whether a closure that reads the variable is used up by one call, before anything can change the variable.
+static bool reads_one_value(const Frame *frame, const Instr *closure, VarId var) {
+    const Function *function = frame->callable->function;
+    if (is_volatile(frame, var) || function_count_uses(frame->terms->arena, function)[closure->result] != 1)
+        return false;
+    VEC_EACH (held, frame->captured)
+        if (*held == var) return false;
+    InstrList instrs = core_block(function, frame->callable->outline->home[closure->result])->instrs;
+    for (const Instr *next = closure + 1; next <= &VEC_LAST(instrs); next++) {
+        bool is_user = false;
+        for (uint32_t i = 0; i < next->args.len; i++) {
+            if (next->args.items[i].var == var && may_write(frame, next, i)) return false;
+            is_user |= next->args.items[i].var == closure->result;
+        }
+        if (is_user)
+            return next->op == OP_CALL && next->callee->attributes.launch != LAUNCH_THREAD
+                   && frame_type(frame, core_var_type(function, next->result))->kind != TYPE_FUNCTION;
+    }
+    return false;
+}
+
+// A closure that holds a place may find anything there whenever it runs, and if it writes, may leave
+// anything.
 static Term make_closure(Frame *frame, Instr *instr, TermList args, const Type *type) {
     Prover *prover = frame->attempt->prover;
     const Instr *user = next_call(frame, instr);
@@ -193,11 +228,14 @@ static Term make_closure(Frame *frame, Instr *instr, TermList args, const Type *
                           args);
     bool holds_place = false;
     for (uint32_t i = 0; i < args.len; i++) {
-        if (!is_place(frame, &instr->args.items[i])) continue;
+        Operand place = instr->args.items[i];
+        bool writes = may_write(frame, instr, i);
+        if (!is_place(frame, &place) || (!writes && reads_one_value(frame, instr, place.var))) continue;
         holds_place = true;
-        VEC_PUSH(frame->terms->arena, &frame->captured, instr->args.items[i].var);
-        write_place(frame, instr->args.items[i],
-                    args.items[i] = term_fresh(frame->terms, args.items[i]->type));
+        args.items[i] = term_fresh(frame->terms, args.items[i]->type);
+        if (!writes) continue;
+        VEC_PUSH(frame->terms->arena, &frame->captured, place.var);
+        write_place(frame, place, args.items[i]);
     }
     Term closure = run_closure(frame, callee, args, type, instr->span);
     if (!holds_place) return closure;
@@ -236,7 +274,7 @@ Term run_instruction(Frame *frame, Instr *instr) {
         return args.items[0];
     case OP_CONSTRUCT:
         constructor_require(frame, type, instr->tag, args, instr->span);
-        return term_construct(terms, type, instr->tag, args);
+        return construct(frame, type, instr->tag, args);
     case OP_FIELD:
         return field_of(frame, args.items[0], instr->tag, instr->field);
     case OP_ELEMENTS:

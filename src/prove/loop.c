@@ -43,6 +43,7 @@ static void forget_place(Frame *frame, Operand place, bool keeps_length) {
 
 static void forget_assigned(Frame *frame, const NaturalLoop *loop) {
     const Function *function = frame->callable->function;
+    Callables *all = &frame->attempt->prover->callables;
     VEC_EACH (id, loop->blocks) {
         InstrList instrs = core_block(function, *id)->instrs;
         frame->attempt->steps += instrs.len;
@@ -50,14 +51,13 @@ static void forget_assigned(Frame *frame, const NaturalLoop *loop) {
             // A variable of one round may be left from an earlier round of an unrolled loop around this one.
             if (core_var(function, instr->result)->is_slot)
                 frame->slots[frame->callable->outline->slot[instr->result]] = nullptr;
-            bool only_reads = instr->op == OP_READ || instr->op == OP_CUT
-                              || (instr != &VEC_LAST(instrs) && form_takes_lambda(form_of(instr + 1))
-                                  && instr->op == OP_CLOSURE);
-            for (uint32_t i = 0; !only_reads && i < instr->args.len; i++)
-                if (core_var(function, instr->args.items[i].var)->is_slot)
-                    forget_place(
-                        frame, instr->args.items[i],
-                        instr_keeps_length(&frame->attempt->prover->callables, frame->callable, instr, i));
+            bool is_ghost = instr != &VEC_LAST(instrs) && form_takes_lambda(form_of(instr + 1))
+                            && instr->op == OP_CLOSURE;
+            for (uint32_t i = 0; !is_ghost && i < instr->args.len; i++)
+                if (core_var(function, instr->args.items[i].var)->is_slot
+                    && !instr_keeps(all, KEPT_VALUE, frame->callable, instr, i))
+                    forget_place(frame, instr->args.items[i],
+                                 instr_keeps(all, KEPT_LENGTH, frame->callable, instr, i));
         }
     }
     VEC_EACH (slot, frame->captured)
@@ -197,7 +197,8 @@ static void note_round(Frame *frame, const NaturalLoop *loop) {
                      frame->attempt,
                      stated != nullptr,
                      start->measure_fails};
-    if (frame->attempt->is_total || stated) VEC_PUSH(frame->terms->arena, &frame->attempt->rounds, round);
+    if (frame->attempt->strategy.is_total || stated)
+        VEC_PUSH(frame->terms->arena, &frame->attempt->rounds, round);
     if (!loop->is_bounded) bounds_note_round(frame, loop, round);
 }
 

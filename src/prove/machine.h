@@ -74,6 +74,7 @@ typedef struct {
     Attempt *attempt;       // Which knows the quantifiers of its condition.
     bool is_stated;         // Only the stated measure may serve.
     Term measure_fails;     // Before the call or the round; null if that is ruled out.
+    bool is_brief;          // Each measure gets only a brief try.
 } Descent;
 
 typedef Vec(Descent) DescentList;
@@ -84,31 +85,37 @@ typedef struct {
     TermList args;
 } GenericCall;
 
+typedef struct {
+    bool is_total;           // No check may fail, and each loop must end.
+    bool unrolls;            // It repeats the loops that have constant bounds.
+    bool has_pure_callbacks; // Each is a function of its arguments alone.
+    uint32_t fuel;
+} Strategy;
+
 // One run of one function from the top.
 struct Attempt {
     Prover *prover;
     Callable *root;
     Claim *claim; // Null where only descents are sought: nothing is then assumed, and nothing is owed.
+    Strategy strategy;
     PendingObligationList pending, checks;
     DescentList descents, rounds;
-    bool is_total;         // No check may fail, and each loop must end.
     struct Bounds *bounds; // See bounds.h.
     ShownList shown;
     TermList measures;
     Term measure_fails;
     CallableList auditing; // The local functions that are being audited within it.
     Map outcomes, stateful, trusted, noted;
-    uint32_t triggered, fuel;
+    uint32_t triggered;
     int64_t steps;
     bool ran_out_of_fuel, is_abandoned;
     bool seeks_descents; // It has no claim, but may assume what does not lead back to its root.
     TermList args;
     Map quantifiers; // By atom.
-    Map unopened;    // From a Function that was not looked into to the reason.
-    bool unrolls,
-        may_unroll;         // Whether it repeats the loops that have constant bounds, and whether it met one.
+    Map unopened; // From the value of a call that was not looked into, and from its failure, to the reason.
+    bool may_unroll;        // It met a loop that has constant bounds.
     bool skipped_callbacks; // What is stated of a callback waits for a run in which callbacks are pure.
-    bool met_order, knows_orders; // Comparisons get facts only where a claim speaks of an order.
+    Map comparisons;        // From the value of a call, and from its failure, to its Comparison.
     Vec(GenericCall) generic_calls;
 };
 
@@ -249,8 +256,13 @@ static inline bool form_takes_lambda(ProverForm form) {
 
 Outcome run_form(Frame *frame, const Callable *callee, TermList args, Span span);
 
-// What is true of a call of `less`, if that is an order.
-Term order_facts(const Frame *frame, Term less, TermList args, Outcome compared);
+// What is true of a call, if its function is an order.
+typedef struct {
+    Term is_order, facts;
+} Comparison;
+
+// Keeps that for the queries that speak of the order.
+void note_comparison(const Frame *frame, Term less, TermList args, Outcome compared);
 
 // A call that never happens, and owes nothing. Its facts are assumed in `frame`.
 Outcome ghost_evaluate(Frame *frame, Callable *body, TermList args);
@@ -262,12 +274,18 @@ Term unbounded_is_natural(Terms *terms, Term number);
 // Whether it is an `==` that loops or recurses, and means that its operands are the same.
 bool callable_tests_sameness(Prover *prover, Callable *callee);
 
-// Whether a sequence that is lent there has only its elements written.
-bool callable_keeps_length(Callables *all, Callable *callable, uint32_t param);
-bool instr_keeps_length(Callables *all, const Callable *caller, const Instr *instr, uint32_t index);
-
 // Whether it is left to the run in which callbacks are pure, since the closure names one.
 bool ghost_is_skipped(Frame *frame, TermList captured);
+
+// lent.c
+
+typedef enum {
+    KEPT_LENGTH, // Of a sequence, only the elements are written.
+    KEPT_VALUE,  // It is only read.
+} Kept;
+
+bool callable_keeps(Callables *all, Kept kept, Callable *callable, uint32_t param);
+bool instr_keeps(Callables *all, Kept kept, const Callable *caller, const Instr *instr, uint32_t index);
 
 // generic.c
 

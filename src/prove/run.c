@@ -36,7 +36,7 @@ void frame_assume(Frame *frame, Term fact) {
 
 void frame_guard(Frame *frame, Term fails, Span span, bool *unchecked) {
     Terms *terms = frame->terms;
-    if (frame->is_audited && frame->attempt->is_total && fails != terms->falsehood)
+    if (frame->is_audited && frame->attempt->strategy.is_total && fails != terms->falsehood)
         frame_require(frame, term_not(terms, fails), (PendingObligation){OBLIGATION_TRAP, span});
     else if (frame->is_audited && !frame->caller.source && unchecked && !*unchecked)
         VEC_PUSH(arena_of(frame), &frame->attempt->checks,
@@ -233,7 +233,7 @@ static void run_end(Frame *frame, BlockId id, const Terminator *end) {
         if (frame->defined)
             frame_require(frame, frame->terms->falsehood,
                           (PendingObligation){OBLIGATION_STEP, frame->callable->function->span});
-        else if (frame->attempt->is_total)
+        else if (frame->attempt->strategy.is_total)
             frame_guard(frame, frame->terms->truth, frame->callable->function->span, nullptr);
         return;
     case END_RETURN:
@@ -313,8 +313,8 @@ static bool should_unroll(Frame *frame, const NaturalLoop *loop) {
     bool can = start && loop_can_unroll(frame, loop, start);
     frame->attempt->may_unroll |= can;
     frame->is_stuck |= !can && !frame->is_audited;
-    if (can && frame->attempt->unrolls) bounds_note_entry(frame, loop, start);
-    return can && frame->attempt->unrolls;
+    if (can && frame->attempt->strategy.unrolls) bounds_note_entry(frame, loop, start);
+    return can && frame->attempt->strategy.unrolls;
 }
 
 static void run_blocks(Frame *frame, BlockList blocks) {

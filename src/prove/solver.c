@@ -12,6 +12,8 @@ enum { BACKSTOP_MILLISECONDS = 60000 };
 // Z3 takes longer to set up its strategies than its core takes to prove most things.
 enum { CORE_STEPS = 100000, HOT_ARITHMETIC_SOLVER = 6 };
 
+enum { LONG_SCRIPT = 100000 }; // In bytes.
+
 const char *prove_solver_version(Arena *arena) {
     unsigned major, minor, build, revision;
     Z3_get_version(&major, &minor, &build, &revision);
@@ -138,6 +140,32 @@ static Answer solve_required(Oracle *oracle, Script *script, Text text, Query qu
     return answer;
 }
 
+typedef struct {
+    Answer answer;
+    uint32_t steps;
+} Failure;
+
+// More fuel, or unrolling, leaves many queries as they were. An example depends on the names that it shows.
+static Answer solve_once(Oracle *oracle, Script *script, Text text, Query query) {
+    uint64_t key = hash_bytes(text.bytes, text.len), before = oracle->steps;
+    bool needs_example =
+        !query.is_excerpt && !script->has_hidden && !(query.effort == EFFORT_PROVISIONAL && script->is_loose);
+    const Failure *known = map_get(&oracle->failures, key);
+    if (known && known->steps == query.steps && text_equal(known->answer.script, text)
+        && (known->answer.kind == ANSWER_UNKNOWN || !needs_example))
+        return known->answer;
+    Answer answer = solve_required(oracle, script, text, query);
+    if (answer.kind == ANSWER_POSSIBLE) answer.steps = oracle->steps - before;
+    // A brief try that gives up says nothing of a full one.
+    bool is_final = answer.kind == ANSWER_POSSIBLE
+                        ? !answer.example
+                        : answer.kind == ANSWER_UNKNOWN && !query.is_excerpt && !script->has_hidden;
+    if (is_final)
+        map_put(oracle->terms->arena, &oracle->failures, key,
+                ARENA_NEW(oracle->terms->arena, Failure, answer, query.steps));
+    return answer;
+}
+
 static Answer solve_optional(Oracle *oracle, Script *script, Text text, Query query) {
     if (!oracle->shared) oracle->shared = context_open();
     uint32_t steps = query.heat == HEAT_HOT    ? 2 * query.steps
@@ -151,8 +179,11 @@ static Answer solve_optional(Oracle *oracle, Script *script, Text text, Query qu
 }
 
 static Answer solve(Oracle *oracle, Script *script, Text text, Query query) {
+    // A step takes longer where there are more instances.
+    if (query.has_instances && text.len > LONG_SCRIPT)
+        query.steps = (uint32_t)((uint64_t)query.steps * LONG_SCRIPT / text.len);
     Answer answer =
-        (query.effort == EFFORT_OPTIONAL ? solve_optional : solve_required)(oracle, script, text, query);
+        (query.effort == EFFORT_OPTIONAL ? solve_optional : solve_once)(oracle, script, text, query);
     answer.is_loose = script->is_loose;
     return answer;
 }

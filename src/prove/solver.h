@@ -39,6 +39,7 @@ typedef struct {
     AnswerKind kind;
     Text script;         // The one that gave the answer; empty if none was needed.
     const char *example; // Such as "n = 101"; may be null.
+    uint64_t steps;      // That the solver took to find an example.
     bool is_costly;      // To ask again for an example, or for the part to blame, would take seconds.
     bool is_loose;       // The example may be none, since the solver was not told everything.
 } Answer;
@@ -49,7 +50,8 @@ typedef struct {
     ProveOptions options;
     uint32_t asked, queries; // The second leaves out what the cache answered.
     uint64_t steps;          // What those took.
-    void *shared;            // The context of optional queries, until oracle_close.
+    Map failures; // By script: the answers that proved nothing, which another attempt may want again.
+    void *shared; // The context of optional queries, until oracle_close.
 } Oracle;
 
 Answer oracle_ask(Oracle *oracle, Query query);

@@ -41,7 +41,8 @@ static bool always(Prover *prover, const Descent *descent, Term fact) {
     Term violation = term_and(prover->terms, descent->condition, term_not(prover->terms, fact));
     if (descent->attempt && violation->needs_instances)
         violation = instantiate_query(descent->attempt, violation, USUAL_DEPTH, nullptr);
-    Answer answer = oracle_ask(&prover->oracle, (Query){violation, .steps = DESCENT_STEPS});
+    Answer answer = oracle_ask(&prover->oracle,
+                               (Query){violation, .steps = DESCENT_STEPS, .is_excerpt = descent->is_brief});
     if (answer.kind == ANSWER_NEVER && descent->claim)
         VEC_PUSH(prover->program->context->arena, &descent->claim->obligations,
                  (Obligation){descent->span, "a measure that falls", VERDICT_PROVED, answer.script,
@@ -143,22 +144,34 @@ static void drop_failing_measure(Prover *prover, Descent *descent) {
     descent->before.items[0] = nullptr;
 }
 
-static DescentList unfounded_in_cycle(Prover *prover, DescentList cycle) {
-    bool is_stated = true;
-    VEC_EACH (descent, cycle) {
-        drop_failing_measure(prover, descent);
-        is_stated &= descent->is_stated;
-    }
-    if (is_stated) return unfounded_as_stated(prover, cycle);
-    DescentList rest;
+static bool some_measure_settles(Prover *prover, DescentList cycle, DescentList *rest) {
     const TermList *before = &cycle.items[0].before;
     // Data is tried first, since it needs no solver.
     for (int pass = 0; pass < 3; pass++)
         for (uint32_t column = 0; column < before->len; column++)
             if (before->items[column] && is_data(before->items[column]->type) == (pass == 0)
-                && settles(prover, cycle, column, pass == 2, &rest))
-                return descents_unfounded(prover, rest);
-    return cycle.len == 1 && move_together(prover, cycle.items) ? (DescentList){} : cycle;
+                && settles(prover, cycle, column, pass == 2, rest))
+                return true;
+    *rest = (DescentList){};
+    return cycle.len == 1 && move_together(prover, cycle.items);
+}
+
+static DescentList unfounded_in_cycle(Prover *prover, DescentList cycle) {
+    bool is_stated = true;
+    VEC_EACH (descent, cycle) {
+        descent->is_brief = false;
+        drop_failing_measure(prover, descent);
+        is_stated &= descent->is_stated;
+    }
+    if (is_stated) return unfounded_as_stated(prover, cycle);
+    // A counter is seen to move at once, whereas to rule out a checksum may take the whole budget.
+    for (int pass = 0; pass < 2; pass++) {
+        DescentList rest;
+        VEC_EACH (descent, cycle)
+            descent->is_brief = pass == 0;
+        if (some_measure_settles(prover, cycle, &rest)) return descents_unfounded(prover, rest);
+    }
+    return cycle;
 }
 
 static uint32_t node_of(Arena *arena, Map *nodes, const void *function) {
@@ -276,17 +289,18 @@ bool attempt_terminates(Attempt *attempt) {
                           "`%s` is not shown to terminate", definition->name->text);
         diag_help(diag, "this measure must fall at every recursive call and never trap, and an `Integer` "
                         "must not be below 0");
-    } else if ((attempt->is_total || definition->attributes.ghost.present)
+    } else if ((attempt->strategy.is_total || definition->attributes.ghost.present)
                && !group_terminates(prover, attempt->root->group)) {
         diag = diag_error(prover->diags, "not-total", definition->span, "`%s` is not shown to terminate",
                           definition->name->text);
         diag_help(diag, "each recursion that it reaches must lower an argument or its `decreasing` measure, "
                         "and each function with a `while` must be `#[total]`");
-    } else if (attempt->is_total && attempt->root->may_release) {
+    } else if (attempt->strategy.is_total && attempt->root->may_release) {
         diag = diag_error(prover->diags, "not-total", definition->span,
                           "`%s` may release a value, which may trap", definition->name->text);
         diag_help(diag, "borrow the value that has `Drop`, and leave it to the caller");
     }
-    if (diag && attempt->is_total) diag_label(diag, definition->attributes.total.span, "promised here");
+    if (diag && attempt->strategy.is_total)
+        diag_label(diag, definition->attributes.total.span, "promised here");
     return !diag;
 }

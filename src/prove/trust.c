@@ -87,8 +87,9 @@ void trust_result(Frame *frame, Callable *callee, TermList args, const Outcome *
     if ((frame->run_context.is_ghost || !attempt->claim) && !is_independent(attempt, callee)) return;
     CallableGroup *group = callee->group;
     if (is_ghost && !is_total && group->is_recursive)
-        is_total = group->is_total == FINDING_PENDING ? attempt->is_total && attempt->root->group == group
-                                                      : ghost_group_is_total(attempt->prover, group);
+        is_total = group->is_total == FINDING_PENDING
+                       ? attempt->strategy.is_total && attempt->root->group == group
+                       : ghost_group_is_total(attempt->prover, group);
     if (is_total) frame_assume(frame, term_not(frame->terms, outcome->fails));
     if (is_total && attempt->claim) attempt_rest_on(attempt, claim_of(attempt->prover, function->definition));
     if (!callee->contract) return;

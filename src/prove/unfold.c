@@ -63,10 +63,13 @@ static Term equation(Terms *terms, Outcome call, Outcome body, uint32_t arity) {
         term_and(terms, term_same(terms, call.fails, body.fails), term_or(terms, body.fails, same)));
 }
 
+static bool is_affordable(const Callable *callee, RunContext run_context) {
+    return callee->outline && !callee->is_runaway && run_context.depth < MAX_DEPTH
+           && *run_context.budget >= callee->outline->size;
+}
+
 static bool may_enter(const Callable *callee, RunContext run_context) {
-    const Outline *outline = callee->outline;
-    return outline && !callee->is_runaway && outline->loops.len == 0 && run_context.depth < MAX_DEPTH
-           && *run_context.budget >= outline->size;
+    return is_affordable(callee, run_context) && callee->outline->loops.len == 0;
 }
 
 static Outcome enter(Frame *frame, Callable *callee, TermList args, RunContext run_context) {
@@ -85,12 +88,13 @@ static Outcome enter(Frame *frame, Callable *callee, TermList args, RunContext r
 // It has no value unless every loop that the call meets has constant bounds.
 static Outcome enter_loops(Frame *frame, Callable *callee, TermList args, RunContext run_context) {
     const Outline *outline = callee->outline;
-    bool is_counted = outline && outline->loops.len > 0 && !callee->is_runaway && !callee->group->is_recursive
-                      && run_context.depth < MAX_DEPTH && *run_context.budget >= outline->size;
+    bool is_counted =
+        is_affordable(callee, run_context) && outline->loops.len > 0 && !callee->group->is_recursive;
     for (uint32_t i = 0; is_counted && i < outline->loops.len; i++)
         is_counted = outline->loops.items[i].limit;
     frame->attempt->may_unroll |= is_counted;
-    return is_counted && frame->attempt->unrolls ? enter(frame, callee, args, run_context) : (Outcome){};
+    return is_counted && frame->attempt->strategy.unrolls ? enter(frame, callee, args, run_context)
+                                                          : (Outcome){};
 }
 
 static Term method_value(Terms *terms, const Callable *method) {
@@ -106,11 +110,17 @@ static bool are_constants(TermList args) {
     return true;
 }
 
+// A part of the library is not to blame for coming when its callers have spent the budget.
+static bool is_too_large(const Callable *callee, RunContext run_context) {
+    return callee->outline && *run_context.budget < callee->outline->size
+           && (run_context.depth == 0 || !callee->function->definition->module->standard);
+}
+
 static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList args, Term result,
                                     RunContext run_context) {
     bool enters = may_enter(callee, run_context);
     // A real call of more than a few steps is first judged by its contract alone.
-    if (enters && !run_context.is_ghost && frame->attempt->fuel == 1 && !callee->group->is_plain
+    if (enters && !run_context.is_ghost && frame->attempt->strategy.fuel == 1 && !callee->group->is_plain
         && callee->contract && callee->contract->conditions.len > 0) {
         frame->attempt->ran_out_of_fuel = true;
         enters = false;
@@ -127,15 +137,16 @@ static Outcome unfold_deterministic(Frame *frame, Callable *callee, TermList arg
 
     Outcome call = as_unknown_function(frame, callee, args, result);
     call.facts = triggers_fire(frame, result);
-    if (callee->function->kind == FUNCTION_METHOD && frame->attempt->knows_orders)
-        call.facts = term_and(frame->terms, call.facts,
-                              order_facts(frame, method_value(frame->terms, callee), args, call));
+    if (callee->function->kind == FUNCTION_METHOD && args.len == 2)
+        note_comparison(frame, method_value(frame->terms, callee), args, call);
     const char *reason = callee->outline && callee->outline->loops.len > 0 ? "it has a loop"
                          : callee->group->is_founded == FINDING_NO         ? "it is not shown to terminate"
-                         : callee->outline && *run_context.budget < callee->outline->size ? "it is too large"
-                                                                                          : nullptr;
-    if (!enters && reason)
-        map_put(frame->terms->arena, &frame->attempt->unopened, map_key(callee->function), reason);
+                         : is_too_large(callee, run_context)               ? "it is too large"
+                                                                           : nullptr;
+    if (!enters && reason) {
+        map_put(frame->terms->arena, &frame->attempt->unopened, call.value->id, reason);
+        map_put(frame->terms->arena, &frame->attempt->unopened, call.fails->id, reason);
+    }
     if (!enters) return call;
     run_context.fuel--;
     call.facts = term_and(frame->terms, call.facts,

@@ -275,8 +275,8 @@ typedef enum {
     AST_STATEMENT_BIND,      // pattern <- value
     AST_STATEMENT_VAR,       // var name [:: type] = value
     AST_STATEMENT_LET_ELSE,  // let pattern = value else otherwise
-    AST_STATEMENT_GHOST_LET, // These two use `var`.
-    AST_STATEMENT_GHOST_VAR,
+    AST_STATEMENT_GHOST_LET, // Uses `bind`.
+    AST_STATEMENT_GHOST_VAR, // Uses `var`.
 } AstStatementKind;
 
 typedef struct {

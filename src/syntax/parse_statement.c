@@ -48,12 +48,18 @@ static bool at_ghost(const Parser *p) {
                    && (peek_ahead(p, 3) == TOKEN_EQUALS || peek_ahead(p, 3) == TOKEN_HAS_TYPE)));
 }
 
-// "ghost" ("let" | "var") lower ["::" type] "=" expr
+// "ghost" ("let" pattern | "var" lower) ["::" type] "=" expr
 static void parse_ghost(Parser *p, AstStatement *statement) {
     advance(p);
-    bool is_let = at(p, TOKEN_LET);
-    parse_var(p, statement);
-    statement->kind = is_let ? AST_STATEMENT_GHOST_LET : AST_STATEMENT_GHOST_VAR;
+    if (!accept(p, TOKEN_LET)) {
+        parse_var(p, statement);
+        statement->kind = AST_STATEMENT_GHOST_VAR;
+        return;
+    }
+    statement->kind = AST_STATEMENT_GHOST_LET;
+    statement->as.bind.pattern = parse_pattern_annotation(p, parse_pattern(p));
+    expect(p, TOKEN_EQUALS);
+    statement->as.bind.value = parse_expr(p);
 }
 
 // Whether it is made of names alone, and so plainly cannot fail. It may be null.

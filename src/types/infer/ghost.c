@@ -224,11 +224,22 @@ static Stmt declare_ghost(Infer *infer, StmtKind kind, Symbol name, Span span, E
     return (Stmt){kind, value->span, pattern_bind(infer, local), value};
 }
 
+static Stmt check_ghost_let(Infer *infer, const AstStatement *written) {
+    const Type *type = fresh_type(infer);
+    Binder binder = {LOCAL_VALUE};
+    infer->ghost_depth++;
+    Pattern *pattern = check_pattern(infer, &binder, written->as.bind.pattern, type);
+    infer->ghost_depth--;
+    Expr *value = check_form(infer, "ghostValue", written->as.bind.value, type, written->span);
+    binder_enter_scope(infer, &binder);
+    return (Stmt){STMT_LET, written->span, pattern, value};
+}
+
 Stmt check_ghost_binding(Infer *infer, const AstStatement *written) {
+    if (written->kind == AST_STATEMENT_GHOST_LET) return check_ghost_let(infer, written);
     const Type *type = written->as.var.type ? infer_written(infer, written->as.var.type) : fresh_type(infer);
     Expr *value = check_form(infer, "ghostValue", written->as.var.value, type, written->span);
-    return declare_ghost(infer, written->kind == AST_STATEMENT_GHOST_VAR ? STMT_VAR : STMT_LET,
-                         written->as.var.name.symbol, written->as.var.name.span, value);
+    return declare_ghost(infer, STMT_VAR, written->as.var.name.symbol, written->as.var.name.span, value);
 }
 
 // Entry values
