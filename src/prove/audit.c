@@ -6,7 +6,9 @@
 
 // In Z3's steps, of which it takes some millions a second.
 enum { REQUIRED_STEPS = 6000000, OPTIONAL_STEPS = 200000, COSTLY_STEPS = 1000000 };
-enum { MAX_CODE_FUEL = 2, MAX_PROOF_FUEL = 8, MAX_OPTIONAL_QUERIES = 200 };
+// Code gets its last fuel only for a query that is still short, in bytes.
+enum { USUAL_CODE_FUEL = 2, MAX_CODE_FUEL = 4, SHORT_SCRIPT = 64000 };
+enum { MAX_PROOF_FUEL = 8, MAX_OPTIONAL_QUERIES = 200 };
 // Of those, how many may hold all of a large formula.
 enum { MAX_LARGE_QUERIES = 12 };
 
@@ -140,13 +142,16 @@ static bool are_the_same_obligations(PendingObligationList left, PendingObligati
 }
 
 // Goes on from the answers that there are. False as soon as more fuel is worth trying.
-static bool answer_all(Attempt *attempt, bool has_more_fuel, AnswerList *answers) {
+static bool answer_all(Attempt *attempt, AnswerList *answers) {
+    bool is_proof = attempt->root->function->definition->purpose == PURPOSE_PROOF;
+    bool has_more_fuel = attempt->strategy.fuel < (is_proof ? MAX_PROOF_FUEL : USUAL_CODE_FUEL);
+    bool may_get_more = attempt->strategy.fuel < MAX_CODE_FUEL;
     while (answers->len < attempt->pending.len) {
         Effort effort = attempt->ran_out_of_fuel && has_more_fuel ? EFFORT_PROVISIONAL : EFFORT_FULL;
         Answer answer = answer_of(attempt, &attempt->pending.items[answers->len], effort);
         // An instance of a quantifier may be the first to run out.
-        if (answer.kind == ANSWER_POSSIBLE && answer.is_loose && attempt->ran_out_of_fuel && has_more_fuel)
-            return false;
+        bool wants_fuel = answer.kind == ANSWER_POSSIBLE && answer.is_loose && attempt->ran_out_of_fuel;
+        if (wants_fuel && (has_more_fuel || (may_get_more && answer.script.len < SHORT_SCRIPT))) return false;
         VEC_PUSH(attempt->prover->arena, answers, answer);
     }
     return true;
@@ -251,7 +256,7 @@ static bool ghost_never_traps(Prover *prover, Callable *member) {
     if (member->function->is_lifted || !definition->attributes.ghost.present) return false;
     Arena *arena = prover->program->context->arena;
     Claim *trial = ARENA_NEW(prover->arena, Claim), *claim = claim_of(prover, definition);
-    Attempt *attempt = attempt_with(prover, member, trial, nullptr, (Strategy){true, .fuel = MAX_CODE_FUEL});
+    Attempt *attempt = attempt_with(prover, member, trial, nullptr, (Strategy){true, .fuel = USUAL_CODE_FUEL});
     if (attempt->is_abandoned) return false;
     VEC_EACH (trap, attempt->pending) {
         if (trap->kind != OBLIGATION_TRAP) continue;
@@ -283,14 +288,13 @@ bool ghost_group_is_total(Prover *prover, CallableGroup *group) {
 static Attempt *attempt_with_fuel(Prover *prover, Callable *root, const Rewrite *rule, Strategy strategy,
                                   AnswerList *answers) {
     const Definition *definition = root->function->definition;
-    uint32_t most = definition->purpose == PURPOSE_PROOF ? MAX_PROOF_FUEL : MAX_CODE_FUEL;
     Attempt *attempt = nullptr;
     *answers = (AnswerList){};
     for (strategy.fuel = 1;; strategy.fuel *= 2) {
         const Attempt *last = attempt;
         attempt = attempt_with(prover, root, claim_of(prover, definition), rule, strategy);
         if (last && !are_the_same_obligations(last->pending, attempt->pending)) answers->len = 0;
-        if (attempt->is_abandoned || answer_all(attempt, strategy.fuel < most, answers)) return attempt;
+        if (attempt->is_abandoned || answer_all(attempt, answers)) return attempt;
     }
 }
 

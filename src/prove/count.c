@@ -77,6 +77,14 @@ Term count_grows(Terms *terms, Term count) {
     return term_implies(terms, applies, term_same(terms, count, sum));
 }
 
+Term count_grows_at_front(Terms *terms, Term count) {
+    Term value = count->args.items[0], *parts = count->args.items[1]->args.items, one = term_int(terms, 1);
+    Term rest = count_in_cut(terms, value, parts[0], term_plus(terms, parts[1], one), term_minus(terms, parts[2], one));
+    Term sum = term_plus(terms, rest, one_if_same(terms, value, term_at(terms, parts[0], parts[1])));
+    Term applies = term_and(terms, cut_fits(terms, parts), term_less(terms, term_int(terms, 0), parts[2]));
+    return term_implies(terms, applies, term_same(terms, count, sum));
+}
+
 // A write counts only if it falls within the cut.
 static Term of_written_cut(Terms *terms, Term count, Term *cut) {
     Term value = count->args.items[0], *store = cut[0]->args.items,

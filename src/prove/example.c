@@ -63,6 +63,7 @@ static void show_sequence(const Model *model, Buffer *out, const Type *type, con
     int64_t length = (int64_t)(number ? number->index
                                       : integer_of(model, terms->builtin->integer,
                                                    FORMAT("(%s.length %s)", sort, expression)));
+    *model->has_long_sequence |= length > MAX_ELEMENTS;
     if (length > MAX_ELEMENTS || (number && number->kind != TYPE_NUMBER)) {
         buffer_string(out, number ? "[...]" : FORMAT("[... %" PRId64 " elements]", length));
         return;
@@ -155,6 +156,7 @@ static const char *show_term(const Model *model, Term term) {
         return buffer_text(&out).bytes;
     }
     int64_t length = (int64_t)integer_of(model, terms->builtin->integer, expression);
+    *model->has_long_sequence |= length > MAX_ELEMENTS;
     if (length > MAX_ELEMENTS) return FORMAT("[... %" PRId64 " elements]", length);
     for (int64_t i = 0; i < length; i++) {
         const char *element = show_term(model, term_at(terms, term, term_int(terms, i)));

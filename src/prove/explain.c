@@ -1,4 +1,5 @@
 // Explaining a obligation that is not met.
+#include "core/build.h"
 #include "prove/machine.h"
 
 #include <string.h>
@@ -139,6 +140,19 @@ static bool has_invented_value(const Attempt *attempt, Term term, Map *seen) {
     return is_invented;
 }
 
+// Whether it walks a sequence by `for x in xs`, whose position has no name.
+static bool walks_elements(const Callable *callable) {
+    const Outline *outline = callable->outline;
+    for (VarId var = 1; var < callable->function->vars.len; var++) {
+        const Instr *read = outline->definition[var];
+        VEC_EACH (loop, outline->loops)
+            if (read && read->op == OP_INDEX && read->args.items[1].var == loop->counter
+                && !core_var(callable->function, loop->counter)->name)
+                return true;
+    }
+    return false;
+}
+
 void report_obligation(const Attempt *attempt, const PendingObligation *obligation, const Answer *answer,
                        Blame blame) {
     Prover *prover = attempt->prover;
@@ -180,5 +194,7 @@ void report_obligation(const Attempt *attempt, const PendingObligation *obligati
                       ? "nothing that is known here rules out %s"
                       : "it fails for %s",
                   answer->example);
-    diag_help(diag, "%s", advice(obligation, answer));
+    diag_help(diag, "%s", goal->needs_instances && walks_elements(attempt->root)
+        ? "`for x in xs` does not say how far it has come; loop over `0 ..< length`, and give an `invariant` about the elements so far"
+        : advice(obligation, answer));
 }

@@ -294,15 +294,24 @@ static void add_about_count(Instantiation *pass, Term count, Term fact, bool is_
     survey(pass, fact, (Occurrence){MAY_BE_TRUE, generation_of(pass, count), is_derived});
 }
 
-// To the other counts in cuts that have the same start. One whose length was computed earlier may be one
+static bool end_alike(Term *cut, Term *other) {
+    Term left = cut[2], right = other[2];
+    return left->kind == TERM_NUMERIC && left->bits == PRIM_SUBTRACT && right->kind == TERM_NUMERIC
+           && right->bits == PRIM_SUBTRACT && left->args.items[0] == right->args.items[0];
+}
+
+// To the other counts in cuts that have the same start, or the same end. One whose length was computed earlier may be one
 // shorter.
 static void relate_cuts(Instantiation *pass, Term count) {
     Term *own = count->args.items[1]->args.items;
     for (uint32_t i = 0; i < pass->counts.len; i++) {
         Term other = pass->counts.items[i], cut = other->args.items[1];
         if (other == count || cut->kind != TERM_CUT || cut->args.items[0] != own[0]
-            || cut->args.items[1] != own[1] || occurrence_of(pass, other)->is_derived)
+            || occurrence_of(pass, other)->is_derived)
             continue;
+        if (cut->args.items[1] != own[1] && end_alike(own, cut->args.items))
+            add_about_count(pass, count, count_grows_at_front(pass->terms, count), true);
+        if (cut->args.items[1] != own[1]) continue;
         if (cut->args.items[2]->id < own[2]->id)
             add_about_count(pass, count, count_grows(pass->terms, count), true);
         if (other->args.items[0] == count->args.items[0])

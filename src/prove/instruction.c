@@ -21,10 +21,15 @@ static Term element_of(Frame *frame, Term sequence, Term index, Span span, bool 
     return term_at(terms, sequence, index);
 }
 
+// To the solver an array is a slice, but a Fixed is not.
+static bool is_whole(Terms *terms, Term sequence, Term start, Term end) {
+    return type_builtin(sequence->type) != BUILTIN_FIXED && start == term_int(terms, 0) && end == term_length(terms, sequence);
+}
+
 static Term cut_of(Frame *frame, Term sequence, Term start, Term end, Span span, bool *unchecked) {
     Terms *terms = frame->terms;
     frame_guard(frame, term_not(terms, term_has_range(terms, sequence, start, end)), span, unchecked);
-    return term_cut(terms, sequence, start, term_minus(terms, end, start));
+    return is_whole(terms, sequence, start, end) ? sequence : term_cut(terms, sequence, start, term_minus(terms, end, start));
 }
 
 // Places
@@ -80,6 +85,7 @@ static Term rebuilt(Frame *frame, Term whole, Operand place, uint32_t depth, Ter
         frame_guard(frame,
                     term_not(terms, term_same(terms, term_length(terms, part), term_length(terms, old))),
                     step->span, nullptr);
+        if (old == whole) return part;
         Term start = old->args.items[1], end = term_plus(terms, start, old->args.items[2]);
         Term front = term_sequence(terms, TERM_CONCAT, old->type,
                                    TERMS(term_cut(terms, whole, term_int(terms, 0), start), part));

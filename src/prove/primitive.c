@@ -40,9 +40,9 @@ static Term size_of(Terms *terms, const Type *type) {
 
 static void load(Terms *terms, Outcome *outcome, const Type *type, Term offset, Term bytes) {
     Term rest = term_minus(terms, term_length(terms, bytes), offset);
-    outcome->value =
-        term_apply(terms, (TermSymbol){SYMBOL_PRIMITIVE, nullptr, TYPE_LIST(type), PRIM_BYTES_LOAD}, type,
-                   TERMS(offset, bytes));
+    TermSymbol unknown = {SYMBOL_PRIMITIVE, nullptr, TYPE_LIST(type), PRIM_BYTES_LOAD};
+    outcome->value = type == terms->builtin->u8 ? term_at(terms, bytes, offset)
+                                                : term_apply(terms, unknown, type, TERMS(offset, bytes));
     outcome->fails = term_or(terms, term_less(terms, offset, term_int(terms, 0)),
                              term_less(terms, rest, size_of(terms, type)));
 }

@@ -141,6 +141,27 @@ Term cut_fits(Terms *terms, Term *parts) {
         term_and(terms, term_at_most(terms, zero, parts[2]), term_at_most(terms, parts[2], room)));
 }
 
+Term cut_simplifies(Terms *terms, Term cut) {
+    Term source = cut->args.items[0], start = cut->args.items[1], length = cut->args.items[2];
+    Term *parts = source->args.items, end = term_plus(terms, start, length), facts = terms->truth;
+    if (type_builtin(source->type) != BUILTIN_FIXED)
+        facts = term_implies(terms, term_same(terms, length, term_length(terms, source)), term_same(terms, cut, source));
+    Term applies = nullptr, simpler = nullptr;
+    if (source->kind == TERM_CUT) {
+        applies = cut_fits(terms, parts);
+        simpler = term_cut(terms, parts[0], term_plus(terms, parts[1], start), length);
+    } else if (source->kind == TERM_STORE) {
+        applies = term_or(terms, term_less(terms, parts[1], start), term_at_most(terms, end, parts[1]));
+        simpler = term_cut(terms, parts[0], start, length);
+    } else if (source->kind == TERM_CONCAT) {
+        applies = term_at_most(terms, end, term_length(terms, parts[0]));
+        simpler = term_cut(terms, parts[0], start, length);
+    }
+    if (simpler && source->size < UINT8_MAX)
+        facts = term_and(terms, facts, term_implies(terms, applies, term_and(terms, term_same(terms, cut, simpler), cut_simplifies(terms, simpler))));
+    return term_implies(terms, cut_fits(terms, cut->args.items), facts);
+}
+
 Term term_offset(Terms *terms, Term index, Term start) {
     if (index == start) return term_bits(terms, index->type, 0);
     for (uint32_t i = 0; index->kind == TERM_NUMERIC && index->bits == PRIM_ADD && i < 2; i++)

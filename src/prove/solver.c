@@ -12,6 +12,7 @@ enum { BACKSTOP_MILLISECONDS = 60000 };
 // Z3 takes longer to set up its strategies than its core takes to prove most things.
 enum { CORE_STEPS = 100000, HOT_ARITHMETIC_SOLVER = 6 };
 
+enum { SHORT_SEQUENCE = 4 };
 enum { LONG_SCRIPT = 100000 }; // In bytes.
 
 const char *prove_solver_version(Arena *arena) {
@@ -88,6 +89,21 @@ static const char *run(void *z3, const char *command) {
     return Z3_eval_smtlib2_string(z3, command);
 }
 
+// The solver is as glad of ten thousand elements as of two.
+static const char *short_example(Z3_context z3, Script *script, ShownList shown) {
+    bool has_long_sequence = false;
+    Model model = {script, run, z3, &has_long_sequence};
+    const char *example = model_show(&model, shown);
+    if (!has_long_sequence) return example;
+    Terms *terms = script->terms;
+    Term are_short = terms->truth;
+    VEC_EACH (length, script->lengths)
+        are_short = term_and(terms, are_short, term_at_most(terms, *length, term_int(terms, SHORT_SEQUENCE)));
+    const char *condition = script_term(script, are_short);
+    const char *reply = run(z3, arena_format(script->arena, "(set-option :rlimit %d)(assert %s)(check-sat)", 3 * CORE_STEPS, script_in_scope(script, condition)));
+    return strcmp(reply, "sat\n") == 0 ? model_show(&model, shown) : example;
+}
+
 static Answer ask_in_full(Oracle *oracle, Script *script, Text text, Query query) {
     InterruptWatch watch;
     interrupt_watch_start(&watch);
@@ -103,8 +119,7 @@ static Answer ask_in_full(Oracle *oracle, Script *script, Text text, Query query
                                                    : ANSWER_UNKNOWN};
     reply = run(z3, "(get-info :rlimit)");
     oracle->steps += strtoull(reply + strcspn(reply, "0123456789"), nullptr, 10);
-    const char *example =
-        answer.kind == ANSWER_POSSIBLE ? model_show(&(Model){script, run, z3}, query.shown) : nullptr;
+    const char *example = answer.kind == ANSWER_POSSIBLE ? short_example(z3, script, query.shown) : nullptr;
     if (example) answer.example = arena_format(oracle->arena, "%s", example);
     Z3_del_context(z3);
     Z3_global_param_reset_all(); // A script's options outlive its context.

@@ -64,6 +64,7 @@ typedef struct {
     Script *script;
     const char *(*run)(void *user, const char *command);
     void *user;
+    bool *has_long_sequence; // Set when one is too long to show.
 } Model;
 
 // The values of those terms that the script names, as the user would write them; null if there are none.

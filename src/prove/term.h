@@ -156,6 +156,9 @@ Term term_cut(Terms *terms, Term sequence, Term start, Term length);
 // Whether the arguments of a TERM_CUT are in bounds.
 Term cut_fits(Terms *terms, Term *parts);
 
+// Which simpler sequences a TERM_CUT is the same as, and when. A function gives the same for each of them.
+Term cut_simplifies(Terms *terms, Term cut);
+
 // `index - start`, unless something overflows. It is only for choosing where to look.
 Term term_offset(Terms *terms, Term index, Term start);
 
@@ -180,6 +183,7 @@ Term count_covers(Terms *terms, Term count, Term index);
 // rest.
 Term count_splits(Terms *terms, Term count);
 Term count_grows(Terms *terms, Term count);
+Term count_grows_at_front(Terms *terms, Term count);
 
 // Of two counts of one value, in cuts that have one start: they differ by the count in what lies between
 // their ends.

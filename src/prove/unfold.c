@@ -165,7 +165,9 @@ Outcome unfold_call(Frame *frame, Callable *callee, TermList args) {
         run_context.budget =
             ARENA_NEW(terms->arena, int64_t, run_context.is_ghost ? GHOST_BUDGET : CODE_BUDGET);
     if (callee->takes_witnesses || !is_deterministic(frame, callee, args)) {
-        if (function->is_lifted && !group->is_recursive && may_enter(callee, run_context))
+        // A function that only hands a callback on is known by those that it hands it to.
+        bool is_wrapper = group->is_deterministic && callable_is_pure(callee, true) && !callee->contract;
+        if ((function->is_lifted || is_wrapper) && !group->is_recursive && may_enter(callee, run_context))
             return enter(frame, callee, args, run_context);
         Outcome outcome = outcome_unknown(frame, args, type);
         if (function->attributes.no_return.present) outcome.fails = terms->truth;
