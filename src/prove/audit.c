@@ -256,7 +256,8 @@ static bool ghost_never_traps(Prover *prover, Callable *member) {
     if (member->function->is_lifted || !definition->attributes.ghost.present) return false;
     Arena *arena = prover->program->context->arena;
     Claim *trial = ARENA_NEW(prover->arena, Claim), *claim = claim_of(prover, definition);
-    Attempt *attempt = attempt_with(prover, member, trial, nullptr, (Strategy){true, .fuel = USUAL_CODE_FUEL});
+    Attempt *attempt =
+        attempt_with(prover, member, trial, nullptr, (Strategy){true, .fuel = USUAL_CODE_FUEL});
     if (attempt->is_abandoned) return false;
     VEC_EACH (trap, attempt->pending) {
         if (trap->kind != OBLIGATION_TRAP) continue;

@@ -79,7 +79,8 @@ Term count_grows(Terms *terms, Term count) {
 
 Term count_grows_at_front(Terms *terms, Term count) {
     Term value = count->args.items[0], *parts = count->args.items[1]->args.items, one = term_int(terms, 1);
-    Term rest = count_in_cut(terms, value, parts[0], term_plus(terms, parts[1], one), term_minus(terms, parts[2], one));
+    Term rest = count_in_cut(terms, value, parts[0], term_plus(terms, parts[1], one),
+                             term_minus(terms, parts[2], one));
     Term sum = term_plus(terms, rest, one_if_same(terms, value, term_at(terms, parts[0], parts[1])));
     Term applies = term_and(terms, cut_fits(terms, parts), term_less(terms, term_int(terms, 0), parts[2]));
     return term_implies(terms, applies, term_same(terms, count, sum));

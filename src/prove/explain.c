@@ -194,7 +194,9 @@ void report_obligation(const Attempt *attempt, const PendingObligation *obligati
                       ? "nothing that is known here rules out %s"
                       : "it fails for %s",
                   answer->example);
-    diag_help(diag, "%s", goal->needs_instances && walks_elements(attempt->root)
-        ? "`for x in xs` does not say how far it has come; loop over `0 ..< length`, and give an `invariant` about the elements so far"
-        : advice(obligation, answer));
+    diag_help(diag, "%s",
+              goal->needs_instances && walks_elements(attempt->root)
+                  ? "`for x in xs` does not say how far it has come; loop over `0 ..< length`, and give an "
+                    "`invariant` about the elements so far"
+                  : advice(obligation, answer));
 }

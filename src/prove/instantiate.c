@@ -300,8 +300,8 @@ static bool end_alike(Term *cut, Term *other) {
            && right->bits == PRIM_SUBTRACT && left->args.items[0] == right->args.items[0];
 }
 
-// To the other counts in cuts that have the same start, or the same end. One whose length was computed earlier may be one
-// shorter.
+// To the other counts in cuts that have the same start, or the same end. One whose length was computed
+// earlier may be one shorter.
 static void relate_cuts(Instantiation *pass, Term count) {
     Term *own = count->args.items[1]->args.items;
     for (uint32_t i = 0; i < pass->counts.len; i++) {

@@ -23,13 +23,16 @@ static Term element_of(Frame *frame, Term sequence, Term index, Span span, bool 
 
 // To the solver an array is a slice, but a Fixed is not.
 static bool is_whole(Terms *terms, Term sequence, Term start, Term end) {
-    return type_builtin(sequence->type) != BUILTIN_FIXED && start == term_int(terms, 0) && end == term_length(terms, sequence);
+    return type_builtin(sequence->type) != BUILTIN_FIXED && start == term_int(terms, 0)
+           && end == term_length(terms, sequence);
 }
 
 static Term cut_of(Frame *frame, Term sequence, Term start, Term end, Span span, bool *unchecked) {
     Terms *terms = frame->terms;
     frame_guard(frame, term_not(terms, term_has_range(terms, sequence, start, end)), span, unchecked);
-    return is_whole(terms, sequence, start, end) ? sequence : term_cut(terms, sequence, start, term_minus(terms, end, start));
+    return is_whole(terms, sequence, start, end)
+               ? sequence
+               : term_cut(terms, sequence, start, term_minus(terms, end, start));
 }
 
 // Places

@@ -1,4 +1,5 @@
 // The primitives. One that has no model here is an unknown function of its arguments.
+#include "core/build.h"
 #include "core/vector.h"
 #include "prove/machine.h"
 #include "prove/vector.h"
@@ -124,13 +125,24 @@ static bool reads_any_bits(Terms *terms, Primitive primitive, const Type *result
            && (type_builtin(result) == BUILTIN_RAW_PTR || closed_admits(terms->types, CLOSED_PLAIN, result));
 }
 
+// One term stands for a string and its bytes, or an array and its slice. What is hidden keeps its type,
+// though.
+static Term pack(Frame *frame, const Instr *instr, const Type *result, Term value) {
+    const Type *declared =
+        frame_type(frame, core_var_type(frame->callable->function, instr->args.items[0].var));
+    return term_apply(frame->terms,
+                      (TermSymbol){SYMBOL_PRIMITIVE, nullptr, TYPE_LIST(result, declared), PRIM_PACK}, result,
+                      TERMS(value));
+}
+
 Outcome run_primitive(Frame *frame, const Instr *instr, const Type *result, TermList args) {
     Terms *terms = frame->terms;
     Primitive primitive = instr->primitive;
     Outcome outcome = {term_fresh(terms, terms->builtin->unit), terms->falsehood, terms->truth,
                        ARENA_ARRAY(terms->arena, Term, args.len)};
     if (primitive_is_vector(primitive)) attempt_note_model(frame->attempt, primitive);
-    if (on_values(terms, primitive, result, args.items, &outcome)
+    if (primitive == PRIM_PACK) outcome.value = pack(frame, instr, result, args.items[0]);
+    if (primitive == PRIM_PACK || on_values(terms, primitive, result, args.items, &outcome)
         || on_vectors(terms, primitive, result, args, &outcome))
         return outcome;
 

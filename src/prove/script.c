@@ -222,7 +222,8 @@ static void note_facts(Script *script, Term term, const char *name, bool is_unkn
     if (compares_integers(script, term)) add_fact(script, term_order_facts(terms, term));
     if (term->kind == TERM_LENGTH) VEC_PUSH(script->arena, &script->lengths, term);
     for (uint32_t i = 0; term->symbol && term->symbol->kind == SYMBOL_RESULT && i < term->args.len; i++)
-        if (term->args.items[i]->kind == TERM_CUT) add_fact(script, cut_simplifies(terms, term->args.items[i]));
+        if (term->args.items[i]->kind == TERM_CUT)
+            add_fact(script, cut_simplifies(terms, term->args.items[i]));
     if (term->kind == TERM_AT) VEC_PUSH(script->arena, &script->indices, term);
     if (term->kind == TERM_SAME && sequence_element(terms, term->args.items[0]->type))
         VEC_PUSH(script->arena, &script->equated, term);

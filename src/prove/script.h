@@ -21,9 +21,9 @@ typedef struct {
     Buffer sorts, datatypes, constructors, functions, bindings, facts;
     Map sort_names, symbol_names, names, inhabited;
     uint32_t count, binding_count;
-    TermList pending;                // Facts that the terms written so far call for.
+    TermList pending;                         // Facts that the terms written so far call for.
     TermList made, indices, equated, lengths; // Of sequences.
-    bool approximates;               // A number operation is left unknown, which the other encoding knows.
+    bool approximates;    // A number operation is left unknown, which the other encoding knows.
     bool has_narrow_bits; // It masks or shifts a narrow type, so the mixed encoding is worth a try.
     bool is_loose;        // A model may be no counterexample, since something is left unknown.
     bool has_instances;   // The formula already says what its equations between sequences mean.

@@ -145,7 +145,8 @@ Term cut_simplifies(Terms *terms, Term cut) {
     Term source = cut->args.items[0], start = cut->args.items[1], length = cut->args.items[2];
     Term *parts = source->args.items, end = term_plus(terms, start, length), facts = terms->truth;
     if (type_builtin(source->type) != BUILTIN_FIXED)
-        facts = term_implies(terms, term_same(terms, length, term_length(terms, source)), term_same(terms, cut, source));
+        facts = term_implies(terms, term_same(terms, length, term_length(terms, source)),
+                             term_same(terms, cut, source));
     Term applies = nullptr, simpler = nullptr;
     if (source->kind == TERM_CUT) {
         applies = cut_fits(terms, parts);
@@ -158,7 +159,10 @@ Term cut_simplifies(Terms *terms, Term cut) {
         simpler = term_cut(terms, parts[0], start, length);
     }
     if (simpler && source->size < UINT8_MAX)
-        facts = term_and(terms, facts, term_implies(terms, applies, term_and(terms, term_same(terms, cut, simpler), cut_simplifies(terms, simpler))));
+        facts = term_and(
+            terms, facts,
+            term_implies(terms, applies,
+                         term_and(terms, term_same(terms, cut, simpler), cut_simplifies(terms, simpler))));
     return term_implies(terms, cut_fits(terms, cut->args.items), facts);
 }
 

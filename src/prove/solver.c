@@ -100,7 +100,8 @@ static const char *short_example(Z3_context z3, Script *script, ShownList shown)
     VEC_EACH (length, script->lengths)
         are_short = term_and(terms, are_short, term_at_most(terms, *length, term_int(terms, SHORT_SEQUENCE)));
     const char *condition = script_term(script, are_short);
-    const char *reply = run(z3, arena_format(script->arena, "(set-option :rlimit %d)(assert %s)(check-sat)", 3 * CORE_STEPS, script_in_scope(script, condition)));
+    const char *reply = run(z3, arena_format(script->arena, "(set-option :rlimit %d)(assert %s)(check-sat)",
+                                             3 * CORE_STEPS, script_in_scope(script, condition)));
     return strcmp(reply, "sat\n") == 0 ? model_show(&model, shown) : example;
 }
 
