@@ -247,7 +247,7 @@ FAULTS = [
     changed("opt/loops/divisions", "dividend.least < 0 || ", "", "loops", "general"),
     changed("opt/loops/kernel", "build_jump(entry, 1, values);", "build_jump(entry, 1, state);", "loops"),
     changed("opt/loops/unroll", "round <= rounds; round++", "round <= rounds; round += 1 + (round == 1)", "loops"),
-    changed("opt/loops/counted", "if (!is_same_place(loop, place, depth)) return false;", "return true;", "loops"),
+    changed("opt/loops/counted", "if (!stays_in_place(loop, place, depth)) return false;", "return true;", "loops"),
     changed("memory/borrow", "demand != DEMAND_NONE;", "demand == DEMAND_REBUILT;", "tests/opt/near-misses*"),
     changed(
         "memory/copy_on_write",
