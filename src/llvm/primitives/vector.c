@@ -33,8 +33,15 @@ static LLVMValueRef splat(Generator *gen, const Layout *layout, LLVMValueRef sca
     return vector_splat(gen, vector_type(gen, layout), scalar);
 }
 
+// LLVM folds `stepvector` only as it selects instructions, where a shuffle of the result can loop for ever.
 static LLVMValueRef indices(Generator *gen, LLVMTypeRef type) {
-    return ir_intrinsic(gen, "llvm.stepvector", IR_TYPES(type), (IrValues){});
+    if (LLVMGetTypeKind(type) == LLVMScalableVectorTypeKind)
+        return ir_intrinsic(gen, "llvm.stepvector", IR_TYPES(type), (IrValues){});
+    unsigned count = LLVMGetVectorSize(type);
+    LLVMValueRef *lanes = ARENA_ARRAY(gen->arena, LLVMValueRef, count);
+    for (unsigned i = 0; i < count; i++)
+        lanes[i] = LLVMConstInt(LLVMGetElementType(type), i, false);
+    return LLVMConstVector(lanes, count);
 }
 
 static LLVMValueRef on_vector(Generator *gen, const char *name, LLVMValueRef vector) {
