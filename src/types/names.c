@@ -195,11 +195,21 @@ static bool brings_unqualified(const Import *import, Space space, Symbol name) {
     return listed != import->written->hiding;
 }
 
+// As `Door.step` is. An operator may have a dot too.
+static bool is_container_member(Checker *checker, const Module *module, const Entity *entity) {
+    const char *name = entity->name->text, *dot = strchr(name, '.');
+    if (!dot) return false;
+    Symbol prefix = symbol_intern(checker->program->context->symbols, (Text){name, (size_t)(dot - name)});
+    return container_find(module->scope->ast, (AstName){.symbol = prefix});
+}
+
 static void reexport(Checker *checker, const Module *module, const Import *import, Space space,
                      Entity *entity) {
     // An abstract type's constructors come along only so that naming one is explained.
     bool is_abstract = entity->kind == ENTITY_CONSTRUCTOR && entity->as.constructor->data->is_abstract;
     if ((!entity->is_public && !is_abstract) || !brings_unqualified(import, space, entity->name)) return;
+    // Members are sought in their container's own module, so they come only if it does.
+    if (is_container_member(checker, import->module, entity)) return;
     const Entity *rival = names_offered(module, space, entity->name);
     if (rival == entity || (rival && is_abstract)) return;
     if (!rival || !rival->is_public) {
@@ -219,14 +229,26 @@ static const Module *home_of_relayed(const Module *module, Symbol name, bool is_
     return nullptr;
 }
 
+static bool offers_own(Checker *checker, const Module *module, Relayed relayed) {
+    const AstModule *ast = module->scope->ast;
+    if (relayed.is_macro) {
+        const AstMacro *macro = macro_declared(checker->program->context->symbols, ast, relayed.name->text);
+        return macro && macro->is_public;
+    }
+    const AstContainer *container = container_find(ast, (AstName){.symbol = relayed.name});
+    return container && container->is_public;
+}
+
 static void relay(Checker *checker, const Module *module, const Import *import, Relayed relayed) {
     if (!brings_unqualified(import, SPACE_TYPES, relayed.name)) return;
-    const Module *rival = home_of_relayed(module, relayed.name, relayed.is_macro);
+    const Module *rival = offers_own(checker, module, relayed)
+                              ? module
+                              : home_of_relayed(module, relayed.name, relayed.is_macro);
     if (!rival) VEC_PUSH(checker->arena, &module->scope->relayed, relayed);
     if (!rival || rival == relayed.home) return;
     Diag *diag = diag_error(checker->diags, "duplicate-name", import->written->span,
                             "`%s` would offer `%s` twice", module->name->text, relayed.name->text);
-    diag_note(diag, "the other one is from `%s`", rival->name->text);
+    diag_note(diag, "the other one is declared in `%s`", rival->name->text);
     diag_help(diag, "list the names to offer, or leave this one out with `hiding (%s)`", relayed.name->text);
 }
 
@@ -561,6 +583,21 @@ Diag *names_report(Checker *checker, const Module *module, Space space, const As
     return diag;
 }
 
+// A container brings all of its members, whichever are listed.
+static void check_container_member(Checker *checker, const Import *import, const AstMember *member) {
+    const Module *home = home_of_relayed(import->module, member->owner, false);
+    if (!home) home = import->module;
+    const AstContainer *container = container_find(home->scope->ast, (AstName){.symbol = member->owner});
+    if (!container || home->scope->ast->incomplete) return;
+    Symbol name = checker_symbol(
+        checker, arena_format(checker->arena, "%s.%s", member->owner->text, member->name.symbol->text));
+    if (names_offered(home, SPACE_VALUES, name) || names_offered(home, SPACE_TYPES, name)) return;
+    Diag *diag =
+        diag_error(checker->diags, "unknown-name", member->name.span, "`%s %s` has no `%s`",
+                   container_keyword(container->kind), member->owner->text, member->name.symbol->text);
+    diag_help(diag, "write `%s` alone, which brings them all", member->owner->text);
+}
+
 // A type brings all of its constructors, whichever are listed. Some of the library's types are the prelude's.
 static void check_member(Checker *checker, const Import *import, const AstMember *member) {
     const ModuleScope *scope = import->module->scope;
@@ -570,6 +607,7 @@ static void check_member(Checker *checker, const Import *import, const AstMember
         owner = names_get(&checker->prelude, SPACE_TYPES, member->owner);
         sources[1] = &checker->prelude;
     }
+    if (!owner) check_container_member(checker, import, member);
     if (!owner || !owner->is_public || scope->ast->incomplete) return;
     Suggestion nearest = {.wanted = member->name.symbol->text};
     for (size_t i = 0; i < 2; i++)
