@@ -68,6 +68,7 @@ typedef struct {
     Arena *arena;
     Map by_hash, outlines;
     Traits *traits;        // Null until it is needed.
+    Map *tied;             // Likewise. See paradox.c.
     ConstraintList givens; // The closed signatures that the type parameters are known to belong to.
     uint64_t givens_key;
 } Callables;
