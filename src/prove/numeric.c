@@ -193,3 +193,38 @@ Term term_order_facts(Terms *terms, Term comparison) {
     return term_and(terms, facts,
                     term_same(terms, comparison, test(terms, comparison->symbol->index, ranks[0], ranks[1])));
 }
+
+// Adds to `facts` that different numbers stay different.
+static Term widened(Terms *terms, Term widening, Term number, Term *facts) {
+    Term wide = term_apply(terms, *widening->symbol, widening->type, TERMS(number));
+    TermSymbol narrowing = {SYMBOL_RANKED, .types = TYPE_LIST(number->type, wide->type)};
+    *facts = term_and(terms, *facts,
+                      term_same(terms, term_apply(terms, narrowing, number->type, TERMS(wide)), number));
+    return wide;
+}
+
+static Term exactly(Terms *terms, Primitive primitive, const Type *result, TermList args) {
+    return term_make(terms, (struct TermNode){TERM_NUMERIC, .type = result, .bits = primitive, .args = args});
+}
+
+Term term_widened_facts(Terms *terms, Term operation, Term widening) {
+    const Type *type = widening->args.items[0]->type;
+    Primitive primitive = operation->symbol->index;
+    Term left = operation->args.items[0], right = VEC_LAST(operation->args);
+    Term facts = terms->truth, exact = nullptr, traps = terms->falsehood;
+    if (operation->symbol == widening->symbol) widened(terms, widening, left, &facts);
+    if (primitive == PRIM_CONVERT && operation->type == type && left->type == terms->builtin->integer)
+        exact = exactly(terms, primitive, widening->type, TERMS(left));
+    bool compares = primitive == PRIM_LESS || primitive == PRIM_LESS_EQUAL;
+    if (left->type == type && (compares || primitive == PRIM_ADD || primitive == PRIM_SUBTRACT)) {
+        left = widened(terms, widening, left, &facts);
+        right = widened(terms, widening, right, &facts);
+        exact = primitive == PRIM_LESS_EQUAL
+                    ? term_not(terms, exactly(terms, PRIM_LESS, operation->type, TERMS(right, left)))
+                    : exactly(terms, primitive, compares ? operation->type : left->type, TERMS(left, right));
+    }
+    if (!exact) return facts;
+    unknown_function(terms, primitive, operation->type, operation->args, &traps);
+    Term value = compares ? operation : widened(terms, widening, operation, &facts);
+    return term_and(terms, facts, term_or(terms, traps, term_same(terms, value, exact)));
+}

@@ -178,15 +178,27 @@ static void bound_approximation(Script *script, Term term) {
     }
 }
 
+static bool is_given_integral(const Script *script, const Type *type) {
+    VEC_EACH (given, script->givens)
+        if (given->class->closed == CLOSED_INTEGRAL && given->args.items[0] == type) return true;
+    return false;
+}
+
+static void note_generic_operation(Script *script, Term term) {
+    if (!term->symbol || term->symbol->kind != SYMBOL_PRIMITIVE || term->args.len == 0) return;
+    const Type *operand = term->args.items[0]->type;
+    if (!is_given_integral(script, operand) && !is_given_integral(script, term->type)) return;
+    VEC_PUSH(script->arena, &script->generic_operations, term);
+    if (!type_is_unbounded(term->type) || term->symbol->index != PRIM_CONVERT) return;
+    VEC_EACH (known, script->widenings)
+        if ((*known)->symbol == term->symbol) return;
+    VEC_PUSH(script->arena, &script->widenings, term);
+}
+
 static bool compares_integers(const Script *script, Term term) {
     const TermSymbol *symbol = term->symbol;
-    if (!symbol || symbol->kind != SYMBOL_PRIMITIVE || symbol->index < PRIM_EQUAL
-        || symbol->index > PRIM_LESS_EQUAL)
-        return false;
-    VEC_EACH (given, script->givens)
-        if (given->class->closed == CLOSED_INTEGRAL && given->args.items[0] == term->args.items[0]->type)
-            return true;
-    return false;
+    return symbol && symbol->kind == SYMBOL_PRIMITIVE && symbol->index >= PRIM_EQUAL
+           && symbol->index <= PRIM_LESS_EQUAL && is_given_integral(script, term->args.items[0]->type);
 }
 
 static bool works_on_bits(Term term, bool is_unknown) {
@@ -220,6 +232,7 @@ static void note_facts(Script *script, Term term, const char *name, bool is_unkn
     if (term->symbol && term->symbol->kind == SYMBOL_WIDTH) add_fact(script, vector_width_facts(terms, term));
     if (encodes_float(term)) add_fact(script, decodes_again(terms, term));
     if (compares_integers(script, term)) add_fact(script, term_order_facts(terms, term));
+    note_generic_operation(script, term);
     if (term->kind == TERM_LENGTH) VEC_PUSH(script->arena, &script->lengths, term);
     for (uint32_t i = 0; term->symbol && term->symbol->kind == SYMBOL_RESULT && i < term->args.len; i++)
         if (term->args.items[i]->kind == TERM_CUT)
@@ -375,6 +388,10 @@ Text script_write(Script *script, Term formula) {
     add_fact(script, formula);
     assert_pending(script);
     add_sequence_facts(script);
+    VEC_EACH (widening, script->widenings)
+        VEC_EACH (operation, script->generic_operations)
+            add_fact(script, term_widened_facts(script->terms, *operation, *widening));
+    assert_pending(script);
 
     Buffer out = {.arena = script->arena};
     buffer_format(&out, "(set-logic ALL)\n%s", buffer_text(&script->sorts).bytes);

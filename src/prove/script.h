@@ -23,6 +23,7 @@ typedef struct {
     uint32_t count, binding_count;
     TermList pending;                         // Facts that the terms written so far call for.
     TermList made, indices, equated, lengths; // Of sequences.
+    TermList widenings, generic_operations;   // On integers whose type is a parameter; one widening a type.
     bool approximates;    // A number operation is left unknown, which the other encoding knows.
     bool has_narrow_bits; // It masks or shifts a narrow type, so the mixed encoding is worth a try.
     bool is_loose;        // A model may be no counterexample, since something is left unknown.

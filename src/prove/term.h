@@ -122,6 +122,9 @@ Term term_primitive(Terms *terms, Primitive primitive, const Type *result, TermL
 // What holds of a comparison that has no model because its type is a parameter, if that is an integer type.
 Term term_order_facts(Terms *terms, Term comparison);
 
+// What a primitive on such a type means in terms of `Integer.from`, of which `widening` is one use.
+Term term_widened_facts(Terms *terms, Term operation, Term widening);
+
 // One that is in the logic as it is; whether it traps is not asked.
 Term term_numeric(Terms *terms, Primitive primitive, const Type *result, TermList args);
 Term term_less(Terms *terms, Term left, Term right);
