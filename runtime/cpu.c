@@ -67,34 +67,34 @@ uint32_t cinch_machine_level(void) {
     return level;
 }
 
-[[noreturn]] static void refuse(uint32_t required, const char *profile) {
+[[noreturn]] static void refuse(uint32_t required, const char *target) {
     uint32_t words[WORDS] = {};
     read_words(words);
-    fprintf(stderr, "this program was built for %s, and this machine lacks:", profile);
+    fprintf(stderr, "this program was built for %s, and this machine lacks:", target);
     EACH_FEATURE(feature)
     if (feature->level <= required && !has(words, feature)) fprintf(stderr, " %s", feature->name);
     fputc('\n', stderr);
     _exit(UNAVAILABLE_STATUS);
 }
 
-static uint32_t lowered(uint32_t level, const char *const *profiles) {
+static uint32_t lowered(uint32_t level, const char *const *targets) {
     const char *wanted = getenv("CINCH_CPU");
     if (!wanted || !*wanted || strcmp(wanted, "native") == 0) return level;
-    for (uint32_t i = 0; profiles[i]; i++)
-        if (strcmp(wanted, profiles[i]) == 0) return i < level ? i : level;
+    for (uint32_t i = 0; targets[i]; i++)
+        if (strcmp(wanted, targets[i]) == 0) return i < level ? i : level;
     fputs("warning: CINCH_CPU is ignored, since it is none of:", stderr);
-    while (*profiles)
-        fprintf(stderr, " %s", *profiles++);
+    while (*targets)
+        fprintf(stderr, " %s", *targets++);
     fputc('\n', stderr);
     return level;
 }
 
-uint32_t cinch_available_level(const char *const *profiles) {
-    return lowered(cinch_machine_level(), profiles);
+uint32_t cinch_available_level(const char *const *targets) {
+    return lowered(cinch_machine_level(), targets);
 }
 
-void cinch_admit(uint32_t required, const char *const *profiles) {
+void cinch_admit(uint32_t required, const char *const *targets) {
     uint32_t level = cinch_machine_level();
-    if (level < required) refuse(required, profiles[required]);
-    cinch_vector_level = lowered(level, profiles);
+    if (level < required) refuse(required, targets[required]);
+    cinch_vector_level = lowered(level, targets);
 }

@@ -64,11 +64,11 @@ static bool copy_file(const char *path, int copy, size_t *size) {
 }
 
 static bool suits_machine(const Seal *seal) {
-    const char *profiles[SEAL_PROFILES + 1] = {};
-    for (int i = 0; i < SEAL_PROFILES && seal->profiles[i][0]; i++)
-        profiles[i] = seal->profiles[i];
-    return seal->level <= cinch_available_level(profiles)
-           || refuse("it is built for %s, whose features this machine does not offer", profiles[seal->level]);
+    const char *targets[SEAL_TARGETS + 1] = {};
+    for (int i = 0; i < SEAL_TARGETS && seal->targets[i][0]; i++)
+        targets[i] = seal->targets[i];
+    return seal->level <= cinch_available_level(targets)
+           || refuse("it is built for %s, whose features this machine does not offer", targets[seal->level]);
 }
 
 static bool check_seal(int copy, size_t size) {

@@ -31,7 +31,7 @@ typedef struct {
 // Fills `to`, and leaves `from` as it is.
 typedef void Migration(void *from, void *to);
 
-enum { SEAL_PROFILES = 4, SEAL_PROFILE_SIZE = 16 };
+enum { SEAL_TARGETS = 4, SEAL_TARGET_SIZE = 16 };
 
 #define SEAL_MAGIC "cinch module 1\n"
 
@@ -39,7 +39,7 @@ enum { SEAL_PROFILES = 4, SEAL_PROFILE_SIZE = 16 };
 typedef struct {
     uint64_t runtime; // The identity of the runtime that it was built for.
     uint64_t level;   // That of its target.
-    char profiles[SEAL_PROFILES][SEAL_PROFILE_SIZE];
+    char targets[SEAL_TARGETS][SEAL_TARGET_SIZE];
     uint64_t checksum; // Of all that precedes it.
     char magic[sizeof SEAL_MAGIC];
 } Seal;

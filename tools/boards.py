@@ -12,7 +12,7 @@ class Board:
 
 ARM_GCC = ["arm-none-eabi-gcc", "-mthumb"]
 
-# By profile.
+# By target.
 BOARDS = {
     "cortex-m3": Board("mps2-an385", [*ARM_GCC, "-mcpu=cortex-m3"], ["qemu-system-arm", "-M", "mps2-an385"]),
     "cortex-m4f": Board(

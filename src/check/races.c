@@ -403,7 +403,7 @@ static void judge_parameters(Races *races, const Function *caller, const Instr *
     for (uint32_t i = 0; i < callee->params.len; i++) {
         const Var *param = core_param(callee, i);
         bool has_cell = type_holds_cell(races->traits, param->type);
-        if (!has_cell && !param->type->profile) continue;
+        if (!has_cell && !param->type->target) continue;
         Span span = blame(races, caller, call->span);
         if (!is_new(races, span, param->type)) continue;
         Diag *diag = has_cell ? report_cell(races, span, what, param->type)

@@ -97,10 +97,10 @@ static void check_allocation(Verdicts *verdicts, bool *seen, const Function *fun
 
 // Capabilities
 
-static bool hides_profile(const Function *function, const Instr *closure) {
-    const Target *shown = core_var_type(function, closure->result)->profile;
+static bool hides_target(const Function *function, const Instr *closure) {
+    const Target *shown = core_var_type(function, closure->result)->target;
     VEC_EACH (capture, closure->args) {
-        const Target *held = core_var_type(function, capture->var)->profile;
+        const Target *held = core_var_type(function, capture->var)->target;
         if (held && (!shown || shown->level < held->level)) return true;
     }
     return false;
@@ -109,7 +109,7 @@ static bool hides_profile(const Function *function, const Instr *closure) {
 static void check_capabilities(Verdicts *verdicts, const Function *function) {
     VEC_EACH (block, function->blocks)
         VEC_EACH (instr, (*block)->instrs) {
-            if (!hides_profile(function, instr) || !call_may_capture(verdicts->sites, function, instr)
+            if (!hides_target(function, instr) || !call_may_capture(verdicts->sites, function, instr)
                 || !is_new_place(verdicts, instr->span))
                 continue;
             Diag *diag = diag_error(verdicts->diags, "escaping-capability", instr->span,

@@ -45,14 +45,14 @@ static Text system_answer(void) {
     return (Text){answer.bytes, (size_t)answer.length};
 }
 
-// The evaluator has every profile that the program holds code for, unless CINCH_CPU lowers that.
+// The evaluator has every target that the program holds code for, unless CINCH_CPU lowers that.
 static uint32_t vector_level(const Target *target) {
     const char *wanted = getenv("CINCH_CPU");
-    const Target *limit = wanted ? target_find(wanted) : nullptr, *profile;
+    const Target *limit = wanted ? target_find(wanted) : nullptr, *candidate;
     uint32_t highest = 0;
-    for (uint32_t level = 0; (profile = target_at_level(target, level)); level++) {
-        if (target_dispatches_to(target, profile)) highest = level;
-        if (profile == limit) break;
+    for (uint32_t level = 0; (candidate = target_at_level(target, level)); level++) {
+        if (target_dispatches_to(target, candidate)) highest = level;
+        if (candidate == limit) break;
     }
     return highest;
 }

@@ -46,10 +46,10 @@ static bool has_feature(const Target *target, const char *feature) {
 }
 
 // Adds to `reasons` why the code that the manifest describes must not run under `target`.
-static void judge_profile(json_t *reasons, const json_t *manifest, const Target *target) {
-    const json_t *profile = json_object_get(manifest, "profile");
-    const char *architecture = json_string_value(json_object_get(profile, "architecture"));
-    if (!architecture || !json_is_array(json_object_get(profile, "features"))) {
+static void judge_target(json_t *reasons, const json_t *manifest, const Target *target) {
+    const json_t *required = json_object_get(manifest, "profile");
+    const char *architecture = json_string_value(json_object_get(required, "architecture"));
+    if (!architecture || !json_is_array(json_object_get(required, "features"))) {
         json_array_append_new(reasons, json_string("its manifest names no target; build it again"));
         return;
     }
@@ -59,7 +59,7 @@ static void judge_profile(json_t *reasons, const json_t *manifest, const Target 
     }
     size_t index;
     const json_t *feature;
-    json_array_foreach(json_object_get(profile, "features"), index, feature) {
+    json_array_foreach(json_object_get(required, "features"), index, feature) {
         const char *name = json_is_string(feature) ? json_string_value(feature) : "?";
         if (!has_feature(target, name)) json_array_append_new(reasons, json_sprintf("it needs %s", name));
     }
@@ -100,7 +100,7 @@ int run_admit(Compilation *compilation, const Request *request) {
     json_t *manifests = json_array(), *reasons = json_array();
     int status = read_manifests(arena, path, manifests);
     for (size_t i = 0; i < json_array_size(manifests); i++)
-        judge_profile(reasons, json_array_get(manifests, i), target);
+        judge_target(reasons, json_array_get(manifests, i), target);
     if (world) judge_world(arena, reasons, json_array_get(manifests, 0), world);
     json_decref(manifests);
 

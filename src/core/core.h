@@ -308,9 +308,9 @@ struct Function {
     AstAttributes attributes;
     Symbol export_symbol; // Where C may call it by name.
     NameList type_params;
-    TypeList type_args;    // What it is a clone at.
-    bool is_shared;        // It is past the budget for clones, and gets no code of its own.
-    const Target *profile; // Of a kernel's copy for a higher profile than the program's; otherwise null.
+    TypeList type_args;   // What it is a clone at.
+    bool is_shared;       // It is past the budget for clones, and gets no code of its own.
+    const Target *target; // Of a kernel's copy for a higher target than the program's; otherwise null.
     Usage usage;
     VarList params;
     const Type *result;

@@ -15,15 +15,15 @@ bool primitive_is_lanewise(Primitive primitive, Primitive *scalar) {
     }
 }
 
-static const Target *higher(const Target *profile, const Type *type) {
-    return type && type->profile && type->profile->level > profile->level ? type->profile : profile;
+static const Target *higher(const Target *target, const Type *type) {
+    return type && type->target && type->target->level > target->level ? type->target : target;
 }
 
-const Target *function_profile(const CoreProgram *program, const Function *function) {
-    const Target *profile = higher(function->profile ? function->profile : program->target, function->result);
+const Target *function_target(const CoreProgram *program, const Function *function) {
+    const Target *target = higher(function->target ? function->target : program->target, function->result);
     VEC_EACH (var, function->vars)
-        profile = higher(profile, var->type);
-    return profile;
+        target = higher(target, var->type);
+    return target;
 }
 
 bool program_dispatches(const CoreProgram *program) {

@@ -88,7 +88,7 @@ EmitOptions artifact_emit_options(const Compilation *compilation) {
 static Text manifest_text(const Compilation *compilation) {
     Buffer text = {.arena = compilation->context->arena};
     json_t *manifest = manifest_json((ProofReport){compilation->program, &compilation->proofs});
-    manifest_add_profiles(manifest, compilation->core);
+    manifest_add_targets(manifest, compilation->core);
     json_write(&text, manifest, JSON_COMPACT);
     return buffer_text(&text);
 }

@@ -166,11 +166,11 @@ void replaceable_describe(CoreProgram *core, const Proofs *proofs) {
 }
 
 Text replaceable_seal(const Compilation *compilation, Text library) {
-    const Target *target = compilation->options->target, *profile;
+    const Target *target = compilation->options->target, *candidate;
     Seal seal = {emit_runtime_identity(target, compilation->options->verify), target->level,
                  .magic = SEAL_MAGIC};
-    for (uint32_t level = 0; level < SEAL_PROFILES && (profile = target_at_level(target, level)); level++)
-        snprintf(seal.profiles[level], sizeof seal.profiles[level], "%s", profile->name);
+    for (uint32_t level = 0; level < SEAL_TARGETS && (candidate = target_at_level(target, level)); level++)
+        snprintf(seal.targets[level], sizeof seal.targets[level], "%s", candidate->name);
     Buffer file = {.arena = compilation->context->arena};
     buffer_append(&file, library);
     buffer_append(&file, (Text){(const char *)&seal, offsetof(Seal, checksum)});

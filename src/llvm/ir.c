@@ -232,9 +232,9 @@ void ir_setting(const Generator *gen, LLVMValueRef function, const char *key, co
         LLVMCreateStringAttribute(gen->context, key, (unsigned)strlen(key), value, (unsigned)strlen(value)));
 }
 
-void ir_use_profile(const Generator *gen, LLVMValueRef function, const Target *profile) {
-    ir_setting(gen, function, "target-cpu", profile->cpu);
-    if (*profile->features) ir_setting(gen, function, "target-features", profile->features);
+void ir_use_target(const Generator *gen, LLVMValueRef function, const Target *target) {
+    ir_setting(gen, function, "target-cpu", target->cpu);
+    if (*target->features) ir_setting(gen, function, "target-features", target->features);
 }
 
 static LLVMValueRef add_function(Generator *gen, const char *name, LLVMTypeRef result, IrTypes params) {
@@ -243,7 +243,7 @@ static LLVMValueRef add_function(Generator *gen, const char *name, LLVMTypeRef r
         LLVMAddFunction(gen->module, name, LLVMFunctionType(result, params.items, params.len, false));
     LLVMSetLinkage(function, LLVMInternalLinkage);
     ir_attribute(gen, function, ON_FUNCTION, "nounwind", 0);
-    ir_use_profile(gen, function, gen->program->target);
+    ir_use_target(gen, function, gen->program->target);
     if (gen->options.for_size && gen->options.optimise)
         ir_attribute(gen, function, ON_FUNCTION, "optsize", 0);
     if (!gen->program->target->is_bare) {

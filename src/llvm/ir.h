@@ -76,7 +76,7 @@ void ir_share(const Generator *gen, LLVMValueRef global);
 // to call.
 
 LLVMValueRef ir_add_function(Generator *gen, const char *name, LLVMTypeRef result, IrTypes params);
-void ir_use_profile(const Generator *gen, LLVMValueRef function, const Target *profile);
+void ir_use_target(const Generator *gen, LLVMValueRef function, const Target *target);
 void ir_run_at_start(Generator *gen, LLVMValueRef function, int32_t priority); // The lowest runs first.
 void ir_begin_function(Generator *gen, LLVMValueRef function);
 LLVMValueRef ir_call(Generator *gen, LLVMValueRef function, IrValues args);

@@ -28,7 +28,7 @@ typedef Vec(Member *) MemberList;
 bool function_is_instance(const Function *function) {
     // A copy for each vector profile is the point of such code.
     VEC_EACH (type, function->type_args)
-        if ((*type)->profile) return false;
+        if ((*type)->target) return false;
     return function->kind == FUNCTION_BODY && function->definition && function->type_args.len > 0;
 }
 

@@ -137,7 +137,7 @@ void inliner_finish(Inliner *inliner, const Function *function) {
     Summary *summary = &inliner->summaries[function->id];
     summary->inlinable = !function_calls_itself(function) && !function_is_thread_boundary(function);
     summary->size = function_size(function);
-    summary->level = function_profile(inliner->program, function)->level;
+    summary->level = function_target(inliner->program, function)->level;
     summary->returns_known = returns_known(function);
     summary->has_loop = function_has_loop(function);
     summary->flat_size = flat_size(inliner, function);
@@ -290,7 +290,7 @@ static bool expand(Inliner *inliner, Function *caller, bool in_loops) {
         .inliner = inliner,
         .caller = caller,
         .size = function_size(caller),
-        .level = function_profile(inliner->program, caller)->level,
+        .level = function_target(inliner->program, caller)->level,
         .in_loop = in_loops ? blocks_in_loops(scratch, caller) : nullptr,
         .is_known = ARENA_ARRAY(scratch, bool, caller->vars.len),
         .is_table = ARENA_ARRAY(scratch, bool, caller->vars.len),

@@ -98,7 +98,7 @@ void optimise_loops(CoreProgram *program, bool dispatches) {
         Function *function = *it;
         if (function->blocks.len == 0 || function->is_shared || function->kind == FUNCTION_NAKED) continue;
         if (function_has_loop(function) && !is_cold(function)
-            && function_profile(program, function) == program->target) {
+            && function_target(program, function) == program->target) {
             uint32_t depth = 0;
             while (depth < MAX_UNROLLED_DEPTH && unroll_innermost(&optimiser, function))
                 depth++;

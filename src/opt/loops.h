@@ -5,12 +5,12 @@
 // that was written before it.
 //
 // A copy that LLVM should be able to vectorise becomes a kernel: a function of its own, compiled for each
-// profile that the program may find.
+// target that the program may find.
 //
 // Requires: STAGE_FIRST_ORDER, with all inlining done.
 #pragma once
 
 #include "core/core.h"
 
-// With `dispatches`, the program can ask the machine which profile it has.
+// With `dispatches`, the program can ask the machine which target it has.
 void optimise_loops(CoreProgram *program, bool dispatches);

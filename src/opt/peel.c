@@ -132,7 +132,7 @@ static uint32_t count_recursions(const Peeler *peeler, const Function *caller, c
 static bool may_take_peel(const Peeler *peeler, const Function *caller, const Block *block,
                           const Instr *call) {
     return peeler->peels[call->callee->id] && call != block_tail_call(block) && !lends_part(call)
-           && function_profile(peeler->program, caller) == function_profile(peeler->program, call->callee);
+           && function_target(peeler->program, caller) == function_target(peeler->program, call->callee);
 }
 
 // Base cases are many only where a recursion branches. Where it does so in one place, the last call is left,

@@ -231,7 +231,7 @@ static bool is_capability(const Function *function, VarId var) {
            && !core_var(function, var)->is_slot;
 }
 
-// A target rule takes the capability in scope. Failing that it takes the deployment profile's, and its first
+// A target rule takes the capability in scope. Failing that it takes the deployment target's, and its first
 // argument stays NO_VAR.
 static bool find_capability(Matching *matching) {
     const CoreProgram *program = matching->all->program;
@@ -241,7 +241,7 @@ static bool find_capability(Matching *matching) {
     if (matching->capability) {
         held = core_var_type(matching->function, matching->args[0] = matching->capability);
     } else if (program->target->vectors.bytes) {
-        const Type *marker = type_of_profile(program->types, program->target);
+        const Type *marker = type_of_target(program->types, program->target);
         held =
             type_data(program->types, types_builtin(program->types)->capability, TYPE_LIST(marker, marker));
     }

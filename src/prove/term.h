@@ -56,8 +56,8 @@ typedef enum {
     SYMBOL_RANKED,     // The reverse.
     SYMBOL_NUMBER,     // The value of a type parameter that is a number, or the size of any other type.
     SYMBOL_WITNESS,    // Where two sequences differ, or a lane traps, if anywhere.
-    SYMBOL_WIDTH,      // How many lanes a vector has, by its profile and the type of a lane.
-    SYMBOL_GRANULES,   // The size of a profile's vectors.
+    SYMBOL_WIDTH,      // How many lanes a vector has, by its target and the type of a lane.
+    SYMBOL_GRANULES,   // The size of a target's vectors.
 } SymbolKind;
 
 typedef struct {

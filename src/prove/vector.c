@@ -12,19 +12,19 @@ static Term within(Terms *terms, Term value, int64_t lowest, int64_t highest) {
 }
 
 Term vector_width(Terms *terms, const Type *type) {
-    const Type *profile = type->args.items[0], *lane = type_lane(type);
+    const Type *marker = type->args.items[0], *lane = type_lane(type);
     VectorShape shape = type_vector_shape(type);
-    if (profile->data && profile->data->profile && !shape.is_scalable && lane->data && lane->data->bits)
+    if (marker->data && marker->data->target && !shape.is_scalable && lane->data && lane->data->bits)
         return term_int(terms, shape.bytes * 8 / lane->data->bits);
-    return term_apply(terms, (TermSymbol){SYMBOL_WIDTH, .types = TYPE_LIST(profile, lane)},
+    return term_apply(terms, (TermSymbol){SYMBOL_WIDTH, .types = TYPE_LIST(marker, lane)},
                       terms->builtin->integer, (TermList){});
 }
 
 Term vector_width_facts(Terms *terms, Term width) {
-    const Type *profile = width->symbol->types.items[0], *lane = width->symbol->types.items[1];
+    const Type *marker = width->symbol->types.items[0], *lane = width->symbol->types.items[1];
     if (!lane->data || !lane->data->bits)
         return within(terms, width, GRANULE_BITS / WIDEST_LANE, LARGEST_VECTOR);
-    Term granules = term_apply(terms, (TermSymbol){SYMBOL_GRANULES, .types = TYPE_LIST(profile)},
+    Term granules = term_apply(terms, (TermSymbol){SYMBOL_GRANULES, .types = TYPE_LIST(marker)},
                                terms->builtin->integer, (TermList){});
     Term lanes = term_numeric(terms, PRIM_MULTIPLY, granules->type,
                               TERMS(granules, term_int(terms, GRANULE_BITS / lane->data->bits)));

@@ -1,5 +1,5 @@
 // The models of the vector primitives. A vector or a mask is a sequence, whose length is known only to suit
-// some profile; so what is proved of generic code holds for every size of vector, scalable ones included.
+// some target; so what is proved of generic code holds for every size of vector, scalable ones included.
 //
 // A reduction is an unknown function here. Its model is the refinement on its import, in std/Simd.cinch.
 #pragma once

@@ -113,12 +113,12 @@ json_t *manifest_functions(Arena *arena, WitItemList items) {
     return functions;
 }
 
-void manifest_add_profiles(json_t *manifest, const CoreProgram *program) {
+void manifest_add_targets(json_t *manifest, const CoreProgram *program) {
     json_t *dispatched = json_array();
-    const Target *profile;
-    for (uint32_t level = 0; (profile = target_at_level(program->target, level)); level++)
-        if (target_dispatches_to(program->target, profile) && program_dispatches(program))
-            json_array_append_new(dispatched, target_json(profile));
+    const Target *candidate;
+    for (uint32_t level = 0; (candidate = target_at_level(program->target, level)); level++)
+        if (target_dispatches_to(program->target, candidate) && program_dispatches(program))
+            json_array_append_new(dispatched, target_json(candidate));
     json_object_set_new(manifest, "profile", target_json(program->target));
     json_object_set_new(manifest, "dispatch", dispatched);
     const World *world = program->source->world;

@@ -1,4 +1,4 @@
-// Target profiles, as `cinch targets` and the manifest show them.
+// Targets, as `cinch targets` and the manifest show them.
 #pragma once
 
 #include "base/text.h"
@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-// Every field of the profile. For the caller to release.
+// Every field of the target. For the caller to release.
 json_t *target_json(const Target *target);
 
 // A table of them all, or every field of `only` if that is not null.

@@ -160,7 +160,7 @@ static uint64_t count_lines(const Judge *judge) {
            - source_position(sources, first.source, first.start).line + 1;
 }
 
-static bool is_as_strict_as_profile(const Judge *judge) {
+static bool is_as_strict_as_jpl(const Judge *judge) {
     const AstAssertion *assertion = &judge->fact.assertion;
     const Definition *definition = judge->fact.definition;
     if (assertion->claim != ASKS_NUMBER || !module_is_jpl(judge->source, definition->module)) return true;
@@ -225,7 +225,7 @@ static bool judge_loops(Judge *judge, const Census *census) {
 }
 
 bool judge_measures(Judge *judge) {
-    if (!is_as_strict_as_profile(judge)) return false;
+    if (!is_as_strict_as_jpl(judge)) return false;
     AssertionKind kind = judge->fact.assertion.kind;
     if (kind == ASSERT_MAX_LINES) return judge_maximum(judge, count_lines(judge), "length in lines");
     Census census = take_census(judge->arena, judge->source, judge->body);

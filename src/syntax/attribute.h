@@ -82,7 +82,7 @@ typedef enum {
     ASSERT_NO_RAW_PTR,
     ASSERT_DENY_WARNINGS,
     ASSERT_PROFILE,
-    ASSERT_LOOP_BOUNDS, // Never written: a profile asks for it.
+    ASSERT_LOOP_BOUNDS, // Never written: the JPL rules ask for it.
 } AssertionKind;
 
 // Its argument.
@@ -105,7 +105,7 @@ typedef struct {
     uint64_t number;
     const char *name;
     Span span;
-    bool is_implied; // By a profile.
+    bool is_implied; // By the JPL rules.
 } AstAssertion;
 
 typedef Vec(AstAssertion) AstAssertionList;

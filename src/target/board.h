@@ -1,4 +1,4 @@
-// Boards: a microcontroller's profile, its memory map, and how much of its RAM is stack and heap.
+// Boards: a microcontroller's target, its memory map, and how much of its RAM is stack and heap.
 #pragma once
 
 #include "target/target.h"
@@ -17,7 +17,7 @@ typedef struct {
 // The boards that qemu emulates, in order, and then one without a name.
 Board board_at(size_t index);
 
-// The one of those that has the profile, which is bare.
+// The one of those that has the target, which is bare.
 Board board_for(const Target *target);
 
 // Whether that one has all the memory of `board`, and starts where it does.

@@ -72,9 +72,9 @@ const Target *target_at_level(const Target *target, uint32_t level) {
     return nullptr;
 }
 
-bool target_dispatches_to(const Target *target, const Target *profile) {
-    return profile->vectors.bytes && profile->architecture == target->architecture
-           && (target->architecture != ARCH_WASM32 || profile == target);
+bool target_dispatches_to(const Target *target, const Target *candidate) {
+    return candidate->vectors.bytes && candidate->architecture == target->architecture
+           && (target->architecture != ARCH_WASM32 || candidate == target);
 }
 
 const char *target_feature(const Target *target, size_t index) {

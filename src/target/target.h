@@ -1,6 +1,6 @@
-// Target profiles: the facts about a machine that sizes, literal ranges, code and proofs depend on.
+// Targets: the facts about a machine that sizes, literal ranges, code and proofs depend on.
 //
-// The profiles of one architecture form a ladder. Level 0 is its baseline, and each level has all the
+// The targets of one architecture form a ladder. Level 0 is its baseline, and each level has all the
 // features of those below it.
 #pragma once
 
@@ -13,7 +13,7 @@ typedef enum { ARCH_X86_64, ARCH_AARCH64, ARCH_WASM32, ARCH_ARMV7M, ARCH_ARMV7EM
 enum { VECTOR_GRANULE = 16, LARGEST_VECTOR = 256 };
 
 typedef struct {
-    uint32_t bytes;   // 0 where the profile gives no capability.
+    uint32_t bytes;   // 0 where the target gives no capability.
     bool is_scalable; // The machine chooses the size, and `bytes` is the least.
 } VectorShape;
 
@@ -38,23 +38,23 @@ static inline bool target_is_cortex_m(const Target *target) {
 // The baseline of the machine that runs the compiler.
 const Target *target_default(void);
 
-// The highest profile that this machine can run.
+// The highest target that this machine can run.
 const Target *target_native(void);
 
-// Null where there is no such profile.
+// Null where there is no such target.
 const Target *target_find(const char *name);
 
-// The profiles in order, then null.
+// The targets in order, then null.
 const Target *target_at(size_t index);
 
-// The profile at that level of the same architecture; null above the highest.
+// The target at that level of the same architecture; null above the highest.
 const Target *target_at_level(const Target *target, uint32_t level);
 
-// Whether a program built for `target` holds a copy of its vector code for `profile`. A Wasm module is valid
-// or invalid as a whole, so it holds only its own.
-bool target_dispatches_to(const Target *target, const Target *profile);
+// Whether a program built for `target` holds a copy of its vector code for `candidate`. A Wasm module is
+// valid or invalid as a whole, so it holds only its own.
+bool target_dispatches_to(const Target *target, const Target *candidate);
 
-// The names of the features that the profile needs, in order, then null.
+// The names of the features that the target needs, in order, then null.
 const char *target_feature(const Target *target, size_t index);
 
 const char *architecture_name(Architecture architecture);

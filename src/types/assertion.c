@@ -86,7 +86,7 @@ bool definition_is_exported(const Program *program, const Definition *definition
     return definition->is_public && (definition->arity > 0 || definition->scheme.effect->has_io);
 }
 
-// Whether the profile asks it of the definition, and none of its own attributes says as much.
+// Whether the JPL rules ask it of the definition, and none of its own attributes says as much.
 static bool is_implied(const Program *program, const Definition *definition, AssertionKind kind) {
     AstAssertionList written = definition->attributes.assertions;
     const AstAssertion *own = assertion_find(written, kind);

@@ -52,8 +52,8 @@ struct DataDecl {
     Vec(Constructor) constructors;
     AstAttributes attributes;
     Builtin builtin;
-    const Target *profile; // What it stands for, if it is from type_of_profile.
-    uint32_t bits;         // Of a number or a Char.
+    const Target *target; // What it stands for, if it is from type_of_target.
+    uint32_t bits;        // Of a number or a Char.
     bool is_signed;
     bool is_abstract; // It is public, but its constructors and fields are not.
     bool is_public, is_record, is_tuple, is_unique, is_box;

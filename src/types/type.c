@@ -13,7 +13,7 @@ typedef struct Interned {
 struct Types {
     Context *context;
     Map by_hash;
-    Map profiles;      // From a Target to its type.
+    Map targets;       // From a Target to its type.
     Map tuples;        // From a length to its DataDecl.
     TypeList unknowns; // By index, since they are asked for so often.
     uint32_t count;
@@ -45,10 +45,10 @@ static void summarise(Type *type) {
     type->has_hidden = type->data && type->data->hider;
     type->has_opened = type->data && type->data->opened;
     type->nodes = type->kind != TYPE_EFFECT;
-    type->profile = type->data ? type->data->profile : nullptr;
+    type->target = type->data ? type->data->target : nullptr;
     VEC_EACH (arg, type->args) {
-        if (!type->profile || ((*arg)->profile && (*arg)->profile->level > type->profile->level))
-            type->profile = (*arg)->profile;
+        if (!type->target || ((*arg)->target && (*arg)->target->level > type->target->level))
+            type->target = (*arg)->target;
         type->has_param |= (*arg)->has_param;
         type->has_unknown |= (*arg)->has_unknown;
         type->has_error |= (*arg)->has_error;
@@ -235,7 +235,7 @@ const Type *type_lane(const Type *type) {
 
 VectorShape type_vector_shape(const Type *type) {
     const DataDecl *marker = type->args.items[0]->data;
-    return marker && marker->profile ? marker->profile->vectors : (VectorShape){VECTOR_GRANULE};
+    return marker && marker->target ? marker->target->vectors : (VectorShape){VECTOR_GRANULE};
 }
 
 uint32_t type_arrows(const Type *type) {
@@ -289,13 +289,13 @@ const Type *type_tuple(Types *types, TypeList items) {
     return type_data(types, tuple_data(types, items.len), items);
 }
 
-const Type *type_of_profile(Types *types, const Target *profile) {
-    const Type *type = map_get(&types->profiles, map_key(profile));
+const Type *type_of_target(Types *types, const Target *target) {
+    const Type *type = map_get(&types->targets, map_key(target));
     if (type) return type;
-    DataDecl *data = new_data(types, profile->name, BUILTIN_OPAQUE, 0);
-    data->profile = profile;
+    DataDecl *data = new_data(types, target->name, BUILTIN_OPAQUE, 0);
+    data->target = target;
     type = type_data(types, data, (TypeList){});
-    map_put(types->context->arena, &types->profiles, map_key(profile), type);
+    map_put(types->context->arena, &types->targets, map_key(target), type);
     return type;
 }
 

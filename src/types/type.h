@@ -41,7 +41,7 @@ struct Type {
     bool has_opened;              // It mentions a pattern's copy of a hidden type.
     bool has_io, has_open_effect; // `IO?` has both: within its function, it may be IO.
     uint64_t index;
-    const Target *profile; // The highest that it mentions, or null.
+    const Target *target; // The highest that it mentions, or null.
     const DataDecl *data;
     TypeList args;
 };
@@ -150,13 +150,13 @@ static inline bool type_is_discrete(const Type *type) {
 // The element of an array, a slice or a fixed array; otherwise null.
 const Type *type_element(const Type *type);
 
-// The opaque type that stands for a profile, as the `t` and the `w` of a capability.
-const Type *type_of_profile(Types *types, const Target *profile);
+// The opaque type that stands for a target, as the `t` and the `w` of a capability.
+const Type *type_of_target(Types *types, const Target *target);
 
 // The `a` of `Lanes t a` or `Mask t a`; otherwise null.
 const Type *type_lane(const Type *type);
 
-// Of either of those. Where `t` is no profile no capability exists, and the shape serves code that never
+// Of either of those. Where `t` is no target no capability exists, and the shape serves code that never
 // runs.
 VectorShape type_vector_shape(const Type *type);
 

@@ -68,12 +68,16 @@ class Samples:
             value = ", ".join([one.value] * self.random.randrange(4))
             return Sample(f"({self.random.choice(['Array', 'Slice'])} {one.type})", f"list<{one.wit}>", f"[{value}]")
         if kind == "option":
-            return Sample(f"(Maybe {one.type})", f"option<{one.wit}>", self.random.choice(["Nothing", f"(Just {one.value})"]))
+            return Sample(
+                f"(Maybe {one.type})", f"option<{one.wit}>", self.random.choice(["Nothing", f"(Just {one.value})"])
+            )
         if kind == "result":
             value = self.random.choice([f"(Ok {one.value})", f"(Err {other.value})"])
             return Sample(f"(Result {other.type} {one.type})", f"result<{one.wit}, {other.wit}>", value)
         if kind == "tuple":
-            return Sample(f"({one.type}, {other.type})", f"tuple<{one.wit}, {other.wit}>", f"({one.value}, {other.value})")
+            return Sample(
+                f"({one.type}, {other.type})", f"tuple<{one.wit}, {other.wit}>", f"({one.value}, {other.value})"
+            )
         return self.named(kind, [one, other, *(self.sample(0) for _ in range(self.random.randrange(3)))])
 
 

@@ -19,7 +19,9 @@ def lines_by_file(counting: Path, profile: Path) -> dict[Path, tuple[int, int]]:
     """Those that ran, and all that have code."""
     command = ["llvm-cov-22", "export", str(counting), f"--instr-profile={profile}", "--summary-only"]
     exported = subprocess.run([*command, f"--compilation-dir={BUILD}"], capture_output=True, check=True).stdout
-    lines = {Path(file["filename"]).resolve(): file["summary"]["lines"] for file in json.loads(exported)["data"][0]["files"]}
+    lines = {
+        Path(file["filename"]).resolve(): file["summary"]["lines"] for file in json.loads(exported)["data"][0]["files"]
+    }
     return {path: (counts["covered"], counts["count"]) for path, counts in lines.items()}
 
 

@@ -105,7 +105,11 @@ ACCESSES = [
     Access("control", "control.parity := if sum % 2 == 0 then Even else Odd"),
 ]
 # What an object without a C library cannot do.
-HOSTED = ["print sum", "sum := U32.from (List.length (List.range 0 (Int.from sum)))", "sum := U32.from (F32.sin (F32.from sum))"]
+HOSTED = [
+    "print sum",
+    "sum := U32.from (List.length (List.range 0 (Int.from sum)))",
+    "sum := U32.from (F32.sin (F32.from sum))",
+]
 
 
 @dataclass(frozen=True)
@@ -163,8 +167,15 @@ class Firmware:
         for number in self.random.choices(range(len(handlers)), k=2):
             lines += [f"  {statement}" for statement in self.statements(MAIN_PRIORITY)]
             lines += [f"native:   raise {1 << number}", f"model:   handler{number}"]
-        lines += ["  var copy = 0 :: U32", f"native:   {ASSEMBLY['riscv' if self.is_riscv else 'cortex']}", "model:   copy := sum"]
-        lines += ["  critical do sum := copy +% seen +% word +% table[1] +% pair.left +% U32.from control.mode", f"  {last}"]
+        lines += [
+            "  var copy = 0 :: U32",
+            f"native:   {ASSEMBLY['riscv' if self.is_riscv else 'cortex']}",
+            "model:   copy := sum",
+        ]
+        lines += [
+            "  critical do sum := copy +% seen +% word +% table[1] +% pair.left +% U32.from control.mode",
+            f"  {last}",
+        ]
         declarations = DECLARATIONS.format(
             spare="0x807FFF00" if self.is_riscv else "0x203FFF00",
             section=self.random.choice(["", '#[section(".counters")]\n']),

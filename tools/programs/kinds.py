@@ -7,27 +7,27 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from random import Random
 
 from tools import packages
+from tools.abi.check import check_batch
+from tools.boards import BOARDS
 from tools.build import compiler
 from tools.case import CaseError
 from tools.common import JOBS, ToolError
 from tools.programs.boundaries import check_component, check_replacement
 from tools.programs.check import check_program, check_soundness, target_for
 from tools.programs.firmware import check_firmware
-from tools.programs.mixed import check_mixed, check_tiers, check_twins
-from tools.programs.vectors import check_vectors
-from tools.abi.check import check_batch
-from tools.boards import BOARDS
-from random import Random
 from tools.programs.hazards import generics, nans, partials, rules, statics
 from tools.programs.hazards.edits import check_edits
 from tools.programs.hazards.trial import Hazard
 from tools.programs.loops import check_loops
+from tools.programs.mixed import check_mixed, check_tiers, check_twins
 from tools.programs.mutants import check_mutants
 from tools.programs.rebuilds import check_rebuilds
 from tools.programs.reckless import check_reckless
 from tools.programs.threads import check_threads
+from tools.programs.vectors import check_vectors
 
 # Takes the compiler, a seed, and whether to shrink a program that fails. Counts the verdicts, or raises a CaseError.
 Check = Callable[[Path, int, bool], Counter[str]]
@@ -91,7 +91,9 @@ SHARES = {
     "rebuilds": 1,
     "claims": 1,
 }
-ROUND = [kind for _, kind in sorted(((turn + 0.5) / share, kind) for kind, share in SHARES.items() for turn in range(share))]
+ROUND = [
+    kind for _, kind in sorted(((turn + 0.5) / share, kind) for kind, share in SHARES.items() for turn in range(share))
+]
 
 
 def kinds_for(seed: int, chosen: list[str]) -> list[str]:

@@ -86,7 +86,9 @@ def check_twins(cinch: Path, seed: int, _shrinks: bool = False) -> Counter[str]:
             outcome = sandbox.run(["cinch", "check", MAIN], [])
             if outcome.status != 1 or set(re.findall(r"(?m)^error\[([\w-]+)\]", outcome.err)) != {code}:
                 errors = re.findall(r"(?m)^error.*\n.*", outcome.err)
-                raise CaseError("\n".join([f"twin {twin} of {feature.name} must be refused for `{code}` alone", *errors]))
+                raise CaseError(
+                    "\n".join([f"twin {twin} of {feature.name} must be refused for `{code}` alone", *errors])
+                )
         except CaseError as error:
             raise keep(files_of(source), f"twins-{seed}", str(error)) from None
     return Counter([f"twins refused: {code}"])

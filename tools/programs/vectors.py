@@ -38,7 +38,11 @@ INTEGERS = [
 ]
 FLOATS = [*[f"Simd.{name} V V" for name in ("add", "subtract", "multiply", "divide")], "Simd.sqrt V", "Simd.fma V V V"]
 SPECIAL = {
-    "U8": ["Simd.lookup [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, #] V", "Simd.spreadTriples V", "Simd.packTriples V"],
+    "U8": [
+        "Simd.lookup [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, #] V",
+        "Simd.spreadTriples V",
+        "Simd.packTriples V",
+    ],
     "U32": ["Simd.dotQuads {U8} {U8}"],
     "U64": ["Simd.sumOctets {U8}"],
 }
@@ -59,7 +63,11 @@ def conversions(type_: str) -> list[str]:
     size = next(size for size, names in enumerate(BY_SIZE) if type_ in names)
     kind = "UIF".index(type_[0])
     forms = [f"Simd.bitCast {{{other}}}" for other in ("U8", "I32", "U64", "F32")]
-    forms += [f"Simd.convert (Simd.min {{{other}}} (Simd.splat 99))" for other in BY_SIZE[size] if other[0] != "I" and other != type_]
+    forms += [
+        f"Simd.convert (Simd.min {{{other}}} (Simd.splat 99))"
+        for other in BY_SIZE[size]
+        if other[0] != "I" and other != type_
+    ]
     if size > 0 and kind < len(BY_SIZE[size - 1]):
         forms += [f"Simd.widen{half} {{{BY_SIZE[size - 1][kind]}}}" for half in ("Low", "High")]
     if size + 1 < len(BY_SIZE) and type_[0] != "F":
@@ -82,7 +90,10 @@ def vector(random: Random, type_: str, depth: int) -> str:
     if type_[0] == "F":
         leaves, forms = ["Simd.splat (T.from n / #)", f"Simd.convert (Simd.indices :: Lanes t U{type_[1:]})"], FLOATS
     else:
-        leaves = ["Simd.splat (T.wrapFrom (n *% -#7))", "Simd.wrappingMul Simd.indices (Simd.splat (T.wrapFrom (n *% #9)))"]
+        leaves = [
+            "Simd.splat (T.wrapFrom (n *% -#7))",
+            "Simd.wrappingMul Simd.indices (Simd.splat (T.wrapFrom (n *% #9)))",
+        ]
         forms = INTEGERS
     group = random.choice([ANY, forms, conversions(type_), SPECIAL.get(type_, forms)]) if depth > 0 else leaves
     return f"({filled(random, random.choice(group), type_, depth)} :: Lanes t {type_})"
@@ -104,7 +115,8 @@ def check_claims(sandbox: Sandbox, expressions: list[str], printed: list[str]) -
     decided = [(text, first) for text, first in firsts if not re.search(r"F\d\d|wrappingMul .*wrappingMul", text)]
     binders = f"using (vectors :: VecU32Target t w) => {{n :: Int | n == {ARGUMENT}}}"
     claims = [
-        f"proof p{k} :: {binders} -> Simd.lane 0 {text} /= {first}\n" for k, (text, first) in enumerate(decided[:CLAIMS])
+        f"proof p{k} :: {binders} -> Simd.lane 0 {text} /= {first}\n"
+        for k, (text, first) in enumerate(decided[:CLAIMS])
     ]
     (sandbox.folder / "Claims.cinch").write_text("".join(claims))
     outcome = sandbox.run(["cinch", "check", "Claims.cinch"], [])
@@ -117,7 +129,9 @@ def check_claims(sandbox: Sandbox, expressions: list[str], printed: list[str]) -
 def check_vectors(cinch: Path, seed: int, _shrinks: bool = False) -> Counter[str]:
     """Each expression is small already."""
     random = Random(f"vectors {seed}")
-    expressions = [vector(random, random.choice([*TYPES, "U8", "U8"]), random.randint(1, 2)) for _ in range(EXPRESSIONS)]
+    expressions = [
+        vector(random, random.choice([*TYPES, "U8", "U8"]), random.randint(1, 2)) for _ in range(EXPRESSIONS)
+    ]
     text, target = program_of(expressions), random.choice(TARGETS)
     if target.startswith("x86") and "avx2" not in Path("/proc/cpuinfo").read_text():
         target = "aarch64"

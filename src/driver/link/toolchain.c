@@ -43,7 +43,7 @@ static const Need NEEDS[] = {
     {ARCH_RISCV32, true, "qemu-system-riscv32", "qemu-system-misc"},
 };
 
-// How Debian's packages for microcontrollers name a profile.
+// How Debian's packages for microcontrollers name a target.
 static const struct {
     const char *triple, *variant, *processor, *machine;
 } BARE[] = {

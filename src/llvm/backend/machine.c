@@ -87,19 +87,19 @@ void machine_create(Generator *gen) {
     static pthread_once_t started = PTHREAD_ONCE_INIT, guided = PTHREAD_ONCE_INIT;
     pthread_once(&started, START[gen->program->target->architecture]);
     if (gen->program->measured_counts.len > 0) pthread_once(&guided, start_guided);
-    // Each function names its own profile.
-    const Target *profile = target_at_level(gen->program->target, 0);
+    // Each function names its own target.
+    const Target *baseline = target_at_level(gen->program->target, 0);
     LLVMTargetRef target = nullptr;
     char *problem = nullptr;
-    if (LLVMGetTargetFromTriple(profile->triple, &target, &problem)) internal_error("%s", problem);
-    gen->machine = LLVMCreateTargetMachine(target, profile->triple, profile->cpu, profile->features,
+    if (LLVMGetTargetFromTriple(baseline->triple, &target, &problem)) internal_error("%s", problem);
+    gen->machine = LLVMCreateTargetMachine(target, baseline->triple, baseline->cpu, baseline->features,
                                            is_optimised(gen) ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
                                            is_wasm(gen) || is_bare(gen) ? LLVMRelocStatic : LLVMRelocPIC,
                                            LLVMCodeModelDefault);
     LLVMTargetDataRef data = LLVMCreateTargetDataLayout(gen->machine);
     LLVMSetModuleDataLayout(gen->module, data);
     LLVMDisposeTargetData(data);
-    LLVMSetTarget(gen->module, profile->triple);
+    LLVMSetTarget(gen->module, baseline->triple);
 }
 
 static void run_passes(const Generator *gen, const char *passes) {

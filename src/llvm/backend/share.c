@@ -33,7 +33,7 @@ static GroupList find_groups(Generator *gen, Arena *scratch) {
     Symbols *spellings = symbols_create(scratch);
     Map by_shape = {};
     VEC_EACH (function, gen->plan->units[gen->unit]) {
-        if (!(*function)->is_shared || function_profile(gen->program, *function) != gen->program->target)
+        if (!(*function)->is_shared || function_target(gen->program, *function) != gen->program->target)
             continue;
         Stencil stencil = stencil_of(scratch, routine_of(gen, *function)->function);
         Symbol spelling = symbol_intern(

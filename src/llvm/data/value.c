@@ -202,9 +202,9 @@ void place_copy(Generator *gen, Place to, Place from) {
 Value value_load(Generator *gen, Place place) {
     const Shape *shape = shape_of(gen, place.layout);
     Value value = {place.layout};
-    // A helper that copies one out of a node needs registers for it. A routine has its profile already.
+    // A helper that copies one out of a node needs registers for it. A routine has its target already.
     if (place.layout->kind == LAYOUT_VECTOR && type_vector_shape(place.layout->type).is_scalable)
-        ir_use_profile(gen, gen->function, place.layout->type->profile);
+        ir_use_target(gen, gen->function, place.layout->type->target);
     if (shape->in_memory) {
         Place copy = place_new(gen, place.layout);
         place_copy(gen, copy, place);

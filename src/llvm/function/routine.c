@@ -130,10 +130,10 @@ static bool dispatches_among_few(const Function *function) {
 
 static void apply_hints(Generator *gen, const Function *function, LLVMValueRef declared) {
     const AstAttributes *attributes = &function->attributes;
-    const Target *profile = function_profile(gen->program, function);
-    ir_use_profile(gen, declared, profile);
-    // LLVM would obey that even where the caller lacks the profile's features.
-    bool always = profile == gen->program->target && attributes->inline_hint == AST_INLINE_ALWAYS
+    const Target *target = function_target(gen->program, function);
+    ir_use_target(gen, declared, target);
+    // LLVM would obey that even where the caller lacks the target's features.
+    bool always = target == gen->program->target && attributes->inline_hint == AST_INLINE_ALWAYS
                   && !graph_is_recursive(&gen->plan->graph, function);
     // Assembly may push onto the stack, and define labels that a second copy would repeat.
     bool assembles = function_has_op(function, OP_ASM), huge = placement_of(gen, function)->huge;

@@ -261,7 +261,7 @@ static LLVMValueRef read_lane(Generator *gen, LLVMValueRef index, const Value *v
 
 // Detection
 
-// Otherwise nothing runs before the program, and it has just what its profile promises.
+// Otherwise nothing runs before the program, and it has just what its target promises.
 static bool asks_machine(const Generator *gen) {
     return !gen->options.freestanding && !gen->options.is_image
            && gen->program->target->architecture != ARCH_WASM32;
@@ -280,9 +280,9 @@ static void define_admission(Generator *gen, const Helper *) {
     for (uint32_t level = 0; target_at_level(target, level); level++)
         VEC_PUSH(gen->arena, &names, ir_text(gen, text_of(target_at_level(target, level)->name)));
     VEC_PUSH(gen->arena, &names, LLVMConstNull(gen->pointer));
-    LLVMValueRef profiles =
+    LLVMValueRef targets =
         ir_global(gen, nullptr, LLVMConstArray2(gen->pointer, names.items, names.len), GRANULE);
-    support_do(gen, "cinch_admit", IR_VALUES(ir_i32(gen, target->level), profiles));
+    support_do(gen, "cinch_admit", IR_VALUES(ir_i32(gen, target->level), targets));
     ir_return(gen, (IrValues){});
 }
 
@@ -292,7 +292,7 @@ void vector_add_admission(Generator *gen) {
     if (!asks_machine(gen) || (target->level == 0 && !program_dispatches(gen->program))) return;
     LLVMValueRef admit = ir_add_helper(gen, (Helper){HELPER_ADMISSION, nullptr, define_admission},
                                        "admission", gen->void_type, (IrTypes){});
-    ir_use_profile(gen, admit, target_at_level(target, 0));
+    ir_use_target(gen, admit, target_at_level(target, 0));
     ir_run_at_start(gen, admit, EARLIEST_PRIORITY);
 }
 

@@ -182,7 +182,7 @@ static bool is_hoistable_primitive(const CountedLoop *loop, const Instr *instr) 
     bool on_integers = type_builtin(loop_type(loop, instr->result)) == BUILTIN_INTEGER;
     VEC_EACH (arg, instr->args) {
         const Layout *layout = layout_of(nest->layouts, loop_type(loop, arg->var));
-        if (layout->counted || layout->type->profile) return false;
+        if (layout->counted || layout->type->target) return false;
         on_integers &= type_builtin(layout->type) == BUILTIN_INTEGER;
     }
     Instr checked = *instr;

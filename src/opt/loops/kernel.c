@@ -117,7 +117,7 @@ static void build_call_with(Builder *builder, Function *callee, OperandList args
     build_instr(builder, callee->result, (Instr){OP_CALL, .callee = callee, .args = args});
 }
 
-// Calls the copy for the widest profile that the machine has, which is above the program's own. It stays out
+// Calls the copy for the widest target that the machine has, which is above the program's own. It stays out
 // of the caller, which is then still small enough to be inlined.
 static Function *add_chooser(CoreProgram *program, Function *kernel) {
     Function *chooser = clone_function(program, kernel, name_of(program, kernel, "wide"));
@@ -129,9 +129,9 @@ static Function *add_chooser(CoreProgram *program, Function *kernel) {
     while (target_at_level(program->target, level + 1))
         level++;
     for (; level >= lowest; level--) {
-        const Target *profile = target_at_level(program->target, level);
-        Function *copy = clone_function(program, kernel, name_of(program, kernel, profile->name));
-        copy->profile = profile;
+        const Target *target = target_at_level(program->target, level);
+        Function *copy = clone_function(program, kernel, name_of(program, kernel, target->name));
+        copy->target = target;
         Builder arm = choice;
         arm.block = build_block(&arm);
         if (level == lowest)

@@ -1,4 +1,4 @@
-// Moves a loop that should vectorise into a function of its own, with a copy for each profile that the
+// Moves a loop that should vectorise into a function of its own, with a copy for each target that the
 // program may find, and calls the best of those.
 #pragma once
 

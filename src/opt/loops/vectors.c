@@ -9,7 +9,7 @@ enum { MAX_ELEMENT_STRIDE = 4 };
 
 static bool is_number(const CountedLoop *loop, VarId var) {
     const Layout *layout = layout_of(loop->nest->layouts, loop_type(loop, var));
-    return !layout->counted && layout->kind != LAYOUT_FIXED && !layout->type->profile
+    return !layout->counted && layout->kind != LAYOUT_FIXED && !layout->type->target
            && (type_builtin(layout->type) != BUILTIN_NONE || layout->type->data->constructors.len == 1
                || layout->size == 1);
 }

@@ -10,7 +10,7 @@
 
 // The fewest rounds that repay the tests before them, and a scan of their data.
 enum { FEWEST_ROUNDS = 6, FEWEST_SCANNED_ROUNDS = 16 };
-// A kernel for a wider profile takes so many bytes of each array at a time, and repays its call from there
+// A kernel for a wider target takes so many bytes of each array at a time, and repays its call from there
 // on.
 enum { WIDE_BYTES = 128 };
 // A scalar loop must lose this many tests in each round.

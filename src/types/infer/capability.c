@@ -130,14 +130,14 @@ static LocalFunction outline_arm(Infer *infer, const AstClause *written, const T
     return (LocalFunction){local, lambda};
 }
 
-// `LEVEL -> arm`, at the profile's own types.
-static Clause run_arm(Infer *infer, LocalFunction arm, const Target *profile, AstWeight weight) {
+// `LEVEL -> arm`, at the target's own types.
+static Clause run_arm(Infer *infer, LocalFunction arm, const Target *candidate, AstWeight weight) {
     Span span = arm.lambda->span;
-    const Type *marker = type_of_profile(infer->types, profile);
+    const Type *marker = type_of_target(infer->types, candidate);
     Expr *call = expr_local(infer, arm.local, span);
     call->as.local.type_args = type_list_copy(infer->arena, TYPE_LIST(marker, marker));
     Pattern *level = pattern_new(infer, PATTERN_LITERAL, span, infer->builtin->integer);
-    level->literal.bits = profile->level;
+    level->literal.bits = candidate->level;
     Clause clause = {.span = span, .weight = weight};
     VEC_PUSH(infer->arena, &clause.patterns, level);
     VEC_PUSH(infer->arena, &clause.bodies, (Guarded){.body = call});
@@ -159,10 +159,10 @@ Expr *check_detection(Infer *infer, const AstExpr *written, const Type *expected
     LocalFunction arm = outline_arm(infer, found, expected, &returns);
     Expr *choice = expr_new(infer, EXPR_MATCH, written->span, expected);
     choice->as.match.scrutinee = target_primitive(infer, "level", subject);
-    const Target *target = infer->checker->program->target, *profile;
-    for (uint32_t level = 0; (profile = target_at_level(target, level)); level++)
-        if (target_dispatches_to(target, profile))
-            VEC_PUSH(infer->arena, &choice->as.match.clauses, run_arm(infer, arm, profile, found->weight));
+    const Target *target = infer->checker->program->target, *candidate;
+    for (uint32_t level = 0; (candidate = target_at_level(target, level)); level++)
+        if (target_dispatches_to(target, candidate))
+            VEC_PUSH(infer->arena, &choice->as.match.clauses, run_arm(infer, arm, candidate, found->weight));
     Clause otherwise = check_body(infer, *fallback, expected);
     VEC_PUSH(infer->arena, &otherwise.patterns,
              pattern_new(infer, PATTERN_WILDCARD, fallback->span, infer->builtin->integer));
