@@ -20,7 +20,7 @@ EVALUATOR: Mode = ["--eval"]
 RECORDING: Mode = ["-O0", "--verify", "--record-profile"]
 NATIVE = "x86-64"
 TARGETS = [*[NATIVE] * 8, "aarch64", "wasm32"]
-PLAIN = [[], [], ["-g"], ["--no-monomorphise"]]
+PLAIN: list[Mode] = [[], [], ["-g"], ["--no-monomorphise"]]
 OPTIMISED = [*[["-O2"]] * 5, ["--pgo"], ["--pgo"], ["-O2", "--no-monomorphise"], ["-O2", "-g"], ["-Os"]]
 
 

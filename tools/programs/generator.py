@@ -155,7 +155,7 @@ class Filling:
 
 
 def in_modules(functions: list[str], main: str, others: dict[str, str]) -> str:
-    """Each function has a module after the `others`. Each module sees those before it, and the support by a re-export."""
+    """Each function has a module after the `others`. It sees those before it, and the support by a re-export."""
     declaration = r"(?m)^(?=(?:unique )?(?:data|record|signature) ([A-Z]\w*)|(\w+) ::)"
     names = ", ".join(type_ or value for type_, value in re.findall(declaration, SUPPORT))
     parts = {f"Part{k}": text.replace(f"f{k} ::", f"pub f{k} ::") for k, text in enumerate(functions)}
