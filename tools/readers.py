@@ -158,6 +158,7 @@ def fuzz_reader(cinch: Path, name: str, seconds: int) -> bool:
         for number, seed in enumerate(PARSERS[name].samples if is_example else READERS[name](cinch, folder)):
             (corpus / f"seed-{number}").write_bytes(seed)
         limits = [f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", "-timeout=60", "-rss_limit_mb=3000"]
+        limits.append("-report_slow_units=60")  # It would keep one of ten seconds as it does a fault.
         quiet = ["-close_fd_mask=3", "-print_final_stats=1", f"-artifact_prefix={corpus}-"]
         result = run_fuzzer(fuzzer, name, folder, [*limits, *quiet, str(corpus)])
         if kept := re.search(r"Test unit written to (.*)", result.stderr):

@@ -13,7 +13,7 @@ enum { BACKSTOP_MILLISECONDS = 60000 };
 enum { CORE_STEPS = 100000, HOT_ARITHMETIC_SOLVER = 6 };
 
 enum { SHORT_SEQUENCE = 4 };
-enum { LONG_SCRIPT = 160000 }; // In bytes.
+enum { LONG_SCRIPT = 400000 }; // In bytes.
 
 const char *prove_solver_version(Arena *arena) {
     unsigned major, minor, build, revision;
