@@ -192,6 +192,8 @@ void outline_kernels(CoreProgram *program, Layouts *layouts, Function *function,
         kernel->definition = function->definition;
         kernel->is_lifted = true;
         kernel->usage = function->usage;
+        // LLVM keeps code small, and so scalar, if its function is seldom entered.
+        if (kernels.items[i].measured > kernel->usage.calls) kernel->usage.calls = kernels.items[i].measured;
         Outliner outliner = {arena,
                              {program, function, kernels.items[i].first, span},
                              {program, kernel, core_add_block(program, kernel), span},

@@ -372,7 +372,10 @@ static Kernel write_version(Plan *plan, const Interval *intervals) {
     else
         write_rounds(plan, &writer.whole, entry, done);
     copy_forget_names(loop);
-    return (Kernel){entry, nest->function->blocks.len, done, is_long};
+    Kernel kernel = {entry, nest->function->blocks.len, done, is_long};
+    VEC_EACH (arm, core_block(nest->function, loop->header)->end.arms)
+        if (arm->measured > kernel.measured) kernel.measured = arm->measured;
+    return kernel;
 }
 
 // Whether the loop is sure to end before its copy would be entered.

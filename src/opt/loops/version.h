@@ -7,7 +7,8 @@
 // like the loop's header.
 typedef struct {
     BlockId first, end, exit;
-    VarId is_long; // Whether there are enough rounds for wider vectors.
+    VarId is_long;     // Whether there are enough rounds for wider vectors.
+    uint64_t measured; // How many rounds a profile saw.
 } Kernel;
 
 typedef Vec(Kernel) KernelList;
