@@ -191,10 +191,13 @@ class World:
         if form.is_exclusive and not form.after:
             after = self.fill(self.random.choice(place.shape.writes), "it")
             effects |= place.on_drop
+        # `case &` lends the constructor alone, and its names write to fields.
+        is_by_field = form.is_exclusive and bool(form.head)
+        lent, written = (place.text + f".{part}" * is_by_field for part in ("constructor", "field"))
         if form.is_loan:
-            inside = [event("lend", place.text), *inside, event("end", place.text)]
+            inside = [event("lend", lent), *inside, event("end", lent)]
             self.loans.append(Loan(place.root, form.is_exclusive, effects))
-        lines = [*[event("write", place.text)] * form.is_exclusive, before, *inside, after]
+        lines = [*[event("write", written)] * form.is_exclusive, before, *inside, after]
         subject = self.fill(form.subject, place.text)
         if form.parameter:
             type_ = form.parameter.replace("$", place.shape.type)
@@ -233,14 +236,15 @@ class World:
         self.actors.append([Code(f"{name} True", union(body)) for name in (method, generic)])
 
     def add_value(self) -> None:
+        """Any function of a type may be the one that is called, so each scenario has a type of its own."""
         body = self.statements(1)
-        name = self.define("act", "() -> IO ()", "()", texts(body))
-        apply = self.define("apply", "(() -> IO ()) -> IO ()", "f", ["f ()"])
+        name = self.define("act", "Turn@ -> IO ()", "_", texts(body))
+        apply = self.define("apply", "(Turn@ -> IO ()) -> IO ()", "f", ["f Turn@"])
         forms = [
             f"{apply} {name}",
-            f"{apply} (\\() -> {name} ())",
-            f"for f in [{name}] do f ()",
-            f"(Cell.get (Cell.new {name})) ()",
+            f"{apply} (\\turn -> {name} turn)",
+            f"for f in [{name}] do f Turn@",
+            f"(Cell.get (Cell.new {name})) Turn@",
         ]
         effects = self.add_reach(RUNS_VALUE, union(body))
         self.actors.append([Code(form, effects) for form in forms])
@@ -363,6 +367,7 @@ FORMS = [
 def scenario_with(random: Random, about: str, last: Callable[[World], None]) -> Scenario:
     style = random.random()
     world = World(random, is_careful=style < 0.55, is_lean=style > 0.7)
+    world.declarations.append("data Turn@ = Turn@")
     for _ in range(random.randint(2, 3) if world.is_careful else random.randint(1, 2)):
         world.add_static(random.choice(SHAPES))
     for _ in range(random.choice([0, 1, 1 + world.is_careful])):
