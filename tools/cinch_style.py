@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from tools.common import BUILD, JOBS, ROOT, files, shown
-from tools.suite import CODE_BLOCK
+from tools.sources import CODE_BLOCK
 
 # These are about the ways in which a program may be written, or once was.
 AS_WRITTEN = [ROOT / "tests/syntax", ROOT / "tests/format", ROOT / "tests/stored", ROOT / "docs/syntax.md"]

@@ -8,12 +8,14 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from tools.build import build, compiler
-from tools.common import BUILD, ROOT, ToolError, shown
+from tools.common import BUILD, JOBS, ROOT, ToolError, shown
 from tools.example_parsers import PARSERS, build_parser
-from tools.suite import outline, sources
+from tools.sources import outline, sources
 
 FOLDER = BUILD / "fuzz" / "readers"
 LONGEST_INPUT = 8192
@@ -146,7 +148,7 @@ def run_fuzzer(fuzzer: Path, name: str, folder: Path, arguments: list[str]) -> s
     )
 
 
-def fuzz_reader(cinch: Path, name: str, seconds: int) -> bool:
+def fuzz_reader(cinch: Path, entries: Path, seconds: int, name: str) -> bool:
     """The inputs that reach new code are kept, so each run goes on from the last."""
     corpus = FOLDER / name
     corpus.mkdir(parents=True, exist_ok=True)
@@ -154,7 +156,7 @@ def fuzz_reader(cinch: Path, name: str, seconds: int) -> bool:
         folder = Path(scratch)
         (folder / "Main.cinch").write_text(SAMPLE)
         is_example = name in PARSERS
-        fuzzer = build_parser(cinch, name, folder) if is_example else build("readers", fuzz=True) / "readers"
+        fuzzer = build_parser(cinch, name, folder) if is_example else entries
         for number, seed in enumerate(PARSERS[name].samples if is_example else READERS[name](cinch, folder)):
             (corpus / f"seed-{number}").write_bytes(seed)
         limits = [f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", "-timeout=60", "-rss_limit_mb=3000"]
@@ -177,7 +179,8 @@ def fuzz_readers(names: list[str], seconds: int) -> int:
     known = [*READERS, *PARSERS]
     if unknown := [name for name in names if name not in known]:
         raise ToolError(f"there is no reader `{unknown[0]}`; there are {', '.join(known)}")
-    cinch = compiler()
+    fuzz = partial(fuzz_reader, compiler(), build("readers", fuzz=True) / "readers", seconds)
     resource.setrlimit(resource.RLIMIT_STACK, (STACK_BYTES, resource.getrlimit(resource.RLIMIT_STACK)[1]))
-    passed = [fuzz_reader(cinch, name, seconds) for name in names or known]
+    with ThreadPoolExecutor(JOBS) as pool:
+        passed = list(pool.map(fuzz, names or known))
     return 0 if all(passed) else 1

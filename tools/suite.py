@@ -1,6 +1,5 @@
 """Finds the tests. docs/testing.md describes each kind."""
 
-import re
 import subprocess
 import zlib
 from collections.abc import Callable, Iterator
@@ -9,16 +8,15 @@ from functools import partial
 from pathlib import Path
 
 from tools.abi.check import check_batch
-from tools.benchmarks import Benchmark, benchmarks
 from tools.boards import BOARDS
-from tools.case import Case, CaseError, parse_case
+from tools.case import CaseError, parse_case
 from tools.common import files, shown
 from tools.logic.check import check_logic
 from tools.programs.faults import check_places
 from tools.programs.kinds import check_kinds
 from tools.runner import STEP_SECONDS, run_case, run_on_board, run_on_target, run_under_valgrind, run_with_other_hints
+from tools.sources import outline, sources
 
-CODE_BLOCK = re.compile(r"^```haskell\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 VALGRIND_PATHS = ("tests/memory/", "tests/ownership/", "tests/c/", "bench/")
 ABI_BATCHES = 4
 LOGIC_BATCHES = 3
@@ -60,37 +58,6 @@ def run_unit(program: str, cinch: Path) -> None:
         raise CaseError(f"ran past {STEP_SECONDS} s") from None
     if result.returncode:
         raise CaseError(result.stderr.decode(errors="replace")[-3000:])
-
-
-def read(path: Path) -> str:
-    return path.read_bytes().decode(errors="surrogateescape")
-
-
-def benchmark_source(benchmark: Benchmark) -> str:
-    lines = [read(benchmark.folder / "Main.cinch"), "-- native: it is long", f"-- run: {benchmark.argument('small')}"]
-    lines[1:1] = ["-- slow: its input is large"] * benchmark.is_always_long
-    return "\n".join(lines + [f"-- > {line}" for line in benchmark.output("small").splitlines()])
-
-
-def sources() -> Iterator[tuple[str, str]]:
-    """The name and the text of each file test."""
-    for path in files("tests/*/*.cinch", "examples/*.cinch", "examples/verified/*.cinch"):
-        yield shown(path), read(path)
-    for benchmark in benchmarks():
-        yield shown(benchmark.folder), benchmark_source(benchmark)
-    for path in files("*.md", "docs/**/*.md"):
-        text = read(path)
-        for block in CODE_BLOCK.finditer(text):
-            line = text.count("\n", 0, block.start()) + 1
-            yield f"{shown(path)}:{line}", block[1]
-
-
-def outline(source: str) -> Case:
-    """One that does not parse fails when it runs."""
-    try:
-        return parse_case(source)
-    except CaseError:
-        return Case()
 
 
 def file_tests(name: str, source: str) -> Iterator[Test]:

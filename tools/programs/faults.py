@@ -3,19 +3,21 @@
 import json
 import shlex
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
 from tools.abi.check import check_batch
 from tools.build import compiler
 from tools.case import CaseError, parse_case
-from tools.common import BUILD, ROOT, ToolError, call, files, shown
+from tools.common import BUILD, JOBS, ROOT, ToolError, call
 from tools.programs.kinds import check_kinds
 from tools.programs.planted import FAULTS, Fault
 from tools.runner import run_case
-
-FOLDER = BUILD / "faults"
+from tools.sources import sources
 
 Trial = Callable[[Path], object]  # Takes the compiler; raises CaseError.
 
@@ -26,10 +28,9 @@ def check_places(_: Path) -> None:
         fault.planted()
 
 
-def build_with(fault: Fault) -> Path:
+def build_with(fault: Fault, folder: Path) -> Path:
     """Compiles the one file as the build does, and links it ahead of the library that holds the sound one."""
-    FOLDER.mkdir(exist_ok=True)
-    source, part, cinch = FOLDER / "faulty.c", FOLDER / "faulty.o", FOLDER / "cinch"
+    source, part, cinch = folder / "faulty.c", folder / "faulty.o", folder / "cinch"
     source.write_text(fault.planted())
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     words = shlex.split(next(entry["command"] for entry in entries if entry["file"] == str(ROOT / fault.file)))
@@ -41,8 +42,9 @@ def build_with(fault: Fault) -> Path:
 
 
 def trials(fault: Fault, count: int) -> Iterator[tuple[str, Trial]]:
-    for path in files(*(finder for finder in fault.finders if "/" in finder)):
-        yield shown(path), partial(run_case, parse_case(path.read_text(errors="surrogateescape")))
+    for name, source in sources():
+        if any(fnmatch(name, finder) for finder in fault.finders if "/" in finder):
+            yield name, partial(run_case, parse_case(source))
     for seed in range(1, count + 1):
         for kind in (finder for finder in fault.finders if "/" not in finder):
             trial = partial(check_batch, seed=seed) if kind == "abi" else partial(check_kinds, seed=seed, kinds=[kind])
@@ -57,15 +59,16 @@ def passes(trial: Trial, cinch: Path) -> bool:
     return True
 
 
-def is_caught(fault: Fault, sound: Path, count: int) -> bool:
-    cinch = build_with(fault)
-    for name, trial in trials(fault, count):
-        if passes(trial, cinch):
-            continue
-        if not passes(trial, sound):
-            raise ToolError(f"{name} fails without any planted fault")
-        print(f"{fault.name}: caught by {name}", flush=True)
-        return True
+def is_caught(sound: Path, count: int, fault: Fault) -> bool:
+    with tempfile.TemporaryDirectory(prefix="cinch-fault-") as folder:
+        cinch = build_with(fault, Path(folder))
+        for name, trial in trials(fault, count):
+            if passes(trial, cinch):
+                continue
+            if not passes(trial, sound):
+                raise ToolError(f"{name} fails without any planted fault")
+            print(f"{fault.name}: caught by {name}", flush=True)
+            return True
     print(f"FAIL {fault.name}: nothing caught it", flush=True)
     return False
 
@@ -74,6 +77,7 @@ def fuzz_faults(patterns: list[str], count: int) -> int:
     faults = [fault for fault in FAULTS if not patterns or any(word in fault.name for word in patterns)]
     if not faults:
         raise ToolError(f"no fault's name contains {' or '.join(patterns)}")
-    sound = compiler()
-    missed = [fault for fault in faults if not is_caught(fault, sound, count)]
+    with ThreadPoolExecutor(JOBS) as pool:
+        missed = list(pool.map(partial(is_caught, compiler(), count), faults)).count(False)
+    print(f"{len(faults)} faults: {missed or 'none'} missed")
     return 1 if missed else 0

@@ -12,7 +12,7 @@ class Fault:
     file: str
     right: str  # Empty for a fault that goes after the includes.
     wrong: str
-    # What should find it: kinds of program, as `--kind` names them, or patterns for the paths of file tests.
+    # What should find it: kinds of program, as `--kind` names them, or patterns for the names of file tests.
     finders: tuple[str, ...] = ("general",)
 
     def planted(self) -> str:
@@ -185,15 +185,34 @@ FAULTS = [
     lenient("core/lower/threads", "tests/threads/loans*"),
     lenient("core/lower/witness", "tests/syntax/patterns-that-may-fail-errors*"),
     changed("core/lower/erase", "if (!param_is_ghost(instr->callee, i)) VEC", "if (true) VEC", "tests/proofs/ghost*"),
+    lenient("core/lower/decision", "docs/diagnostics/flow.md:*"),
+    lenient("core/lower/definition", "tests/c/naked*"),
+    lenient("cheader/read", "tests/c/header-mismatches*"),
+    lenient("syntax/attribute", "tests/syntax/attribute-errors*"),
+    lenient("syntax/expand", "tests/systems/macro-errors*"),
+    lenient("syntax/expand_use", "tests/systems/macro-errors*"),
+    lenient("syntax/group", "tests/syntax/declaration-errors*"),
+    lenient("syntax/machine", "tests/systems/errors*"),
+    lenient("syntax/repr", "tests/layout/errors*"),
+    lenient("syntax/supervision", "tests/systems/errors*"),
     changed("syntax/derive", '"(==)", "Prelude.==")', '"(==)", "Prelude./=")', "tests/std/derived*"),
     changed("types/solver/entail", "if (left.args.items[i] != right.args.items[i]) return false;", ";"),
     lenient("types/contract", "tests/proofs/misplaced*"),
+    lenient("types/declare/class", "docs/diagnostics/names.md:*"),
+    lenient("types/declare/data", "docs/diagnostics/names.md:*"),
+    lenient("types/declare/foreign", "tests/ownership/statics*"),
+    lenient("types/declare/module", "docs/diagnostics/names.md:*"),
+    lenient("types/declare/written", "tests/types/open-effect-errors*"),
+    lenient("types/layout", "tests/layout/errors*"),
     lenient("types/ffi", "tests/c/crossing*"),
     lenient("types/handlers", "tests/firmware/priorities*"),
     lenient("types/hidden", "tests/types/hidden-errors*"),
     lenient("types/interface/boundary", "tests/systems/replacement-errors*"),
     lenient("types/names", "tests/systems/macro-errors*"),
     lenient("wit/bind", "tests/targets/world*"),
+    lenient("wit/parse", "tests/targets/world*"),
+    lenient("prove/explain", "tests/proofs/false-claims*"),
+    changed("prove/paradox", "search.comes_back && search.has_quantifier", "false", "tests/proofs/paradoxes*"),
     lenient("prove/audit", "tests/proofs/induction*"),
     lenient("prove/loop", "tests/proofs/misplaced*"),
     lenient("prove/pattern", "tests/proofs/bad-rewrites*"),
@@ -221,6 +240,10 @@ FAULTS = [
     changed("opt/defunctionalise", "if (type->kind == TYPE_FUNCTION || type->kind == TYPE_APPLY) return true;", ";"),
     changed("opt/dispatch", "if (!method_is_whole_at(method, i, param)) continue;", "continue;"),
     changed("opt/facts", "if (goal->len == 1) return false;", "if (goal->len == 1) return true;"),
+    changed("opt/inline", "if (summary->level > plan->level) return false;", "", "tests/simd/*", "vectors"),
+    changed("opt/budget", "family->kept == budget->clones;", "false;", "tests/specialise/*"),
+    changed("opt/witness", "[marking->next++]", "[marking->next]", "tests/types/hidden-witnesses*"),
+    Fault("opt/narrow", "src/opt/checks.c", "constant(INT32_MAX)", "constant(INT64_MAX)", ("tests/firmware/wide*",)),
     changed("opt/joins", "arm_index_find(&arms, key)", "arm_index_find(&arms, !key)"),
     changed("opt/jumps", "private &= pass->tally[*param] == uses[*param];", ";"),
     changed("opt/parameters", " || (common && made->tag != common->tag)", "", "tests/opt/near-misses*"),
@@ -246,6 +269,8 @@ FAULTS = [
     changed("opt/values", "whole->args.items[instr->field].var", "whole->args.items[0].var"),
     changed("opt/loops/divisions", "dividend.least < 0 || ", "", "loops", "general"),
     changed("opt/loops/kernel", "build_jump(entry, 1, values);", "build_jump(entry, 1, state);", "loops"),
+    changed("opt/loops/overlap", "first_index(bounds, written), last));", "ahead, last));", "tests/opt/*", "loops"),
+    changed("opt/loops/stores", "core_operand(old, write.span)", "write.args.items[1]", "tests/opt/*rows*", "loops"),
     changed("opt/loops/unroll", "round <= rounds; round++", "round <= rounds; round += 1 + (round == 1)", "loops"),
     changed("opt/loops/counted", "if (!stays_in_place(loop, place, depth)) return false;", "return true;", "loops"),
     changed("memory/borrow", "demand != DEMAND_NONE;", "demand == DEMAND_REBUILT;", "tests/opt/near-misses*"),
@@ -261,6 +286,14 @@ FAULTS = [
     ),
     changed("memory/forward", "if (may_change(forwarding, instr, place->var)) break;", ";"),
     changed("memory/handover", "&& is_still_empty(definitions, instrs, instr)", ""),
+    Fault(
+        "memory/detach",
+        "src/memory/handover.c",
+        "|= shared_write_is_spared(shared);",
+        "|= false;",
+        ("tests/memory/*cuts*", "tests/memory/*copies*"),
+    ),
+    changed("memory/kept_closures", "clone->only_borrows = true;", "", "tests/codegen/closure-calls*"),
     changed(
         "memory/lift",
         "if (touch == PLACE_SEEN || ",
@@ -279,6 +312,9 @@ FAULTS = [
         "if (!bracket.opens) continue;\nif (true)",
         "tests/memory/automatic*",
     ),
+    changed(
+        "memory/tiers/arenas", "(Point){*before, PAST_THE_END});", "(Point){*before, 0});", "tests/memory/a*", "general"
+    ),
     changed("memory/tiers/crossings", "if (!(kinds & ~plan->crossing_globals))", "if (true)", "tests/threads/*"),
     lenient("memory/tiers/budgets", "tests/memory/budgets*"),
     lenient("memory/tiers/pins", "tests/memory/pins*"),
@@ -290,5 +326,9 @@ FAULTS = [
         "if (true)",
         "tests/runtime/*cycle*",
     ),
+    lenient("llvm/foreign/assembly", "tests/codegen/assembly*"),
+    lenient("llvm/foreign/canonical", "tests/targets/world*"),
+    lenient("llvm/foreign/firmware", "tests/firmware/*"),
+    lenient("llvm/function/global", "docs/diagnostics/firmware.md:*"),
     changed("llvm/primitives/nan", "if (!holds_float(layout)) return;", "return;", "tests/*/*nan*"),
 ]
