@@ -21,6 +21,12 @@ static bool wraps(Infer *infer, const Type *wrapper, const Type *inner) {
            && resolve(infer, VEC_LAST(wrapper->args))->data == inner->data;
 }
 
+// As in `mut Int`, where the word of another language has become a type variable.
+static bool applies_variable_to(Infer *infer, const Type *applied, const Type *inner) {
+    return applied->kind == TYPE_APPLY && resolve(infer, applied->args.items[0])->kind == TYPE_PARAM
+           && inner->data && resolve(infer, VEC_LAST(applied->args))->data == inner->data;
+}
+
 static void advise(Infer *infer, Diag *diag, const Type *found, const Type *expected) {
     const BuiltinTypes *builtin = infer->builtin;
     uint32_t missing = count_arrows(infer, found);
@@ -34,6 +40,10 @@ static void advise(Infer *infer, Diag *diag, const Type *found, const Type *expe
     } else if (found->kind == TYPE_PARAM || expected->kind == TYPE_PARAM) {
         diag_note(diag, "`%s` stands for whatever type a caller chooses",
                   show_type(infer, infer->generics, found->kind == TYPE_PARAM ? found : expected));
+    } else if (applies_variable_to(infer, found, expected)) {
+        diag_note(diag, "`%s` is a type variable, since it starts with a small letter",
+                  show_type(infer, infer->generics, found->args.items[0]));
+        diag_help(diag, "a parameter is borrowed without a word; write `inout T` to change it");
     } else if (wraps(infer, found, expected)) {
         diag_help(diag, "take the value out with `case`, or with `try`");
     } else if (wraps(infer, expected, found)) {
