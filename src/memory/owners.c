@@ -47,6 +47,12 @@ static void bring_to_life(Walk *walk, VarId var) {
     }
 }
 
+static bool lies_within(const Walk *walk, VarId var, VarId whole) {
+    while (var && var != whole)
+        var = walk->views.parent[var];
+    return var;
+}
+
 // The variables that become owners, now that `var` is dead. The list is good until another comes to life.
 static VarList take_heirs(Walk *walk, VarId var) {
     Descendants *below = &walk->descendants[var];
@@ -54,6 +60,9 @@ static VarList take_heirs(Walk *walk, VarId var) {
     VarList heirs = below->vars;
     heirs.len = 0;
     VEC_EACH (heir, below->vars) {
+        // A root that inherited its count is still listed under the slot that it came from, which may live
+        // again.
+        if (!lies_within(walk, *heir, var)) continue;
         if (live_set_has(&walk->live, *heir) && owns(walk, *heir)) heirs.items[heirs.len++] = *heir;
     }
     below->vars.len = 0;
