@@ -485,6 +485,28 @@ static void find_targets(Specialiser *specialiser, uint32_t index) {
     specialiser->dispatchers.items[index] = dispatcher;
 }
 
+static bool has_tracking_target(const Dispatcher *dispatcher) {
+    VEC_EACH (target, dispatcher->targets)
+        if (*target && (*target)->attributes.track_caller.present) return true;
+    return false;
+}
+
+// A trap in the `+` of a hidden number names the user's line, so each such call has a dispatcher of its own.
+static void track_dispatching_callers(Specialiser *specialiser) {
+    const CoreProgram *program = specialiser->program;
+    Map tracking = {};
+    VEC_EACH (dispatcher, specialiser->dispatchers)
+        if (has_tracking_target(dispatcher))
+            map_put(specialiser->scratch, &tracking, map_key(dispatcher->function), dispatcher);
+    for (uint32_t i = 0, count = program->functions.len; tracking.len > 0 && i < count; i++)
+        VEC_EACH (block, program->functions.items[i]->blocks)
+            VEC_EACH (instr, (*block)->instrs)
+                if (instr->callee && instr->op != OP_FUN_PTR && map_get(&tracking, map_key(instr->callee))
+                    && instr->span.source
+                    && !source_get(program->context->sources, instr->span.source)->standard)
+                    instr->callee = relocated(specialiser, instr->callee, instr->span);
+}
+
 // An instance's method may pack further types, and call further methods on hidden ones.
 static void finish_hidden_types(Specialiser *specialiser) {
     CoreProgram *program = specialiser->program;
@@ -501,6 +523,7 @@ static void finish_hidden_types(Specialiser *specialiser) {
         dispatcher_build(program, dispatcher, specialiser->is_open);
         track_callers(specialiser, dispatcher->function);
     }
+    if (!specialiser->is_open) track_dispatching_callers(specialiser);
 }
 
 static FunctionList specialise_entries(Specialiser *specialiser, FunctionList generics) {

@@ -131,6 +131,14 @@ static ConstraintList with_supers(Types *types, ConstraintList constraints) {
     return constraints;
 }
 
+static void report_closed(Checker *checker, const Constructor *constructor, const Class *class, Span span) {
+    Diag *diag =
+        report(checker, constructor, span,
+               arena_format(checker->arena, "`%s` cannot be asked of a hidden type", class->name->text));
+    diag_note(diag, "it is a closed type class, whose operations are compiled for one known type");
+    diag_help(diag, "ask for classes with methods, such as `Num`, `Ord` and `Show`, or for one of your own");
+}
+
 // The library's defaults only spare a call for each element, so one may serve in place of an instance's own.
 static void check_dispatch(Checker *checker, const Constructor *constructor, DataDecl *subject,
                            Constraint constraint, Span span) {
@@ -138,8 +146,11 @@ static void check_dispatch(Checker *checker, const Constructor *constructor, Dat
     uint32_t first = constructor->data->params.len, count = 0;
     for (uint32_t i = 0; i < constraint.args.len; i++) {
         if (!mentions(constraint.args.items[i], first, UINT32_MAX)) continue;
-        if (constraint.args.items[i]->kind != TYPE_PARAM || count++ > 0 || class_determines(class, i)
-            || class->closed) {
+        if (class->closed) {
+            report_closed(checker, constructor, class, span);
+            return;
+        }
+        if (constraint.args.items[i]->kind != TYPE_PARAM || count++ > 0 || class_determines(class, i)) {
             Diag *diag =
                 report(checker, constructor, span,
                        arena_format(checker->arena, "`%s` cannot be asked of a hidden type in this way",
