@@ -398,6 +398,10 @@ Resolution packages_resolve(Context *context, const char *folder, FetchRequest r
         mark_reached(arena, *node, *node);
     refuse_cycles(&resolver);
     if (context->diags->errors == errors) refuse_namesakes(&resolver);
+    // The lock may still hold the last git package, which has been removed.
+    if (request.may_fetch && !resolver.result.uses_git && context->diags->errors == errors
+        && file_exists(arena_format(arena, "%s" LOCK_FILE, folder)))
+        read_lock(&resolver);
     Project *project = &resolver.result.project;
     *project = resolver.nodes.items[0]->file.project;
     project->libraries = (StringList){};

@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
     Project project;
-    bool uses_git;
+    bool uses_git;      // Or did, as its lock shows.
     Lock before, after; // What the file holds, and what it should.
 } Resolution;
 
