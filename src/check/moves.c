@@ -65,16 +65,35 @@ static void explain_holding(const Ownership *ownership, Diag *diag, const Path *
     }
 }
 
+// A constructor or a function that lacks arguments stands for a lambda, whose parameters have its span.
+static bool is_unwritten_parameter(const Ownership *ownership, const Operand *operand, const Path *path) {
+    Span declared = root_var(ownership, path)->span;
+    return !ownership->origins[path->var].definition && !path->parent && !root_var(ownership, path)->name
+           && declared.source == operand->span.source && declared.start == operand->span.start;
+}
+
+static void report_keeping_function(const Ownership *ownership, Span span, const Type *type) {
+    Diag *diag = diag_error(ownership->diags, "move-from-borrow", span,
+                            "%s keeps its argument, but here that is only borrowed", quote(ownership, span));
+    diag_note(diag, "a function that is used as a value only borrows what it is given");
+    if (is_move_only(ownership, type)) diag_note(diag, "`%s` is move-only", type_name(ownership, type));
+    diag_help(diag, "call it with all of its arguments, where you own them");
+}
+
 static void report_borrowed(const Ownership *ownership, const Operand *operand, const Path *path,
                             MoveCause cause) {
     const char *name = quote(ownership, operand->span);
+    const Type *type = core_var_type(ownership->function, operand->var);
+    if (is_unwritten_parameter(ownership, operand, path)) {
+        report_keeping_function(ownership, operand->span, type);
+        return;
+    }
     Diag *diag = cause == MOVE_UNIQUE ? diag_error(ownership->diags, "not-unique", operand->span,
                                                    "%s has an owner already, so it cannot be `unique`", name)
                                       : diag_error(ownership->diags, "move-from-borrow", operand->span,
                                                    "%s is %s, but it is only borrowed", name,
                                                    cause == MOVE_DROP ? "dropped" : "given away");
     explain_holding(ownership, diag, path);
-    const Type *type = core_var_type(ownership->function, operand->var);
     if (is_move_only(ownership, type))
         diag_note(diag, "`%s` is move-only", type_name(ownership, type));
     else if (cause != MOVE_UNIQUE && cause != MOVE_DROP)
