@@ -145,11 +145,10 @@ static bool is_tight(const Token *token, const char *spelling) {
     return token_is(token, spelling) && !token->spaced && !token[1].spaced;
 }
 
-static bool is_field(TokenRun template, const Token *token) {
-    if (token == template.first) return false;
-    bool opens_item = token[-1].kind == TOKEN_LEFT_BRACE || token[-1].kind == TOKEN_COMMA;
-    return is_tight(token - 1, ".")
-           || (opens_item && token + 1 < template.end && token[1].kind == TOKEN_EQUALS);
+// The arguments of a template's attribute are not parsed until it is filled in, so nothing has marked these.
+static bool is_key_or_field(const Token *token) {
+    bool opens_item = token_nesting(token[-1].kind) > 0 || token[-1].kind == TOKEN_COMMA;
+    return is_tight(token - 1, ".") || (opens_item && token[1].kind == TOKEN_EQUALS);
 }
 
 // Returns how many of the template's tokens it has used.
@@ -178,10 +177,29 @@ static uint32_t append_for_name(const Filling *filling, const Token *token, Toke
     return 1;
 }
 
+// A field is never a parameter or a private name, but the variable that a pun stands for may be.
+static void append_field(const Filling *filling, const Token *token, Token own) {
+    Token field = own;
+    join_pieces(filling, token, &field);
+    field.is_field = true;
+    field.is_pun = own.is_field = own.is_pun = false;
+    append(filling->expander, filling->out, field, true);
+    if (!token->is_pun) return;
+    append(filling->expander, filling->out, token_near(own, TOKEN_EQUALS, nullptr), true);
+    uint32_t value = filling->out->len;
+    append_for_name(filling, token, own);
+    filling->out->items[value].spaced = true;
+}
+
+static bool is_private_operator(const MacroUse *use, const Token *token) {
+    return token->kind == TOKEN_OPERATOR && map_get(&use->macro->introduced, token->symbol->id);
+}
+
 // What is put in takes the column and the spacing of what it replaces, so the layout rule reads it the same.
 void instantiate(const MacroUse *use, const MacroStep *step, TokenList *out) {
     Filling filling = {use, step, use->expander, out};
     bool in_attribute_name = false;
+    int attribute_depth = 0;
     for (const Token *token = step->template.first; token < step->template.end;) {
         Token own = *token;
         own.source = use->source;
@@ -190,10 +208,18 @@ void instantiate(const MacroUse *use, const MacroStep *step, TokenList *out) {
         bool is_name = token->kind == TOKEN_LOWER || token->kind == TOKEN_UPPER;
         in_attribute_name &= (is_name || token->kind == TOKEN_OPERATOR)
                              && (!token->spaced || token[-1].kind == TOKEN_ATTRIBUTE);
-        bool is_replaceable = is_name && !in_attribute_name && !is_field(step->template, token);
+        if (attribute_depth > 0 || token->kind == TOKEN_ATTRIBUTE)
+            attribute_depth += token_nesting(token->kind);
+        bool is_field = token->is_field
+                        || (token->kind == TOKEN_LOWER && attribute_depth > 0 && !in_attribute_name
+                            && is_key_or_field(token));
+        bool is_replaceable = (is_name || is_private_operator(use, token)) && !in_attribute_name && !is_field;
         in_attribute_name |= token->kind == TOKEN_ATTRIBUTE;
         uint32_t first = out->len;
-        if (!is_replaceable) VEC_PUSH(use->expander->arena, out, own);
+        if (is_field)
+            append_field(&filling, token, own);
+        else if (!is_replaceable)
+            VEC_PUSH(use->expander->arena, out, own);
         token += is_replaceable ? append_for_name(&filling, token, own) : 1;
         out->items[first].starts_line = own.starts_line;
         out->items[first].spaced = own.spaced;

@@ -60,12 +60,6 @@ typedef struct {
                  // authors.
 } Printer;
 
-static bool is_field(const Token *token) {
-    bool opens_item = token[-1].kind == TOKEN_LEFT_BRACE || token[-1].kind == TOKEN_COMMA;
-    return (!token->spaced && !token[-1].spaced && token_is(token - 1, "."))
-           || (opens_item && token[1].kind == TOKEN_EQUALS);
-}
-
 static void find_authors(Printer *printer, const Token *start) {
     printer->authors = (Map){};
     for (const Token *token = start; token->kind != TOKEN_END; token++) {
@@ -79,8 +73,7 @@ static void find_authors(Printer *printer, const Token *start) {
 }
 
 static void write_name(Printer *printer, const Token *token) {
-    bool is_contested =
-        !token->qualifier && map_get(&printer->authors, token->symbol->id) == printer && !is_field(token);
+    bool is_contested = !token->qualifier && map_get(&printer->authors, token->symbol->id) == printer;
     const char *text = printer->speller.spell(printer->speller.user, token, is_contested);
     if (text)
         buffer_string(&printer->out, text);
@@ -134,7 +127,7 @@ Text tokens_text(Context *context, const AstModule *module, Speller speller) {
             find_authors(&printer, token);
         }
         write_space(&printer, token);
-        if (token->source && token != tokens && is_name(token))
+        if (token->source && token != tokens && is_name(token) && !token->is_field)
             write_name(&printer, token);
         else
             write_token(&printer.out, context->sources, module->source, token);

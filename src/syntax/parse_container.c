@@ -36,6 +36,11 @@ static uint32_t parse_state(Parser *p, AstMachine *machine, Seen *seen) {
 
 static uint32_t parse_event(Parser *p, AstMachine *machine, Seen *seen) {
     AstName name = expect_name(p, TOKEN_LOWER, "an event, which starts with a small letter");
+    if (symbol_is(name.symbol, "step") || symbol_is(name.symbol, "initial")
+        || symbol_is(name.symbol, "isTerminal"))
+        diag_help(
+            fail(p, "duplicate-name", name.span, "every `fsm` has a `%s` of its own", name.symbol->text),
+            "give the event another name");
     uint32_t index = number_name(p, &seen->events, name.symbol);
     if (index == machine->events.len) VEC_PUSH(p->arena, &machine->events, name);
     return index;

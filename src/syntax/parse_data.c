@@ -159,10 +159,12 @@ static void rename_variables(Parser *p, AstType *type, Renaming *renaming) {
 }
 
 // name {"," name} "::"
-static AstNameList parse_declared_names(Parser *p, TokenKind kind, const char *what) {
+static AstNameList parse_declared_names(Parser *p, TokenKind kind) {
     AstNameList names = {};
     do
-        VEC_PUSH(p->scratch, &names, expect_name(p, kind, what));
+        VEC_PUSH(p->scratch, &names,
+                 kind == TOKEN_LOWER ? expect_field_name(p)
+                                     : expect_name(p, kind, "a constructor, which starts with a capital"));
     while (accept(p, TOKEN_COMMA));
     outline_mark(p, ROLE_SEPARATOR);
     expect(p, TOKEN_HAS_TYPE);
@@ -172,7 +174,7 @@ static AstNameList parse_declared_names(Parser *p, TokenKind kind, const char *w
 // {attribute} Upper {"," Upper} "::" scheme
 static void parse_constructor_signature(Parser *p, AstTypeDecl *decl) {
     AstAmount value = parse_constructor_attributes(p);
-    AstNameList names = parse_declared_names(p, TOKEN_UPPER, "a constructor, which starts with a capital");
+    AstNameList names = parse_declared_names(p, TOKEN_UPPER);
     AstScheme *scheme = parse_scheme(p);
     if (scheme->context.len)
         diag_help(fail(p, "syntax", scheme->context.items[0].span, "a constructor cannot have a constraint"),
@@ -215,7 +217,7 @@ static void parse_data(Parser *p, AstTypeDecl *decl) {
 static void parse_field(Parser *p, AstConstructor *constructor, bool in_braces) {
     Preamble preamble = parse_preamble(p);
     refuse_public(p, &preamble, "a field", "fields are as public as their record");
-    AstNameList names = parse_declared_names(p, TOKEN_LOWER, "the name of a field");
+    AstNameList names = parse_declared_names(p, TOKEN_LOWER);
     WrittenAttributes on_type = parse_attributes(p);
     VEC_EACH (attribute, on_type)
         VEC_PUSH(p->scratch, &preamble.attributes, *attribute);

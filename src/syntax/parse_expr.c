@@ -181,16 +181,16 @@ typedef Vec(PathValue) PathValueList;
 // field = lower ["=" expr] | lower "." lower {"." lower} "=" expr
 static PathValue parse_path_value(Parser *p) {
     PathValue field = {};
-    VEC_PUSH(p->scratch, &field.path, expect_name(p, TOKEN_LOWER, "the name of a field"));
+    VEC_PUSH(p->scratch, &field.path, expect_field_name(p));
     while (at_field(p)) {
         nest(p);
         outline_mark(p, ROLE_TIGHT);
         advance(p);
         outline_mark(p, ROLE_TIGHT);
-        VEC_PUSH(p->scratch, &field.path, expect_name(p, TOKEN_LOWER, "the name of a field"));
+        VEC_PUSH(p->scratch, &field.path, expect_field_name(p));
     }
     if (field.path.len > 1 && !at(p, TOKEN_EQUALS)) fail_expected(p, "`=` and the field's new value");
-    field.value = accept(p, TOKEN_EQUALS) ? parse_expr(p) : name_expr(p, field.path.items[0], false);
+    field.value = accept_field_value(p) ? parse_expr(p) : name_expr(p, field.path.items[0], false);
     for (uint32_t i = 1; i < field.path.len; i++)
         unnest(p);
     return field;
@@ -317,7 +317,7 @@ static AstExpr *parse_field(Parser *p, AstExpr *record) {
     if (at(p, TOKEN_INTEGER))
         diag_help(fail_expected(p, "the name of a field"),
                   "take a tuple apart with a pattern, as in `let (a, b) = pair`");
-    AstName name = expect_name(p, TOKEN_LOWER, "the name of a field");
+    AstName name = expect_field_name(p);
     return ARENA_NEW(p->arena, AstExpr, AST_EXPR_FIELD, record->span, .as.field = {record, name});
 }
 

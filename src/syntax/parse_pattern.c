@@ -70,8 +70,8 @@ static AstPattern *parse_record_pattern(Parser *p, AstName name) {
         if (at_word(p, ".."))
             diag_help(fail(p, "syntax", token_span(p, p->token), "a record pattern takes no `..`"),
                       "name the fields that you need, and leave the others out");
-        AstName field = expect_name(p, TOKEN_LOWER, "the name of a field");
-        AstPattern *value = accept(p, TOKEN_EQUALS) ? parse_inner_pattern(p) : variable_pattern(p, field);
+        AstName field = expect_field_name(p);
+        AstPattern *value = accept_field_value(p) ? parse_inner_pattern(p) : variable_pattern(p, field);
         VEC_PUSH(p->arena, &pattern->as.record.fields, (AstFieldPattern){field, value});
     }
     bracket_close(p, bracket, TOKEN_RIGHT_BRACE);

@@ -63,6 +63,18 @@ AstName expect_name(Parser *p, TokenKind kind, const char *what) {
     return at_plain(p, kind) ? take_name(p) : missing_name(p, what);
 }
 
+// Only the grammar can tell a field from a variable, and a template is kept as tokens.
+AstName expect_field_name(Parser *p) {
+    if (p->in_template && at_plain(p, TOKEN_LOWER)) ((Token *)p->token)->is_field = true;
+    return expect_name(p, TOKEN_LOWER, "the name of a field");
+}
+
+bool accept_field_value(Parser *p) {
+    if (accept(p, TOKEN_EQUALS)) return true;
+    if (p->in_template && !p->failed) ((Token *)p->token)[-1].is_pun = true;
+    return false;
+}
+
 AstName expect_qualified(Parser *p, TokenKind kind, const char *what) {
     return at(p, kind) ? take_name(p) : missing_name(p, what);
 }

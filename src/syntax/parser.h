@@ -91,6 +91,11 @@ AstName expect_qualified(Parser *p, TokenKind kind, const char *what);
 uint64_t expect_integer(Parser *p, const char *what);
 AstLiteral take_literal(Parser *p);
 
+AstName expect_field_name(Parser *p);
+
+// The `=` after a field's name. Without it, the name is a variable too.
+bool accept_field_value(Parser *p);
+
 // "(" operator ")"
 bool at_operator_name(const Parser *p);
 

@@ -75,6 +75,8 @@ typedef struct Token {
     bool spaced;     // White space or a comment stands before it.
     bool is_made;    // By a macro's expansion: its text is not that at its place.
     bool is_binary;  // A string with a `\x` escape past 7F.
+    bool is_field;   // In a template, it names a field, and so stands for nothing else.
+    bool is_pun;     // And the variable of that name too, as in `Point { x }`.
     SourceId source; // 0, unless it comes from a macro's template.
     uint32_t column; // From 1, with a tab stop at every eighth.
     uint32_t start, end;

@@ -95,6 +95,13 @@ static bool sees_fields(const Infer *infer, const DataDecl *data) {
            || (infer->module->standard && data->module->standard);
 }
 
+// A template sees what its macro's module does.
+static bool is_in_own_template(const Wanted *wanted, const DataDecl *data) {
+    const Checker *checker = wanted->infer->checker;
+    const MacroExpansion *expansion = span_expansion(checker->program->context->sources, wanted->span);
+    return expansion && map_get(&checker->modules_by_source, expansion->home) == data->module;
+}
+
 static bool try_field(Wanted *wanted, const Type *record) {
     Infer *infer = wanted->infer;
     const DataDecl *data = record->data;
@@ -111,7 +118,7 @@ static bool try_field(Wanted *wanted, const Type *record) {
     if (!find_common_field(infer, data, &(AstName){.symbol = wanted->name, .span = wanted->span},
                            wanted->field))
         return false;
-    if (!sees_fields(infer, data)) {
+    if (!sees_fields(infer, data) && !is_in_own_template(wanted, data)) {
         Diag *diag = INFER_ERROR(infer, "private-name", wanted->span,
                                  "the fields of `%s` are private to the module `%s`", data->name->text,
                                  data->module->name->text);
