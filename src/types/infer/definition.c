@@ -110,6 +110,22 @@ static bool attempt(Infer *infer) {
     return count == 1;
 }
 
+// Gives the last attempt if that has failed, and may be made again.
+static const Infer *attempt_generalised(const Infer *first, bool had_scheme, uint32_t first_diag,
+                                        bool makes_lists) {
+    Definition *definition = first->definition;
+    for (uint32_t reserved = FEWEST_RESERVED;; reserved *= 4) {
+        diags_retract(first->checker->diags, first_diag, first->body->span);
+        definition->state->has_scheme = had_scheme;
+        Infer *again = infer_create(first->checker, definition->module, definition);
+        again->orders = first->orders;
+        again->reserved_params = reserved;
+        again->makes_lists = makes_lists;
+        if (!attempt(again) || !again->failed) return nullptr;
+        if (!again->lacks_params) return again;
+    }
+}
+
 void definition_check(Checker *checker, Definition *definition) {
     DefinitionState *state = definition->state;
     bool has_body = state->binding || definition->kind == DEFINITION_STATIC;
@@ -120,14 +136,11 @@ void definition_check(Checker *checker, Definition *definition) {
     uint32_t first_diag = checker->diags->items.len;
     Infer *first = infer_create(checker, definition->module, definition);
     if (!attempt(first) || !first->failed || !first->may_need_generalising) return;
-    for (uint32_t reserved = FEWEST_RESERVED;; reserved *= 4) {
-        diags_retract(checker->diags, first_diag, first->body->span);
-        state->has_scheme = had_scheme;
-        Infer *again = infer_create(checker, definition->module, definition);
-        again->orders = first->orders;
-        again->reserved_params = reserved;
-        if (!attempt(again) || !again->failed || !again->lacks_params) return;
-    }
+    const Infer *second = attempt_generalised(first, had_scheme, first_diag, false);
+    if (!second || !second->could_make_lists) return;
+    // If lists do not help either, the errors are those of the program as its uses would have it.
+    if (attempt_generalised(first, had_scheme, first_diag, true))
+        attempt_generalised(first, had_scheme, first_diag, false);
 }
 
 void main_check_failure(Checker *checker, const Definition *main) {

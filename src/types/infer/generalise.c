@@ -72,11 +72,27 @@ static void quantify(Generaliser *pass, Wanted *wanted) {
     VEC_PUSH(pass->infer->arena, &pass->scheme.constraints, wanted->constraint);
 }
 
+// Until it is known which collection a `[...]` makes, its elements cannot be generalised.
+static void decide_collections(Infer *infer, uint32_t first_wanted, uint32_t limit) {
+    const Generics *outer = infer->generics;
+    for (uint32_t i = first_wanted; i < infer->wanted.len; i++) {
+        Wanted *wanted = infer->wanted.items[i];
+        if (wanted->settled || wanted->kind != WANTED_ELEMENTS) continue;
+        const Type *collection = resolve(infer, wanted->subject);
+        if (collection->kind != TYPE_UNKNOWN || unknown_of(infer, collection)->limit < limit) continue;
+        infer->could_make_lists = true;
+        infer->generics = wanted->generics;
+        if (infer->makes_lists) shape_default(wanted);
+    }
+    infer->generics = outer;
+}
+
 Scheme generalise_local(Infer *infer, const Generics *inner, TypeList types, uint32_t first_wanted,
                         bool has_one_type) {
     uint32_t first = inner->names.len - infer->reserved_params;
     Generaliser pass = {infer, {inner->names, inner->arities, .effect = infer->builtin->pure}, first, first};
     VEC_UNSHARE(infer->arena, &pass.scheme.arities);
+    if (!has_one_type) decide_collections(infer, first_wanted, inner->names.len);
     // No constraint can say that a type has a field, or is indexed. Nor can a guard stand for every literal.
     for (uint32_t i = first_wanted; i < infer->wanted.len; i++) {
         const Wanted *wanted = infer->wanted.items[i];

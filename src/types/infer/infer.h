@@ -107,6 +107,8 @@ struct Infer {
     bool may_need_generalising;
     uint32_t reserved_params; // For each local function. With none, they are not generalised.
     bool lacks_params;        // One of them could have used more.
+    bool makes_lists;         // A `[...]` in one of them is a List, unless that function says otherwise.
+    bool could_make_lists;    // Without that, a `[...]` has kept one of them to one type.
     uint32_t oldest_var;      // The least id of a `var` or an `inout` that the function being checked names.
 
     uint32_t ghost_depth; // How many pieces of ghost code are open.
