@@ -34,8 +34,8 @@ install_printed(fish/vendor_completions.d/cinch.fish "${cinch} completions fish"
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_STRIP_FILES ON)
-# Debian asks for an address. Whoever publishes the package gives theirs.
-set(CPACK_PACKAGE_CONTACT "The Cinch maintainers <maintainers@cinch.example>" CACHE STRING "The maintainer of the .deb")
+# Debian asks for an address. A package that is not published is kept by whoever runs the machine.
+set(CPACK_PACKAGE_CONTACT "Local build <root@localhost>" CACHE STRING "The maintainer of the .deb")
 string(TIMESTAMP today "%a, %d %b %Y %H:%M:%S +0000" UTC)
 file(WRITE ${PROJECT_BINARY_DIR}/changelog "cinch (${PROJECT_VERSION}) unstable; urgency=medium\n\n"
   "  * NEWS.gz lists what has changed.\n\n -- ${CPACK_PACKAGE_CONTACT}  ${today}\n")
