@@ -5,6 +5,9 @@
 #include "analysis/place.h"
 #include "core/build.h"
 
+// How many operations deep two keys are compared.
+enum { MAX_KEY_DEPTH = 6 };
+
 typedef struct {
     Arena *arena;
     const CoreProgram *program;
@@ -90,12 +93,54 @@ static void visit_call(Search *search, const Instr *call) {
     search->known[call->result] = search->changes[read->args.items[0].var].len;
 }
 
-// The changed entry that the instruction is given, beside the collection that it came from.
+// Unlike definitions_agree, this takes calls and reads to give the same again: a note needs no proof.
+static bool are_written_alike(const Search *search, VarId left, VarId right, uint32_t depth) {
+    const Definitions *definitions = &search->definitions;
+    left = definitions_original(definitions, left);
+    right = definitions_original(definitions, right);
+    if (left == right || definitions_agree(definitions, left, right)) return true;
+    const Instr *one = definitions->instr[left], *other = definitions->instr[right];
+    if (!one || !other || depth == MAX_KEY_DEPTH || one->op != other->op || one->op == OP_SLOT) return false;
+    if (one->op == OP_CONSTANT)
+        return one->constant->kind == CONSTANT_TEXT && other->constant->kind == CONSTANT_TEXT
+               && text_equal(one->constant->value.text, other->constant->value.text);
+    if (one->op == OP_READ)
+        return one->args.items[0].steps.len == other->args.items[0].steps.len
+               && place_holds(definitions, &one->args.items[0], &other->args.items[0]);
+    if (one->callee != other->callee || one->primitive != other->primitive || one->tag != other->tag
+        || one->field != other->field || one->args.len != other->args.len)
+        return false;
+    for (uint32_t i = 0; i < one->args.len; i++)
+        if (!are_written_alike(search, one->args.items[i].var, other->args.items[i].var, depth + 1))
+            return false;
+    return true;
+}
+
+static bool is_given(const Search *search, const Instr *store, VarId key) {
+    VEC_EACH (arg, store->args) {
+        if (are_written_alike(search, arg->var, key, 0)) return true;
+        VEC_EACH (step, arg->steps)
+            if (step->kind == STEP_INDEX && are_written_alike(search, step->index, key, 0)) return true;
+    }
+    return false;
+}
+
+// Under another key the changed value is a new entry beside the old, and must be a copy.
+static bool has_same_key(const Search *search, const CopiedEntry *entry) {
+    VEC_EACH (arg, entry->lookup->args)
+        if (definitions_original(&search->definitions, arg->var) != entry->read->result
+            && !is_given(search, entry->store, arg->var))
+            return false;
+    return true;
+}
+
+// The changed entry that the instruction puts back where it came from.
 static CopiedEntry stored_by(const Search *search, const Instr *instr, const Operand *place) {
     VEC_EACH (arg, instr->args) {
         CopiedEntry entry = search->entries[arg->var];
         entry.store = instr;
-        if (entry.change && place_holds(&search->definitions, &entry.read->args.items[0], place))
+        if (entry.change && place_holds(&search->definitions, &entry.read->args.items[0], place)
+            && has_same_key(search, &entry))
             return entry;
     }
     return (CopiedEntry){};

@@ -51,6 +51,13 @@ bool graph_is_recursive(const CallGraph *graph, const Function *function) {
     return graph->groups.items[graph->group[function->id]].recursive;
 }
 
+bool function_calls_itself(const Function *function) {
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            if (instr->op == OP_CALL && instr->callee == function) return true;
+    return false;
+}
+
 static void mark_reached(const Function *function, bool *reached) {
     if (reached[function->id]) return;
     reached[function->id] = true;

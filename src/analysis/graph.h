@@ -23,5 +23,8 @@ CallGraph graph_build(Arena *arena, const CoreProgram *program);
 bool graph_same_group(const CallGraph *graph, const Function *left, const Function *right);
 bool graph_is_recursive(const CallGraph *graph, const Function *function);
 
+// Whether its body, as it is now, has a direct call of itself. This needs no graph.
+bool function_calls_itself(const Function *function);
+
 // Removes the functions that neither `roots` nor `written` reach, and renumbers the rest.
 void graph_prune(CoreProgram *program);

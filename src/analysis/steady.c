@@ -15,12 +15,14 @@ static Path *field_of(const SteadyPlaces *places, Path *outer, uint32_t field) {
                                                              : nullptr;
 }
 
+static Path *step_from(const SteadyPlaces *places, Path *outer, const Step *step) {
+    return step->kind == STEP_FIELD ? field_of(places, outer, step->field) : nullptr;
+}
+
 Path *steady_path(const SteadyPlaces *places, const Operand *operand, uint32_t steps) {
     Path *path = places->of_var[operand->var];
-    for (uint32_t i = 0; i < steps; i++) {
-        const Step *step = &operand->steps.items[i];
-        path = step->kind == STEP_FIELD ? field_of(places, path, step->field) : nullptr;
-    }
+    for (uint32_t i = 0; i < steps; i++)
+        path = step_from(places, path, &operand->steps.items[i]);
     return path;
 }
 
@@ -31,11 +33,10 @@ static void add_slot(Finder *finder, VarId slot, VarId first_value) {
              (SteadyPlace){path, first_value, var->aliasing == ALIASING_VOLATILE});
 }
 
-// Paths are numbered as they are made, so the outer ones go first.
-static Path *add_fields(Finder *finder, Path *path) {
+// Paths are numbered as they are made, so each is added before the next is made.
+static Path *add_field(Finder *finder, Path *path) {
     if (!path || path->id < finder->places.all.len) return path;
-    const Path *outer = add_fields(finder, path->parent);
-    const Instr *first = finder->definitions[finder->places.all.items[outer->id].first_value];
+    const Instr *first = finder->definitions[finder->places.all.items[path->parent->id].first_value];
     VarId first_value = first && first->op == OP_CONSTRUCT ? first->args.items[path->index].var : NO_VAR;
     VEC_PUSH(finder->arena, &finder->places.all, (SteadyPlace){path, first_value});
     return path;
@@ -43,9 +44,9 @@ static Path *add_fields(Finder *finder, Path *path) {
 
 // Null where the operand leads into an element, or into a constructor that is one of several.
 static Path *follow(Finder *finder, const Operand *operand) {
-    Path *path = nullptr;
-    for (uint32_t steps = 0; steps <= operand->steps.len; steps++)
-        path = add_fields(finder, steady_path(&finder->places, operand, steps));
+    Path *path = finder->places.of_var[operand->var];
+    VEC_EACH (step, operand->steps)
+        path = add_field(finder, step_from(&finder->places, path, step));
     return path;
 }
 
@@ -55,7 +56,7 @@ static void visit_instr(Finder *finder, const Instr *instr) {
     if (instr->op == OP_SLOT) add_slot(finder, instr->result, instr->args.items[0].var);
     if (instr->op == OP_FIELD)
         *result =
-            add_fields(finder, field_of(places, places->of_var[instr->args.items[0].var], instr->field));
+            add_field(finder, field_of(places, places->of_var[instr->args.items[0].var], instr->field));
     for (uint32_t i = 0; i < instr->args.len; i++) {
         const Operand *arg = &instr->args.items[i];
         Path *path = core_var(finder->function, arg->var)->is_slot ? follow(finder, arg) : nullptr;

@@ -1,5 +1,6 @@
 #include "memory/environments.h"
 
+#include "analysis/graph.h"
 #include "memory/uses.h"
 
 // The most instructions that are doubled.
@@ -78,18 +79,9 @@ static void find_renewals(Arena *scratch, const Function *function, const Cfg *c
     }
 }
 
-static bool calls_itself(const Function *function) {
-    VEC_EACH (block, function->blocks) {
-        VEC_EACH (instr, (*block)->instrs) {
-            if (instr->op == OP_CALL && instr->callee == function) return true;
-        }
-    }
-    return false;
-}
-
 void separate_environments(Arena *arena, CoreProgram *program, Layouts *layouts, Function *function,
                            Map *environments) {
-    if (!calls_itself(function)) return;
+    if (!function_calls_itself(function)) return;
     Cfg cfg = cfg_build(arena, function);
     BlockId header = body_start(function, &cfg);
     VarList carried = core_block(function, header)->params;

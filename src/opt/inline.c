@@ -100,13 +100,6 @@ uint32_t function_size(const Function *function) {
     return size;
 }
 
-bool function_calls_itself(const Function *function) {
-    VEC_EACH (block, function->blocks)
-        VEC_EACH (instr, (*block)->instrs)
-            if (instr->op == OP_CALL && instr->callee == function) return true;
-    return false;
-}
-
 static bool is_known(const Instr *instr) {
     return instr->op == OP_CONSTANT || instr->op == OP_CONSTRUCT;
 }
@@ -255,13 +248,25 @@ static bool needs_own_frame(const Plan *plan, const Function *callee) {
            && (plan->inliner->summaries[callee->id].size > CAP_ARM || has_large_frame(plan, callee));
 }
 
+// LLVM would inline a function that has one caller.
+static void keep_own_frame(const Plan *plan, Function *callee) {
+    const Inliner *inliner = plan->inliner;
+    if (!inliner->only_required && !callee->attributes.cold.present && needs_own_frame(plan, callee)
+        && inliner->graph->mentions[callee->id] == 1)
+        callee->attributes.inline_hint = AST_INLINE_NEVER;
+}
+
+static bool may_inline(const Plan *plan, const Instr *call) {
+    if (!splice_is_possible(plan->inliner->program, plan->caller, call)) return false;
+    const Function *callee = call->callee;
+    const Summary *summary = &plan->inliner->summaries[callee->id];
+    return summary->inlinable && summary->level <= plan->level && !callee->attributes.section
+           && callee->attributes.inline_hint != AST_INLINE_NEVER;
+}
+
 static bool choose(Plan *plan, const Instr *call, BlockId id) {
     const Function *callee = call->callee;
     const Summary *summary = &plan->inliner->summaries[callee->id];
-    if (summary->level > plan->level) return false;
-    if (!summary->inlinable || callee->attributes.inline_hint == AST_INLINE_NEVER
-        || callee->attributes.section)
-        return false;
     if (callee->attributes.inline_hint == AST_INLINE_ALWAYS && !plan->in_loop) {
         if (summary->size > CAP_DEFAULT && plan->required_vars + callee->vars.len > REQUIRED_LIMIT)
             return false;
@@ -269,13 +274,7 @@ static bool choose(Plan *plan, const Instr *call, BlockId id) {
         return true;
     }
     if (plan->inliner->only_required) return is_standard_accessor(plan->inliner->program, callee);
-    if (callee->attributes.cold.present) return false;
-    if (needs_own_frame(plan, callee)) {
-        // LLVM would inline a function that has one caller.
-        if (plan->inliner->graph->mentions[callee->id] == 1)
-            call->callee->attributes.inline_hint = AST_INLINE_NEVER;
-        return false;
-    }
+    if (callee->attributes.cold.present || needs_own_frame(plan, callee)) return false;
     uint32_t cap = size_cap(plan, call, id);
     return summary->size <= cap && callee->vars.len <= cap * MAX_VARS_PER_SIZE;
 }
@@ -301,7 +300,11 @@ static bool expand(Inliner *inliner, Function *caller, bool in_loops) {
     Summary *own = &inliner->summaries[caller->id];
     for (BlockId id = 0; id < caller->blocks.len; id++)
         VEC_EACH (instr, core_block(caller, id)->instrs) {
-            if (!splice_is_possible(inliner->program, caller, instr) || !choose(&plan, instr, id)) continue;
+            if (!may_inline(&plan, instr)) continue;
+            if (!choose(&plan, instr, id)) {
+                keep_own_frame(&plan, instr->callee);
+                continue;
+            }
             plan.chosen[instr->result] = true;
             const Summary *callee = &inliner->summaries[instr->callee->id];
             plan.size += callee->size;

@@ -11,8 +11,6 @@
 // One for each call, primitive, allocation, access to memory, and alternative after the first.
 uint32_t function_size(const Function *function);
 
-bool function_calls_itself(const Function *function);
-
 typedef struct Inliner Inliner;
 
 // With `only_required`, it inlines nothing but what is marked `#[inline(always)]`.

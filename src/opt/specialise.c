@@ -6,7 +6,6 @@
 #include "core/traits.h"
 #include "opt/clone.h"
 #include "opt/dispatch.h"
-#include "opt/inline.h"
 #include "opt/rewrite.h"
 #include "opt/splice.h"
 #include "opt/witness.h"
