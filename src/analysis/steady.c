@@ -55,8 +55,7 @@ static void visit_instr(Finder *finder, const Instr *instr) {
     Path **result = &places->of_var[instr->result];
     if (instr->op == OP_SLOT) add_slot(finder, instr->result, instr->args.items[0].var);
     if (instr->op == OP_FIELD)
-        *result =
-            add_field(finder, field_of(places, places->of_var[instr->args.items[0].var], instr->field));
+        *result = add_field(finder, field_of(places, places->of_var[instr->args.items[0].var], instr->field));
     for (uint32_t i = 0; i < instr->args.len; i++) {
         const Operand *arg = &instr->args.items[i];
         Path *path = core_var(finder->function, arg->var)->is_slot ? follow(finder, arg) : nullptr;

@@ -50,8 +50,9 @@ typedef struct {
     Mode mode; // Of a parameter, as declared. An inout parameter is a slot.
     bool is_slot;
     Aliasing aliasing;
-    bool is_unique; // Declared `unique`.
-    bool owned;     // Of a parameter, from counting on: the callee consumes it.
+    bool is_unique;    // Declared `unique`.
+    bool owned;        // Of a parameter, from counting on: the callee consumes it.
+    bool is_only_read; // Of an inout parameter, from counting on: nothing writes through it.
     // These serve the ownership check.
     bool is_lent;    // Made by `borrow`.
     bool is_view;    // A block's parameter or a slot that names what it is given, and does not take it over.

@@ -3,6 +3,7 @@
 #include "analysis/definitions.h"
 #include "analysis/loops.h"
 #include "memory/aliases.h"
+#include "memory/read_only.h"
 
 static void build_unshare(Builder *builder, Operand place, uint32_t steps) {
     place.steps.len = steps;
@@ -28,7 +29,8 @@ static bool unshare_block(Builder *builder) {
     VEC_EACH (instr, instrs) {
         builder->span = instr->span;
         for (uint32_t i = 0; i < instr->args.len; i++)
-            if (use_of(instr, i) == USE_MUTATE) any |= unshare_place(builder, instr, &instr->args.items[i]);
+            if (use_of(instr, i) == USE_MUTATE && !lends_for_reading(instr, i))
+                any |= unshare_place(builder, instr, &instr->args.items[i]);
         build_append(builder, *instr);
     }
     return any;

@@ -9,6 +9,7 @@
 #include "memory/kept_closures.h"
 #include "memory/lift.h"
 #include "memory/owners.h"
+#include "memory/read_only.h"
 #include "memory/reread.h"
 #include "memory/silent_copies.h"
 #include "memory/uncounted_types.h"
@@ -69,6 +70,7 @@ SilentCopies memory_count(CoreProgram *program) {
     const Borrows *borrows = counting.borrows = settle_borrows(arena, &counting, &graph, &environments);
     VEC_EACH (function, bodies)
         note_off_heap(arena, &counting, *function);
+    mark_read_only_params(program);
     VEC_EACH (function, bodies) {
         note_certain_writes(&counting, *function);
         insert_unshares(program, borrows, *function);

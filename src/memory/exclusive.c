@@ -1,6 +1,7 @@
 #include "memory/exclusive.h"
 
 #include "memory/aliases.h"
+#include "memory/read_only.h"
 
 #include <string.h>
 
@@ -80,9 +81,13 @@ static Path *place_of(const Solver *solver, const Instr *instr, uint32_t index) 
 static void gain_by_call(Solver *solver, const Instr *call) {
     const Facts *summary = &solver->summaries[call->callee->id];
     gain_from(solver, summary, root(solver, RESULT_ROOT), root(solver, call->result));
-    for (uint32_t i = 0; i < call->args.len; i++)
-        if (use_of(call, i) == USE_MUTATE)
-            gain_from(solver, summary, root(solver, FIRST_PARAM_ROOT + i), place_of(solver, call, i));
+    for (uint32_t i = 0; i < call->args.len; i++) {
+        if (use_of(call, i) != USE_MUTATE) continue;
+        Path *place = place_of(solver, call, i);
+        // The summary supposes that the array came in exclusive. One that is only read need not have.
+        if (!lends_for_reading(call, i) || knows(&solver->facts, place))
+            gain_from(solver, summary, root(solver, FIRST_PARAM_ROOT + i), place);
+    }
 }
 
 static bool makes_exclusive(const Function *function, const Instr *instr) {

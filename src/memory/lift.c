@@ -3,6 +3,7 @@
 #include "analysis/effects.h"
 #include "analysis/place.h"
 #include "analysis/statics.h"
+#include "analysis/threads.h"
 #include "memory/stand_in.h"
 #include "memory/uses.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     CallSites *sites;
     Statics *statics;
     const EffectSet *effects;
+    const bool *on_threads;
     EffectSet lets_c_look; // C that has been given a function may call it as the program exits.
 } Callees;
 
@@ -26,6 +28,8 @@ typedef struct {
     Callees *callees;
     Paths paths;
     Definitions definitions;
+    bool has_loans; // Some instruction `lends_storage`. Only then is there a `cfg`.
+    Cfg cfg;
     uint32_t *uses;        // By VarId, not counting a drop.
     bool *is_passed_on;    // By VarId: it, or a part of it, goes to something that could use its count.
     uint32_t *seen, stamp; // By BlockId.
@@ -38,6 +42,7 @@ static EffectSet effects_of(const Lifting *lifting, const Instr *instr) {
     if (!callees->effects) {
         callees->effects = effects_summarise(callees->arena, callees->program, callees->sites);
         callees->statics = statics_find(callees->arena, callees->program, callees->sites);
+        callees->on_threads = threads_reach(callees->arena, callees->program, callees->sites);
         callees->lets_c_look = call_entries(callees->sites, true).len ? EFFECT_EXITS : 0;
     }
     uint32_t node = call_target(callees->sites, lifting->builder.function, instr);
@@ -54,10 +59,12 @@ static Path *path_of(Lifting *lifting, const Operand *place) {
     return path;
 }
 
+// Only something that acts, the end of `threads`, stands between a thread's reads and a later write.
 static bool callee_sees_static(const Lifting *lifting, const Instr *instr, const Path *path) {
     const Callees *callees = lifting->callees;
     EffectSet effects = effects_of(lifting, instr);
     uint32_t node = call_target(callees->sites, lifting->builder.function, instr);
+    if (effects & EFFECT_ACTS && callees->on_threads[path->variable->id]) return true;
     return effects & callees->lets_c_look || statics_access(callees->statics, node, path, ACCESS_ANY);
 }
 
@@ -123,6 +130,43 @@ static bool is_replaced(Lifting *lifting, BlockId start, uint32_t index) {
     return writes > 0;
 }
 
+static bool lends_storage(const Lifting *lifting, const Instr *instr) {
+    return cuts_fixed(lifting->builder.program, lifting->builder.function, instr)
+           && !is_flat_after(lifting, &instr->args.items[0], 0);
+}
+
+// Whether a cut may point into a buffer or a node of the slot, which lifting would move if it is shared. A
+// loan that is open here is so on every path that leads here, so one is enough to walk.
+static bool is_lent_from_storage(const Lifting *lifting, BlockId id, uint32_t index, VarId slot) {
+    const Function *function = lifting->builder.function;
+    VarList ended = {};
+    for (;;) {
+        while (index-- > 0) {
+            const Instr *instr = &core_block(function, id)->instrs.items[index];
+            if (instr->op == OP_END_LOAN) VEC_PUSH(lifting->arena, &ended, first_operand(instr));
+            if (!lends_storage(lifting, instr)
+                || !slots_agree(&lifting->definitions, first_operand(instr), slot))
+                continue;
+            bool has_ended = false;
+            VEC_EACH (cut, ended)
+                has_ended |= *cut == instr->result;
+            if (!has_ended) return true;
+        }
+        if (id == 0) return false;
+        const BlockId *before = lifting->cfg.predecessors[id].items;
+        while (lifting->cfg.position[*before] >= lifting->cfg.position[id])
+            before++;
+        id = *before;
+        index = core_block(function, id)->instrs.len;
+    }
+}
+
+static bool would_move_loan(const Lifting *lifting, BlockId block, uint32_t index) {
+    const Instr *read = &core_block(lifting->builder.function, block)->instrs.items[index];
+    return lifting->has_loans && read->op == OP_READ && !is_flat_after(lifting, &read->args.items[0], 0)
+           && is_lent_from_storage(lifting, block, index, first_operand(read));
+}
+
 // A whole local needs no lifting: it is dead from its last read to the write.
 static bool reads_lasting_place(const Lifting *lifting, const Instr *instr) {
     if (instr->op != OP_READ) return is_primitive(instr, PRIM_CELL_GET);
@@ -138,7 +182,7 @@ static bool is_liftable(Lifting *lifting, BlockId block, uint32_t index) {
     const Type *type = core_var_type(function, read->result);
     return layout_of(lifting->layouts, type)->counted
            && has_stand_in(lifting->builder.program, lifting->layouts, type)
-           && is_replaced(lifting, block, index);
+           && is_replaced(lifting, block, index) && !would_move_loan(lifting, block, index);
 }
 
 static void build_lift(Lifting *lifting, Instr read) {
@@ -200,6 +244,10 @@ static void lift_in_function(Callees *callees, Layouts *layouts, Function *funct
         .is_passed_on = ARENA_ARRAY(arena, bool, function->vars.len),
         .seen = ARENA_ARRAY(arena, uint32_t, function->blocks.len),
     };
+    VEC_EACH (block, function->blocks)
+        VEC_EACH (instr, (*block)->instrs)
+            lifting.has_loans |= lends_storage(&lifting, instr);
+    if (lifting.has_loans) lifting.cfg = cfg_build(arena, function);
     for (BlockId id = function->blocks.len; id-- > 0;)
         find_passed_on(&lifting, core_block(function, id));
     for (BlockId id = 0; id < function->blocks.len; id++)

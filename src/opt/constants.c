@@ -48,9 +48,9 @@ static uint64_t zeros_in(const Constant *constant) {
     return (constant->kind == CONSTANT_BITS || constant->kind == CONSTANT_REAL) && constant->value.bits == 0;
 }
 
-// The evaluator holds each element of a buffer, and so would refuse a static of many megabytes. Only zeros are
-// spared that, since they alone take no room in the executable: any other value must be written out there.
-// Null unless the static is made of literals and buffers of zeros alone, and one is long.
+// The evaluator holds each element of a buffer, and so would refuse a static of many megabytes. Only zeros
+// are spared that, since they alone take no room in the executable: any other value must be written out
+// there. Null unless the static is made of literals and buffers of zeros alone, and one is long.
 static const Constant *value_with_zeros(CoreProgram *program, const Function *function, Arena *scratch) {
     const Block *block = core_block(function, 0);
     if (function->blocks.len > 1 || block->end.kind != END_RETURN) return nullptr;
