@@ -1,6 +1,7 @@
 // Erasing what a body says only to the prover: ghost code, and citations of lemmas; and the checks of a total
 // function.
 #include "core/build.h"
+#include "core/cfg.h"
 #include "core/lower.h"
 
 static void remove_checks(Instr *instr) {
@@ -41,6 +42,34 @@ static void remove_ghost_params(Function *function, bool *is_ghost) {
     function->params.len = kept;
 }
 
+// Only the pattern of a `ghost let` branches on a ghost value. It cannot fail, so any way leads on. True if
+// it did.
+static bool erase_branch(Function *function, Terminator *end, bool *is_ghost) {
+    if (end->kind == END_SWITCH && is_ghost[end->args.items[0].var]) {
+        *end = (Terminator){END_JUMP, .span = end->span, .target = end->arms.items[0].target};
+        return true;
+    }
+    uint32_t kept = 0;
+    for (uint32_t i = 0; end->kind == END_JUMP && i < end->args.len; i++) {
+        if (is_ghost[end->args.items[i].var])
+            is_ghost[core_block(function, end->target)->params.items[i]] = true;
+        else
+            end->args.items[kept++] = end->args.items[i];
+    }
+    if (end->kind == END_JUMP) end->args.len = kept;
+    return false;
+}
+
+static void remove_ghost_joins(Function *function, const bool *is_ghost) {
+    VEC_EACH (block, function->blocks) {
+        VarList *params = &(*block)->params;
+        uint32_t kept = 0;
+        VEC_EACH (param, *params)
+            if (!is_ghost[*param]) params->items[kept++] = *param;
+        params->len = kept;
+    }
+}
+
 // Ordinary code never reads a ghost value, so all that depends on one goes with it. Only a () may be left
 // over.
 void lower_erase_proofs(CoreProgram *program, Function *function) {
@@ -53,6 +82,7 @@ void lower_erase_proofs(CoreProgram *program, Function *function) {
     Arena *scratch = arena_create();
     bool *is_ghost = ARENA_ARRAY(scratch, bool, function->vars.len);
     remove_ghost_params(function, is_ghost);
+    bool had_branch = false;
     VEC_EACH (block, function->blocks) {
         InstrList *instrs = &(*block)->instrs;
         uint32_t kept = 0;
@@ -72,6 +102,9 @@ void lower_erase_proofs(CoreProgram *program, Function *function) {
             instrs->items[kept++] = instr;
         }
         instrs->len = kept;
+        had_branch |= erase_branch(function, &(*block)->end, is_ghost);
     }
+    remove_ghost_joins(function, is_ghost);
+    if (had_branch) function_compact(function);
     arena_destroy(scratch);
 }

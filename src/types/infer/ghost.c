@@ -252,10 +252,11 @@ bool mentions_old(const Checker *checker, Span span, Symbol name) {
     Text text = span_text(checker->program->context->sources, span);
     const char *end = text.bytes + text.len;
     for (const char *at = text.bytes; (at = memmem(at, (size_t)(end - at), "old", 3)); at += 3) {
-        const char *after = at + 3 + strspn(at + 3, " (");
+        const char *after = at + 3 + strspn(at + 3, " \t\r\n(");
         bool is_word = at == text.bytes || !isalnum((unsigned char)at[-1]);
-        if (is_word && after > at + 3 && has_prefix(after, name->text)
-            && !isalnum((unsigned char)after[name->len]))
+        bool has_name = has_prefix(after, name->text) && !isalnum((unsigned char)after[name->len]);
+        // The name may follow a comment.
+        if (is_word && after > at + 3 && (has_name || has_prefix(after, "--") || has_prefix(after, "{-")))
             return true;
     }
     return false;
@@ -334,14 +335,33 @@ static void refuse_outer_writes(Infer *infer, const Expr *call) {
         find_outer_write(&(WriteSearch){infer, last->span}, last);
 }
 
+// Generic code can make an `Integer` from no more than a function that takes one, or a type argument.
+static bool leads_to_ghost_type(const Expr *expr) {
+    if (expr->kind != EXPR_GLOBAL) return has_ghost_type(expr->type);
+    const Reference *global = &expr->as.global;
+    if (global->definition->purpose || global->definition->form) return false;
+    VEC_EACH (arg, global->type_args)
+        if (has_ghost_type(*arg)) return true;
+    return has_ghost_type(expr->type);
+}
+
+// Values are looked at first, since they make the plainer message.
+static void refuse_ghost_types(Infer *infer) {
+    for (int pass = 0; pass < 2 && !infer->failed; pass++)
+        VEC_EACH (it, infer->exprs) {
+            const Expr *expr = *it;
+            bool is_found = pass == 0 ? expr->type->kind != TYPE_FUNCTION && has_ghost_type(expr->type)
+                                      : !infer->failed && leads_to_ghost_type(expr);
+            if (is_found && !expr->is_ghost && !lies_in_ghost_code(infer, expr->span))
+                diag_help(report_ghost(infer, expr->span, "`Integer`"), "code counts with `Int`");
+        }
+}
+
 void finish_ghost_code(Infer *infer) {
     if (infer->failed) return;
     VEC_EACH (it, infer->exprs) {
         const Expr *expr = *it;
         if (expr->kind == EXPR_CALL && expr->as.call.args.len > 0) refuse_outer_writes(infer, expr);
-        if (!expr->is_ghost && !infer->definition->purpose && infer->checker->has_ghost_types
-            && expr->type->kind != TYPE_FUNCTION && has_ghost_type(expr->type)
-            && !lies_in_ghost_code(infer, expr->span))
-            diag_help(report_ghost(infer, expr->span, "`Integer`"), "code counts with `Int`");
     }
+    if (!infer->definition->purpose && infer->checker->has_ghost_types) refuse_ghost_types(infer);
 }
