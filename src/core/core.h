@@ -300,6 +300,7 @@ struct Function {
     bool is_ghost;      // Lifted from ghost code: only the prover reads it.
     bool takes_closure; // A clone for a known function argument.
     bool is_erased;
+    bool is_audited; // By the prover, so what it does may rely on all that it did before.
     // Of the dispatcher of a closure type or of a hidden type's method: which parameter it decides on,
     // from 1.
     uint32_t dispatches_on;

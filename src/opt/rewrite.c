@@ -103,13 +103,25 @@ static bool is_matched(const Matching *matching, const Instr *instr) {
     return false;
 }
 
+// Whether it may have been proved safe because the calls before it returned. A rule would run it before them.
+// Which checks were really removed depends on `-O`, so that is not asked.
+static bool may_rest_on_earlier(const Function *function, const Instr *instr) {
+    bool has_check = instr->op == OP_INDEX || instr->op == OP_CUT || instr->op == OP_CLOSURE
+                     || (instr->op == OP_PRIMITIVE && primitive_info(instr->primitive)->flags & PRIM_TRAPS);
+    VEC_EACH (arg, instr->args)
+        VEC_EACH (step, arg->steps)
+            has_check |= step->kind != STEP_FIELD;
+    return function->is_audited && has_check;
+}
+
 static bool is_undisturbed(const Matching *matching, const Instr *root) {
     const Instr *first = root;
     VEC_EACH (matched, matching->matched)
         if (*matched < first) first = *matched;
     for (const Instr *instr = first; instr < root; instr++)
         if (!is_matched(matching, instr)
-            && !instr_has_only(matching->function, instr, EFFECT_TRAPS | EFFECT_ALLOCATES | EFFECT_READS))
+            && (!instr_has_only(matching->function, instr, EFFECT_TRAPS | EFFECT_ALLOCATES | EFFECT_READS)
+                || may_rest_on_earlier(matching->function, instr)))
             return false;
     return true;
 }

@@ -141,12 +141,24 @@ static bool are_the_same_obligations(PendingObligationList left, PendingObligati
     return left.len == right.len;
 }
 
+static bool has_spent_budget(AnswerList answers) {
+    VEC_EACH (answer, answers)
+        if (answer->kind == ANSWER_UNKNOWN) return true;
+    return false;
+}
+
 // Goes on from the answers that there are. False as soon as more fuel is worth trying.
 static bool answer_all(Attempt *attempt, AnswerList *answers) {
     bool is_proof = attempt->root->function->definition->purpose == PURPOSE_PROOF;
     bool has_more_fuel = attempt->strategy.fuel < (is_proof ? MAX_PROOF_FUEL : USUAL_CODE_FUEL);
     bool may_get_more = attempt->strategy.fuel < MAX_CODE_FUEL;
     while (answers->len < attempt->pending.len) {
+        // One spent budget refuses the claim, and the next obligation with quantifiers may well spend
+        // another.
+        if (attempt->pending.items[answers->len].violation->needs_instances && has_spent_budget(*answers)) {
+            VEC_PUSH(attempt->prover->arena, answers, (Answer){ANSWER_UNKNOWN, .is_skipped = true});
+            continue;
+        }
         Effort effort = attempt->ran_out_of_fuel && has_more_fuel ? EFFORT_PROVISIONAL : EFFORT_FULL;
         Answer answer = answer_of(attempt, &attempt->pending.items[answers->len], effort);
         // An instance of a quantifier may be the first to run out.
@@ -196,14 +208,20 @@ static void record(Attempt *attempt, AnswerList answers) {
     claim->verdict = VERDICT_PROVED;
     for (uint32_t i = 0; i < answers.len; i++) {
         const PendingObligation *obligation = &attempt->pending.items[i];
+        if (verdict_of(&answers.items[i]) == VERDICT_REFUTED)
+            answers.items[i].is_loose = example_may_not_exist(attempt, obligation->violation);
         Verdict verdict = verdict_of(&answers.items[i]);
         VEC_PUSH(arena, &claim->obligations,
                  (Obligation){obligation->span, obligation_describe(arena, obligation), verdict,
                               answers.items[i].script, obligation_concern(obligation)});
-        if (verdict == VERDICT_PROVED || map_get(&reported, obligation->span.start)) continue;
+        if (verdict == VERDICT_PROVED || answers.items[i].is_skipped
+            || map_get(&reported, obligation->span.start))
+            continue;
         map_put(prover->arena, &reported, obligation->span.start, obligation);
         if (claim->verdict != VERDICT_REFUTED) claim->verdict = verdict;
+        bool is_loose = answers.items[i].is_loose;
         Blame blame = find_blame(attempt, *obligation, &answers.items[i]);
+        answers.items[i].is_loose |= is_loose;
         report_obligation(attempt, obligation, &answers.items[i], blame);
     }
     VEC_EACH (descent, attempt->descents)
@@ -360,6 +378,7 @@ void audit(Prover *prover, const Definition *definition, const Rewrite *rule) {
                                 "`%s` is too large to prove", definition->name->text);
         diag_help(diag, "split it into functions with refined signatures");
     }
+    claim_take_foundations(prover, claim);
     VEC_PUSH(prover->program->context->arena, &prover->proofs.audited, definition);
     root->function->usage.solver_steps += prover->oracle.steps - steps_before;
     if (is_proof || definition->attributes.total.present || claim->obligations.len > 0

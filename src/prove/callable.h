@@ -40,6 +40,7 @@ typedef struct {
     Cfg cfg;
     const Instr **definition; // By variable; null for a parameter.
     BlockId *home;            // By variable: the block that defines it.
+    const uint32_t *uses;     // By variable.
     uint32_t *slot;           // By variable: its number among the slots.
     uint32_t slot_count, size;
     Vec(NaturalLoop) loops;

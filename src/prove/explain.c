@@ -140,6 +140,27 @@ static bool has_invented_value(const Attempt *attempt, Term term, Map *seen) {
     return is_invented;
 }
 
+// The module of an abstract type may never make some of its values, and a field's refinement is known only
+// where the field is read.
+static bool looks_past_promise(const Attempt *attempt, Term term, Map *seen) {
+    if (map_get(seen, term->id)) return false;
+    map_put(attempt->prover->arena, seen, term->id, term);
+    const Type *type = term->args.len > 0 ? term->args.items[0]->type : nullptr;
+    bool looks = term->kind == TERM_FIELD || term->kind == TERM_IS || term->kind == TERM_SAME;
+    if (looks && type->kind == TYPE_DATA && type->data->is_abstract
+        && type->data->module != attempt->root->function->definition->module)
+        return true;
+    if (term->kind == TERM_SAME && type_holds_refined(callables_traits(&attempt->prover->callables), type))
+        return true;
+    VEC_EACH (arg, term->args)
+        if (looks_past_promise(attempt, *arg, seen)) return true;
+    return false;
+}
+
+bool example_may_not_exist(const Attempt *attempt, Term violation) {
+    return looks_past_promise(attempt, violation, &(Map){});
+}
+
 // Whether it walks a sequence by `for x in xs`, whose position has no name.
 static bool walks_elements(const Callable *callable) {
     const Outline *outline = callable->outline;

@@ -214,7 +214,8 @@ static bool equality_is_sameness(Prover *prover, const Type *type, Map *seen) {
     map_put(prover->arena, seen, type->id, type);
     const Instance *instance =
         instance_find(types, prover->program->source->items.equal->class, TYPE_LIST(type), &(TypeList){});
-    if (!instance || !(instance->derived || type->data->is_tuple)) return false;
+    if (!instance || !(instance->derived || (type->data->is_tuple && instance->module->standard)))
+        return false;
     VEC_EACH (constructor, type->data->constructors)
         for (uint32_t i = 0; i < constructor->fields.len; i++)
             if (!equality_is_sameness(prover, type_field(types, type, constructor->tag, i), seen))

@@ -1,5 +1,6 @@
 // Instructions and places. Values have value semantics, so a write makes a new value and there is no heap.
 #include "core/build.h"
+#include "core/lower.h"
 #include "prove/machine.h"
 #include "prove/paradox.h"
 
@@ -198,8 +199,7 @@ static const Instr *next_call(const Frame *frame, const Instr *instr) {
 // Whether a closure that reads the variable is used up by one call, before anything can change the variable.
 static bool reads_one_value(const Frame *frame, const Instr *closure, VarId var) {
     const Function *function = frame->callable->function;
-    if (is_volatile(frame, var) || function_count_uses(frame->terms->arena, function)[closure->result] != 1)
-        return false;
+    if (is_volatile(frame, var) || frame->callable->outline->uses[closure->result] != 1) return false;
     VEC_EACH (held, frame->captured)
         if (*held == var) return false;
     InstrList instrs = core_block(function, frame->callable->outline->home[closure->result])->instrs;
@@ -262,6 +262,21 @@ static Term run_named(Frame *frame, Instr *instr, TermList args, const Type *typ
     return conclude(frame, instr, args, outcome, has_checks);
 }
 
+// What only ghost code captures is erased with its checks, so they must be shown to pass.
+static Term read_argument(Frame *frame, const Instr *instr, uint32_t index) {
+    const Function *callee = instr->callee;
+    Operand operand = instr->args.items[index];
+    if (operand.steps.len == 0 || !callee || !(callee->is_ghost || param_is_ghost(callee, index)))
+        return read_operand(frame, operand);
+    Frame reader = *frame;
+    reader.is_audited = false;
+    Term value = read_operand(&reader, operand);
+    frame->facts = reader.facts;
+    if (reader.reach != frame->reach)
+        frame_require(frame, reader.reach, (PendingObligation){OBLIGATION_GHOST, instr->span});
+    return value;
+}
+
 Term run_instruction(Frame *frame, Instr *instr) {
     Terms *terms = frame->terms;
     const Type *type = frame_type(frame, core_var_type(frame->callable->function, instr->result));
@@ -271,7 +286,7 @@ Term run_instruction(Frame *frame, Instr *instr) {
     }
     TermList args = {ARENA_ARRAY(terms->arena, Term, instr->args.len), instr->args.len};
     for (uint32_t i = 0; i < args.len; i++)
-        args.items[i] = read_operand(frame, instr->args.items[i]);
+        args.items[i] = read_argument(frame, instr, i);
     frame->calls_pure_instance = instr->is_pure_instance;
     switch (instr->op) {
     case OP_CONSTANT:

@@ -186,6 +186,8 @@ struct Prover {
     Map finished; // The definitions that have been audited.
     Vec(Trigger) triggers, waiting_triggers;
     DescentList citations; // Between definitions.
+    // What showed that recursions end, since the last audit. The claim that first needed it takes it.
+    Vec(Obligation) foundations;
     Vec(bool *) idle_checks;
     bool has_function_instances;
     Finding has_budgets;
@@ -367,6 +369,7 @@ Term triggers_fire(Frame *frame, Term call);
 
 bool recursion_is_founded(Prover *prover, CallableGroup *group);
 bool group_terminates(Prover *prover, CallableGroup *group);
+void claim_take_foundations(Prover *prover, Claim *claim);
 
 // Those that lie on a cycle along which nothing is shown to decrease.
 DescentList descents_unfounded(Prover *prover, DescentList descents);
@@ -389,6 +392,9 @@ typedef struct {
     Span conjunct; // The part that may be false, or nowhere.
     bool only_traps;
 } Blame;
+
+// Whether the solver may have chosen a value that no program can make.
+bool example_may_not_exist(const Attempt *attempt, Term violation);
 
 void report_obligation(const Attempt *attempt, const PendingObligation *obligation, const Answer *answer,
                        Blame blame);

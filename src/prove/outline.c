@@ -71,6 +71,7 @@ Outline *outline_of(Callables *all, const Function *function) {
     Arena *arena = all->arena;
     Definitions definitions = definitions_locate(arena, function);
     outline = ARENA_NEW(arena, Outline, cfg_build(arena, function), definitions.instr, definitions.block,
+                        function_count_uses(arena, function),
                         ARENA_ARRAY(arena, uint32_t, function->vars.len), .size = function_length(function));
     map_put(arena, &all->outlines, map_key(function), outline);
     for (VarId var = 1; var < function->vars.len; var++)

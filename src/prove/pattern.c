@@ -27,10 +27,10 @@ static bool collect_parameters(const Callable *pattern, VarId var, bool *named) 
 }
 
 // Each of its instructions is used exactly once, so its function does nothing that the tree does not show.
-static bool is_tree(Prover *prover, const Callable *pattern) {
+static bool is_tree(const Callable *pattern) {
     const Function *function = pattern->function;
     if (function->blocks.len != 1 || core_block(function, 0)->end.kind != END_RETURN) return false;
-    const uint32_t *uses = function_count_uses(prover->arena, function);
+    const uint32_t *uses = pattern->outline->uses;
     VEC_EACH (instr, core_block(function, 0)->instrs)
         if (instr->op != OP_COPY && uses[instr->result] != 1) return false;
     const Instr *head = pattern->outline->definition[pattern_root(pattern)];
@@ -38,10 +38,10 @@ static bool is_tree(Prover *prover, const Callable *pattern) {
 }
 
 // A rule that writes matches one call, so firing it moves no read past a write.
-static bool lends_plainly(Prover *prover, const Callable *pattern) {
+static bool lends_plainly(const Callable *pattern) {
     const Function *function = pattern->function;
     const Instr *head = pattern->outline->definition[pattern_root(pattern)];
-    const uint32_t *uses = function_count_uses(prover->arena, function);
+    const uint32_t *uses = pattern->outline->uses;
     bool writes = false, is_plain = head->op == OP_CALL || head->op == OP_PRIMITIVE;
     VEC_EACH (param, function->params) {
         if (!core_var(function, *param)->is_slot) continue;
@@ -59,14 +59,14 @@ bool rewrite_is_sound_pattern(Prover *prover, const Rewrite *rule) {
     const Callable *pattern = callable_generic(&prover->callables, rule->pattern);
     if (!pattern->outline) return false;
     bool *named = ARENA_ARRAY(prover->arena, bool, pattern->function->params.len);
-    if (!is_tree(prover, pattern) || !collect_parameters(pattern, pattern_root(pattern), named)) {
+    if (!is_tree(pattern) || !collect_parameters(pattern, pattern_root(pattern), named)) {
         Diag *diag =
             diag_error(prover->diags, "bad-rewrite", rule->pattern->span, "this cannot be a pattern");
         diag_help(diag, "a pattern is a call, made of calls, constructors, literals and the rule's binders; "
                         "it has no lambda, `let` or branch");
         return false;
     }
-    if (!lends_plainly(prover, pattern)) {
+    if (!lends_plainly(pattern)) {
         Diag *diag = diag_error(prover->diags, "bad-rewrite", rule->pattern->span,
                                 "this cannot be a pattern that writes");
         diag_help(diag, "write one call, whose arguments are literals and binders, and lend each `inout` "

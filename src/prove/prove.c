@@ -38,6 +38,11 @@ static bool states_facts(const CoreProgram *program, const Function *function) {
     return found;
 }
 
+static bool needs_audit(const CoreProgram *program, const Function *function) {
+    return (!function->definition->purpose || function->definition->attributes.ghost.present)
+           && (states_facts(program, function) || bounds_are_wanted(program, function));
+}
+
 static void focus_on(Prover *prover, const Definition *definition) {
     Callables *all = &prover->callables;
     CallableList reached = callable_closure(all, callable_generic(all, definition), true);
@@ -69,8 +74,7 @@ static DefinitionList definitions_to_audit(Prover *prover, Map *pending) {
             if (is_judged(prover, *proof)) VEC_PUSH(prover->arena, &all, *proof);
     VEC_EACH (function, program->functions) {
         const Definition *definition = (*function)->definition;
-        if (is_judged(prover, definition) && (!definition->purpose || definition->attributes.ghost.present)
-            && (states_facts(program, *function) || bounds_are_wanted(program, *function)))
+        if (is_judged(prover, definition) && needs_audit(program, *function))
             VEC_PUSH(prover->arena, &all, definition);
     }
     VEC_EACH (definition, all)
@@ -160,6 +164,7 @@ static void require_termination(Prover *prover, const Rewrite *rule, Claim *clai
             diag,
             "each recursion that it reaches must lower an argument, and each `while` needs `#[bound(n)]`");
     }
+    claim_take_foundations(prover, claim);
 }
 
 static void judge_rewrites(Prover *prover) {
@@ -192,7 +197,20 @@ static void spread_doubt(Proofs *proofs) {
     }
 }
 
+// A definition is audited whole, with its lambdas. No rule fires in the library, so that is left out.
+static void mark_audited(CoreProgram *program) {
+    Arena *scratch = arena_create();
+    Map audited = {};
+    VEC_EACH (function, program->functions)
+        if (!(*function)->definition->module->standard && needs_audit(program, *function))
+            map_put(scratch, &audited, map_key((*function)->definition), *function);
+    VEC_EACH (function, program->functions)
+        (*function)->is_audited = map_get(&audited, map_key((*function)->definition)) != nullptr;
+    arena_destroy(scratch);
+}
+
 void prove_erase(CoreProgram *program) {
+    mark_audited(program);
     program->is_erased = true;
     VEC_EACH (function, program->functions)
         lower_erase_proofs(program, *function);

@@ -56,6 +56,7 @@ static void declare_sort(Script *script, const Type *type, const char *sort) {
         return;
     }
     buffer_format(&script->sorts, "(declare-sort %s 0)\n", sort);
+    script->is_loose |= is_data(script, type); // It has no values, but its sort does.
     if (!sequence_element(script->terms, type)) return;
     const char *index = script_sort(script, script->terms->builtin->integer),
                *element = script_sort(script, sequence_element(script->terms, type));

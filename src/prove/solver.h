@@ -42,6 +42,7 @@ typedef struct {
     uint64_t steps;      // That the solver took to find an example.
     bool is_costly;      // To ask again for an example, or for the part to blame, would take seconds.
     bool is_loose;       // The example may be none, since the solver was not told everything.
+    bool is_skipped;     // It was not asked, since its claim had failed already.
 } Answer;
 
 typedef struct {

@@ -236,8 +236,20 @@ bool recursion_is_founded(Prover *prover, CallableGroup *group) {
     bool is_whole = true;
     VEC_EACH (member, group->members)
         is_whole = is_whole && collect_descents(prover, *member, &descents);
+    Claim trial = {};
+    VEC_EACH (descent, descents)
+        descent->claim = &trial;
     group->is_founded = is_whole && descents_unfounded(prover, descents).len == 0 ? FINDING_YES : FINDING_NO;
-    return group->is_founded == FINDING_YES;
+    if (group->is_founded == FINDING_NO) return false;
+    VEC_EACH (obligation, trial.obligations)
+        VEC_PUSH(prover->arena, &prover->foundations, *obligation);
+    return true;
+}
+
+void claim_take_foundations(Prover *prover, Claim *claim) {
+    VEC_EACH (obligation, prover->foundations)
+        VEC_PUSH(prover->program->context->arena, &claim->obligations, *obligation);
+    prover->foundations.len = 0;
 }
 
 // What has no body, as a C function or a method of an unknown instance, is taken to terminate. The
