@@ -354,11 +354,12 @@ static void rewrite_instr(Rewrite *rewrite, const Instr *original) {
 
 static void report_escape(Closures *closures, const Instr *closure) {
     Diag *diag = diag_error(closures->program->context->diags, "escaping-borrow", closure->span,
-                            "this function changes a `var`, but is passed where that cannot be followed");
+                            "this function captures a `var`, but is passed where that cannot be followed");
     diag_note(diag,
-              "it may be called, or passed to named functions that call it; it may not be stored, chosen "
-              "at run time, or wrapped anew in each round of a recursion");
-    diag_help(diag, "pass the variable as an `inout` parameter, or keep it in a `Cell`");
+              "it may be called, or passed to named functions that call it; it may not be stored, as a stage "
+              "of `Iter` does, chosen at run time, or wrapped anew in each round of a recursion");
+    diag_help(diag, "if it only reads the variable, let it capture a copy made with `let`");
+    diag_help(diag, "to change the variable, pass it as an `inout` parameter, or keep it in a `Cell`");
     closures->failed = true;
 }
 
