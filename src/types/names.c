@@ -573,6 +573,10 @@ Diag *names_report(Checker *checker, const Module *module, Space space, const As
     Diag *diag =
         diag_error(checker->diags, "unknown-name", name->span, "unknown %s `%s`", what, name->symbol->text);
     diag_primary(diag, "not found in this scope");
+    if (nearest.looks_same)
+        diag_note(
+            diag,
+            "a name in scope looks the same, but is other code points: save the files in Unicode's form NFC");
     if (suggests && space == SPACE_VALUES && advise_on_other_meaning(checker, diag, module, name)) {
         diag_suggest(diag, name->span, nearest.best);
         return diag;
