@@ -100,6 +100,7 @@ typedef struct {
     PatternList patterns; // One for each parameter or scrutinee.
     StmtList where; // Run after the patterns match; a pure value waits for the guard or body that needs it.
     Vec(Guarded) bodies; // If every condition fails, matching goes on with the next clause.
+    bool guards_literal; // A literal pattern of no built-in type has become a condition.
 } Clause;
 
 typedef Vec(Clause) ClauseList;

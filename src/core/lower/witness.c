@@ -145,9 +145,11 @@ static void report_failing_guards(const Match *match) {
 }
 
 void report_missing_value(const Match *match) {
-    bool has_guards = false, has_tests = false;
-    VEC_EACH (clause, match->clauses)
-        has_guards |= clause_may_fail(clause);
+    bool has_guards = false, has_tests = false, has_literals = false;
+    VEC_EACH (clause, match->clauses) {
+        has_guards |= clause_may_fail(clause) && !clause->guards_literal;
+        has_literals |= clause->guards_literal;
+    }
     VEC_EACH (subject, match->subjects)
         has_tests |= is_constrained(*subject);
     if (has_guards && !has_tests) {
@@ -161,6 +163,7 @@ void report_missing_value(const Match *match) {
     Diag *diag =
         diag_error(match->errors, "non-exhaustive", match->span, "%s not cover `%s`", subject, value);
     if (has_guards) diag_note(diag, "a guard is taken to fail, unless it is `otherwise`");
+    if (has_literals) diag_note(diag, "literals never cover a type that may be any number");
     if (match->kind == MATCH_BINDING)
         diag_help(
             diag,

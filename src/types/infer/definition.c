@@ -112,7 +112,7 @@ static bool attempt(Infer *infer) {
 
 // Gives the last attempt if that has failed, and may be made again.
 static const Infer *attempt_generalised(const Infer *first, bool had_scheme, uint32_t first_diag,
-                                        bool makes_lists) {
+                                        bool defaults_shapes) {
     Definition *definition = first->definition;
     for (uint32_t reserved = FEWEST_RESERVED;; reserved *= 4) {
         diags_retract(first->checker->diags, first_diag, first->body->span);
@@ -120,7 +120,7 @@ static const Infer *attempt_generalised(const Infer *first, bool had_scheme, uin
         Infer *again = infer_create(first->checker, definition->module, definition);
         again->orders = first->orders;
         again->reserved_params = reserved;
-        again->makes_lists = makes_lists;
+        again->defaults_shapes = defaults_shapes;
         if (!attempt(again) || !again->failed) return nullptr;
         if (!again->lacks_params) return again;
     }
@@ -137,8 +137,8 @@ void definition_check(Checker *checker, Definition *definition) {
     Infer *first = infer_create(checker, definition->module, definition);
     if (!attempt(first) || !first->failed || !first->may_need_generalising) return;
     const Infer *second = attempt_generalised(first, had_scheme, first_diag, false);
-    if (!second || !second->could_make_lists) return;
-    // If lists do not help either, the errors are those of the program as its uses would have it.
+    if (!second || !second->could_default) return;
+    // If defaults do not help either, the errors are those of the program as its uses would have it.
     if (attempt_generalised(first, had_scheme, first_diag, true))
         attempt_generalised(first, had_scheme, first_diag, false);
 }

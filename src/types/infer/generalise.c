@@ -72,17 +72,18 @@ static void quantify(Generaliser *pass, Wanted *wanted) {
     VEC_PUSH(pass->infer->arena, &pass->scheme.constraints, wanted->constraint);
 }
 
-// Until it is known which collection a `[...]` makes, its elements cannot be generalised.
-static void decide_collections(Infer *infer, uint32_t first_wanted, uint32_t limit) {
+// Until it is known which collection is made or indexed, or what is tried, its contents cannot be
+// generalised.
+static void default_own_shapes(Infer *infer, WantedKind kind, uint32_t first_wanted, uint32_t limit) {
     const Generics *outer = infer->generics;
     for (uint32_t i = first_wanted; i < infer->wanted.len; i++) {
         Wanted *wanted = infer->wanted.items[i];
-        if (wanted->settled || wanted->kind != WANTED_ELEMENTS) continue;
-        const Type *collection = resolve(infer, wanted->subject);
-        if (collection->kind != TYPE_UNKNOWN || unknown_of(infer, collection)->limit < limit) continue;
-        infer->could_make_lists = true;
+        if (wanted->settled || wanted->kind != kind) continue;
+        const Type *subject = resolve(infer, wanted->subject);
+        if (subject->kind != TYPE_UNKNOWN || unknown_of(infer, subject)->limit < limit) continue;
+        infer->could_default = true;
         infer->generics = wanted->generics;
-        if (infer->makes_lists) shape_default(wanted);
+        if (infer->defaults_shapes) shape_default(wanted);
     }
     infer->generics = outer;
 }
@@ -92,7 +93,9 @@ Scheme generalise_local(Infer *infer, const Generics *inner, TypeList types, uin
     uint32_t first = inner->names.len - infer->reserved_params;
     Generaliser pass = {infer, {inner->names, inner->arities, .effect = infer->builtin->pure}, first, first};
     VEC_UNSHARE(infer->arena, &pass.scheme.arities);
-    if (!has_one_type) decide_collections(infer, first_wanted, inner->names.len);
+    const WantedKind shapes[] = {WANTED_ELEMENTS, WANTED_INDEX, WANTED_TRY};
+    for (size_t i = 0; !has_one_type && i < sizeof shapes / sizeof *shapes; i++)
+        default_own_shapes(infer, shapes[i], first_wanted, inner->names.len);
     // No constraint can say that a type has a field, or is indexed. Nor can a guard stand for every literal.
     for (uint32_t i = first_wanted; i < infer->wanted.len; i++) {
         const Wanted *wanted = infer->wanted.items[i];
@@ -101,7 +104,7 @@ Scheme generalise_local(Infer *infer, const Generics *inner, TypeList types, uin
             visit_resolved(&pass, parts[part], wanted->span, leave_to_uses);
     }
     VEC_EACH (pending, infer->literals)
-        if (pending->pattern && !pending->clause)
+        if (pending->pattern && !literal_may_be_guard(pending))
             visit_resolved(&pass, pending->pattern->type, pending->pattern->span, leave_to_uses);
 
     VEC_EACH (type, types)

@@ -107,8 +107,8 @@ struct Infer {
     bool may_need_generalising;
     uint32_t reserved_params; // For each local function. With none, they are not generalised.
     bool lacks_params;        // One of them could have used more.
-    bool makes_lists;         // A `[...]` in one of them is a List, unless that function says otherwise.
-    bool could_make_lists;    // Without that, a `[...]` has kept one of them to one type.
+    bool defaults_shapes;     // A `[...]`, an index or a `try` in one of them takes its default at once.
+    bool could_default;       // Without that, such a shape has kept one of them to one type.
     uint32_t oldest_var;      // The least id of a `var` or an `inout` that the function being checked names.
 
     uint32_t ghost_depth; // How many pieces of ghost code are open.
@@ -289,6 +289,9 @@ void finish_actions(Infer *infer);
 Expr *check_literal(Infer *infer, AstLiteral literal, Span span, const Type *expected);
 Pattern *check_literal_pattern(Infer *infer, AstLiteral literal, Span span, const Type *type, Clause *clause);
 Pattern *check_range_pattern(Infer *infer, const AstPattern *written, const Type *type);
+
+// Whether a literal pattern may have any number type, since a guard can stand for it.
+bool literal_may_be_guard(const PendingLiteral *pending);
 
 // Gives each literal its value, once its type is known.
 void finish_literals(Infer *infer);

@@ -133,22 +133,28 @@ static Expr *conjunction(Infer *infer, Expr *left, Expr *right) {
     return both;
 }
 
+bool literal_may_be_guard(const PendingLiteral *pending) {
+    const Clause *clause = pending->clause;
+    return clause && (clause->where.len == 0 || !clause->bodies.items[0].condition);
+}
+
 // `f 0 = e` becomes `f x | x == fromInt 0 = e`. A `where` may run before the guards, so it moves into the
 // body.
 static void turn_into_guard(Infer *infer, const PendingLiteral *pending, const Type *type) {
     Pattern *pattern = pending->pattern;
     Clause *clause = pending->clause;
-    if (clause && clause->where.len > 0 && !clause->bodies.items[0].condition) {
-        Expr **body = &clause->bodies.items[0].body;
-        *body = expr_block(infer, clause->where, *body, (*body)->span);
-        clause->where = (StmtList){};
-    }
-    if (!clause || clause->where.len > 0) {
+    if (!literal_may_be_guard(pending)) {
         Diag *diag = INFER_ERROR(infer, "type-mismatch", pattern->span,
                                  "this literal must be of a built-in number type");
         diag_help(diag, "give the function a signature with such a type, or compare with `==` in a guard");
         return;
     }
+    if (clause->where.len > 0) {
+        Expr **body = &clause->bodies.items[0].body;
+        *body = expr_block(infer, clause->where, *body, (*body)->span);
+        clause->where = (StmtList){};
+    }
+    clause->guards_literal = true;
     pattern->kind = PATTERN_BIND;
     pattern->local = local_new(infer, LOCAL_VALUE, nullptr, pattern->span, type);
     VEC_EACH (guarded, clause->bodies) {

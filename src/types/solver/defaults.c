@@ -147,13 +147,23 @@ static void default_unit(Group *, Wanted *wanted) {
     diag_help(diag, "write the type, as in `(x :: T)`");
 }
 
-// An overloaded literal is matched by a guard, which cannot stand for part of an or-pattern.
+static bool must_be_fractional(Infer *infer, const Type *unknown) {
+    VEC_EACH (wanted, infer->wanted)
+        if (!(*wanted)->settled && (*wanted)->kind == WANTED_INSTANCE && deciding_type(*wanted) == unknown
+            && implies((*wanted)->constraint.class, infer->items->fractional, CLOSED_FLOATING))
+            return true;
+    return false;
+}
+
+// An overloaded literal is matched by a guard, which cannot stand for part of an or-pattern, or precede a
+// `where`.
 static void default_unguardable_literals(Infer *infer) {
     VEC_EACH (pending, infer->literals) {
-        if (!pending->pattern || pending->clause) continue;
+        if (!pending->pattern || literal_may_be_guard(pending)) continue;
         const Type *type = resolve(infer, pending->pattern->type);
-        if (type->kind == TYPE_UNKNOWN && pending->literal.kind == AST_LITERAL_INTEGER)
-            unify(infer, type, infer->builtin->integer);
+        if (type->kind == TYPE_UNKNOWN && pending->literal.kind <= AST_LITERAL_FLOAT)
+            unify(infer, type,
+                  must_be_fractional(infer, type) ? infer->builtin->f64 : infer->builtin->integer);
     }
 }
 
