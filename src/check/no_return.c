@@ -1,12 +1,15 @@
 #include "check/no_return.h"
 
 #include "analysis/effects.h"
+#include "analysis/threads.h"
 
 // The call that ends the block, if it is one that never returns.
 static const Instr *final_call(const Block *block) {
     if (block->instrs.len == 0 || block->end.kind == END_JUMP || block->end.kind == END_SWITCH)
         return nullptr;
     const Instr *last = &VEC_LAST(block->instrs);
+    while (last > block->instrs.items && call_launch(last) == LAUNCH_JOIN)
+        last--;
     return instr_never_returns(last) ? last : nullptr;
 }
 

@@ -252,6 +252,7 @@ static const Function *static_named(const Parent *parent, VarId slot) {
 static Touch touch_of(const Parent *parent, const Instr *instr, const Path *variable, VarId slot) {
     Races *races = parent->races;
     Touch touch = {instr};
+    if (call_launch(instr) == LAUNCH_JOIN) return touch;
     for (uint32_t i = 0; i < instr->args.len && !(touch.chain && touch.chain->writes); i++) {
         VarId var = instr->args.items[i].var;
         if (variable ? static_named(parent, var) != variable->variable : var != slot) continue;

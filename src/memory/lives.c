@@ -1,5 +1,7 @@
 #include "memory/lives.h"
 
+#include "memory/lenders.h"
+
 typedef struct {
     Arena *arena;
     Lives *lives;
@@ -59,8 +61,11 @@ static VarList read_by_instr(Analysis *analysis, const Instr *instr) {
     return analysis->named;
 }
 
-static VarList read_by_end(Analysis *analysis, const Terminator *end) {
+static VarList read_by_end(Analysis *analysis, BlockId id) {
+    const Terminator *end = &core_block(analysis->lives->function, id)->end;
     name_operands(analysis, end->args, 0);
+    VEC_EACH (slot, analysis->lives->lenders[id])
+        VEC_PUSH(analysis->arena, &analysis->named, *slot);
     if (successor_count(end) == 0)
         VEC_EACH (slot, analysis->inouts)
             VEC_PUSH(analysis->arena, &analysis->named, *slot);
@@ -106,7 +111,7 @@ static Mentions *find_mentions(Analysis *analysis) {
             note_reads(analysis, mentions, read_by_instr(analysis, instr), *id);
             note_definition(analysis, mentions, defined_by(instr), *id);
         }
-        note_reads(analysis, mentions, read_by_end(analysis, &block->end), *id);
+        note_reads(analysis, mentions, read_by_end(analysis, *id), *id);
     }
     return mentions;
 }
@@ -161,7 +166,7 @@ static void scan_block(Analysis *analysis, Scan *scan, BlockId id, VarList live_
     scan->live.stamp++;
     scan->seen.len = 0;
     scan_reads(scan, live_out, nullptr);
-    scan_reads(scan, read_by_end(analysis, &block->end), &lives->deaths[block->instrs.len]);
+    scan_reads(scan, read_by_end(analysis, id), &lives->deaths[block->instrs.len]);
     for (uint32_t i = block->instrs.len; i-- > 0;) {
         const Instr *instr = &block->instrs.items[i];
         VarId defined = defined_by(instr);
@@ -210,6 +215,7 @@ Lives lives_build(Arena *arena, const CoreProgram *program, Layouts *layouts, Fu
         .blocks = ARENA_ARRAY(arena, BlockLives, function->blocks.len),
     };
     find_bases(&lives);
+    lives.lenders = lenders_find(arena, &lives);
     Analysis analysis = {.arena = arena, .lives = &lives};
     VEC_EACH (param, function->params) {
         if (lives.counted[*param] && core_var(function, *param)->is_slot)

@@ -1,7 +1,8 @@
 // Liveness: where each variable that holds allocations is needed for the last time.
 //
 // A slot is live while what it now holds is needed, so writing it whole starts a new life. An inout parameter
-// is needed by the caller. A raw pointer keeps alive its base, the variable that it points into.
+// is needed by the caller, and a slot that is on loan by the borrower. A raw pointer keeps alive its base,
+// the variable that it points into.
 //
 // Each variable is followed back from its uses, so the cost is the total length of all lives.
 //
@@ -25,6 +26,7 @@ typedef struct {
     Definitions definitions;
     bool *counted;
     VarId *base;        // By VarId: the variable that a use of this one keeps alive, if any.
+    VarList *lenders;   // By BlockId: the slots that are on loan at its end.
     BlockLives *blocks; // By BlockId.
 } Lives;
 

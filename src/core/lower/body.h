@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/build.h"
+#include "core/cfg.h"
 #include "core/lower/weights.h"
 #include "core/traits.h"
 
@@ -58,6 +59,7 @@ typedef struct {
     uint32_t first_local;
     Vec(Mention) borrowed; // By its threads so far.
     Function *join;
+    BlockList spawners; // Where its threads start.
 } ThreadsBlock;
 
 // What must happen however control leaves a scope.

@@ -2,7 +2,8 @@
 //
 // A `spawn` is a call of its lifted body. What was declared outside the block it captures as a lambda does,
 // and the rest it takes as `sink` parameters. After each PRIM_THREADS_END comes a call of an empty function
-// that captures all that the threads did, so every later pass sees that their loans last until then.
+// that captures all that the threads did, so every later pass sees that their loans last until then. A path
+// that never comes there calls it too.
 #include "core/lower/body.h"
 #include "types/visit.h"
 
@@ -17,6 +18,65 @@ static TypeList own_type_params(const Body *body) {
     return type_params(body->unit->program->types, body->builder.function->type_params.len);
 }
 
+static bool calls_join(const Block *block, const Function *join) {
+    VEC_EACH (instr, block->instrs)
+        if (instr->callee == join) return true;
+    return false;
+}
+
+// The blocks that may run after a `spawn`, and do not join.
+static BlockList blocks_beside_threads(const Body *body, const ThreadsBlock *threads) {
+    const Function *function = body->builder.function;
+    bool *seen = ARENA_ARRAY(body->unit->scratch, bool, function->blocks.len);
+    BlockList found = {}, pending = threads->spawners;
+    while (pending.len > 0) {
+        BlockId id = VEC_POP(&pending);
+        const Block *block = core_block(function, id);
+        if (seen[id] || calls_join(block, threads->join)) continue;
+        seen[id] = true;
+        VEC_PUSH(body->unit->scratch, &found, id);
+        for (uint32_t i = 0; i < successor_count(&block->end); i++)
+            VEC_PUSH(body->unit->scratch, &pending, successor_at(&block->end, i));
+    }
+    return found;
+}
+
+// By block: it is one of these, and no path from it leaves them or ends.
+static bool *find_endless(const Body *body, BlockList blocks) {
+    const Function *function = body->builder.function;
+    bool *is_endless = ARENA_ARRAY(body->unit->scratch, bool, function->blocks.len);
+    VEC_EACH (id, blocks)
+        is_endless[*id] = successor_count(&core_block(function, *id)->end) > 0;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t at = blocks.len; at-- > 0;) {
+            BlockId id = blocks.items[at];
+            const Terminator *end = &core_block(function, id)->end;
+            for (uint32_t i = 0; is_endless[id] && i < successor_count(end); i++)
+                if (!is_endless[successor_at(end, i)]) {
+                    is_endless[id] = false;
+                    changed = true;
+                }
+        }
+    }
+    return is_endless;
+}
+
+// The threads run on while their parent exits or loops for ever, so their loans must be seen there too.
+static void hold_loans_without_join(const Body *body, const ThreadsBlock *threads, Span span) {
+    BlockList blocks = blocks_beside_threads(body, threads);
+    const bool *is_endless = find_endless(body, blocks);
+    VEC_EACH (id, blocks) {
+        const Terminator *end = &core_block(body->builder.function, *id)->end;
+        bool holds = successor_count(end) == 0;
+        for (uint32_t i = 0; is_endless[*id] && i < successor_count(end); i++)
+            holds |= successor_at(end, i) <= *id;
+        Builder builder = {body->unit->program, body->builder.function, *id, span};
+        if (holds)
+            build_instr(&builder, builtins(body)->unit, (Instr){.op = OP_CALL, .callee = threads->join});
+    }
+}
+
 // Only after the whole block is it known what its threads borrow.
 static void complete_joins(Body *body, const ThreadsBlock *block, Span span) {
     CoreProgram *program = body->unit->program;
@@ -29,6 +89,7 @@ static void complete_joins(Body *body, const ThreadsBlock *block, Span span) {
     }
     Builder builder = {program, join, core_add_block(program, join), span};
     build_return(&builder, build_unit(&builder));
+    if (block->borrowed.len > 0) hold_loans_without_join(body, block, span);
     VEC_EACH (it, body->builder.function->blocks)
         VEC_EACH (instr, (*it)->instrs) {
             if (instr->callee != join) continue;
@@ -133,5 +194,6 @@ VarId lower_spawn(Body *body, const Expr *expr) {
     mark_ghost_captures(body, lambda, thread, ordered);
     lower_function(unit, thread, ordered, lambda);
     build_instr(builder_at(body, span), thread->result, call);
+    VEC_PUSH(unit->scratch, &block->spawners, body->builder.block);
     return build_unit(&body->builder);
 }

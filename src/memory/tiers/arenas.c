@@ -112,6 +112,8 @@ static void find_mentions(Placing *placing, BlockId id) {
         mention(placing, instr->result);
     }
     operands_visit(block->end.args, mention, placing);
+    VEC_EACH (slot, flow->lives.lenders[id])
+        mention(placing, *slot);
 }
 
 static void find_barriers(const Placing *placing, BlockId id) {
