@@ -180,7 +180,7 @@ static uint32_t append_for_name(const Filling *filling, const Token *token, Toke
 // A field is never a parameter or a private name, but the variable that a pun stands for may be.
 static void append_field(const Filling *filling, const Token *token, Token own) {
     Token field = own;
-    join_pieces(filling, token, &field);
+    if (strchr(token->symbol->text, '\'')) join_pieces(filling, token, &field);
     field.is_field = true;
     field.is_pun = own.is_field = own.is_pun = false;
     append(filling->expander, filling->out, field, true);
