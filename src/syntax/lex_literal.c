@@ -142,11 +142,27 @@ static Escape scan_decimal_escape(Lexer *lexer) {
     return checked_code_point(digits);
 }
 
+// The names that `show` gives control characters, so that what it writes reads back. `SOH` is tried before
+// `SO`.
+static bool scan_control_name(Lexer *lexer, uint32_t *code) {
+    static const char *const NAMES[] = {"NUL", "SOH", "STX", "ETX", "EOT", "ENQ", "ACK", [14] = "SO",  "SI",
+                                        "DLE", "DC1", "DC2", "DC3", "DC4", "NAK", "SYN", "ETB",        "CAN",
+                                        "EM",  "SUB", "ESC", "FS",  "GS",  "RS",  "US",  [127] = "DEL"};
+    for (*code = 0; *code < sizeof NAMES / sizeof *NAMES; ++*code) {
+        if (!NAMES[*code] || !has_prefix(lexer->at, NAMES[*code])) continue;
+        lexer->at += strlen(NAMES[*code]);
+        return true;
+    }
+    return false;
+}
+
 // From just after the backslash.
 static Escape scan_escape(Lexer *lexer, bool in_string) {
     static const char LETTERS[] = "abefnrtv\\\"'", MEANINGS[] = "\a\b\x1B\f\n\r\t\v\\\"'";
     char c = *lexer->at;
     if (is_digit(c)) return scan_decimal_escape(lexer);
+    uint32_t control;
+    if (c >= 'A' && c <= 'Z' && scan_control_name(lexer, &control)) return (Escape){control};
     if (!is_line_end(c)) {
         int length;
         lexer_decode(lexer->at, &length);
