@@ -127,17 +127,17 @@ static bool is_undisturbed(const Matching *matching, const Instr *root) {
 }
 
 // Whether values of the type hold no function, and are shared like any other.
-static bool is_ordinary(Matching *matching, const Type *type, Map *seen) {
+static bool is_ordinary(Callables *all, const Type *type, Map *seen) {
     if (type->kind != TYPE_DATA) return type->kind != TYPE_FUNCTION;
     if (type->data->is_unique) return false;
-    if (type->args.len < type->data->params.len || map_get(seen, type->id)) return true;
-    map_put(matching->all->arena, seen, type->id, type);
+    type = callables_saturate(all, type);
+    if (map_get(seen, type->id)) return true;
+    map_put(all->arena, seen, type->id, type);
     VEC_EACH (arg, type->args)
-        if (!is_ordinary(matching, *arg, seen)) return false;
+        if (!is_ordinary(all, *arg, seen)) return false;
     for (uint32_t tag = 0; tag < type->data->constructors.len; tag++)
         for (uint32_t i = 0; i < type->data->constructors.items[tag].fields.len; i++)
-            if (!is_ordinary(matching, type_field(matching->all->program->types, type, tag, i), seen))
-                return false;
+            if (!is_ordinary(all, type_field(all->program->types, type, tag, i), seen)) return false;
     return true;
 }
 
@@ -202,7 +202,7 @@ static bool holds_at(Callables *all, Firing firing, TypeList outer_types, const 
 static bool is_safe_argument(Matching *matching, VarId var) {
     const Type *type = core_var_type(matching->function, var);
     if (type->kind != TYPE_FUNCTION)
-        return !core_var(matching->function, var)->is_slot && is_ordinary(matching, type, &(Map){});
+        return !core_var(matching->function, var)->is_slot && is_ordinary(matching->all, type, &(Map){});
     const Instr *closure = matching->definition[var];
     if (!closure || closure->op != OP_CLOSURE) return false;
     VEC_EACH (captured, closure->args)
@@ -224,7 +224,7 @@ static bool keeps_more(Matching *matching, Function *replacement, uint32_t index
 // The loan was judged by what the pattern does with it.
 static bool is_safe_place(Matching *matching, Function *replacement, uint32_t index) {
     const Type *type = core_operand_type(matching->all->program, matching->function, matching->places[index]);
-    return is_ordinary(matching, type, &(Map){}) && !keeps_more(matching, replacement, index);
+    return is_ordinary(matching->all, type, &(Map){}) && !keeps_more(matching, replacement, index);
 }
 
 // A rule that proves a copy needless would leave a borrowed cut where it may not be kept.
@@ -272,7 +272,16 @@ static bool is_in_reach(const Program *program, const Module *rule, const Module
     return true;
 }
 
+// Ownership is judged again once the rules have fired, and a replacement may give a value a second owner.
+static bool forbids_sharing(const Function *function) {
+    bool forbids = function->attributes.move_only.present;
+    VEC_EACH (var, function->vars)
+        forbids |= var->is_unique;
+    return forbids;
+}
+
 static bool may_fire(Matching *matching, const Instr *root) {
+    if (!matching->rule->is_for_target && forbids_sharing(matching->function)) return false;
     if (!is_in_reach(matching->all->program->source, matching->rule->pattern->module,
                      matching->function->definition->module))
         return false;
@@ -281,7 +290,7 @@ static bool may_fire(Matching *matching, const Instr *root) {
     TypeList type_args = {matching->types, source->type_params.len, 0};
     VEC_EACH (type, type_args) {
         if (!*type) *type = types_builtin(types)->unit;
-        if (!is_ordinary(matching, *type, &(Map){})) return false;
+        if (!is_ordinary(matching->all, *type, &(Map){})) return false;
     }
     for (uint32_t i = 0; i < source->params.len; i++)
         if (matching->args[i] && !is_safe_argument(matching, matching->args[i])) return false;
@@ -512,7 +521,7 @@ Function *rewrite_version_at(CoreProgram *program, Function *generic, TypeList t
     Callables all = {program, arena_create()};
     bool differs = false;
     VEC_EACH (type, types)
-        differs |= callables_need_drop(&all, *type);
+        differs |= callables_need_drop(&all, *type) || !is_ordinary(&all, *type, &(Map){});
     VEC_EACH (firing, generic->rewritten->firings)
         differs = differs || !holds_at(&all, *firing, types, generic->definition);
     arena_destroy(all.arena);

@@ -20,8 +20,19 @@ Traits *callables_traits(Callables *all) {
     return all->traits;
 }
 
+const Type *callables_saturate(Callables *all, const Type *type) {
+    if (type->kind != TYPE_DATA || type->args.len >= type->data->params.len) return type;
+    TypeList args = type->args;
+    VEC_UNSHARE(all->arena, &args);
+    while (args.len < type->data->params.len) {
+        const Type *param = type_param(all->program->types, args.len);
+        VEC_PUSH(all->arena, &args, param);
+    }
+    return type_data(all->program->types, type->data, args);
+}
+
 bool callables_need_drop(Callables *all, const Type *type) {
-    return type_needs_drop(callables_traits(all), type);
+    return type_needs_drop(callables_traits(all), callables_saturate(all, type));
 }
 
 static bool owns_droppable(Callables *all, const Callable *callable) {

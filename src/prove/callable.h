@@ -90,6 +90,9 @@ CallableGroup *callable_group(Callables *all, Callable *callable);
 CallableList callable_closure(Callables *all, Callable *callable, bool through_contracts);
 
 Traits *callables_traits(Callables *all);
+
+// A type argument such as `Maybe` has no fields until it is applied, so this gives it parameters.
+const Type *callables_saturate(Callables *all, const Type *type);
 bool callables_need_drop(Callables *all, const Type *type);
 
 // Whether calling it does no input or output, by its type.
