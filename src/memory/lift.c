@@ -3,7 +3,6 @@
 #include "analysis/effects.h"
 #include "analysis/place.h"
 #include "analysis/statics.h"
-#include "analysis/threads.h"
 #include "memory/stand_in.h"
 #include "memory/uses.h"
 
@@ -17,7 +16,6 @@ typedef struct {
     CallSites *sites;
     Statics *statics;
     const EffectSet *effects;
-    const bool *on_threads;
     EffectSet lets_c_look; // C that has been given a function may call it as the program exits.
 } Callees;
 
@@ -42,7 +40,6 @@ static EffectSet effects_of(const Lifting *lifting, const Instr *instr) {
     if (!callees->effects) {
         callees->effects = effects_summarise(callees->arena, callees->program, callees->sites);
         callees->statics = statics_find(callees->arena, callees->program, callees->sites);
-        callees->on_threads = threads_reach(callees->arena, callees->program, callees->sites);
         callees->lets_c_look = call_entries(callees->sites, true).len ? EFFECT_EXITS : 0;
     }
     uint32_t node = call_target(callees->sites, lifting->builder.function, instr);
@@ -59,12 +56,10 @@ static Path *path_of(Lifting *lifting, const Operand *place) {
     return path;
 }
 
-// Only something that acts, the end of `threads`, stands between a thread's reads and a later write.
 static bool callee_sees_static(const Lifting *lifting, const Instr *instr, const Path *path) {
     const Callees *callees = lifting->callees;
     EffectSet effects = effects_of(lifting, instr);
     uint32_t node = call_target(callees->sites, lifting->builder.function, instr);
-    if (effects & EFFECT_ACTS && callees->on_threads[path->variable->id]) return true;
     return effects & callees->lets_c_look || statics_access(callees->statics, node, path, ACCESS_ANY);
 }
 
@@ -87,7 +82,10 @@ static Touch touches_place(Lifting *lifting, const Instr *instr, const Operand *
         if (slots_agree(&lifting->definitions, operand->var, place->var)
             && paths_overlap(path_of(lifting, operand), path))
             return PLACE_SEEN;
-    return path->variable && callee_sees_static(lifting, instr, path) ? PLACE_SEEN : PLACE_UNTOUCHED;
+    if (!path->variable) return PLACE_UNTOUCHED;
+    // Threads may be reading it until they are joined.
+    bool joins = is_primitive(instr, PRIM_THREADS_END);
+    return joins || callee_sees_static(lifting, instr, path) ? PLACE_SEEN : PLACE_UNTOUCHED;
 }
 
 // Whatever acts may reach the cell by another name.

@@ -260,7 +260,8 @@ static bool may_inline(const Plan *plan, const Instr *call) {
     if (!splice_is_possible(plan->inliner->program, plan->caller, call)) return false;
     const Function *callee = call->callee;
     const Summary *summary = &plan->inliner->summaries[callee->id];
-    return summary->inlinable && summary->level <= plan->level && !callee->attributes.section
+    if (summary->level > plan->level) return false;
+    return summary->inlinable && !callee->attributes.section
            && callee->attributes.inline_hint != AST_INLINE_NEVER;
 }
 
