@@ -147,8 +147,8 @@ static bool looks_past_promise(const Attempt *attempt, Term term, Map *seen) {
     map_put(attempt->prover->arena, seen, term->id, term);
     const Type *type = term->args.len > 0 ? term->args.items[0]->type : nullptr;
     bool looks = term->kind == TERM_FIELD || term->kind == TERM_IS || term->kind == TERM_SAME;
-    if (looks && type->kind == TYPE_DATA && type->data->is_abstract
-        && type->data->module != attempt->root->function->definition->module)
+    if (looks && type->kind == TYPE_DATA && type->data->is_abstract && !type->data->builtin
+        && !type_is_unbounded(type) && type->data->module != attempt->root->function->definition->module)
         return true;
     if (term->kind == TERM_SAME && type_holds_refined(callables_traits(&attempt->prover->callables), type))
         return true;

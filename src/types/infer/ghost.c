@@ -111,7 +111,8 @@ static const AstName *leading_word(Infer *infer, const AstExpr *written) {
     if (written->kind != AST_EXPR_APPLY || written->as.apply.function->kind != AST_EXPR_VARIABLE)
         return nullptr;
     const AstName *name = &written->as.apply.function->as.name;
-    bool is_word = symbol_is(name->symbol, "prove") || symbol_is(name->symbol, "decreasing");
+    bool is_word = symbol_is(name->symbol, "prove") || symbol_is(name->symbol, "decreasing")
+                   || symbol_is(name->symbol, "invariant");
     return is_word && !name->qualifier && !find_local(infer, name) && !find_global(infer, name) ? name
                                                                                                 : nullptr;
 }
@@ -201,6 +202,11 @@ Expr *check_ghost_expr(Infer *infer, const AstExpr *written, const Type *expecte
     } else if (word && symbol_is(word->symbol, "prove")) {
         expr = check_form(infer, "proveHere", without_word(infer, written), infer->builtin->boolean,
                           written->span);
+    } else if (word && symbol_is(word->symbol, "invariant")) {
+        diag_help(
+            INFER_ERROR(infer, "invariant", word->span, "an `invariant` must come first in a loop's body"),
+            "it holds between rounds, so move it up; to state what holds here, write `prove`");
+        return expr_failed(infer, written->span);
     } else if (word) {
         if (!infer->frame->loop)
             diag_help(INFER_ERROR(infer, "misplaced-jump", word->span, "`decreasing` is not within a loop"),
