@@ -209,7 +209,7 @@ static void record(Attempt *attempt, AnswerList answers) {
     for (uint32_t i = 0; i < answers.len; i++) {
         const PendingObligation *obligation = &attempt->pending.items[i];
         if (verdict_of(&answers.items[i]) == VERDICT_REFUTED)
-            answers.items[i].is_loose = example_may_not_exist(attempt, obligation->violation);
+            answers.items[i].is_loose = example_may_not_exist(attempt, obligation);
         Verdict verdict = verdict_of(&answers.items[i]);
         VEC_PUSH(arena, &claim->obligations,
                  (Obligation){obligation->span, obligation_describe(arena, obligation), verdict,

@@ -157,8 +157,10 @@ static bool looks_past_promise(const Attempt *attempt, Term term, Map *seen) {
     return false;
 }
 
-bool example_may_not_exist(const Attempt *attempt, Term violation) {
-    return looks_past_promise(attempt, violation, &(Map){});
+bool example_may_not_exist(const Attempt *attempt, const PendingObligation *obligation) {
+    Term violation = obligation->violation;
+    return looks_past_promise(attempt, violation, &(Map){})
+           || (obligation->kind == OBLIGATION_CLAIM && has_invented_value(attempt, violation, &(Map){}));
 }
 
 // Whether it walks a sequence by `for x in xs`, whose position has no name.

@@ -394,7 +394,7 @@ typedef struct {
 } Blame;
 
 // Whether the solver may have chosen a value that no program can make.
-bool example_may_not_exist(const Attempt *attempt, Term violation);
+bool example_may_not_exist(const Attempt *attempt, const PendingObligation *obligation);
 
 void report_obligation(const Attempt *attempt, const PendingObligation *obligation, const Answer *answer,
                        Blame blame);
