@@ -48,7 +48,6 @@ static AstMode mode_of(const AstType *type) {
                                                     : AST_MODE_SINK;
 }
 
-// It has the name that the first equation gives it, for debuggers and for assertions that name it.
 static void add_parameter(const Expander *expander, MacroSubject *subject, AstMode mode,
                           AstPatternList patterns) {
     uint32_t index = subject->parameters.len;
@@ -56,10 +55,10 @@ static void add_parameter(const Expander *expander, MacroSubject *subject, AstMo
     Token name =
         token_near(subject->name, TOKEN_LOWER,
                    marked_name(expander, symbol_of(expander->context->symbols, "argument"), index + 1));
-    if (pattern && pattern->kind == AST_PATTERN_VARIABLE
-        && pattern->as.variable.symbol != subject->name.symbol)
-        name.symbol = pattern->as.variable.symbol;
-    VEC_PUSH(expander->arena, &subject->parameters, (WrapperParameter){name, mode});
+    bool is_named = pattern && pattern->kind == AST_PATTERN_VARIABLE
+                    && pattern->as.variable.symbol != subject->name.symbol;
+    VEC_PUSH(expander->arena, &subject->parameters,
+             (WrapperParameter){name, is_named ? pattern->as.variable.symbol : nullptr, mode});
 }
 
 // A capability is passed from scope, so it needs no name.
@@ -139,6 +138,22 @@ static void write_declaration(const Expander *expander, const MacroSubject *subj
     token->symbol = name;
 }
 
+static bool is_variable(const Token *token, Symbol name, SourceId source) {
+    return token->kind == TOKEN_LOWER && token->symbol == name && token->source == source && !token->qualifier
+           && !token->is_field;
+}
+
+// A parameter has the name that the first equation gives it, for debuggers and for assertions that name it,
+// unless it would then hide a name that the macro was given or has joined.
+static void name_parameter(const WrapperParameter *parameter, Token *first, const Token *end) {
+    SourceId source = parameter->name.source;
+    if (!parameter->written) return;
+    for (const Token *token = first; token < end; token++)
+        if (is_variable(token, parameter->written, source)) return;
+    for (Token *token = first; token < end; token++)
+        if (is_variable(token, parameter->name.symbol, source)) token->symbol = parameter->written;
+}
+
 static void write_wrapper(const Expander *expander, const MacroSubject *subject, TokenList body, Symbol name,
                           TokenList *out) {
     uint32_t first = out->len;
@@ -148,6 +163,8 @@ static void write_wrapper(const Expander *expander, const MacroSubject *subject,
         VEC_PUSH(expander->arena, out, parameter->name);
     VEC_PUSH(expander->arena, out, token_near(subject->name, TOKEN_EQUALS, nullptr));
     append_run(expander, out, (TokenRun){body.items, body.items + body.len});
+    VEC_EACH (parameter, subject->parameters)
+        name_parameter(parameter, out->items + first, out->items + out->len);
 }
 
 // Layer 0 is the equations, and the last has the subject's own name.

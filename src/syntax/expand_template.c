@@ -9,6 +9,7 @@ typedef struct {
     const MacroStep *step;
     Expander *expander;
     TokenList *out;
+    Map contested; // The type variables of a `wrap` that its subject's signature names too.
 } Filling;
 
 Symbol marked_name(const Expander *expander, Symbol name, uint32_t mark) {
@@ -163,7 +164,8 @@ static uint32_t append_for_name(const Filling *filling, const Token *token, Toke
             append(filling->expander, filling->out, *given, given->spaced);
     } else if (token->qualifier || token->symbol != subject) {
         if (!token->qualifier && !join_pieces(filling, token, &own)
-            && map_get(&use->macro->introduced, token->symbol->id))
+            && (map_get(&use->macro->introduced, token->symbol->id)
+                || map_get(&filling->contested, token->symbol->id)))
             own.symbol = marked_name(filling->expander, token->symbol, use->mark);
         append(filling->expander, filling->out, own, true);
     } else if (token + 2 < filling->step->template.end && is_tight(token + 1, ".")
@@ -195,9 +197,22 @@ static bool is_private_operator(const MacroUse *use, const Token *token) {
     return token->kind == TOKEN_OPERATOR && map_get(&use->macro->introduced, token->symbol->id);
 }
 
+// A signature's type variables are in scope in the wrapper's body, where the template's must stay its own.
+static Map contested_variables(const MacroUse *use, const MacroStep *step) {
+    Map named = {}, contested = {};
+    const Declaration *head = use->subject->head;
+    if (step->kind != MACRO_WRAP || !head) return contested;
+    for (const Token *token = head->body; token < head->end; token++)
+        if (token->kind == TOKEN_LOWER) map_put(use->expander->arena, &named, token->symbol->id, token);
+    for (const Token *token = step->template.first; token < step->template.end; token++)
+        if (token->is_generic && map_get(&named, token->symbol->id))
+            map_put(use->expander->arena, &contested, token->symbol->id, token);
+    return contested;
+}
+
 // What is put in takes the column and the spacing of what it replaces, so the layout rule reads it the same.
 void instantiate(const MacroUse *use, const MacroStep *step, TokenList *out) {
-    Filling filling = {use, step, use->expander, out};
+    Filling filling = {use, step, use->expander, out, contested_variables(use, step)};
     bool in_attribute_name = false;
     int attribute_depth = 0;
     for (const Token *token = step->template.first; token < step->template.end;) {

@@ -21,8 +21,9 @@ typedef struct {
 } Expander;
 
 typedef struct {
-    Token name;
-    AstMode mode; // AST_MODE_INOUT, or AST_MODE_BORROW for a `Ref`; anything else is passed plainly.
+    Token name;     // Made up, until the wrapper is written.
+    Symbol written; // What the first equation calls it. May be null.
+    AstMode mode;   // AST_MODE_INOUT, or AST_MODE_BORROW for a `Ref`; anything else is passed plainly.
 } WrapperParameter;
 
 // The function or the type that macros stand on.

@@ -80,6 +80,7 @@ AstType *parse_type_atom(Parser *p) {
         type->as.number = advance(p)->integer;
     } else if (at(p, TOKEN_UPPER) || at_plain(p, TOKEN_LOWER)) {
         type->kind = at(p, TOKEN_UPPER) ? AST_TYPE_NAME : AST_TYPE_VARIABLE;
+        if (p->in_template && at(p, TOKEN_LOWER)) ((Token *)p->token)->is_generic = true;
         type->as.name = take_name(p);
     } else {
         bool reference = at_word(p, "&"), pointer = at_word(p, "*");

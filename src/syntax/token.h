@@ -77,6 +77,7 @@ typedef struct Token {
     bool is_binary;  // A string with a `\x` escape past 7F.
     bool is_field;   // In a template, it names a field, and so stands for nothing else.
     bool is_pun;     // And the variable of that name too, as in `Point { x }`.
+    bool is_generic; // In a template, it is a type variable.
     SourceId source; // 0, unless it comes from a macro's template.
     uint32_t column; // From 1, with a tab stop at every eighth.
     uint32_t start, end;
