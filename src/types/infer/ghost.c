@@ -60,11 +60,19 @@ static Expr *check_form(Infer *infer, const char *form, const AstExpr *written, 
     return leave_ghost(infer, outer, form_named(infer, form), check_expr(infer, written, type), span);
 }
 
+// The prover checks the bodies of functions and of proofs. Of any other expression it only takes the value.
+static Expr *check_assertion(Infer *infer, const char *form, const AstExpr *condition, Span span) {
+    const Definition *definition = infer->definition;
+    bool is_statement = definition->purpose == PURPOSE_PREDICATE || definition->purpose == PURPOSE_CLAIM;
+    if (infer->ghost_depth > 0 || (is_statement && !definition->attributes.ghost.present))
+        diag_help(
+            INFER_ERROR(infer, "ghost-in-code", span, "nothing would check this within a specification"),
+            "state it in the body of a function or of a proof, or move this code to a `#[ghost]` function");
+    return check_form(infer, form, condition, infer->builtin->boolean, span);
+}
+
 Expr *check_invariant(Infer *infer, const AstExpr *written, const Type *expected) {
-    return fit(
-        infer,
-        check_form(infer, "loopInvariant", written->as.operand, infer->builtin->boolean, written->span),
-        expected);
+    return fit(infer, check_assertion(infer, "loopInvariant", written->as.operand, written->span), expected);
 }
 
 typedef struct {
@@ -200,8 +208,7 @@ Expr *check_ghost_expr(Infer *infer, const AstExpr *written, const Type *expecte
     } else if (is_old(infer, written)) {
         expr = check_old(infer, written);
     } else if (word && symbol_is(word->symbol, "prove")) {
-        expr = check_form(infer, "proveHere", without_word(infer, written), infer->builtin->boolean,
-                          written->span);
+        expr = check_assertion(infer, "proveHere", without_word(infer, written), written->span);
     } else if (word && symbol_is(word->symbol, "invariant")) {
         diag_help(
             INFER_ERROR(infer, "invariant", word->span, "an `invariant` must come first in a loop's body"),
