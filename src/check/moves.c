@@ -49,11 +49,14 @@ static void suggest_share(const Ownership *ownership, Diag *diag, Span span) {
     diag_fix(diag, span, arena_format(diag->arena, "(share %.*s)", (int)text.len, text.bytes));
 }
 
-static void explain_holding(const Ownership *ownership, Diag *diag, const Path *path) {
+static void explain_holding(const Ownership *ownership, Diag *diag, VarId var, const Path *path) {
     const Var *root = root_var(ownership, path);
     const Path *whole = dropped_whole(ownership, path);
     bool is_parameter = !ownership->origins[path->var].definition;
-    if (whole) {
+    if (ownership->origins[var].others.len > 0 && root_of(ownership, path)->holding != HOLDING_BORROWED) {
+        diag_note(diag, "it stands for one of several places, as a name in an or-pattern does");
+        diag_help(diag, "write each alternative as a case of its own");
+    } else if (whole) {
         diag_note(diag, "it is a part of a `%s`, whose `release` needs all of it",
                   type_name(ownership, whole->type));
     } else if (root_of(ownership, path)->holding != HOLDING_BORROWED) {
@@ -93,7 +96,7 @@ static void report_borrowed(const Ownership *ownership, const Operand *operand, 
                                       : diag_error(ownership->diags, "move-from-borrow", operand->span,
                                                    "%s is %s, but it is only borrowed", name,
                                                    cause == MOVE_DROP ? "dropped" : "given away");
-    explain_holding(ownership, diag, path);
+    explain_holding(ownership, diag, operand->var, path);
     if (is_move_only(ownership, type))
         diag_note(diag, "`%s` is move-only", type_name(ownership, type));
     else if (cause != MOVE_UNIQUE && cause != MOVE_DROP)
