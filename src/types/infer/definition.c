@@ -111,17 +111,20 @@ static bool attempt(Infer *infer) {
 }
 
 // Gives the last attempt if that has failed, and may be made again.
-static const Infer *attempt_generalised(const Infer *first, bool had_scheme, uint32_t first_diag,
+static const Infer *attempt_generalised(Infer *first, bool had_scheme, uint32_t first_diag,
                                         bool defaults_shapes) {
     Definition *definition = first->definition;
     for (uint32_t reserved = FEWEST_RESERVED;; reserved *= 4) {
         diags_retract(first->checker->diags, first_diag, first->body->span);
+        VEC_EACH (span, first->template_errors)
+            diags_retract(first->checker->diags, first_diag, *span);
         definition->state->has_scheme = had_scheme;
         Infer *again = infer_create(first->checker, definition->module, definition);
         again->orders = first->orders;
         again->reserved_params = reserved;
         again->defaults_shapes = defaults_shapes;
         if (!attempt(again) || !again->failed) return nullptr;
+        first->template_errors = again->template_errors;
         if (!again->lacks_params) return again;
     }
 }

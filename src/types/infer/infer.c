@@ -10,6 +10,8 @@ Infer *infer_create(Checker *checker, const Module *module, Definition *definiti
 }
 
 Diags *errors_at(Infer *infer, Span span) {
+    if (span.source && span_expansion(infer->checker->program->context->sources, span))
+        VEC_PUSH(infer->arena, &infer->template_errors, span);
     infer->failed = true;
     uint32_t line =
         span.source ? source_position(infer->checker->program->context->sources, span.source, span.start).line

@@ -105,11 +105,12 @@ struct Infer {
     // again, with them generalised: a literal in one then keeps the type that its uses give it, if it can.
     Map *orders; // From a group's first AstBinding to its ComponentList, as the first attempt found it.
     bool may_need_generalising;
-    uint32_t reserved_params; // For each local function. With none, they are not generalised.
-    bool lacks_params;        // One of them could have used more.
-    bool defaults_shapes;     // A `[...]`, an index or a `try` in one of them takes its default at once.
-    bool could_default;       // Without that, such a shape has kept one of them to one type.
-    uint32_t oldest_var;      // The least id of a `var` or an `inout` that the function being checked names.
+    Vec(Span) template_errors; // Where its errors lie in a macro's template, and so outside its body's span.
+    uint32_t reserved_params;  // For each local function. With none, they are not generalised.
+    bool lacks_params;         // One of them could have used more.
+    bool defaults_shapes;      // A `[...]`, an index or a `try` in one of them takes its default at once.
+    bool could_default;        // Without that, such a shape has kept one of them to one type.
+    uint32_t oldest_var;       // The least id of a `var` or an `inout` that the function being checked names.
 
     uint32_t ghost_depth; // How many pieces of ghost code are open.
 
