@@ -336,7 +336,7 @@ TRAPPING_STATEMENTS = [
     "assert ?Bool",
     "for ~Int in # ..< min 4 (Array.length %Array + # - #) do\n  ^Int := %Array[$ + # - #]\n...",
     "for ~Int in 0 ..< Array.length ^Array do\n  if $ > 3 then break\n...\n  ^Int := ^Array[$]",
-    "for ~Byte in 25# ..< 255 do\n  ^Byte := $ + #\n...",
+    "for ~Byte in (25# :: U8) ..< 255 do\n  ^Byte := $ + #\n...",
     "var k = # - 1\nwhile k <> Slice.length %Slice && k < 5 do\n  ^Int := %Slice[k]\n  k += 1 + #",
     "var k = Array.length %Array - #\nwhile k <> 0 && k > -3 do\n  ^Int := %Array[k]\n  k -= 1",
 ]
@@ -441,7 +441,7 @@ STATEMENTS = [
     "if ?Bool then return ?Returned",
     "let Just _ = ?Maybe else return ?Returned",
     "let _ : _ = ?List else continue",
-    "for ~Byte in 253 ..= 255 do\n...",
+    "for ~Byte in (253 :: U8) ..= 255 do\n...",
     "if ?Bool then break",
     "if ?Bool then continue",
     "if ?Bool then do\n...",
