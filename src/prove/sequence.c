@@ -142,9 +142,11 @@ Term cut_fits(Terms *terms, Term *parts) {
 }
 
 Term cut_simplifies(Terms *terms, Term cut) {
+    // A vector has a sort of its own, so it is never the same as a slice.
+    if (type_lane(cut->type)) return terms->truth;
     Term source = cut->args.items[0], start = cut->args.items[1], length = cut->args.items[2];
     Term *parts = source->args.items, end = term_plus(terms, start, length), facts = terms->truth;
-    if (type_builtin(source->type) != BUILTIN_FIXED)
+    if (type_builtin(source->type) != BUILTIN_FIXED && !type_lane(source->type))
         facts = term_implies(terms, term_same(terms, length, term_length(terms, source)),
                              term_same(terms, cut, source));
     Term applies = nullptr, simpler = nullptr;
