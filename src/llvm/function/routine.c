@@ -39,6 +39,10 @@ static bool fits_in_words(const Generator *gen, const Shape *shape) {
     return words_of(shape) <= (target_is_cortex_m(gen->program->target) && !has_pairs ? 4 : 2);
 }
 
+static bool takes_float_register(const Generator *gen, const Part *part) {
+    return part->type != gen->pointer && LLVMGetTypeKind(part->type) != LLVMIntegerTypeKind;
+}
+
 static bool fits_in_registers(const Generator *gen, const Shape *shape) {
     // LLVM's quick instruction selector gives up on a function that returns several values.
     if (!gen->options.optimise && shape->count > 1) return false;
@@ -47,17 +51,42 @@ static bool fits_in_registers(const Generator *gen, const Shape *shape) {
     if (gen->program->target->is_bare) return !shape->in_memory && fits_in_words(gen, shape);
     uint32_t floats = 0;
     for (uint32_t i = 0; i < shape->count; i++)
-        floats += shape->parts[i].type != gen->pointer
-                  && LLVMGetTypeKind(shape->parts[i].type) != LLVMIntegerTypeKind;
+        floats += takes_float_register(gen, &shape->parts[i]);
     return !shape->in_memory && floats <= FLOAT_RESULTS && shape->count - floats <= INTEGER_RESULTS;
+}
+
+static bool has_tail_convention(const Generator *gen, const Function *function) {
+    return placement_of(gen, function)->jumps || placement_of(gen, function)->jumped_to;
+}
+
+static bool may_use_room(const Generator *gen, const Function *function) {
+    return gen->program->target->architecture == ARCH_AARCH64 ? has_tail_convention(gen, function)
+                                                              : placement_of(gen, function)->jumped_to;
+}
+
+static bool passes_aarch64_registers(Generator *gen, const Function *function, uint32_t index,
+                                     uint64_t words) {
+    enum { REGISTERS = 8 };
+    uint32_t floats = 0;
+    for (uint32_t i = 0; i <= index; i++) {
+        const Shape *shape = shape_of(gen, routine_param_layout(gen, function, i));
+        for (const Part *part = shape->parts; part < shape->parts + shape->count; part++)
+            if (!shape->in_memory && takes_float_register(gen, part))
+                floats++;
+            else
+                words++;
+    }
+    return words > REGISTERS || floats > REGISTERS;
 }
 
 // The registers must also hold the addresses of the result, of the room, and of a shared function's table.
 static bool passes_registers(Generator *gen, const Function *function, uint32_t index) {
     enum { ARM_REGISTERS = 4, RISCV_REGISTERS = 11 };
-    if (!gen->program->target->is_bare || !placement_of(gen, function)->jumped_to) return false;
+    bool is_aarch64 = gen->program->target->architecture == ARCH_AARCH64;
+    if (!(gen->program->target->is_bare || is_aarch64) || !may_use_room(gen, function)) return false;
     bool is_arm = target_is_cortex_m(gen->program->target);
     uint64_t words = !fits_in_registers(gen, shape_of(gen, layout_of(gen->layouts, function->result)));
+    if (is_aarch64) return passes_aarch64_registers(gen, function, index, words + 1 + function->is_shared);
     for (uint32_t i = 0; i <= index; i++) {
         const Shape *shape = shape_of(gen, routine_param_layout(gen, function, i));
         for (const Part *part = shape->parts; part < shape->parts + shape->count; part++)
@@ -200,7 +229,7 @@ static Room room_of_group(Generator *gen, const Function *function) {
     map_put(gen->arena, &gen->room_sizes, group, most = ARENA_NEW(gen->arena, Room));
     VEC_EACH (member, gen->plan->graph.groups.items[group].members) {
         Room room = {};
-        for (uint32_t i = 0; placement_of(gen, *member)->jumped_to && i < (*member)->params.len; i++)
+        for (uint32_t i = 0; may_use_room(gen, *member) && i < (*member)->params.len; i++)
             if (waits_in_room(gen, *member, i)) room_add(&room, routine_param_layout(gen, *member, i));
         *most = (Room){MAX(most->size, room.size), MAX(most->align, room.align)};
     }
@@ -236,7 +265,7 @@ const Routine *routine_of(Generator *gen, const Function *function) {
     if (routine->returns_in_memory) VEC_PUSH(gen->arena, &params, gen->pointer);
     for (uint32_t i = 0; i < function->params.len && !passes_registers(gen, function, i); i++)
         shape_push_types(gen, &params, routine_param_layout(gen, function, i));
-    bool jumps = placement_of(gen, function)->jumps || placement_of(gen, function)->jumped_to;
+    bool jumps = has_tail_convention(gen, function);
     routine->takes_room = jumps && room_of_group(gen, function).align > 0;
     if (routine->takes_room) VEC_PUSH(gen->arena, &params, gen->pointer);
     routine->function = add_function(gen, function, result_type(gen, routine), params);

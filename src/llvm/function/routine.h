@@ -7,7 +7,8 @@
 // copies them before it does anything else. Whoever calls into a recursive group sets the room aside in its
 // own frame, and the group's functions hand its address on, after their other arguments. For a
 // microcontroller, LLVM cannot jump with arguments on the stack, so those that pass its registers wait in the
-// room too.
+// room too. So they do on AArch64, where a `tailcc` callee pops such arguments, and LLVM may reload a spilled
+// value before it has put the stack pointer back.
 #pragma once
 
 #include "llvm/data/value.h"
