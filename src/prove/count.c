@@ -4,10 +4,12 @@
 enum { MAX_LISTED = 64 };
 
 static Term count_symbol(Terms *terms, SymbolKind kind, Term value, Term sequence) {
+    // Not the value's type: one term stands for a string and its bytes, or an array and its slice.
+    const Type *element = sequence_element(terms, sequence->type);
     // The other sequences are all one sort to the solver.
-    const Type *sort = type_builtin(sequence->type) == BUILTIN_FIXED ? sequence->type : value->type;
-    return term_apply(terms, (TermSymbol){kind, .types = TYPE_LIST(value->type, sort)},
-                      terms->builtin->integer, TERMS(value, sequence));
+    const Type *sort = type_builtin(sequence->type) == BUILTIN_FIXED ? sequence->type : element;
+    return term_apply(terms, (TermSymbol){kind, .types = TYPE_LIST(element, sort)}, terms->builtin->integer,
+                      TERMS(value, sequence));
 }
 
 Term term_count(Terms *terms, Term value, Term sequence) {
